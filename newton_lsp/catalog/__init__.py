@@ -1,0 +1,1 @@
+"""What every schema and attribute means."""

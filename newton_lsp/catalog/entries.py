@@ -1,0 +1,115 @@
+"""The catalog's entries. Plain data: they pickle, and reading them needs no pxr."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+
+from newton_lsp.syntax.changes import Value
+
+INSTANCE = "__INSTANCE_NAME__"
+
+
+class Engine(StrEnum):
+    NEWTON = "newton"
+    PHYSX = "physx"
+
+    @property
+    def label(self) -> str:
+        return "Newton" if self is Engine.NEWTON else "PhysX"
+
+
+@dataclass(frozen=True, slots=True)
+class Range:
+    """The valid numbers; of a vector or array, the valid components. NaN is never valid, nor an open infinity."""
+
+    low: float = -math.inf
+    high: float = math.inf
+    low_open: bool = True
+    high_open: bool = True
+    multiple_of: int | None = None
+
+    def holds(self, number: float) -> bool:
+        above = number > self.low if self.low_open else number >= self.low
+        below = number < self.high if self.high_open else number <= self.high
+        return above and below and (self.multiple_of is None or number % self.multiple_of == 0)
+
+
+@dataclass(frozen=True, slots=True)
+class Sentinel:
+    """A value with a special meaning. One that is not `writable` is a fallback that must not be authored."""
+
+    value: float
+    meaning: str
+    writable: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Deprecation:
+    replacement: str | None
+    engine_warns: bool
+    on_material: bool = False
+    """Whether the replacement belongs on the bound physics material."""
+
+
+@dataclass(frozen=True, slots=True)
+class Property:
+    name: str
+    schema: str
+    """The type or API that declares it, with the instance if there is one. Empty for a name that no schema has."""
+    type: str
+    """An Sdf value type name, or "rel"."""
+    uniform: bool = False
+    default: Value | None = None
+    tokens: tuple[str, ...] = ()
+    doc: str = ""
+    range: Range | None = None
+    sentinels: tuple[Sentinel, ...] = ()
+    placeholder: Value | None = None
+    """A valid value to write where the default is missing or would itself be flagged."""
+    readers: frozenset[Engine] = frozenset()
+    bare: bool = False
+    """Whether its engine reads it although its API is not applied."""
+    deprecation: Deprecation | None = None
+    consequence: str = ""
+    """What the engine does with an invalid value, to follow "or": "Newton falls back to 64"."""
+
+
+@dataclass(frozen=True, slots=True)
+class Schema:
+    name: str
+    is_api: bool
+    properties: Mapping[str, Property]
+    """Those it declares or inherits, not those of `includes`. Multiple-apply names contain `INSTANCE`."""
+    doc: str = ""
+    concrete: bool = False
+    multiple: bool = False
+    bases: tuple[str, ...] = ()
+    includes: tuple[str, ...] = ()
+    """APIs that come with it."""
+    applies_to: tuple[str, ...] = ()
+    """The prim types an API fits, with their subtypes. Empty: any."""
+    instances: tuple[str, ...] = ()
+    """The instance names of a multiple-apply API. Empty: any."""
+    physics: bool = False
+    engine: Engine | None = None
+    """The engine whose own schema this is."""
+    deprecation: Deprecation | None = None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Kind:
+    """What a prim of one type with one list of applied APIs is. Shared by all such prims."""
+
+    type: str
+    applied: tuple[str, ...]
+    """The API entries as authored, unknown ones too."""
+    schemas: frozenset[str]
+    """The type and its bases, and every API applied or included, both with and without its instance name."""
+    properties: Mapping[str, Property]
+
+    def instances(self, api: str) -> list[str]:
+        prefix = api + ":"
+        return sorted(name.removeprefix(prefix) for name in self.schemas if name.startswith(prefix))

@@ -1,0 +1,1 @@
+"""Editor features: functions from a snapshot and an offset to plain data."""

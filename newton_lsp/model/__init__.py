@@ -1,0 +1,1 @@
+"""The Warp backend: builds the real Newton model and inspects it."""

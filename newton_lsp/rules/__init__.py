@@ -1,0 +1,1 @@
+"""The checks, a module per rule or close family."""

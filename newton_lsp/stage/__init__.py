@@ -1,0 +1,1 @@
+"""Composition of buffers and files, and the scene view that rules read."""

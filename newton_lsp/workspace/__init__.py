@@ -1,0 +1,1 @@
+"""Documents, settings and workers. Turns findings into ranges and fixes into edits."""

@@ -1,0 +1,60 @@
+"""How files are named and recognised, the same in every process."""
+
+import os
+import re
+import stat
+from typing import TypeAlias
+
+Stamp: TypeAlias = tuple[int, int, int] | None
+
+SUFFIXES = (".usda", ".usd", ".usdc", ".usdz")
+_BINARY_MAGIC = (b"PXR-USDC", b"PK\x03\x04")
+_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:")
+
+
+def real_path(path: str) -> str:
+    """The name under which a file is known, however it was reached."""
+    return os.path.realpath(path)
+
+
+def location_of(path: str) -> str:
+    """The path that USD should open. A link to a file stays a link, as USD resolves relative paths from beside it."""
+    folder, name = os.path.split(os.path.abspath(path))
+    return os.path.join(real_path(folder), name)
+
+
+def stamp_of(path: str) -> Stamp:
+    """A value that changes when the file does. None if there is no such file."""
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    return status.st_mtime_ns, status.st_size, status.st_ino
+
+
+def special_kind(path: str) -> str | None:
+    """What `path` is if reading it as a file would block, never end or fail: "a named pipe"."""
+    try:
+        mode = os.stat(path).st_mode
+    except (OSError, ValueError):
+        return None
+    if stat.S_ISREG(mode):
+        return None
+    if stat.S_ISDIR(mode):
+        return "a folder"
+    return "a named pipe" if stat.S_ISFIFO(mode) else "a device or socket"
+
+
+def is_binary_layer(path: str, head: bytes) -> bool:
+    """Whether a file that starts with `head` is for OpenUSD alone to read, with no text to point into."""
+    suffix = os.path.splitext(path)[1].lower()
+    if head.startswith(b"version https://git-lfs"):
+        return False
+    return suffix in (".usdc", ".usdz") or (suffix == ".usd" and head.startswith(_BINARY_MAGIC))
+
+
+def needs_other_resolver(asset: str) -> bool:
+    """Whether only a resolver, format plugin or expression that we lack could find or read this asset."""
+    name = asset.partition(":SDF_FORMAT_ARGS:")[0].rstrip("]")
+    plugin_format = name.lower().endswith((".mdl", ".mtlx", ".abc", ".fbx", ".obj", ".gltf", ".glb", ".stl", ".drc"))
+    return plugin_format or asset.startswith("`") or bool(_SCHEME.match(name))

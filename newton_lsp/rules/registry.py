@@ -1,0 +1,132 @@
+"""How a rule is declared, and the list of all of them. No rule imports pxr, so any process may read this."""
+
+from __future__ import annotations
+
+import importlib
+import inspect
+import pkgutil
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING, TypeAlias
+
+from newton_lsp.catalog.entries import Engine, Kind, Property
+from newton_lsp.findings import Finding
+
+if TYPE_CHECKING:
+    from newton_lsp.stage.prim import Prim
+
+Check: TypeAlias = "Callable[[Prim], Iterable[Finding]]"
+Claim: TypeAlias = Callable[[Property, Kind], bool]
+
+STAGE = "/"
+"""As `on`: run once per stage, with the pseudo-root as the prim."""
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    code: str
+    name: str
+    doc: str
+    """Markdown: a one-line summary, what and why, then a "Bad:" and a "Good:" block of USDA, which run as tests."""
+    claims: Claim | None = None
+    """The attributes whose out-of-range values are reported under this code. The lowest code that claims one wins."""
+    strict: bool = False
+    """Whether it also takes their wrong types and tokens from the SCHEMA rules."""
+
+    @property
+    def summary(self) -> str:
+        return self.doc.partition("\n")[0]
+
+
+@dataclass(frozen=True, slots=True)
+class Trigger:
+    """A function of a rule, and the prims that it runs on."""
+
+    code: str
+    check: Check
+    on: tuple[str, ...]
+    engine: Engine | None
+    profile: str | None
+    partial: bool
+
+
+_rules: dict[str, Rule] = {}
+_triggers: list[Trigger] = []
+
+
+def declare(code: str, name: str, doc: str, *, claims: Claim | None = None, strict: bool = False) -> str:
+    """Declare a rule whose findings come from elsewhere: the parser, the range checker, the model. Returns its code."""
+    if code in _rules or any(rule.name == name for rule in _rules.values()):
+        raise ValueError(f"rule {code} ({name}) is declared twice")
+    _rules[code] = Rule(code, name, inspect.cleandoc(doc), claims, strict)
+    return code
+
+
+def check(
+    code: str,
+    *,
+    on: str | tuple[str, ...] = (),
+    engine: Engine | None = None,
+    profile: str | None = None,
+    partial: bool = False,
+) -> Callable[[Check], Check]:
+    """Add a function to a declared rule.
+
+    It runs on prims that have any of the types or APIs `on` (default: all prims), if `engine` is a target and `profile`
+    is chosen. Only a `partial` check runs where composition is incomplete, or on classes and inactive prims.
+    """
+
+    def register(function: Check) -> Check:
+        _triggers.append(Trigger(code, function, (on,) if isinstance(on, str) else on, engine, profile, partial))
+        return function
+
+    return register
+
+
+def rule(
+    code: str,
+    name: str,
+    *,
+    on: str | tuple[str, ...] = (),
+    engine: Engine | None = None,
+    profile: str | None = None,
+    partial: bool = False,
+    claims: Claim | None = None,
+    strict: bool = False,
+) -> Callable[[Check], Check]:
+    """Declare a rule from a function, whose docstring is its page. See `declare` and `check`."""
+
+    def register(function: Check) -> Check:
+        declare(code, name, function.__doc__ or "", claims=claims, strict=strict)
+        return check(code, on=on, engine=engine, profile=profile, partial=partial)(function)
+
+    return register
+
+
+def of_schemas(*schemas: str) -> Claim:
+    """Claim the attributes that these schemas declare."""
+    return lambda prop, _: prop.schema.partition(":")[0] in schemas
+
+
+@cache
+def all_rules() -> Mapping[str, Rule]:
+    package = importlib.import_module("newton_lsp.rules")
+    for module in pkgutil.walk_packages(package.__path__, "newton_lsp.rules."):
+        importlib.import_module(module.name)
+    return dict(sorted(_rules.items()))
+
+
+def all_triggers() -> list[Trigger]:
+    all_rules()
+    return sorted(_triggers, key=lambda trigger: trigger.code)
+
+
+def codes_for(selector: str) -> frozenset[str]:
+    """The codes that a code, a family such as "PHYSX.JT", a rule's name or "ALL" stands for. Empty if it is none."""
+    wanted = selector.upper().removesuffix("*").rstrip(".")
+    return frozenset(
+        code
+        for code, entry in all_rules().items()
+        if selector == entry.name or wanted in (code, "ALL") or code.startswith(wanted + ".")
+    )

@@ -1,0 +1,247 @@
+"""The layers that stages are made of: unsaved buffers in place of their files, and files opened with care."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from pxr import Ar, Sdf, Tf, Usd
+
+from newton_lsp.catalog.plugins import register_schemas
+from newton_lsp.files import Stamp, needs_other_resolver, real_path, special_kind, stamp_of
+from newton_lsp.stage.protocol import Refusal
+from newton_lsp.stage.refusals import explain_unreadable, refusal_of
+from newton_lsp.syntax.changes import Patch
+from newton_lsp.worker import progress
+
+# Stands in for a pipe or device, which would hang USD. Its missing sublayer marks what includes it as incomplete.
+_STAND_IN = "#usda 1.0\n(subLayers = [@./.newton-lsp-absent.usda@])\n"
+_PACKAGED = re.compile(r"(.*?\.usdz)\[.*\]$", re.IGNORECASE)
+
+
+class Refused(Exception):
+    def __init__(self, refusal: Refusal) -> None:
+        super().__init__(refusal.reason)
+        self.refusal = refusal
+
+
+class Link(NamedTuple):
+    """Where an asset path of a sublayer, reference or payload leads."""
+
+    layer: str
+    problem: str | None = None
+    """Why it cannot be read, to follow the asset's name: "is a named pipe"."""
+    missing: bool = False
+
+
+@dataclass(slots=True)
+class Graph:
+    """Every layer that a root can bring in, through unselected variants too."""
+
+    root: str
+    context: Any
+    layers: dict[str, Any] = field(default_factory=dict)
+    """Sdf layers by real path."""
+    links: dict[str, dict[str, Link]] = field(default_factory=dict)
+    """For each layer, its asset paths as authored. Those for another resolver are left out."""
+    identifiers: set[str] = field(default_factory=set)
+    problem: str | None = None
+    """Why the root itself cannot be read."""
+
+    @property
+    def names(self) -> frozenset[str]:
+        return frozenset([self.root, *(link.layer for links in self.links.values() for link in links.values())])
+
+
+class _File(NamedTuple):
+    layer: Any
+    link: Link
+    stamp: Stamp
+
+
+def name_of(layer: Any) -> str:
+    """The real path by which findings know a layer."""
+    return real_path(layer.realPath or layer.identifier)
+
+
+class Layers:
+    def __init__(self) -> None:
+        register_schemas()
+        self._buffers: dict[str, list[Any]] = {}
+        """The Sdf layer of each buffer, followed by its copies under the names of symbolic links."""
+        self._files: dict[str, _File] = {}
+
+    def set_text(self, path: str, text: str) -> None:
+        """Put `text` in place of the file. Raises `Refused`, and changes nothing, if Sdf cannot read it."""
+        layer, *aliases = self._buffers.get(path) or [_editable(path)]
+        _import(layer, text)
+        for alias in aliases:
+            alias.TransferContent(layer)
+        self._buffers[path] = [layer, *aliases]
+        self._forget(path)
+
+    def patch(self, path: str, patch: Patch, source: Any) -> None:
+        """Copy what `patch` names from `source`, its parsed text, into the buffer."""
+        with Sdf.ChangeBlock():
+            for layer in self._buffers[path]:
+                _copy_patch(source, layer, patch)
+
+    def drop(self, path: str) -> None:
+        """Let the file on disk count again."""
+        self._buffers.pop(path, None)
+
+    def refresh(self) -> set[str]:
+        """Forget the files that changed on disk, so that new stages read them again, and return their real paths."""
+        changed = {file.link.layer for file in self._files.values() if _stamp(file.link.layer) != file.stamp}
+        for path in changed:
+            self._forget(path)
+        return changed
+
+    def keep_only(self, identifiers: set[str]) -> None:
+        """Release the files that no graph needs."""
+        self._files = {identifier: file for identifier, file in self._files.items() if identifier in identifiers}
+
+    def graph(self, root: str, search_paths: Sequence[str] = ()) -> Graph:
+        """Open `root` and all that it names. Composing afterwards touches no file that was not vetted here."""
+        graph = Graph(real_path(root), Ar.ResolverContext(Ar.DefaultResolverContext(list(search_paths))))
+        with Ar.ResolverContextBinder(graph.context):
+            layer, link = self._open(root, graph)
+            graph.problem = link.problem
+            pending = [] if link.problem else [(link.layer, layer)]
+            while pending:
+                name, layer = pending.pop()
+                if name not in graph.layers:
+                    graph.layers[name] = layer
+                    graph.links[name] = {}
+                    pending.extend(self._follow(name, layer, graph))
+        return graph
+
+    def open_stage(self, root: str, search_paths: Sequence[str] = ()) -> Any:
+        """Compose `root`. Raises `Refused` if it cannot be read."""
+        graph = self.graph(root, search_paths)
+        self.keep_only(graph.identifiers)
+        return compose(graph)
+
+    def _follow(self, name: str, layer: Any, graph: Graph) -> Iterator[tuple[str, Any]]:
+        for asset in sorted(layer.GetCompositionAssetDependencies()):
+            if asset and not needs_other_resolver(asset):
+                child, link = self._open(Sdf.ComputeAssetPathRelativeToLayer(layer, asset), graph)
+                graph.links[name][asset] = link
+                if not link.problem:
+                    yield link.layer, child
+
+    def _open(self, identifier: str, graph: Graph) -> tuple[Any, Link]:
+        plain = Sdf.Layer.SplitIdentifier(identifier)[0]
+        resolved = Ar.GetResolver().Resolve(plain).GetPathString() or plain
+        path = real_path(resolved)
+        if copies := self._buffers.get(path):
+            return _alias(copies, resolved), Link(path)
+        graph.identifiers.add(resolved)
+        if resolved not in self._files:
+            self._files[resolved] = _read(identifier, resolved, path)
+        return self._files[resolved][:2]
+
+    def _forget(self, path: str) -> None:
+        self._files = {identifier: file for identifier, file in self._files.items() if file.link.layer != path}
+
+
+def compose(graph: Graph, session: Any = None) -> Any:
+    if graph.problem:
+        raise Refused(Refusal(f"the file {graph.problem}"))
+    session = session or Sdf.Layer.CreateAnonymous("session.usda")
+    return Usd.Stage.Open(graph.layers[graph.root], session, graph.context)
+
+
+def parse_patch(patch: Patch) -> Any:
+    """The patch's text as a scratch layer. Raises `Refused`."""
+    layer = Sdf.Layer.CreateAnonymous("patch.usda")
+    _import(layer, patch.text)
+    return layer
+
+
+def _stamp(path: str) -> Stamp:
+    packaged = _PACKAGED.match(path)
+    return stamp_of(packaged[1] if packaged else path)
+
+
+def _editable(path: str) -> Any:
+    return Sdf.Layer.Find(path) or Sdf.Layer.New(Sdf.FileFormat.FindById("usda"), path)
+
+
+def _import(layer: Any, text: str) -> None:
+    try:
+        if not layer.ImportFromString(text):
+            raise Refused(Refusal("OpenUSD cannot read this text"))
+    except Tf.ErrorException as error:
+        raise Refused(refusal_of(error)) from None
+
+
+def _alias(copies: list[Any], identifier: str) -> Any:
+    layer = _editable(identifier)
+    if layer not in copies:
+        layer.TransferContent(copies[0])
+        copies.append(layer)
+    return layer
+
+
+def _read(identifier: str, resolved: str, path: str) -> _File:
+    stamp = _stamp(path)
+    if kind := special_kind(path):
+        layer = _editable(resolved)
+        layer.ImportFromString(_STAND_IN)
+        return _File(layer, Link(path, f"is {kind}, not a file"), stamp)
+    if stamp is None:
+        return _File(None, Link(path, "does not exist", missing=True), stamp)
+    progress(path)  # If the next lines crash, the supervisor knows which file did it.
+    try:
+        # A layer that is still in memory is a dropped buffer, or older than the file.
+        if layer := Sdf.Layer.Find(identifier):
+            layer.Reload(force=True)
+        layer = layer or Sdf.Layer.FindOrOpen(identifier)
+        problem = None if layer else explain_unreadable(path, None)
+    except Tf.ErrorException as error:
+        layer, problem = None, explain_unreadable(path, refusal_of(error))
+    progress(None)
+    return _File(layer, Link(path, problem), stamp)
+
+
+def _copy_patch(source: Any, layer: Any, patch: Patch) -> None:
+    path = Sdf.Path(patch.owner)
+    owner = layer.GetPrimAtPath(path)
+    if patch.header:
+        _copy_header(source.GetPrimAtPath(path), owner)
+    for name in patch.properties:
+        target = path.AppendProperty(name)
+        if old := layer.GetPropertyAtPath(target):
+            owner.RemoveProperty(old)
+        if source.GetPropertyAtPath(target):
+            Sdf.CopySpec(source, target, layer, target)
+    for name in patch.children:
+        target = path.AppendChild(name)
+        if layer.GetPrimAtPath(target):
+            del owner.nameChildren[name]
+        if source.GetPrimAtPath(target):
+            Sdf.CopySpec(source, target, layer, target)
+    if patch.children:
+        _reorder(layer, path, patch.order)
+
+
+def _copy_header(new: Any, old: Any) -> None:
+    # The orderings are statements of the body, which a header patch does not carry.
+    kept = {"primOrder", "propertyOrder"}
+    keys = set(new.ListInfoKeys()) - kept
+    for key in set(old.ListInfoKeys()) - keys - kept:
+        old.ClearInfo(key)
+    for key in keys:
+        if not old.HasInfo(key) or old.GetInfo(key) != new.GetInfo(key):
+            old.SetInfo(key, new.GetInfo(key))
+
+
+def _reorder(layer: Any, parent: Any, order: tuple[str, ...]) -> None:
+    names = list(layer.GetPrimAtPath(parent).nameChildren.keys())
+    for index, name in enumerate(order):
+        if names[index] != name:
+            edit = Sdf.BatchNamespaceEdit()
+            edit.Add(Sdf.NamespaceEdit.Reorder(parent.AppendChild(name), index))
+            layer.Apply(edit)
+            names.insert(index, names.pop(names.index(name)))

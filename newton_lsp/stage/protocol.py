@@ -1,0 +1,80 @@
+"""What goes to and from the stage worker. Plain data, readable without pxr."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from newton_lsp.catalog.entries import Engine
+from newton_lsp.findings import Finding, Site
+from newton_lsp.settings import Options
+from newton_lsp.syntax.changes import Value
+
+
+class SpecKey(NamedTuple):
+    """A prim or variant spec: the layer's real path, and the path within it."""
+
+    layer: str
+    path: str
+
+
+class Refusal(NamedTuple):
+    """Why Sdf would not read a text. Line and column, where Sdf gave them, count from 1 and in bytes."""
+
+    reason: str
+    line: int | None = None
+    column: int | None = None
+    path: str | None = None
+
+
+class PrimFacts(NamedTuple):
+    """What the composed stage says about a prim, for editor features that must not wait for the worker."""
+
+    type: str
+    apis: tuple[str, ...]
+    specs: tuple[SpecKey, ...]
+    """Strongest first."""
+    values: Mapping[str, Value]
+    """The strongest authored value of each physics attribute, arrays left out."""
+    winners: Mapping[str, int]
+    """For a prim of several specs: each property with a value, and the index of the strongest spec that gives one."""
+    body: str | None
+    articulation: str | None
+    """The path of the articulation root that the body, collider or joint belongs to."""
+
+
+class Revision(NamedTuple):
+    """A point in the life of a scene, so that only newer facts need to be sent."""
+
+    epoch: str
+    tick: int
+
+
+@dataclass(frozen=True, slots=True)
+class CheckRequest:
+    path: str
+    """The real path of the layer to report on."""
+    root: str
+    """The location of the asset to judge it in: an includer, or the layer itself."""
+    options: Options = field(default_factory=Options)
+    shown: frozenset[str] = frozenset()
+    """Layers that get a report of their own, and whose faults therefore need no arc to stand at."""
+    partial: bool = False
+    """Whether the layer is known to be part of something that cannot be composed."""
+    with_facts: bool = False
+    known: Revision | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class CheckResult:
+    findings: tuple[Finding, ...] = ()
+    arcs: Mapping[str, Site] = field(default_factory=dict)
+    """For each other layer with findings, the arc in the checked layer that brings it in."""
+    layers: frozenset[str] = frozenset()
+    """Every layer of the asset, missing ones too."""
+    engines: frozenset[Engine] = frozenset()
+    has_physics: bool = False
+    meters_per_unit: float = 1.0
+    kilograms_per_unit: float = 1.0
+    revision: Revision | None = None
+    facts: Mapping[str, PrimFacts | None] = field(default_factory=dict)
+    """By composed path. Within the epoch of `known`, only the changes; None for a prim that is gone."""

@@ -1,0 +1,76 @@
+"""Where in the layers a composed prim or property is written."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from pxr import Sdf
+
+from newton_lsp.findings import Site
+from newton_lsp.stage.layers import name_of
+from newton_lsp.syntax.address import Address, Part
+
+
+class Arc(NamedTuple):
+    """A sublayer, reference or payload as authored."""
+
+    key: str
+    """The metadata key: "subLayers", "references" or "payload"."""
+    asset: str
+    target: str
+    """The prim path that it names, if any."""
+    site: Site
+
+
+def site_of(prim: Any, property_name: str | None = None, prefer_layer: str | None = None) -> Site:
+    """The value of a property's strongest opinion, else the name of the prim where it is defined."""
+    if property_name and (specs := _authored(prim.GetProperty(property_name).GetPropertyStack())):
+        return Site(name_of(specs[0].layer), Address(str(specs[0].path), Part.VALUE))
+    specs = _authored(prim.GetPrimStack())
+    if not specs:
+        return Site(name_of(prim.GetStage().GetRootLayer()), Address("/"))
+    spec = defining_spec([spec for spec in specs if name_of(spec.layer) == prefer_layer] or specs)
+    return Site(name_of(spec.layer), Address(str(spec.path)))
+
+
+def defining_spec(specs: Sequence[Any]) -> Any:
+    """Of a prim's specs, the one that a reader would call the prim."""
+    return next((spec for spec in specs if spec.typeName), None) or next(
+        (spec for spec in specs if spec.specifier != Sdf.SpecifierOver), specs[0]
+    )
+
+
+def listed(spec: Any, field: str) -> list[Any]:
+    """The items that a list-edited field of this spec brings in."""
+    return list(spec.GetInfo(field).GetAppliedItems()) if spec.HasInfo(field) else []
+
+
+def spec_arcs(layer: str, spec: Any) -> Iterator[Arc]:
+    for key in ("references", "payload"):
+        for item in listed(spec, key):
+            address = Address(str(spec.path), Part.METADATA, key, item.assetPath or str(item.primPath))
+            yield Arc(key, item.assetPath, str(item.primPath), Site(layer, address))
+
+
+def sublayer_arcs(name: str, layer: Any) -> Iterator[Arc]:
+    for asset in layer.subLayerPaths:
+        yield Arc("subLayers", asset, "", Site(name, Address("/", Part.METADATA, "subLayers", asset)))
+
+
+def layer_arcs(name: str, layer: Any) -> Iterator[Arc]:
+    yield from sublayer_arcs(name, layer)
+    for spec in prim_specs(layer):
+        yield from spec_arcs(name, spec)
+
+
+def prim_specs(layer: Any) -> Iterator[Any]:
+    """Every prim and variant spec of a layer, in the order of its text."""
+    pending = list(layer.rootPrims)[::-1]
+    while pending:
+        spec = pending.pop()
+        yield spec
+        variants = [variant.primSpec for group in spec.variantSets.values() for variant in group.variants.values()]
+        pending.extend([*spec.nameChildren, *variants][::-1])
+
+
+def _authored(specs: Sequence[Any]) -> list[Any]:
+    return [spec for spec in specs if not spec.layer.anonymous]

@@ -1,0 +1,99 @@
+"""The child side of a worker process: runs functions by name and sends back plain data."""
+
+import gc
+import importlib
+import os
+import pickle
+import signal
+import sys
+import threading
+import time
+import traceback
+from typing import Any, BinaryIO
+
+_PR_SET_PDEATHSIG = 1
+_replies: BinaryIO | None = None
+
+
+def progress(value: object) -> None:
+    """Send an interim message to the caller. Does nothing outside a worker."""
+    if _replies is not None:
+        _send(_replies, "progress", value)
+
+
+def divert_stdout() -> BinaryIO:
+    """Return the real standard output, and point descriptor 1 at stderr, so that no banner can enter a protocol."""
+    sys.stdout.flush()
+    real = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    return real
+
+
+def collect_garbage_rarely() -> None:
+    """Trees and scenes are many small objects that live long. Scanning them at the default rate doubles the work."""
+    gc.set_threshold(100_000, 20, 20)
+
+
+def _send(stream: BinaryIO, kind: str, value: object) -> None:
+    stream.write(pickle.dumps((kind, value), pickle.HIGHEST_PROTOCOL))
+    stream.flush()
+
+
+def _die_with(parent: int) -> None:
+    if sys.platform == "linux":
+        import ctypes
+
+        # The kernel does it, so it works even while native code holds the interpreter.
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+        if os.getppid() != parent:
+            os._exit(1)
+    else:
+        threading.Thread(target=_watch, args=(parent,), daemon=True).start()
+
+
+def _watch(parent: int) -> None:
+    if sys.platform == "win32":
+        import _winapi
+
+        _winapi.WaitForSingleObject(_winapi.OpenProcess(_winapi.SYNCHRONIZE, False, parent), _winapi.INFINITE)
+    else:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+    os._exit(1)
+
+
+def _resolve(name: str) -> Any:
+    module, _, function = name.partition(":")
+    return getattr(importlib.import_module(module), function)
+
+
+def _serve(requests: BinaryIO, replies: BinaryIO) -> None:
+    while True:
+        try:
+            name, arguments = pickle.load(requests)
+        except EOFError:
+            return
+        try:
+            _send(replies, "result", _resolve(name)(*arguments))
+        except Exception as error:
+            _send(replies, "raised", (f"{type(error).__name__}: {error}", traceback.format_exc()))
+        del arguments
+
+
+def main() -> None:
+    """Serve requests until the parent closes the pipe. Arguments: the parent's id, then functions to warm up with."""
+    global _replies
+    _replies = divert_stdout()
+    requests = os.fdopen(os.dup(0), "rb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    _die_with(int(sys.argv[1]))
+    collect_garbage_rarely()
+    for name in sys.argv[2:]:
+        try:
+            _resolve(name)()
+        except Exception:
+            # The first request fails in the same way, and has a caller to tell.
+            traceback.print_exc()
+    _serve(requests, _replies)
+    os._exit(0)

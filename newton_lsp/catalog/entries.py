@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from newton_lsp.syntax.changes import Value
@@ -47,6 +47,18 @@ class Sentinel:
 
 
 @dataclass(frozen=True, slots=True)
+class Unit:
+    """Exponents of the stage's units. With `linear`, these hold on a rotational axis and those on a sliding one."""
+
+    mass: int = 0
+    length: int = 0
+    time: int = 0
+    degrees: int = 0
+    radians: int = 0
+    linear: Unit | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Deprecation:
     replacement: str | None
     engine_warns: bool
@@ -75,6 +87,24 @@ class Property:
     deprecation: Deprecation | None = None
     consequence: str = ""
     """What the engine does with an invalid value, to follow "or": "Newton falls back to 64"."""
+    unit: Unit | None = None
+    """None for a plain number, and where the unit is not known."""
+    applies_to: tuple[str, ...] = ()
+    """For a name that no schema has, the prim types it is read on. Empty: any."""
+
+    def sentinel(self, number: float) -> Sentinel | None:
+        return next((sentinel for sentinel in self.sentinels if sentinel.value == number), None)
+
+    def accepts(self, number: float) -> bool:
+        """Whether the number may be authored: a writable sentinel, or in range."""
+        if sentinel := self.sentinel(number):
+            return sentinel.writable
+        return self.range is None or self.range.holds(number)
+
+    @property
+    def initial(self) -> Value | None:
+        """The value that completion inserts. None where only the user can know one, as for targets and arrays."""
+        return self.default if self.placeholder is None else self.placeholder
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,6 +127,27 @@ class Schema:
     engine: Engine | None = None
     """The engine whose own schema this is."""
     deprecation: Deprecation | None = None
+    joint_instances: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """For an API applied per joint axis, the instances that are read on each joint type."""
+    open: bool = False
+    """Whether its engine reads more attributes on such a prim than are listed here."""
+
+
+@dataclass(frozen=True, slots=True)
+class MetadataField:
+    name: str
+    """As spelled in USDA text: `doc`, `variants`, `inherits`."""
+    type: str
+    """An Sdf value type name, "dictionary", or "path", "reference" or "relocates". Of a list, the type ends in []."""
+    doc: str
+    applies_to: frozenset[str]
+    """Some of "layer", "prim", "attribute" and "relationship"."""
+    tokens: tuple[str, ...] = ()
+    """The usual values. `kind` may take others."""
+    list_op: bool = False
+    """Whether it takes `prepend`, `append` and `delete`."""
+    default: Value | None = None
+    """The value that holds when it is not authored, where there is one."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -1,0 +1,171 @@
+"""Reads the data in `schemas/` and lays it over what the schema packages declare."""
+
+from __future__ import annotations
+
+import math
+import re
+import tomllib
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from newton_lsp.catalog.entries import INSTANCE, Deprecation, Engine, MetadataField, Property, Range, Schema, Sentinel
+from newton_lsp.catalog.units import parse_unit
+from newton_lsp.syntax.changes import Value
+
+Facts: TypeAlias = Mapping[str, Any]
+
+_PACKAGED = Path(__file__).parent / "data"
+DATA = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[2] / "schemas"
+
+_SCHEMA_FILES = ("usd", "newton", "physx", "physx-legacy")
+_SHARED_KEYS = ("readers", "bare", "consequence", "deprecated")
+_INTERVAL = re.compile(r"([\[(])\s*([-+\w.]+)\s*,\s*([-+\w.]+)\s*([\])])")
+_FALLBACK_MEANINGS = {-math.inf: "the engine's default", math.inf: "no limit"}
+
+
+def read_data(name: str) -> dict[str, Any]:
+    return tomllib.loads((DATA / f"{name}.toml").read_text(encoding="utf-8"))
+
+
+def schema_facts() -> dict[str, Facts]:
+    return {name: facts for file in _SCHEMA_FILES for name, facts in read_data(file).items()}
+
+
+def property_facts(facts: Facts) -> dict[str, Facts]:
+    """The `properties` table of a schema, by the names that USD gives them."""
+    return {name.replace("*", INSTANCE): entry for name, entry in facts.get("properties", {}).items()}
+
+
+def parse_range(text: str) -> Range | None:
+    """The range of an interval such as `[0, inf)` at the start of the text."""
+    match = _INTERVAL.match(text)
+    if match is None:
+        return None
+    try:
+        return Range(float(match[2]), float(match[3]), match[1] == "(", match[4] == ")")
+    except ValueError:
+        return None
+
+
+def undeclared_schema(name: str, facts: Facts) -> Schema:
+    """A schema that an engine knows, or once knew, and that is not registered with USD."""
+    is_api = name.endswith("API")
+    return Schema(
+        name,
+        is_api,
+        properties={},
+        doc=facts.get("doc", ""),
+        concrete=not is_api,
+        multiple=any(INSTANCE in each for each in property_facts(facts)),
+        bases=tuple(facts.get("bases", ())),
+        includes=tuple(facts.get("includes", ())),
+        physics=True,
+        engine=Engine(facts["known_to"]),
+    )
+
+
+def enrich_schema(schema: Schema, facts: Facts) -> Schema:
+    """The schema with our facts about it and about the properties that it declares itself."""
+    entries = property_facts(facts)
+    added = {name: _declare(name, schema.name, entry) for name, entry in entries.items() if "type" in entry}
+    shared = {"readers": _usual_readers(schema)} | {key: facts[key] for key in _SHARED_KEYS if key in facts}
+    properties = {
+        name: _enrich(prop, {**shared, **entries.get(name, {})})
+        for name, prop in {**added, **schema.properties}.items()
+    }
+    by_joint = {joint: tuple(names) for joint, names in facts.get("instances", {}).items()}
+    return replace(
+        schema,
+        properties=properties,
+        applies_to=tuple(facts.get("applies_to", schema.applies_to)),
+        instances=tuple(dict.fromkeys(name for names in by_joint.values() for name in names)) or schema.instances,
+        joint_instances=by_joint,
+        deprecation=_deprecation(facts),
+        open=facts.get("open", False),
+    )
+
+
+def schemaless_properties(entries: Mapping[str, Facts]) -> Iterator[Property]:
+    for template, entry in entries.items():
+        for axis in entry.get("axes", [""]):
+            name = template.replace("*", axis)
+            yield _enrich(_declare(name, "", entry), {"readers": [Engine.NEWTON], "bare": True, **entry})
+
+
+def metadata_fields() -> dict[str, MetadataField]:
+    return {
+        name: MetadataField(
+            name,
+            entry["type"],
+            entry["doc"],
+            frozenset(entry["on"]),
+            tuple(entry.get("tokens", ())),
+            entry.get("list_op", False),
+            entry.get("default"),
+        )
+        for name, entry in read_data("metadata").items()
+    }
+
+
+def _usual_readers(schema: Schema) -> list[Engine]:
+    if schema.engine:
+        return [schema.engine]
+    return list(Engine) if schema.physics else []
+
+
+def _declare(name: str, schema: str, entry: Facts) -> Property:
+    type_name = entry["type"].removeprefix("uniform ")
+    return Property(
+        name,
+        schema,
+        type_name,
+        uniform=type_name != entry["type"],
+        default=_value(entry.get("default"), type_name),
+        applies_to=tuple(entry.get("applies_to", ())),
+    )
+
+
+def _enrich(prop: Property, entry: Facts) -> Property:
+    valid = parse_range(entry["range"]) if "range" in entry else prop.range
+    if valid and "multiple_of" in entry:
+        valid = replace(valid, multiple_of=entry["multiple_of"])
+    return replace(
+        prop,
+        doc=entry.get("doc", prop.doc),
+        tokens=tuple(dict.fromkeys((*prop.tokens, *entry.get("tokens", ())))),
+        range=valid,
+        sentinels=_sentinels(prop.default, valid, entry),
+        placeholder=_value(entry.get("placeholder"), prop.type),
+        unit=parse_unit(entry["unit"]) if "unit" in entry else prop.unit,
+        readers=frozenset(map(Engine, entry["readers"])),
+        bare=entry.get("bare", False),
+        deprecation=_deprecation(entry),
+        consequence=entry.get("consequence", ""),
+    )
+
+
+def _sentinels(default: Value | None, valid: Range | None, entry: Facts) -> tuple[Sentinel, ...]:
+    """The listed sentinels, and a fallback that is infinite or outside the range, which can be nothing else."""
+    meanings = {float(number): meaning for number, meaning in entry.get("sentinels", {}).items()}
+    if valid and isinstance(default, int | float) and (math.isinf(default) or not valid.holds(default)):
+        meanings.setdefault(default, _FALLBACK_MEANINGS.get(default, "the engine's default"))
+    writable = entry.get("fallback_writable", True)
+    return tuple(Sentinel(number, meaning, writable or number != default) for number, meaning in meanings.items())
+
+
+def _deprecation(entry: Facts) -> Deprecation | None:
+    if "deprecated" not in entry:
+        return None
+    details = entry["deprecated"]
+    return Deprecation(details.get("use"), details.get("warns", False), details.get("on_material", False))
+
+
+def _value(written: Any, type_name: str) -> Value | None:
+    """A TOML value as a USD one: lists are tuples, apart from the outer list of an array."""
+    if not isinstance(written, list):
+        scalar: Value | None = written
+        return scalar
+    items = [tuple(item) if isinstance(item, list) else item for item in written]
+    return items if type_name.endswith("[]") else tuple(items)

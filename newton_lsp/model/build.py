@@ -1,0 +1,150 @@
+"""Builds a stage into a Newton model, inspects it, and gathers everything that came of it."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any
+
+import newton
+import warp as wp
+
+from newton_lsp.files import real_path
+from newton_lsp.findings import Finding, Severity
+from newton_lsp.model import deformables, failures, masses, membership, report
+from newton_lsp.model.authored import Authored, survey
+from newton_lsp.model.built import Built
+from newton_lsp.model.capture import listening
+from newton_lsp.model.contacts import penetrations
+from newton_lsp.model.describe import describe
+from newton_lsp.model.finite import non_finite
+from newton_lsp.model.guards import unsafe_meshes
+from newton_lsp.model.places import Places
+from newton_lsp.model.remarks import remark_findings
+from newton_lsp.model.report import Report, Request, Result
+from newton_lsp.model.simulation import simulate
+
+Progress = Callable[[str], None]
+
+# These are faults in any engine. The other codes say what Newton in particular does.
+_ENGINE_NEUTRAL = (report.NON_FINITE, report.MASS_RATIO, report.PENETRATION)
+
+
+def build_stage(stage: Any, request: Request, progress: Progress) -> Result:
+    places, authored = Places(stage, request.file), survey(stage)
+    if obstacles := [*failures.composition_failures(places), *unsafe_meshes(authored, places)]:
+        return _result(request, obstacles)
+    builder = newton.ModelBuilder()
+    try:
+        with listening() as remarks:
+            built, notes = _import(builder, request, authored, places)
+    except MemoryError:
+        raise
+    except Exception as error:
+        known = failures.known_failure(error, authored, places)
+        failure = known or failures.unknown_failure(error, authored, places, builder.shape_label)
+        return _result(request, [failure, *remark_findings(remarks, places, builder.shape_label)], tainted=not known)
+    findings = membership.missing(built, remark_findings(remarks, places, builder.shape_label)) + notes
+    # From here on Newton only repeats itself, or speaks of buffer sizes.
+    with listening():
+        findings += _inspect(built, request)
+        summary = _report(built, request, progress)
+    if (run := summary.simulation) and run.outcome != "passed":
+        severity = Severity.INFO if run.outcome == "refused" else Severity.ERROR
+        findings.append(places.finding(report.DIVERGED, severity, run.prim, run.message))
+    return _result(request, findings, summary)
+
+
+def _import(builder: Any, request: Request, authored: Authored, places: Places) -> tuple[Built, list[Finding]]:
+    imported = builder.add_usd(
+        places.stage,
+        schema_resolvers=_resolvers(builder, request, authored),
+        collapse_fixed_joints=request.collapse,
+        # Render geometry changes nothing that is simulated, and is most of the work on a real robot.
+        load_visual_shapes=False,
+        load_cameras=False,
+        **deformables.IMPORT_OPTIONS,
+    )
+    notes = [] if wp.get_device().is_cuda else _without_sdfs(builder, places)
+    model = _finalize(builder, request)
+    return Built(authored, places, builder, imported, deformables.sources(imported), model), notes
+
+
+def _resolvers(builder: Any, request: Request, authored: Authored) -> list[Any]:
+    """The first one that finds a value authored wins."""
+    resolvers = [newton.usd.SchemaResolverNewton()]
+    if authored.mujoco:
+        newton.solvers.SolverMuJoCo.register_custom_attributes(builder)
+        resolvers.append(newton.usd.SchemaResolverMjc())
+    if authored.physx or "physx" in request.targets:
+        resolvers.append(newton.usd.SchemaResolverPhysx())
+    return resolvers
+
+
+def _without_sdfs(builder: Any, places: Places) -> list[Finding]:
+    """Signed distance fields are built by CUDA alone. Without it, their colliders become plain ones."""
+    hydroelastic, labels = int(newton.ShapeFlags.HYDROELASTIC), []
+    for shape, label in enumerate(builder.shape_label):
+        sized = builder.shape_sdf_max_resolution[shape] or builder.shape_sdf_target_voxel_size[shape]
+        if sized or builder.shape_flags[shape] & hydroelastic:
+            builder.shape_sdf_max_resolution[shape] = builder.shape_sdf_target_voxel_size[shape] = None
+            builder.shape_flags[shape] &= ~hydroelastic
+            labels.append(label)
+    if not labels:
+        return []
+    which = "this collider" if len(labels) == 1 else f"this collider and {len(labels) - 1} more"
+    message = (
+        f"There is no CUDA device here, so the signed distance field and any hydroelastic contact of {which} were "
+        "not built; the plain geometry was checked"
+    )
+    return [places.finding(report.NEEDS_CUDA, Severity.INFO, labels[0] if places.prim(labels[0]) else None, message)]
+
+
+def _finalize(builder: Any, request: Request) -> Any:
+    if request.simulate:
+        builder.color()
+    try:
+        return builder.finalize()
+    except ValueError as error:
+        # Such joints get a finding of their own, and the rest of the model is still worth checking.
+        if "not belonging to any articulation" not in str(error):
+            raise
+        return builder.finalize(skip_validation_joints=True)
+
+
+def _inspect(built: Built, request: Request) -> list[Finding]:
+    loose = Severity.WARNING if "newton" in request.targets else Severity.INFO
+    findings = [*membership.imported_twice(built), *membership.unarticulated(built, loose)]
+    if bad_numbers := list(non_finite(built)):
+        # Masses and contacts that were computed from them mean nothing.
+        return findings + bad_numbers
+    if any(finding.code == report.IMPORTED_TWICE for finding in findings):
+        # The copy has no colliders, and so no mass either.
+        return findings
+    checks = (masses.replaced_inertia, masses.massless_bodies, masses.mass_ratios, penetrations)
+    return findings + [finding for check in checks for finding in check(built)]
+
+
+def _report(built: Built, request: Request, progress: Progress) -> Report:
+    model = built.model
+    if request.replicate:
+        scene = newton.ModelBuilder()
+        scene.replicate(built.builder, request.replicate, label_prefixes=[f"env_{n}" for n in range(request.replicate)])
+        model = _finalize(scene, request)
+    summary = describe(built, model)
+    if request.simulate:
+        progress("Simulating")
+        return replace(summary, simulation=simulate(built, model, request.simulate, progress))
+    return summary
+
+
+def _result(
+    request: Request, findings: Iterable[Finding], summary: Report | None = None, tainted: bool = False
+) -> Result:
+    """Instances and references repeat a finding on the same text; the first stands for all."""
+    unique: dict[object, Finding] = {}
+    for finding in findings:
+        if request.targets == {"physx"} and finding.code not in _ENGINE_NEUTRAL:
+            finding = replace(finding, severity=Severity.INFO)
+        if finding.code == report.NOT_BUILT and request.file == real_path(request.root):
+            finding = failures.shown_on_root(finding, request.file)
+        unique.setdefault((finding.code, finding.site, finding.message), finding)
+    return Result(tuple(unique.values()), summary, tainted)

@@ -1,0 +1,94 @@
+"""Runs collision detection once, at the authored pose, and reports the shapes that start out inside each other."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import newton
+import numpy as np
+
+from newton_lsp.findings import Finding, Related, Severity
+from newton_lsp.model import report
+from newton_lsp.model.authored import value_of
+from newton_lsp.model.built import Built
+from newton_lsp.model.places import short
+
+# Resting contact is often authored a little deep. An overlap counts past both of these.
+_LEAST_DEPTH = 1e-3
+_LEAST_SHARE = 0.01
+# Without optional packages Newton puts a fatter shape in place of these, whose overlaps say nothing about the asset.
+_INEXACT = ("convexdecomposition", "meshsimplification")
+
+
+def pipeline_for(model: Any, **options: Any) -> Any:
+    return newton.CollisionPipeline(model, include_static_kinematic_pairs=False, **options)
+
+
+def penetrations(built: Built) -> Iterator[Finding]:
+    """One finding for each place in the text, about its deepest overlap."""
+    order, places = built.authored.order, built.places
+    seen_bodies, seen_sites = set(), set()
+    for depth, shapes in sorted(_overlaps(built), reverse=True):
+        paths = [path for shape in shapes if (path := built.shape_prims[shape])]
+        bodies = frozenset(built.builder.shape_body[shape] for shape in shapes)
+        if len(paths) < 2 or bodies in seen_bodies or any(_is_inexact(places.prim(path)) for path in paths):
+            continue
+        seen_bodies.add(bodies)
+        earlier, later = sorted(paths, key=order.__getitem__)
+        if (site := places.placement(later, earlier)) not in seen_sites:
+            seen_sites.add(site)
+            related = (Related(places.site(earlier), "the other collider"),) if earlier != later else ()
+            yield Finding(
+                report.PENETRATION, Severity.WARNING, site, _message(later, earlier, depth), later, related=related
+            )
+
+
+def _message(later: str, earlier: str, depth: float) -> str:
+    amount = f"{report.figure(depth)} m" if depth >= 0.1 else f"{report.figure(depth * 1000)} mm"
+    return (
+        f"{short(later)} starts {amount} inside {'itself' if earlier == later else earlier}, so the first step throws "
+        "them apart; move one, or filter collisions between them"
+    )
+
+
+def _is_inexact(prim: Any) -> bool:
+    return str(value_of(prim, "physics:approximation")).lower() in _INEXACT
+
+
+def _overlaps(built: Built) -> Iterator[tuple[float, tuple[int, int]]]:
+    model, bodies = built.model, built.builder.shape_body
+    if not model.shape_contact_pair_count:
+        return
+    radii = model.shape_collision_radius.numpy()
+    for pair, depth in _depths(model).items():
+        apart = built.welded.find(bodies[pair[0]]) != built.welded.find(bodies[pair[1]])
+        if apart and depth > max(_LEAST_DEPTH, _LEAST_SHARE * radii[list(pair)].min()):
+            yield depth, pair
+
+
+def _depths(model: Any) -> dict[tuple[int, int], float]:
+    """The deepest contact of each pair of shapes, between their true surfaces: contact margins do not count."""
+    pipeline, state = pipeline_for(model, soft_contact_max=0), model.state()
+    contacts = pipeline.contacts()
+    pipeline.collide(state, contacts)
+    count = min(int(contacts.rigid_contact_count.numpy()[0]), contacts.rigid_contact_max)
+    if not count or not model.body_count:
+        return {}
+
+    def column(name: str) -> Any:
+        return getattr(contacts, f"rigid_contact_{name}").numpy()[:count]
+
+    # The identity goes last, where the index -1 of a static shape finds it.
+    poses = np.vstack([state.body_q.numpy(), [0, 0, 0, 0, 0, 0, 1]])[model.shape_body.numpy()]
+    margins, shapes = model.shape_margin.numpy(), (column("shape0"), column("shape1"))
+    first, second = (_transformed(poses[shapes[end]], column(f"point{end}")) for end in (0, 1))
+    rounding = sum(column(f"margin{end}") - margins[shapes[end]] for end in (0, 1))
+    depths = rounding - np.einsum("ij,ij->i", second - first, column("normal"))
+    deepest: dict[tuple[int, int], float] = {}
+    for shape0, shape1, depth in zip(shapes[0].tolist(), shapes[1].tolist(), depths.tolist(), strict=True):
+        deepest[shape0, shape1] = max(depth, deepest.get((shape0, shape1), 0.0))
+    return deepest
+
+
+def _transformed(poses: np.ndarray, points: np.ndarray) -> Any:
+    axis, real = poses[:, 3:6], poses[:, 6:]
+    return poses[:, :3] + points + 2 * np.cross(axis, np.cross(axis, points) + real * points)

@@ -1,0 +1,76 @@
+"""Reads Newton's records of curves, surfaces and volumes. They are experimental, so no other module touches them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from newton_lsp.model.places import Places
+from newton_lsp.model.report import Deformable, Member, Range
+
+IMPORT_OPTIONS = {"return_deformable_results": True}
+
+# For each family, our name of a range and Newton's.
+_RANGES = {
+    "curve": {"bodies": "body", "joints": "joint"},
+    "surface": {"particles": "particle", "triangles": "tri", "edges": "edge"},
+    "volume": {"particles": "particle", "tets": "tet"},
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """What one prim gave to the model, before any replication."""
+
+    family: str
+    label: str
+    """The label of the record that holds it. The members of a welded graph share one."""
+    elements: int
+    """Segments, triangles or tetrahedra."""
+    bodies: tuple[int, ...] = ()
+    particles: range = range(0)
+
+
+def sources(imported: dict[str, Any]) -> dict[str, Source]:
+    """By prim path, from the result of add_usd."""
+    found = {}
+    for path, (bodies, _) in imported["path_cable_map"].items():
+        label = imported["path_cable_attrs"][path].get("graph_component", path)
+        found[path] = Source("curve", label, len(bodies), bodies=tuple(bodies))
+    for family, key, element in (("surface", "path_cloth_map", "tri"), ("volume", "path_soft_map", "tet")):
+        for path, spans in imported[key].items():
+            found[path] = Source(family, path, len(range(*spans[element])), particles=range(*spans["particle"]))
+    return found
+
+
+def records(model: Any, family: str, prims: dict[str, Source], places: Places) -> tuple[Deformable, ...]:
+    labels = getattr(model, f"{family}_label")
+    if not labels:
+        return ()
+
+    def column(name: str) -> list[int]:
+        return list(getattr(model, f"{family}_{name}").numpy().tolist())
+
+    worlds = column("world")
+    ranges = {
+        ours: list(map(Range, column(f"{its}_start"), column(f"{its}_end"))) for ours, its in _RANGES[family].items()
+    }
+    bodies_per_world = model.body_count // max(model.world_count, 1)
+    paths: dict[str, list[str]] = {}
+    for path, source in prims.items():
+        paths.setdefault(source.label, []).append(path)
+
+    def record(index: int, label: str) -> Deformable:
+        spans = {name: spans[index] for name, spans in ranges.items()}
+        prim = label if worlds[index] < 0 else label.partition("/")[2]
+        offset = max(worlds[index], 0) * bodies_per_world
+        members = tuple(
+            Member(path, places.site(path), _own_segments(prims[path], offset, spans["bodies"]))
+            for path in (paths[prim] if family == "curve" else ())
+        )
+        return Deformable(label, worlds[index], prim, places.site(prim), family, index, spans, members)
+
+    return tuple(record(index, label) for index, label in enumerate(labels))
+
+
+def _own_segments(source: Source, offset: int, record: Range) -> tuple[int, ...]:
+    """A segment that was collapsed maps to the body that absorbed it, which lies outside the record."""
+    return tuple(sorted({body + offset for body in source.bodies if body >= 0 and body + offset in range(*record)}))

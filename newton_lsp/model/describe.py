@@ -1,0 +1,107 @@
+"""Reads a finalized model into the rows of a report."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import newton
+
+from newton_lsp.findings import Site
+from newton_lsp.model import deformables
+from newton_lsp.model.built import Built
+from newton_lsp.model.report import Articulation, Body, Joint, Limit, Report, Shape, Totals
+
+_UNLIMITED_JOINTS = ("free", "rod", "fixed")
+
+
+def describe(built: Built, model: Any) -> Report:
+    """`model` is the built one, or a replication of it, whose worlds follow one another in every array."""
+    bodies, joints = tuple(_bodies(built, model)), tuple(_joints(built, model))
+    mass = sum(body.mass for body in bodies) + sum(_column(model, "particle_mass"))
+    curves, surfaces, volumes = (
+        deformables.records(model, family, built.sources, built.places) for family in ("curve", "surface", "volume")
+    )
+    return Report(
+        device=str(model.device),
+        newton=newton.__version__,
+        worlds=max(model.world_count, 1),
+        collapsed=built.collapsed,
+        totals=Totals(len(bodies), sum(joint.dof for joint in joints), _tidy(mass)),
+        bodies=bodies,
+        joints=joints,
+        shapes=tuple(_shapes(built, model)),
+        articulations=tuple(_articulations(built, model, bodies, joints)),
+        curves=curves,
+        surfaces=surfaces,
+        volumes=volumes,
+    )
+
+
+def _column(model: Any, name: str) -> list[Any]:
+    array = getattr(model, name)
+    return [] if array is None else list(array.numpy().tolist())
+
+
+def _tidy(value: float) -> float:
+    """Drops the digits that single precision made up."""
+    return float(f"{value:.6g}")
+
+
+def _heads(
+    built: Built, model: Any, kind: str, prims: Sequence[str | None]
+) -> Iterator[tuple[str, int, str | None, Site | None]]:
+    """The fields that every row starts with."""
+    worlds = _column(model, f"{kind}_world")
+    for index, label in enumerate(getattr(model, f"{kind}_label")):
+        prim = prims[index % len(prims)]
+        yield label, worlds[index], prim, built.places.site(prim) if prim else None
+
+
+def _bodies(built: Built, model: Any) -> Iterator[Body]:
+    masses, flags = _column(model, "body_mass"), _column(model, "body_flags")
+    for index, head in enumerate(_heads(built, model, "body", built.body_prims)):
+        yield Body(*head, _tidy(masses[index]), bool(flags[index] & newton.BodyFlags.KINEMATIC))
+
+
+def _joints(built: Built, model: Any) -> Iterator[Joint]:
+    types, parents, children, starts, dimensions, lower, upper, articulations = (
+        _column(model, f"joint_{name}")
+        for name in ("type", "parent", "child", "qd_start", "dof_dim", "limit_lower", "limit_upper", "articulation")
+    )
+    for index, head in enumerate(_heads(built, model, "joint", built.joint_prims)):
+        kind, dofs = newton.JointType(types[index]).name.lower(), range(starts[index], starts[index + 1])
+        limits = tuple(
+            _limit(dof - dofs.start >= dimensions[index][0], lower[dof], upper[dof])
+            for dof in (() if kind in _UNLIMITED_JOINTS else dofs)
+        )
+        articulation = articulations[index] if articulations[index] >= 0 else None
+        yield Joint(*head, kind, parents[index], children[index], len(dofs), limits, articulation)
+
+
+def _limit(angular: bool, lower: float, upper: float) -> Limit:
+    def authored(bound: float) -> float | None:
+        return _tidy(math.degrees(bound) if angular else bound) if abs(bound) < newton.MAXVAL / 100 else None
+
+    return Limit(angular, authored(lower), authored(upper))
+
+
+def _shapes(built: Built, model: Any) -> Iterator[Shape]:
+    types, bodies, flags = (_column(model, f"shape_{name}") for name in ("type", "body", "flags"))
+    for index, head in enumerate(_heads(built, model, "shape", built.shape_prims)):
+        collides = bool(flags[index] & newton.ShapeFlags.COLLIDE_SHAPES)
+        yield Shape(*head, newton.GeoType(types[index]).name.lower(), bodies[index], collides)
+
+
+def _articulations(built: Built, model: Any, bodies: Sequence[Body], joints: Sequence[Joint]) -> Iterator[Articulation]:
+    members: dict[int | None, list[Joint]] = defaultdict(list)
+    for joint in joints:
+        members[joint.articulation].append(joint)
+    prims = [
+        label if label in built.authored.order else bodies[members[index][0].child].prim
+        for index, label in enumerate(built.builder.articulation_label)
+    ]
+    for index, head in enumerate(_heads(built, model, "articulation", prims)):
+        own = {joint.child for joint in members[index]}
+        totals = Totals(len(own), sum(j.dof for j in members[index]), _tidy(sum(bodies[body].mass for body in own)))
+        yield Articulation(*head, head[2] in built.authored.roots, totals)

@@ -1,0 +1,147 @@
+"""Explains why Newton gave up on an asset, at the line that made it."""
+
+import os
+import re
+import traceback
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from pxr import Sdf
+
+from newton_lsp.files import needs_other_resolver
+from newton_lsp.findings import Finding, Related, Severity, Site
+from newton_lsp.model import report
+from newton_lsp.model.authored import Authored, is_off, jointed_body, value_of
+from newton_lsp.model.capture import prim_in_hand
+from newton_lsp.model.groups import Groups
+from newton_lsp.model.places import Places, short
+from newton_lsp.model.remarks import named_prim, named_property, numbered_shape, plain_words
+from newton_lsp.stage.layers import name_of
+from newton_lsp.stage.sites import Arc, spec_arcs, sublayer_arcs
+from newton_lsp.syntax.address import Address
+
+_UNOPENED = re.compile(
+    r"Could not (?:open asset|load sublayer) @(?P<asset>[^@]+)@[^@]*@(?P<layer>[^@]+)@(?:<(?P<spec>[^>]+)>)?"
+)
+
+_JOINT_FAULTS = (
+    (
+        "Reversed joints are not supported",
+        "Newton rejects this joint: its physics:body0 is further from the articulation's root than its "
+        "physics:body1; swap the two, along with their local frames",
+    ),
+    ("both endpoints resolve to the same rigid body", "Newton rejects this joint: both ends are on one rigid body"),
+    (
+        "Cannot merge joint",
+        "Newton rejects this joint: another joins the same two bodies, and only revolute and prismatic joints can "
+        "be merged; remove one, or set physics:excludeFromArticulation",
+    ),
+)
+
+
+def composition_failures(places: Places) -> Iterator[Finding]:
+    """Newton refuses a stage with any composition error. Each asset that is at fault is reported once."""
+    seen = set()
+    for error in places.stage.GetCompositionErrors():
+        text, path = str(error), str(error.rootSite.path.GetPrimPath())
+        prim, arc = path if places.prim(path) else None, _unopened_arc(text)
+        if (cause := arc.asset if arc else text) in seen:
+            continue
+        seen.add(cause)
+        if arc and needs_other_resolver(arc.asset):
+            message = f"No Newton model was built: {arc.asset} needs an asset resolver that newton-lsp does not have"
+            yield Finding(report.NOT_BUILT, Severity.INFO, arc.site, message, prim)
+        else:
+            reason = f"{arc.asset} cannot be opened" if arc else plain_words(text, None)
+            message = f"Newton refuses a stage that does not compose: {reason}"
+            yield Finding(report.NOT_BUILT, Severity.ERROR, arc.site if arc else places.site(prim), message, prim)
+
+
+def _unopened_arc(text: str) -> Arc | None:
+    """OpenUSD gives Python a composition error's details only as text."""
+    match = _UNOPENED.search(text)
+    if not match or not (layer := Sdf.Layer.Find(match["layer"])):
+        return None
+    spec = layer.GetPrimAtPath(match["spec"]) if match["spec"] else None
+    arcs = spec_arcs(name_of(layer), spec) if spec else sublayer_arcs(name_of(layer), layer)
+    return next((arc for arc in arcs if os.path.basename(arc.asset) == os.path.basename(match["asset"])), None)
+
+
+def known_failure(error: Exception, authored: Authored, places: Places) -> Finding | None:
+    """The refusals that Newton raises on purpose, from plain Python, which leave the process sound."""
+    text = str(error)
+    if isinstance(error, ImportError):
+        message = f"No Newton model was built: this asset needs a package that is not installed ({error.name or text})"
+        return places.finding(report.NOT_BUILT, Severity.INFO, _prim_at_fault(error), message)
+    for cue, message in _JOINT_FAULTS:
+        if cue in text:
+            return places.finding(report.NOT_BUILT, Severity.ERROR, named_prim(text, places), message)
+    if re.search("contains a cycle|Multiple (roots|joints lead)|No root found", text):
+        return _loop(authored, places, _prim_at_fault(error))
+    return None
+
+
+def unknown_failure(error: Exception, authored: Authored, places: Places, shape_labels: Sequence[str]) -> Finding:
+    text = str(error)
+    path = numbered_shape(text, places, shape_labels) or named_prim(text, places) or _prim_at_fault(error)
+    if re.search(r"\bstr\b|string|dtype", text) and (mistyped := _text_for_number(authored, path)):
+        path, name = mistyped
+        message = f"Newton cannot build the model: {name} is a string, where it needs a number"
+        return places.finding(report.NOT_BUILT, Severity.ERROR, path, message, name)
+    message = f"Newton cannot build the model: {plain_words(text, path) or type(error).__name__}"
+    return places.finding(report.NOT_BUILT, Severity.ERROR, path, message, named_property(text, places, path))
+
+
+def shown_on_root(finding: Finding, root: str) -> Finding:
+    """Whoever checks an asset must see why it has no model, even when the cause is in a layer that it includes."""
+    if finding.site.layer == root:
+        return finding
+    message = f"{finding.message} (in {os.path.basename(finding.site.layer)})"
+    return replace(
+        finding, site=Site(root, Address("/")), message=message, related=(Related(finding.site, "the cause"),)
+    )
+
+
+def _prim_at_fault(error: Exception) -> str | None:
+    return prim_in_hand(reversed([frame for frame, _ in traceback.walk_tb(error.__traceback__)]))
+
+
+def _loop(authored: Authored, places: Places, root: str | None) -> Finding:
+    """Newton names a body by its index; the author needs the joint that closes the loop."""
+    connected: Groups[str | None] = Groups()
+    pairs = set()
+    for path, joint in authored.joints.items():
+        if is_off(joint, "physics:jointEnabled") or value_of(joint, "physics:excludeFromArticulation"):
+            continue
+        pair = jointed_body(joint, "physics:body0"), jointed_body(joint, "physics:body1")
+        if pair in pairs or pair == (None, None):
+            continue
+        pairs.add(pair)
+        if connected.join(*pair):
+            continue
+        if pair[1] is None:
+            message = (
+                "Newton rejects this joint: physics:body1 names no rigid body, so the joint ties the articulation "
+                "to the world a second time"
+            )
+            return places.finding(report.NOT_BUILT, Severity.ERROR, path, message, "physics:body1")
+        message = (
+            f"Newton rejects this joint: it closes a loop at {short(pair[1])}, and an articulation must be a tree; "
+            "set physics:excludeFromArticulation on one joint of the loop"
+        )
+        return places.finding(report.NOT_BUILT, Severity.ERROR, path, message)
+    message = "Newton rejects this articulation: its joints do not form a tree with one root"
+    return places.finding(report.NOT_BUILT, Severity.ERROR, root, message)
+
+
+def _text_for_number(authored: Authored, suspect: str | None) -> tuple[str, str] | None:
+    """Newton carries a mistyped value along until an array refuses it, long after it has left the prim."""
+    for path, prim in (authored.joints | authored.bodies | authored.colliders).items():
+        for attribute in prim.GetAuthoredAttributes() if suspect in (None, path) else ():
+            name = attribute.GetName()
+            if (
+                name.startswith(("newton:", "physx"))
+                and attribute.GetPropertyStack()[0].typeName == Sdf.ValueTypeNames.String
+            ):
+                return path, name
+    return None

@@ -1,0 +1,24 @@
+"""Disjoint sets, for bodies that joints connect."""
+
+from collections.abc import Hashable
+from typing import Generic, TypeVar
+
+Item = TypeVar("Item", bound=Hashable)
+
+
+class Groups(Generic[Item]):
+    def __init__(self) -> None:
+        self._parents: dict[Item, Item] = {}
+
+    def find(self, item: Item) -> Item:
+        """The item that stands for this one's group."""
+        while (parent := self._parents.get(item, item)) != item:
+            self._parents[item] = self._parents.get(parent, parent)
+            item = parent
+        return item
+
+    def join(self, first: Item, second: Item) -> bool:
+        """Puts the second's group into the first's. False if they were one already."""
+        first, second = self.find(first), self.find(second)
+        self._parents[second] = first
+        return first != second

@@ -1,0 +1,84 @@
+"""Checks the masses that Newton ended up with: replaced, absent, or too far apart across a joint."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import newton
+import numpy as np
+
+from newton_lsp.findings import Finding, Related, Severity
+from newton_lsp.model import report
+from newton_lsp.model.authored import value_of
+from newton_lsp.model.built import Built
+from newton_lsp.model.places import short
+from newton_lsp.model.report import figure
+
+# Rounding, and the epsilon that Newton adds to a flat plate's moments, stay well below this.
+_INERTIA_TOLERANCE = 0.01
+# Iterative solvers struggle most when a light body has to hold up a heavy one.
+_CARRIED_RATIO = 1e3
+_ANY_RATIO = 1e5
+
+
+def replaced_inertia(built: Built) -> Iterator[Finding]:
+    """finalize repairs tensors in silence, but for a count. The builder still has them as they were imported."""
+    if not built.model.body_count:
+        return
+    before = np.array([np.array(tensor) for tensor in built.builder.body_inertia]).reshape(-1, 3, 3)
+    after = built.model.body_inertia.numpy()
+    change = np.abs(after - before).max(axis=(1, 2))
+    reported = set()
+    for body in np.flatnonzero(change > _INERTIA_TOLERANCE * np.abs(before).max(axis=(1, 2))).tolist():
+        path = built.body_prims[body]
+        if path and path not in reported and built.masses[body] > 0 and built.moves(body):
+            reported.add(path)
+            yield _replaced(built, path, np.linalg.eigvalsh(before[body]), np.linalg.eigvalsh(after[body]))
+
+
+def _replaced(built: Built, path: str, before: np.ndarray, after: np.ndarray) -> Finding:
+    prim = built.places.prim(path)
+    name = next((n for n in ("newton:inertia", "physics:diagonalInertia") if any(value_of(prim, n) or ())), None)
+    impossible = before[0] + before[1] < before[2] * (1 - _INERTIA_TOLERANCE)
+    reason = "no real body has one moment above the sum of the others" if impossible else "they are too small for it"
+    whose = "each segment's" if path in built.sources else "the"
+    old, new = (", ".join(figure(float(moment)) for moment in moments) for moments in (before, after))
+    message = f"Newton replaces {whose} principal moments of inertia ({old}) with ({new}): {reason}"
+    return built.places.finding(report.MASS_REPLACED, Severity.WARNING if name else Severity.INFO, path, message, name)
+
+
+def _welded_masses(built: Built) -> dict[int, float]:
+    totals: dict[int, float] = defaultdict(float)
+    for body, mass in enumerate(built.masses):
+        totals[built.welded.find(body)] += mass
+    return totals
+
+
+def massless_bodies(built: Built) -> Iterator[Finding]:
+    """A massless frame that is welded to a body with mass, or to the world, is normal."""
+    totals, jointed = _welded_masses(built), {*built.builder.joint_child, *built.builder.joint_parent}
+    for body, path in enumerate(built.body_prims):
+        if path and built.welded.find(body) == body and built.moves(body) and totals[body] == 0:
+            effect = "solvers hold it still or reject it" if body in jointed else "it never moves"
+            message = f"This body has no mass in Newton's model, so {effect}; set physics:mass, or give it a collider"
+            yield built.places.finding(report.MASSLESS, Severity.WARNING, path, message)
+
+
+def mass_ratios(built: Built) -> Iterator[Finding]:
+    builder, totals = built.builder, _welded_masses(built)
+    for joint, (parent, child) in enumerate(zip(builder.joint_parent, builder.joint_child, strict=True)):
+        path = built.joint_prims[joint]
+        if path not in built.authored.joints or builder.joint_type[joint] == newton.JointType.FIXED:
+            continue
+        near, far = (totals[built.welded.find(body)] for body in (parent, child))
+        if not (built.moves(parent) and built.moves(child) and near > 0 and far > 0):
+            continue
+        if far / near >= _CARRIED_RATIO or near / far >= _ANY_RATIO:
+            names = [short(builder.body_label[body]) for body in (parent, child)]
+            message = (
+                f"This joint connects {figure(near)} kg ({names[0]}) to {figure(far)} kg ({names[1]}), a ratio of "
+                f"{figure(max(far / near, near / far))}; iterative solvers let such a joint stretch or jitter, so "
+                "check both masses"
+            )
+            light = built.places.site(built.body_prims[parent if near < far else child], "physics:mass")
+            related = (Related(light, "the lighter body"),)
+            yield built.places.finding(report.MASS_RATIO, Severity.WARNING, path, message, related=related)

@@ -1,0 +1,212 @@
+"""Turns the importer's messages into findings: in USD's terms, on the prim or property that they are about."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from newton_lsp.findings import Finding, Severity, Tag
+from newton_lsp.model import report
+from newton_lsp.model.capture import Remark
+from newton_lsp.model.places import Places
+
+_PATH = re.compile(r"(?<![\w/.:@])(?:/\w+)+")
+_PROPERTY = re.compile(r"\b[a-z]\w*(?::\w+)+")
+
+_LEFT_OUT = re.compile(
+    "|".join(
+        (
+            # These describe the installation, or this way of calling Newton.
+            r"No module named|pip install|CUDA|Convex support acceleration|newton-lsp does not use the network",
+            r"was removed by collapse_fixed_joints; dropping it from|contact buffers|max_triangle_pairs",
+            # Inspecting the model says these better.
+            r"Inertia validation corrected|zero mass and zero inertia|with zero or negative mass",
+            r"^inverted tetrahedral element|^inverted or degenerate triangle",
+            r"missing usable collider mass information",
+            # The author asked for it.
+            r"physics:bodyEnabled.*[Ff]alse",
+            # The importer does read these two, and then mistakes them for declarations.
+            r"^Custom attribute 'newton:(collapse_fixed_joints|joint_drive_gains_scaling)'",
+        )
+    )
+)
+
+
+@dataclass(frozen=True, slots=True)
+class _Wording:
+    pattern: str
+    message: str
+    """May refer to the pattern's groups."""
+    property: str | None = None
+    code: str = report.IMPORTER_WARNING
+    severity: Severity = Severity.WARNING
+
+
+_WORDINGS = (
+    _Wording(
+        r"'(\S+)' on joint prim is a non-schema attribute",
+        r"\1 is in no schema; Newton reads it for now, and warns",
+        severity=Severity.INFO,
+    ),
+    _Wording(
+        r"non-unit (?:linear|mass) units.*Found (\w+)=([\d.e+-]*\d)",
+        r"\1 is \2, but Newton does not convert units: it reads every number as metres and kilograms",
+    ),
+    _Wording(
+        r"authored mass is not positive and finite",
+        "physics:mass is not a positive, finite number; Newton computes the mass from the colliders instead",
+        "physics:mass",
+        report.MASS_REPLACED,
+    ),
+    _Wording(
+        r"authored MassAPI mass must be positive and finite",
+        "physics:mass is not a positive, finite number; Newton weighs this collider by its density instead",
+        "physics:mass",
+        report.MASS_REPLACED,
+    ),
+    _Wording(
+        r"authored MassAPI diagonalInertia must have",
+        "physics:diagonalInertia has a negative or non-finite moment; Newton computes the inertia instead",
+        "physics:diagonalInertia",
+        report.MASS_REPLACED,
+    ),
+    _Wording(
+        r"authored (?:MassAPI|material) density must be",
+        "physics:density is not a positive, finite number; Newton treats it as unset",
+        "physics:density",
+        report.MASS_REPLACED,
+    ),
+    _Wording(
+        r"authored mass and density without",
+        "Newton ignores physics:density because physics:mass is set too; remove one of them",
+        "physics:density",
+    ),
+    _Wording(
+        r"unable to derive positive (?:unit-density mass|collider volume)",
+        "This collider encloses no volume, so it adds no mass to its body in Newton; check its size, or set the "
+        "body's physics:mass and physics:diagonalInertia",
+    ),
+    _Wording(
+        r"Non-uniform scaling of spheres",
+        "This sphere is scaled unevenly, but Newton collides it as a round sphere; use a mesh for an ellipsoid",
+        "xformOp:scale",
+    ),
+    _Wording(
+        r"Merged joint \S+ has different anchor positions than representative \S*/(\w+)",
+        r"Newton merges this joint with \1, which joins the same bodies, and moves it to the anchor of \1; "
+        "put a body between them to keep both anchors",
+        "physics:localPos0",
+    ),
+    _Wording(
+        r"Adding a \w+ joint between parent .* another joint already connects",
+        "Another joint already connects these bodies; what Newton does with parallel joints depends on the solver",
+    ),
+    _Wording(
+        r"shape\(s\) with gap < 0",
+        "The contact gap is negative, so Newton can miss collisions with this collider; make it 0 or more",
+        "newton:contactGap",
+    ),
+    _Wording(
+        r"staticFriction below its physics:dynamicFriction",
+        "physics:staticFriction is below physics:dynamicFriction; Newton uses the dynamic friction for both",
+        "physics:staticFriction",
+    ),
+    _Wording(
+        r"Remeshing with method .* failed.*Falling back to (\w+)_(\w+)",
+        r"Newton could not approximate this mesh as asked and collides its \1 \2 instead; it may be flat or degenerate",
+        "physics:approximation",
+    ),
+    _Wording(
+        r"CollisionAPI applied to an unknown UsdGeomGPrim type",
+        "PhysicsCollisionAPI has no effect on a prim of this type; apply it to a mesh or a primitive shape",
+    ),
+    _Wording(
+        r"Invalid (\w+?)(?:Shape)?Desc descriptor",
+        r"OpenUSD's physics parser finds this \1 invalid, so Newton skips it",
+    ),
+    _Wording(
+        r"MjcTendon \S+ references unknown joint path \S*/(\w+)",
+        r"Newton leaves \1 out of this tendon: the model has no joint of that name, as when several joints "
+        "between two bodies are merged into one",
+        "mjc:path",
+    ),
+    _Wording(
+        r"MuJoCo weld .* has torquescale=(\S+);",
+        r"Only Newton's MuJoCo solver honours this weld's torque scale of \1; the others hold it rigidly",
+        "mjc:torqueScale",
+        severity=Severity.INFO,
+    ),
+    _Wording(
+        r"Deformable curve '.*' is unavailable after collapse_fixed_joints",
+        "Collapsing fixed joints merges every segment of this curve into another body, so the model has no curve "
+        "for it; build without collapsing to keep it",
+        code=report.CURVE_COLLAPSED,
+    ),
+    _Wording(
+        r"does not preserve FIXED loop-closing joints",
+        "Collapsing fixed joints may merge or drop this loop-closing joint, which opens its loop",
+    ),
+)
+
+_PHRASES = (
+    (r"(, or pass|\. Please file an issue|\. (Call|Use|Set|Pass) \w+[(=]).*", ""),
+    (r"[;,.] [Ss]kipping\.?$", "; Newton skips it"),
+    (r"[;,.] [Ii]gnoring\.?$", "; Newton ignores it"),
+    (r"[;,] skipping ", "; Newton skips "),
+    (r"[;,] ignoring ", "; Newton ignores "),
+    (r"; treating ", "; Newton treats "),
+    (r"; using ", "; Newton uses "),
+    (r"; falling back to (?:the )?", "; Newton falls back to the "),
+    (r"(?:was )?not (?:found )?in path_joint_map", "is not a joint of the model"),
+)
+
+
+def remark_findings(remarks: Iterable[Remark], places: Places, shape_labels: Sequence[str]) -> list[Finding]:
+    return [_finding(remark, places, shape_labels) for remark in remarks if not _LEFT_OUT.search(remark.text)]
+
+
+def _finding(remark: Remark, places: Places, shape_labels: Sequence[str]) -> Finding:
+    path = numbered_shape(remark.text, places, shape_labels) or named_prim(remark.text, places) or remark.prim
+    name = named_property(remark.text, places, path)
+    for wording in _WORDINGS:
+        if match := re.search(wording.pattern, remark.text, re.S):
+            message = match.expand(wording.message)
+            finding = places.finding(wording.code, wording.severity, path, message, wording.property or name)
+            break
+    else:
+        tag = Tag.DEPRECATED if remark.deprecation else None
+        message = plain_words(remark.text, path)
+        message = message if "Newton " in message else f"Newton warns: {message}"
+        finding = places.finding(report.IMPORTER_WARNING, Severity.WARNING, path, message, name, tag=tag)
+    if path is None and (unit := re.search(r"(metersPerUnit|kilogramsPerUnit)=", remark.text)):
+        return replace(finding, site=places.metadata(unit[1]))
+    return finding
+
+
+def numbered_shape(text: str, places: Places, shape_labels: Sequence[str]) -> str | None:
+    match = re.search(r"\bshape (\d+)\b", text)
+    if match and int(match[1]) < len(shape_labels) and places.prim(label := shape_labels[int(match[1])]):
+        return label
+    return None
+
+
+def named_prim(text: str, places: Places) -> str | None:
+    """The first prim whose path is in a message."""
+    return next((path for path in _PATH.findall(text) if places.prim(path)), None)
+
+
+def named_property(text: str, places: Places, path: str | None) -> str | None:
+    """The first property in a message that is authored on the prim."""
+    prim = places.prim(path)
+    return next((name for name in _PROPERTY.findall(text) if prim and prim.GetProperty(name).IsAuthored()), None)
+
+
+def plain_words(text: str, path: str | None) -> str:
+    """One line, without advice on Newton's Python API or the path of the prim that it will be shown on."""
+    text = " ".join(text.split())
+    if path:
+        own = rf"""['"<]?{re.escape(path)}(?![\w/])['">]?"""
+        text = re.sub(rf"^(?:Body |Shape |Prim )?{own}: ", "", text)
+        text = re.sub(rf"(?:[Pp]rim )?{own}", "this prim", text)
+    for pattern, replacement in _PHRASES:
+        text = re.sub(pattern, replacement, text)
+    return text.rstrip(".")

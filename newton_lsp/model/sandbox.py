@@ -1,0 +1,39 @@
+"""Watches the model worker's process: it opens no socket, leaves no core dump, and says when Warp starts compiling."""
+
+import os
+import sys
+from collections.abc import Callable
+from typing import Any
+
+_NETWORK_EVENTS = frozenset(
+    f"socket.{call}"
+    for call in ("bind", "connect", "getaddrinfo", "gethostbyaddr", "gethostbyname", "getnameinfo", "sendmsg", "sendto")
+)
+
+
+def block_network() -> None:
+    """For the life of the process. Newton's importer fetches textures that have an http(s) path."""
+
+    def refuse(event: str, _arguments: tuple[Any, ...]) -> None:
+        if event in _NETWORK_EVENTS:
+            raise PermissionError("newton-lsp does not use the network")
+
+    sys.addaudithook(refuse)
+
+
+def forbid_core_dumps() -> None:
+    """A crash would leave one in the current folder, which holds the user's files."""
+    if sys.platform != "win32":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+
+def on_new_folder(parent: str, notify: Callable[[], None]) -> None:
+    """Warp announces a compile only once it is over, but it starts each by making a folder in its cache."""
+
+    def watch(event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "os.mkdir" and os.fsdecode(arguments[0]).startswith(parent):
+            notify()
+
+    sys.addaudithook(watch)

@@ -1,0 +1,66 @@
+"""The model worker's entry point. It changes its process for good, so nothing but a worker may call it."""
+
+import logging
+import os
+from collections.abc import Mapping
+from functools import cache
+
+from newton_lsp.findings import Finding, Severity, Site
+from newton_lsp.model import report, sandbox
+from newton_lsp.model.report import Request, Result, Step
+from newton_lsp.stage.layers import Layers, Refused
+from newton_lsp.syntax.address import Address
+from newton_lsp.worker import progress
+
+_buffers: dict[str, str] = {}
+
+
+def build(request: Request) -> Result:
+    layers = _start()
+    # Importing Newton takes seconds, and must follow Warp's configuration.
+    from newton_lsp.model.build import build_stage
+
+    _say("Building the Newton model")
+    try:
+        _update(layers, request.buffers)
+        stage = layers.open_stage(request.root, request.search_paths)
+    except Refused as refused:
+        message = f"Newton cannot open this asset: {refused}"
+        return Result((Finding(report.NOT_BUILT, Severity.ERROR, Site(request.file, Address("/")), message),))
+    return build_stage(stage, request, _say)
+
+
+def _say(text: str) -> None:
+    progress(Step(text))
+
+
+@cache
+def _start() -> Layers:
+    _say("Starting Newton and Warp")
+    sandbox.block_network()
+    sandbox.forbid_core_dumps()
+    # This registers schemas, which OpenUSD allows only before Newton first looks one up.
+    layers = Layers()
+
+    import warp as wp
+
+    wp.config.log_level = wp.LOG_WARNING
+    wp.config.enable_backward = False
+    wp.init()
+    wp.set_device("cuda" if wp.is_cuda_available() else "cpu")
+    logging.getLogger("newton").propagate = False
+    sandbox.on_new_folder(
+        os.path.normpath(wp.config.kernel_cache_dir), lambda: _say("Compiling Warp kernels (once; they are cached)")
+    )
+    return layers
+
+
+def _update(layers: Layers, buffers: Mapping[str, str]) -> None:
+    for path in _buffers.keys() - buffers.keys():
+        layers.drop(path)
+        del _buffers[path]
+    for path, text in buffers.items():
+        if _buffers.get(path) != text:
+            layers.set_text(path, text)
+            _buffers[path] = text
+    layers.refresh()

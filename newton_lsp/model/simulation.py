@@ -1,0 +1,75 @@
+"""Steps the model, and names the first body or particle that goes non-finite or runs away."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import newton
+import numpy as np
+
+from newton_lsp.model.built import Built
+from newton_lsp.model.contacts import pipeline_for
+from newton_lsp.model.remarks import plain_words
+from newton_lsp.model.report import Simulation, figure
+
+# VBD is the one solver of Newton's that takes rigid bodies, cables, cloth and soft bodies alike.
+_SOLVER = "VBD"
+_STEP = 1 / 240
+# Metres per second beyond the starting speed and free fall. Sound robots reach 44 when they start inside the ground.
+_RUNAWAY = 100.0
+
+
+def simulate(built: Built, model: Any, seconds: float, progress: Callable[[str], None]) -> Simulation:
+    """`model` is the built one, or a replication of it."""
+    try:
+        return _run(built, model, seconds, progress)
+    except (ValueError, NotImplementedError, RuntimeError) as error:
+        message = f"Newton's {_SOLVER} solver cannot step this model: {plain_words(str(error), None)}"
+        return Simulation("refused", _SOLVER, 0.0, 0, message)
+
+
+def _run(built: Built, model: Any, seconds: float, progress: Callable[[str], None]) -> Simulation:
+    if not model.body_count and not model.particle_count:
+        return Simulation("passed", _SOLVER, 0.0, 0, "The model has nothing that moves")
+    pipeline, solver = pipeline_for(model), newton.solvers.SolverVBD(model)
+    state, following, control, contacts = model.state(), model.state(), model.control(), pipeline.contacts()
+    gravity = float(np.linalg.norm(model.gravity.numpy(), axis=-1).max())
+    allowance = _RUNAWAY + max(float(np.nan_to_num(speeds).max()) for speeds in _speeds(model, state).values())
+    steps = math.ceil(seconds / _STEP - 1e-9)
+    for step in range(1, steps + 1):
+        state.clear_forces()
+        pipeline.collide(state, contacts)
+        solver.step(state, following, control, contacts, _STEP)
+        state, following = following, state
+        for kind, speeds in _speeds(model, state).items():
+            # argmax picks the first NaN if there is one.
+            worst = int(np.argmax(speeds))
+            if not speeds[worst] <= allowance + gravity * step * _STEP:
+                return _divergence(built, model, kind, worst, float(speeds[worst]), step)
+        if step % 24 == 0:
+            progress(f"Simulating: {step * _STEP:.1f} of {seconds:g} s")
+    return Simulation("passed", _SOLVER, steps * _STEP, steps, f"Nothing went non-finite or ran away in {seconds:g} s")
+
+
+def _speeds(model: Any, state: Any) -> dict[str, Any]:
+    """The linear speed of each body and particle; NaN where any of its state is not finite."""
+    speeds = {}
+    for kind in ("body", "particle"):
+        if getattr(model, f"{kind}_count"):
+            place, velocity = (getattr(state, f"{kind}_{name}").numpy().astype(float) for name in ("q", "qd"))
+            finite = np.isfinite(place).all(axis=1) & np.isfinite(velocity).all(axis=1)
+            speeds[kind] = np.where(finite, np.linalg.norm(velocity[:, :3], axis=1), np.nan)
+    return speeds
+
+
+def _divergence(built: Built, model: Any, kind: str, index: int, speed: float, step: int) -> Simulation:
+    if kind == "body":
+        prim, name = built.body_prims[index % built.model.body_count], f"Body {model.body_label[index]}"
+    else:
+        prim = built.particle_prim(index % built.model.particle_count)
+        name = f"Particle {index} of {prim}"
+    outcome, event = (
+        ("non-finite", "goes non-finite") if math.isnan(speed) else ("runaway", f"runs away at {figure(speed)} m/s")
+    )
+    message = f"{name} {event} after {figure(step * _STEP)} s (step {step}) under Newton's {_SOLVER} solver"
+    return Simulation(outcome, _SOLVER, step * _STEP, step, message, prim)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from newton_lsp.catalog.entries import INSTANCE, Kind, MetadataField, Property, Schema
+from newton_lsp.catalog.entries import INSTANCE, Engine, Kind, MetadataField, Property, Schema
 from newton_lsp.catalog.facts import metadata_fields
 
 
@@ -81,7 +81,7 @@ class Catalog:
                 continue
             names.update((entry, api))
             for template in schema.properties.values() if schema else ():
-                prop = _instantiate(template, instance)
+                prop = self._instantiate(template, instance)
                 properties.setdefault(prop.name, prop)
         return Kind(type_name, applied, frozenset(names), properties)
 
@@ -97,13 +97,24 @@ class Catalog:
             if schema and schema.is_api and schema.multiple == bool(instance):
                 yield from self._expand((each.replace(INSTANCE, instance) for each in schema.includes), seen)
 
+    def _instantiate(self, template: Property, instance: str) -> Property:
+        if not instance:
+            return template
+        skipped = instance in self.schemas[template.schema].newton_skips
+        return replace(
+            template,
+            name=template.name.replace(INSTANCE, instance),
+            schema=f"{template.schema}:{instance}",
+            readers=template.readers - {Engine.NEWTON} if skipped else template.readers,
+        )
+
     def _find_declarations(self, name: str) -> Iterator[Property]:
         yield from self._declared_as(name)
         namespace = name.partition(":")[0]
         for prefix, suffix in self._templates.get(namespace, ()):
             instance = name[len(prefix) : len(name) - len(suffix)]
             if instance and name == prefix + instance + suffix:
-                yield from (_instantiate(prop, instance) for prop in self._declared_as(prefix + INSTANCE + suffix))
+                yield from (self._instantiate(prop, instance) for prop in self._declared_as(prefix + INSTANCE + suffix))
         if name in self.schemaless:
             yield self.schemaless[name]
 
@@ -131,9 +142,3 @@ class Catalog:
             else:
                 names.add(name)
         return frozenset(names)
-
-
-def _instantiate(template: Property, instance: str) -> Property:
-    if not instance:
-        return template
-    return replace(template, name=template.name.replace(INSTANCE, instance), schema=f"{template.schema}:{instance}")

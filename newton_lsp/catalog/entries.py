@@ -131,6 +131,8 @@ class Schema:
     """For an API applied per joint axis, the instances that are read on each joint type."""
     open: bool = False
     """Whether its engine reads more attributes on such a prim than are listed here."""
+    newton_skips: tuple[str, ...] = ()
+    """The instances that Newton does not read, although it reads others."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,7 +20,7 @@ _PACKAGED = Path(__file__).parent / "data"
 DATA = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[2] / "schemas"
 
 _SCHEMA_FILES = ("usd", "newton", "physx", "physx-legacy")
-_SHARED_KEYS = ("readers", "bare", "consequence", "deprecated")
+_SHARED_KEYS = ("readers", "bare", "consequence")
 _INTERVAL = re.compile(r"([\[(])\s*([-+\w.]+)\s*,\s*([-+\w.]+)\s*([\])])")
 _FALLBACK_MEANINGS = {-math.inf: "the engine's default", math.inf: "no limit"}
 
@@ -49,7 +49,7 @@ def parse_range(text: str) -> Range | None:
         return None
 
 
-def undeclared_schema(name: str, facts: Facts) -> Schema:
+def undeclared_schema(name: str, facts: Facts, bases: tuple[str, ...]) -> Schema:
     """A schema that an engine knows, or once knew, and that is not registered with USD."""
     is_api = name.endswith("API")
     return Schema(
@@ -57,9 +57,9 @@ def undeclared_schema(name: str, facts: Facts) -> Schema:
         is_api,
         properties={},
         doc=facts.get("doc", ""),
-        concrete=not is_api,
+        concrete=not is_api and not facts.get("abstract", False),
         multiple=any(INSTANCE in each for each in property_facts(facts)),
-        bases=tuple(facts.get("bases", ())),
+        bases=bases,
         includes=tuple(facts.get("includes", ())),
         physics=True,
         engine=Engine(facts["known_to"]),
@@ -68,9 +68,11 @@ def undeclared_schema(name: str, facts: Facts) -> Schema:
 
 def enrich_schema(schema: Schema, facts: Facts) -> Schema:
     """The schema with our facts about it and about the properties that it declares itself."""
-    entries = property_facts(facts)
+    entries = {name: _in_force(entry, schema) for name, entry in property_facts(facts).items()}
     added = {name: _declare(name, schema.name, entry) for name, entry in entries.items() if "type" in entry}
     shared = {"readers": _usual_readers(schema)} | {key: facts[key] for key in _SHARED_KEYS if key in facts}
+    if "known_to" in facts and "deprecated" in facts:
+        shared["deprecated"] = {}
     properties = {
         name: _enrich(prop, {**shared, **entries.get(name, {})})
         for name, prop in {**added, **schema.properties}.items()
@@ -84,6 +86,7 @@ def enrich_schema(schema: Schema, facts: Facts) -> Schema:
         joint_instances=by_joint,
         deprecation=_deprecation(facts),
         open=facts.get("open", False),
+        newton_skips=tuple(facts.get("newton_skips", ())),
     )
 
 
@@ -107,6 +110,14 @@ def metadata_fields() -> dict[str, MetadataField]:
         )
         for name, entry in read_data("metadata").items()
     }
+
+
+def _in_force(entry: Facts, declared: Schema) -> Facts:
+    """The entry without a deprecation that waits for the installed package to declare the replacement."""
+    deprecated = entry.get("deprecated", {})
+    if deprecated.get("once_declared") and deprecated["use"] not in declared.properties:
+        return {key: value for key, value in entry.items() if key != "deprecated"}
+    return entry
 
 
 def _usual_readers(schema: Schema) -> list[Engine]:

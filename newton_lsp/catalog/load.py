@@ -102,6 +102,9 @@ class _Schemas(Mapping[str, Schema]):
         return list(spec.properties.keys()) if spec else []
 
     def _bases(self, name: str) -> tuple[str, ...]:
+        if name not in self._infos:
+            base = self._facts[name].get("base")
+            return (base, *self._bases(base)) if base else ()
         if not self._registry.IsTyped(self._infos[name].type):
             return ()
         infos = map(self._registry.FindSchemaInfo, self._infos[name].type.GetAllAncestorTypes()[1:])
@@ -109,7 +112,9 @@ class _Schemas(Mapping[str, Schema]):
 
     def _build(self, name: str) -> Schema:
         entry = self._facts.get(name, {})
-        declared = self._declared(name) if name in self._infos else facts.undeclared_schema(name, entry)
+        declared = (
+            self._declared(name) if name in self._infos else facts.undeclared_schema(name, entry, self._bases(name))
+        )
         schema = facts.enrich_schema(declared, entry)
         if not schema.bases:
             return schema

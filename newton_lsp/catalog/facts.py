@@ -142,19 +142,35 @@ def _enrich(prop: Property, entry: Facts) -> Property:
     valid = parse_range(entry["range"]) if "range" in entry else prop.range
     if valid and "multiple_of" in entry:
         valid = replace(valid, multiple_of=entry["multiple_of"])
+    tokens = tuple(dict.fromkeys((*prop.tokens, *entry.get("tokens", ()))))
+    blank = _blank(prop.type, tokens, valid) if prop.default is None else None
     return replace(
         prop,
         doc=entry.get("doc", prop.doc),
-        tokens=tuple(dict.fromkeys((*prop.tokens, *entry.get("tokens", ())))),
+        tokens=tokens,
         range=valid,
         sentinels=_sentinels(prop.default, valid, entry),
-        placeholder=_value(entry.get("placeholder"), prop.type),
+        placeholder=_value(entry.get("placeholder", blank), prop.type),
         unit=parse_unit(entry["unit"]) if "unit" in entry else prop.unit,
         readers=frozenset(map(Engine, entry["readers"])),
         bare=entry.get("bare", False),
         deprecation=_deprecation(entry),
         consequence=entry.get("consequence", ""),
     )
+
+
+def _blank(type_name: str, tokens: tuple[str, ...], valid: Range | None) -> Value | None:
+    """The plainest valid value, for an attribute without a default. Arrays and targets have none."""
+    number = 0 if valid is None or valid.holds(0) else 1
+    if type_name in ("token", "string", "asset"):
+        return tokens[0] if tokens else ""
+    if type_name in ("float", "double", "half"):
+        return float(number)
+    if type_name in ("int", "uint", "int64", "uint64"):
+        return number
+    if vector := re.fullmatch(r"(?:float|double|int|point|vector|normal|color)([234])[fdh]?", type_name):
+        return (number,) * int(vector[1])
+    return False if type_name == "bool" else None
 
 
 def _sentinels(default: Value | None, valid: Range | None, entry: Facts) -> tuple[Sentinel, ...]:

@@ -94,7 +94,7 @@ class _Schemas(Mapping[str, Schema]):
 
     def _spec(self, name: str) -> Any:
         # Not the prim definition, which lists the properties of included APIs among the schema's own.
-        layer = _declarations(_plugin(self._infos[name]).resourcePath)
+        layer = _schema_layer(_plugin(self._infos[name]).resourcePath)
         return layer and layer.GetPrimAtPath(f"/{name}")
 
     def _spec_names(self, name: str) -> list[str]:
@@ -122,7 +122,7 @@ class _Schemas(Mapping[str, Schema]):
         own = {
             key: prop
             for key, prop in schema.properties.items()
-            if key not in base.properties or prop.default != base.properties[key].default
+            if key not in base.properties or _declaration(prop) != _declaration(base.properties[key])
         }
         return replace(schema, properties={**base.properties, **own}, open=schema.open or base.open)
 
@@ -133,7 +133,7 @@ class _Schemas(Mapping[str, Schema]):
         return Schema(
             name,
             is_api=not self._registry.IsTyped(info.type),
-            properties={each.name: _property(each, name) for each in spec.properties} if spec else {},
+            properties={each.name: _property(each, name) for each in self._property_specs(name)},
             doc=_unwrap(_doc(spec)) if spec else "",
             concrete=info.kind == Usd.SchemaKind.ConcreteTyped,
             multiple=info.kind == Usd.SchemaKind.MultipleApplyAPI,
@@ -145,9 +145,17 @@ class _Schemas(Mapping[str, Schema]):
             engine=_PHYSICS_PLUGINS.get(plugin.name),
         )
 
+    def _definition(self, name: str) -> Any:
+        return self._registry.FindConcretePrimDefinition(name) or self._registry.FindAppliedAPIPrimDefinition(name)
+
+    def _property_specs(self, name: str) -> Iterator[Any]:
+        """The definition's spec where there is one: it has merged an override with the property that it overrides."""
+        definition, spec = self._definition(name), self._spec(name)
+        for declared in spec.properties if spec else ():
+            yield (definition and definition.GetSchemaPropertySpec(declared.name)) or declared
+
     def _includes(self, name: str) -> tuple[str, ...]:
-        registry = self._registry
-        definition = registry.FindConcretePrimDefinition(name) or registry.FindAppliedAPIPrimDefinition(name)
+        definition = self._definition(name)
         entries = definition.GetAppliedAPISchemas() if definition else ()
         return tuple(entry for entry in entries if entry not in (name, f"{name}:{INSTANCE}"))
 
@@ -156,12 +164,17 @@ class _Schemas(Mapping[str, Schema]):
         return self._registry.GetSchemaTypeName(self._registry.GetTypeFromName(type_name)) or type_name
 
 
+def _declaration(prop: Property) -> tuple[object, ...]:
+    """What a subtype can declare anew."""
+    return prop.type, prop.uniform, prop.default, prop.tokens
+
+
 def _plugin(info: Any) -> Any:
     return Plug.Registry().GetPluginForType(info.type)
 
 
 @cache
-def _declarations(resource_path: str) -> Any:
+def _schema_layer(resource_path: str) -> Any:
     return Sdf.Layer.FindOrOpen(f"{resource_path}/generatedSchema.usda")
 
 
@@ -233,7 +246,7 @@ def _physx_unit(schema: str, name: str) -> Unit | None:
     if isinstance(entry, dict):
         # A spring can also act as an acceleration; the force form is the default.
         entry = entry.get("Force", entry)
-    forms = [entry.get("angular"), entry.get("linear")] if isinstance(entry, dict) else [entry, entry]
+    forms: list[Any] = [entry.get("angular"), entry.get("linear")] if isinstance(entry, dict) else [entry, entry]
     if not all(isinstance(form, tuple) for form in forms):
         return None
     angular, linear = (Unit(mass, length, time, degrees, radians) for mass, length, degrees, time, radians in forms)

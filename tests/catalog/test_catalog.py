@@ -63,7 +63,9 @@ def test_every_kind_agrees_with_the_prim_that_usd_composes():
             elif prim.GetRelationship(name):
                 assert prop.type == "rel"
             else:
-                assert prop.deprecation or name == "newton:masses"
+                # A schema file written without usdGenSchema does not repeat the properties of its base.
+                inherited = type_name and prop.schema in CATALOG.schemas[type_name].bases
+                assert inherited or prop.deprecation or name == "newton:masses", name
 
 
 def test_defaults_are_plain_values_as_their_authors_wrote_them():

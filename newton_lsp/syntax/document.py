@@ -1,0 +1,106 @@
+"""One version of a USDA text, with its tree."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from newton_lsp.syntax.address import Span
+from newton_lsp.syntax.changes import Patch
+from newton_lsp.syntax.damage import collect_damage, collect_problems
+from newton_lsp.syntax.nodes import Node
+from newton_lsp.syntax.parser import parse_layer
+from newton_lsp.syntax.patches import patches_for
+from newton_lsp.syntax.problems import Problem
+from newton_lsp.syntax.recovery import comment_spans
+from newton_lsp.syntax.reparse import Edit, reparse
+from newton_lsp.syntax.sound import sound_source
+from newton_lsp.syntax.text import Text
+from newton_lsp.syntax.tree import Cursor, Kind
+
+
+@dataclass(frozen=True, eq=False)
+class Document:
+    text: Text
+    tree: Node
+
+    @staticmethod
+    def parse(source: str) -> "Document":
+        return Document(Text(source), parse_layer(source))
+
+    @property
+    def root(self) -> Cursor:
+        return Cursor(self.tree)
+
+    @cached_property
+    def problems(self) -> Sequence[Problem]:
+        """In the order of the text."""
+        return tuple(collect_problems(self.root, self.text))
+
+    @cached_property
+    def damaged_paths(self) -> frozenset[str]:
+        """The specs that are missing from `sound_text`, or lost a statement or some of their header there."""
+        return collect_damage(self.root, self.text)
+
+    def edit(self, start: int, end: int, new: str) -> tuple["Document", list[Patch] | None]:
+        """The next version, and what changed for OpenUSD. None stands for anything: send `sound_text` again."""
+        start = max(0, min(start, len(self.text)))
+        end = max(start, min(end, len(self.text)))
+        # With the line break that follows, a new line typed at the end of a statement is seen to come after it.
+        following = self.text.slice(end, end + 2)
+        old, written = self.text.slice(start, end), new
+        if old == new:
+            return self, []
+        text = self.text.replace(start, end, new)
+        if new.startswith(("\r", "\n")):
+            old, written = old + following, new + following
+        prefix = _common_prefix(old, written)
+        suffix = _common_prefix(old[prefix:][::-1], written[prefix:][::-1])
+        edit = Edit(start + prefix, start + len(old) - suffix, len(written) - len(old), text)
+        if (reparsed := reparse(self.root, edit)) is None:
+            return Document(text, parse_layer(str(text))), None
+        document = Document(text, reparsed[0])
+        return document, patches_for(reparsed[1], document.root, edit)
+
+    def sound_text(self, also_blank: Sequence[int] = ()) -> str:
+        """The text for OpenUSD, with spaces for broken statements and for those that hold the offsets `also_blank`.
+
+        Lines keep their numbers. So do columns, except after a missing header, quote or bracket that was supplied.
+        """
+        statements = [statement for offset in also_blank if (statement := self.root.at(offset).statement)]
+        return sound_source(self.text, self.root, statements)
+
+    def statement_span(self, offset: int) -> Span:
+        """The innermost statement at `offset`, or its line if it is in none."""
+        statement = self.root.at(offset).statement
+        return statement.span if statement else self.text.line_span(self.text.position(offset)[0])
+
+    def comments(self, needle: str) -> Iterator[Span]:
+        """The comments that contain `needle`."""
+        done = 0
+        for offset in self.text.find_all(needle):
+            if offset >= done and (comment := self.comment_at(offset)):
+                done = comment.end
+                yield comment
+
+    def comment_at(self, offset: int) -> Span | None:
+        """The comment that holds the character at `offset`."""
+        cursor = self.root.at(offset)
+        while cursor.parent and offset >= cursor.end:
+            cursor = cursor.parent
+        if cursor.kind in (Kind.STRING, Kind.ASSET, Kind.PATH, Kind.NAME) or not self.tree.children:
+            return None
+        starts = cursor.node.starts
+        index = bisect_right(starts, offset - cursor.start)
+        start = cursor.child(index - 1).end if index else cursor.start
+        end = cursor.start + starts[index] if index < len(starts) else cursor.end
+        spans = (Span(start + a, start + b) for a, b in comment_spans(self.text.slice(start, end)))
+        return next((span for span in spans if span.start <= offset < span.end), None)
+
+
+def _common_prefix(a: str, b: str) -> int:
+    low, high = 0, min(len(a), len(b))
+    while low < high:
+        middle = (low + high + 1) // 2
+        low, high = (middle, high) if a[low:middle] == b[low:middle] else (low, middle - 1)
+    return low

@@ -1,0 +1,128 @@
+"""From an address to its text, and back."""
+
+from newton_lsp.syntax.address import Address, Part, Span
+from newton_lsp.syntax.document import Document
+from newton_lsp.syntax.tree import PROPERTIES, Cursor, Kind
+
+
+def locate(document: Document, address: Address) -> Span | None:
+    """The narrowest text for `address`, or for the nearest thing that is written. None if the spec is not."""
+    statements = statements_of(document, address.path)
+    if not statements:
+        return None
+    if found := find_part(statements, address):
+        return found.span
+    if address.part is Part.METADATA and address.path != "/" and (field := find_fields(statements, address.key)):
+        return field[-1].span
+    if statements[0].kind is Kind.LAYER:
+        return document.text.line_span(0)
+    statement = winning(statements)
+    return (statement.part(Kind.NAME) or statement).span
+
+
+def address_at(document: Document, offset: int) -> Address | None:
+    """What is written at `offset`. None between statements, and in those too broken to have a name."""
+    cursor = document.root.at(offset)
+    spec = cursor.spec
+    below = cursor.chain[len(spec.chain) :]
+    part = below[0] if below else None
+    if (spec.kind is not Kind.LAYER and not spec.name) or (part and part.kind is Kind.BODY):
+        return None
+    if part is None:
+        return None if spec.kind is Kind.LAYER else Address(spec.path)
+    if part.kind is Kind.METADATA:
+        field = below[1] if len(below) > 1 else None
+        if not field or not field.name:
+            return None
+        return Address(spec.path, Part.METADATA, field.name, _entry_at(field.value, below))
+    if part.kind is Kind.TYPE:
+        return Address(spec.path, Part.TYPE)
+    if part != spec.value:
+        return Address(spec.path)
+    if spec.suffix == "timeSamples" and len(below) > 1 and below[1].name:
+        return Address(spec.path, Part.SAMPLE, float(below[1].name))
+    return Address(spec.path, Part.VALUE, entry=_entry_at(part, below) if has_targets(spec) else None)
+
+
+def statements_of(document: Document, path: str) -> list[Cursor]:
+    """The statements of a spec that OpenUSD sees, or else the broken ones."""
+    statements = document.root.find(path)
+    return [statement for statement in statements if not statement.broken] or statements
+
+
+def winning(statements: list[Cursor]) -> Cursor:
+    """The last statement that gives a default value or targets, or failing that the last that has no suffix."""
+    return max(reversed(statements), key=lambda statement: (not statement.suffix, statement.value is not None))
+
+
+def has_targets(statement: Cursor) -> bool:
+    return statement.kind is Kind.RELATIONSHIP or statement.suffix == "connect"
+
+
+def find_part(statements: list[Cursor], address: Address) -> Cursor | None:
+    """The node for a type, value, sample or field; with an entry that is not written, its list."""
+    if address.part is Part.TYPE:
+        return winning(statements).part(Kind.TYPE)
+    if address.part is Part.SAMPLE:
+        sample = find_sample(statements, address.key)
+        return sample and (sample.value or sample)
+    if address.part is Part.NAME:
+        return None
+    holders = find_holders(statements, address)
+    if address.entry is not None and (entries := find_entries(holders, address.entry)):
+        entry = entries[-1]
+        if entry.kind is Kind.REFERENCE:
+            return entry.child(0) if entry.name == address.entry else entry.part(Kind.PATH)
+        return entry.value or entry if entry.kind is Kind.ENTRY else entry
+    return next((holder.value for holder in reversed(holders) if holder.value), None)
+
+
+def find_holders(statements: list[Cursor], address: Address) -> list[Cursor]:
+    """The statements whose values make up a field or a property's value, the one that matters most last."""
+    if address.part is Part.METADATA:
+        holders = find_fields(statements, address.key)
+    else:
+        holders = [statement for statement in statements if statement.kind in PROPERTIES and statement.value]
+        if address.entry is not None:
+            holders = [holder for holder in holders if has_targets(holder)] or holders
+    return sorted(holders, key=lambda holder: (holder.operation not in ("delete", "reorder"), not holder.suffix))
+
+
+def find_fields(statements: list[Cursor], key: object) -> list[Cursor]:
+    fields = [field for statement in statements for field in statement.fields if field.name == key]
+    return [field for field in fields if not field.broken] or fields
+
+
+def find_entries(holders: list[Cursor], entry: str) -> list[Cursor]:
+    """The list items or dictionary entries called `entry`. A key may lead into nested dictionaries, as in "a:b"."""
+    values = [holder.value for holder in holders if holder.value]
+    found = [item for value in values for item in value.items if entry in _names(item)]
+    outer, _, inner = entry.partition(":")
+    if found or not inner:
+        return found
+    return find_entries([item for item in find_entries(holders, outer) if item.kind is Kind.ENTRY], inner)
+
+
+def find_sample(statements: list[Cursor], time: object) -> Cursor | None:
+    samples = sample_map(statements)
+    matches = samples.named(repr(time + 0.0)) if samples and isinstance(time, int | float) else []
+    return matches[-1] if matches else None
+
+
+def sample_map(statements: list[Cursor]) -> Cursor | None:
+    return next((statement.value for statement in reversed(statements) if statement.suffix == "timeSamples"), None)
+
+
+def _names(item: Cursor) -> list[str]:
+    if item.kind is Kind.REFERENCE:
+        return [part.name for part in item.children if part.kind is not Kind.METADATA]
+    return [item.target if item.kind is Kind.PATH else item.name]
+
+
+def _entry_at(value: Cursor | None, chain: list[Cursor]) -> str | None:
+    if value is None or value not in chain:
+        return None
+    if value.kind in (Kind.PATH, Kind.REFERENCE):
+        return _names(value)[0]
+    inside = chain[chain.index(value) + 1 :]
+    return _names(inside[0])[0] if inside and value.kind in (Kind.LIST, Kind.DICTIONARY, Kind.MAP) else None

@@ -1,0 +1,182 @@
+"""The nodes of the syntax tree. They hold no absolute offset, so equal statements and document versions share them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum, IntEnum, auto
+from typing import NamedTuple
+
+from newton_lsp.syntax.changes import TextEdit
+from newton_lsp.syntax.problems import Problem
+
+
+class Kind(IntEnum):
+    """What a node is. Each line below gives its children in order; any may be missing from a broken statement."""
+
+    LAYER = auto()
+    """HEADER, METADATA, BODY (without braces)."""
+    PRIM = auto()
+    """KEYWORD (the specifier), TYPE, NAME, METADATA, BODY."""
+    VARIANT_SET = auto()
+    """KEYWORD, NAME, BODY (of VARIANTs)."""
+    VARIANT = auto()
+    """NAME, METADATA, BODY."""
+    BODY = auto()
+    """Statements in braces."""
+    ATTRIBUTE = auto()
+    """KEYWORDs (list operation, `custom`, `uniform`), TYPE, NAME, SUFFIX, a value, METADATA."""
+    RELATIONSHIP = auto()
+    """As ATTRIBUTE, with `rel` as its TYPE."""
+    REORDER = auto()
+    """KEYWORD, NAME (`nameChildren`, `properties`, `rootPrims`), a value."""
+    METADATA = auto()
+    """FIELDs in parentheses."""
+    FIELD = auto()
+    """KEYWORD (a list operation), NAME, a value. A bare string is the field `comment`, and has no NAME."""
+    ENTRY = auto()
+    """TYPE, NAME, a value: a statement in a DICTIONARY."""
+    PAIR = auto()
+    """Two values around a colon: a time sample, a relocation or a substitution."""
+    ERROR = auto()
+    """Text that begins no statement."""
+
+    HEADER = auto()
+    KEYWORD = auto()
+    TYPE = auto()
+    NAME = auto()
+    SUFFIX = auto()
+    """`timeSamples`, `connect`, `spline` or `default`, after the dot."""
+
+    NUMBER = auto()
+    WORD = auto()
+    """A bare word as a value: `true`, `None`, or a mistake."""
+    STRING = auto()
+    ASSET = auto()
+    PATH = auto()
+    TUPLE = auto()
+    """A plain tuple of numbers has no children."""
+    ARRAY = auto()
+    """A list of numbers or of tuples of numbers. It has a `count` and no children."""
+    LIST = auto()
+    """Any other values in square brackets."""
+    REFERENCE = auto()
+    """ASSET, PATH, METADATA (offset and scale): a reference, payload or sublayer."""
+    DICTIONARY = auto()
+    MAP = auto()
+    """PAIRs in braces."""
+    SPLINE = auto()
+    ARRAY_EDIT = auto()
+
+
+CONTAINERS = frozenset({Kind.PRIM, Kind.VARIANT_SET, Kind.VARIANT})
+PROPERTIES = frozenset({Kind.ATTRIBUTE, Kind.RELATIONSHIP})
+STATEMENTS = CONTAINERS | PROPERTIES | {Kind.REORDER, Kind.FIELD, Kind.ENTRY, Kind.ERROR}
+VALUES = frozenset(kind for kind in Kind if kind >= Kind.NUMBER)
+
+
+class Clash(Enum):
+    OVERRIDES = auto()
+    """OpenUSD keeps the later statement."""
+    REDECLARES = auto()
+    """OpenUSD refuses the later statement."""
+
+
+class Conflict(NamedTuple):
+    """Two children of one node, by index, that write the same thing."""
+
+    earlier: int
+    later: int
+    clash: Clash
+
+
+@dataclass(frozen=True, slots=True)
+class Trouble:
+    """What is wrong in a node or below it. Offsets count from the node's start."""
+
+    problems: tuple[Problem, ...] = ()
+    broken: bool = False
+    """Whether the whole node is kept from OpenUSD."""
+    mends: tuple[TextEdit, ...] = ()
+    """Edits that let OpenUSD read the node in spite of its problems."""
+    reach: int = 0
+    """How far the parser looked to recover. An edit before that may change the node."""
+    unclosed: bool = False
+    """Whether this body runs to the end of the text."""
+    conflicts: tuple[Conflict, ...] = ()
+    inside: tuple[int, ...] = ()
+    """The indexes of the children that have trouble."""
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Node:
+    """Never changed once built, apart from the cache behind `named`."""
+
+    kind: Kind
+    length: int
+    name: str = ""
+    """The name of a statement, or the contents of a token without quotes and escapes."""
+    children: tuple["Node", ...] = ()
+    starts: tuple[int, ...] = ()
+    """Where each child starts, from the start of this node."""
+    trouble: Trouble | None = None
+    count: int = 0
+    index: dict[str, list[int]] | None = None
+
+    @property
+    def broken(self) -> bool:
+        return self.trouble is not None and self.trouble.broken
+
+    @property
+    def unclosed(self) -> bool:
+        return self.trouble is not None and self.trouble.unclosed
+
+    def part(self, kind: Kind) -> "Node | None":
+        for child in self.children:
+            if child.kind is kind:
+                return child
+        return None
+
+    def named(self, name: str) -> Sequence[int]:
+        """The indexes of the children called `name`."""
+        if self.index is None:
+            index: dict[str, list[int]] = {}
+            for position, child in enumerate(self.children):
+                index.setdefault(child.name, []).append(position)
+            self.index = index
+        return self.index.get(name, ())
+
+    def reach(self) -> int:
+        """The end of the text that recovery in or below this node looked at."""
+        farthest, pending = 0, [(self, 0)]
+        while pending:
+            node, start = pending.pop()
+            if node.trouble:
+                farthest = max(farthest, node.trouble.reach and start + node.trouble.reach)
+                pending += [(node.children[i], start + node.starts[i]) for i in node.trouble.inside]
+        return farthest
+
+    def __eq__(self, other: object) -> bool:
+        # A loop, because the deepest trees allowed would overflow the stack of a recursive comparison.
+        if not isinstance(other, Node):
+            return NotImplemented
+        pending = [(self, other)]
+        while pending:
+            a, b = pending.pop()
+            if a is not b:
+                if a._own() != b._own():
+                    return False
+                pending += zip(a.children, b.children, strict=True)
+        return True
+
+    def __repr__(self) -> str:
+        return f"<{self.kind.name} {self.name!r}, {self.length} long>"
+
+    def _own(self) -> tuple[object, ...]:
+        return self.kind, self.length, self.name, self.starts, self.trouble, self.count
+
+
+def troubled(own: Trouble | None, children: tuple[Node, ...], conflicts: tuple[Conflict, ...] = ()) -> Trouble | None:
+    """The trouble of a node: its own, with that of `children`. None if there is none at all."""
+    inside = tuple([index for index, child in enumerate(children) if child.trouble])
+    if own is None or not (own.problems or own.mends or own.broken or own.unclosed):
+        return Trouble(conflicts=conflicts, inside=inside) if inside or conflicts else None
+    return Trouble(own.problems, own.broken, own.mends, own.reach, own.unclosed, conflicts, inside)

@@ -1,0 +1,155 @@
+"""Reading attributes, relationships and reorder statements."""
+
+import re
+from functools import partial
+
+from newton_lsp.syntax import values
+from newton_lsp.syntax.metadata import read_metadata, read_names, read_targets
+from newton_lsp.syntax.mistakes import nearest
+from newton_lsp.syntax.nodes import Kind, Node
+from newton_lsp.syntax.problems import error, excerpt, rewrite
+from newton_lsp.syntax.scanner import Mistake, Scanner
+from newton_lsp.syntax.splines import read_spline
+from newton_lsp.syntax.tokens import INLINE, KEYWORDS, NAME, PATH, SPACING, WORD, end_of, is_identifier
+from newton_lsp.syntax.value_types import ATTRIBUTE_FIELDS, RELATIONSHIP_FIELDS, VALUE_TYPES
+
+_QUALIFIER = r"(?:add|append|delete|prepend|reorder|custom|uniform|config|varying)(?![\w:])"
+_QUALIFIERS = re.compile(_QUALIFIER)
+_RELATIONSHIP = re.compile(rf"(?:{_QUALIFIER}{SPACING})*+rel(?![\w:])")
+_REORDER = re.compile(rf"reorder{SPACING}(?<!reorder)(nameChildren|properties|rootPrims)(?![\w:])")
+_TARGET = re.compile(rf"{SPACING}\[{SPACING}{PATH.pattern}{SPACING}\]")
+_VALUE_START = re.compile(r"""[-0-9"'@<\[]|(?:true|false)\b|\([-0-9]""")
+_ORDER = {"custom": 1, "uniform": 2, "config": 2, "varying": 2}
+
+
+def read_property(s: Scanner, closer: str) -> Node:
+    """Read a statement that opens no body. `closer` is empty at the top of the file."""
+    if reorder := _REORDER.match(s.text, s.pos):
+        return s.statement(Kind.REORDER, partial(_read_reorder, s, reorder, closer), closer)
+    kind = Kind.RELATIONSHIP if _RELATIONSHIP.match(s.text, s.pos) else Kind.ATTRIBUTE
+    return s.statement(kind, partial(_read_property if closer else _read_outside_prim, s), closer)
+
+
+def _read_reorder(s: Scanner, reorder: re.Match[str], closer: str) -> None:
+    s.leaf(Kind.KEYWORD, s.pos, s.pos + len("reorder"), "reorder")
+    name = s.leaf(Kind.NAME, *reorder.span(1), reorder[1])
+    if (name == "rootPrims") == bool(closer):
+        s.report(error(*reorder.span(1), f"`reorder {name}` belongs {'outside' if closer else 'inside'} a prim"))
+    s.expect("=")
+    read_names(s)
+
+
+def _read_outside_prim(s: Scanner) -> None:
+    start, word = s.pos, WORD.match(s.text, s.pos)
+    if s.peek() == "}":
+        s.pos += 1
+        raise Mistake(
+            error(start, s.pos, "this `}` closes nothing", rewrite(start, s.pos, "", "Remove it", safe=False))
+        )
+    if s.peek() == "(":
+        raise Mistake(error(start, start + 1, "the layer's metadata must come once, right after the first line"))
+    if word and (word[0] in VALUE_TYPES or word[0] in ("custom", "uniform", "rel")):
+        raise Mistake(error(start, word.end(), "a property belongs between the braces of a prim"))
+    s.unexpected("`def`, `over` or `class`")
+
+
+def _read_property(s: Scanner) -> None:
+    start = s.pos
+    qualifiers = []
+    while match := _QUALIFIERS.match(s.text, s.pos):
+        qualifiers.append(s.leaf(Kind.KEYWORD, s.pos, match.end(), match[0]))
+        qualifiers_end, s.pos = s.pos, s.after(INLINE)
+    type_start = s.pos
+    type_name = _read_declaration(s)
+    operation = qualifiers[0] if qualifiers and qualifiers[0] not in _ORDER else ""
+    if qualifiers:
+        _check_qualifiers(s, qualifiers, type_name, start, qualifiers_end)
+    suffix = _read_suffix(s, type_name)
+    if operation and type_name != "rel" and suffix != "connect":
+        repair = rewrite(start, end_of(INLINE, s.text, start + len(operation)), "", f"Remove `{operation}`")
+        message = f"`{operation}` edits relationships and connections, not attribute values"
+        s.report(error(start, start + len(operation), message, repair))
+    if suffix:
+        s.expect("=")
+    elif type_name == "rel" and _TARGET.match(s.text, s.pos):
+        s.pos = s.after(_TARGET)
+        return
+    assigned = bool(suffix) or s.assigns()
+    if not assigned and _VALUE_START.match(s.text, at := s.after(INLINE)) and at > s.pos:
+        raise Mistake(error(at, at + 1, "missing `=` before the value", rewrite(at, at, "= ", "Add `=`")))
+    if type_name != "rel":
+        values.check_type(s, type_name, type_start)
+    if assigned:
+        _read_assigned(s, type_name, suffix, operation)
+    if not (suffix or operation) and s.text.startswith("(", at := s.after(INLINE)):
+        s.pos = at
+        read_metadata(s, RELATIONSHIP_FIELDS if type_name == "rel" else ATTRIBUTE_FIELDS)
+
+
+def _read_declaration(s: Scanner) -> str:
+    """Read a type and a name, and return the type."""
+    text, start = s.text, s.pos
+    word = NAME.match(text, start)
+    if not word or word[0][0] in ":0123456789":
+        if s.peek() == "(":
+            raise Mistake(error(start, start + 1, "metadata must open on the same line as its property"))
+        s.unexpected("a property or a prim")
+    type_end = end_of(values.ARRAY_SUFFIX, text, word.end())
+    name_start = end_of(INLINE, text, type_end)
+    name = NAME.match(text, name_start)
+    if not name and word[0] not in VALUE_TYPES and word[0] != "rel" and type_end == word.end():
+        s.leaf(Kind.NAME, start, word.end(), word[0])
+        shown = excerpt(word[0])
+        raise Mistake(error(start, s.pos, f"`{shown}` needs a type and a name, as in `float {shown}`"))
+    type_name = s.leaf(Kind.TYPE, start, type_end, word[0] + "[]" * (type_end > word.end()))
+    if not name:
+        s.unexpected("a property name")
+    s.leaf(Kind.NAME, name_start, name.end(), name[0])
+    if type_name != "rel" and (word[0] in KEYWORDS or not is_identifier(word[0].replace("::", "_"))):
+        raise Mistake(error(start, type_end, f"expected a value type, found `{excerpt(type_name)}`"))
+    if name_start == type_end:
+        repair = rewrite(type_end, type_end, " ", "Add a space")
+        s.report(error(start, type_end, "missing space between the type and the name", repair))
+    if not all(map(is_identifier, name[0].split(":"))):
+        message = f"`{excerpt(name[0])}` is not a valid property name: each part must start with a letter or _"
+        raise Mistake(error(name_start, name.end(), message))
+    return type_name
+
+
+def _check_qualifiers(s: Scanner, qualifiers: list[str], type_name: str, start: int, end: int) -> None:
+    foreign = ("uniform", "config") if type_name == "rel" else ("varying",)
+    by_rank = {_ORDER.get(word, 0): word for word in qualifiers if word not in foreign}
+    right = [by_rank[rank] for rank in sorted(by_rank)]
+    if right != qualifiers:
+        declaration = " ".join([*right, type_name])
+        message = (
+            f"`{excerpt(' '.join([*qualifiers, type_name]))}` is not a declaration: write `{excerpt(declaration)}`"
+        )
+        end = end if right else end_of(INLINE, s.text, end)
+        s.report(error(start, end, message, rewrite(start, end, " ".join(right), f"Write {excerpt(declaration)}")))
+
+
+def _read_suffix(s: Scanner, type_name: str) -> str:
+    if not s.text.startswith(".", s.after(INLINE)):
+        return ""
+    s.expect(".")
+    start, allowed = s.pos, ("default",) if type_name == "rel" else ("timeSamples", "connect", "spline")
+    expected = " or ".join(f"`{word}`" for word in allowed) + " after the dot"
+    suffix = s.token(Kind.SUFFIX, WORD, expected)
+    if suffix not in allowed:
+        repairs = [rewrite(start, s.pos, meant)] if (meant := nearest(suffix, allowed)) else []
+        raise Mistake(error(start, s.pos, f"expected {expected}, found `{excerpt(suffix)}`", *repairs))
+    return suffix
+
+
+def _read_assigned(s: Scanner, type_name: str, suffix: str, operation: str) -> None:
+    if suffix == "default":
+        s.token(Kind.PATH, PATH, "a path in angle brackets", quoted=True)
+    elif type_name == "rel" or suffix == "connect":
+        read_targets(s, operation)
+    elif suffix == "timeSamples":
+        values.read_samples(s, type_name)
+    elif suffix == "spline":
+        read_spline(s)
+    else:
+        values.read_default(s, type_name)

@@ -1,0 +1,124 @@
+"""Finding the end of a broken statement without swallowing the next one."""
+
+import re
+from collections import Counter
+
+from newton_lsp.syntax.tokens import (
+    ASSET_PATH,
+    LINE_COMMENT,
+    LOOKAHEAD,
+    PADDING,
+    PATH,
+    QUOTED,
+    REST_OF_LINE,
+    end_of,
+)
+from newton_lsp.syntax.value_types import VALUE_TYPES
+
+CLOSERS = {"(": ")", "[": "]", "{": "}"}
+
+_OPERATION = r"(?:add|append|delete|prepend|reorder)[ \t]+"
+_PRIM = r"""(?:def|over|class|variantSet)[ \t]+[\w"']"""
+_TYPE = "|".join(sorted({name.rstrip("234dfh") for name in VALUE_TYPES if name[0].islower()} | {"rel"}))
+_PROPERTY = rf"(?:{_OPERATION})?(?:custom|uniform|varying|(?:{_TYPE})[234dfh]*(?:\[\])?)[ \t]+\w"
+_NOT_A_VALUE = r"(?!(?:inf|nan|true|false|pre|post|loop|offset|scale|write|insert|erase|resize|m..size)\b)[^\W\d]"
+
+# Each of these matches the start of a line that cannot belong inside the bracket, and so shows it was left open.
+VALUE_STOP = re.compile(rf"""{_NOT_A_VALUE}[\w:]*+(?:\[\]|[ \t]*=|[ \t]+[\w"'])""")
+PRIM_METADATA_STOP = re.compile(rf"[{{}}]|{_PRIM}")
+PROPERTY_METADATA_STOP = re.compile(rf"\}}|{_PRIM}|{_PROPERTY}|reorder[ \t]+(?:nameChildren|properties)\b")
+DICTIONARY_STOP = re.compile(rf"\)|{_PRIM}")
+
+_PIECE = re.compile(
+    rf"""(?P<plain>(?:[^"'@<#/\\()\[\]{{}};\r\n]++|\([-+0-9.eE, ]*+\))++|\\[^\r\n]?)"""
+    rf"|(?P<comment>{LINE_COMMENT})|/\*(?s:.*?)(?:\*/|\Z)|{QUOTED}|{ASSET_PATH}|{PATH.pattern}|(?s:.)"
+)
+_TRAILING_COMMENT = re.compile(r"[ \t]#")
+_LINE_CONTENT = re.compile(r"[^\r\n]+")
+_VALUE_BELOW = re.compile(r"""[-\[({"@<0-9]""")
+
+
+def horizon(text: str, position: int) -> int:
+    """The end of what recovery may read around `position`: the rest of its line, and the start of the next."""
+    line_end = end_of(REST_OF_LINE, text, position)
+    following = max(end_of(PADDING, text, line_end), end_of(PADDING, text, position))
+    if text.startswith("/*", following):
+        return len(text) + 1
+    return following + len(text[following : following + LOOKAHEAD].partition("\n")[0]) + 1
+
+
+def unclosed_end(text: str, opener: int) -> int:
+    """Where the missing closing quote most likely belongs: before the brackets and the comment that end the line."""
+    line = text[opener + 1 : end_of(REST_OF_LINE, text, opener)]
+    return opener + 1 + len(_TRAILING_COMMENT.split(line, maxsplit=1)[0].rstrip(" \t,;()[]{}"))
+
+
+def value_below(text: str, position: int) -> int | None:
+    """The start of a value on a later line, when the line at `position` ends in an equals sign."""
+    following = end_of(PADDING, text, position)
+    hanging = text[max(position - LOOKAHEAD, 0) : position].rstrip(" \t").endswith("=")
+    return following if hanging and following > position and _VALUE_BELOW.match(text, following) else None
+
+
+def skip_statement(text: str, position: int, opened: list[str], closer: str, *, in_metadata: bool) -> int:
+    """The end of the statement that broke at `position` with the brackets `opened`, inside ones ending in `closer`."""
+    stack = [CLOSERS[bracket] for bracket in opened]
+    waiting = Counter(stack)
+    end = position
+    position = value_below(text, position) or position
+    while match := _PIECE.match(text, position):
+        piece, position = match[0], match.end()
+        if match.lastgroup == "comment" or (match.lastgroup == "plain" and not piece.strip(" \t")):
+            continue
+        if piece in ("\r", "\n"):
+            position = end_of(PADDING, text, position)
+            if not stack or _stops(text, position, stack[-1], in_metadata, in_parentheses=waiting[")"] > 0):
+                break
+            continue
+        if (piece == ";" and not stack) or (piece == closer and not waiting[piece]):
+            break
+        if piece in CLOSERS:
+            stack.append(CLOSERS[piece])
+            waiting[stack[-1]] += 1
+        elif piece in (")", "]", "}") and stack:
+            wanted = piece if waiting[piece] else stack[-1]
+            while (closed := stack.pop()) != wanted:
+                waiting[closed] -= 1
+            waiting[wanted] -= 1
+        elif piece in ('"', "'", "@"):
+            position = unclosed_end(text, match.start())
+        end = match.start() + len(piece.rstrip(" \t")) if match.lastgroup == "plain" else position
+    return end
+
+
+def skip_block(text: str, position: int) -> int:
+    """The end of the braces that open at `position`."""
+    depth = 0
+    for match in _PIECE.finditer(text, position):
+        depth += (match[0] == "{") - (match[0] == "}")
+        if depth == 0:
+            return match.end()
+    return len(text)
+
+
+def comment_spans(text: str) -> list[tuple[int, int]]:
+    """The comments in a stretch of text that starts between tokens."""
+    pieces = _PIECE.finditer(text)
+    return [(m.start(), m.start() + len(m[0].rstrip("\r"))) for m in pieces if m[0].startswith(("#", "//", "/*"))]
+
+
+def _stops(text: str, line: int, awaited: str, in_metadata: bool, *, in_parentheses: bool) -> bool:
+    if awaited == "}" and (in_metadata or in_parentheses):
+        stop = DICTIONARY_STOP
+    elif awaited == ")" and not in_metadata:
+        stop = PROPERTY_METADATA_STOP
+    elif awaited != "}" and text.startswith("{", line):
+        return True
+    else:
+        stop = VALUE_STOP
+    return stop.match(text, line, line + LOOKAHEAD) is not None
+
+
+def blanked(source: str) -> str:
+    """Spaces in place of everything but the line breaks."""
+    return _LINE_CONTENT.sub(lambda line: " " * (line.end() - line.start()), source)

@@ -1,0 +1,225 @@
+"""An immutable text in chunks, so that edits and position conversions stay cheap at any size."""
+
+import re
+from array import array
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import accumulate
+from operator import attrgetter
+from typing import Literal, TypeAlias
+
+from newton_lsp.syntax.address import Span
+from newton_lsp.syntax.changes import TextEdit
+
+Encoding: TypeAlias = Literal["utf-8", "utf-16", "utf-32"]
+
+CHUNK_SIZE = 1 << 16
+_SEARCHES_KEPT = 8
+_LINE_BREAK = re.compile(r"\r\n?|\n")
+_LINE_FEED = re.compile(r"\n")
+_STRAY_BYTE = re.compile("[\ud800-\udfff]")
+
+
+def apply_edits(source: str, edits: Iterable[TextEdit]) -> str:
+    """Apply edits that were all made against `source`. Insertions at one place keep their order."""
+    pieces, done = [], 0
+    for start, end, new in sorted(edits, key=lambda edit: edit[:2]):
+        if start < done:
+            raise ValueError(f"edits overlap at offset {start}")
+        pieces += [source[done:start], new]
+        done = end
+    return "".join([*pieces, source[done:]])
+
+
+def _width(string: str, encoding: Encoding) -> int:
+    if string.isascii():
+        return len(string)
+    if encoding == "utf-8":
+        return len(string.encode("utf-8", "surrogatepass"))
+    return len(string.encode("utf-16-le", "surrogatepass")) // 2
+
+
+def _occurrences(string: str, needle: str, base: int) -> Iterator[int]:
+    found = string.find(needle)
+    while found >= 0:
+        yield base + found
+        found = string.find(needle, found + 1)
+
+
+class _Chunk:
+    """A piece of a text with what has been learnt about it. Versions of the text share their chunks."""
+
+    def __init__(self, string: str) -> None:
+        self.string = string
+
+    @cached_property
+    def breaks(self) -> int:
+        string = self.string
+        feeds = string.count("\n") if "\n" in string else 0
+        return feeds + string.count("\r") - string.count("\r\n") if "\r" in string else feeds
+
+    @cached_property
+    def line_starts(self) -> "array[int]":
+        pattern = _LINE_BREAK if "\r" in self.string else _LINE_FEED
+        return array("I", map(re.Match.end, pattern.finditer(self.string)) if self.breaks else ())
+
+    @cached_property
+    def utf8(self) -> int:
+        return _width(self.string, "utf-8")
+
+    @cached_property
+    def utf16(self) -> int:
+        return _width(self.string, "utf-16")
+
+    @cached_property
+    def stray_bytes(self) -> list[int]:
+        return [] if self.string.isascii() else [match.start() for match in _STRAY_BYTE.finditer(self.string)]
+
+
+def _cut(string: str) -> list[_Chunk]:
+    """Cut into chunks of about equal size, never inside a CRLF."""
+    size = len(string) // (len(string) // CHUNK_SIZE + 1) + 1
+    chunks, start = [], 0
+    while start < len(string):
+        end = start + size
+        end += string[end - 1 : end + 1] == "\r\n"
+        chunks.append(_Chunk(string[start:end]))
+        start = end
+    return chunks
+
+
+class Text:
+    """Offsets count code points. Lines and columns start at 0, and lines end in LF, CRLF or a lone CR."""
+
+    def __init__(self, source: str = "") -> None:
+        self._chunks = _cut(source) or [_Chunk("")]
+        self._starts = [0, *accumulate(len(chunk.string) for chunk in self._chunks)]
+        self._searches: dict[str, list[int]] = {}
+        self._widths: dict[Encoding, list[int]] = {}
+
+    def __len__(self) -> int:
+        return self._starts[-1]
+
+    def __str__(self) -> str:
+        return "".join([chunk.string for chunk in self._chunks])
+
+    def slice(self, start: int, end: int) -> str:
+        start, end = self._clamp(start), self._clamp(end)
+        first = self._chunk_at(start)
+        base = self._starts[first]
+        if end <= self._starts[first + 1]:
+            return self._chunks[first].string[start - base : max(start, end) - base]
+        last = self._chunk_at(end)
+        pieces = [chunk.string for chunk in self._chunks[first : last + 1]]
+        pieces[0], pieces[-1] = pieces[0][start - base :], pieces[-1][: end - self._starts[last]]
+        return "".join(pieces)
+
+    def replace(self, start: int, end: int, new: str) -> "Text":
+        start = self._clamp(start)
+        end = max(start, self._clamp(end))
+        # Taking in a character on each side keeps a CRLF that the edit forms within one chunk.
+        first, stop = self._chunk_at(max(start - 1, 0)), self._chunk_at(end) + 1
+        base, shift = self._starts[first], len(new) - (end - start)
+        middle = _cut(self.slice(base, start) + new + self.slice(end, self._starts[stop])) or [_Chunk("")]
+        text = Text()
+        text._chunks = self._chunks[:first] + middle + self._chunks[stop:]
+        text._starts = self._starts[:first]
+        text._starts += accumulate((len(chunk.string) for chunk in middle), initial=base)
+        text._starts += [offset + shift for offset in self._starts[stop + 1 :]]
+        for needle, found in list(self._searches.items())[-_SEARCHES_KEPT:]:
+            low = max(start - len(needle) + 1, 0)
+            fresh = _occurrences(text.slice(low, end + shift + len(needle) - 1), needle, low)
+            after = [offset + shift for offset in found[bisect_left(found, end) :]]
+            text._searches[needle] = [*found[: bisect_left(found, low)], *fresh, *after]
+        return text
+
+    @property
+    def line_count(self) -> int:
+        return self._lines[-1] + 1
+
+    @cached_property
+    def newline(self) -> str:
+        """The first line break, or LF if there is none."""
+        end = self.line_span(0).end
+        return self.slice(end, self._line_start(1)) or "\n"
+
+    def line_span(self, line: int) -> Span:
+        """The line without its break."""
+        start, end = self._line_start(line), self._line_start(line + 1)
+        tail = self.slice(max(start, end - 2), end)
+        return Span(start, end - len(tail) + len(tail.rstrip("\r\n")))
+
+    def offset(self, line: int, column: int, encoding: Encoding = "utf-32") -> int:
+        """Positions past the end of the line or the text clamp to it; one inside a character, to its start."""
+        start, end = self.line_span(max(line, 0))
+        column = max(column, 0)
+        if encoding == "utf-32":
+            return min(start + column, end)
+        if column > CHUNK_SIZE:
+            widths = self._widths_in(encoding)
+            target = self._units_before(start, encoding) + column
+            index = bisect_right(widths, target) - 1
+            if self._starts[index] > start:
+                start, column = min(self._starts[index], end), target - widths[index]
+        string = self.slice(start, min(start + column, end))
+        if string.isascii():
+            return start + len(string)
+        return start + bisect_right(range(1, len(string) + 1), column, key=lambda n: _width(string[:n], encoding))
+
+    def position(self, offset: int, encoding: Encoding = "utf-32") -> tuple[int, int]:
+        offset = self._clamp(offset)
+        index = self._chunk_at(offset)
+        line = self._lines[index] + bisect_right(self._chunks[index].line_starts, offset - self._starts[index])
+        start = self._line_start(line)
+        if encoding == "utf-32":
+            return line, offset - start
+        if offset - start <= CHUNK_SIZE:
+            return line, _width(self.slice(start, offset), encoding)
+        return line, self._units_before(offset, encoding) - self._units_before(start, encoding)
+
+    def find_all(self, needle: str) -> Iterator[int]:
+        """Every offset of `needle`. The last few searches are kept up to date through edits, not repeated."""
+        if not needle:
+            return iter(())
+        found = self._searches.pop(needle, None)
+        if found is None:
+            found = []
+            for start, end in zip(self._starts, self._starts[1:], strict=False):
+                found += _occurrences(self.slice(start, end + len(needle) - 1), needle, start)
+        self._searches[needle] = found
+        return iter(found)
+
+    def stray_bytes(self) -> list[int]:
+        """The offsets of surrogates, which stand for bytes that were not UTF-8."""
+        if not any(map(attrgetter("stray_bytes"), self._chunks)):
+            return []
+        pairs = zip(self._starts, self._chunks, strict=False)
+        return [start + offset for start, chunk in pairs for offset in chunk.stray_bytes]
+
+    @cached_property
+    def _lines(self) -> list[int]:
+        return [0, *accumulate(map(attrgetter("breaks"), self._chunks))]
+
+    def _clamp(self, offset: int) -> int:
+        return max(0, min(offset, self._starts[-1]))
+
+    def _chunk_at(self, offset: int) -> int:
+        return min(bisect_right(self._starts, offset), len(self._chunks)) - 1
+
+    def _line_start(self, line: int) -> int:
+        if line <= 0:
+            return 0
+        if line >= self.line_count:
+            return len(self)
+        index = bisect_left(self._lines, line) - 1
+        return self._starts[index] + self._chunks[index].line_starts[line - self._lines[index] - 1]
+
+    def _widths_in(self, encoding: Encoding) -> list[int]:
+        if encoding not in self._widths:
+            self._widths[encoding] = [0, *accumulate(map(attrgetter(encoding.replace("-", "")), self._chunks))]
+        return self._widths[encoding]
+
+    def _units_before(self, offset: int, encoding: Encoding) -> int:
+        index = self._chunk_at(offset)
+        return self._widths_in(encoding)[index] + _width(self.slice(self._starts[index], offset), encoding)

@@ -1,0 +1,218 @@
+"""Reading the syntax tree with absolute offsets.
+
+Start from `document.root`, `document.root.at(offset)` or `document.root.find(path)`. `Kind` lists each node's children.
+
+    cursor = document.root.at(offset)      # the innermost node
+    cursor.kind, cursor.span, cursor.name  # Kind.STRING, Span(…), "PhysicsMassAPI"
+    cursor.statement.name                  # "apiSchemas"
+    cursor.spec.path                       # "/World/link"
+
+Broken statements keep the parts that were read. A lone word in a body is an ATTRIBUTE with only a NAME (or only a
+TYPE, if it is one), and a lone word in parentheses is a FIELD.
+"""
+
+from bisect import bisect_right
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from newton_lsp.syntax.address import Span
+from newton_lsp.syntax.nodes import CONTAINERS, PROPERTIES, STATEMENTS, VALUES, Clash, Kind, Node
+from newton_lsp.syntax.paths import absolute, child_path, steps_of
+from newton_lsp.syntax.tokens import LIST_OPERATIONS
+
+__all__ = ["CONTAINERS", "PROPERTIES", "SPECS", "STATEMENTS", "VALUES", "Cursor", "Kind"]
+
+SPECS = CONTAINERS | PROPERTIES | {Kind.LAYER}
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Cursor:
+    """A node at its place in one version of a document. Cursors are cheap, and made on demand."""
+
+    node: Node
+    start: int = 0
+    parent: "Cursor | None" = None
+    index: int = 0
+    """The position among the parent's children."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Cursor) and self.node is other.node and self.start == other.start
+
+    def __hash__(self) -> int:
+        return hash((self.start, self.node.kind))
+
+    def __repr__(self) -> str:
+        return f"<{self.kind.name} {self.name!r} at {self.start}:{self.end}>"
+
+    @property
+    def kind(self) -> Kind:
+        return self.node.kind
+
+    @property
+    def name(self) -> str:
+        """A statement's name, a token's contents without quotes, a reference's asset or path, or a pair's key."""
+        return self.node.name
+
+    @property
+    def end(self) -> int:
+        return self.start + self.node.length
+
+    @property
+    def span(self) -> Span:
+        return Span(self.start, self.end)
+
+    @property
+    def broken(self) -> bool:
+        """Whether this statement is kept from OpenUSD: it has an error, or redeclares a sibling."""
+        trouble = self.parent.node.trouble if self.parent else None
+        conflicts = trouble.conflicts if trouble else ()
+        return self.node.broken or any(c.later == self.index and c.clash is Clash.REDECLARES for c in conflicts)
+
+    # Downwards
+
+    def child(self, index: int) -> "Cursor":
+        index %= len(self.node.children)
+        return Cursor(self.node.children[index], self.start + self.node.starts[index], self, index)
+
+    @property
+    def children(self) -> list["Cursor"]:
+        return [self.child(index) for index in range(len(self.node.children))]
+
+    def part(self, *kinds: Kind) -> "Cursor | None":
+        """The first child of one of these kinds: `part(Kind.NAME)`, `part(Kind.BODY)`."""
+        for index, child in enumerate(self.node.children):
+            if child.kind in kinds:
+                return self.child(index)
+        return None
+
+    def named(self, name: str) -> list["Cursor"]:
+        """The children called `name`, by a lookup."""
+        return [self.child(index) for index in self.node.named(name)]
+
+    def at(self, offset: int) -> "Cursor":
+        """The innermost node that holds `offset`, or else ends at it, as a word does at the caret."""
+        cursor = self
+        while (index := bisect_right(cursor.node.starts, offset - cursor.start) - 1) >= 0:
+            child = cursor.child(index)
+            if offset > child.end:
+                break
+            cursor = child
+        return cursor
+
+    def walk(self, kinds: Collection[Kind] | None = None) -> Iterator["Cursor"]:
+        """This node and all below it, in the order of the text: `walk({Kind.PATH})`, `walk({Kind.ASSET})`."""
+        pending = [self]
+        while pending:
+            cursor = pending.pop()
+            node = cursor.node
+            if kinds is None or node.kind in kinds:
+                yield cursor
+            for index in range(len(node.children) - 1, -1, -1):
+                child = node.children[index]
+                if kinds is None or child.children or child.kind in kinds:
+                    pending.append(Cursor(child, cursor.start + node.starts[index], cursor, index))
+
+    def find(self, path: str) -> list["Cursor"]:
+        """On the root: the statements, broken ones too, that write the spec at `path`. A property may have several."""
+        found = [self]
+        for kind, name in steps_of(path):
+            kinds = PROPERTIES if kind is Kind.ATTRIBUTE else (kind,)
+            bodies = [body for cursor in found if (body := cursor.part(Kind.BODY))]
+            found = [child for body in bodies for child in body.named(name) if child.kind in kinds]
+            if len(found) > 1 and kind is not Kind.ATTRIBUTE:
+                found = [cursor for cursor in found if not cursor.broken] or found
+        return found
+
+    # Upwards
+
+    @property
+    def chain(self) -> list["Cursor"]:
+        """The nodes from the layer down to this one."""
+        chain = [self]
+        while chain[-1].parent:
+            chain.append(chain[-1].parent)
+        return chain[::-1]
+
+    def enclosing(self, kinds: Collection[Kind]) -> "Cursor | None":
+        """This node or the nearest around it of one of these kinds."""
+        cursor: Cursor | None = self
+        while cursor and cursor.node.kind not in kinds:
+            cursor = cursor.parent
+        return cursor
+
+    @property
+    def statement(self) -> "Cursor | None":
+        return self.enclosing(STATEMENTS)
+
+    @property
+    def spec(self) -> "Cursor":
+        """The property, prim, variant, variant set or layer that this node is, or is part of."""
+        return self.enclosing(SPECS) or self
+
+    @property
+    def path(self) -> str:
+        """The path of `spec`, as Sdf spells it."""
+        path = "/"
+        for cursor in self.chain[1:]:
+            if cursor.node.kind in SPECS:
+                path = child_path(path, cursor.node.kind, cursor.node.name)
+        return path
+
+    # The parts of a statement
+
+    @property
+    def statements(self) -> list["Cursor"]:
+        """What the body of a layer, prim, variant set or variant holds."""
+        return body.children if (body := self.part(Kind.BODY)) else []
+
+    @property
+    def fields(self) -> list["Cursor"]:
+        """The metadata of a spec."""
+        block = self.part(Kind.METADATA)
+        return [field for field in block.children if field.kind is Kind.FIELD] if block else []
+
+    @property
+    def keywords(self) -> list[str]:
+        """A prim's specifier, or the list operation, `custom` and `uniform` of a statement."""
+        return [child.name for child in self.node.children if child.kind is Kind.KEYWORD]
+
+    @property
+    def operation(self) -> str:
+        """The list operation, such as "prepend", or "" for a plain assignment."""
+        return next((word for word in self.keywords if word in LIST_OPERATIONS), "")
+
+    @property
+    def type_name(self) -> str:
+        """As in "Xform", "float[]" or "rel", and "" if there is none."""
+        return part.name if (part := self.node.part(Kind.TYPE)) else ""
+
+    @property
+    def suffix(self) -> str:
+        """As in "timeSamples" or "connect", and "" for a default value."""
+        return part.name if (part := self.node.part(Kind.SUFFIX)) else ""
+
+    @property
+    def value(self) -> "Cursor | None":
+        """What follows the `=` of a statement, or the colon of a pair."""
+        if self.kind is Kind.PAIR:
+            return self.child(1) if len(self.node.children) > 1 else None
+        return self.part(*VALUES)
+
+    # The parts of a value
+
+    @property
+    def items(self) -> list["Cursor"]:
+        """The items of a list, dictionary or map. `None` has none, and any other value is its own only item."""
+        if self.kind in (Kind.LIST, Kind.DICTIONARY, Kind.MAP):
+            return self.children
+        return [] if self.kind is Kind.WORD and self.name == "None" else [self]
+
+    @property
+    def count(self) -> int:
+        """The number of elements of an ARRAY or LIST."""
+        return self.node.count or len(self.node.children)
+
+    @property
+    def target(self) -> str:
+        """A PATH made absolute."""
+        return self.name if self.name.startswith("/") else absolute(self.name, self.path)

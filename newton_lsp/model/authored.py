@@ -36,7 +36,7 @@ def survey(stage: Any) -> Authored:
         path = str(prim.GetPath())
         found.order[path] = len(found.order)
         apis, type_name = applied_apis(prim), prim.GetTypeName()
-        if not apis and not type_name.startswith(("Physics", "Mjc")):
+        if not apis and not type_name.startswith(("Physics", "Mjc", "Material")):
             continue
         _classify(found, prim, path, apis)
         names = [type_name, *apis, *prim.GetAuthoredPropertyNames()]

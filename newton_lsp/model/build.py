@@ -30,7 +30,7 @@ _ENGINE_NEUTRAL = (report.NON_FINITE, report.MASS_RATIO, report.PENETRATION)
 
 def build_stage(stage: Any, request: Request, progress: Progress) -> Result:
     places, authored = Places(stage, request.file), survey(stage)
-    if obstacles := [*failures.composition_failures(places), *unsafe_meshes(authored, places)]:
+    if obstacles := list(failures.composition_failures(places)) or list(unsafe_meshes(authored, places)):
         return _result(request, obstacles)
     builder = newton.ModelBuilder()
     try:
@@ -41,11 +41,11 @@ def build_stage(stage: Any, request: Request, progress: Progress) -> Result:
     except Exception as error:
         known = failures.known_failure(error, authored, places)
         failure = known or failures.unknown_failure(error, authored, places, builder.shape_label)
-        return _result(request, [failure, *remark_findings(remarks, places, builder.shape_label)], tainted=not known)
+        return _result(request, [failure], tainted=not known)
     findings = membership.missing(built, remark_findings(remarks, places, builder.shape_label)) + notes
     # From here on Newton only repeats itself, or speaks of buffer sizes.
     with listening():
-        findings += _inspect(built, request)
+        findings = _inspect(built, request, findings)
         summary = _report(built, request, progress)
     if (run := summary.simulation) and run.outcome != "passed":
         severity = Severity.INFO if run.outcome == "refused" else Severity.ERROR
@@ -110,16 +110,25 @@ def _finalize(builder: Any, request: Request) -> Any:
         return builder.finalize(skip_validation_joints=True)
 
 
-def _inspect(built: Built, request: Request) -> list[Finding]:
+def _inspect(built: Built, request: Request, findings: list[Finding]) -> list[Finding]:
+    """The findings of the import, and what the model adds to them."""
     loose = Severity.WARNING if "newton" in request.targets else Severity.INFO
-    findings = [*membership.imported_twice(built), *membership.unarticulated(built, loose)]
+    findings = [*findings, *membership.imported_twice(built), *membership.unarticulated(built, loose)]
     if bad_numbers := list(non_finite(built)):
-        # Masses and contacts that were computed from them mean nothing.
-        return findings + bad_numbers
+        # What the importer made of them, and the masses and contacts that follow, mean nothing.
+        spoilt = tuple(f"{finding.prim}/" for finding in bad_numbers)
+        echoes = [f for f in findings if f.code == report.IMPORTER_WARNING and f"{f.prim}/".startswith(spoilt)]
+        return [finding for finding in findings if finding not in echoes] + bad_numbers
     if any(finding.code == report.IMPORTED_TWICE for finding in findings):
         # The copy has no colliders, and so no mass either.
         return findings
-    checks = (masses.replaced_inertia, masses.massless_bodies, masses.mass_ratios, penetrations)
+    checks = (
+        masses.replaced_inertia,
+        masses.invented_inertia,
+        masses.massless_bodies,
+        masses.mass_ratios,
+        penetrations,
+    )
     return findings + [finding for check in checks for finding in check(built)]
 
 

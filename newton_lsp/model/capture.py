@@ -57,6 +57,8 @@ def prim_in_hand(frames: Iterable[FrameType]) -> str | None:
             for name in _PRIM_VARIABLES:
                 if isinstance(prim := variables.get(name), Usd.Prim) and prim:
                     return str(prim.GetPath())
+            if frame.f_code.co_name == "add_joint" and str(label := variables.get("label")).startswith("/"):
+                return str(label)
     return None
 
 

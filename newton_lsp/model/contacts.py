@@ -1,7 +1,8 @@
 """Runs collision detection once, at the authored pose, and reports the shapes that start out inside each other."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
 import newton
 import numpy as np
@@ -9,7 +10,8 @@ import numpy as np
 from newton_lsp.findings import Finding, Related, Severity
 from newton_lsp.model import report
 from newton_lsp.model.authored import value_of
-from newton_lsp.model.built import Built
+from newton_lsp.model.built import WORLD, Built
+from newton_lsp.model.groups import Groups
 from newton_lsp.model.places import short
 
 # Resting contact is often authored a little deep. An overlap counts past both of these.
@@ -19,34 +21,53 @@ _LEAST_SHARE = 0.01
 _INEXACT = ("convexdecomposition", "meshsimplification")
 
 
+class _Overlap(NamedTuple):
+    depth: float
+    shapes: tuple[int, int]
+    prims: tuple[str, ...]
+
+
 def pipeline_for(model: Any, **options: Any) -> Any:
     return newton.CollisionPipeline(model, include_static_kinematic_pairs=False, **options)
 
 
 def penetrations(built: Built) -> Iterator[Finding]:
-    """One finding for each place in the text, about its deepest overlap."""
-    order, places = built.authored.order, built.places
-    seen_bodies, seen_sites = set(), set()
-    for depth, shapes in sorted(_overlaps(built), reverse=True):
-        paths = [path for shape in shapes if (path := built.shape_prims[shape])]
-        bodies = frozenset(built.builder.shape_body[shape] for shape in shapes)
-        if len(paths) < 2 or bodies in seen_bodies or any(_is_inexact(places.prim(path)) for path in paths):
-            continue
-        seen_bodies.add(bodies)
-        earlier, later = sorted(paths, key=order.__getitem__)
-        if (site := places.placement(later, earlier)) not in seen_sites:
-            seen_sites.add(site)
+    """A robot that is sunk in the floor is one mistake: each is reported once, at its deepest overlap."""
+    order, places, sites = built.authored.order, built.places, set()
+    for overlaps in sorted(_mistakes(built), key=max, reverse=True):
+        deepest = max(overlaps)
+        earlier, later = sorted(deepest.prims, key=order.__getitem__)
+        if (site := places.placement(later, earlier)) not in sites:
+            sites.add(site)
+            message = _message(later, earlier, deepest.depth, len({overlap.prims for overlap in overlaps}) - 1)
             related = (Related(places.site(earlier), "the other collider"),) if earlier != later else ()
-            yield Finding(
-                report.PENETRATION, Severity.WARNING, site, _message(later, earlier, depth), later, related=related
-            )
+            yield Finding(report.PENETRATION, Severity.WARNING, site, message, later, related=related)
 
 
-def _message(later: str, earlier: str, depth: float) -> str:
+def _mistakes(built: Built) -> Iterable[list[_Overlap]]:
+    """Overlaps grouped by the two mechanisms that meet, or within one mechanism by the two links."""
+    builder = built.builder
+    mechanisms: Groups[int] = Groups()
+    for parent, child in zip(builder.joint_parent, builder.joint_child, strict=True):
+        if parent != WORLD:
+            mechanisms.join(parent, child)
+    groups: dict[frozenset[object], list[_Overlap]] = defaultdict(list)
+    for overlap in _overlaps(built):
+        bodies = [builder.shape_body[shape] for shape in overlap.shapes]
+        sides: frozenset[object] = frozenset(
+            built.shape_prims[shape] if body == WORLD else mechanisms.find(body)
+            for shape, body in zip(overlap.shapes, bodies, strict=True)
+        )
+        groups[sides if len(sides) == 2 else frozenset(built.body_prims[body] for body in bodies)].append(overlap)
+    return groups.values()
+
+
+def _message(later: str, earlier: str, depth: float, others: int) -> str:
     amount = f"{report.figure(depth)} m" if depth >= 0.1 else f"{report.figure(depth * 1000)} mm"
+    rest = f" (the deepest of {others + 1} overlaps)" if others else ""
     return (
-        f"{short(later)} starts {amount} inside {'itself' if earlier == later else earlier}, so the first step throws "
-        "them apart; move one, or filter collisions between them"
+        f"{short(later)} starts {amount} inside {'itself' if earlier == later else earlier}{rest}, so contact forces "
+        "push them apart from the first step; move one, or filter collisions between them"
     )
 
 
@@ -54,7 +75,7 @@ def _is_inexact(prim: Any) -> bool:
     return str(value_of(prim, "physics:approximation")).lower() in _INEXACT
 
 
-def _overlaps(built: Built) -> Iterator[tuple[float, tuple[int, int]]]:
+def _overlaps(built: Built) -> Iterator[_Overlap]:
     model, bodies = built.model, built.builder.shape_body
     if not model.shape_contact_pair_count:
         return
@@ -62,7 +83,9 @@ def _overlaps(built: Built) -> Iterator[tuple[float, tuple[int, int]]]:
     for pair, depth in _depths(model).items():
         apart = built.welded.find(bodies[pair[0]]) != built.welded.find(bodies[pair[1]])
         if apart and depth > max(_LEAST_DEPTH, _LEAST_SHARE * radii[list(pair)].min()):
-            yield depth, pair
+            prims = tuple(sorted(path for shape in pair if (path := built.shape_prims[shape])))
+            if len(prims) == 2 and not any(_is_inexact(built.places.prim(path)) for path in prims):
+                yield _Overlap(depth, pair, prims)
 
 
 def _depths(model: Any) -> dict[tuple[int, int], float]:

@@ -13,6 +13,7 @@ from newton_lsp.findings import Finding, Related, Severity, Site
 from newton_lsp.model import report
 from newton_lsp.model.authored import Authored, is_off, jointed_body, value_of
 from newton_lsp.model.capture import prim_in_hand
+from newton_lsp.model.finite import non_finite_source
 from newton_lsp.model.groups import Groups
 from newton_lsp.model.places import Places, short
 from newton_lsp.model.remarks import named_prim, named_property, numbered_shape, plain_words
@@ -23,6 +24,9 @@ from newton_lsp.syntax.address import Address
 _UNOPENED = re.compile(
     r"Could not (?:open asset|load sublayer) @(?P<asset>[^@]+)@[^@]*@(?P<layer>[^@]+)@(?:<(?P<spec>[^>]+)>)?"
 )
+
+# The session layer, and the folders of the others.
+_LAYER_NOISE = re.compile(r",@anon:[^@]*@|(?<=@)[^@<>]*[/\\](?=[^@<>]*@)")
 
 _JOINT_FAULTS = (
     (
@@ -42,7 +46,8 @@ _JOINT_FAULTS = (
 def composition_failures(places: Places) -> Iterator[Finding]:
     """Newton refuses a stage with any composition error. Each asset that is at fault is reported once."""
     seen = set()
-    for error in places.stage.GetCompositionErrors():
+    # Prims compose in parallel, so the errors come in any order.
+    for error in sorted(places.stage.GetCompositionErrors(), key=lambda error: error.rootSite.path):
         text, path = str(error), str(error.rootSite.path.GetPrimPath())
         prim, arc = path if places.prim(path) else None, _unopened_arc(text)
         if (cause := arc.asset if arc else text) in seen:
@@ -52,7 +57,7 @@ def composition_failures(places: Places) -> Iterator[Finding]:
             message = f"No Newton model was built: {arc.asset} needs an asset resolver that newton-lsp does not have"
             yield Finding(report.NOT_BUILT, Severity.INFO, arc.site, message, prim)
         else:
-            reason = f"{arc.asset} cannot be opened" if arc else plain_words(text, None)
+            reason = f"{arc.asset} cannot be opened" if arc else plain_words(_LAYER_NOISE.sub("", text), None)
             message = f"Newton refuses a stage that does not compose: {reason}"
             yield Finding(report.NOT_BUILT, Severity.ERROR, arc.site if arc else places.site(prim), message, prim)
 
@@ -72,22 +77,25 @@ def known_failure(error: Exception, authored: Authored, places: Places) -> Findi
     text = str(error)
     if isinstance(error, ImportError):
         message = f"No Newton model was built: this asset needs a package that is not installed ({error.name or text})"
-        return places.finding(report.NOT_BUILT, Severity.INFO, _prim_at_fault(error), message)
+        return places.finding(report.NOT_BUILT, Severity.INFO, _prim_at_fault(error, places), message)
     for cue, message in _JOINT_FAULTS:
         if cue in text:
             return places.finding(report.NOT_BUILT, Severity.ERROR, named_prim(text, places), message)
     if re.search("contains a cycle|Multiple (roots|joints lead)|No root found", text):
-        return _loop(authored, places, _prim_at_fault(error))
+        return _loop(authored, places, _prim_at_fault(error, places))
     return None
 
 
 def unknown_failure(error: Exception, authored: Authored, places: Places, shape_labels: Sequence[str]) -> Finding:
     text = str(error)
-    path = numbered_shape(text, places, shape_labels) or named_prim(text, places) or _prim_at_fault(error)
+    path = numbered_shape(text, places, shape_labels) or named_prim(text, places) or _prim_at_fault(error, places)
     if re.search(r"\bstr\b|string|dtype", text) and (mistyped := _text_for_number(authored, path)):
         path, name = mistyped
         message = f"Newton cannot build the model: {name} is a string, where it needs a number"
         return places.finding(report.NOT_BUILT, Severity.ERROR, path, message, name)
+    if source := non_finite_source(places.prim(path)):
+        message = f"Newton cannot build the model: {source[1]} is not finite"
+        return places.finding(report.NOT_BUILT, Severity.ERROR, source[0], message, source[1])
     message = f"Newton cannot build the model: {plain_words(text, path) or type(error).__name__}"
     return places.finding(report.NOT_BUILT, Severity.ERROR, path, message, named_property(text, places, path))
 
@@ -102,8 +110,9 @@ def shown_on_root(finding: Finding, root: str) -> Finding:
     )
 
 
-def _prim_at_fault(error: Exception) -> str | None:
-    return prim_in_hand(reversed([frame for frame, _ in traceback.walk_tb(error.__traceback__)]))
+def _prim_at_fault(error: Exception, places: Places) -> str | None:
+    path = prim_in_hand(reversed([frame for frame, _ in traceback.walk_tb(error.__traceback__)]))
+    return path if places.prim(path) else None
 
 
 def _loop(authored: Authored, places: Places, root: str | None) -> Finding:

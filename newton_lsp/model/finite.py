@@ -14,7 +14,13 @@ from newton_lsp.model.built import Built
 # The model's arrays, by what indexes them, with what each is to the author.
 _ARRAYS = {
     "body": {"body_q": "pose", "body_qd": "velocity", "body_com": "centre of mass"},
-    "shape": {"shape_transform": "pose", "shape_scale": "size", "shape_material_mu": "friction"},
+    "shape": {
+        "shape_transform": "pose",
+        "shape_scale": "size",
+        "shape_material_mu": "friction",
+        "shape_margin": "contact margin",
+        "shape_gap": "contact gap",
+    },
     "joint": {"joint_X_p": "frame", "joint_X_c": "frame"},
     "dof": {
         "joint_armature": "armature",
@@ -40,7 +46,9 @@ def non_finite(built: Built) -> Iterator[Finding]:
         if path:
             quantities.setdefault(path, quantity)
     sourced = {
-        source: quantity for path, quantity in quantities.items() if (source := _source(built.places.prim(path)))
+        source: quantity
+        for path, quantity in quantities.items()
+        if (source := non_finite_source(built.places.prim(path)))
     }
     for path, name in sourced:
         message = f"{name} is not finite, and Newton takes it into the model as it is; the simulation cannot recover"
@@ -71,7 +79,7 @@ def _bad_numbers(built: Built) -> Iterator[tuple[str | None, str]]:
             yield path, "geometry"
 
 
-def _source(prim: Any) -> tuple[str, str] | None:
+def non_finite_source(prim: Any) -> tuple[str, str] | None:
     """The authored attribute with a NaN, or the infinite geometry, on the prim or among the transforms above it."""
     for owner in lineage(prim):
         for attribute in owner.GetAuthoredAttributes():

@@ -11,6 +11,13 @@ from newton_lsp.model import report
 from newton_lsp.model.authored import Authored, lineage, value_of
 from newton_lsp.model.places import Places
 
+# The declared type of each array, then the numpy kinds and dimensions that can stand for it.
+_TYPES = {
+    "points": ("point3f[]", "fiu", 2),
+    "faceVertexIndices": ("int[]", "iu", 1),
+    "faceVertexCounts": ("int[]", "iu", 1),
+}
+
 
 def unsafe_meshes(authored: Authored, places: Places) -> Iterator[Finding]:
     """Newton hands a collider's face indices to a kernel before it checks them. It does check cloth."""
@@ -29,8 +36,11 @@ def _is_rigid(prim: Any) -> bool:
 
 
 def _topology_fault(mesh: Any) -> tuple[str, str] | None:
-    points = len(value_of(mesh, "points") or ())
-    indices, counts = (np.asarray(value_of(mesh, name) or ()) for name in ("faceVertexIndices", "faceVertexCounts"))
+    arrays = {name: np.asarray(value_of(mesh, name) or ()) for name in _TYPES}
+    for name, (type_name, kinds, dimensions) in _TYPES.items():
+        if arrays[name].size and (arrays[name].dtype.kind not in kinds or arrays[name].ndim != dimensions):
+            return name, f"{name} is not of type {type_name}"
+    points, indices, counts = len(arrays["points"]), arrays["faceVertexIndices"], arrays["faceVertexCounts"]
     if not points:
         return "points", "it has no points"
     if not counts.size:

@@ -1,7 +1,8 @@
 """Checks the masses that Newton ended up with: replaced, absent, or too far apart across a joint."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from typing import Any
 
 import newton
 import numpy as np
@@ -36,14 +37,37 @@ def replaced_inertia(built: Built) -> Iterator[Finding]:
 
 
 def _replaced(built: Built, path: str, before: np.ndarray, after: np.ndarray) -> Finding:
-    prim = built.places.prim(path)
-    name = next((n for n in ("newton:inertia", "physics:diagonalInertia") if any(value_of(prim, n) or ())), None)
+    name = _inertia_attribute(built.places.prim(path))
     impossible = before[0] + before[1] < before[2] * (1 - _INERTIA_TOLERANCE)
     reason = "no real body has one moment above the sum of the others" if impossible else "they are too small for it"
     whose = "each segment's" if path in built.sources else "the"
     old, new = (", ".join(figure(float(moment)) for moment in moments) for moments in (before, after))
     message = f"Newton replaces {whose} principal moments of inertia ({old}) with ({new}): {reason}"
     return built.places.finding(report.MASS_REPLACED, Severity.WARNING if name else Severity.INFO, path, message, name)
+
+
+def invented_inertia(built: Built) -> Iterator[Finding]:
+    """With a mass but neither inertia nor geometry, a body turns like a small sphere. A welded frame never does."""
+    sizes = Counter(built.welded.find(body) for body, mass in enumerate(built.masses) if mass > 0)
+    shaped = {
+        body
+        for body, flags in zip(built.builder.shape_body, built.builder.shape_flags, strict=True)
+        if flags & newton.ShapeFlags.COLLIDE_SHAPES
+    }
+    for body, path in enumerate(built.body_prims):
+        alone = built.masses[body] > 0 and sizes[built.welded.find(body)] == 1 and built.moves(body)
+        if not alone or body in shaped or path not in built.authored.bodies or built.collapsed:
+            continue
+        if not _inertia_attribute(built.authored.bodies[path]):
+            message = (
+                "This body has a mass but no inertia and no collider, so Newton gives it the inertia of a small "
+                "sphere; set physics:diagonalInertia"
+            )
+            yield built.places.finding(report.MASS_REPLACED, Severity.WARNING, path, message)
+
+
+def _inertia_attribute(prim: Any) -> str | None:
+    return next((n for n in ("newton:inertia", "physics:diagonalInertia") if any(value_of(prim, n) or ())), None)
 
 
 def _welded_masses(built: Built) -> dict[int, float]:

@@ -91,7 +91,7 @@ def _missing_deformable(built: Built) -> Iterator[tuple[str, str, str, str | Non
                 yield path, f"This deformable {family} is not in Newton's model", "", None
         elif source.elements < (expected := _element_count(prim, family)):
             elements, name, guess = _ELEMENTS[family]
-            yield path, f"Newton's model has only {source.elements} of these {expected} {elements}", guess, name
+            yield path, f"Newton's model lacks {expected - source.elements} of these {expected} {elements}", guess, name
 
 
 def _element_count(prim: Any, family: str) -> int:

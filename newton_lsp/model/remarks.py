@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from pxr import Usd, UsdPhysics
+
 from newton_lsp.findings import Finding, Severity, Tag
 from newton_lsp.model import report
 from newton_lsp.model.capture import Remark
@@ -11,6 +13,8 @@ from newton_lsp.model.places import Places
 
 _PATH = re.compile(r"(?<![\w/.:@])(?:/\w+)+")
 _PROPERTY = re.compile(r"\b[a-z]\w*(?::\w+)+")
+_NOT_A_SHAPE = "CollisionAPI applied to an unknown UsdGeomGPrim type"
+_PARALLEL = "another joint already connects these bodies"
 
 _LEFT_OUT = re.compile(
     "|".join(
@@ -21,7 +25,7 @@ _LEFT_OUT = re.compile(
             # Inspecting the model says these better.
             r"Inertia validation corrected|zero mass and zero inertia|with zero or negative mass",
             r"^inverted tetrahedral element|^inverted or degenerate triangle",
-            r"missing usable collider mass information",
+            r"missing usable collider mass information|small sphere approximated inertia",
             # The author asked for it.
             r"physics:bodyEnabled.*[Ff]alse",
             # The importer does read these two, and then mistakes them for declarations.
@@ -52,14 +56,8 @@ _WORDINGS = (
         r"\1 is \2, but Newton does not convert units: it reads every number as metres and kilograms",
     ),
     _Wording(
-        r"authored mass is not positive and finite",
-        "physics:mass is not a positive, finite number; Newton computes the mass from the colliders instead",
-        "physics:mass",
-        report.MASS_REPLACED,
-    ),
-    _Wording(
-        r"authored MassAPI mass must be positive and finite",
-        "physics:mass is not a positive, finite number; Newton weighs this collider by its density instead",
+        r"authored mass is not positive and finite|authored MassAPI mass must be positive and finite",
+        "physics:mass is not a positive, finite number; Newton computes the mass from volume and density instead",
         "physics:mass",
         report.MASS_REPLACED,
     ),
@@ -97,7 +95,7 @@ _WORDINGS = (
         "physics:localPos0",
     ),
     _Wording(
-        r"Adding a \w+ joint between parent .* another joint already connects",
+        _PARALLEL,
         "Another joint already connects these bodies; what Newton does with parallel joints depends on the solver",
     ),
     _Wording(
@@ -116,8 +114,16 @@ _WORDINGS = (
         "physics:approximation",
     ),
     _Wording(
-        r"CollisionAPI applied to an unknown UsdGeomGPrim type",
+        r"remesh_convex_hull: input point cloud is (\w+)",
+        r"This mesh's points are \1, so its convex hull has no volume and adds no mass in Newton",
+        "points",
+    ),
+    _Wording(
+        _NOT_A_SHAPE,
         "PhysicsCollisionAPI has no effect on a prim of this type; apply it to a mesh or a primitive shape",
+    ),
+    _Wording(
+        r"Invalid ArticulationDesc", "Newton makes no articulation here: OpenUSD finds no usable rigid body for it"
     ),
     _Wording(
         r"Invalid (\w+?)(?:Shape)?Desc descriptor",
@@ -161,11 +167,26 @@ _PHRASES = (
 
 
 def remark_findings(remarks: Iterable[Remark], places: Places, shape_labels: Sequence[str]) -> list[Finding]:
-    return [_finding(remark, places, shape_labels) for remark in remarks if not _LEFT_OUT.search(remark.text)]
+    kept = [remark for remark in remarks if not _LEFT_OUT.search(remark.text) and not _is_harmless(remark, places)]
+    findings = [_finding(remark, places, shape_labels) for remark in kept]
+    # A weld that fails is tried again as a plain attachment, and fails again for a reason that would mislead.
+    unwelded = {finding.prim for finding in findings if "not welded" in finding.message}
+    return [finding for finding in findings if finding.prim not in unwelded or "only 'xform'" not in finding.message]
+
+
+def _is_harmless(remark: Remark, places: Places) -> bool:
+    """Exporters put PhysicsCollisionAPI on a body as well as on the shapes below it, which do collide."""
+    prim = places.prim(named_prim(remark.text, places)) if _NOT_A_SHAPE in remark.text else None
+    below = Usd.PrimRange(prim, Usd.TraverseInstanceProxies()) if prim else ()
+    return any(shape != prim and shape.HasAPI(UsdPhysics.CollisionAPI) for shape in below)
 
 
 def _finding(remark: Remark, places: Places, shape_labels: Sequence[str]) -> Finding:
-    path = numbered_shape(remark.text, places, shape_labels) or named_prim(remark.text, places) or remark.prim
+    in_hand = remark.prim if places.prim(remark.prim) else None
+    path = numbered_shape(remark.text, places, shape_labels) or named_prim(remark.text, places) or in_hand
+    if _PARALLEL in remark.text:
+        # That message names the child body, but the joint is at fault.
+        path = in_hand or path
     name = named_property(remark.text, places, path)
     for wording in _WORDINGS:
         if match := re.search(wording.pattern, remark.text, re.S):
@@ -206,7 +227,8 @@ def plain_words(text: str, path: str | None) -> str:
     if path:
         own = rf"""['"<]?{re.escape(path)}(?![\w/])['">]?"""
         text = re.sub(rf"^(?:Body |Shape |Prim )?{own}: ", "", text)
-        text = re.sub(rf"(?:[Pp]rim )?{own}", "this prim", text)
+        text = re.sub(rf"\b(mesh|body|joint|shape|collider) {own}", r"this \1", text)
+        text = re.sub(rf"(?:Actuator )?(?:[Pp]rim )?{own}", "this prim", text)
     for pattern, replacement in _PHRASES:
         text = re.sub(pattern, replacement, text)
     return text.rstrip(".")

@@ -1,5 +1,6 @@
 """The model worker's entry point. It changes its process for good, so nothing but a worker may call it."""
 
+import gc
 import logging
 import os
 from collections.abc import Mapping
@@ -23,11 +24,14 @@ def build(request: Request) -> Result:
     _say("Building the Newton model")
     try:
         _update(layers, request.buffers)
-        stage = layers.open_stage(request.root, request.search_paths)
+        return build_stage(layers.open_stage(request.root, request.search_paths), request, _say)
     except Refused as refused:
         message = f"Newton cannot open this asset: {refused}"
         return Result((Finding(report.NOT_BUILT, Severity.ERROR, Site(request.file, Address("/")), message),))
-    return build_stage(stage, request, _say)
+    finally:
+        # The importer's closures keep the stage and its meshes in cycles. Freezing keeps the next sweep short.
+        gc.collect()
+        gc.freeze()
 
 
 def _say(text: str) -> None:

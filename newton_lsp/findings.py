@@ -34,6 +34,12 @@ class Site(NamedTuple):
     layer: str
     address: Address
 
+    @property
+    def owner(self) -> str:
+        """The path of the prim or variant spec that it lies in."""
+        owner, dot, name = self.address.path.rpartition(".")
+        return owner if dot and "}" not in name else self.address.path
+
 
 class Related(NamedTuple):
     site: Site

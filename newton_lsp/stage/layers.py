@@ -86,6 +86,9 @@ class Layers:
             for layer in self._buffers[path]:
                 _copy_patch(source, layer, patch)
 
+    def is_buffer(self, path: str) -> bool:
+        return path in self._buffers
+
     def drop(self, path: str) -> None:
         """Let the file on disk count again."""
         self._buffers.pop(path, None)
@@ -101,7 +104,7 @@ class Layers:
         """Release the files that no graph needs."""
         self._files = {identifier: file for identifier, file in self._files.items() if identifier in identifiers}
 
-    def graph(self, root: str, search_paths: Sequence[str] = ()) -> Graph:
+    def graph(self, root: str, search_paths: Sequence[str] = (), deep: bool = True) -> Graph:
         """Open `root` and all that it names. Composing afterwards touches no file that was not vetted here."""
         graph = Graph(real_path(root), Ar.ResolverContext(Ar.DefaultResolverContext(list(search_paths))))
         with Ar.ResolverContextBinder(graph.context):
@@ -110,7 +113,7 @@ class Layers:
             pending = [] if link.problem else [(link.layer, layer)]
             while pending:
                 name, layer = pending.pop()
-                if name not in graph.layers:
+                if name not in graph.layers and (deep or not graph.layers):
                     graph.layers[name] = layer
                     graph.links[name] = {}
                     pending.extend(self._follow(name, layer, graph))

@@ -1,0 +1,60 @@
+"""The other ways to compose a stage that bring hidden specs into view: unselected variants, inactive prims."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from pxr import Sdf
+
+from newton_lsp.stage.prim import Prim
+from newton_lsp.stage.protocol import SpecKey
+from newton_lsp.stage.scene import Scene
+
+
+class Choice(NamedTuple):
+    """Select `variant` on the prim at `path`, or with no variant set, activate it."""
+
+    path: str
+    variant_set: str = ""
+    variant: str = ""
+    instances: tuple[str, ...] = ()
+    """Its ancestors that are instances, and would ignore the choice."""
+
+
+def choices(scene: Scene, within: str, tried: set[SpecKey]) -> Iterator[Choice]:
+    """A choice for each spec that `scene` hides below `within`, unless it is in `tried`, to which it is added."""
+    prefix = within.rstrip("/") + "/"
+    for prim in scene.prims():
+        if (prim.path + "/").startswith(prefix) and (prim.usd.HasVariantSets() or not prim.live):
+            for hidden, choice in _hidden_specs(scene, prim):
+                fresh = [key for key in hidden if key not in tried and key not in scene.by_spec]
+                tried.update(fresh)
+                if fresh:
+                    instances = tuple(above.path for above in prim.ancestors() if above.usd.IsInstance())
+                    yield choice._replace(instances=instances)
+
+
+def session_layer(made: tuple[Choice, ...]) -> Any:
+    layer = Sdf.Layer.CreateAnonymous("session.usda")
+    for choice in made:
+        for path in choice.instances:
+            Sdf.CreatePrimInLayer(layer, path).instanceable = False
+        spec = Sdf.CreatePrimInLayer(layer, choice.path)
+        if choice.variant_set:
+            spec.variantSelections[choice.variant_set] = choice.variant
+        else:
+            spec.active = True
+    return layer
+
+
+def _hidden_specs(scene: Scene, prim: Prim) -> Iterator[tuple[list[SpecKey], Choice]]:
+    hidden: dict[Choice, list[SpecKey]] = {}
+    for key in prim.specs:
+        spec = scene.sdf_layers[key.layer].GetPrimAtPath(key.path)
+        if not prim.usd.IsActive():
+            hidden.setdefault(Choice(prim.path), []).extend(
+                SpecKey(key.layer, str(child.path)) for child in spec.nameChildren
+            )
+        for set_name, group in spec.variantSets.items():
+            for name, variant in group.variants.items():
+                hidden.setdefault(Choice(prim.path, set_name, name), []).append(SpecKey(key.layer, str(variant.path)))
+    return ((keys, choice) for choice, keys in sorted(hidden.items()))

@@ -1,0 +1,1 @@
+"""Newton's cables, cloth, soft bodies and attachments."""

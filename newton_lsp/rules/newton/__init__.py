@@ -1,0 +1,1 @@
+"""What Newton rejects or ignores."""

@@ -1,0 +1,77 @@
+"""Newton's joint attributes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from newton_lsp.findings import Finding
+from newton_lsp.rules.registry import of_schemas, rule
+from newton_lsp.rules.repairs import Edit, fix
+from newton_lsp.rules.reporting import error
+from newton_lsp.stage.mechanism import JOINT
+
+if TYPE_CHECKING:
+    from newton_lsp.stage.prim import Prim
+
+API = "NewtonJointAPI"
+
+
+@rule("NEWTON.DJ.002", "newton-joint-attributes", claims=of_schemas(API), strict=True)
+def joint_tuning(prim: Prim) -> Iterator[Finding]:
+    """Newton's joint tuning must be on a joint, and valid.
+
+    Newton keeps a negative or NaN value without a word, and ignores tuning on anything but a joint. On a joint the
+    attributes work with or without `NewtonJointAPI`.
+
+    - `newton:armature`, `newton:damping` and `newton:friction` are finite and at least 0.
+    - `newton:velocityLimit` is greater than 0; `inf` means no limit. An actuator's clamping API may have one too.
+    - `newton:limitStiffness` and `newton:limitDamping` are finite and at least 0, or `-inf` for the engine's default.
+      A stiffness of `inf` asks for a hard limit.
+
+    Bad:
+
+    ```usda
+    def PhysicsRevoluteJoint "elbow" (prepend apiSchemas = ["NewtonJointAPI"])
+    {
+        float newton:armature = -0.02
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def PhysicsRevoluteJoint "elbow" (prepend apiSchemas = ["NewtonJointAPI"])
+    {
+        float newton:armature = 0.02
+    }
+    ```
+    """
+    if prim.has(JOINT) or not prim.has_known_type:
+        return
+    tuning = prim.scene.catalog.schemas[API].properties
+    names = [name for name in prim.opinions if name in tuning and not _is_actuator_setting(prim, name)]
+    if prim.has(API):
+        site = prim.api_site(API)
+        edit = Edit(prim, site)
+        yield error(
+            site,
+            f"{API} is on {prim.described}; Newton reads joint tuning only from joints, so move it to the joint",
+            fix(f"Remove {API} and its attributes", edit.unapply(API), *map(edit.remove, names)) if names else None,
+            fix(f"Remove {API}", edit.unapply(API), safe=not names),
+        )
+        return
+    for name in names:
+        site = prim.name_site(name)
+        yield error(
+            site,
+            f"{name} is on {prim.described}; Newton reads it only from joints, so move it to the joint",
+            fix(f"Remove {name}", Edit(prim, site).remove(name)),
+        )
+
+
+def _is_actuator_setting(prim: Prim, name: str) -> bool:
+    catalog = prim.scene.catalog
+    return any(prop.schema != API and prim.has(prop.schema) for prop in catalog.declarations(name)) or (
+        catalog.is_open(prim.kind) and len(catalog.declarations(name)) > 1
+    )

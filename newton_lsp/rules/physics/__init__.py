@@ -1,0 +1,1 @@
+"""UsdPhysics in any engine."""

@@ -1,0 +1,1 @@
+"""What PhysX rejects or ignores."""

@@ -1,0 +1,69 @@
+"""How a rule words a finding. The checker adds the code and the prim."""
+
+from __future__ import annotations
+
+import difflib
+import math
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Protocol
+
+from newton_lsp.findings import Finding, Fix, Related, Severity, Site, Tag
+
+
+class _Reporter(Protocol):
+    def __call__(
+        self, site: Site, message: str, *fixes: Fix | None, related: Iterable[Related] = (), tag: Tag | None = None
+    ) -> Finding: ...
+
+
+def _reporter(severity: Severity) -> _Reporter:
+    def report(
+        site: Site, message: str, *fixes: Fix | None, related: Iterable[Related] = (), tag: Tag | None = None
+    ) -> Finding:
+        return Finding("", severity, site, message, None, tuple(filter(None, fixes)), tuple(related), tag)
+
+    return report
+
+
+error = _reporter(Severity.ERROR)
+warning = _reporter(Severity.WARNING)
+info = _reporter(Severity.INFO)
+hint = _reporter(Severity.HINT)
+
+
+def show(value: Any) -> str:
+    """A value as its author would have written it. Floats get the seven digits that single precision holds."""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, float):
+        return f"{value:.7g}"
+    if isinstance(value, str):
+        return '"' + (value if len(value) <= 60 else value[:57] + "...").replace("\n", "\\n") + '"'
+    if isinstance(value, tuple):
+        return "(" + ", ".join(map(show, value)) + ")"
+    if hasattr(value, "tolist"):
+        return show(value[:7].tolist() if value.ndim else value.tolist())
+    if isinstance(value, list):
+        return "[" + ", ".join(map(show, value[:6])) + (", ...]" if len(value) > 6 else "]")
+    return str(value)
+
+
+def tidy(number: float) -> float:
+    """A computed number, rounded to be written into a file."""
+    return float(f"{number:.7g}") if math.isfinite(number) else number
+
+
+def join(words: Sequence[str], conjunction: str = "or") -> str:
+    """ "a, b or c"."""
+    return f"{', '.join(words[:-1])} {conjunction} {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number} {noun if number == 1 else plural or noun + 's'}"
+
+
+def closest(word: str, candidates: Iterable[str], cutoff: float = 0.8, key: Callable[[str], str] = str) -> str | None:
+    """The candidate that `word` is most likely a slip for, whatever the letter case."""
+    folded = {key(candidate).lower(): candidate for candidate in sorted(candidates, reverse=True)}
+    matches = difflib.get_close_matches(key(word).lower(), folded, 1, cutoff)
+    return folded[matches[0]] if matches else None

@@ -1,0 +1,1 @@
+"""Names, types, tokens and ranges."""

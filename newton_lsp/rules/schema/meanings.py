@@ -1,0 +1,30 @@
+"""Which declaration an authored property answers to, and which rule speaks for its values."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from newton_lsp.catalog.catalog import Catalog
+from newton_lsp.catalog.entries import Kind, Property
+from newton_lsp.rules.registry import Rule, all_rules
+
+if TYPE_CHECKING:
+    from newton_lsp.stage.prim import Prim
+
+
+def meanings(prim: Prim, name: str) -> tuple[Property, ...]:
+    """The prim's own declaration of a name; failing that, each physics schema's. Empty for a name of no schema."""
+    declared = prim.kind.properties.get(name)
+    if declared:
+        return (declared,)
+    # Names without a namespace, such as `radius`, mean nothing away from their own prim type.
+    return prim.scene.catalog.declarations(name) if ":" in name else ()
+
+
+def is_physics(catalog: Catalog, prop: Property) -> bool:
+    schema = catalog.schemas.get(prop.schema.partition(":")[0])
+    return schema is None or schema.physics
+
+
+def claimant(prop: Property, kind: Kind) -> Rule | None:
+    return next((rule for rule in all_rules().values() if rule.claims and rule.claims(prop, kind)), None)

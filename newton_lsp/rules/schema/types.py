@@ -1,0 +1,128 @@
+"""A property declared with another type than its schema's."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from newton_lsp.catalog.entries import Engine, Property
+from newton_lsp.findings import Finding, Fix
+from newton_lsp.rules.registry import rule
+from newton_lsp.rules.repairs import fix
+from newton_lsp.rules.reporting import error, hint, warning
+from newton_lsp.rules.schema.meanings import claimant, is_physics, meanings
+from newton_lsp.syntax.address import Address, Part
+from newton_lsp.syntax.changes import Remove, Retype, SetValue, Value
+
+if TYPE_CHECKING:
+    from newton_lsp.stage.opinions import Opinion
+    from newton_lsp.stage.prim import Prim
+
+_ROLE = re.compile(r"(?:point|vector|normal|color|texCoord)(\d)([hfd])")
+_PRECISIONS = {"h": "half", "f": "float", "d": "double"}
+_TRUTHS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+
+
+@rule("SCHEMA.004", "wrong-type", partial=True)
+def wrong_type(prim: Prim) -> Iterator[Finding]:
+    """A property is declared with another type than its schema gives it.
+
+    OpenUSD does not convert. The UsdPhysics parser, which both engines use, skips even a `double` where the schema says
+    `float`, and takes the default in its place. Roles that share a layout, such as `float3` and `point3f`, are alike.
+
+    Bad:
+
+    ```usda
+    def PhysicsRevoluteJoint "elbow"
+    {
+        double physics:lowerLimit = -90
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def PhysicsRevoluteJoint "elbow"
+    {
+        float physics:lowerLimit = -90
+    }
+    ```
+    """
+    for name, opinions in prim.opinions.items():
+        if props := meanings(prim, name):
+            for opinion in opinions:
+                written = opinion.type
+                if written != props[0].type and written and not any(stores_alike(written, p.type) for p in props):
+                    yield _mismatch(prim, props[0], opinion)
+
+
+@cache
+def stores_alike(first: str, second: str) -> bool:
+    return _storage(first) == _storage(second)
+
+
+def _storage(type_name: str) -> str:
+    return _ROLE.sub(lambda role: _PRECISIONS[role[2]] + role[1], type_name).replace("frame4d", "matrix4d")
+
+
+def _family(type_name: str) -> str:
+    """The type without its precision."""
+    name = re.sub(r"^(half|float|double)", "real", _storage(type_name))
+    name = re.sub(r"^(uchar|u?int64|u?int)", "whole", name)
+    return re.sub(r"^quat.", "quat", name).replace("string", "token")
+
+
+def _is_lossless(written: str, wanted: str) -> bool:
+    return _family(wanted) in (_family(written), _family(written).replace("whole", "real"))
+
+
+def _mismatch(prim: Prim, prop: Property, opinion: Opinion) -> Finding:
+    fixes = _retype(prop, opinion), fix(f"Remove {prop.name}", Remove(Address(opinion.path)))
+    site = opinion.site(Part.NAME if opinion.is_relationship else Part.TYPE)
+    fault = f"{prop.name} is declared {opinion.type}, but its schema says {prop.type}"
+    if not _is_lossless(opinion.type, prop.type):
+        physics = is_physics(prim.scene.catalog, prop)
+        finding = (error if physics else warning)(site, f"{fault}; the value cannot be used", *fixes)
+    elif prop.name.startswith("newton:") and prop.readers == {Engine.NEWTON}:
+        return hint(site, f"{fault}; Newton converts it, other readers may not", fixes[0])
+    else:
+        return warning(site, f"{fault}; OpenUSD does not convert it, so the default may be used instead", *fixes)
+    owner = claimant(prop, prim.kind)
+    return replace(finding, code=owner.code) if owner and owner.strict else finding
+
+
+def _retype(prop: Property, opinion: Opinion) -> Fix | None:
+    title = f"Change the type to {prop.type}"
+    if "rel" in (prop.type, opinion.type):
+        return None
+    retype = Retype(opinion.path, prop.type)
+    if _is_lossless(opinion.type, prop.type):
+        return fix(title, retype, safe=True)
+    changes = []
+    for part, time, value in opinion.values():
+        converted = _convert(value, _family(prop.type))
+        if converted is None:
+            return None
+        changes.append(SetValue(Address(opinion.path, part, time), converted, prop.type))
+    return fix(title, retype, *changes, safe=True)
+
+
+def _convert(value: Any, family: str) -> Value | None:
+    """The value in another family of types, where it has one evident meaning there."""
+    if not isinstance(value, bool | int | float | str):
+        return None
+    if family == "bool":
+        return _TRUTHS.get(value.strip().lower() if isinstance(value, str) else f"{value:g}")
+    if family in ("token", "asset"):
+        return value if isinstance(value, str) else None
+    try:
+        number = float(value)
+    except ValueError:
+        return None
+    if family == "whole":
+        return int(number) if math.isfinite(number) and number.is_integer() and 0 <= number < 2**31 else None
+    return number if family == "real" else None

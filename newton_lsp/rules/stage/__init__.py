@@ -1,0 +1,1 @@
+"""Composition, paths and stage metadata."""

@@ -1,0 +1,100 @@
+"""What one layer says about one property, in plain Python values."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from pxr import Sdf, Vt
+
+from newton_lsp.findings import Site
+from newton_lsp.stage.protocol import SpecKey
+from newton_lsp.stage.sites import listed
+from newton_lsp.syntax.address import Address, Part
+
+_SCALARS = frozenset({bool, int, float, str, type(None)})
+_UNREAD = object()
+
+
+def plain(value: Any) -> Any:
+    """A USD value as a scalar, a tuple (quaternions real part first), a numpy array or a list. None if blocked."""
+    kind = type(value)
+    if kind in _SCALARS:
+        return value
+    name = kind.__name__
+    if name.startswith("Vec") and not name.endswith("Array"):
+        return tuple(memoryview(value).tolist()) if not name.endswith("h") else tuple(value)
+    if name.startswith("Quat") and not name.endswith("Array"):
+        return (value.real, *plain(value.imaginary))
+    if kind in (Vt.TokenArray, Vt.StringArray, Sdf.AssetPathArray, Sdf.TimeCodeArray) or name.startswith("Quat"):
+        return [plain(item) for item in value]
+    if name.endswith("Array") or name.startswith("Matrix"):
+        return np.asarray(value)
+    if kind is Sdf.AssetPath:
+        return value.path
+    return value.GetValue() if kind is Sdf.TimeCode else None
+
+
+class Opinion:
+    """A property spec."""
+
+    __slots__ = ("_spec", "_value", "name", "owner")
+
+    def __init__(self, name: str, owner: SpecKey, spec: Any) -> None:
+        self.name = name
+        self.owner = owner
+        self._spec = spec
+        self._value: Any = _UNREAD
+
+    @property
+    def path(self) -> str:
+        return f"{self.owner.path}.{self.name}"
+
+    @property
+    def is_relationship(self) -> bool:
+        return type(self._spec) is Sdf.RelationshipSpec
+
+    @property
+    def type(self) -> str:
+        """The value type name, or "rel". Empty if Sdf does not know the type."""
+        return "rel" if self.is_relationship else str(self._spec.typeName)
+
+    @property
+    def uniform(self) -> bool:
+        return bool(self._spec.variability == Sdf.VariabilityUniform)
+
+    @property
+    def custom(self) -> bool:
+        return bool(self._spec.custom)
+
+    @property
+    def value(self) -> Any:
+        """The default value, as `plain` gives it. None if there is none."""
+        if self._value is _UNREAD:
+            self._value = None if self.is_relationship else plain(self._spec.default)
+        return self._value
+
+    @property
+    def has_value(self) -> bool:
+        """Whether it gives a value, a block, time samples or targets, and does not merely declare the property."""
+        return any(map(self._spec.HasInfo, ("default", "targetPaths", "timeSamples", "spline")))
+
+    @property
+    def targets(self) -> list[str]:
+        """The paths that it adds to a relationship, in its own layer's namespace."""
+        return [str(path) for path in listed(self._spec, "targetPaths")] if self.is_relationship else []
+
+    @property
+    def custom_data(self) -> dict[str, Any]:
+        return dict(self._spec.customData)
+
+    def site(self, part: Part = Part.VALUE, entry: str | None = None) -> Site:
+        return Site(self.owner.layer, Address(self.path, part, None, entry))
+
+    def values(self) -> Iterator[tuple[Part, float | None, Any]]:
+        """The default and each time sample, as the part, the time and the value. Blocks are left out."""
+        if self.value is not None:
+            yield Part.VALUE, None, self.value
+        if self._spec.HasInfo("timeSamples"):
+            for time, sample in self._spec.GetInfo("timeSamples").items():
+                if (value := plain(sample)) is not None:
+                    yield Part.SAMPLE, time, value

@@ -1,0 +1,307 @@
+"""A composed prim as rules see it. Every read is recorded, so that an edit reruns just the rules that it reaches."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+import numpy.typing as npt
+from pxr import Sdf, UsdGeom, UsdShade
+
+from newton_lsp.catalog.entries import Kind
+from newton_lsp.findings import Site
+from newton_lsp.stage.opinions import Opinion, plain
+from newton_lsp.stage.protocol import SpecKey
+from newton_lsp.stage.sites import Arc, defining_spec, listed, spec_arcs
+from newton_lsp.syntax.address import Address, Part
+
+if TYPE_CHECKING:
+    from newton_lsp.stage.scene import Scene
+
+Matrix: TypeAlias = npt.NDArray[np.float64]
+
+TRANSFORM = "xformOp"
+BINDING = "material:binding"
+_IDENTITY = np.identity(4)
+
+
+class Prim:
+    """Prims compare by identity. An edit of a prim's type or metadata replaces it and its descendants."""
+
+    __slots__ = (
+        "_children", "_opinions", "_readers", "_world", "complete", "damaged", "kind", "live", "parent", "path",
+        "resolved", "scene", "specs", "usd",
+    )  # fmt: skip
+
+    def __init__(
+        self, scene: Scene, usd: Any, path: str, parent: Prim | None, kind: Kind, specs: tuple[SpecKey, ...]
+    ) -> None:
+        self.scene = scene
+        self.usd = usd
+        """For the stage package only: reads through it are not recorded."""
+        self.path = path
+        self.parent = parent
+        self.kind = kind
+        self.specs = specs
+        """Its prim and variant specs, strongest first."""
+        self.live = True
+        """Whether an engine sees it: defined, active and no class."""
+        self.resolved = True
+        """Whether every arc to it and to its ancestors could be followed."""
+        self.complete = True
+        """Whether it is live, and all that composes it is known."""
+        self.damaged: frozenset[str] | None = None
+        self._children: Sequence[Prim] = ()
+        self._opinions: dict[str, list[Opinion]] | None = None
+        self._readers: set[str] | None = None
+        self._world: Matrix | None = None
+
+    def __repr__(self) -> str:
+        return f"<{self.path}>"
+
+    # What it is
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    @property
+    def type(self) -> str:
+        return self.kind.type
+
+    @property
+    def has_known_type(self) -> bool:
+        """Whether it has no type or one of the catalog's. Another vendor's type could derive from anything."""
+        return not self.type or self.type in self.scene.catalog.schemas
+
+    @property
+    def described(self) -> str:
+        """For messages: "an Xform", "a prim without a type"."""
+        return f"{'an' if self.type[0] in 'AEIOUX' else 'a'} {self.type}" if self.type else "a prim without a type"
+
+    def has(self, *schemas: str) -> bool:
+        """Whether it has any of these types, base types or APIs."""
+        return not self.kind.schemas.isdisjoint(schemas)
+
+    @property
+    def children(self) -> Sequence[Prim]:
+        """Classes, overs and inactive prims too; see `live`."""
+        self.note_read()
+        for child in self._children:
+            child.note_read()
+        return self._children
+
+    def ancestors(self) -> Iterator[Prim]:
+        """From the parent upwards, without the pseudo-root."""
+        prim = self.parent
+        while prim and prim.parent:
+            yield prim
+            prim = prim.parent
+
+    def descendants(self) -> Iterator[Prim]:
+        pending = list(self.children)[::-1]
+        while pending:
+            prim = pending.pop()
+            yield prim
+            pending.extend(prim.children[::-1])
+
+    def nearest(self, *schemas: str) -> Prim | None:
+        """Itself or the closest ancestor that has one of the schemas."""
+        prim: Prim | None = self
+        while prim and not prim.has(*schemas):
+            prim = prim.parent
+        return prim
+
+    # Composed values. The typed readers give the fallback where nothing is authored, and None for a wrong type.
+
+    def authored(self, name: str) -> bool:
+        """Whether a layer gives the property a value, or targets (if only an empty list)."""
+        self.note_read(name)
+        if self._opinions is not None and name not in self._opinions:
+            return False
+        if attribute := self.usd.GetAttribute(name):
+            return bool(attribute.HasAuthoredValue())
+        relationship = self.usd.GetRelationship(name)
+        return bool(relationship and relationship.HasAuthoredTargets())
+
+    def get(self, name: str) -> Any:
+        """The value at the default time, as `opinions.plain` gives it."""
+        self.note_read(name)
+        if self._opinions is None or name in self._opinions:
+            attribute = self.usd.GetAttribute(name)
+            if attribute and (value := plain(attribute.Get())) is not None:
+                return value
+        declared = self.kind.properties.get(name)
+        return declared.default if declared else None
+
+    def number(self, name: str) -> float | None:
+        value = self.get(name)
+        return value if type(value) in (int, float) else None
+
+    def flag(self, name: str) -> bool | None:
+        value = self.get(name)
+        return value if isinstance(value, bool) else None
+
+    def token(self, name: str) -> str | None:
+        value = self.get(name)
+        return value if isinstance(value, str) else None
+
+    def vector(self, name: str, size: int = 3) -> tuple[float, ...] | None:
+        """A vector, or with `size` 4 a quaternion, real part first."""
+        value = self.get(name)
+        return value if isinstance(value, tuple) and len(value) == size else None
+
+    def array(self, name: str, width: int | None = None) -> npt.NDArray[Any] | None:
+        """A read-only numeric array: flat, or with rows of `width`. Costs no copy."""
+        value = self.get(name)
+        if isinstance(value, list | np.ndarray) and not len(value):
+            return np.empty((0, width) if width else 0, getattr(value, "dtype", float))
+        fits = isinstance(value, np.ndarray) and value.shape[1:] == ((width,) if width else ())
+        return value if fits else None
+
+    def targets(self, name: str) -> list[str]:
+        """A relationship's composed targets. Look them up with `scene.prim`."""
+        self.note_read(name)
+        relationship = self.usd.GetRelationship(name)
+        return [str(path) for path in relationship.GetTargets()] if relationship else []
+
+    @property
+    def world(self) -> Matrix:
+        """The local-to-world matrix at the default time, for row vectors: the translation is `world[3, :3]`."""
+        self.note_read(TRANSFORM)
+        unknown = []
+        prim: Prim | None = self
+        while prim and prim._world is None:
+            unknown.append(prim)
+            prim = prim.parent
+        world = _IDENTITY if prim is None or prim._world is None else prim._world
+        for prim in reversed(unknown):
+            if prim.has("Xformable"):
+                xformable = UsdGeom.Xformable(prim.usd)
+                local = np.array(xformable.GetLocalTransformation())
+                world = local if xformable.GetResetXformStack() else local @ world
+            prim._world = world
+        return world
+
+    @property
+    def material(self) -> Prim | None:
+        """The material bound for physics."""
+        self.note_read(BINDING)
+        self.scene.tracker.note_structure()
+        material, _ = UsdShade.MaterialBindingAPI(self.usd).ComputeBoundMaterial("physics")
+        return self.scene.prim(str(material.GetPath())) if material else None
+
+    # What each layer says
+
+    @property
+    def opinions(self) -> Mapping[str, Sequence[Opinion]]:
+        """Every authored property, with its specs from the strongest to the weakest."""
+        if computing := self.scene.tracker.computing:
+            computing.prims.add(self.path)
+        self.note_read()
+        return self._read_opinions() if self._opinions is None else self._opinions
+
+    def opinion(self, name: str) -> Opinion | None:
+        """The opinion that gives the property its value, else its strongest declaration."""
+        self.note_read(name)
+        opinions = (self._read_opinions() if self._opinions is None else self._opinions).get(name)
+        return next((each for each in opinions if each.has_value), opinions[0]) if opinions else None
+
+    def api_entries(self) -> Iterator[tuple[str, Site]]:
+        """Each `apiSchemas` entry of each spec, strongest first, whether or not a stronger layer takes it away."""
+        for key, spec in self._sdf_specs():
+            for entry in listed(spec, "apiSchemas"):
+                yield entry, Site(key.layer, Address(key.path, Part.METADATA, "apiSchemas", entry))
+
+    def type_entries(self) -> Iterator[tuple[str, Site]]:
+        """Each type name that a spec gives it, strongest first."""
+        for key, spec in self._sdf_specs():
+            if spec.typeName:
+                yield spec.typeName, Site(key.layer, Address(key.path, Part.TYPE))
+
+    def arcs(self) -> Iterator[Arc]:
+        for key, spec in self._sdf_specs():
+            yield from spec_arcs(key.layer, spec)
+
+    # Where to point
+
+    def site(self, api: str | None = None) -> Site:
+        """Its name: where it is defined, or where `api` is applied to it."""
+        if api:
+            applied = self.api_site(api)
+            return Site(applied.layer, Address(applied.address.path))
+        pairs = self._sdf_specs()
+        if not pairs:
+            return Site(self.scene.graph.root, Address("/"))
+        specs = [spec for _, spec in pairs]
+        key = pairs[specs.index(defining_spec(specs))][0]
+        return Site(key.layer, Address(key.path))
+
+    def api_site(self, api: str) -> Site:
+        """The `apiSchemas` entry that applies `api`, itself or by including it."""
+        entries = [(entry, site) for entry, site in self.api_entries() if entry in self.kind.applied]
+        including = (site for entry, site in entries if api in self.scene.catalog.kind("", (entry,)).schemas)
+        return next((site for entry, site in entries if entry == api), None) or next(including, None) or self.site()
+
+    def value_site(self, name: str, part: Part = Part.VALUE) -> Site:
+        """The opinion that gives the property its value, else the prim's name."""
+        opinion = self.opinion(name)
+        return opinion.site(part) if opinion else self.site()
+
+    def name_site(self, name: str) -> Site:
+        return self.value_site(name, Part.NAME)
+
+    def target_site(self, name: str, target: str) -> Site:
+        """The entry that composes to `target`. A referenced layer spells it under another root."""
+        wanted = target.split("/")[::-1]
+
+        def shared_tail(entry: str) -> int:
+            pairs = zip(entry.split("/")[::-1], wanted, strict=False)
+            return next((index for index, (ours, theirs) in enumerate(pairs) if ours != theirs), len(wanted))
+
+        entries = [(entry, each) for each in self.opinions.get(name, ()) for entry in each.targets]
+        if not entries:
+            return self.value_site(name)
+        entry, opinion = max(entries, key=lambda pair: shared_tail(pair[0]))
+        return opinion.site(Part.VALUE, entry)
+
+    # For the scene and the checker
+
+    def note_read(self, name: str | None = None) -> None:
+        tracker = self.scene.tracker
+        if tracker.computing:
+            if name:
+                tracker.computing.names.add(name)
+            return
+        if tracker.reading_for is not self.path and tracker.reading_for:
+            if self._readers is None:
+                self._readers = set()
+            self._readers.add(tracker.reading_for)
+        if self.damaged and name in self.damaged:
+            tracker.read_damage = True
+
+    def dependents(self) -> set[str]:
+        """The prims whose findings may change with this one: itself and its readers."""
+        return {self.path, *(self._readers or ())}
+
+    def adopt(self, children: Sequence[Prim]) -> None:
+        self._children = children
+
+    def forget_transform(self) -> None:
+        self._world = None
+
+    def hold_opinions(self, hold: bool) -> None:
+        """Keep its opinions at hand while its own rules run. Keeping those of all prims would double the memory."""
+        self._opinions = self._read_opinions() if hold else None
+
+    def _sdf_specs(self) -> list[tuple[SpecKey, Any]]:
+        layers = self.scene.sdf_layers
+        return [(key, layers[key.layer].GetPrimAtPath(Sdf.Path(key.path))) for key in self.specs]
+
+    def _read_opinions(self) -> dict[str, list[Opinion]]:
+        opinions: dict[str, list[Opinion]] = {}
+        for key, spec in self._sdf_specs():
+            for name, prop in spec.properties.items():
+                opinions.setdefault(name, []).append(Opinion(name, key, prop))
+        return opinions

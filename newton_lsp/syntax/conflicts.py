@@ -41,7 +41,8 @@ def _slot(node: Node) -> tuple[object, ...] | None:
     """What a statement writes, or None if it only declares."""
     if node.kind in CONTAINERS or node.kind is Kind.PAIR:
         return node.kind, node.name
-    if not any(child.kind in VALUES for child in node.children):
+    # Bare strings in metadata are remarks, and people write several.
+    if node.children[0].kind is Kind.STRING or not any(child.kind in VALUES for child in node.children):
         return None
     first, suffix = node.children[0], node.part(Kind.SUFFIX)
     operation = first.name if first.kind is Kind.KEYWORD and first.name in LIST_OPERATIONS else ""

@@ -65,7 +65,8 @@ class Document:
     def sound_text(self, also_blank: Sequence[int] = ()) -> str:
         """The text for OpenUSD, with spaces for broken statements and for those that hold the offsets `also_blank`.
 
-        Lines keep their numbers. So do columns, except after a missing header, quote or bracket that was supplied.
+        Lines and columns stay as they are, except just after a missing header, line break, quote or bracket that had
+        to be supplied.
         """
         statements = [statement for offset in also_blank if (statement := self.root.at(offset).statement)]
         return sound_source(self.text, self.root, statements)

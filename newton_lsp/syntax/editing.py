@@ -188,7 +188,8 @@ class _Plan:
             if not self.set_entry([statement for statement in statements if has_targets(statement)], entry, change):
                 raise _Absent
             return
-        value = format_value(change.value, change.type)
+        targets = change.value if change.type == "rel" and isinstance(change.value, list) else []
+        value = format_value(targets[0] if len(targets) == 1 else change.value, change.type)
         plain = [statement for statement in statements if not statement.suffix and statement.kind in PROPERTIES]
         name = winning(plain).part(Kind.NAME) if plain else None
         if holders := find_holders(plain, change.address):

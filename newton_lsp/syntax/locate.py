@@ -9,7 +9,7 @@ def locate(document: Document, address: Address) -> Span | None:
     """The narrowest text for `address`, or for the nearest thing that is written. None if the spec is not."""
     statements = statements_of(document, address.path)
     if not statements:
-        return None
+        return _declared_variant_set(document, address.path)
     if found := find_part(statements, address):
         return found.span
     if address.part is Part.METADATA and address.path != "/" and (field := find_fields(statements, address.key)):
@@ -111,6 +111,15 @@ def find_sample(statements: list[Cursor], time: object) -> Cursor | None:
 
 def sample_map(statements: list[Cursor]) -> Cursor | None:
     return next((statement.value for statement in reversed(statements) if statement.suffix == "timeSamples"), None)
+
+
+def _declared_variant_set(document: Document, path: str) -> Span | None:
+    """A variant set also exists when it is only named in `variantSets`."""
+    if not path.endswith("=}"):
+        return None
+    owner, _, name = path.removesuffix("=}").rpartition("{")
+    entries = find_entries(find_fields(statements_of(document, owner), "variantSets"), name)
+    return entries[-1].span if entries else None
 
 
 def _names(item: Cursor) -> list[str]:

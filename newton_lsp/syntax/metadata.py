@@ -11,7 +11,7 @@ from newton_lsp.syntax.mistakes import nearest, odd_spaces
 from newton_lsp.syntax.nodes import Kind, Node
 from newton_lsp.syntax.paths import is_path
 from newton_lsp.syntax.problems import SYNTAX, WRITTEN_TWICE, Problem, error, excerpt, rewrite
-from newton_lsp.syntax.recovery import DICTIONARY_STOP, PRIM_METADATA_STOP, PROPERTY_METADATA_STOP, horizon
+from newton_lsp.syntax.recovery import DICTIONARY_STOP, PRIM_METADATA_STOP, PROPERTY_METADATA_STOP
 from newton_lsp.syntax.scalars import check_asset
 from newton_lsp.syntax.scanner import Mistake, Scanner
 from newton_lsp.syntax.tokens import (
@@ -35,6 +35,8 @@ _LAYER_OFFSET = {"offset": "double", "scale": "double"}
 _REFERENCE_FIELDS = {**_LAYER_OFFSET, "customData": "dictionary"}
 _LISTS = frozenset({"token list", "int64 list", "names", "references", "payloads", "paths"})
 _FLAT_BLOCK = re.compile(r"\([^()]{0,500}+\)")
+_PERMISSION = re.compile(r"(?:public|private)\b")
+_UNIT = re.compile(r"(?:[mcdk]?m|in|ft|yd|mi|degrees|radians)\b")
 _ODD_INDENT = re.compile(f"[{ODD_SPACES}][{ODD_SPACES} \t]*+")
 _VARIANT_NAME = re.compile(r"\.?[^\x00-,./:-@\[-^`{}~\x7f]*+")
 
@@ -61,12 +63,12 @@ def read_metadata(s: Scanner, fields: Mapping[str, str]) -> None:
         mend = TextEdit(left_open - (s.text[left_open - 1] in " \t" and left_open > s.pos + 1), left_open, ")")
         s.report(s.unclosed(repairable=not s.parts[-1].broken if len(s.parts) > mark else True))
         s.leave(s.pos - 1)
-        s.far = max(s.far, horizon(s.text, left_open))
+        s.far = max(s.far, s.horizon(left_open))
         own = s.take_trouble(start, len(s.problems) - 1, mend if left_open < len(s.text) else mend._replace(text="\n)"))
     node = s.fold(Kind.METADATA, start, mark, own=own)
     if left_open is not None and not is_header:
         raise Mistake(s.unclosed())
-    if flat and s.pos == flat.end() and not node.trouble:
+    if flat and s.pos == flat.end() and not node.trouble and "<." not in flat[0]:
         s.known[key] = node
 
 
@@ -97,12 +99,15 @@ def read_targets(s: Scanner, operation: str, *, prims_only: bool = False) -> Non
     _read_list_operand(s, operation, partial(_read_path, s, prims_only=prims_only))
 
 
-def read_names(s: Scanner) -> Node:
+def read_string(s: Scanner) -> str:
+    return s.token(Kind.STRING, STRING, "a quoted string", quoted=True)
+
+
+def read_names(s: Scanner, read_name: Callable[[Scanner], object] = read_string) -> Node:
     start = s.pos
-    read_name = partial(s.token, Kind.STRING, STRING, "a quoted name", quoted=True)
     if s.peek() != "[":
-        read_name()
-    elif not s.listing(Kind.LIST, read_name).children:
+        read_name(s)
+    elif not s.listing(Kind.LIST, partial(read_name, s)).children:
         s.report(error(start, s.pos, "this list needs at least one name"))
     return s.parts[-1]
 
@@ -126,7 +131,7 @@ def _read_statements(
 def _read_field(s: Scanner, fields: Mapping[str, str]) -> None:
     closed_set = fields is _LAYER_OFFSET or fields is _REFERENCE_FIELDS
     if s.peek() in "\"'" and not closed_set:
-        s.token(Kind.STRING, STRING, "a string", quoted=True)
+        read_string(s)
         return
     start, operation = s.pos, ""
     if (word := WORD.match(s.text, start)) and word[0] in LIST_OPERATIONS:
@@ -158,7 +163,7 @@ def _fail_without_equals(s: Scanner, key: str, start: int) -> None:
     if WORD.match(s.text, s.after(INLINE)) or values.ARRAY_SUFFIX.match(s.text, s.pos):
         if key in VALUE_TYPES or key in ("uniform", "custom", "rel"):
             raise Mistake(error(start, s.pos, "a property belongs between the prim's braces, not in parentheses"))
-        if meant := nearest(key, sorted(LIST_OPERATIONS)):
+        if meant := nearest(key, tuple(sorted(LIST_OPERATIONS))):
             message = f"`{excerpt(key)}` is not a list operation; did you mean `{meant}`?"
             raise Mistake(error(start, s.pos, message, rewrite(start, s.pos, meant)))
     s.unexpected("`=`")
@@ -177,16 +182,18 @@ def _read_field_value(s: Scanner, form: str, operation: str) -> None:
             read_targets(s, operation, prims_only=True)
         case "names":
             start = s.pos
-            _report_repeats(s, read_names(s), start, SYNTAX)
+            _report_repeats(s, read_names(s, _read_variant_set_name), start, SYNTAX)
         case "relocates":
-            _read_bracketed(s, "{", partial(_read_pair, s, Kind.PATH, PATH, "a path in angle brackets"))
+            _read_bracketed(s, "{", partial(_read_pair, s, partial(_read_path, prims_only=True, may_be_empty=True)))
         case "substitutions":
-            _read_bracketed(s, "{", partial(_read_pair, s, Kind.STRING, STRING, "a quoted string"))
+            _read_bracketed(s, "{", partial(_read_pair, s, read_string))
         case "permission":
-            s.token(Kind.WORD, re.compile(r"(?:public|private)\b"), "`public` or `private`")
-        case "unit" | "function":
-            if form == "unit" or WORD.match(s.text, s.pos):
-                s.token(Kind.WORD, WORD, "a unit")
+            s.token(Kind.WORD, _PERMISSION, "`public` or `private`")
+        case "unit":
+            s.token(Kind.WORD, _UNIT, "a unit such as `m`, `cm` or `degrees`")
+        case "function":
+            if WORD.match(s.text, s.pos):
+                s.token(Kind.WORD, WORD, "")
         case _ if form in _LISTS or operation:
             _read_generic_list(s, form.removesuffix(" list"), operation)
         case "" if s.peek() == "{":
@@ -245,12 +252,18 @@ def _read_bracketed(s: Scanner, opener: str, read_item: Callable[[], None]) -> N
     s.listing(Kind.LIST if opener == "[" else Kind.MAP, read_item)
 
 
-def _read_pair(s: Scanner, kind: Kind, pattern: re.Pattern[str], expected: str) -> None:
+def _read_pair(s: Scanner, read_side: Callable[[Scanner], object]) -> None:
     start, mark = s.pos, len(s.parts)
-    key = s.token(kind, pattern, expected, quoted=True)
+    read_side(s)
     s.expect(":")
-    s.token(kind, pattern, expected, quoted=True)
-    s.fold(Kind.PAIR, start, mark, key)
+    read_side(s)
+    s.fold(Kind.PAIR, start, mark, s.parts[mark].name)
+
+
+def _read_variant_set_name(s: Scanner) -> None:
+    start = s.pos
+    if not is_variant_name(name := read_string(s)):
+        s.report(error(start, s.pos, f'"{excerpt(name)}" is not a valid name for a variant set'))
 
 
 def _fail_if_quoted(s: Scanner, what: str, opener: str, closer: str) -> None:
@@ -262,7 +275,7 @@ def _fail_if_quoted(s: Scanner, what: str, opener: str, closer: str) -> None:
         raise Mistake(error(start, end, f"{what} goes between {opener} and {closer}, not in quotes", *repairs))
 
 
-def _read_path(s: Scanner, *, prims_only: bool, in_reference: bool = False) -> None:
+def _read_path(s: Scanner, *, prims_only: bool, may_be_empty: bool = False, rooted: bool = False) -> None:
     start = s.pos
     _fail_if_quoted(s, "a path", "<", ">")
     path = s.token(Kind.PATH, PATH, "a path in angle brackets", quoted=True)
@@ -270,11 +283,13 @@ def _read_path(s: Scanner, *, prims_only: bool, in_reference: bool = False) -> N
         reason = "is not a valid path: each name takes letters, digits and _, and cannot start with a digit"
     elif "{" in path and "[" not in path:
         reason = "holds a variant selection, which is not allowed here"
-    elif path == "/" or not (path or in_reference):
+    elif path == "/" or not (path or may_be_empty):
         reason = "names no prim"
     elif prims_only and "." in path.replace("..", "") and path != ".":
         reason = "names a property, where a prim is needed"
-    elif in_reference and path[:1] not in ("", "/"):
+    elif path.count("..") + path.endswith("..") > s.depth + prims_only:
+        reason = "climbs above the outermost prim"
+    elif rooted and path[:1] not in ("", "/"):
         reason = "must start with /"
     else:
         return
@@ -293,7 +308,7 @@ def _read_reference(s: Scanner, fields: Mapping[str, str], *, sublayer: bool = F
                 s.report(error(start, s.pos, "an empty asset path; for a prim in this file, write only its <path>"))
         if not sublayer and s.text.startswith("<", at := s.after(INLINE)):
             s.pos = at
-            _read_path(s, prims_only=True, in_reference=True)
+            _read_path(s, prims_only=True, may_be_empty=True, rooted=True)
         if s.text.startswith("(", at := s.after(INLINE)):
             s.pos = at
             read_metadata(s, fields)

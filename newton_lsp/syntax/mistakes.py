@@ -2,11 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from functools import lru_cache
 
 from newton_lsp.syntax.changes import TextEdit
 from newton_lsp.syntax.problems import ENCODING, Problem, Repair, error, excerpt, rewrite
-from newton_lsp.syntax.recovery import horizon, unclosed_end, value_below
+from newton_lsp.syntax.recovery import unclosed_end, value_below
 from newton_lsp.syntax.tokens import (
     ASSET,
     CURLY_QUOTES,
@@ -30,20 +30,20 @@ _NUMBER_LIKE = re.compile(r"[-+−–]?[ ]?\.?[0-9][\w.]*(?:(?<=[eE])[-+−]\w*)
 
 
 def diagnose(text: str, at: int, expected: str) -> tuple[Problem, int]:
-    """The problem with the token at `at`, and how far the text was searched to tell."""
+    """The problem with the token at `at`, and where that token ends."""
     line = text[at : at + LOOKAHEAD].partition("\n")[0].partition("\r")[0]
     if line.startswith("/*") or (line.startswith(('"""', "'''")) and not STRING.match(text, at)):
         opener, closer = ("/*", "*/") if line[0] == "/" else (line[:3], line[:3])
-        return error(at, at + len(opener), f"missing closing `{closer}` for this `{opener}`"), len(text) + 1
+        return error(at, at + len(opener), f"missing closing `{closer}` for this `{opener}`"), len(text)
     if not line or line.startswith(("#", "//")):
-        return _cut_short(text, at, expected), horizon(text, at)
+        return _cut_short(text, at, expected), at
     found = _PIECE.match(line)
     literal = STRING.match(text, at) or ASSET.match(text, at) or PATH.match(text, at)
     end = literal.end() if literal else at + (found.end() if found else 1)
     problem = _known_mistake(text, at, line) if not literal else None
     shown = min(end, at + len(line))
     problem = problem or error(at, shown, f"expected {expected}, found `{excerpt(text[at:shown])}`")
-    return problem, horizon(text, end)
+    return problem, end
 
 
 def trailing(text: str, value_start: int, value_end: int, at: int) -> Problem | None:
@@ -91,7 +91,8 @@ def odd_spaces(text: str, start: int, end: int) -> Problem:
     return error(start, edits[0].end, message, Repair("Use plain spaces", edits, safe=True))
 
 
-def nearest(word: str, candidates: Iterable[str]) -> str | None:
+@lru_cache(maxsize=256)
+def nearest(word: str, candidates: tuple[str, ...]) -> str | None:
     from difflib import get_close_matches  # Only a mistake pays for the import.
 
     by_lower_case = {candidate.lower(): candidate for candidate in candidates}

@@ -10,8 +10,8 @@ from newton_lsp.syntax.metadata import read_metadata, read_odd_indent
 from newton_lsp.syntax.nodes import Kind, Node, Trouble
 from newton_lsp.syntax.preamble import HEADER, foreign_problem, read_first_line
 from newton_lsp.syntax.problems import LIMIT, error, rewrite
-from newton_lsp.syntax.properties import read_property
-from newton_lsp.syntax.recovery import PROPERTY_METADATA_STOP, blanked, horizon, skip_block, skip_statement
+from newton_lsp.syntax.properties import read_plain_property, read_property
+from newton_lsp.syntax.recovery import PROPERTY_METADATA_STOP, blanked, skip_block, skip_statement
 from newton_lsp.syntax.scanner import MAX_NESTING, Scanner
 from newton_lsp.syntax.tokens import INLINE, LOOKAHEAD, PADDING, SEMICOLON
 from newton_lsp.syntax.value_types import LAYER_FIELDS, PRIM_FIELDS
@@ -55,6 +55,9 @@ def read_statements(s: Scanner, owner: Kind, is_known: Callable[[int], bool] | N
         if takes_properties and (node := known.get(line)):
             s.add(node, start)
             continue
+        if takes_properties and (node := read_plain_property(s, line)):
+            known[line] = node
+            continue
         if kind := container_at(s, in_variant_set=owner is Kind.VARIANT_SET):
             node = _read_container(s, kind, owner)
         elif read_odd_indent(s):
@@ -63,7 +66,7 @@ def read_statements(s: Scanner, owner: Kind, is_known: Callable[[int], bool] | N
             node = s.statement(Kind.ERROR, partial(s.unexpected, "a quoted variant name"), closer)
         else:
             node = read_property(s, closer)
-            if takes_properties and node.length == len(line) < LOOKAHEAD and not node.trouble:
+            if takes_properties and node.length == len(line) < LOOKAHEAD and not node.trouble and "<." not in line:
                 known[line] = node
         read_separator(s, node, owner)
     return False
@@ -98,7 +101,7 @@ def read_header(s: Scanner, kind: Kind, owner: Kind) -> tuple[str, Trouble | Non
     lost = name is None or misplaced or not has_body
     trouble = s.take_trouble(start, first, *mends, lost=lost)
     if lost and not trouble:
-        trouble = Trouble(broken=True, reach=max(s.far, horizon(s.text, s.pos)) - start)
+        trouble = Trouble(broken=True, reach=max(s.far, s.horizon(s.pos)) - start)
     return name or "", trouble, has_body
 
 
@@ -109,7 +112,7 @@ def _last_is_mended(s: Scanner, start: int) -> bool:
 
 def _find_brace(s: Scanner, at: int, mends: list[TextEdit], *, quiet: bool) -> tuple[bool, int]:
     """Look for the body's brace past some stray text at `at`."""
-    s.far = max(s.far, horizon(s.text, at), at + 2 * LOOKAHEAD + 1)
+    s.far = max(s.far, s.horizon(at), at + 2 * LOOKAHEAD + 1)
     stray = _BEFORE_BRACE.match(s.text, at, at + 2 * LOOKAHEAD)
     if stray:
         mends.append(TextEdit(at, stray.end(), blanked(stray[0])))
@@ -136,14 +139,25 @@ def _read_container(s: Scanner, kind: Kind, owner: Kind) -> Node:
         s.depth -= 1
         closed = s.pos < len(s.text)
         s.pos += closed
-        s.fold(Kind.BODY, body_start, body_mark, own=None if closed else _UNCLOSED)
+        body = s.fold(Kind.BODY, body_start, body_mark, own=None if closed else _UNCLOSED)
+        if kind is Kind.VARIANT_SET:
+            own = _without_variants(body, body_start - start, own)
     return s.fold(kind, start, mark, name, own)
 
 
+def _without_variants(body: Node, start: int, own: Trouble | None) -> Trouble | None:
+    """OpenUSD refuses a variant set that has nothing but spaces in its braces."""
+    if any(not child.broken for child in body.children) or (body.length == len("{}") and not body.unclosed):
+        return own
+    empty = error(start, start + 1, "a variant set needs at least one variant")
+    problems = own.problems if own else () if body.children or body.unclosed else (empty,)
+    return Trouble(problems, broken=True, reach=own.reach if own else 0)
+
+
 def _read_after_brace(s: Scanner, closer: str) -> None:
-    """Report what shares the line of a closing brace. OpenUSD takes a lone CR as the line break that it wants."""
+    """Report what shares the line of a closing brace."""
     text, start, at = s.text, s.pos, s.after(INLINE)
-    s.far = horizon(text, at)
+    s.far = s.horizon(at)
     if text[at] == closer or (text[at] != "}" and PROPERTY_METADATA_STOP.match(text, at, at + LOOKAHEAD)):
         s.pos = at
         s.report(
@@ -157,5 +171,5 @@ def _read_after_brace(s: Scanner, closer: str) -> None:
         s.pos = max(at + 1, skip_statement(text, at, [], closer, in_metadata=False))
     s.pos = s.after(SEMICOLON)
     written = blanked(text[start : s.pos])
-    mend = TextEdit(start, s.pos, "\r" + written.removeprefix(" "))
+    mend = TextEdit(start, s.pos, "\n" + written.removeprefix(" "))
     s.fold(Kind.ERROR, start, len(s.parts), own=s.take_trouble(start, len(s.problems) - 1, mend))

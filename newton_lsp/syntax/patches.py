@@ -24,7 +24,7 @@ def patches_for(splice: Splice, root: Cursor, edit: Edit) -> list[Patch] | None:
     if any(_is_ambiguous(cursor) for cursor in (*around, *old, *new) if cursor.kind in CONTAINERS):
         return None
     if splice.header_only and len(old) == len(new) == 1 and old[0].name == new[0].name:
-        return [] if new[0].kind is Kind.VARIANT_SET else [_header_patch(edit.text, new[0])]
+        return [_header_patch(edit.text, new[0])]
     changed = [*old, *new]
     if all(cursor.kind in PROPERTIES or cursor.kind is Kind.PRIM for cursor in changed):
         properties = {cursor.name: None for cursor in changed if cursor.kind in PROPERTIES}

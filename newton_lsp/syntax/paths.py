@@ -12,8 +12,10 @@ _PLAIN = re.compile(r"(?:/[A-Za-z_][A-Za-z0-9_]*+)++")
 
 def is_path(path: str) -> bool:
     """False only for what OpenUSD refuses. The rare forms with brackets or braces are left to it."""
-    if _PLAIN.fullmatch(path) or path in ("", "/", ".") or "[" in path or "{" in path:
+    if _PLAIN.fullmatch(path) or path in ("", "/", ".") or "{" in path:
         return True
+    if "[" in path:
+        return " " not in path and path.count("[") == path.count("]")
     steps = path.removeprefix("/").split("/")
     while steps and steps[0] == ".." and not path.startswith("/"):
         del steps[0]

@@ -42,7 +42,8 @@ def read_first_line(s: Scanner) -> Trouble | None:
     match = _FIRST_LINE.match(s.text)
     assert match is not None
     mark_end, start = match.end(1), match.end(2)
-    line = (match[3] or "").removesuffix("\r")
+    line = match[3] or ""
+    line = line.removesuffix("\r") if match.end() < len(s.text) else line
     if not line:
         s.pos = mark_end
         return _missing(s, mark_end)
@@ -78,6 +79,6 @@ def _missing(s: Scanner, mark_end: int) -> Trouble:
     newline = "\r\n" if s.text.startswith("\r\n", line_end) else "\n"
     repair = rewrite(0, mark_end, HEADER + newline, f"Add `{HEADER}`")
     problem = error(0, line_end, f"the first line must be the header `{HEADER}`", repair, code=ENCODING)
-    # OpenUSD ends the header at a lone CR but counts no line for it, which keeps the line numbers.
-    mend = TextEdit(0, mark_end, HEADER + " \r ")
+    is_spare = s.after(PADDING) > line_end and "/*" not in s.text[:line_end] and not s.text.startswith("\r", line_end)
+    mend = TextEdit(0, line_end, HEADER.ljust(line_end)) if is_spare else TextEdit(0, mark_end, HEADER + "\n")
     return Trouble((problem,), mends=(mend,), reach=max(_SNIFFED, line_end + 2, s.after(PADDING) + 80))

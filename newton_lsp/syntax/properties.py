@@ -4,13 +4,14 @@ import re
 from functools import partial
 
 from newton_lsp.syntax import values
+from newton_lsp.syntax.arrays import plain_tuple
 from newton_lsp.syntax.metadata import read_metadata, read_names, read_targets
 from newton_lsp.syntax.mistakes import nearest
 from newton_lsp.syntax.nodes import Kind, Node
 from newton_lsp.syntax.problems import error, excerpt, rewrite
 from newton_lsp.syntax.scanner import Mistake, Scanner
 from newton_lsp.syntax.splines import read_spline
-from newton_lsp.syntax.tokens import INLINE, KEYWORDS, NAME, PATH, SPACING, WORD, end_of, is_identifier
+from newton_lsp.syntax.tokens import INLINE, KEYWORDS, LOOKAHEAD, NAME, PATH, SPACING, WORD, end_of, is_identifier
 from newton_lsp.syntax.value_types import ATTRIBUTE_FIELDS, RELATIONSHIP_FIELDS, VALUE_TYPES
 
 _QUALIFIER = r"(?:add|append|delete|prepend|reorder|custom|uniform|config|varying)(?![\w:])"
@@ -19,7 +20,40 @@ _RELATIONSHIP = re.compile(rf"(?:{_QUALIFIER}{SPACING})*+rel(?![\w:])")
 _REORDER = re.compile(rf"reorder{SPACING}(?<!reorder)(nameChildren|properties|rootPrims)(?![\w:])")
 _TARGET = re.compile(rf"{SPACING}\[{SPACING}{PATH.pattern}{SPACING}\]")
 _VALUE_START = re.compile(r"""[-0-9"'@<\[]|(?:true|false)\b|\([-0-9]""")
+_PLAIN = re.compile(
+    r"(?:(?P<qualifier>custom|uniform(?! rel)) )?(?P<type>\w++) (?P<name>[A-Za-z_]\w*+(?::[A-Za-z_]\w*+)*+) = "
+    r"(?:(?P<path><(?:/[A-Za-z_]\w*+)++>)|(?P<number>-?[0-9]{1,20}+(?:\.[0-9]++)?+)|(?P<tuple>\(.*\)))",
+    re.ASCII,
+)
+_PLAIN_VALUES = {"path": Kind.PATH, "number": Kind.NUMBER, "tuple": Kind.TUPLE}
 _ORDER = {"custom": 1, "uniform": 2, "config": 2, "varying": 2}
+
+
+def read_plain_property(s: Scanner, line: str) -> Node | None:
+    """Read the rest of the line in one step, if it is one of the commonest statements and plainly right."""
+    match = _PLAIN.fullmatch(line) if len(line) < LOOKAHEAD else None
+    if not match:
+        return None
+    type_name, form = match["type"], match.lastgroup or ""
+    kind, written = _PLAIN_VALUES[form], match[form]
+    if not _fits(type_name, kind, written):
+        return None
+    start, mark = s.pos, len(s.parts)
+    if match["qualifier"]:
+        s.leaf(Kind.KEYWORD, start, start + match.end("qualifier"), match["qualifier"])
+    s.leaf(Kind.TYPE, start + match.start("type"), start + match.end("type"), type_name)
+    name = s.leaf(Kind.NAME, start + match.start("name"), start + match.end("name"), match["name"])
+    s.leaf(kind, start + match.start(form), start + len(line), written[1:-1] if kind is Kind.PATH else written)
+    return s.fold(Kind.RELATIONSHIP if kind is Kind.PATH else Kind.ATTRIBUTE, start, mark, name)
+
+
+def _fits(type_name: str, kind: Kind, written: str) -> bool:
+    if kind is Kind.PATH:
+        return type_name == "rel"
+    if kind is Kind.NUMBER:
+        return type_name in ("float", "double")
+    value_type = VALUE_TYPES.get(type_name)
+    return bool(value_type and value_type.shape and plain_tuple(*value_type[1:]).fullmatch(written))
 
 
 def read_property(s: Scanner, closer: str) -> Node:

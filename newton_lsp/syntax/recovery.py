@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 
 from newton_lsp.syntax.tokens import (
     ASSET_PATH,
@@ -38,10 +39,9 @@ _LINE_CONTENT = re.compile(r"[^\r\n]+")
 _VALUE_BELOW = re.compile(r"""[-\[({"@<0-9]""")
 
 
-def horizon(text: str, position: int) -> int:
-    """The end of what recovery may read around `position`: the rest of its line, and the start of the next."""
-    line_end = end_of(REST_OF_LINE, text, position)
-    following = max(end_of(PADDING, text, line_end), end_of(PADDING, text, position))
+def lookahead_end(text: str, position: int) -> int:
+    """The end of the next token's line, as far as recovery reads it."""
+    following = end_of(PADDING, text, position)
     if text.startswith("/*", following):
         return len(text) + 1
     return following + len(text[following : following + LOOKAHEAD].partition("\n")[0]) + 1
@@ -105,6 +105,17 @@ def comment_spans(text: str) -> list[tuple[int, int]]:
     """The comments in a stretch of text that starts between tokens."""
     pieces = _PIECE.finditer(text)
     return [(m.start(), m.start() + len(m[0].rstrip("\r"))) for m in pieces if m[0].startswith(("#", "//", "/*"))]
+
+
+def spare_line_breaks(text: str, position: int) -> Iterator[int]:
+    """The line feeds from `position` on that could be spaces: those after a blank line, a `(` or a `{`."""
+    spare = True
+    for match in _PIECE.finditer(text, position):
+        piece = match[0]
+        if piece == "\n" and spare:
+            yield match.start()
+        elif piece.strip(" \t\r"):
+            spare = piece in ("(", "{", "\n")
 
 
 def _stops(text: str, line: int, awaited: str, in_metadata: bool, *, in_parentheses: bool) -> bool:

@@ -101,14 +101,14 @@ def _only_statement(body: Cursor, edit: Edit) -> Cursor | None:
 def _reread_header(body: Cursor, edit: Edit, depth: int) -> Splice | None:
     old = _only_statement(body, edit)
     inner = old.part(Kind.BODY) if old else None
-    if not old or not inner or edit.end > inner.start:
+    if not old or not inner or edit.end > inner.start or old.kind is Kind.VARIANT_SET:
         return None
     owner, brace = body.spec.kind, inner.start + edit.shift - old.start
     s = Scanner(edit.text.slice(old.start, old.start + brace + _WINDOW), depth)
     if container_at(s, in_variant_set=owner is Kind.VARIANT_SET) is not old.kind:
         return None
     name, own, has_body = read_header(s, old.kind, owner)
-    if not has_body or s.pos != brace:
+    if not has_body or s.pos != brace or bool(own and own.broken) != old.node.broken:
         return None
     reach = max(own.reach if own else 0, *(at + part.reach() for at, part in zip(s.starts, s.parts, strict=True)), 0)
     if reach >= len(s.text) and old.start + len(s.text) < len(edit.text):
@@ -123,6 +123,9 @@ def _reread_header(body: Cursor, edit: Edit, depth: int) -> Splice | None:
 
 def _reread_statements(body: Cursor, edit: Edit, depth: int) -> Splice | None:
     node, owner, first = body.node, body.spec.kind, _first_affected(body, edit)
+    if owner is Kind.VARIANT_SET:
+        # Whether the set as a whole is sound depends on its variants.
+        return None
     previous = body.child(first - 1) if first else None
     base = previous.end if previous else body.start + (owner is not Kind.LAYER)
     size = edit.end + edit.shift - base + _WINDOW

@@ -10,8 +10,8 @@ from newton_lsp.syntax.conflicts import find_conflicts
 from newton_lsp.syntax.literals import unquote
 from newton_lsp.syntax.nodes import Kind, Node, Trouble, troubled
 from newton_lsp.syntax.problems import LIMIT, WARNINGS, Problem, error, rewrite
-from newton_lsp.syntax.recovery import CLOSERS, VALUE_STOP, horizon, skip_statement
-from newton_lsp.syntax.tokens import INLINE, LOOKAHEAD, PADDING, TERMINATOR, end_of
+from newton_lsp.syntax.recovery import CLOSERS, VALUE_STOP, lookahead_end, skip_statement
+from newton_lsp.syntax.tokens import INLINE, LOOKAHEAD, PADDING, REST_OF_LINE, TERMINATOR, end_of
 
 MAX_NESTING = 200
 """How deep prims, variant sets and variants may nest."""
@@ -30,8 +30,6 @@ class Mistake(Exception):
 
 
 class Scanner:
-    __slots__ = ("brackets", "depth", "far", "known", "open", "parts", "pos", "problems", "starts", "text", "untidy")
-
     def __init__(self, text: str, depth: int = 0) -> None:
         self.text = text
         self.pos = 0
@@ -49,6 +47,7 @@ class Scanner:
         """Whether any node so far has trouble."""
         self.known: dict[object, Node] = {}
         """Sound nodes by their text. Assets repeat most of their lines, which are then read and stored once."""
+        self._last_line = range(0), 0
 
     def peek(self) -> str:
         return self.text[self.pos : self.pos + 1]
@@ -56,6 +55,14 @@ class Scanner:
     def after(self, pattern: re.Pattern[str]) -> int:
         match = pattern.match(self.text, self.pos)
         return match.end() if match else self.pos
+
+    def horizon(self, position: int) -> int:
+        """The end of what recovery may read around `position`: the rest of its line, and the start of the next."""
+        # Remembered, or a long line of broken statements would be searched once for each.
+        if position not in self._last_line[0]:
+            line_end = end_of(REST_OF_LINE, self.text, position)
+            self._last_line = range(position, line_end + 1), lookahead_end(self.text, line_end)
+        return max(self._last_line[1], lookahead_end(self.text, position))
 
     def add(self, node: Node, start: int) -> None:
         self.parts.append(node)
@@ -102,14 +109,14 @@ class Scanner:
         if all(problem.code in WARNINGS for problem in problems):
             return Trouble(problems)
         moved = tuple(TextEdit(a - start, b - start, new) for a, b, new in mends if not lost)
-        return Trouble(problems, not moved, moved, max(self.far, horizon(self.text, self.pos)) - start)
+        return Trouble(problems, not moved, moved, max(self.far, self.horizon(self.pos)) - start)
 
     def report(self, problem: Problem) -> None:
         self.problems.append(problem)
 
     def diagnose(self, expected: str, at: int) -> Problem:
-        problem, searched = mistakes.diagnose(self.text, at, expected)
-        self.far = max(self.far, searched)
+        problem, end = mistakes.diagnose(self.text, at, expected)
+        self.far = max(self.far, self.horizon(end))
         return problem
 
     def unexpected(self, expected: str) -> NoReturn:
@@ -219,7 +226,7 @@ class Scanner:
         raise Mistake(mistakes.trailing(self.text, last, self.pos, at) or self.diagnose("the end of the statement", at))
 
     def _recover(self, start: int, kind: Kind, closer: str) -> None:
-        self.far = max(self.far, horizon(self.text, self.pos))
+        self.far = max(self.far, self.horizon(self.pos))
         opened = [self.text[offset] for offset in self.open]
         end = skip_statement(self.text, self.pos, opened, closer, in_metadata=kind in (Kind.FIELD, Kind.ENTRY))
         self.pos = max(end, start + 1)

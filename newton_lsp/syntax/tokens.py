@@ -14,6 +14,8 @@ KEYWORDS = LIST_OPERATIONS | {
     *("nameChildren", "None", "offset", "payload", "permission", "prefixSubstitutions", "properties", "references"),
     *("rel", "relocates", "rootPrims", "scale", "specializes", "subLayers", "suffixSubstitutions", "timeSamples"),
     *("symmetryArguments", "symmetryFunction", "uniform", "variants", "variantSet", "variantSets", "varying"),
+    *("bezier", "curve", "held", "hermite", "linear", "loop", "none", "oscillate", "post", "pre", "repeat", "reset"),
+    *("sloped", "spline"),
 }
 
 ODD_SPACES = (

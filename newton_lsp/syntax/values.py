@@ -6,7 +6,7 @@ from newton_lsp.syntax import arrays
 from newton_lsp.syntax.literals import unquote
 from newton_lsp.syntax.mistakes import nearest
 from newton_lsp.syntax.nodes import Kind, Node
-from newton_lsp.syntax.problems import UNKNOWN_TYPE, VALUE_CHANGED, WARNINGS, Repair, error, excerpt, rewrite
+from newton_lsp.syntax.problems import UNKNOWN_TYPE, VALUE_CHANGED, WARNINGS, Problem, Repair, error, excerpt, rewrite
 from newton_lsp.syntax.scalars import check_scalar, describe
 from newton_lsp.syntax.scanner import Mistake, Scanner
 from newton_lsp.syntax.tokens import ASSET, INLINE, NUMBER, PADDING, PATH, SPACING, STRING, TERMINATOR, WORD, end_of
@@ -75,9 +75,11 @@ def read_value(s: Scanner, type_name: str) -> None:
 
 
 def read_list(s: Scanner, value_type: ValueType | None) -> Node:
-    start = s.pos
+    start, reported = s.pos, len(s.problems)
     numeric = value_type.scalar in NUMERIC if value_type else _NUMBERS_AHEAD.match(s.text, start, start + 80)
     node = _read_array(s, value_type) if numeric else s.listing(Kind.LIST, lambda: _read_item(s, value_type))
+    if value_type and len({len(row.children) for row in node.children}) > 1 and len(s.problems) == reported:
+        s.report(_uneven(start))
     if not (node.children or node.count) and end_of(INLINE, s.text, start + 1) != s.pos - 1:
         repairs = [] if s.text[start + 1 : s.pos - 1].strip() else [rewrite(start, s.pos, "[]")]
         s.report(error(start, start + 1, "an empty array must be written on one line, as []", *repairs))
@@ -98,6 +100,10 @@ def read_samples(s: Scanner, type_name: str) -> None:
     if s.peek() != "{":
         s.unexpected("time samples in braces, as in { 0: value }")
     s.listing(Kind.MAP, read_sample)
+
+
+def _uneven(start: int) -> Problem:
+    return error(start, start + 1, "the lists inside this list differ in length")
 
 
 def _not_a_list(value_type: ValueType) -> str:
@@ -154,7 +160,7 @@ def _read_array(s: Scanner, value_type: ValueType | None) -> Node:
         node = Node(Kind.ARRAY, s.pos - start, count=count)
         s.add(node, start)
     if len(rows) > 1 and value_type and all(problem.code in WARNINGS for problem in s.problems[reported:]):
-        s.report(error(start, start + 1, "the lists inside this list differ in length"))
+        s.report(_uneven(start))
     return node
 
 

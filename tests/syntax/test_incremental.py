@@ -1,0 +1,105 @@
+import random
+
+import pytest
+
+from newton_lsp.syntax import arrays, reparse
+from newton_lsp.syntax.document import Document
+from tests.syntax.oracle import (
+    PIECES,
+    SAMPLE,
+    apply_patch,
+    assert_as_fresh,
+    assert_well_formed,
+    contents,
+    in_prim,
+    opened,
+    random_edit,
+)
+
+MESH = in_prim("    point3f[] points = [" + "(0, 0.5, 1), " * 5_000 + "]\n    int[] counts = [" + "4, " * 20_000 + "4]")
+
+
+def replaced(old, new, source=SAMPLE):
+    start = source.index(old)
+    document, patches = Document.parse(source).edit(start, start + len(old), new)
+    assert_as_fresh(document, source.replace(old, new, 1))
+    return patches
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_any_edits_give_the_tree_of_a_fresh_parse_and_patches_to_match(seed, monkeypatch):
+    # Small sizes make these short texts take the ways meant for long ones.
+    monkeypatch.setattr(reparse, "_WINDOW", 16 if seed % 2 else 2048)
+    monkeypatch.setattr(arrays, "EXACT_LENGTH", 16 if seed % 4 == 1 else arrays.EXACT_LENGTH)
+    rng = random.Random(seed)
+    source = SAMPLE.replace("\n", "\r\n") if seed % 5 == 0 else SAMPLE
+    document, live = Document.parse(source), opened(source)
+    for _ in range(15):
+        start, end, new = random_edit(rng, source)
+        source = source[:start] + new + source[end:]
+        document, patches = document.edit(start, end, new)
+        assert_as_fresh(document, source)
+        expected = opened(document.sound_text())
+        if patches is None or not (live and expected):
+            live = expected
+            continue
+        for patch in patches:
+            apply_patch(live, patch)
+        assert contents(live) == contents(expected)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_any_text_gives_a_tree(seed):
+    rng = random.Random(seed)
+    for _ in range(100):
+        noise = "".join(rng.choices([*PIECES, "\0", "\r", "\udce9", "float ", "x"], k=rng.randrange(30)))
+        document = Document.parse(rng.choice([noise, in_prim(noise), f'#usda 1.0\ndef "a" ({noise}']))
+        assert_well_formed(document)
+        assert b"\0" not in document.sound_text().encode()
+
+
+def test_a_value_edit_patches_one_property_and_shares_the_other_nodes():
+    before = Document.parse(SAMPLE)
+    start = SAMPLE.index("100")
+    after, [patch] = before.edit(start, start + 3, "5")
+    assert (patch.owner, patch.properties, patch.children, patch.header) == ("/World{gains=stiff}", ("k",), (), False)
+    assert after.root.find("/World/arm")[0].node is before.root.find("/World/arm")[0].node
+
+
+@pytest.mark.parametrize(
+    "line", ['uniform token[] a:b = ["x", "y"] (doc = "z")', "float3[] v = [(1, 2, 3)]", "rel r = </a>"]
+)
+@pytest.mark.parametrize("after", ["{", "), ]", "4]"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_typing_a_line_beside_long_arrays_sends_only_that_property(line, after, newline):
+    source = MESH.replace("\n", newline)
+    document = first = Document.parse(source)
+    at = source.index(after) + len(after)
+    for key in [newline + "    ", *line]:
+        document, patches = document.edit(at, at, key)
+        source, at = source[:at] + key + source[at:], at + len(key)
+        assert all(len(patch.text) < 100 and not patch.children and not patch.header for patch in patches)
+    assert_as_fresh(document, source)
+    for path in ("/a.points", "/a.counts"):
+        assert document.root.find(path)[0].node is first.root.find(path)[0].node
+
+
+def test_a_metadata_edit_patches_the_header_alone():
+    [patch] = replaced("PhysicsMassAPI", "OtherAPI")
+    assert (patch.owner, patch.header, patch.children) == ("/World", True, ())
+    assert "physics:mass" not in patch.text
+
+
+def test_a_rename_patches_the_parents_children():
+    [patch] = replaced('def Sphere "arm"', 'def Sphere "leg"')
+    assert (patch.owner, patch.children, patch.order) == ("/World", ("arm", "leg"), ("leg", "größe"))
+
+
+def test_a_comment_changes_nothing():
+    assert replaced("A comment.", "Another.") == []
+    assert replaced("= 1.5\n", "= 1.5  # kg\n") == []
+
+
+def test_layer_metadata_and_namesakes_need_the_whole_text():
+    assert replaced('defaultPrim = "World"', 'defaultPrim = "Shared"') is None
+    assert replaced('over "größe"', 'over "arm"') is None

@@ -60,7 +60,6 @@ def _import(builder: Any, request: Request, authored: Authored, places: Places) 
         collapse_fixed_joints=request.collapse,
         # Render geometry changes nothing that is simulated, and is most of the work on a real robot.
         load_visual_shapes=False,
-        load_cameras=False,
         **deformables.IMPORT_OPTIONS,
     )
     notes = [] if wp.get_device().is_cuda else _without_sdfs(builder, places)

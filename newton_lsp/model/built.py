@@ -6,7 +6,7 @@ from typing import Any
 
 import newton
 
-from newton_lsp.model.authored import Authored
+from newton_lsp.model.authored import Authored, is_off
 from newton_lsp.model.deformables import Source
 from newton_lsp.model.groups import Groups
 from newton_lsp.model.places import Places
@@ -77,11 +77,12 @@ class Built:
 
     @cached_property
     def welded(self) -> Groups[int]:
-        """Bodies that move as one. Kinematic bodies count as part of the world: no force moves them."""
+        """Bodies that move as one. Kinematic and disabled bodies count as part of the world."""
         groups: Groups[int] = Groups()
         builder = self.builder
         for body, flags in enumerate(builder.body_flags):
-            if flags & newton.BodyFlags.KINEMATIC:
+            prim = self.authored.bodies.get(builder.body_label[body])
+            if flags & newton.BodyFlags.KINEMATIC or (prim and is_off(prim, "physics:rigidBodyEnabled")):
                 groups.join(WORLD, body)
         for kind, parent, child in zip(builder.joint_type, builder.joint_parent, builder.joint_child, strict=True):
             if kind == newton.JointType.FIXED:

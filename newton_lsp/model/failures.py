@@ -93,7 +93,8 @@ def unknown_failure(error: Exception, authored: Authored, places: Places, shape_
         path, name = mistyped
         message = f"Newton cannot build the model: {name} is a string, where it needs a number"
         return places.finding(report.NOT_BUILT, Severity.ERROR, path, message, name)
-    if source := non_finite_source(places.prim(path)):
+    suspects = [places.prim(path)] if path else (authored.bodies | authored.colliders).values()
+    if source := next(filter(None, map(non_finite_source, suspects)), None):
         message = f"Newton cannot build the model: {source[1]} is not finite"
         return places.finding(report.NOT_BUILT, Severity.ERROR, source[0], message, source[1])
     message = f"Newton cannot build the model: {plain_words(text, path) or type(error).__name__}"

@@ -26,6 +26,8 @@ _LEFT_OUT = re.compile(
             r"Inertia validation corrected|zero mass and zero inertia|with zero or negative mass",
             r"^inverted tetrahedral element|^inverted or degenerate triangle",
             r"missing usable collider mass information|small sphere approximated inertia",
+            # Nothing that is simulated depends on these.
+            r"^(Orthographic camera|Camera) ",
             # The author asked for it.
             r"physics:bodyEnabled.*[Ff]alse",
             # The importer does read these two, and then mistakes them for declarations.

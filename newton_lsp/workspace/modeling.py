@@ -132,7 +132,7 @@ def without_repeats(model_findings: Iterable[Finding], rule_findings: Iterable[F
 def _places(finding: Finding) -> set[object]:
     """The prims that a finding involves, on the stage and as specs."""
     sites = (finding.site, *(related.site for related in finding.related))
-    specs = {(site.layer, site.address.path.partition(".")[0]) for site in sites}
+    specs = {(site.layer, site.owner) for site in sites}
     return {*specs, finding.prim} if finding.prim else {*specs}
 
 
@@ -144,10 +144,10 @@ def _same_subject(finding: Finding, rule: Finding) -> bool:
         return True
     if finding.code != report.IMPORTER_WARNING:
         return rule.code.startswith(_SAME_SUBJECT.get(finding.code, ()))
-    if ours.address.part is Part.VALUE and "." in theirs.address.path:
+    if ours.address.part is Part.VALUE and theirs.owner != theirs.address.path:
         # Two properties of one prim are two subjects, unless one message names the other's.
-        names = (site.address.path.partition(".")[2] for site in (ours, theirs))
-        return next(names) in rule.message or next(names) in finding.message
+        our_name, their_name = (site.address.path.rpartition(".")[2] for site in (ours, theirs))
+        return our_name in rule.message or their_name in finding.message
     return any(
         rule.code.startswith(families) and re.search(words, finding.message, re.I)
         for words, families in _SUBJECT_WORDS.items()

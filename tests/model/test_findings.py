@@ -179,6 +179,7 @@ FAULTS = [
 
 SOUND = {
     "arm": ARM,
+    "camera": (A, prim("Camera", "eye", 'token projection = "orthographic"')),
     "deformables": (*HARNESS, cloth("c"), soft("s")),
     "excluded loop": (A, B, C, AB, BC, joint("ca", "c", "a", EXCLUDED)),
     "merged joints": (A, B, AB, joint("ab2", "a", "b", 'uniform token physics:axis = "Y"')),

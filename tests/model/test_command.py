@@ -1,0 +1,113 @@
+"""`newton-lsp model`."""
+
+import argparse
+import json
+import sys
+
+import pytest
+
+from newton_lsp.cli import model as command
+from tests.model.usda import ARM, HARNESS, ball, cable, cloth, joint, line, stage, wedge
+
+
+@pytest.fixture
+def run(modeler, write, capsys, monkeypatch, tmp_path):
+    """Runs the command on the warm worker, and gives its exit status and output."""
+    monkeypatch.setattr(command, "Modeler", lambda: modeler)
+    monkeypatch.setattr(modeler, "close", lambda: None)
+    monkeypatch.chdir(tmp_path.resolve())
+    monkeypatch.setenv("COLUMNS", "120")
+    parser = argparse.ArgumentParser()
+    command.add_arguments(parser)
+
+    def run(text, *flags, name="asset.usda"):
+        if text is not None:
+            write(text, name)
+        status = command.run(parser.parse_args([name, *flags]))
+        output = capsys.readouterr()
+        return status, output.out + output.err
+
+    return run
+
+
+def test_the_tree_has_joint_types_limits_and_masses(run):
+    status, text = run(stage(*ARM, root=True), "--simulate", "0.02")
+    assert status == 0
+    assert text.splitlines()[:4] == [
+        "world",
+        "└─ base 3 kg  mount fixed · 0 DOF",
+        "   └─ upper 2 kg  shoulder revolute · 1 DOF · -90° to 45°",
+        "      └─ slide 1 kg  rail prismatic · 1 DOF · 0 to 0.25",
+    ]
+    assert "3 bodies · 2 DOF · 6 kg · 3 joints · 3 shapes" in text
+    assert "Simulation passed" in text
+
+
+def test_a_ring_of_joints_is_drawn_once(run):
+    joints = joint("ab", "a", "b"), joint("bc", "b", "c"), joint("ca", "c", "a")
+    _, text = run(stage(ball("a"), ball("b", 1), ball("c", 2), *joints))
+    assert [row.split("─ ")[1].split("  ")[0] for row in text.splitlines()[1:5]] == [
+        "a 4.19 kg",
+        "b 4.19 kg",
+        "c 4.19 kg",
+        "↺ a",
+    ]
+
+
+def test_deformables_get_a_table_and_a_cable_gets_one_line(run):
+    _, text = run(stage(*HARNESS, cable("Long", line(200, y=3)), cloth("Flag")), "--replicate", "2")
+    rows = [" ".join(row.split()) for row in text.splitlines()]
+    assert rows[0] == "world 0 of 2"
+    assert rows.index("") == 4
+    assert "199 segments" in rows[3]
+    assert "surface 1 env_1//W/Flag 1 particles [4, 8) triangles [2, 4) edges [5, 10)" in rows
+    assert "/W/Trunk bodies [2, 6)" in rows
+
+
+def test_json_follows_the_contract(run):
+    status, text = run(stage(*ARM, cable("c", line(5, y=3)), root=True), "--output-format", "json")
+    data = json.loads(text)
+    assert (status, data["built"], data["findings"]) == (0, True, [])
+    assert all(row["label"] for key in ("bodies", "joints", "shapes") for row in data[key])
+    assert {"label": "/W/c", "world": -1, "bodies": [3, 7], "joints": [3, 7]}.items() <= data["curves"][0].items()
+
+
+def test_a_failure_is_located_and_exits_1(run):
+    source = stage(wedge(last=99))
+    number = next(n for n, row in enumerate(source.splitlines(), 1) if "faceVertexIndices" in row)
+    status, text = run(source, name="[red]x.usda")
+    assert status == 1
+    assert text.startswith(f"[red]x.usda:{number}:27: error MODEL.001 ")
+    data = json.loads(run(source, "--output-format", "json")[1])
+    assert (data["built"], data["bodies"], data["findings"][0]["line"]) == (False, [], number)
+
+
+@pytest.mark.parametrize(
+    ("prims", "flags", "status"),
+    [
+        ([ball("a"), ball("b", 0.1)], [], 0),
+        ([ball("a", "nan")], [], 1),
+        (
+            [ball("a"), ball("b", 1), joint("j", "a", "b", "point3f physics:localPos0 = (500, 0, 0)")],
+            ["--simulate=1"],
+            1,
+        ),
+        ([ball("a"), ball("b", 1), joint("j", "a", "b", kind="Distance")], ["--simulate=1"], 2),
+    ],
+)
+def test_exit_status(run, prims, flags, status):
+    assert run(stage(*prims, root=True), *flags)[0] == status
+
+
+def test_it_cannot_run_without_the_file_or_the_extra(run, monkeypatch):
+    assert run(None) == (2, "newton-lsp: asset.usda does not exist\n")
+    monkeypatch.setitem(sys.modules, "newton", None)
+    status, text = run(stage(ball("a")))
+    assert status == 2
+    assert 'pip install ".[model]"' in text
+
+
+@pytest.mark.parametrize("flag", ["--replicate=0", "--replicate=two", "--simulate=-1", "--simulate=nan"])
+def test_bad_numbers_are_refused(run, flag):
+    with pytest.raises(SystemExit, match="2"):
+        run(stage(), flag)

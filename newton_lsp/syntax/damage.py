@@ -37,9 +37,13 @@ def troubled_nodes(top: Cursor, *, into_broken: bool = True) -> Iterator[tuple[C
 
 def collect_problems(root: Cursor, text: Text) -> list[Problem]:
     problems: list[Problem] = []
-    unclosed = None
+    unclosed, failed = None, False
     for cursor, trouble in troubled_nodes(root):
-        problems += (problem.shifted(cursor.start) for problem in trouble.problems)
+        if not (failed and _is_fallout(cursor, trouble)):
+            problems += (problem.shifted(cursor.start) for problem in trouble.problems)
+        failed = failed or any(
+            problem.code == SYNTAX and not _is_safely_repaired(problem) for problem in trouble.problems
+        )
         problems += (_conflict(text, cursor.child(a), cursor.child(b), clash) for a, b, clash in trouble.conflicts)
         unclosed = cursor if trouble.unclosed else unclosed
     if unclosed and not _swallows_the_end(unclosed):
@@ -67,6 +71,20 @@ def collect_damage(root: Cursor, text: Text) -> frozenset[str]:
         if spec.parent and (spec.kind not in _OWNERS or (cursor is spec and cursor.broken)):
             paths.add((spec.parent.enclosing(_OWNERS) or root).path)
     return frozenset(paths)
+
+
+def _is_fallout(statement: Cursor, trouble: Trouble) -> bool:
+    """Whether a statement is probably only out of place because of an error before it."""
+    body = statement.parent
+    if not (body and trouble.broken) or any(p.code != SYNTAX or _is_safely_repaired(p) for p in trouble.problems):
+        return False
+    if body.kind is Kind.BODY and body.spec.kind is Kind.LAYER:
+        return statement.kind is not Kind.PRIM
+    return statement.kind is Kind.ERROR and statement.index > 0 and body.node.children[statement.index - 1].broken
+
+
+def _is_safely_repaired(problem: Problem) -> bool:
+    return any(repair.safe for repair in problem.repairs)
 
 
 def _conflict(text: Text, earlier: Cursor, later: Cursor, clash: Clash) -> Problem:

@@ -68,12 +68,12 @@ class Document:
         Lines and columns stay as they are, except just after a missing header, line break, quote or bracket that had
         to be supplied.
         """
-        statements = [statement for offset in also_blank if (statement := self.root.at(offset).statement)]
+        statements = [statement for offset in also_blank if (statement := self._statement_at(offset))]
         return sound_source(self.text, self.root, statements)
 
     def statement_span(self, offset: int) -> Span:
         """The innermost statement at `offset`, or its line if it is in none."""
-        statement = self.root.at(offset).statement
+        statement = self._statement_at(offset)
         return statement.span if statement else self.text.line_span(self.text.position(offset)[0])
 
     def comments(self, needle: str) -> Iterator[Span]:
@@ -97,6 +97,16 @@ class Document:
         end = cursor.start + starts[index] if index < len(starts) else cursor.end
         spans = (Span(start + a, start + b) for a, b in comment_spans(self.text.slice(start, end)))
         return next((span for span in spans if span.start <= offset < span.end), None)
+
+    def _statement_at(self, offset: int) -> Cursor | None:
+        """An offset in the indentation or comment of a statement's line counts as in that statement."""
+        cursor = self.root.at(offset)
+        if cursor.kind in (Kind.BODY, Kind.METADATA, Kind.DICTIONARY):
+            line = self.text.line_span(self.text.position(offset)[0])
+            after = bisect_right(cursor.node.starts, offset - cursor.start)
+            nearest = map(cursor.child, range(max(after - 1, 0), min(after + 1, len(cursor.node.starts))))
+            cursor = next((child for child in nearest if line.start < child.end and child.start < line.end), cursor)
+        return cursor.statement
 
 
 def _common_prefix(a: str, b: str) -> int:

@@ -1,6 +1,7 @@
 """Reading what comes before the metadata of a prim, variant set or variant, and guessing what a broken one meant."""
 
 import re
+from dataclasses import replace
 from typing import NamedTuple
 
 from newton_lsp.syntax.changes import TextEdit
@@ -29,9 +30,10 @@ from newton_lsp.syntax.value_types import VALUE_TYPES
 _QUOTES = f"\"'{CURLY_QUOTES}"
 _PLAIN_PRIM = re.compile(r'(def|over|class) (?:([A-Z][A-Za-z0-9_]{4,}+) )?"([A-Za-z_][A-Za-z0-9_]*+)"(?=[ \r\n]*+[({])')
 _KEYWORD = re.compile(r"(def|over|class|variantSet)(?![\w:])")
-_MISSPELT_PRIM = re.compile(r'(?:(\w++)[ \t]++(?:\w++[ \t]++)?)?"\w++"[ \t]*+(?:[({\r\n]|\Z)|\{')
-_VARIANT = re.compile(rf"[{_QUOTES}{{]|[-\w]++[ \t]*+[({{]")
+_MISSPELT_PRIM = re.compile(r'(?:(\w++)[ \t]++(?:\w++[ \t]++)?)?"\w++"[ \t]*+(?:[({\r\n#/]|\Z)|\{')
+_VARIANT = re.compile(rf"[{_QUOTES}{{]|[-\w]++[{_QUOTES}]?[ \t]*+[({{]")
 _TYPE = re.compile(rf"{WORD.pattern}(?:{SPACING}\.{SPACING}{WORD.pattern})*+")
+_UNOPENED_NAME = re.compile(r'\w++"[^\w"]')
 _LOOSE_NAME = re.compile(rf"[{_QUOTES}]?+([-\w.|]++)[{_QUOTES}]?+")
 _LOOSE_SPACE = re.compile(rf"(?:{SPACING}[{ODD_SPACES}])*+{SPACING}")
 _JUNK = re.compile(r"(?:[ \t]*+[^ \t\r\n(){}#/;]++)*+")
@@ -100,7 +102,8 @@ def _read_words(s: Scanner, kind: Kind, problems: list[Problem]) -> list[str]:
     else:
         repair = rewrite(start, start, "def ", "Add `def`", safe=False)
         problems.append(error(start, start + 1, "a prim starts with `def`, `over` or `class`", repair))
-    if kind is Kind.PRIM and (written := _TYPE.match(s.text, s.pos)):
+    lacks_opening_quote = _UNOPENED_NAME.match(s.text, s.pos)
+    if kind is Kind.PRIM and not lacks_opening_quote and (written := _TYPE.match(s.text, s.pos)):
         type_name = s.leaf(Kind.TYPE, s.pos, written.end(), written[0])
         if type_name in KEYWORDS or not all(map(is_identifier, WORD.findall(type_name.replace("::", ".")))):
             problems.append(error(written.start(), s.pos, f"`{excerpt(type_name)}` cannot be the type of a prim"))
@@ -131,7 +134,8 @@ def _read_name(s: Scanner, kind: Kind, problems: list[Problem], *, spaced: bool)
     elif loose := _LOOSE_NAME.match(text, start):
         written, end = loose[1], loose.end()
         unquoted = error(start, end, "a name needs quotes", rewrite(start, end, quote(written)))
-        problems.append(s.diagnose("a quoted name", start) if text[start] in _QUOTES else unquoted)
+        problem = s.diagnose("a quoted name", start) if text[start] in _QUOTES else unquoted
+        problems.append(replace(problem, span=unquoted.span, repairs=unquoted.repairs))
     else:
         problems.append(s.diagnose("a quoted name", start))
         return None

@@ -14,9 +14,7 @@ from newton_lsp.syntax.tokens import (
     NUMBER,
     ODD_SPACES,
     PATH,
-    REST_OF_LINE,
     STRING,
-    end_of,
 )
 
 MERGE_CONFLICT = "an unresolved merge conflict: keep one side and remove the markers"
@@ -25,6 +23,7 @@ _PIECE = re.compile(r"[-+.\w:]+|.")
 _CURLY = re.compile(rf"""[{CURLY_QUOTES}]([^{CURLY_QUOTES}"\r\n]*)[{CURLY_QUOTES}"]""")
 _ODD_SPACES = re.compile(f"[{ODD_SPACES}]+")
 _FRACTION = re.compile(r",[0-9]+(?:[eE][-+]?[0-9]+)?(?![\w.,])")
+_PLAIN_CONTENTS = re.compile(r"[-\w:./]++")
 _ITEM = re.compile(r"""[-\w."'@<(\[]""")
 _NUMBER_LIKE = re.compile(r"[-+−–]?[ ]?\.?[0-9][\w.]*(?:(?<=[eE])[-+−]\w*)?|[-+−–][a-zA-Z]+")
 
@@ -66,7 +65,9 @@ def missing_comma(text: str, previous_end: int, at: int) -> Problem | None:
         return error(at, at + 1, "a comma must be on the same line as the item before it", repair)
     if at == previous_end or not _ITEM.match(text, at):
         return None
-    repair = rewrite(previous_end, previous_end, ",", "Add a comma")
+    repair = rewrite(
+        previous_end, previous_end, ",", "Add a comma", safe=text[at] in "\"'@<" and text[at] == text[previous_end - 1]
+    )
     return error(previous_end - 1, previous_end, "missing comma after this item", repair)
 
 
@@ -138,7 +139,7 @@ def _unclosed(text: str, at: int) -> Problem:
         repair = rewrite(end - 1, end, '"', "Use a straight quote")
         return error(end - 1, end, 'a curly quote: USD reads only straight ones (")', repair)
     what = "quote" if closer in "\"'" else f"`{closer}`"
-    evident = text[end - 1] != "\\" and "," not in text[at : end_of(REST_OF_LINE, text, at)].rstrip(", \t")
+    evident = _PLAIN_CONTENTS.fullmatch(text, at + 1, end) is not None
     return error(at, end, f"missing closing {what}", rewrite(end, end, closer, f"Add the closing {what}", safe=evident))
 
 

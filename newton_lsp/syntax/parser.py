@@ -11,7 +11,7 @@ from newton_lsp.syntax.nodes import Kind, Node, Trouble
 from newton_lsp.syntax.preamble import HEADER, foreign_problem, read_first_line
 from newton_lsp.syntax.problems import LIMIT, error, rewrite
 from newton_lsp.syntax.properties import read_plain_property, read_property
-from newton_lsp.syntax.recovery import PROPERTY_METADATA_STOP, blanked, skip_block, skip_statement
+from newton_lsp.syntax.recovery import PROPERTY_METADATA_STOP, blanked, skip_block
 from newton_lsp.syntax.scanner import MAX_NESTING, Scanner
 from newton_lsp.syntax.tokens import INLINE, LOOKAHEAD, PADDING, SEMICOLON
 from newton_lsp.syntax.value_types import LAYER_FIELDS, PRIM_FIELDS
@@ -168,7 +168,7 @@ def _read_after_brace(s: Scanner, closer: str) -> None:
         s.report(error(at, s.pos, f"no `{text[at]}` may follow the closing `}}`", rewrite(at, s.pos, "", "Remove it")))
     else:
         s.report(s.diagnose("a line break after the closing `}`", at))
-        s.pos = max(at + 1, skip_statement(text, at, [], closer, in_metadata=False))
+        s.skip_rest(at, closer)
     s.pos = s.after(SEMICOLON)
     written = blanked(text[start : s.pos])
     mend = TextEdit(start, s.pos, "\n" + written.removeprefix(" "))

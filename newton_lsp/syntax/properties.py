@@ -11,8 +11,19 @@ from newton_lsp.syntax.nodes import Kind, Node
 from newton_lsp.syntax.problems import error, excerpt, rewrite
 from newton_lsp.syntax.scanner import Mistake, Scanner
 from newton_lsp.syntax.splines import read_spline
-from newton_lsp.syntax.tokens import INLINE, KEYWORDS, LOOKAHEAD, NAME, PATH, SPACING, WORD, end_of, is_identifier
-from newton_lsp.syntax.value_types import ATTRIBUTE_FIELDS, RELATIONSHIP_FIELDS, VALUE_TYPES
+from newton_lsp.syntax.tokens import (
+    INLINE,
+    KEYWORDS,
+    LIST_OPERATIONS,
+    LOOKAHEAD,
+    NAME,
+    PATH,
+    SPACING,
+    WORD,
+    end_of,
+    is_identifier,
+)
+from newton_lsp.syntax.value_types import ATTRIBUTE_FIELDS, PRIM_FIELDS, RELATIONSHIP_FIELDS, VALUE_TYPES
 
 _QUALIFIER = r"(?:add|append|delete|prepend|reorder|custom|uniform|config|varying)(?![\w:])"
 _QUALIFIERS = re.compile(_QUALIFIER)
@@ -26,6 +37,7 @@ _PLAIN = re.compile(
     re.ASCII,
 )
 _PLAIN_VALUES = {"path": Kind.PATH, "number": Kind.NUMBER, "tuple": Kind.TUPLE}
+_ANOTHER_NAME = re.compile(r"(?:\[\])?[ \t]++\w")
 _ORDER = {"custom": 1, "uniform": 2, "config": 2, "varying": 2}
 
 
@@ -134,11 +146,18 @@ def _read_declaration(s: Scanner) -> str:
     if not name and word[0] not in VALUE_TYPES and word[0] != "rel" and type_end == word.end():
         s.leaf(Kind.NAME, start, word.end(), word[0])
         shown = excerpt(word[0])
+        if word[0] in PRIM_FIELDS and text.startswith("=", name_start):
+            raise Mistake(error(start, s.pos, f"{shown} is metadata, and belongs in parentheses after the prim's name"))
         raise Mistake(error(start, s.pos, f"`{shown}` needs a type and a name, as in `float {shown}`"))
     type_name = s.leaf(Kind.TYPE, start, type_end, word[0] + "[]" * (type_end > word.end()))
     if not name:
         s.unexpected("a property name")
     s.leaf(Kind.NAME, name_start, name.end(), name[0])
+    names_a_type = name[0] in VALUE_TYPES or name[0] == "rel"
+    if names_a_type and word[0] not in VALUE_TYPES and word[0] != "rel" and _ANOTHER_NAME.match(text, s.pos):
+        meant = nearest(word[0], ("custom", "uniform", *sorted(LIST_OPERATIONS)))
+        repairs = [rewrite(start, word.end(), meant)] if meant else []
+        raise Mistake(error(start, word.end(), f"`{excerpt(word[0])}` cannot come before a type", *repairs))
     if type_name != "rel" and (word[0] in KEYWORDS or not is_identifier(word[0].replace("::", "_"))):
         raise Mistake(error(start, type_end, f"expected a value type, found `{excerpt(type_name)}`"))
     if name_start == type_end:

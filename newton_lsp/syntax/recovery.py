@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 
 from newton_lsp.syntax.tokens import (
     ASSET_PATH,
@@ -26,9 +27,9 @@ _NOT_A_VALUE = r"(?!(?:inf|nan|true|false|pre|post|loop|offset|scale|write|inser
 
 # Each of these matches the start of a line that cannot belong inside the bracket, and so shows it was left open.
 VALUE_STOP = re.compile(rf"""{_NOT_A_VALUE}[\w:]*+(?:\[\]|[ \t]*=|[ \t]+[\w"'])""")
-PRIM_METADATA_STOP = re.compile(rf"[{{}}]|{_PRIM}")
+PRIM_METADATA_STOP = re.compile(rf"[{{}}]|{_PRIM}|reorder[ \t]+rootPrims\b")
 PROPERTY_METADATA_STOP = re.compile(rf"\}}|{_PRIM}|{_PROPERTY}|reorder[ \t]+(?:nameChildren|properties)\b")
-DICTIONARY_STOP = re.compile(rf"\)|{_PRIM}")
+DICTIONARY_STOP = re.compile(rf"\)|{_PRIM}|{_OPERATION}\w")
 
 _PIECE = re.compile(
     rf"""(?P<plain>(?:[^"'@<#/\\()\[\]{{}};\r\n]++|\([-+0-9.eE, ]*+\))++|\\[^\r\n]?)"""
@@ -36,6 +37,13 @@ _PIECE = re.compile(
 )
 _TRAILING_COMMENT = re.compile(r"[ \t]#")
 _LINE_CONTENT = re.compile(r"[^\r\n]+")
+_LIKELY_CONTENTS = {
+    "<": re.compile(r"<[-\w/.]*+(?::[\w.]++)*+"),
+    "@": re.compile(r"@++(?:[^\s@<,;()\[\]#]++| (?=\w))*+"),
+}
+_CLOSER = re.compile(r"[)\]}]")
+_MORE_ITEMS = re.compile(r"[ \t]*+[,\]]")
+_LINE_END = re.compile(r"[ \t]*+(?:[\r\n#]|\Z)")
 _VALUE_BELOW = re.compile(r"""[-\[({"@<0-9]""")
 
 
@@ -49,8 +57,14 @@ def lookahead_end(text: str, position: int) -> int:
 
 def unclosed_end(text: str, opener: int) -> int:
     """Where the missing closing quote most likely belongs: before the brackets and the comment that end the line."""
-    line = text[opener + 1 : end_of(REST_OF_LINE, text, opener)]
-    return opener + 1 + len(_TRAILING_COMMENT.split(line, maxsplit=1)[0].rstrip(" \t,;()[]{}"))
+    if pattern := _LIKELY_CONTENTS.get(text[opener]):
+        return end_of(pattern, text, opener)
+    line = _TRAILING_COMMENT.split(text[opener + 1 : end_of(REST_OF_LINE, text, opener)], maxsplit=1)[0]
+    end = len(line.rstrip(" \t,;()[]{}"))
+    left_open = sum(line.count(a, 0, end) - line.count(b, 0, end) for a, b in CLOSERS.items())
+    for closer in islice(_CLOSER.finditer(line, end), max(left_open, 0)):
+        end = closer.end()
+    return opener + 1 + end
 
 
 def value_below(text: str, position: int) -> int | None:
@@ -60,11 +74,14 @@ def value_below(text: str, position: int) -> int | None:
     return following if hanging and following > position and _VALUE_BELOW.match(text, following) else None
 
 
-def skip_statement(text: str, position: int, opened: list[str], closer: str, *, in_metadata: bool) -> int:
-    """The end of the statement that broke at `position` with the brackets `opened`, inside ones ending in `closer`."""
+def skip_statement(text: str, position: int, opened: list[str], closer: str, *, in_metadata: bool) -> tuple[int, int]:
+    """The end of the statement that broke at `position` with the brackets `opened`, inside ones ending in `closer`.
+
+    Also returns how far a search for closing triple quotes went in vain, or 0.
+    """
     stack = [CLOSERS[bracket] for bracket in opened]
     waiting = Counter(stack)
-    end = position
+    end, searched = position, 0
     position = value_below(text, position) or position
     while match := _PIECE.match(text, position):
         piece, position = match[0], match.end()
@@ -72,23 +89,27 @@ def skip_statement(text: str, position: int, opened: list[str], closer: str, *, 
             continue
         if piece in ("\r", "\n"):
             position = end_of(PADDING, text, position)
-            if not stack or _stops(text, position, stack[-1], in_metadata, in_parentheses=waiting[")"] > 0):
+            if not stack or _stops(text, position, stack[-1], waiting, in_metadata):
                 break
             continue
-        if (piece == ";" and not stack) or (piece == closer and not waiting[piece]):
+        ends_block = piece == closer and not waiting[piece] and not (stack and _MORE_ITEMS.match(text, position))
+        if ends_block or (piece == ";" and not stack):
             break
         if piece in CLOSERS:
             stack.append(CLOSERS[piece])
             waiting[stack[-1]] += 1
-        elif piece in (")", "]", "}") and stack:
+        elif waiting[piece] or (
+            piece in (")", "]") and stack[-1:] in ([")"], ["]"]) and _LINE_END.match(text, position)
+        ):
             wanted = piece if waiting[piece] else stack[-1]
             while (closed := stack.pop()) != wanted:
                 waiting[closed] -= 1
             waiting[wanted] -= 1
         elif piece in ('"', "'", "@"):
+            searched = len(text) + 1 if text.startswith(('"""', "'''"), match.start()) else searched
             position = unclosed_end(text, match.start())
         end = match.start() + len(piece.rstrip(" \t")) if match.lastgroup == "plain" else position
-    return end
+    return end, searched
 
 
 def skip_block(text: str, position: int) -> int:
@@ -118,8 +139,10 @@ def spare_line_breaks(text: str, position: int) -> Iterator[int]:
             spare = piece in ("(", "{", "\n")
 
 
-def _stops(text: str, line: int, awaited: str, in_metadata: bool, *, in_parentheses: bool) -> bool:
-    if awaited == "}" and (in_metadata or in_parentheses):
+def _stops(text: str, line: int, awaited: str, waiting: Counter[str], in_metadata: bool) -> bool:
+    if waiting[text[line : line + 1]]:
+        return False
+    if awaited == "}" and (in_metadata or waiting[")"]):
         stop = DICTIONARY_STOP
     elif awaited == ")" and not in_metadata:
         stop = PROPERTY_METADATA_STOP

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NoReturn
 
 from newton_lsp.syntax import mistakes
@@ -198,8 +199,8 @@ class Scanner:
             if not TERMINATOR.match(self.text, self.pos):
                 self._end_without_terminator(kind, closer + "{" * body_follows)
         except Mistake as mistake:
-            self.report(mistake.problem)
-            self._recover(start, kind, closer)
+            self._report_once_per_line(mistake.problem, first)
+            self.skip_rest(start, closer, in_metadata=kind in (Kind.FIELD, Kind.ENTRY))
         name = next((part.name for part in self.parts[mark:] if part.kind is Kind.NAME), None)
         if name is None:
             name = "comment" if kind is Kind.FIELD and len(self.problems) == first else ""
@@ -208,6 +209,13 @@ class Scanner:
         )
         self.open, self.brackets, self.far = outer
         return node
+
+    def skip_rest(self, start: int, closer: str, *, in_metadata: bool = False) -> None:
+        """Move to the end of the broken statement that began at `start`."""
+        opened = [self.text[offset] for offset in self.open]
+        end, searched = skip_statement(self.text, self.pos, opened, closer, in_metadata=in_metadata)
+        self.far = max(self.far, self.horizon(self.pos), searched)
+        self.pos = max(end, start + 1)
 
     def _starts_statement(self, at: int) -> bool:
         return bool(VALUE_STOP.match(self.text, at, at + LOOKAHEAD)) and self.after_line_break(at)
@@ -225,8 +233,10 @@ class Scanner:
         last = self.starts[-1] if self.parts[-1].kind is Kind.NUMBER else self.pos
         raise Mistake(mistakes.trailing(self.text, last, self.pos, at) or self.diagnose("the end of the statement", at))
 
-    def _recover(self, start: int, kind: Kind, closer: str) -> None:
-        self.far = max(self.far, self.horizon(self.pos))
-        opened = [self.text[offset] for offset in self.open]
-        end = skip_statement(self.text, self.pos, opened, closer, in_metadata=kind in (Kind.FIELD, Kind.ENTRY))
-        self.pos = max(end, start + 1)
+    def _report_once_per_line(self, problem: Problem, first: int) -> None:
+        """A statement that falls apart after an error on the same line shows one mistake, whose repair is in doubt."""
+        earlier = self.problems[-1] if len(self.problems) > first else None
+        if earlier and earlier.code not in WARNINGS and self.text.find("\n", earlier.span.end, self.pos) < 0:
+            self.problems[-1] = replace(earlier, repairs=())
+        else:
+            self.report(problem)

@@ -66,7 +66,8 @@ class Cursor:
         """Whether this statement is kept from OpenUSD: it has an error, or redeclares a sibling."""
         trouble = self.parent.node.trouble if self.parent else None
         conflicts = trouble.conflicts if trouble else ()
-        return self.node.broken or any(c.later == self.index and c.clash is Clash.REDECLARES for c in conflicts)
+        at = bisect_right(conflicts, self.index, key=lambda conflict: conflict.later) - 1
+        return self.node.broken or (at >= 0 and conflicts[at][1:] == (self.index, Clash.REDECLARES))
 
     # Downwards
 

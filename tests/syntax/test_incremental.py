@@ -95,6 +95,12 @@ def test_a_rename_patches_the_parents_children():
     assert (patch.owner, patch.children, patch.order) == ("/World", ("arm", "leg"), ("leg", "größe"))
 
 
+@pytest.mark.parametrize("broken", ['float ? """', 'string a = """', 'def "b" {} ? """', "float a = 1 /*"])
+def test_a_far_edit_can_close_what_an_earlier_line_left_open(broken):
+    source = in_prim(broken + "\nfloat x = 1" * 3 + '\ndef "c" {\nfloat y = 2\n}')
+    replaced("2", '*/ """', source)
+
+
 def test_a_comment_changes_nothing():
     assert replaced("A comment.", "Another.") == []
     assert replaced("= 1.5\n", "= 1.5  # kg\n") == []

@@ -85,6 +85,11 @@ def only_problem(source, code, words):
         ("float physics:", "not a valid property name", None),
         ("uniform", "expected a property", None),
         ("uniform custom float x", "write `custom uniform float`", "custom uniform float x"),
+        ("unifrom token x", "cannot come before a type", "uniform token x"),
+        ('token[] x = "a", "b"]', "takes a list", None),
+        ("float3 x.timeSamples = {\n 0: 0, 0, 0),\n 1: (0, 0, 0),\n}", "3 numbers in parentheses", None),
+        ("float3 x.timeSamples = {\n 0: (0, 0, 0,\n}", "missing closing `)`", None),
+        ('prepend apiSchemas = ["A"]', "is metadata", None),
         ("uniform rel x", "write `rel`", "rel x"),
         ("prepend float x = 1", "edits relationships", "float x = 1"),
         ('rel x = "/a"', "not in quotes", "rel x = </a>"),
@@ -116,6 +121,9 @@ def test_a_mistake_in_a_body_gets_one_error_and_spares_the_next_line(line, words
         ("def Xform “b”", "curly quotes", "b"),
         ("def Xform b", "needs quotes", "b"),
         ('def Xform "b', "missing closing quote", "b"),
+        ('def Xform b"', "needs quotes", "b"),
+        ('def Xform "b" (\n references = [@a.usda</b> (offset = 1)]\n)', "missing closing `@`", "b"),
+        ('def Xform "b" (\n references = [@a@ (ofset = 1), @b@]\n)', "found `ofset`", "b"),
         ('def Xform"b"', "missing space", "b"),
         ('def\xa0Xform\xa0"b"', "non-breaking space", "b"),
         ('deff Xform "b"', "expected `def`", "b"),
@@ -228,6 +236,10 @@ def test_a_missing_header_keeps_the_layer_and_its_line_numbers():
     assert sound.splitlines()[2:] == source.splitlines()[2:]
 
 
+def test_a_missing_opening_brace_is_one_problem():
+    only_problem(f'{HEADER}def "a"\n    float x = 1\n    float y = 2\n}}\n', "USDA.001", "missing `{")
+
+
 def test_a_missing_brace_is_blamed_by_indentation():
     source = in_prim('    def "b"\n    {\n        float x = 1\n    def "c"\n    {\n    }')
     document, problem, [repaired] = only_problem(source, "USDA.001", 'missing closing `}` for "b"')
@@ -241,7 +253,8 @@ def test_blanking_keeps_offsets_and_costs_only_the_broken_statement():
     sound = document.sound_text([source.index("3")])
     assert sound == re.sub(r"kind = 1;|float x = \?;|float z = 3", lambda match: " " * len(match[0]), source)
     assert document.damaged_paths == {"/a", "/a.x"}
-    assert document.text.slice(*document.statement_span(source.index("3"))) == "float z = 3"
+    for offset in (source.index("3"), source.index(" float z")):
+        assert document.text.slice(*document.statement_span(offset)) == "float z = 3"
 
 
 @pytest.mark.parametrize(

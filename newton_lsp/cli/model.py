@@ -7,25 +7,26 @@ import os
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
-from pathlib import Path
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from newton_lsp.files import is_binary_layer, location_of, real_path, special_kind
-from newton_lsp.findings import Finding, Severity
+from newton_lsp.cli.file_check import Entry, FileReport, _entry, _shown_name
+from newton_lsp.cli.terminal import print_concise, printable
+from newton_lsp.files import location_of, real_path, special_kind
+from newton_lsp.findings import Severity
 from newton_lsp.model.groups import Groups
 from newton_lsp.model.report import Joint, Limit, Report, Request, Result, counted, figure, runs
-from newton_lsp.syntax.decoding import decode
-from newton_lsp.syntax.document import Document
-from newton_lsp.syntax.locate import locate
+from newton_lsp.settings import Settings
+from newton_lsp.workspace.buffers import Buffer, read_buffer
+from newton_lsp.workspace.configuration import Configuration
+from newton_lsp.workspace.diagnostics import Surroundings, diagnose
 from newton_lsp.workspace.modeling import NOT_INSTALLED, Modeler
 
 _WORLD = -1
-_STYLES = {Severity.ERROR: "bold red", Severity.WARNING: "bold yellow", Severity.INFO: "blue", Severity.HINT: "dim"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -53,48 +54,57 @@ def _seconds(text: str) -> float:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    modeler, errors = Modeler(), Console(stderr=True)
-    if obstacle := _obstacle(arguments.file, modeler):
-        print(f"newton-lsp: {obstacle}", file=sys.stderr)
+    modeler, configuration = Modeler(), Configuration()
+    # A `select` that was written for `check` must not hide why there is no model.
+    settings = replace(configuration.settings_for(location_of(arguments.file)), select=None)
+    if obstacles := configuration.problems or _obstacles(arguments.file, modeler):
+        print(*(f"newton-lsp: {printable(obstacle)}" for obstacle in obstacles), sep="\n", file=sys.stderr)
         return 2
-    request = Request(
+    try:
+        with Console(stderr=True).status("") as status:
+            result = modeler.build(_request(arguments, settings), lambda step: status.update(Text(step)))
+    finally:
+        modeler.close()
+    entries = list(_entries(result, settings))
+    if arguments.output_format == "json":
+        print(json.dumps(result.to_json() | {"findings": list(map(_entry_json, entries))}, indent=2, allow_nan=False))
+    else:
+        _print(result.report, entries, Console(soft_wrap=True))
+    return _exit_status(result.report, entries)
+
+
+def _request(arguments: argparse.Namespace, settings: Settings) -> Request:
+    """Asking for the Newton model makes Newton a target, whatever else is one."""
+    physx = settings.options.target in ("physx", "both")
+    return Request(
         location_of(arguments.file),
         real_path(arguments.file),
-        targets=frozenset({"newton"}),
+        targets=frozenset(("newton", "physx") if physx else ("newton",)),
+        search_paths=settings.options.search_paths,
         replicate=arguments.replicate,
         collapse=arguments.collapse_fixed_joints,
         simulate=arguments.simulate,
     )
-    try:
-        with errors.status("") as status:
-            result = modeler.build(request, lambda step: status.update(Text(step)))
-    finally:
-        modeler.close()
-    if arguments.output_format == "json":
-        findings = [_finding_json(finding) for finding in result.findings]
-        print(json.dumps(result.to_json() | {"findings": findings}, indent=2, allow_nan=False))
-    else:
-        _print(result, Console(soft_wrap=True))
-    return _exit_status(result)
 
 
-def _obstacle(path: str, modeler: Modeler) -> str | None:
+def _obstacles(path: str, modeler: Modeler) -> list[str]:
     if not os.path.exists(path):
-        return f"{path} does not exist"
+        return [f"{path} does not exist"]
     if kind := special_kind(path):
-        return f"{path} is {kind}, not a file"
-    return None if modeler.available else NOT_INSTALLED
+        return [f"{path} is {kind}, not a file"]
+    return [] if modeler.available else [NOT_INSTALLED]
 
 
-def _exit_status(result: Result) -> int:
-    if result.report is None or any(finding.severity is Severity.ERROR for finding in result.findings):
+def _exit_status(report: Report | None, entries: list[Entry]) -> int:
+    outcome = report.simulation.outcome if report and report.simulation else "passed"
+    if not report or outcome not in ("passed", "refused") or any(each.severity is Severity.ERROR for each in entries):
         return 1
-    return 2 if result.report.simulation and result.report.simulation.outcome == "refused" else 0
+    return 2 if outcome == "refused" else 0
 
 
-def _print(result: Result, console: Console) -> None:
+def _print(report: Report | None, entries: list[Entry], console: Console) -> None:
     """Everything from the file goes through Text, which rich does not read as markup."""
-    if report := result.report:
+    if report:
         for line in _tree(report):
             console.print(line)
         console.print(_totals(report))
@@ -102,14 +112,11 @@ def _print(result: Result, console: Console) -> None:
             console.print("", _deformables(report), sep="")
         if report.simulation and report.simulation.outcome == "passed":
             console.print(Text.assemble(("\nSimulation passed. ", "bold green"), report.simulation.message))
-        if result.findings:
+        if entries:
             console.print()
-    for finding in result.findings:
-        data = _finding_json(finding)
-        place = ":".join(str(data[key]) for key in ("path", "line", "column") if data[key])
-        message = "".join(char if char.isprintable() else " " for char in finding.message)
-        label = (f"{finding.severity} {finding.code}", _STYLES[finding.severity])
-        console.print(Text.assemble((place, "bold"), ": ", label, " ", message))
+    print_concise([FileReport("", "", entries)], sys.stdout)
+    if not report:
+        console.print("No model was built.")
 
 
 class _Edge(NamedTuple):
@@ -201,27 +208,20 @@ def _deformables(report: Report) -> Table:
     return table
 
 
-def _finding_json(finding: Finding) -> dict[str, Any]:
-    """`line` and `column` count from 1, and are None in a binary layer."""
-    document = _document(finding.site.layer)
-    span = locate(document, finding.site.address) if document else None
-    line, column = (n + 1 for n in document.text.position(span.start if span else 0)) if document else (None, None)
-    path = Path(finding.site.layer)
-    return {
-        "path": str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path),
-        "line": line,
-        "column": column,
-        "code": finding.code,
-        "severity": str(finding.severity),
-        "message": finding.message,
-        "prim": finding.prim,
-    }
+def _entries(result: Result, settings: Settings) -> Iterator[Entry]:
+    """The findings at their lines, in whichever layer they are, with severities and suppressions applied."""
+    for layer in dict.fromkeys(finding.site.layer for finding in result.findings):
+        try:
+            buffer = read_buffer(layer)
+        except OSError:
+            # A layer inside a package has no file of its own.
+            buffer = Buffer(layer, layer, None)
+        own = [replace(finding, related=()) for finding in result.findings if finding.site.layer == layer]
+        alone = Surroundings(document=lambda _: None, excluded=lambda _: False)
+        for diagnostic in diagnose(buffer, (), own, settings, alone, was_checked=lambda _: False):
+            yield _entry(_shown_name(layer), buffer.document, diagnostic)
 
 
-@cache
-def _document(path: str) -> Document | None:
-    try:
-        data = Path(path).read_bytes()
-    except OSError:
-        return None
-    return None if is_binary_layer(path, data) else Document.parse(decode(data).text)
+def _entry_json(entry: Entry) -> dict[str, Any]:
+    place = {"path": entry.place.path, "line": entry.place.line, "column": entry.place.column}
+    return place | {"code": entry.code, "severity": entry.severity, "message": entry.message, "prim": entry.prim}

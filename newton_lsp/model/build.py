@@ -7,7 +7,6 @@ from typing import Any
 import newton
 import warp as wp
 
-from newton_lsp.files import real_path
 from newton_lsp.findings import Finding, Severity
 from newton_lsp.model import deformables, failures, masses, membership, report
 from newton_lsp.model.authored import Authored, survey
@@ -152,7 +151,5 @@ def _result(
     for finding in findings:
         if request.targets == {"physx"} and finding.code not in _ENGINE_NEUTRAL:
             finding = replace(finding, severity=Severity.INFO)
-        if finding.code == report.NOT_BUILT and request.file == real_path(request.root):
-            finding = failures.shown_on_root(finding, request.file)
         unique.setdefault((finding.code, finding.site, finding.message), finding)
     return Result(tuple(unique.values()), summary, tainted)

@@ -4,12 +4,11 @@ import os
 import re
 import traceback
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from pxr import Sdf
 
 from newton_lsp.files import needs_other_resolver
-from newton_lsp.findings import Finding, Related, Severity, Site
+from newton_lsp.findings import Finding, Severity
 from newton_lsp.model import report
 from newton_lsp.model.authored import Authored, is_off, jointed_body, value_of
 from newton_lsp.model.capture import prim_in_hand
@@ -19,7 +18,6 @@ from newton_lsp.model.places import Places, short
 from newton_lsp.model.remarks import named_prim, named_property, numbered_shape, plain_words
 from newton_lsp.stage.layers import name_of
 from newton_lsp.stage.sites import Arc, spec_arcs, sublayer_arcs
-from newton_lsp.syntax.address import Address
 
 _UNOPENED = re.compile(
     r"Could not (?:open asset|load sublayer) @(?P<asset>[^@]+)@[^@]*@(?P<layer>[^@]+)@(?:<(?P<spec>[^>]+)>)?"
@@ -99,16 +97,6 @@ def unknown_failure(error: Exception, authored: Authored, places: Places, shape_
         return places.finding(report.NOT_BUILT, Severity.ERROR, source[0], message, source[1])
     message = f"Newton cannot build the model: {plain_words(text, path) or type(error).__name__}"
     return places.finding(report.NOT_BUILT, Severity.ERROR, path, message, named_property(text, places, path))
-
-
-def shown_on_root(finding: Finding, root: str) -> Finding:
-    """Whoever checks an asset must see why it has no model, even when the cause is in a layer that it includes."""
-    if finding.site.layer == root:
-        return finding
-    message = f"{finding.message} (in {os.path.basename(finding.site.layer)})"
-    return replace(
-        finding, site=Site(root, Address("/")), message=message, related=(Related(finding.site, "the cause"),)
-    )
 
 
 def _prim_at_fault(error: Exception, places: Places) -> str | None:

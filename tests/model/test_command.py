@@ -1,12 +1,12 @@
 """`newton-lsp model`."""
 
-import argparse
 import json
 import sys
 
 import pytest
 
 from newton_lsp.cli import model as command
+from newton_lsp.cli.main import main
 from tests.model.usda import ARM, HARNESS, ball, cable, cloth, joint, line, stage, wedge
 
 
@@ -17,13 +17,11 @@ def run(modeler, write, capsys, monkeypatch, tmp_path):
     monkeypatch.setattr(modeler, "close", lambda: None)
     monkeypatch.chdir(tmp_path.resolve())
     monkeypatch.setenv("COLUMNS", "120")
-    parser = argparse.ArgumentParser()
-    command.add_arguments(parser)
 
     def run(text, *flags, name="asset.usda"):
         if text is not None:
             write(text, name)
-        status = command.run(parser.parse_args([name, *flags]))
+        status = main(["model", name, *flags])
         output = capsys.readouterr()
         return status, output.out + output.err
 
@@ -111,3 +109,13 @@ def test_it_cannot_run_without_the_file_or_the_extra(run, monkeypatch):
 def test_bad_numbers_are_refused(run, flag):
     with pytest.raises(SystemExit, match="2"):
         run(stage(), flag)
+
+
+def test_settings_and_suppressions_apply(run, write, tmp_path):
+    (tmp_path / "library").mkdir()
+    write(stage(ball("a"), ball("b", 0.1)), "library/part.usda")
+    write('search-paths = ["library"]\nseverity = { "MODEL.010" = "error" }', "newton-lsp.toml")
+    status, text = run(stage('def "x" (references = @part.usda@) {}'))
+    assert (status, text.count("error MODEL.010")) == (1, 1)
+    status, text = run(stage(ball("a"), ball("b", 0.1), "# newton-lsp: ignore-file[MODEL.010]"))
+    assert (status, text.count("MODEL.010")) == (0, 0)

@@ -35,4 +35,4 @@ def test_a_working_asset_gives_no_alarm(modeler, name):
 def test_a_missing_mesh_library_is_explained_once(modeler):
     (finding,) = check(modeler, "newton-assets/unitree_g1/usd_structured/g1_29dof_with_hand_rev_1_0.usda").findings
     assert finding.code == report.NOT_BUILT
-    assert finding.related[0].site.address.entry == "./GeometryLibrary.usdc"
+    assert finding.site.address.entry == "./GeometryLibrary.usdc"

@@ -276,13 +276,12 @@ def test_an_unresolved_sublayer_is_reported_on_its_entry(modeler, write):
     assert (finding.site.address.key, finding.site.address.entry) == ("subLayers", "./gone.usda")
 
 
-def test_a_failure_in_an_included_layer_shows_on_the_file_being_checked(modeler, write):
+def test_a_failure_in_an_included_layer_is_reported_there(modeler, write):
     part = write(stage(wedge(last=9)), "part.usda")
     root = write(stage('def "x" (references = @./part.usda@) {}'))
-    (on_root,) = modeler.build(Request(root, root)).findings
-    (on_part,) = modeler.build(Request(root, part)).findings
-    assert (on_root.site.layer, on_part.site.layer) == (root, part)
-    assert on_root.related[0].site == on_part.site
+    (finding,) = modeler.build(Request(root, root)).findings
+    assert (finding.site.layer, finding.site.address.path) == (part, "/W/wedge.faceVertexIndices")
+    assert finding.prim == "/W/x/wedge"
 
 
 def test_instances_share_a_fault_but_not_their_placement(modeler, write):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.catalog.load import load_catalog
 from newton_lsp.checker.asset import Asset, spec_of
-from newton_lsp.files import needs_other_resolver, real_path
+from newton_lsp.files import needs_other_resolver
 from newton_lsp.findings import Finding, Severity, Site
 from newton_lsp.rules.registry import all_rules
 from newton_lsp.rules.usda import UNREADABLE
@@ -89,21 +89,26 @@ class Session:
         return [link.layer for link in graph.links.get(graph.root, {}).values()]
 
     def _judge(self, request: CheckRequest) -> CheckResult:
-        path = request.path
-        asset = self._asset(request, request.root, request.partial)
-        if path not in asset.graph.layers and real_path(request.root) != path:
-            asset = self._asset(request, path, request.partial or asset.graph.problem is not None)
-        if asset.graph.problem:
-            message = f"this file {asset.graph.problem}"
-            return CheckResult((Finding(UNREADABLE, Severity.ERROR, Site(path, Address("/")), message),), {}, asset.graph.names)
+        path, partial = request.path, request.partial
+        layers: frozenset[str] = frozenset()
+        for root in request.roots:
+            asset = self._asset(request, root, partial)
+            layers |= asset.graph.names
+            if path in asset.graph.layers:
+                break
+            partial = partial or asset.graph.problem is not None
+        else:
+            site = Site(path, Address("/"))
+            unreadable = Finding(UNREADABLE, Severity.ERROR, site, f"this file {asset.graph.problem}")
+            return CheckResult(root, (unreadable,), layers=layers)
         findings = [*asset.findings(), *self._leftovers(asset, request)]
-        foreign = {finding.site.layer for finding in findings} - {path}
-        arcs = asset.arcs_from(path, request.shown) if foreign - request.shown else {}
+        arcs = asset.arcs_from(path, request.shown)
         scene = asset.main.scene
         return CheckResult(
+            root,
             tuple(finding for finding in findings if finding.site.layer == path or finding.site.layer in arcs),
-            {layer: arcs[layer] for layer in foreign & arcs.keys()},
-            asset.graph.names,
+            arcs,
+            layers,
             scene.engines,
             has_physics(scene),
             scene.meters_per_unit,
@@ -115,7 +120,7 @@ class Session:
     def _leftovers(self, asset: Asset, request: CheckRequest) -> Iterator[Finding]:
         """Findings on the values of those specs of the layer that its includer does not use."""
         if asset.graph.root != request.path and not asset.covers(request.path):
-            for finding in self._asset(request, request.path, partial=True).findings():
+            for finding in self._asset(request, request.roots[-1], partial=True).findings():
                 key = spec_of(finding.site)
                 if key.path != "/" and not asset.shows(key):
                     yield finding

@@ -130,3 +130,13 @@ def codes_for(selector: str) -> frozenset[str]:
         for code, entry in all_rules().items()
         if selector == entry.name or wanted in (code, "ALL") or code.startswith(wanted + ".")
     )
+
+
+@cache
+def dormant_codes(engines: frozenset[Engine], profile: str) -> frozenset[str]:
+    """The rules that would check more under another target or profile."""
+    return frozenset(
+        trigger.code
+        for trigger in all_triggers()
+        if trigger.engine not in (None, *engines) or trigger.profile not in (None, profile)
+    )

@@ -1,6 +1,5 @@
 """Faults of the text itself. The parser finds them; here are their names, pages and severities."""
 
-from newton_lsp.findings import Severity
 from newton_lsp.rules.registry import declare
 
 SYNTAX_ERROR = declare(
@@ -131,7 +130,3 @@ TOO_LARGE = declare(
     Very deep nesting crashes OpenUSD's own parser, so the part beyond the limit is left out of the check.
     """,
 )
-
-
-def severity_of(code: str) -> Severity:
-    return Severity.WARNING if code in (VALUE_CHANGED, WRITTEN_TWICE) else Severity.ERROR

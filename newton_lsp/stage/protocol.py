@@ -60,8 +60,8 @@ class Revision(NamedTuple):
 class CheckRequest:
     path: str
     """The real path of the layer to report on."""
-    root: str
-    """The location of the asset to judge it in: an includer, or the layer itself."""
+    roots: tuple[str, ...]
+    """The locations of the assets to judge it in, outermost includer first and its own last. The first to fit wins."""
     options: Options = field(default_factory=Options)
     shown: frozenset[str] = frozenset()
     """Layers that get a report of their own, and whose faults therefore need no arc to stand at."""
@@ -73,9 +73,10 @@ class CheckRequest:
 
 @dataclass(frozen=True, slots=True)
 class CheckResult:
+    root: str
     findings: tuple[Finding, ...] = ()
     arcs: Mapping[str, Site] = field(default_factory=dict)
-    """For each other layer with findings, the arc in the checked layer that brings it in."""
+    """For each layer with no report of its own, the arc in the checked layer that brings it in."""
     layers: frozenset[str] = frozenset()
     """Every layer of the asset, missing ones too."""
     engines: frozenset[Engine] = frozenset()

@@ -93,7 +93,9 @@ class Worker:
             if child is None:
                 raise Cancelled
             try:
-                return child.exchange(name, arguments, _Call(deadline, time.monotonic() + deadline, cancel), on_progress)
+                return child.exchange(
+                    name, arguments, _Call(deadline, time.monotonic() + deadline, cancel), on_progress
+                )
             except WorkerRaised:
                 raise
             except BaseException:
@@ -111,6 +113,10 @@ class Worker:
         """End the process for good."""
         self._closed = True
         self.stop()
+
+
+def stage_worker() -> Worker:
+    return Worker("newton_lsp.checker.session:warm_up")
 
 
 class _Child:

@@ -1,0 +1,5 @@
+"""`python -m newton_lsp`."""
+
+from newton_lsp.cli.main import run
+
+run()

@@ -1,0 +1,157 @@
+"""Checks and fixes one file, and keeps of it only what the output needs."""
+
+import difflib
+import itertools
+import os
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from newton_lsp.cli.saving import replace_file
+from newton_lsp.files import real_path, stamp_of
+from newton_lsp.findings import Severity
+from newton_lsp.syntax.address import Span
+from newton_lsp.syntax.decoding import encode
+from newton_lsp.syntax.document import Document
+from newton_lsp.workspace.buffers import Buffer, buffer_from, read_buffer
+from newton_lsp.workspace.diagnostics import Diagnostic
+from newton_lsp.workspace.fixing import fix_buffer
+from newton_lsp.workspace.workspace import Workspace
+
+_EXCERPT = 120
+_clock = itertools.count(1)
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    shown: frozenset[str]
+    stdin: bytes | None
+    fix: bool
+    unsafe: bool
+    diff: bool
+    model: bool
+
+
+class Place(NamedTuple):
+    """Lines and columns count from 1, columns in characters. In a binary layer they are all 1, with no excerpt."""
+
+    path: str
+    line: int = 1
+    column: int = 1
+    end_line: int = 1
+    end_column: int = 1
+    excerpt: tuple[str, str, str] | None = None
+    """The first line: before, inside and after the range."""
+
+
+class Entry(NamedTuple):
+    place: Place
+    code: str
+    severity: Severity
+    message: str
+    prim: str | None
+    fixes: tuple[tuple[str, bool], ...]
+    """The title of each, and whether it is safe."""
+    notes: tuple[tuple[Place, str], ...]
+
+
+@dataclass(slots=True)
+class FileReport:
+    name: str
+    path: str
+    entries: list[Entry] = field(default_factory=list)
+    fixed: int = 0
+    diff: bytes = b""
+    output: bytes | None = None
+    """The fixed text of standard input."""
+    failure: str | None = None
+    layers: frozenset[str] = frozenset()
+    finished: int = 0
+    """Orders the reports in time."""
+
+
+def check_file(workspace: Workspace, name: str, job: Job) -> FileReport:
+    report = FileReport(name, real_path(name))
+    stamp = stamp_of(name)
+    try:
+        buffer = read_buffer(name) if job.stdin is None else buffer_from(name, job.stdin)
+    except OSError as error:
+        report.failure = f"cannot be read: {error.strerror}"
+        return report
+    workspace.put(buffer, as_on_disk=job.stdin is None)
+    try:
+        workspace.analyze(buffer.path, job.shown)
+        if job.fix:
+            buffer = _fix(workspace, buffer, job, report, stamp)
+        result = workspace.analyses[buffer.path].result
+        if job.model and result.has_physics:
+            workspace.build_model(buffer.path)
+        report.entries = [_entry(name, buffer.document, each) for each in workspace.diagnostics(buffer)]
+        report.layers, report.finished = result.layers, next(_clock)
+    finally:
+        workspace.remove(buffer.path, as_on_disk=not report.fixed)
+    return report
+
+
+def _fix(workspace: Workspace, original: Buffer, job: Job, report: FileReport, stamp: object) -> Buffer:
+    buffer, report.fixed = fix_buffer(workspace, original, job.unsafe, job.shown)
+    if job.stdin is not None and not job.diff:
+        report.output = job.stdin
+    if not report.fixed:
+        return buffer
+    assert original.document and buffer.document
+    before, after = (encode(str(each.text)) for each in (original.document, buffer.document))
+    if job.diff:
+        report.diff = _diff(report.name, before, after)
+    elif job.stdin is not None:
+        report.output = after
+    else:
+        try:
+            replace_file(buffer.path, after, stamp)
+        except OSError as error:
+            report.fixed, report.failure = 0, f"was left as it was: {error.strerror}"
+            workspace.put(original)
+            workspace.analyze(original.path, job.shown)
+            return original
+    return buffer
+
+
+def _diff(name: str, before: bytes, after: bytes) -> bytes:
+    label = os.fsencode(name)
+    old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
+    lines = difflib.diff_bytes(difflib.unified_diff, old, new, label, label)
+    return b"".join(
+        line if line.endswith((b"\n", b"\r")) else line + b"\n\\ No newline at end of file\n" for line in lines
+    )
+
+
+def _entry(name: str, document: Document | None, diagnostic: Diagnostic) -> Entry:
+    return Entry(
+        _place(name, document, diagnostic.span),
+        diagnostic.code,
+        diagnostic.severity,
+        diagnostic.message,
+        diagnostic.prim,
+        tuple((repair.title, repair.safe) for repair in diagnostic.repairs(document)),
+        tuple((_place(_shown_name(note.path), note.document, note.span), note.message) for note in diagnostic.notes),
+    )
+
+
+def _shown_name(path: str) -> str:
+    here = os.path.join(real_path(os.curdir), "")
+    return path.removeprefix(here)
+
+
+def _place(name: str, document: Document | None, span: Span) -> Place:
+    if document is None:
+        return Place(name)
+    text = document.text
+    (line, column), (end_line, end_column) = text.position(span.start), text.position(span.end)
+    start, end = text.line_span(line)
+    stop = min(end, span.end, span.start + _EXCERPT)
+    first, last = max(start, span.start - _EXCERPT), min(end, max(stop, span.start + _EXCERPT))
+    excerpt = (
+        "…" * (first > start) + text.slice(first, span.start),
+        text.slice(span.start, max(span.start, stop)),
+        text.slice(min(stop, last), last) + "…" * (last < end),
+    )
+    return Place(name, line + 1, column + 1, end_line + 1, end_column + 1, excerpt)

@@ -1,0 +1,117 @@
+"""The outputs of `check` that programs read, and the table of all outputs."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TextIO
+from urllib.parse import quote
+
+from newton_lsp import __version__
+from newton_lsp.cli.file_check import Entry, FileReport, Place
+from newton_lsp.cli.terminal import print_concise, print_full
+from newton_lsp.findings import Severity
+from newton_lsp.rules.pages import page_of
+from newton_lsp.rules.registry import all_rules
+
+_GITHUB_LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning"}
+_GITHUB_DATA = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
+_GITHUB_PROPERTY = {**_GITHUB_DATA, **str.maketrans({":": "%3A", ",": "%2C"})}
+
+
+def print_json(reports: Sequence[FileReport], stream: TextIO) -> None:
+    rows = [
+        {
+            **_position(entry.place),
+            "code": entry.code,
+            "name": all_rules()[entry.code].name,
+            "severity": str(entry.severity),
+            "message": entry.message,
+            "prim": entry.prim,
+            "fixes": [{"title": title, "safe": safe} for title, safe in entry.fixes],
+            "related": [{**_position(place), "message": message} for place, message in entry.notes],
+        }
+        for entry in _entries(reports)
+    ]
+    print(json.dumps(rows, indent=2), file=stream)
+
+
+def print_github(reports: Sequence[FileReport], stream: TextIO) -> None:
+    for entry in _entries(reports):
+        place = entry.place
+        fields: dict[str, object] = {"title": f"{entry.code} {all_rules()[entry.code].name}", "file": place.path}
+        if place.excerpt:
+            fields |= {"line": place.line, "endLine": place.end_line}
+            if place.line == place.end_line:  # GitHub takes columns only for a single line.
+                fields |= {"col": place.column, "endColumn": place.end_column}
+        properties = ",".join(f"{key}={str(value).translate(_GITHUB_PROPERTY)}" for key, value in fields.items())
+        message = _with_prim(entry).translate(_GITHUB_DATA)
+        print(f"::{_GITHUB_LEVELS.get(entry.severity, 'notice')} {properties}::{message}", file=stream)
+
+
+def print_sarif(reports: Sequence[FileReport], stream: TextIO) -> None:
+    entries = list(_entries(reports))
+    rules = [
+        {
+            "id": rule.code,
+            "name": rule.name,
+            "shortDescription": {"text": rule.summary},
+            "help": {"text": rule.doc, "markdown": page_of(rule)},
+        }
+        for rule in map(all_rules().__getitem__, sorted({entry.code for entry in entries}))
+    ]
+    run = {
+        "tool": {"driver": {"name": "newton-lsp", "version": __version__, "rules": rules}},
+        "columnKind": "unicodeCodePoints",
+        "results": [_sarif_result(entry) for entry in entries],
+    }
+    schema = "https://json.schemastore.org/sarif-2.1.0.json"
+    print(json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2), file=stream)
+
+
+FORMATS: Mapping[str, Callable[[Sequence[FileReport], TextIO], None]] = {
+    "full": print_full,
+    "concise": print_concise,
+    "json": print_json,
+    "github": print_github,
+    "sarif": print_sarif,
+}
+
+
+def _entries(reports: Sequence[FileReport]) -> Iterator[Entry]:
+    return (entry for report in reports for entry in report.entries)
+
+
+def _position(place: Place) -> dict[str, Any]:
+    return {name: getattr(place, name) for name in ("path", "line", "column", "end_line", "end_column")}
+
+
+def _with_prim(entry: Entry) -> str:
+    return f"<{entry.prim}>: {entry.message}" if entry.prim and not entry.place.excerpt else entry.message
+
+
+def _sarif_result(entry: Entry) -> dict[str, Any]:
+    location = _sarif_location(entry.place)
+    if entry.prim:
+        location["logicalLocations"] = [{"fullyQualifiedName": entry.prim}]
+    return {
+        "ruleId": entry.code,
+        "level": _GITHUB_LEVELS.get(entry.severity, "note"),
+        "message": _sarif_message(_with_prim(entry)),
+        "locations": [location],
+        "relatedLocations": [
+            {"id": index, **_sarif_location(place), "message": _sarif_message(message)}
+            for index, (place, message) in enumerate(entry.notes)
+        ],
+    }
+
+
+def _sarif_message(text: str) -> dict[str, str]:
+    """SARIF reads `[text](target)` in a message as a link."""
+    return {"text": text.replace("[", "\\[").replace("]", "\\]") if "](" in text else text}
+
+
+def _sarif_location(place: Place) -> dict[str, Any]:
+    path = Path(place.path)
+    uri = path.as_uri() if path.is_absolute() else quote(path.as_posix(), errors="surrogateescape")
+    region = dict(zip(("startLine", "startColumn", "endLine", "endColumn"), place[1:5], strict=True))
+    return {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}

@@ -1,0 +1,36 @@
+"""Replaces a user's file so that no failure loses its contents."""
+
+import contextlib
+import errno
+import os
+import shutil
+import stat
+import sys
+import tempfile
+
+from newton_lsp.files import stamp_of
+
+
+def replace_file(path: str, data: bytes, stamp: object) -> None:
+    """Write beside the real path, then rename. Raises OSError, with the file untouched, unless `stamp` still holds."""
+    status = os.stat(path)
+    # The mode counts too: the rename would succeed on a read-only file, and for root so would the write.
+    if not os.access(path, os.W_OK) or not status.st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH):
+        raise OSError(errno.EACCES, "it is read-only")
+    descriptor, draft = tempfile.mkstemp(prefix=".newton-lsp-", suffix=".tmp", dir=os.path.dirname(path))
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(descriptor)
+        if sys.platform != "win32":
+            with contextlib.suppress(PermissionError):
+                os.chown(draft, status.st_uid, status.st_gid)
+        shutil.copymode(path, draft)
+        if stamp_of(path) != stamp:
+            raise OSError(errno.EBUSY, "it changed while it was being checked")
+        os.replace(draft, path)
+    except BaseException:
+        with contextlib.suppress(OSError):
+            os.unlink(draft)
+        raise

@@ -1,0 +1,52 @@
+"""Everything that an editor feature may read. Nothing in it waits for a worker."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from newton_lsp.catalog.catalog import Catalog
+from newton_lsp.model.report import Report
+from newton_lsp.settings import Settings
+from newton_lsp.stage.protocol import PrimFacts, SpecKey
+from newton_lsp.syntax.document import Document
+from newton_lsp.workspace.buffers import Buffer
+from newton_lsp.workspace.composition import Composition
+from newton_lsp.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True, slots=True)
+class Snapshot:
+    path: str
+    """The real path of the layer."""
+    location: str
+    """The path that its relative asset paths start beside."""
+    document: Document
+    """Always the newest text."""
+    catalog: Catalog
+    settings: Settings
+    composition: Composition
+    """From the last check, so it may be a little older than the text, or empty."""
+    model: Report | None
+    """The last model built for this file."""
+    document_of: Callable[[str], Document | None]
+    """The text of any layer, open or on disk, by its real path. None for a binary one."""
+
+    @staticmethod
+    def of(workspace: Workspace, buffer: Buffer, catalog: Catalog) -> "Snapshot":
+        assert buffer.document
+        analysis, model = workspace.analyses.get(buffer.path), workspace.models.get(buffer.path)
+        return Snapshot(
+            buffer.path,
+            buffer.location,
+            buffer.document,
+            catalog,
+            workspace.settings(buffer),
+            analysis.composition if analysis else Composition(),
+            model.result.report if model else None,
+            workspace.document,
+        )
+
+    def composed(self, spec_path: str) -> tuple[str, PrimFacts] | None:
+        """The path and the facts of the prim that a prim or variant spec of this layer is part of."""
+        path = self.composition.paths.get(SpecKey(self.path, spec_path))
+        facts = self.composition.prims.get(path) if path else None
+        return (path, facts) if path and facts else None

@@ -1,0 +1,61 @@
+"""A file's text as the workspace holds it, from the editor or from disk."""
+
+import os
+from dataclasses import dataclass
+
+from newton_lsp.files import is_binary_layer, location_of, real_path, special_kind
+from newton_lsp.syntax.address import Span
+from newton_lsp.syntax.decoding import decode
+from newton_lsp.syntax.document import Document
+from newton_lsp.syntax.problems import LIMIT, Problem
+
+MAX_TEXT_SIZE = 512 * 2**20
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Buffer:
+    path: str
+    """The real path."""
+    location: str
+    """The path that USD opens it by."""
+    document: Document | None
+    """None for a binary layer, and for a text that is too large."""
+    version: int = 0
+    problem: Problem | None = None
+    """What is wrong with the file as a whole, and does not show in its text."""
+
+
+def buffer_of(path: str, text: str, version: int = 0) -> Buffer:
+    if len(text) > MAX_TEXT_SIZE:
+        return _too_large(path, len(text), version)
+    return Buffer(real_path(path), location_of(path), Document.parse(text), version)
+
+
+def buffer_from(path: str, data: bytes) -> Buffer:
+    if is_binary_layer(path, data[:64]):
+        return Buffer(real_path(path), location_of(path), None)
+    decoded = decode(data)
+    del data
+    return Buffer(real_path(path), location_of(path), Document.parse(decoded.text), problem=decoded.problem)
+
+
+def read_buffer(path: str) -> Buffer:
+    """Raises OSError."""
+    if kind := special_kind(path):
+        raise OSError(0, f"it is {kind}, not a file", path)
+    with open(path, "rb") as file:
+        head = file.read(64)
+        if is_binary_layer(path, head):
+            return buffer_from(path, head)
+        if (size := os.fstat(file.fileno()).st_size) > MAX_TEXT_SIZE:
+            return _too_large(path, size)
+        file.seek(0)
+        return buffer_from(path, file.read())
+
+
+def _too_large(path: str, size: int, version: int = 0) -> Buffer:
+    message = (
+        f"this file has {size / 2**20:.0f} MiB of text, and only files of up to {MAX_TEXT_SIZE // 2**20} MiB are "
+        "checked; move its meshes into a .usdc layer"
+    )
+    return Buffer(real_path(path), location_of(path), None, version, Problem(LIMIT, Span(0, 0), message))

@@ -1,0 +1,46 @@
+"""What the last check learnt about the composed stage that a file belongs to."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from newton_lsp.catalog.entries import Engine
+from newton_lsp.stage.protocol import CheckResult, PrimFacts, Revision, SpecKey
+
+
+@dataclass(frozen=True, slots=True)
+class Composition:
+    """It lags the text by at most one check. Any thread may iterate over its mappings: their keys never change."""
+
+    root: str = ""
+    """The location of the asset's root layer."""
+    layers: frozenset[str] = frozenset()
+    """The real path of every layer of the asset, missing ones too."""
+    engines: frozenset[Engine] = frozenset()
+    has_physics: bool = False
+    meters_per_unit: float = 1.0
+    kilograms_per_unit: float = 1.0
+    revision: Revision | None = None
+    prims: dict[str, PrimFacts] = field(default_factory=dict)
+    """By composed path."""
+    paths: Mapping[SpecKey, str] = field(default_factory=dict)
+    """The composed path of each prim or variant spec in use; the first, for one that several prims share."""
+
+    def after(self, result: CheckResult) -> "Composition":
+        same_scene = self.revision and result.revision and self.revision.epoch == result.revision.epoch
+        prims, paths = (self.prims, self.paths) if same_scene else ({}, {})
+        if all(facts and path in prims and prims[path].specs == facts.specs for path, facts in result.facts.items()):
+            prims.update((path, facts) for path, facts in result.facts.items() if facts)
+        else:
+            prims = {path: facts for path, facts in {**prims, **result.facts}.items() if facts}
+            paths = {key: path for path in sorted(prims, reverse=True) for key in prims[path].specs}
+        return Composition(
+            result.root,
+            result.layers,
+            result.engines,
+            result.has_physics,
+            result.meters_per_unit,
+            result.kilograms_per_unit,
+            result.revision,
+            prims,
+            paths,
+        )

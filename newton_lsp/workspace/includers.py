@@ -1,0 +1,123 @@
+"""The search for the asset that a layer is part of."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from newton_lsp.files import Stamp, is_binary_layer, real_path, special_kind, stamp_of
+from newton_lsp.settings import Settings
+from newton_lsp.syntax.document import Document
+
+MAX_LEVELS_UP = 3
+MAX_FILES_PER_FOLDER = 500
+MAX_SCANNED = 8 * 2**20
+"""Of a text layer, only so many characters are searched for asset paths. A larger binary layer is passed over."""
+
+_CANDIDATES = (".usda", ".usd", ".usdc")
+_ASSET = re.compile(r"@([^@\r\n]{1,1024}\.(?i:usd[acz]?))@")
+
+
+class Includers:
+    """Looks in the layer's folder and those above it, nearest first and then by name, up to a repository's top.
+
+    A mention in a comment counts too: the stage worker, which knows better, skips an includer that turns out false.
+    """
+
+    def __init__(
+        self, open_document: Callable[[str], Document | None], binary_includes: Callable[[str], Sequence[str]]
+    ) -> None:
+        self._open_document = open_document
+        self._binary_includes = binary_includes
+        self._chains: dict[tuple[str, Settings], tuple[str, ...]] = {}
+        self._listings: dict[str, list[str]] = {}
+        self._included: dict[tuple[str, tuple[str, ...]], frozenset[str]] = {}
+        self._on_disk: dict[str, tuple[Stamp, Sequence[str]]] = {}
+
+    def forget(self) -> None:
+        """To be called when an arc may have changed. Files whose stamps are the same will not be read again."""
+        self._chains, self._listings, self._included = {}, {}, {}
+
+    def chain(self, location: str, settings: Settings) -> tuple[str, ...]:
+        """The layers that include one another down to `location`, outermost first."""
+        chains = self._chains
+        if (location, settings) not in chains:
+            chains[location, settings] = self._chosen(location, settings) or self._searched(location, settings)
+        return chains[location, settings]
+
+    def _chosen(self, location: str, settings: Settings) -> tuple[str, ...]:
+        path = real_path(location)
+        if path in map(real_path, settings.roots):
+            return (location,)
+        for root in settings.roots:
+            reached = [root]
+            for layer in reached:
+                reached.extend(self._includes(layer, settings).difference(reached))
+            if path in reached:
+                return root, location
+        return ()
+
+    def _searched(self, location: str, settings: Settings) -> tuple[str, ...]:
+        chain = [location]
+        while True:
+            path, taken = real_path(chain[0]), set(map(real_path, chain))
+            includers = (other for other in self._nearby(chain[0]) if path in self._includes(other, settings))
+            includer = next((other for other in includers if real_path(other) not in taken), None)
+            if includer is None:
+                return tuple(chain)
+            chain.insert(0, includer)
+
+    def _nearby(self, location: str) -> Iterator[str]:
+        folder = os.path.dirname(location)
+        for _ in range(MAX_LEVELS_UP + 1):
+            listings = self._listings
+            if folder not in listings:
+                listings[folder] = _layers_in(folder)
+            yield from (other for other in listings[folder] if other != location)
+            if os.path.exists(os.path.join(folder, ".git")) or folder == os.path.dirname(folder):
+                return
+            folder = os.path.dirname(folder)
+
+    def _includes(self, location: str, settings: Settings) -> frozenset[str]:
+        """The real paths of the layers that one layer names."""
+        key, included = (location, settings.options.search_paths), self._included
+        if key not in included:
+            folders = (os.path.dirname(location), *settings.options.search_paths)
+            included[key] = frozenset(
+                real_path(os.path.join(folder, asset.replace("\\", "/")))
+                for asset in self._assets(location)
+                for folder in (folders[:1] if asset.startswith(".") else folders)
+                if "\0" not in asset
+            )
+        return included[key]
+
+    def _assets(self, location: str) -> Sequence[str]:
+        if document := self._open_document(real_path(location)):
+            return _mentions(document.text.slice(0, min(MAX_SCANNED, len(document.text))))
+        stamp = stamp_of(location)
+        if location not in self._on_disk or self._on_disk[location][0] != stamp:
+            self._on_disk[location] = stamp, self._read(location)
+        return self._on_disk[location][1]
+
+    def _read(self, location: str) -> Sequence[str]:
+        if special_kind(location):
+            return ()
+        try:
+            with open(location, "rb") as file:
+                data = file.read(MAX_SCANNED)
+        except OSError:
+            return ()
+        if is_binary_layer(location, data):
+            return self._binary_includes(location) if len(data) < MAX_SCANNED else ()
+        return _mentions(data.decode("utf-8", "replace")) if b"@" in data else ()
+
+
+def _mentions(text: str) -> list[str]:
+    return list(set(_ASSET.findall(text)))
+
+
+def _layers_in(folder: str) -> list[str]:
+    try:
+        names = sorted(name for name in os.listdir(folder) if name.lower().endswith(_CANDIDATES))
+    except OSError:
+        return []
+    return [os.path.join(folder, name) for name in names[:MAX_FILES_PER_FOLDER]]

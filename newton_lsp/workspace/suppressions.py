@@ -1,0 +1,134 @@
+"""Comments that silence findings: `# newton-lsp: ignore[CODE]` and `# newton-lsp: ignore-file[CODE]`."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from newton_lsp.rules.registry import codes_for
+from newton_lsp.rules.tool import UNUSED_SUPPRESSION
+from newton_lsp.syntax.address import Span
+from newton_lsp.syntax.changes import TextEdit
+from newton_lsp.syntax.document import Document
+from newton_lsp.syntax.layout import indent_at, starts_line
+from newton_lsp.syntax.problems import Problem, Repair, excerpt
+from newton_lsp.syntax.text import Text
+from newton_lsp.syntax.tree import Kind
+from newton_lsp.workspace.configuration import suggest_rule
+
+_MARK = "newton-lsp:"
+_DIRECTIVE = re.compile(r"(?:#|//)[ \t]{0,8}newton-lsp:[ \t]*ignore(-file)?(?:[ \t]*\[([^\]\r\n]*)\])?")
+_LONG_LINE = 160
+
+
+@dataclass(slots=True)
+class _Directive:
+    span: Span
+    line: int | None
+    """The line that it silences. None for the whole file."""
+    selectors: dict[str, frozenset[str]]
+    listing: Span | None
+    used: set[str]
+
+
+class Suppressions:
+    """The directives of one document. A directive alone on its line silences the next line that is not one."""
+
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self._directives = list(_directives(document))
+        self._by_line: dict[int | None, list[_Directive]] = {}
+        for directive in self._directives:
+            self._by_line.setdefault(directive.line, []).append(directive)
+
+    def silences(self, code: str, span: Span) -> bool:
+        if not self._directives:
+            return False
+        line = self._document.text.position(span.start)[0]
+        silenced = False
+        for directive in (*self._by_line.get(line, ()), *self._by_line.get(None, ())):
+            matching = {selector for selector, codes in directive.selectors.items() if code in codes}
+            directive.used |= matching
+            silenced = silenced or bool(matching)
+        return silenced
+
+    def unused(self, was_checked: Callable[[str], bool]) -> Iterator[Problem]:
+        """After every finding has been put to `silences`: the directives that had nothing to do."""
+        for directive in self._directives:
+            if not directive.selectors:
+                message = "this comment silences nothing; name the rules, as in `ignore[NEWTON.DJ.002]`"
+                yield Problem(UNUSED_SUPPRESSION, directive.span, message, (self._without(directive, [], False),))
+            idle = [
+                selector
+                for selector, codes in directive.selectors.items()
+                if selector not in directive.used and UNUSED_SUPPRESSION not in codes and all(map(was_checked, codes))
+            ]
+            if idle:
+                unknown = next((selector for selector in idle if not directive.selectors[selector]), None)
+                where = "on this line" if directive.line is not None else "in this file"
+                message = f"there is no {excerpt(', '.join(idle))} finding to silence {where}"
+                if unknown:
+                    message = f"`{excerpt(unknown)}` is no rule, so it silences nothing{suggest_rule(unknown)}"
+                repair = self._without(directive, idle, safe=unknown is None)
+                yield Problem(UNUSED_SUPPRESSION, directive.span, message, (repair,))
+
+    def adding(self, code: str, span: Span) -> Iterator[Repair]:
+        """The edits that would silence a finding: on its line where a comment can go, and in the whole file."""
+        text = self._document.text
+        line = text.position(span.start)[0]
+        if line and (edit := self._extension(line, code) or self._line_comment(line, code)):
+            yield Repair(f"Suppress {code} on this line", (edit,), safe=False)
+        header = text.line_span(0).end
+        comment = TextEdit(header, header, f"{text.newline}# {_MARK} ignore-file[{code}]")
+        yield Repair(f"Suppress {code} in this file", (self._extension(None, code) or comment,), safe=False)
+
+    def _extension(self, line: int | None, code: str) -> TextEdit | None:
+        listing = next((each.listing for each in self._by_line.get(line, ()) if each.selectors), None)
+        return TextEdit(listing.end, listing.end, f", {code}") if listing else None
+
+    def _line_comment(self, line: int, code: str) -> TextEdit | None:
+        text = self._document.text
+        start, end = text.line_span(line)
+        comment = f"# {_MARK} ignore[{code}]"
+        if end - start <= _LONG_LINE and not self._inside_token(end):
+            return TextEdit(end, end, f"  {comment}")
+        if not self._inside_token(start):
+            return TextEdit(start, start, f"{indent_at(text, end)}{comment}{text.newline}")
+        return None
+
+    def _inside_token(self, offset: int) -> bool:
+        cursor = self._document.root.at(offset)
+        comment = self._document.comment_at(offset)
+        in_string = cursor.kind in (Kind.STRING, Kind.ASSET) and cursor.start < offset < cursor.end
+        return in_string or bool(comment and comment.start < offset and self._document.text.slice(*comment)[:2] == "/*")
+
+    def _without(self, directive: _Directive, idle: list[str], safe: bool) -> Repair:
+        kept = [selector for selector in directive.selectors if selector not in idle]
+        if kept and directive.listing:
+            return Repair(f"Remove {excerpt(', '.join(idle))}", (TextEdit(*directive.listing, ", ".join(kept)),), safe)
+        return Repair("Remove the suppression", (_erasure(self._document.text, directive.span),), safe)
+
+
+def _directives(document: Document) -> Iterator[_Directive]:
+    text = document.text
+    next_lines: dict[int, int] = {}
+    for comment in reversed(list(document.comments(_MARK))):
+        for match in _DIRECTIVE.finditer(text.slice(*comment)):
+            span = Span(comment.start + match.start(), comment.start + match.end())
+            line = text.position(span.start)[0]
+            if starts_line(text, comment.start):
+                next_lines[line] = next_lines.get(line + 1, line + 1)
+            names = [name.strip() for name in (match[2] or "").split(",") if name.strip()]
+            listing = Span(comment.start + match.start(2), comment.start + match.end(2)) if names else None
+            target = None if match[1] else next_lines.get(line, line)
+            yield _Directive(span, target, {name: codes_for(name) for name in names}, listing, set())
+
+
+def _erasure(text: Text, span: Span) -> TextEdit:
+    line = text.position(span.start)[0]
+    start, end = text.line_span(line)
+    if text.slice(span.end, end).strip():  # A reason follows, which stays a comment.
+        return TextEdit(span.start, span.end, "#")
+    if starts_line(text, span.start):
+        return TextEdit(start, text.offset(line + 1, 0), "")
+    before = text.slice(max(start, span.start - _LONG_LINE), span.start)
+    return TextEdit(span.start - (len(before) - len(before.rstrip())), end, "")

@@ -10,7 +10,7 @@ from newton_lsp.syntax.changes import TextEdit
 from newton_lsp.syntax.conflicts import find_conflicts
 from newton_lsp.syntax.literals import unquote
 from newton_lsp.syntax.nodes import Kind, Node, Trouble, troubled
-from newton_lsp.syntax.problems import LIMIT, WARNINGS, Problem, error, rewrite
+from newton_lsp.syntax.problems import LIMIT, SYNTAX, WARNINGS, Problem, error, rewrite
 from newton_lsp.syntax.recovery import CLOSERS, VALUE_STOP, lookahead_end, skip_statement
 from newton_lsp.syntax.tokens import INLINE, LOOKAHEAD, PADDING, REST_OF_LINE, TERMINATOR, end_of
 
@@ -236,7 +236,7 @@ class Scanner:
     def _report_once_per_line(self, problem: Problem, first: int) -> None:
         """A statement that falls apart after an error on the same line shows one mistake, whose repair is in doubt."""
         earlier = self.problems[-1] if len(self.problems) > first else None
-        if earlier and earlier.code not in WARNINGS and self.text.find("\n", earlier.span.end, self.pos) < 0:
+        if earlier and earlier.code == SYNTAX and self.text.find("\n", earlier.span.end, self.pos) < 0:
             self.problems[-1] = replace(earlier, repairs=())
         else:
             self.report(problem)

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from newton_lsp.stage.derived import Table
 
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim
     from newton_lsp.stage.scene import Scene
+
+T = TypeVar("T")
 
 BODY = "PhysicsRigidBodyAPI"
 COLLIDER = "PhysicsCollisionAPI"
@@ -23,7 +25,7 @@ _SWITCHES = ("physics:jointEnabled", "physics:excludeFromArticulation")
 class Joint:
     prim: Prim
     body0: Prim | None
-    """The rigid body at or above the target. None for the world, or for anything static."""
+    """The enabled rigid body at or above the target. None for the world, or for anything static."""
     body1: Prim | None
     enabled: bool
     excluded: bool
@@ -47,13 +49,41 @@ class Mechanism:
     """Whether nothing unknown could add a root or a joint to it."""
 
 
+class Partition(Generic[T]):
+    """Which items are connected, as connections are added."""
+
+    def __init__(self) -> None:
+        self._leaders: dict[T, T] = {}
+
+    def leader(self, item: T) -> T:
+        """The one item that stands for all that are connected to this one."""
+        leaders = self._leaders
+        while (above := leaders.setdefault(item, item)) is not item:
+            leaders[item] = leaders[above]
+            item = leaders[item]
+        return item
+
+    def unite(self, first: T, second: T) -> bool:
+        """Connect two items. False if they already were."""
+        first, second = self.leader(first), self.leader(second)
+        self._leaders[first] = second
+        return first is not second
+
+
 def body_of(prim: Prim) -> Prim | None:
-    """The rigid body that a prim moves with."""
-    return prim.nearest(BODY)
+    """The rigid body that a prim moves with. A disabled body is passed over, like a prim without the API."""
+    body = prim.nearest(BODY)
+    while body and not is_enabled(body):
+        body = body.parent.nearest(BODY) if body.parent else None
+    return body
+
+
+def is_enabled(body: Prim) -> bool:
+    return body.flag("physics:rigidBodyEnabled") is not False
 
 
 def is_dynamic(body: Prim) -> bool:
-    return body.flag("physics:rigidBodyEnabled") is not False and not body.flag("physics:kinematicEnabled")
+    return is_enabled(body) and not body.flag("physics:kinematicEnabled")
 
 
 def articulation_of(prim: Prim) -> Prim | None:
@@ -71,15 +101,18 @@ def joints(scene: Scene) -> dict[Prim, Joint]:
 def mechanisms(scene: Scene) -> dict[Prim, Mechanism]:
     """The mechanism of every body, and of every joint that holds one together."""
     every_joint = joints(scene)
-    links = {prim: joint for prim, joint in every_joint.items() if joint.enabled and not joint.excluded and joint.bodies}
+    links = {
+        prim: joint for prim, joint in every_joint.items() if joint.enabled and not joint.excluded and joint.bodies
+    }
     doubted = {body for joint in every_joint.values() if not joint.certain for body in joint.bodies}
-    roots = _roots_by_member(scene)
+    groups = _connected(scene, links)
+    roots = _roots_by_group(scene, groups)
     table: dict[Prim, Mechanism] = {}
-    for members in _connected(scene, links):
+    for index, members in enumerate(groups):
         mechanism = Mechanism(
             tuple(prim for prim in members if prim not in links),
             tuple(links[prim] for prim in members if prim in links),
-            tuple(dict.fromkeys(root for prim in members for root in roots.get(prim, ()))),
+            tuple(roots.get(index, ())),
             doubted.isdisjoint(members) and all(map(_fully_known, members)),
         )
         table.update(dict.fromkeys(members, mechanism))
@@ -103,29 +136,36 @@ def _fully_known(prim: Prim) -> bool:
 
 
 def _connected(scene: Scene, links: dict[Prim, Joint]) -> list[list[Prim]]:
-    leaders: dict[Prim, Prim] = {}
-
-    def leader(prim: Prim) -> Prim:
-        while (above := leaders.setdefault(prim, prim)) is not prim:
-            leaders[prim] = leaders[above]
-            prim = leaders[prim]
-        return prim
-
+    partition: Partition[Prim] = Partition()
     for prim, joint in links.items():
         for body in joint.bodies:
-            leaders[leader(prim)] = leader(body)
+            partition.unite(prim, body)
     groups: dict[Prim, list[Prim]] = {}
     for prim in scene.prims(BODY, JOINT):
         if prim in links or prim.has(BODY):
-            groups.setdefault(leader(prim), []).append(prim)
+            groups.setdefault(partition.leader(prim), []).append(prim)
     return list(groups.values())
 
 
-def _roots_by_member(scene: Scene) -> dict[Prim, list[Prim]]:
-    """A root on a body or joint claims that prim. A root on anything else claims the bodies and joints below it."""
-    claimed: dict[Prim, list[Prim]] = {}
+def _roots_by_group(scene: Scene, groups: list[list[Prim]]) -> dict[int, list[Prim]]:
+    """A root claims the mechanism of each body at or below it, but does not look below a link of one it already has."""
+    group_of = {prim: index for index, members in enumerate(groups) for prim in members}
+    roots: dict[int, list[Prim]] = {}
     for root in scene.prims(ROOT):
-        for prim in [root] if root.has(BODY, JOINT) else root.descendants():
-            if prim.has(BODY, JOINT):
-                claimed.setdefault(prim, []).append(root)
-    return claimed
+        claimed = set()
+        pending = [_search_start(root)]
+        while pending:
+            prim = pending.pop()
+            if prim in group_of and prim.has(BODY) and is_enabled(prim):
+                if group_of[prim] in claimed:
+                    continue
+                claimed.add(group_of[prim])
+                roots.setdefault(group_of[prim], []).append(root)
+            pending.extend(prim.children[::-1])
+    return roots
+
+
+def _search_start(root: Prim) -> Prim:
+    """A joint to the world stands for its body. One between two bodies leads nowhere."""
+    joint = joints(root.scene).get(root)
+    return joint.bodies[0] if joint and len(joint.bodies) == 1 else root

@@ -1,0 +1,209 @@
+"""Angles in the wrong unit, and quaternions that are no rotation."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+from newton_lsp.catalog.units import degree_exponent, unit_on
+from newton_lsp.findings import Finding, Related
+from newton_lsp.rules.physics.geometry import normalized
+from newton_lsp.rules.registry import check, rule
+from newton_lsp.rules.repairs import Edit, fix
+from newton_lsp.rules.reporting import join, show, tidy, warning
+from newton_lsp.rules.schema.meanings import meanings
+from newton_lsp.stage.mechanism import BODY, COLLIDER, JOINT
+
+if TYPE_CHECKING:
+    from newton_lsp.stage.prim import Prim
+
+RADIANS = "PHYSICS.UNIT.001"
+# Up to two turns, in the steps that people choose.
+_MULTIPLES = frozenset(
+    {Fraction(steps, 12) for steps in range(1, 25) if steps % 2 == 0 or steps % 3 == 0} | {Fraction(3), Fraction(4)}
+)
+_KNOWN_BY_TWO_DECIMALS = (1.57, 3.14, 6.28)
+_PAIRS = (("lowerLimit", "upperLimit"), ("physics:low", "physics:high"), ("coneAngle0Limit", "coneAngle1Limit"))
+_PER_RADIAN_TWINS = {
+    "newton:damping": "mjc:damping",
+    "drive:angular:physics:damping": "mjc:damping",
+    "drive:angular:physics:stiffness": "mjc:stiffness",
+}
+_ORIENT = "xformOp:orient"
+_AXES = "physics:principalAxes"
+_QUATERNIONS = ("physics:localRot0", "physics:localRot1", _AXES, _ORIENT)
+# (0.7, 0.7, 0, 0) is how people type a quarter turn.
+_LENGTH_TOLERANCE = 0.02
+
+
+@rule(RADIANS, "radians-for-degrees", on=(JOINT, BODY), partial=True)
+def radians_for_degrees(prim: Prim) -> Iterator[Finding]:
+    """A value in degrees looks as if it is in radians.
+
+    USD's angles, angular speeds and angular gains are in degrees, while URDF, MuJoCo and most code use radians. A
+    number copied across is off by a factor of 57. Only strong evidence counts:
+
+    - The value is a simple fraction of π, such as 1.57, 0.7854 or 3.1415927.
+    - A gain per degree has the same number as its per-radian twin, `mjc:damping` or `mjc:stiffness`.
+
+    Bad:
+
+    ```usda
+    def PhysicsRevoluteJoint "elbow"
+    {
+        float physics:lowerLimit = -1.5708
+        float physics:upperLimit = 1.5708
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def PhysicsRevoluteJoint "elbow"
+    {
+        float physics:lowerLimit = -90
+        float physics:upperLimit = 90
+    }
+    ```
+    """
+    reported: set[str] = set()
+    for name in prim.opinions:
+        if name in reported or not _is_angle(prim, name):
+            continue
+        value = prim.get(name)
+        multiple = next(filter(None, map(_multiple_of_pi, _numbers(value))), None)
+        if not multiple:
+            continue
+        names = [name, *_partner(prim, name)]
+        reported.update(names)
+        # Anything beyond two turns beside it shows that the author thought in degrees.
+        if all(abs(number) < 4.01 * math.pi for each in names for number in _numbers(prim.get(each))):
+            yield _in_radians(prim, names, multiple)
+
+
+@check(RADIANS, on=JOINT, partial=True)
+def per_radian_gains(prim: Prim) -> Iterator[Finding]:
+    for name, twin in _PER_RADIAN_TWINS.items():
+        if name not in prim.opinions or twin not in prim.opinions:
+            continue
+        ours, theirs = prim.number(name), prim.number(twin)
+        if not (ours and theirs and 0 < ours < math.inf and math.isclose(ours, theirs, rel_tol=1e-5)):
+            continue
+        if all(degree_exponent(prop, prim.kind) == -1 for prop in meanings(prim, name)):
+            site, converted = prim.value_site(name), tidy(math.radians(tidy(ours)))
+            yield warning(
+                site,
+                f"{name} is {show(ours)}, the same number as {twin}, but it is per degree and that is per radian, so "
+                f"it acts 57 times as strongly; write {show(converted)}",
+                fix(f"Convert to per degree: {show(converted)}", Edit(prim, site).set(name, converted)),
+                related=[Related(prim.value_site(twin), "per radian")],
+            )
+
+
+@rule("PHYSICS.UNIT.002", "non-unit-quaternion", on=(JOINT, BODY, COLLIDER, "PhysicsMassAPI"), partial=True)
+def non_unit_quaternion(prim: Prim) -> Iterator[Finding]:
+    """A quaternion does not have length 1.
+
+    Engines scale a joint's `localRot` to length 1, and read (0, 0, 0, 0) as no rotation. OpenUSD does not scale
+    `xformOp:orient`: it takes the angle from the first number alone, so (1, 1, 0, 0) does not turn at all. The real
+    part comes first, and no rotation is (1, 0, 0, 0). A `physics:principalAxes` of zeros is the fallback, and valid.
+
+    Bad:
+
+    ```usda
+    def PhysicsRevoluteJoint "elbow"
+    {
+        quatf physics:localRot0 = (0, 0, 0, 0)
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def PhysicsRevoluteJoint "elbow"
+    {
+        quatf physics:localRot0 = (1, 0, 0, 0)
+    }
+    ```
+    """
+    for name in _QUATERNIONS:
+        value = prim.vector(name, 4) if name in prim.opinions else None
+        length = math.hypot(*value) if value else 1
+        if not value or not _LENGTH_TOLERANCE < abs(length - 1) < math.inf or (name == _AXES and not length):
+            continue
+        unit = tuple(map(tidy, normalized(value))) if length else (1.0, 0.0, 0.0, 0.0)
+        if not length:
+            effect = "which is no rotation, so it is read as the identity"
+        elif name == _ORIENT:
+            effect = f"of length {length:.3g}, and OpenUSD takes the angle from its first number alone"
+        else:
+            effect = f"of length {length:.3g}, so the engine scales it, and a mistyped number goes unseen"
+        site = prim.value_site(name)
+        yield warning(
+            site,
+            f"{name} is {show(value)}, {effect}; write {show(unit)}",
+            fix(f"Change to {show(unit)}", Edit(prim, site).set(name, unit), safe=name != _ORIENT or not length),
+        )
+
+
+def _is_angle(prim: Prim, name: str) -> bool:
+    """Whether it is in degrees, or degrees per second, whatever the prim may turn out to be."""
+    props = meanings(prim, name)
+    if not props or not props[0].unit or props[0].unit.degrees != 1:
+        return False
+    units = (unit_on(prop, prim.kind) for prop in props)
+    return all(unit and unit.degrees == 1 and not (unit.linear or unit.mass or unit.length) for unit in units)
+
+
+def _numbers(value: object) -> tuple[float, ...]:
+    """The finite numbers of a scalar or vector."""
+    numbers = value if isinstance(value, tuple) else (value,)
+    return tuple(number for number in numbers if isinstance(number, float) and math.isfinite(number))
+
+
+def _multiple_of_pi(number: float) -> Fraction | None:
+    """The simple multiple of π that the number is, rounded or cut off after its last digit."""
+    size = abs(number)
+    twelfths = round(size / math.pi * 12)
+    exact = twelfths * math.pi / 12
+    if not twelfths or abs(size - exact) > 0.01 or Fraction(twelfths, 12) not in _MULTIPLES:
+        return None
+    size = tidy(size)
+    decimals = len(repr(size).partition(".")[2])
+    if decimals <= 2:
+        matches = size in _KNOWN_BY_TWO_DECIMALS
+    else:
+        step = 10.0 ** -min(decimals, 5)
+        matches = -step < size - exact <= step / 2
+    return Fraction(twelfths, 12) if matches else None
+
+
+def _partner(prim: Prim, name: str) -> list[str]:
+    """The other bound of the same range, if it is written and needs converting."""
+    others = (name.removesuffix(a) + b for pair in _PAIRS for a, b in (pair, pair[::-1]) if name.endswith(a))
+    values = {other: prim.number(other) or 0 for other in others}
+    # A negative cone angle means no limit, in any unit.
+    return [other for other, value in values.items() if any(_numbers(value)) and not ("cone" in other and value < 0)]
+
+
+def _to_degrees(number: float) -> float:
+    multiple = _multiple_of_pi(number) if math.isfinite(number) else None
+    return math.copysign(180 * multiple, number) if multiple else tidy(math.degrees(tidy(number)))
+
+
+def _in_radians(prim: Prim, names: list[str], multiple: Fraction) -> Finding:
+    values = [prim.get(name) for name in names]
+    converted = [tuple(map(_to_degrees, each)) if isinstance(each, tuple) else _to_degrees(each) for each in values]
+    site = prim.value_site(names[0])
+    times = "" if multiple.numerator == 1 else multiple.numerator
+    fraction = f"{times}π" + ("" if multiple.denominator == 1 else f"/{multiple.denominator}")
+    written = join([show(each) for each in converted], "and")
+    return warning(
+        site,
+        f"{names[0]} is {show(values[0])}, which looks like {fraction} in radians, but it is read in degrees and so is "
+        f"57 times too small; write {show(converted[0])}",
+        fix(f"Convert to degrees: {written}", *map(Edit(prim, site).set, names, converted)),
+        related=[Related(prim.value_site(other), "the other limit") for other in names[1:]],
+    )

@@ -1,0 +1,296 @@
+"""The shape of an articulation: a tree of joints, with one root."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, TypeAlias
+
+from newton_lsp.catalog.entries import Engine
+from newton_lsp.findings import Finding, Fix, Related, Site
+from newton_lsp.rules.physics.placement import removal
+from newton_lsp.rules.registry import rule
+from newton_lsp.rules.repairs import Edit, fix
+from newton_lsp.rules.reporting import error, warning
+from newton_lsp.stage.derived import Table
+from newton_lsp.stage.mechanism import BODY, JOINT, ROOT, Joint, Mechanism, Partition, joints, mechanisms
+
+if TYPE_CHECKING:
+    from newton_lsp.stage.prim import Prim
+    from newton_lsp.stage.scene import Scene
+
+_Pair: TypeAlias = "frozenset[Prim | None]"
+
+EXCLUDE = "physics:excludeFromArticulation"
+_DISTANCE = "PhysicsDistanceJoint"
+_MERGEABLE = ("PhysicsRevoluteJoint", "PhysicsPrismaticJoint")
+_TREE_TYPES = (*_MERGEABLE, JOINT, "PhysicsFixedJoint", "PhysicsSphericalJoint", _DISTANCE)
+_EQUALITIES = ("MjcEqualityConnectAPI", "MjcEqualityWeldAPI")
+_ROOT_APIS = (ROOT, "NewtonArticulationRootAPI", "PhysxArticulationAPI")
+
+
+@rule("PHYSICS.ART.001", "articulation-loop", on=JOINT)
+def articulation_loop(prim: Prim) -> Iterator[Finding]:
+    """A joint closes a loop inside an articulation.
+
+    An articulation is a tree, in which the world counts as one body. Newton refuses the asset, and PhysX cuts the loop
+    at a joint of its own choosing. Exclude one joint of the loop: it still holds, as a separate constraint. A joint
+    without a drive is the best choice.
+
+    Bad:
+
+    ```usda
+    def Xform "gate" (prepend apiSchemas = ["PhysicsArticulationRootAPI"])
+    {
+        def Cube "a" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+        def Cube "b" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+        def PhysicsRevoluteJoint "left" { rel physics:body1 = </gate/a>; }
+        def PhysicsRevoluteJoint "right" { rel physics:body1 = </gate/b>; }
+        def PhysicsRevoluteJoint "middle"
+        {
+            rel physics:body0 = </gate/a>
+            rel physics:body1 = </gate/b>
+        }
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def Xform "gate" (prepend apiSchemas = ["PhysicsArticulationRootAPI"])
+    {
+        def Cube "a" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+        def Cube "b" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+        def PhysicsRevoluteJoint "left" { rel physics:body1 = </gate/a>; }
+        def PhysicsRevoluteJoint "right" { rel physics:body1 = </gate/b>; }
+        def PhysicsRevoluteJoint "middle"
+        {
+            rel physics:body0 = </gate/a>
+            rel physics:body1 = </gate/b>
+            uniform bool physics:excludeFromArticulation = true
+        }
+    }
+    ```
+    """
+    if joint := _loop_closers.at(prim):
+        site = prim.site()
+        start, end = (body.name if body else "the world" for body in (joint.body0, joint.body1))
+        yield error(
+            site,
+            f"{prim.name} closes a loop, as other joints already connect {start} to {end}, and an articulation must be "
+            f"a tree; set {EXCLUDE} on one joint of the loop",
+            _exclusion(prim, site),
+        )
+
+
+@rule("PHYSICS.ART.002", "joints-on-one-pair", on=JOINT)
+def joints_on_one_pair(prim: Prim) -> Iterator[Finding]:
+    """Several joints of an articulation connect the same two bodies, and the engine cannot combine them.
+
+    Newton merges revolute and prismatic joints that have the same `body0` and `body1` into one joint with all their
+    axes, as MuJoCo's converter expects, and refuses any other mix. To PhysX every second joint is a loop.
+
+    Bad:
+
+    ```usda
+    def Xform "leg" (prepend apiSchemas = ["PhysicsArticulationRootAPI"])
+    {
+        def Cube "hip" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+        def Cube "thigh" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+        def PhysicsRevoluteJoint "pitch" { rel physics:body0 = </leg/hip>; rel physics:body1 = </leg/thigh>; }
+        def PhysicsFixedJoint "lock" { rel physics:body0 = </leg/hip>; rel physics:body1 = </leg/thigh>; }
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def Xform "leg" (prepend apiSchemas = ["PhysicsArticulationRootAPI"])
+    {
+        def Cube "hip" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+        def Cube "thigh" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+        def PhysicsRevoluteJoint "pitch" { rel physics:body0 = </leg/hip>; rel physics:body1 = </leg/thigh>; }
+    }
+    ```
+    """
+    partners = parallel_joints.at(prim)
+    if not partners or partners[0].prim is prim:
+        return
+    first, joint = partners[0], next(each for each in partners if each.prim is prim)
+    if not (first.prim.has(*_MERGEABLE) and prim.has(*_MERGEABLE)):
+        effect = "Newton merges only revolute and prismatic joints, and to PhysX they are a loop"
+    elif len(joint.bodies) == 2 and joint.body0 is not first.body0:
+        effect = "with body0 and body1 exchanged they are a loop to every engine"
+    elif Engine.PHYSX in prim.scene.engines:
+        effect = "to PhysX they are a loop, although Newton merges them"
+    else:
+        return
+    site = prim.site()
+    yield error(
+        site,
+        f"{prim.name} connects the same bodies as {first.prim.name}, and {effect}; use one joint with all the axes, "
+        f"put a link between them, or set {EXCLUDE}",
+        _exclusion(prim, site),
+        related=[Related(first.prim.site(), "the first joint on these bodies")],
+    )
+
+
+@rule("PHYSICS.ART.003", "several-articulation-roots", on=ROOT)
+def several_roots(prim: Prim) -> Iterator[Finding]:
+    """An articulation root lies inside another, or claims bodies that another has claimed.
+
+    Newton imports every body once for each root, and all but one copy have no collider. PhysX rejects a nested root.
+    This is common after a gripper with a root of its own is joined to an arm.
+
+    Bad:
+
+    ```usda
+    def Xform "robot" (prepend apiSchemas = ["PhysicsArticulationRootAPI"])
+    {
+        def Cube "base" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsArticulationRootAPI"]) {}
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def Xform "robot" (prepend apiSchemas = ["PhysicsArticulationRootAPI"])
+    {
+        def Cube "base" (prepend apiSchemas = ["PhysicsRigidBodyAPI"]) {}
+    }
+    ```
+    """
+    engines = prim.scene.engines
+    if rival := _rival_roots.at(prim):
+        fault = f"{rival.name} is already the root of these bodies, so Newton imports them twice and PhysX drops a root"
+    elif Engine.PHYSX in engines and (rival := next((each for each in prim.ancestors() if each.has(ROOT)), None)):
+        fault = f"it lies inside the root {rival.name}, and PhysX rejects nested roots"
+    else:
+        return
+    if Engine.NEWTON not in engines and any(_is_switched_off(root) for root in (prim, rival)):
+        return
+    site = prim.api_site(ROOT)
+    yield error(
+        site,
+        f"{prim.name} has {ROOT}, but {fault}; keep one of the two",
+        _root_removal(prim, site),
+        related=[Related(rival.api_site(ROOT), "the other root")],
+    )
+
+
+@rule("PHYSICS.ART.004", "articulation-root-without-bodies", on=ROOT)
+def root_without_bodies(prim: Prim) -> Iterator[Finding]:
+    """An articulation root is where it reaches no body.
+
+    A root works on a body, on a prim above the bodies, and on the joint that ties the base to the world. On any other
+    joint, or on a group of joints, it makes no articulation.
+
+    Bad:
+
+    ```usda
+    def Cube "base" (prepend apiSchemas = ["PhysicsRigidBodyAPI"]) {}
+    def Cube "arm" (prepend apiSchemas = ["PhysicsRigidBodyAPI"]) {}
+    def PhysicsRevoluteJoint "shoulder" (prepend apiSchemas = ["PhysicsArticulationRootAPI"])
+    {
+        rel physics:body0 = </base>
+        rel physics:body1 = </arm>
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def Cube "base" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsArticulationRootAPI"]) {}
+    def Cube "arm" (prepend apiSchemas = ["PhysicsRigidBodyAPI"]) {}
+    def PhysicsRevoluteJoint "shoulder"
+    {
+        rel physics:body0 = </base>
+        rel physics:body1 = </arm>
+    }
+    ```
+    """
+    joint = joints.at(prim)
+    if joint and joint.certain and len(joint.bodies) == 2:
+        place = "a joint between two bodies"
+    elif not prim.has(JOINT, BODY) and _holds_only_joints(prim):
+        place = "a prim with joints but no body below it"
+    else:
+        return
+    site = prim.api_site(ROOT)
+    yield warning(
+        site,
+        f"{ROOT} is on {place}, where it makes no articulation; move it to the base link, to a prim above the links, "
+        "or to the joint to the world",
+        _root_removal(prim, site),
+    )
+
+
+@Table
+def parallel_joints(scene: Scene) -> dict[Prim, tuple[Joint, ...]]:
+    """For each joint of an articulation that shares its two bodies with others, all of them."""
+    groups = (tuple(group) for each in _articulations(scene) for group in _by_pair(each, scene).values())
+    return {joint.prim: group for group in groups if len(group) > 1 for joint in group}
+
+
+@Table
+def _loop_closers(scene: Scene) -> dict[Prim, Joint]:
+    closers = {}
+    for mechanism in _articulations(scene):
+        connected: Partition[Prim | None] = Partition()
+        for joint in _tree_first([group[0] for group in _by_pair(mechanism, scene).values()]):
+            if not connected.unite(joint.body0, joint.body1):
+                closers[joint.prim] = joint
+    return closers
+
+
+@Table
+def _rival_roots(scene: Scene) -> dict[Prim, Prim]:
+    return {root: each.roots[0] for each in _articulations(scene) for root in each.roots[1:]}
+
+
+def _articulations(scene: Scene) -> list[Mechanism]:
+    return [each for prim, each in mechanisms(scene).items() if each.roots and prim is each.bodies[0]]
+
+
+def _by_pair(mechanism: Mechanism, scene: Scene) -> dict[_Pair, list[Joint]]:
+    """The joints that the engine tries to build the tree from, by their two bodies."""
+    pairs: dict[_Pair, list[Joint]] = {}
+    for joint in mechanism.joints:
+        prim = joint.prim
+        if not joint.certain or joint.body0 is joint.body1 or prim.type not in _TREE_TYPES or prim.has(*_EQUALITIES):
+            continue
+        # PhysX keeps distance joints out of the tree by itself.
+        if prim.type != _DISTANCE or Engine.NEWTON in scene.engines:
+            pairs.setdefault(frozenset((joint.body0, joint.body1)), []).append(joint)
+    return pairs
+
+
+def _tree_first(candidates: list[Joint]) -> list[Joint]:
+    """Joints that give a body a second parent go last: without them, the rest still point away from the base."""
+    first: dict[Prim, Joint] = {}
+    later = []
+    for joint in sorted(candidates, key=lambda each: (each.prim.type == _DISTANCE, len(each.bodies))):
+        if first.setdefault(joint.bodies[-1], joint) is not joint:
+            later.append(joint)
+    return [*first.values(), *later]
+
+
+def _holds_only_joints(root: Prim) -> bool:
+    found = False
+    for prim in root.descendants():
+        if prim.has(BODY) or not prim.complete:
+            return False
+        joint = joints.at(prim)
+        found = found or bool(joint and joint.bodies)
+    return found
+
+
+def _is_switched_off(root: Prim) -> bool:
+    return root.flag("physxArticulation:articulationEnabled") is False
+
+
+def _exclusion(joint: Prim, site: Site) -> Fix | None:
+    return fix(f"Exclude {joint.name} from the articulation", Edit(joint, site).set(EXCLUDE, True))
+
+
+def _root_removal(root: Prim, site: Site) -> Fix | None:
+    return removal(root, site, [api for api in root.kind.applied if api in _ROOT_APIS])

@@ -1,0 +1,160 @@
+"""Colliders whose shape in the engine is not the one on the screen."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from newton_lsp.catalog.entries import Engine
+from newton_lsp.findings import Finding, Fix, Related, Site, Tag
+from newton_lsp.rules.physics.geometry import Vector, scale_of
+from newton_lsp.rules.physics.placement import misfits, removal
+from newton_lsp.rules.registry import rule
+from newton_lsp.rules.repairs import Edit, fix
+from newton_lsp.rules.reporting import count, hint, info, show, tidy, warning
+from newton_lsp.stage.mechanism import BODY, COLLIDER
+
+if TYPE_CHECKING:
+    from newton_lsp.stage.prim import Prim
+
+SCALE = "xformOp:scale"
+_ROUND_SHAPES = ("Sphere", "Capsule", "Capsule_1", "Cylinder", "Cylinder_1", "Cone")
+_CROSS_SECTIONS = {"X": (1, 2), "Y": (0, 2), "Z": (0, 1)}
+_UNEVEN = 1.01
+_GROUPS_WITH_A_MEANING = ("PhysxMeshMergeCollisionAPI", "PhysxTriggerAPI", "NewtonSDFCollisionAPI")
+
+
+@rule("PHYSICS.COL.002", "uneven-scale-on-round-shape", on=_ROUND_SHAPES)
+def uneven_scale(prim: Prim) -> Iterator[Finding]:
+    """A round collider is scaled unevenly.
+
+    Engines have no ellipsoids or oval cylinders in UsdPhysics. They scale the radius by the largest factor, so the
+    collider is fatter than it is drawn. Stretching a cylinder, cone or capsule along its axis is fine. For an oval
+    shape, use a mesh with a convex hull.
+
+    Bad:
+
+    ```usda
+    def Sphere "foot" (prepend apiSchemas = ["PhysicsCollisionAPI"])
+    {
+        float3 xformOp:scale = (0.1, 0.05, 0.02)
+        uniform token[] xformOpOrder = ["xformOp:scale"]
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def Sphere "foot" (prepend apiSchemas = ["PhysicsCollisionAPI"])
+    {
+        float3 xformOp:scale = (0.05, 0.05, 0.05)
+        uniform token[] xformOpOrder = ["xformOp:scale"]
+    }
+    ```
+    """
+    if not prim.has(COLLIDER):
+        return
+    axes = (0, 1, 2) if prim.has("Sphere") else _CROSS_SECTIONS.get(prim.token("axis") or "")
+    scale = scale_of(prim.world.tolist())
+    if not axes or not _is_uneven(scale, axes) or prim.flag("physics:collisionEnabled") is False:
+        return
+    chain = [prim, *prim.ancestors()]
+    if any(each.damaged for each in chain):
+        return
+    source = next((each for each in chain if _is_uneven(each.vector(SCALE) or (1, 1, 1), (0, 1, 2))), None)
+    site = source.value_site(SCALE) if source else prim.site()
+    yield warning(
+        site,
+        f"the {prim.type} collider {prim.name} is scaled by {show(tuple(map(tidy, scale)))}, but engines keep it round "
+        f"and scale its radius by {show(tidy(max(scale[axis] for axis in axes)))}; scale it evenly, or use a mesh",
+        _even_scale(prim, site, scale, axes) if source is prim else None,
+        related=[Related(prim.site(), "the collider")] if source and source is not prim else (),
+    )
+
+
+@rule("PHYSICS.COL.004", "collider-without-shape", on=COLLIDER)
+def collider_without_shape(prim: Prim) -> Iterator[Finding]:
+    """`PhysicsCollisionAPI` is on a group, and not on the shapes in it.
+
+    Newton and ovphysx read the API only on a shape, so nothing in the group collides. Isaac Sim passes it down to the
+    shapes, and many assets made there rely on that: this is a warning when Newton is a target, and otherwise only worth
+    knowing. A group with `PhysxMeshMergeCollisionAPI` or `PhysxTriggerAPI` is left alone.
+
+    Bad:
+
+    ```usda
+    def PhysicsScene "scene" (prepend apiSchemas = ["NewtonSceneAPI"]) {}
+    def Xform "table" (prepend apiSchemas = ["PhysicsCollisionAPI"])
+    {
+        def Cube "top" {}
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def PhysicsScene "scene" (prepend apiSchemas = ["NewtonSceneAPI"]) {}
+    def Xform "table"
+    {
+        def Cube "top" (prepend apiSchemas = ["PhysicsCollisionAPI"]) {}
+    }
+    ```
+    """
+    if prim.type not in ("", "Xform", "Scope") or prim.has(*_GROUPS_WITH_A_MEANING):
+        return
+    catalog, below = prim.scene.catalog, list(_contents(prim))
+    if misfits(catalog, prim.kind) or not all(each.complete and each.has_known_type for each in below):
+        return
+    if prim.flag("physics:collisionEnabled") is False:
+        return
+    site, shapes = prim.api_site(COLLIDER), [each for each in below if each.has("Gprim")]
+    apis = [api for api in prim.kind.applied if api.endswith("CollisionAPI")]
+    if any(shape.has(COLLIDER) for shape in shapes):
+        message = f"{COLLIDER} is not needed on {prim.described}, whose shapes have their own; remove it"
+        yield hint(site, message, removal(prim, site, apis), tag=Tag.UNNECESSARY)
+    elif shapes:
+        yield (warning if Engine.NEWTON in prim.scene.engines else info)(
+            site,
+            f"{COLLIDER} is on {prim.described}; Isaac Sim passes it down, but in Newton and ovphysx nothing here "
+            f"collides, so apply it to the {count(len(shapes), 'shape') if len(shapes) > 1 else 'shape'} below",
+            _move_down(prim, site, shapes, apis),
+        )
+    else:
+        message = f"{COLLIDER} is on {prim.described} with no shape in it, so nothing collides; apply it to a shape"
+        yield warning(site, message, removal(prim, site, apis))
+
+
+def _is_uneven(scale: Vector, axes: tuple[int, ...]) -> bool:
+    factors = [abs(scale[axis]) for axis in axes]
+    return min(factors) * _UNEVEN < max(factors) < math.inf
+
+
+def _even_scale(prim: Prim, site: Site, world: Vector, axes: tuple[int, ...]) -> Fix | None:
+    local, largest = prim.vector(SCALE), max(world[axis] for axis in axes)
+    if not local or not all(world):
+        return None
+    even = tuple(tidy(size * largest / world[axis] if axis in axes else size) for axis, size in enumerate(local))
+    return fix(f"Draw it as it collides: {show(even)}", Edit(prim, site).set(SCALE, even))
+
+
+def _contents(group: Prim) -> Iterator[Prim]:
+    for child in group.children:
+        if not child.has(BODY):
+            yield child
+            yield from _contents(child)
+
+
+def _move_down(group: Prim, site: Site, shapes: list[Prim], apis: list[str]) -> Fix | None:
+    """Only where the shapes are written in this layer. Their copies of the attributes are the composed values."""
+    taken = removal(group, site, apis)
+    declared = group.scene.catalog.kind("", tuple(apis)).properties
+    values = {name: group.get(name) for name in group.opinions if name in declared}
+    if not taken or not all(isinstance(value, bool | int | float | str) for value in values.values()):
+        return None
+    changes = []
+    for shape in shapes:
+        edit = Edit(shape, site)
+        changes += [edit.apply(api) for api in apis if not shape.has(api)]
+        changes += [edit.set(name, tidy(value) if type(value) is float else value) for name, value in values.items()]
+    return fix("Move it to the shapes", *changes, *taken.changes)

@@ -1,0 +1,55 @@
+"""The direction of gravity."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from newton_lsp.findings import Finding
+from newton_lsp.rules.registry import rule
+from newton_lsp.rules.repairs import Edit, fix
+from newton_lsp.rules.reporting import show, tidy, warning
+
+if TYPE_CHECKING:
+    from newton_lsp.stage.prim import Prim
+
+MAGNITUDE = "physics:gravityMagnitude"
+
+
+@rule("PHYSICS.SCN.002", "negative-gravity", on="PhysicsScene")
+def negative_gravity(prim: Prim) -> Iterator[Finding]:
+    """Gravity points down and also has a negative magnitude.
+
+    The direction already carries the sign. Newton multiplies the two, and everything falls upwards.
+
+    Bad:
+
+    ```usda
+    def PhysicsScene "scene"
+    {
+        float physics:gravityMagnitude = -9.81
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def PhysicsScene "scene"
+    {
+        float physics:gravityMagnitude = 9.81
+    }
+    ```
+    """
+    magnitude, direction = prim.number(MAGNITUDE), prim.vector("physics:gravityDirection")
+    if magnitude is None or direction is None or not -math.inf < magnitude < 0:
+        return
+    up = 2 if prim.scene.metadata("upAxis") == "Z" else 1
+    if direction[up] < 0 or not any(direction):
+        site = prim.value_site(MAGNITUDE)
+        yield warning(
+            site,
+            f"{MAGNITUDE} is {show(magnitude)} and the direction already points down, so in Newton bodies fall "
+            "upwards; drop the sign",
+            fix(f"Drop the sign: {show(-magnitude)}", Edit(prim, site).set(MAGNITUDE, tidy(-magnitude))),
+        )

@@ -1,0 +1,259 @@
+"""Mass properties that are impossible, missing or never read."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from newton_lsp.findings import Finding, Related, Tag
+from newton_lsp.rules.registry import rule
+from newton_lsp.rules.repairs import Edit, fix
+from newton_lsp.rules.reporting import hint, join, show, tidy, warning
+from newton_lsp.stage.derived import Table
+from newton_lsp.stage.mechanism import BODY, COLLIDER, body_of, is_dynamic, is_enabled, joints
+
+if TYPE_CHECKING:
+    from newton_lsp.stage.prim import Prim
+    from newton_lsp.stage.scene import Scene
+
+API = "PhysicsMassAPI"
+MASS = "physics:mass"
+DENSITY = "physics:density"
+INERTIA = "physics:diagonalInertia"
+# A flat plate lies exactly on the bound, and exporters round its moments to a few digits.
+_ROUNDING = 1.01
+_WATER_KG_PER_M3 = 1000
+
+
+@rule("PHYSICS.MAS.002", "impossible-inertia", on=API, partial=True)
+def impossible_inertia(prim: Prim) -> Iterator[Finding]:
+    """One principal moment of inertia exceeds the sum of the other two.
+
+    No distribution of mass has such moments; the usual cause is a slipped exponent. Newton raises all three until they
+    fit, so (1, 0.1, 0.1) is simulated as (1.8, 0.9, 0.9). An excess below 1% counts as rounding.
+
+    Bad:
+
+    ```usda
+    def Xform "wrist" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsMassAPI"])
+    {
+        float physics:mass = 1
+        float3 physics:diagonalInertia = (0.02, 0.002, 0.001)
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def Xform "wrist" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsMassAPI"])
+    {
+        float physics:mass = 1
+        float3 physics:diagonalInertia = (0.002, 0.002, 0.001)
+    }
+    ```
+    """
+    moments = prim.vector(INERTIA)
+    if not moments or not all(0 <= moment < math.inf for moment in moments):
+        return
+    small, middle, large = sorted(moments)
+    if large > (small + middle) * _ROUNDING:
+        site = prim.value_site(INERTIA)
+        lowered = tuple(tidy(min(moment, small + middle)) for moment in moments)
+        yield warning(
+            site,
+            f"{INERTIA} has a moment of {show(large)}, above the sum of the other two ({show(small + middle)}); no "
+            "real body does, and Newton raises all three until they fit, so check the numbers",
+            fix(f"Lower it to the sum: {show(lowered)}", Edit(prim, site).set(INERTIA, lowered)) if middle else None,
+            fix(f"Remove {INERTIA} to have it computed", Edit(prim, site).remove(INERTIA)),
+        )
+
+
+@rule("PHYSICS.MAS.003", "missing-inertia", on=BODY)
+def missing_inertia(prim: Prim) -> Iterator[Finding]:
+    """A moving body has no inertia, and no collider to compute one from.
+
+    With a mass, the engine gives it the inertia of a small sphere, whatever its size. Without one, Newton leaves it
+    massless, and solvers hold it still or reject it. A frame that a fixed joint welds to something needs neither.
+
+    Bad:
+
+    ```usda
+    def Xform "flange" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsMassAPI"])
+    {
+        float physics:mass = 0.2
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def Xform "flange" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsMassAPI"])
+    {
+        float physics:mass = 0.2
+        float3 physics:diagonalInertia = (0.0001, 0.0001, 0.0001)
+    }
+    ```
+    """
+    if _has_inertia(prim) or any(part.has(COLLIDER) or not _is_known(part) for part in _parts(prim)):
+        return
+    if not is_dynamic(prim) or _welded.at(prim) or _is_deformable(prim):
+        return
+    site, mass = prim.site(BODY), prim.number(MASS)
+    if mass and 0 < mass < math.inf:
+        moment = float(f"{_ball_moment(mass, prim.scene):.3g}")
+        yield warning(
+            site,
+            f"{prim.name} has a mass of {show(mass)} but no inertia and no collider to compute one from, so it turns "
+            f"like a small sphere; set {INERTIA} or add a collider",
+            fix("Write the inertia of a solid ball of that mass", Edit(prim, site).set(INERTIA, (moment,) * 3)),
+        )
+    elif mass == 0 or not prim.authored(MASS):
+        yield warning(
+            site,
+            f"{prim.name} has no mass, no inertia and no collider to compute them from, so Newton leaves it massless "
+            f"and PhysX invents a mass; add a collider, or set {MASS} and {INERTIA}",
+        )
+
+
+@rule("PHYSICS.MAS.004", "density-beside-mass", on=API)
+def density_beside_mass(prim: Prim) -> Iterator[Finding]:
+    """A prim has both a mass and a density, and the mass wins.
+
+    Editing the density then changes nothing. It is only a hint where the inertia is written too, as exporters do, and
+    nothing is said where a stronger layer sets a mass over an asset's density.
+
+    Bad:
+
+    ```usda
+    def Cube "crate" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI", "PhysicsMassAPI"])
+    {
+        float physics:mass = 1.2
+        float physics:density = 300
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def Cube "crate" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI", "PhysicsMassAPI"])
+    {
+        float physics:mass = 1.2
+    }
+    ```
+    """
+    if DENSITY not in prim.opinions or not (_is_set(prim, DENSITY) and _is_set(prim, MASS)):
+        return
+    density, mass = prim.opinion(DENSITY), prim.opinion(MASS)
+    if not density or not mass or prim.specs.index(mass.owner) < prim.specs.index(density.owner):
+        return
+    complete = _has_inertia(prim)
+    colliders = [part for part in _parts(prim) if part.has(COLLIDER)]
+    # Beside colliders with densities of their own, the body's density still decides how its mass is spread.
+    if not complete and len(colliders) > 1 and any(_has_own_density(part) for part in colliders if part is not prim):
+        return
+    site = prim.name_site(DENSITY)
+    edit = Edit(prim, site)
+    yield (hint if complete else warning)(
+        site,
+        f"{DENSITY} ({show(density.value)}) is ignored, because {MASS} is {show(mass.value)}; keep one of the two",
+        fix(f"Remove {DENSITY}", edit.remove(DENSITY), safe=len(prim.opinions[DENSITY]) == 1),
+        fix(f"Remove {MASS} to use the density", edit.remove(MASS)),
+        related=[Related(mass.site(), "the mass that wins")],
+        tag=Tag.UNNECESSARY,
+    )
+
+
+@rule("PHYSICS.MAS.005", "mass-not-read", on=API)
+def mass_not_read(prim: Prim) -> Iterator[Finding]:
+    """A mass or density is on a part of a body that is not a collider.
+
+    Engines read mass properties from the body and from its colliders, and not from a group or a visual shape.
+
+    Bad:
+
+    ```usda
+    def Xform "arm" (prepend apiSchemas = ["PhysicsRigidBodyAPI"])
+    {
+        def Xform "parts" (prepend apiSchemas = ["PhysicsMassAPI"])
+        {
+            float physics:mass = 2
+            def Cube "box" (prepend apiSchemas = ["PhysicsCollisionAPI"]) {}
+        }
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def Xform "arm" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsMassAPI"])
+    {
+        float physics:mass = 2
+        def Xform "parts"
+        {
+            def Cube "box" (prepend apiSchemas = ["PhysicsCollisionAPI"]) {}
+        }
+    }
+    ```
+    """
+    if prim.has(BODY, COLLIDER) or not prim.has("Xformable") or _is_deformable(prim):
+        return
+    names = [name for name in (MASS, DENSITY) if _is_set(prim, name)]
+    body = body_of(prim) if names else None
+    # Converters keep each shape's share on the visuals, next to the body's total.
+    if body and not _is_set(body, MASS):
+        site = prim.name_site(names[0])
+        yield warning(
+            site,
+            f"{names[0]} is ignored on {prim.name}, which is neither a rigid body nor a collider; move it to the body "
+            f"{body.name} or to one of its colliders",
+            fix(f"Remove {join(names, 'and')}", *map(Edit(prim, site).remove, names)),
+            related=[Related(body.site(), "the body")],
+        )
+
+
+@Table
+def _welded(scene: Scene) -> dict[Prim, bool]:
+    """The bodies that a fixed joint holds."""
+    welds = (joint for joint in joints(scene).values() if joint.prim.has("PhysicsFixedJoint") and joint.enabled)
+    return {body: True for joint in welds for body in joint.bodies}
+
+
+def _parts(body: Prim) -> Iterator[Prim]:
+    """The body and all that moves with it."""
+    pending = [body]
+    while pending:
+        part = pending.pop()
+        yield part
+        pending.extend(child for child in part.children if not (child.has(BODY) and is_enabled(child)))
+
+
+def _is_known(part: Prim) -> bool:
+    return part.complete and part.has_known_type
+
+
+def _is_set(prim: Prim, name: str) -> bool:
+    return 0 < (prim.number(name) or 0) < math.inf
+
+
+def _has_inertia(prim: Prim) -> bool:
+    if any(prim.vector(INERTIA) or ()):
+        return True
+    tensor = prim.array("newton:inertia")
+    return tensor is not None and bool(tensor.any())
+
+
+def _has_own_density(collider: Prim) -> bool:
+    material = collider.material
+    return _is_set(collider, MASS) or _is_set(collider, DENSITY) or bool(material and _is_set(material, DENSITY))
+
+
+def _is_deformable(prim: Prim) -> bool:
+    """Of any engine and version: each has its own way with mass."""
+    return any("Deformable" in api or "Particle" in api for api in prim.kind.applied)
+
+
+def _ball_moment(mass: float, scene: Scene) -> float:
+    """Of a ball as dense as water, in the stage's units."""
+    radius = math.cbrt(3 * mass * scene.kilograms_per_unit / (4 * math.pi * _WATER_KG_PER_M3))
+    return 0.4 * mass * (radius / (scene.meters_per_unit or 1)) ** 2

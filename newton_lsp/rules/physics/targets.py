@@ -1,0 +1,275 @@
+"""What a joint's physics:body0 and physics:body1 point at."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from newton_lsp.findings import Finding, Fix, Related, Site
+from newton_lsp.rules.registry import rule
+from newton_lsp.rules.repairs import Edit, fix
+from newton_lsp.rules.reporting import closest, error, info, warning
+from newton_lsp.stage.derived import Derived
+from newton_lsp.stage.mechanism import BODY, COLLIDER, ENDS, JOINT, joints
+from newton_lsp.syntax.changes import Remove, SetValue
+
+if TYPE_CHECKING:
+    from newton_lsp.stage.prim import Prim
+    from newton_lsp.stage.scene import Scene
+
+_STATIC_ON_PURPOSE = (BODY, COLLIDER, "NewtonSiteAPI", "MjcSiteAPI")
+_MAX_CANDIDATES = 200
+
+
+@rule("PHYSICS.JT.002", "missing-joint-body", on=JOINT)
+def missing_body(prim: Prim) -> Iterator[Finding]:
+    """A joint's body does not exist.
+
+    The engine takes a path that leads nowhere for the world. The link is then pinned in space instead of to its
+    parent, or the import fails with a complaint about a cycle.
+
+    Bad:
+
+    ```usda
+    def Cube "base" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+    def Cube "arm" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+    def PhysicsRevoluteJoint "shoulder"
+    {
+        rel physics:body0 = </Base>
+        rel physics:body1 = </arm>
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def Cube "base" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+    def Cube "arm" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+    def PhysicsRevoluteJoint "shoulder"
+    {
+        rel physics:body0 = </base>
+        rel physics:body1 = </arm>
+    }
+    ```
+    """
+    joint = joints.at(prim)
+    if not joint or joint.certain:
+        return
+    for end in ENDS:
+        paths = prim.targets(end)
+        if paths and prim.scene.surely_missing(paths[0]):
+            site = prim.target_site(end, paths[0])
+            meant = _likely_body(prim, paths[0], joint.bodies)
+            effect = "so the engine attaches this end to the world" if joint.enabled else "and the joint is disabled"
+            yield (error if joint.enabled else warning)(
+                site,
+                f"{end} is <{paths[0]}>, which does not exist, {effect}; "
+                + (f"did you mean <{meant}>?" if meant else "point it at a rigid body"),
+                _retarget(site, paths[0], meant) if meant else None,
+            )
+
+
+@rule("PHYSICS.JT.003", "several-joint-bodies", on=JOINT)
+def several_bodies(prim: Prim) -> Iterator[Finding]:
+    """One end of a joint has several targets.
+
+    Only the first is read. This often comes from `prepend rel` that was meant to replace a weaker layer's target.
+
+    Bad:
+
+    ```usda
+    def Cube "left" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+    def Cube "right" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+    def PhysicsRevoluteJoint "axle"
+    {
+        rel physics:body1 = [</left>, </right>]
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def Cube "left" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+    def PhysicsRevoluteJoint "axle"
+    {
+        rel physics:body1 = </left>
+    }
+    ```
+    """
+    for end in ENDS:
+        paths = prim.targets(end)
+        if len(paths) > 1:
+            first, *extras = (prim.target_site(end, path) for path in paths)
+            together = all(extra.layer == first.layer and extra.address.entry for extra in extras)
+            yield warning(
+                extras[0] if together else prim.value_site(end),
+                f"{end} has {len(paths)} targets, but the engine reads only the first, <{paths[0]}>; keep one, and "
+                "give any other body a joint of its own",
+                fix("Keep only the first target", *(Remove(extra.address) for extra in extras)) if together else None,
+            )
+
+
+@rule("PHYSICS.JT.004", "joint-to-itself", on=JOINT)
+def joint_to_itself(prim: Prim) -> Iterator[Finding]:
+    """Both ends of a joint are the same rigid body.
+
+    A target that is not a body stands for the nearest body above it, so this also happens when a nested link lacks
+    `PhysicsRigidBodyAPI`. Newton refuses the whole asset.
+
+    Bad:
+
+    ```usda
+    def Cube "base" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"])
+    {
+        def Cube "arm" (prepend apiSchemas = ["PhysicsCollisionAPI"]) {}
+    }
+    def PhysicsRevoluteJoint "shoulder"
+    {
+        rel physics:body0 = </base>
+        rel physics:body1 = </base/arm>
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def Cube "base" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"])
+    {
+        def Cube "arm" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+    }
+    def PhysicsRevoluteJoint "shoulder"
+    {
+        rel physics:body0 = </base>
+        rel physics:body1 = </base/arm>
+    }
+    ```
+    """
+    joint = joints.at(prim)
+    if not (joint and joint.certain and joint.enabled and joint.body0 and joint.body0 is joint.body1):
+        return
+    parent, child = (target_of(prim, end) for end in ENDS)
+    if parent and child:
+        site = prim.target_site(ENDS[1], child.path)
+        nested = child is not parent and not child.has(BODY)
+        way_out = f"make {child.name} a rigid body of its own" if nested else "point one end at the other link"
+        yield error(
+            site,
+            f"both ends of this joint are the rigid body {joint.body0.name}, and no engine joins a body to itself; "
+            + way_out,
+            _make_body(child, site) if nested else None,
+            related=[Related(prim.target_site(ENDS[0], parent.path), "the other end")],
+        )
+
+
+@rule("PHYSICS.JT.005", "joint-target-not-a-body", on=JOINT)
+def target_not_a_body(prim: Prim) -> Iterator[Finding]:
+    """A joint's target is no rigid body, or the joint has no target at all.
+
+    An end that is no rigid body is fixed in the world, and a joint with two such ends is dropped. These anchors are
+    normal: no target, a prim above the other body, a static collider, a disabled body and a site.
+
+    Bad:
+
+    ```usda
+    def Xform "base" {}
+    def Cube "arm" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+    def PhysicsRevoluteJoint "shoulder"
+    {
+        rel physics:body0 = </base>
+        rel physics:body1 = </arm>
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def Cube "base" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+    def Cube "arm" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+    def PhysicsRevoluteJoint "shoulder"
+    {
+        rel physics:body0 = </base>
+        rel physics:body1 = </arm>
+    }
+    ```
+    """
+    joint = joints.at(prim)
+    if not joint or not joint.certain or not joint.enabled or len(joint.bodies) == 2:
+        return
+    if not joint.bodies:
+        yield from _no_body(prim)
+        return
+    end = ENDS[1] if joint.body0 else ENDS[0]
+    target = target_of(prim, end)
+    if not target or not target.has_known_type or target.nearest(*_STATIC_ON_PURPOSE):
+        return
+    if target.parent and target not in joint.bodies[0].ancestors():
+        site = prim.target_site(end, target.path)
+        yield (info if end == ENDS[0] and _is_furniture(target) else warning)(
+            site,
+            f"{end} is <{target.path}>, which is no rigid body, so this end is fixed in the world; apply {BODY} to it "
+            "if it should move",
+            _make_body(target, site),
+            related=[Related(target.site(), "the target")],
+        )
+
+
+def target_of(joint: Prim, end: str) -> Prim | None:
+    """The prim that the engine reads for one end."""
+    paths = joint.targets(end)
+    return joint.scene.prim(paths[0]) if paths else None
+
+
+def _no_body(joint: Prim) -> Iterator[Finding]:
+    for end in reversed(ENDS):
+        if target := target_of(joint, end):
+            if not target.nearest(BODY):
+                site = joint.target_site(end, target.path)
+                message = f"neither end of this joint is a rigid body, so the engine drops it; apply {BODY} to "
+                yield warning(site, message + target.name, _make_body(target, site))
+            return
+    # Targets that composition dropped, or that a stronger layer cleared, were not forgotten.
+    if not any(opinion.targets for end in ENDS for opinion in joint.opinions.get(end, ())):
+        message = f"{joint.name} joins nothing, so the engine drops it; point {ENDS[1]} at the body that it moves"
+        yield warning(joint.site(), message)
+
+
+def _is_furniture(target: Prim) -> bool:
+    """Whether it is a group of static colliders, such as a door's frame, with nothing to say that it is a link."""
+    return not target.has("PhysicsMassAPI") and any(prim.has(COLLIDER) for prim in target.descendants())
+
+
+def _make_body(target: Prim, site: Site) -> Fix | None:
+    return fix(f"Apply {BODY} to {target.name}", Edit(target, site).apply(BODY)) if target.has("Xformable") else None
+
+
+@Derived
+def _bodies_by_name(scene: Scene) -> dict[str, list[Prim]]:
+    by_name: dict[str, list[Prim]] = {}
+    for body in scene.prims(BODY):
+        by_name.setdefault(body.name, []).append(body)
+    return by_name
+
+
+def _likely_body(joint: Prim, path: str, taken: list[Prim]) -> str | None:
+    """The body with the most similar name; of several with that name, the one closest to the joint."""
+    by_name = _bodies_by_name(joint.scene)
+    name: str | None = path.rpartition("/")[2]
+    if name and name not in by_name and len(by_name) <= _MAX_CANDIDATES:
+        name = closest(name, (each for each, bodies in by_name.items() if len(bodies) > 1 or bodies[0] not in taken))
+    candidates = [body.path for body in by_name.get(name or "", ())[:_MAX_CANDIDATES] if body not in taken]
+    for scope in (*(ancestor.path for ancestor in joint.ancestors()), ""):
+        if near := [each for each in candidates if each.startswith(scope + "/")]:
+            return near[0] if len(near) == 1 else None
+    return None
+
+
+def _retarget(site: Site, old: str, new: str) -> Fix | None:
+    """A referenced layer spells paths under its own root, so only the tail that differs is replaced."""
+    written = site.address.entry
+    shared = old
+    while shared and not new.startswith(shared + "/"):
+        shared = shared.rpartition("/")[0]
+    if not written or not written.endswith(tail := old.removeprefix(shared)):
+        return None
+    path = written.removesuffix(tail) + new.removeprefix(shared)
+    return fix(f"Change to <{path}>", SetValue(site.address, path, "rel"), safe=old.lower() == new.lower())

@@ -96,6 +96,10 @@ def quantity_of(attribute_name: str) -> tuple[Quantity, str | None] | None:
     return None
 
 
+def attribute_of_newton(quantity: Quantity) -> str:
+    return _NAMES[quantity].newton
+
+
 def effective(
     quantity: Quantity | str, engine: Engine, joint: JointOpinions, axis: str | None = None, physx_version: str = "0.6"
 ) -> Effective:

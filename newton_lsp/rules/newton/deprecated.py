@@ -1,0 +1,137 @@
+"""Names that Newton has replaced, and how to migrate them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from newton_lsp.catalog.entries import Deprecation, Engine, Property
+from newton_lsp.findings import Finding, Fix, Site, Tag
+from newton_lsp.rules.registry import check, rule
+from newton_lsp.rules.repairs import Edit, fix
+from newton_lsp.rules.reporting import hint, tidy, warning
+from newton_lsp.rules.schema.meanings import meanings
+from newton_lsp.syntax.changes import Change
+
+if TYPE_CHECKING:
+    from newton_lsp.stage.prim import Prim
+
+CODE = "NEWTON.DEP.101"
+MATERIAL_API = "NewtonMaterialAPI"
+SOLREF = "mjc:solref"
+_SPRING = ("newton:contactStiffness", "newton:contactDamping")
+_ONLY_AXIS = {"PhysicsRevoluteJoint": "angular", "PhysicsPrismaticJoint": "linear"}
+
+
+@rule(CODE, "newton-deprecated-name", partial=True)
+def deprecated_attributes(prim: Prim) -> Iterator[Finding]:
+    """Newton has a new name for this attribute or API.
+
+    | Old | New |
+    |---|---|
+    | `newton:contact_ke`, `_kd`, `_kf`, `_ka` on a collider | `newton:contactStiffness`, `contactDamping`, `contactFrictionGain`, `contactAdhesion` on its material |
+    | `mjc:solref` on a material | `newton:contactStiffness` and `newton:contactDamping` |
+    | `newton:<axis>:limitStiffness`, `limitDamping` | `newton:limitStiffness`, `newton:limitDamping` |
+    | `physics:masses` on particles | `newton:masses` |
+    | `NewtonDCMotorClampingAPI` | `NewtonEffortSpeedClampingAPI` |
+    | `newton:constEffort` | `newton:bias`, once the installed schemas have it |
+
+    Bad:
+
+    ```usda
+    def PhysicsRevoluteJoint "elbow"
+    {
+        float newton:angular:limitStiffness = 500
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def PhysicsRevoluteJoint "elbow"
+    {
+        float newton:limitStiffness = 500
+    }
+    ```
+    """  # noqa: E501
+    for name in prim.opinions:
+        if name.startswith("newton:") or (name == "physics:masses" and prim.has("NewtonPointsDeformableSimAPI")):
+            props = meanings(prim, name)
+            if props and props[0].deprecation and all(prop.deprecation for prop in props):
+                site = prim.name_site(name)
+                yield _report(site, name, props[0].deprecation, _migration(prim, props[0], props[0].deprecation, site))
+
+
+@check(CODE, partial=True)
+def deprecated_apis(prim: Prim) -> Iterator[Finding]:
+    for api in prim.kind.applied:
+        schema = prim.scene.catalog.schemas.get(api) if api.startswith("Newton") else None
+        if schema and schema.deprecation:
+            site, new = prim.api_site(api), schema.deprecation.replacement
+            rename = fix(f"Change to {new}", Edit(prim, site).replace_api(api, new), safe=True) if new else None
+            yield _report(site, api, schema.deprecation, rename)
+
+
+def _report(site: Site, name: str, deprecation: Deprecation, migration: Fix | None) -> Finding:
+    place = " on the bound physics material" if deprecation.on_material else ""
+    way_out = f"use {deprecation.replacement}{place}" if deprecation.replacement else "remove it"
+    if deprecation.engine_warns:
+        return warning(
+            site, f"{name} is deprecated, and Newton warns about it; {way_out}", migration, tag=Tag.DEPRECATED
+        )
+    return hint(site, f"{name} is deprecated; {way_out}", migration, tag=Tag.DEPRECATED)
+
+
+def _migration(prim: Prim, prop: Property, deprecation: Deprecation, site: Site) -> Fix | None:
+    name, new = prop.name, deprecation.replacement
+    edit = Edit(prim, site)
+    home = prim.material if deprecation.on_material else prim
+    if new is None or home is None:
+        return None
+    if home.authored(new):
+        # A material's -inf leaves the old attribute in charge.
+        superseded = home.number(new) != -math.inf
+        return fix(f"Remove {name}, which {new} overrides", edit.remove(name), safe=True) if superseded else None
+    if home is prim:
+        # A per-axis value spreads to all axes under the new name.
+        same_reach = name.count(":") == 1 or name.split(":")[1] == _ONLY_AXIS.get(prim.type)
+        safe = same_reach and prim.number(name) != math.inf
+        return None if new in prim.opinions else fix(f"Rename to {new}", edit.rename(name, new), safe=safe)
+    value = prim.number(name)
+    if value is None or not prop.accepts(value):
+        return None
+    # Other colliders may share the material, so this is not safe.
+    return fix(f"Move to {new} on {home.name}", *_set_on_material(home, site, {new: value}), edit.remove(name))
+
+
+def _set_on_material(material: Prim, site: Site, values: dict[str, float]) -> Iterator[Change | None]:
+    edit = Edit(material, site)
+    if values and not material.has(MATERIAL_API):
+        yield edit.apply(MATERIAL_API)
+    for name, value in values.items():
+        yield edit.set(name, tidy(value))
+
+
+@check(CODE, on="Material", engine=Engine.NEWTON)
+def solref_on_material(prim: Prim) -> Iterator[Finding]:
+    if SOLREF not in prim.opinions or not prim.authored(SOLREF):
+        return
+    site = prim.name_site(SOLREF)
+    migration = None
+    if spring := _spring(prim):
+        values = {name: value for name, value in zip(_SPRING, spring, strict=True) if not prim.authored(name)}
+        changes = *_set_on_material(prim, site, values), Edit(prim, site).remove(SOLREF)
+        migration = fix("Convert to a stiffness and a damping", *changes)
+    yield _report(site, f"{SOLREF} on a material", Deprecation(" and ".join(_SPRING), engine_warns=True), migration)
+
+
+def _spring(prim: Prim) -> tuple[float, float] | None:
+    """MuJoCo's pair is a time constant and a damping ratio, or else a negated stiffness and damping."""
+    pair = prim.vector(SOLREF, 2) or prim.array(SOLREF)
+    if pair is None or len(pair) != 2 or not all(1e-9 < abs(each) < 1e30 for each in pair):
+        return None
+    first, second = map(float, pair)
+    if first < 0 and second < 0:
+        return -first, -second
+    return (1 / (first * second) ** 2, 2 / first) if first > 0 and second > 0 else None

@@ -1,0 +1,183 @@
+"""Newton's articulation roots."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from newton_lsp.catalog.entries import Engine
+from newton_lsp.findings import Finding, Related
+from newton_lsp.rules.newton.reversed_joints import is_constraint
+from newton_lsp.rules.registry import STAGE, check, of_schemas, rule
+from newton_lsp.rules.repairs import Edit, fix
+from newton_lsp.rules.reporting import count, error, warning
+from newton_lsp.stage.derived import Derived, Table
+from newton_lsp.stage.engines import has_physics
+from newton_lsp.stage.mechanism import BODY, JOINT, ROOT, articulation_of, joints, mechanisms
+
+if TYPE_CHECKING:
+    from newton_lsp.stage.prim import Prim
+    from newton_lsp.stage.scene import Scene
+
+CODE = "NEWTON.BA.001"
+API, SELF_COLLISION = "NewtonArticulationRootAPI", "newton:selfCollisionEnabled"
+
+
+@rule(CODE, "newton-articulation-root-config", claims=of_schemas(API), strict=True)
+def self_collision_on_root(prim: Prim) -> Iterator[Finding]:
+    """`newton:selfCollisionEnabled` must be a `bool` on the articulation root.
+
+    Newton reads it only from the prim that has `PhysicsArticulationRootAPI`. Under the `simready` profile, a stage with
+    physics also has exactly one root, and that root authors the attribute.
+
+    Bad:
+
+    ```usda
+    def Xform "robot"
+    {
+        bool newton:selfCollisionEnabled = false
+
+        def Xform "base" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsArticulationRootAPI"]) {}
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def Xform "robot" (prepend apiSchemas = ["NewtonArticulationRootAPI"])
+    {
+        bool newton:selfCollisionEnabled = false
+
+        def Xform "base" (prepend apiSchemas = ["PhysicsRigidBodyAPI"]) {}
+    }
+    ```
+    """
+    if SELF_COLLISION not in prim.opinions or prim.has(ROOT) or not prim.authored(SELF_COLLISION):
+        return
+    site = prim.name_site(SELF_COLLISION)
+    removal = Edit(prim, site).remove(SELF_COLLISION)
+    below = [each for each in prim.descendants() if each.live and each.has(ROOT)]
+    root = articulation_of(prim) or prim.nearest(ROOT) or (below[0] if len(below) == 1 else None)
+    value = prim.flag(SELF_COLLISION)
+    move = None
+    if root and value is not None and not root.authored(SELF_COLLISION):
+        move = fix(f"Move to {root.name}", Edit(root, site).set(SELF_COLLISION, value), removal)
+    yield warning(
+        site,
+        f"Newton ignores {SELF_COLLISION} here; set it on the articulation root{f', {root.path}' if root else ''}",
+        move,
+        fix(f"Remove {SELF_COLLISION}", removal),
+    )
+
+
+@Derived
+def _roots(scene: Scene) -> tuple[Prim, ...] | None:
+    """All articulation roots. None if something that could not be composed may hold more."""
+    return tuple(scene.prims(ROOT)) if all(prim.resolved for prim in scene.prims()) else None
+
+
+@check(CODE, on=STAGE, profile="simready")
+def one_root(stage: Prim) -> Iterator[Finding]:
+    roots = _roots(stage.scene)
+    if roots is None or len(roots) == 1 or not has_physics(stage.scene):
+        return
+    message = f"SimReady asks for exactly one articulation root, and this stage has {len(roots) or 'none'}"
+    if roots:
+        related = [Related(root.api_site(ROOT), f"{root.path} is one") for root in (roots[0], *roots[2:5])]
+        yield error(roots[1].api_site(ROOT), f"{message}; give each articulation its own asset", related=related)
+    else:
+        yield error(stage.scene.metadata_site("defaultPrim"), f"{message}; apply {API} to the robot's top prim")
+
+
+@check(CODE, on=ROOT, profile="simready")
+def explicit_self_collision(prim: Prim) -> Iterator[Finding]:
+    if not prim.authored(SELF_COLLISION) and _roots(prim.scene) == (prim,):
+        site = prim.api_site(ROOT)
+        edit = Edit(prim, site)
+        yield error(
+            site,
+            f"SimReady asks that the articulation root say whether its links collide; author {SELF_COLLISION}",
+            fix("Let the links collide", edit.set(SELF_COLLISION, True)),
+            fix("Do not let the links collide", edit.set(SELF_COLLISION, False)),
+        )
+
+
+@Table
+def _orphans(scene: Scene) -> dict[Prim, tuple[Prim, ...]]:
+    """For the first joint of each mechanism that Newton refuses, all such joints of that mechanism."""
+    by_mechanism: dict[int, list[Prim]] = {}
+    table = mechanisms(scene)
+    for prim, joint in joints(scene).items():
+        if joint.enabled and joint.certain and joint.body0 and joint.body1 and not is_constraint(prim):
+            mechanism = table[joint.body1]
+            if mechanism.certain and not mechanism.roots and joint.body0 is not joint.body1:
+                by_mechanism.setdefault(id(mechanism), []).append(prim)
+    return {found[0]: tuple(found) for found in by_mechanism.values()}
+
+
+@rule("NEWTON.BA.101", "newton-missing-articulation-root", on=JOINT, engine=Engine.NEWTON)
+def missing_root(prim: Prim) -> Iterator[Finding]:
+    """Newton refuses a joint between two bodies that is in no articulation.
+
+    `finalize()` raises, unless the program passes `skip_validation_joints=True`. A joint to the world needs no
+    articulation. One finding stands for all joints of a mechanism.
+
+    Bad:
+
+    ```usda
+    def Xform "arm"
+    {
+        def Cube "base" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+        def Cube "link" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+
+        def PhysicsRevoluteJoint "shoulder"
+        {
+            rel physics:body0 = </arm/base>
+            rel physics:body1 = </arm/link>
+        }
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def Xform "arm" (prepend apiSchemas = ["PhysicsArticulationRootAPI"])
+    {
+        def Cube "base" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+        def Cube "link" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+
+        def PhysicsRevoluteJoint "shoulder"
+        {
+            rel physics:body0 = </arm/base>
+            rel physics:body1 = </arm/link>
+        }
+    }
+    ```
+    """
+    orphans, joint = _orphans.at(prim), joints.at(prim)
+    if not orphans or not joint or not joint.body1:
+        return
+    site = prim.site()
+    home = _home(joint.body1)
+    subject = f"this joint and {count(len(orphans) - 1, 'other')} are" if len(orphans) > 1 else "this joint is"
+    yield error(
+        site,
+        f"{subject} in no articulation, so Newton refuses to finalize the model; apply {ROOT} to {home.path}",
+        fix(f"Apply {ROOT} to {home.name}", Edit(home, site).apply(ROOT)),
+        related=[Related(other.site(), "also in no articulation") for other in orphans[1:6]],
+    )
+
+
+def _home(body: Prim) -> Prim:
+    """Where a mechanism's root belongs: on the prim that holds just this mechanism, else on its base body."""
+    mechanism = mechanisms.at(body)
+    assert mechanism is not None
+    members = set(mechanism.bodies)
+    for ancestor in body.ancestors():
+        inside = {prim for prim in ancestor.descendants() if prim.live and prim.has(BODY, ROOT)}
+        if inside == members and ancestor.has("Xformable") and not ancestor.has(BODY) and not ancestor.nearest(ROOT):
+            return ancestor
+        if not inside <= members:
+            break
+    children = {joint.body1 for joint in mechanism.joints if joint.body0}
+    return next((each for each in mechanism.bodies if each not in children), body)

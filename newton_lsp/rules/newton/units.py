@@ -1,0 +1,74 @@
+"""Stage units, which Newton does not convert."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from newton_lsp.catalog.entries import Engine
+from newton_lsp.findings import Finding
+from newton_lsp.rules.registry import STAGE, rule
+from newton_lsp.rules.repairs import fix
+from newton_lsp.rules.reporting import show, warning
+from newton_lsp.stage.mechanism import BODY, COLLIDER, JOINT
+from newton_lsp.syntax.changes import SetValue
+
+if TYPE_CHECKING:
+    from newton_lsp.stage.prim import Prim
+
+_UNITS = {"metersPerUnit": ("lengths", "metres"), "kilogramsPerUnit": ("masses", "kilograms")}
+_UNCONVERTED = (BODY, COLLIDER, JOINT, *(f"Physics{each}DeformableSimAPI" for each in ("Curves", "Surface", "Volume")))
+
+
+@rule("NEWTON.STG.101", "newton-stage-units", on=STAGE, engine=Engine.NEWTON)
+def stage_units(stage: Prim) -> Iterator[Finding]:
+    """Newton takes lengths for metres and masses for kilograms, whatever the stage says.
+
+    With `metersPerUnit = 0.01`, a robot is imported a hundred times too large. Convert the numbers, then set the unit
+    to 1. Only particles are converted, so a stage with nothing else is not reported.
+
+    Bad:
+
+    ```usda
+    #usda 1.0
+    (
+        metersPerUnit = 0.01
+    )
+
+    def Cube "box" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "NewtonCollisionAPI"])
+    {
+        double size = 10
+    }
+    ```
+
+    Good:
+
+    ```usda
+    #usda 1.0
+    (
+        metersPerUnit = 1
+    )
+
+    def Cube "box" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "NewtonCollisionAPI"])
+    {
+        double size = 0.1
+    }
+    ```
+    """
+    scene = stage.scene
+    for key, (quantities, unit) in _UNITS.items():
+        scale = scene.metadata(key)
+        if (
+            isinstance(scale, float)
+            and 0 < scale < math.inf
+            and not math.isclose(scale, 1)
+            and scene.prims(*_UNCONVERTED)
+        ):
+            site = scene.metadata_site(key)
+            yield warning(
+                site,
+                f"{key} is {show(scale)}, but Newton takes {quantities} for {unit} and does not convert them;"
+                f" multiply them by {show(scale)} and set it to 1",
+                fix(f"Set {key} to 1: the numbers are {unit} already", SetValue(site.address, 1.0, "double")),
+            )

@@ -1,0 +1,212 @@
+"""Bodies that PhysX simulates otherwise than they are written."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from newton_lsp.catalog.entries import Engine
+from newton_lsp.findings import Finding, Related
+from newton_lsp.rules.physx.settings import properties_of
+from newton_lsp.rules.registry import rule
+from newton_lsp.rules.repairs import Edit, fix
+from newton_lsp.rules.reporting import show, tidy, warning
+from newton_lsp.stage.derived import Table
+from newton_lsp.stage.mechanism import BODY, COLLIDER, body_of, is_dynamic, joints
+
+if TYPE_CHECKING:
+    from newton_lsp.stage.prim import Prim
+    from newton_lsp.stage.scene import Scene
+
+APPROXIMATION = "physics:approximation"
+_MESH_API, _SDF_API = "PhysicsMeshCollisionAPI", "PhysxSDFMeshCollisionAPI"
+_SDF_RESOLUTION = "physxSDFMeshCollision:sdfResolution"
+_DEFORMABLE = "OmniPhysicsDeformableBodyAPI"
+_MASS_API = "PhysicsMassAPI"
+
+
+@rule("PHYSX.COL.102", "physx-triangle-mesh-on-dynamic-body", on="Mesh", engine=Engine.PHYSX)
+def triangle_mesh(prim: Prim) -> Iterator[Finding]:
+    """PhysX cannot collide a plain triangle mesh on a dynamic body.
+
+    It uses the convex hull instead, which fills every hollow. Ask for `convexHull` to say that this is meant, or keep
+    the hollows with `convexDecomposition`, or with `sdf` and `PhysxSDFMeshCollisionAPI`. Static and kinematic bodies
+    may have triangle meshes.
+
+    Bad:
+
+    ```usda
+    def Mesh "wedge" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI", "PhysicsMeshCollisionAPI"])
+    {
+        int[] faceVertexCounts = [3, 3, 3, 3]
+        int[] faceVertexIndices = [0, 2, 1, 0, 1, 3, 0, 3, 2, 1, 2, 3]
+        point3f[] points = [(0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1)]
+        uniform token physics:approximation = "none"
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def Mesh "wedge" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI", "PhysicsMeshCollisionAPI"])
+    {
+        int[] faceVertexCounts = [3, 3, 3, 3]
+        int[] faceVertexIndices = [0, 2, 1, 0, 1, 3, 0, 3, 2, 1, 2, 3]
+        point3f[] points = [(0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1)]
+        uniform token physics:approximation = "convexHull"
+    }
+    ```
+    """
+    if not prim.has(COLLIDER) or prim.flag("physics:collisionEnabled") is False:
+        return
+    body = prim.nearest(BODY, _DEFORMABLE)
+    if body is None or body.has(_DEFORMABLE) or not body.complete or not is_dynamic(body):
+        return
+    authored = prim.authored(APPROXIMATION)
+    if authored and not prim.has(_MESH_API):
+        return
+    approximation = prim.token(APPROXIMATION) if authored else "none"
+    if approximation == "sdf":
+        yield from _sdf_without_field(prim)
+    if approximation not in ("none", "meshSimplification"):
+        return
+    site = prim.value_site(APPROXIMATION) if authored else prim.api_site(COLLIDER)
+    edit = Edit(prim, site)
+    applied = [] if prim.has(_MESH_API) else [edit.apply(_MESH_API)]
+    subject = f"{APPROXIMATION} is {show(approximation)}," if authored else f"without {APPROXIMATION} this is"
+    only_physx = prim.scene.engines == {Engine.PHYSX}
+    yield warning(
+        site,
+        f"{subject} a triangle mesh, which PhysX replaces with its convex hull on a dynamic body;"
+        ' ask for "convexHull", "convexDecomposition" or "sdf"',
+        fix('Use "convexHull", as PhysX does', *applied, edit.set(APPROXIMATION, "convexHull"), safe=only_physx),
+        fix('Use "convexDecomposition"', *applied, edit.set(APPROXIMATION, "convexDecomposition")),
+        related=[Related(body.site(BODY), "the dynamic body")] if body is not prim else (),
+    )
+
+
+def _sdf_without_field(prim: Prim) -> Iterator[Finding]:
+    consequence = "so PhysX makes a plain triangle mesh, which a dynamic body cannot have"
+    if not prim.has(_SDF_API) and not any(name.startswith("physxSDFMeshCollision:") for name in prim.opinions):
+        site = prim.value_site(APPROXIMATION)
+        message = f'{APPROXIMATION} is "sdf" but {_SDF_API} is not applied, {consequence}; apply it'
+        yield warning(site, message, fix(f"Apply {_SDF_API}", Edit(prim, site).apply(_SDF_API)))
+    elif prim.has(_SDF_API) and prim.number(_SDF_RESOLUTION) == 0:
+        site = prim.value_site(_SDF_RESOLUTION)
+        removal = fix(f"Remove {_SDF_RESOLUTION} to get the default", Edit(prim, site).remove(_SDF_RESOLUTION))
+        yield warning(site, f"{_SDF_RESOLUTION} is 0, {consequence}; give it a resolution", removal)
+
+
+@Table
+def _unjointed(scene: Scene) -> dict[Prim, bool]:
+    """The bodies that no joint names. None at all while some joint's ends are unknown."""
+    every_joint = joints(scene).values()
+    if not all(joint.certain for joint in every_joint):
+        return {}
+    jointed = {body for joint in every_joint for body in joint.bodies}
+    return {body: True for body in scene.prims(BODY) if body not in jointed}
+
+
+@rule("PHYSX.RB.101", "physx-nested-rigid-body", on=BODY, engine=Engine.PHYSX)
+def nested_body(prim: Prim) -> Iterator[Finding]:
+    """A rigid body lies inside another, and no joint holds it.
+
+    Nesting does not attach it: PhysX simulates two free bodies, and the inner one falls off. To make it a part of the
+    outer body, take `PhysicsRigidBodyAPI` off it. To keep it a body of its own, add a joint, or start its
+    `xformOpOrder` with `!resetXformStack!` to say that it is free.
+
+    Bad:
+
+    ```usda
+    def Cube "head" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"])
+    {
+        def Sphere "camera" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def Cube "head" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"])
+    {
+        def Sphere "camera" (prepend apiSchemas = ["PhysicsCollisionAPI"]) {}
+    }
+    ```
+    """
+    outer = body_of(prim.parent) if prim.parent else None
+    if outer is None or not outer.complete or outer.flag("physics:rigidBodyEnabled") is False:
+        return
+    if not is_dynamic(prim) or not _unjointed.at(prim) or _resets_transform(prim, outer):
+        return
+    site = prim.api_site(BODY)
+    edit = Edit(prim, site)
+    apis = [api for api in (BODY, "PhysxRigidBodyAPI") if prim.has(api)]
+    removals = [edit.remove(name) for api in apis for name in properties_of(prim, api)]
+    yield warning(
+        site,
+        f"this rigid body is inside {outer.path} but no joint holds it, so PhysX lets it fall off;"
+        f" remove {BODY} to make it a part of that body, or add a joint",
+        fix(f"Make it a part of {outer.name}", *map(edit.unapply, apis), *removals),
+        related=[Related(outer.site(BODY), "the outer body")],
+    )
+
+
+def _resets_transform(prim: Prim, outer: Prim) -> bool:
+    for each in (prim, *prim.ancestors()):
+        if each is outer:
+            break
+        order = each.get("xformOpOrder")
+        if isinstance(order, list) and "!resetXformStack!" in order:
+            return True
+    return False
+
+
+@rule("PHYSX.DEF.101", "physx-rigid-mass-on-deformable", on=_MASS_API)
+def rigid_mass(prim: Prim) -> Iterator[Finding]:
+    """A PhysX deformable does not read `PhysicsMassAPI`.
+
+    Its mass is `omniphysics:mass` on the body, or else comes from `omniphysics:density` on its material.
+
+    Bad:
+
+    ```usda
+    def Xform "towel" (prepend apiSchemas = ["OmniPhysicsDeformableBodyAPI", "PhysicsMassAPI"])
+    {
+        float physics:mass = 0.05
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def Xform "towel" (prepend apiSchemas = ["OmniPhysicsDeformableBodyAPI"])
+    {
+        float omniphysics:mass = 0.05
+    }
+    ```
+    """
+    body = prim.nearest(BODY, _DEFORMABLE)
+    if body is None or body.has(BODY, "PhysicsDeformableBodyAPI"):
+        return
+    mass, density = prim.number("physics:mass") or 0, prim.number("physics:density") or 0
+    own_mass = body.number("omniphysics:mass")
+    if mass > 0 and mass != own_mass:
+        site = prim.name_site("physics:mass")
+        edit = Edit(prim, site)
+        removal = [edit.remove("physics:mass")]
+        if properties_of(prim, _MASS_API) == ["physics:mass"] and (unapplied := edit.unapply(_MASS_API)):
+            removal.append(unapplied)
+        move = fix("Change to omniphysics:mass", Edit(body, site).set("omniphysics:mass", tidy(mass)), *removal)
+        yield warning(
+            site,
+            f"a PhysX deformable ignores physics:mass = {show(mass)}; it reads omniphysics:mass",
+            None if own_mass else move,
+            fix("Remove physics:mass", *removal),
+        )
+    if density > 0:
+        site = prim.name_site("physics:density")
+        yield warning(
+            site,
+            f"a PhysX deformable ignores physics:density = {show(density)}; set omniphysics:density on its material",
+            fix("Remove physics:density", Edit(prim, site).remove("physics:density")),
+        )

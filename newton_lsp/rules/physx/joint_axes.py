@@ -1,0 +1,147 @@
+"""PhysX's per-axis APIs on an axis where they are not read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from newton_lsp.catalog.entries import Engine
+from newton_lsp.findings import Finding, Fix, Tag
+from newton_lsp.rules.physx.articulations import enabled_roots, why_standalone
+from newton_lsp.rules.physx.settings import properties_of, tuned
+from newton_lsp.rules.registry import rule
+from newton_lsp.rules.repairs import Edit, fix
+from newton_lsp.rules.reporting import hint, info, join, show, warning
+from newton_lsp.stage.mechanism import JOINT
+
+if TYPE_CHECKING:
+    from newton_lsp.stage.prim import Prim
+
+_LIMIT = "PhysxLimitAPI"
+_PER_AXIS = ("PhysxJointAxisAPI", _LIMIT, "PhysxDrivePerformanceEnvelopeAPI", "PhysicsJointStateAPI")
+
+
+@rule("PHYSX.JT.007", "physx-axis-not-on-joint", on=_PER_AXIS)
+def axis_not_on_joint(prim: Prim) -> Iterator[Finding]:
+    """A per-axis PhysX API names an axis that PhysX does not read on this type of joint.
+
+    | Joint | `PhysxJointAxisAPI` | `PhysxLimitAPI` |
+    |---|---|---|
+    | revolute | `angular` | `angular` |
+    | prismatic | `linear` | `linear` |
+    | spherical | `rotX`, `rotY`, `rotZ` | `cone` |
+    | distance | none | `distance` |
+    | generic | `rotX`, `rotY`, `rotZ` | those, `transX`, `transY`, `transZ`, `distance` |
+
+    `PhysxDrivePerformanceEnvelopeAPI` and `PhysicsJointStateAPI` are checked too. An instance that sets nothing gets
+    only a hint.
+
+    Bad:
+
+    ```usda
+    def PhysicsRevoluteJoint "elbow" (prepend apiSchemas = ["PhysxJointAxisAPI:rotX"])
+    {
+        float physxJointAxis:rotX:armature = 0.02
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def PhysicsRevoluteJoint "elbow" (prepend apiSchemas = ["PhysxJointAxisAPI:angular"])
+    {
+        float physxJointAxis:angular:armature = 0.02
+    }
+    ```
+    """
+    if not prim.has(JOINT):
+        return
+    for api in _PER_AXIS:
+        read = prim.scene.catalog.instances_for(api, prim.kind)
+        for instance in prim.kind.instances(api):
+            if instance not in read:
+                yield _unread(prim, api, instance, read)
+
+
+def _unread(prim: Prim, api: str, instance: str, read: tuple[str, ...]) -> Finding:
+    entry = f"{api}:{instance}"
+    site = prim.api_site(entry)
+    edit = Edit(prim, site)
+    names = properties_of(prim, entry)
+    way_out = f"it reads {join([show(each) for each in read])} there" if read else "it has no axis for this API"
+    message = f"PhysX ignores {entry} on {prim.described}; {way_out}"
+    if not any(prop.schema == entry for prop in tuned(prim, tuple(names))):
+        removal = fix(f"Remove {entry}", edit.unapply(entry), *map(edit.remove, names), safe=not names)
+        return hint(site, message, removal, tag=Tag.UNNECESSARY)
+    same_but_case = [each for each in read if each.lower() == instance.lower()]
+    renames = [
+        change_instance(prim, api, instance, new, safe=bool(same_but_case))
+        for new in same_but_case or (read if len(read) == 1 else ())
+    ]
+    return warning(site, message, *renames, fix(f"Remove {entry}", edit.unapply(entry), *map(edit.remove, names)))
+
+
+def change_instance(prim: Prim, api: str, old: str, new: str, *, safe: bool) -> Fix | None:
+    """Rename an instance of an API along with its properties, if the new names are free."""
+    entry = f"{api}:{old}"
+    edit = Edit(prim, prim.api_site(entry))
+    names = {name: name.replace(f":{old}:", f":{new}:", 1) for name in properties_of(prim, entry)}
+    if any(new_name in prim.opinions or len(prim.opinions[name]) > 1 for name, new_name in names.items()):
+        return None
+    renames = (edit.rename(name, new_name) for name, new_name in names.items())
+    return fix(f"Change to {api}:{new}", edit.replace_api(entry, f"{api}:{new}"), *renames, safe=safe)
+
+
+@rule("PHYSX.JT.008", "physx-limit-tuning-in-articulation", on=_LIMIT, engine=Engine.PHYSX)
+def limit_in_articulation(prim: Prim) -> Iterator[Finding]:
+    """The limits of an articulation joint are always hard in PhysX, whatever `PhysxLimitAPI` says.
+
+    Its stiffness, damping, restitution and bounce threshold reach only standalone joints. Newton does read the
+    stiffness and damping, so those are not reported where it is a target too.
+
+    Bad:
+
+    ```usda
+    def Xform "door" (prepend apiSchemas = ["PhysicsArticulationRootAPI"])
+    {
+        def Cube "leaf" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+
+        def PhysicsRevoluteJoint "hinge" (prepend apiSchemas = ["PhysxLimitAPI:angular"])
+        {
+            rel physics:body1 = </door/leaf>
+            float physics:lowerLimit = 0
+            float physics:upperLimit = 90
+            float physxLimit:angular:restitution = 0.5
+        }
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def Xform "door"
+    {
+        def Cube "leaf" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+
+        def PhysicsRevoluteJoint "hinge" (prepend apiSchemas = ["PhysxLimitAPI:angular"])
+        {
+            rel physics:body1 = </door/leaf>
+            float physics:lowerLimit = 0
+            float physics:upperLimit = 90
+            float physxLimit:angular:restitution = 0.5
+        }
+    }
+    ```
+    """
+    others = prim.scene.engines - {Engine.PHYSX}
+    read = [f"{_LIMIT}:{instance}" for instance in prim.scene.catalog.instances_for(_LIMIT, prim.kind)]
+    props = [prop for prop in tuned(prim, "physxLimit:") if prop.schema in read and others.isdisjoint(prop.readers)]
+    if not props or not enabled_roots(prim) or why_standalone(prim):
+        return
+    for prop in props:
+        site = prim.value_site(prop.name)
+        yield info(
+            site,
+            f"PhysX does not use {prop.name} = {show(prim.get(prop.name))}: an articulation joint's limits are hard",
+            fix(f"Remove {prop.name}", Edit(prim, site).remove(prop.name)),
+        )

@@ -1,0 +1,87 @@
+"""PhysxJointAPI under PhysX 0.7, which dropped it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from newton_lsp.catalog.entries import Engine
+from newton_lsp.catalog.precedence import Quantity, attribute_of_newton, effective, joint_axes, quantity_of
+from newton_lsp.findings import Finding, Tag
+from newton_lsp.rules.physx.joint_values import AXIS_API, COEFFICIENT, JOINT_API, joint_opinions
+from newton_lsp.rules.physx.settings import properties_of, tuned
+from newton_lsp.rules.registry import rule
+from newton_lsp.rules.repairs import Edit, fix
+from newton_lsp.rules.reporting import hint, show, tidy, warning
+from newton_lsp.syntax.changes import Change
+
+if TYPE_CHECKING:
+    from newton_lsp.stage.prim import Prim
+
+
+@rule("PHYSX.JT.006", "physx-joint-api-removed", on=JOINT_API)
+def joint_api_removed(prim: Prim) -> Iterator[Finding]:
+    """PhysX 0.7 ignores `PhysxJointAPI`.
+
+    Runs with `physx-version = "0.7"`. The fix moves armature and speed limit to `PhysxJointAxisAPI`, on each axis where
+    they took effect under 0.6. Where Newton is a target and used the value, the fix also writes it to Newton's
+    attribute. `physxJoint:jointFriction` is a coefficient, and has no exact counterpart in the per-axis efforts.
+
+    Bad, with `physx-version = "0.7"`:
+
+    ```usda
+    def PhysicsRevoluteJoint "elbow" (prepend apiSchemas = ["PhysxJointAPI"])
+    {
+        float physxJoint:armature = 0.02
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def PhysicsRevoluteJoint "elbow" (prepend apiSchemas = ["PhysxJointAxisAPI:angular"])
+    {
+        float physxJointAxis:angular:armature = 0.02
+    }
+    ```
+    """
+    version = prim.scene.options.physx_version
+    if version == "0.6":
+        return
+    gone = f"PhysX {version} no longer has {JOINT_API}"
+    names = [prop.name for prop in tuned(prim, "physxJoint:")]
+    for name in names:
+        yield _ignored(prim, name, f"{gone}, so {name} = {show(prim.get(name))} is ignored")
+    if not names:
+        site = prim.api_site(JOINT_API)
+        edit = Edit(prim, site)
+        leftovers = properties_of(prim, JOINT_API)
+        only_defaults = all(len(prim.opinions[name]) == 1 and (prim.number(name) or 0) >= 0 for name in leftovers)
+        removal = fix(f"Remove {JOINT_API}", edit.unapply(JOINT_API), *map(edit.remove, leftovers), safe=only_defaults)
+        yield hint(site, f"{gone}; remove it", removal, tag=Tag.DEPRECATED)
+
+
+def _ignored(prim: Prim, name: str, fault: str) -> Finding:
+    site = prim.name_site(name)
+    edit = Edit(prim, site)
+    if name == COEFFICIENT:
+        message = f"{fault}; set staticFrictionEffort and dynamicFrictionEffort of {AXIS_API}, as forces or torques"
+        return warning(site, message, fix(f"Remove {name}", edit.remove(name)), tag=Tag.DEPRECATED)
+    moves = list(_moves(prim, name, edit))
+    title, way_out = (f"Move to {AXIS_API}", f"move it to {AXIS_API}") if moves else (f"Remove {name}", "remove it")
+    migration = fix(title, *moves, edit.remove(name), safe=True)
+    return warning(site, f"{fault}; {way_out}", migration, tag=Tag.DEPRECATED)
+
+
+def _moves(prim: Prim, name: str, edit: Edit) -> Iterator[Change | None]:
+    """The changes that give each engine, without `name`, the values that it took from it under PhysX 0.6."""
+    joint = joint_opinions(prim)
+    quantity, _ = quantity_of(name) or (Quantity.ARMATURE, None)
+    value = tidy(prim.number(name) or 0.0)
+    for axis in joint_axes(prim.kind):
+        if effective(quantity, Engine.PHYSX, joint, axis, "0.6").source == name:
+            if not prim.has(f"{AXIS_API}:{axis}"):
+                yield edit.apply(f"{AXIS_API}:{axis}")
+            yield edit.set(f"physxJointAxis:{axis}:{name.partition(':')[2]}", value)
+    if value and Engine.NEWTON in prim.scene.engines and effective(quantity, Engine.NEWTON, joint).source == name:
+        yield edit.set(attribute_of_newton(quantity), value)

@@ -1,0 +1,291 @@
+"""PhysX's joint tuning: which values take effect."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from newton_lsp.catalog.entries import Engine
+from newton_lsp.catalog.precedence import (
+    Cause,
+    Effective,
+    JointOpinions,
+    Quantity,
+    effective,
+    joint_axes,
+    quantity_of,
+)
+from newton_lsp.findings import Finding, Related, Tag
+from newton_lsp.rules.physx.articulations import why_standalone
+from newton_lsp.rules.physx.settings import tuned
+from newton_lsp.rules.registry import declare, of_schemas, rule
+from newton_lsp.rules.repairs import Edit, fix
+from newton_lsp.rules.reporting import hint, info, show, tidy, warning
+from newton_lsp.stage.mechanism import JOINT
+
+if TYPE_CHECKING:
+    from newton_lsp.stage.prim import Prim
+
+JOINT_API, AXIS_API = "PhysxJointAPI", "PhysxJointAxisAPI"
+COEFFICIENT = "physxJoint:jointFriction"
+PROJECTION = "physxJoint:enableProjection"
+
+declare(
+    "PHYSX.JT.001",
+    "physx-joint-values",
+    """A value of PhysX's joint tuning is outside its range.
+
+    Armature, friction, stiffness, damping and speed limits are at least 0, and a limit's restitution is at most 1. This
+    covers the joint, per-axis, limit, mimic, drive envelope, tendon and joint state APIs.
+
+    Bad:
+
+    ```usda
+    def PhysicsRevoluteJoint "elbow" (prepend apiSchemas = ["PhysxJointAPI"])
+    {
+        float physxJoint:armature = -0.02
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def PhysicsRevoluteJoint "elbow" (prepend apiSchemas = ["PhysxJointAPI"])
+    {
+        float physxJoint:armature = 0.02
+    }
+    ```
+    """,
+    claims=of_schemas(
+        JOINT_API,
+        AXIS_API,
+        "PhysicsJointStateAPI",
+        "PhysxDrivePerformanceEnvelopeAPI",
+        "PhysxLimitAPI",
+        "PhysxMimicJointAPI",
+        "PhysxPhysicsDistanceJointAPI",
+        "PhysxPhysicsGearJoint",
+        "PhysxPhysicsRackAndPinionJoint",
+        "PhysxTendonAxisAPI",
+        "PhysxTendonAxisRootAPI",
+    ),
+)
+
+
+def joint_opinions(prim: Prim) -> JointOpinions:
+    """The joint's tuning, without the invalid values: those have a finding already."""
+    values = {}
+    for name in prim.opinions:
+        number = prim.number(name) if quantity_of(name) and prim.authored(name) else None
+        if number is not None and number >= 0:
+            values[name] = number
+    return JointOpinions(prim.kind, values, why_standalone(prim) is None)
+
+
+@rule("PHYSX.JT.002", "physx-tuning-outside-articulation", on=JOINT)
+def outside_articulation(prim: Prim) -> Iterator[Finding]:
+    """PhysX drops armature, friction and speed limits on a joint that is in no articulation.
+
+    A joint is in one if `PhysicsArticulationRootAPI` is on one of the connected bodies or joints, or on an ancestor of
+    one, and `physics:excludeFromArticulation` is not set. Distance, gear and rack joints never are. Where PhysX is the
+    only target, the same goes for the `newton:` attributes that it reads.
+
+    Bad:
+
+    ```usda
+    def Xform "door"
+    {
+        def Cube "leaf" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+
+        def PhysicsRevoluteJoint "hinge" (prepend apiSchemas = ["PhysxJointAPI"])
+        {
+            rel physics:body1 = </door/leaf>
+            float physxJoint:jointFriction = 0.1
+        }
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def Xform "door" (prepend apiSchemas = ["PhysicsArticulationRootAPI"])
+    {
+        def Cube "leaf" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+
+        def PhysicsRevoluteJoint "hinge" (prepend apiSchemas = ["PhysxJointAPI"])
+        {
+            rel physics:body1 = </door/leaf>
+            float physxJoint:jointFriction = 0.1
+        }
+    }
+    ```
+    """
+    scene = prim.scene
+    names = [prop.name for prop in tuned(prim, ("physxJointAxis:", "physxDrivePerformanceEnvelope:"))]
+    if scene.options.physx_version == "0.6":
+        names += [prop.name for prop in tuned(prim, "physxJoint:")]
+    if scene.engines == {Engine.PHYSX}:
+        newton = (name for name in prim.opinions if name.startswith("newton:") and quantity_of(name))
+        names += [name for name in newton if 0 < (prim.number(name) or 0) < math.inf]
+    if not names or not (reason := why_standalone(prim)):
+        return
+    for name in names:
+        site = prim.value_site(name)
+        yield warning(
+            site,
+            f"PhysX drops {name} = {show(prim.get(name))} because {reason}; it works only on articulation joints",
+            fix(f"Remove {name}", Edit(prim, site).remove(name)),
+        )
+
+
+@rule("PHYSX.JT.003", "physx-value-counts-as-unset", on=(JOINT_API, AXIS_API))
+def counts_as_unset(prim: Prim) -> Iterator[Finding]:
+    """A zero or an infinity cannot switch off what a weaker attribute sets.
+
+    PhysX cannot see whether an attribute is authored, so it takes a value like the fallback for no opinion: 0 for
+    armature and friction, and `inf` or FLT_MAX for a speed limit. The next attribute in line then applies. The order is
+    `physxJointAxis:`, `physxJoint:`, `newton:`.
+
+    Bad:
+
+    ```usda
+    def PhysicsRevoluteJoint "wheel" (prepend apiSchemas = ["PhysxJointAPI"])
+    {
+        float physxJoint:maxJointVelocity = inf
+        float newton:velocityLimit = 90
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def PhysicsRevoluteJoint "wheel" (prepend apiSchemas = ["PhysxJointAPI"])
+    {
+        float physxJoint:maxJointVelocity = 1000000
+        float newton:velocityLimit = 90
+    }
+    ```
+    """
+    for name, winners in _losers(prim, Cause.NO_OPINION):
+        winner = next((each for each in winners if each.source and _outranks(name, each.source)), None)
+        if winner is None or winner.source is None or not 0 < winner.value < math.inf:
+            continue
+        site = prim.value_site(name)
+        edit = Edit(prim, site)
+        value = prim.number(name)
+        way_out = "a large finite number" if value else "a tiny positive number"
+        stand_in = 1e6 if value else 1e-9
+        yield warning(
+            site,
+            f"{name} is {show(value)}, which PhysX takes for not set, so {winner.source} = {show(winner.value)}"
+            f" applies; remove that, or write {way_out} here",
+            fix(f"Change to {show(stand_in)}", edit.set(name, stand_in)),
+            fix(f"Remove {name}", edit.remove(name)),
+            related=[Related(prim.value_site(winner.source), f"{winner.source} is set here")],
+        )
+
+
+@rule("PHYSX.JT.004", "physx-value-overridden", on=(JOINT_API, AXIS_API))
+def overridden(prim: Prim) -> Iterator[Finding]:
+    """PhysX uses another attribute's value in place of this one, on every axis of the joint.
+
+    `physxJointAxis:` goes before `physxJoint:`, and that before `newton:`. The exception is the coefficient
+    `physxJoint:jointFriction`, which any static friction effort or viscous friction switches off.
+
+    Bad:
+
+    ```usda
+    def PhysicsRevoluteJoint "elbow" (prepend apiSchemas = ["PhysxJointAPI", "PhysxJointAxisAPI:angular"])
+    {
+        float physxJoint:maxJointVelocity = 360
+        float physxJointAxis:angular:maxJointVelocity = 90
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def PhysicsRevoluteJoint "elbow" (prepend apiSchemas = ["PhysxJointAxisAPI:angular"])
+    {
+        float physxJointAxis:angular:maxJointVelocity = 90
+    }
+    ```
+    """
+    for name, winners in _losers(prim, Cause.OVERRIDDEN):
+        value = prim.number(name) or 0.0
+        if len(winners) < len(joint_axes(prim.kind)) or not 0 < value < math.inf:
+            continue
+        if name.startswith("newton:") and Engine.PHYSX not in prim.scene.engines:
+            continue
+        winner = next((each for each in winners if name == COEFFICIENT or tidy(each.value) != tidy(value)), None)
+        if winner is None:
+            continue
+        reason = next(loss.reason for loss in winner.lost if loss.name == name)
+        site = prim.value_site(name)
+        read_by_newton = Engine.NEWTON in prim.scene.engines and name != COEFFICIENT
+        yield info(
+            site,
+            f"PhysX does not use {name} = {show(value)} because {reason}",
+            None if read_by_newton else fix(f"Remove {name}", Edit(prim, site).remove(name)),
+            related=[Related(prim.value_site(winner.source), f"{winner.source} is set here")] if winner.source else (),
+        )
+
+
+def _losers(prim: Prim, cause: Cause) -> Iterator[tuple[str, list[Effective]]]:
+    """Each attribute that has no effect for this cause, with the outcome on every axis where that is so."""
+    if sum(1 for name in prim.opinions if quantity_of(name)) < 2:
+        return
+    joint = joint_opinions(prim)
+    outcomes: dict[str, list[Effective]] = {}
+    for quantity in Quantity:
+        for axis in joint_axes(prim.kind):
+            outcome = effective(quantity, Engine.PHYSX, joint, axis, prim.scene.options.physx_version)
+            for loss in outcome.lost:
+                if loss.cause is cause:
+                    outcomes.setdefault(loss.name, []).append(outcome)
+    yield from outcomes.items()
+
+
+def _outranks(name: str, other: str) -> bool:
+    """Whether `name` would have beaten `other`. The friction coefficient is a setting of its own beside the efforts."""
+    order = ("physxJointAxis", "physxJoint", "newton")
+    ours, theirs = (order.index(each.partition(":")[0]) for each in (name, other))
+    return COEFFICIENT not in (name, other) and ours < theirs
+
+
+@rule("PHYSX.JT.005", "physx-joint-projection", partial=True)
+def projection(prim: Prim) -> Iterator[Finding]:
+    """No version of PhysX in use reads `physxJoint:enableProjection`.
+
+    It once pulled the bodies of a drifting joint back together. Put the joint in an articulation, where it cannot
+    drift, or raise the solver's position iteration count. `false` gets only a hint.
+
+    Bad:
+
+    ```usda
+    def PhysicsRevoluteJoint "elbow" (prepend apiSchemas = ["PhysxJointAPI"])
+    {
+        bool physxJoint:enableProjection = true
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def PhysicsRevoluteJoint "elbow" (prepend apiSchemas = ["PhysxJointAPI"])
+    {
+    }
+    ```
+    """
+    if PROJECTION not in prim.opinions:
+        return
+    site = prim.name_site(PROJECTION)
+    removal = fix(f"Remove {PROJECTION}", Edit(prim, site).remove(PROJECTION), safe=True)
+    if prim.flag(PROJECTION):
+        message = (
+            f"{PROJECTION} is true, but PhysX no longer reads it; only an articulation keeps a joint from drifting"
+        )
+        yield warning(site, message, removal, tag=Tag.DEPRECATED)
+    else:
+        yield hint(site, f"PhysX no longer reads {PROJECTION}; remove it", removal, tag=Tag.DEPRECATED)

@@ -1,0 +1,40 @@
+"""The attributes that an author has really set, as opposed to those that an exporter wrote out at their defaults."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from newton_lsp.catalog.entries import Property
+from newton_lsp.catalog.precedence import FLT_MAX
+
+if TYPE_CHECKING:
+    from newton_lsp.stage.prim import Prim
+
+
+def properties_of(prim: Prim, api: str) -> list[str]:
+    """The authored properties of an applied API, named with its instance if it has one."""
+    declared = prim.kind.properties
+    return [name for name in prim.opinions if name in declared and declared[name].schema == api]
+
+
+def tuned(prim: Prim, prefix: str | tuple[str, ...]) -> Iterator[Property]:
+    """The properties of applied APIs that start with `prefix` and have a valid value other than their default."""
+    for name in prim.opinions:
+        prop = prim.kind.properties.get(name) if name.startswith(prefix) else None
+        if prop and not prop.deprecation and prim.authored(name) and _is_tuned(prim, prop):
+            yield prop
+
+
+def _is_tuned(prim: Prim, prop: Property) -> bool:
+    if prop.type == "rel":
+        return bool(prim.targets(prop.name))
+    value, default = prim.get(prop.name), prop.default
+    if isinstance(default, float) or type(default) is int:
+        number = prim.number(prop.name)
+        if number is None or not prop.accepts(number):
+            return False
+        # Defaults are stored as written, and values in single precision.
+        return not math.isclose(min(number, FLT_MAX), min(default, FLT_MAX), rel_tol=1e-6)
+    return bool(len(value)) if hasattr(value, "tolist") else value != default

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
+from newton_lsp.catalog.entries import Kind, Unit
 from newton_lsp.catalog.units import degree_exponent, unit_on
 from newton_lsp.findings import Finding, Related
 from newton_lsp.rules.physics.geometry import normalized
@@ -25,6 +26,7 @@ _MULTIPLES = frozenset(
     {Fraction(steps, 12) for steps in range(1, 25) if steps % 2 == 0 or steps % 3 == 0} | {Fraction(3), Fraction(4)}
 )
 _KNOWN_BY_TWO_DECIMALS = (1.57, 3.14, 6.28)
+_ANGLE_UNITS = (Unit(degrees=1), Unit(time=-1, degrees=1))
 _PAIRS = (("lowerLimit", "upperLimit"), ("physics:low", "physics:high"), ("coneAngle0Limit", "coneAngle1Limit"))
 _PER_RADIAN_TWINS = {
     "newton:damping": "mjc:damping",
@@ -36,6 +38,8 @@ _AXES = "physics:principalAxes"
 _QUATERNIONS = ("physics:localRot0", "physics:localRot1", _AXES, _ORIENT)
 # (0.7, 0.7, 0, 0) is how people type a quarter turn.
 _LENGTH_TOLERANCE = 0.02
+
+_angles: dict[tuple[Kind, str], bool] = {}
 
 
 @rule(RADIANS, "radians-for-degrees", on=(JOINT, BODY), partial=True)
@@ -149,12 +153,17 @@ def non_unit_quaternion(prim: Prim) -> Iterator[Finding]:
 
 
 def _is_angle(prim: Prim, name: str) -> bool:
-    """Whether it is in degrees, or degrees per second, whatever the prim may turn out to be."""
-    props = meanings(prim, name)
-    if not props or not props[0].unit or props[0].unit.degrees != 1:
-        return False
-    units = (unit_on(prop, prim.kind) for prop in props)
-    return all(unit and unit.degrees == 1 and not (unit.linear or unit.mass or unit.length) for unit in units)
+    """Whether it is in degrees, or degrees per second, by every schema that could read it here."""
+    key = prim.kind, name
+    if key not in _angles:
+        _angles[key] = _has_angle_unit(prim, name)
+    return _angles[key]
+
+
+def _has_angle_unit(prim: Prim, name: str) -> bool:
+    catalog, kind = prim.scene.catalog, prim.kind
+    units = [unit_on(prop, kind) for prop in meanings(prim, name) if catalog.fits(prop.schema, kind)]
+    return bool(units) and all(unit in _ANGLE_UNITS for unit in units)
 
 
 def _numbers(value: object) -> tuple[float, ...]:

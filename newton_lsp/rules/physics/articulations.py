@@ -10,7 +10,7 @@ from newton_lsp.findings import Finding, Fix, Related, Site
 from newton_lsp.rules.physics.placement import removal
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.repairs import Edit, fix
-from newton_lsp.rules.reporting import error, warning
+from newton_lsp.rules.reporting import error, info, warning
 from newton_lsp.stage.derived import Table
 from newton_lsp.stage.mechanism import BODY, JOINT, ROOT, Joint, Mechanism, Partition, joints, mechanisms
 
@@ -24,7 +24,8 @@ EXCLUDE = "physics:excludeFromArticulation"
 _DISTANCE = "PhysicsDistanceJoint"
 _MERGEABLE = ("PhysicsRevoluteJoint", "PhysicsPrismaticJoint")
 _TREE_TYPES = (*_MERGEABLE, JOINT, "PhysicsFixedJoint", "PhysicsSphericalJoint", _DISTANCE)
-_EQUALITIES = ("MjcEqualityConnectAPI", "MjcEqualityWeldAPI")
+EQUALITIES = ("MjcEqualityConnectAPI", "MjcEqualityWeldAPI")
+"""These turn a joint into a MuJoCo constraint: no part of the tree, and free to start apart."""
 _ROOT_APIS = (ROOT, "NewtonArticulationRootAPI", "PhysxArticulationAPI")
 
 
@@ -32,8 +33,8 @@ _ROOT_APIS = (ROOT, "NewtonArticulationRootAPI", "PhysxArticulationAPI")
 def articulation_loop(prim: Prim) -> Iterator[Finding]:
     """A joint closes a loop inside an articulation.
 
-    An articulation is a tree, in which the world counts as one body. Newton refuses the asset, and PhysX cuts the loop
-    at a joint of its own choosing. Exclude one joint of the loop: it still holds, as a separate constraint. A joint
+    An articulation is a tree. Newton refuses an asset with a loop, also one that runs through the world, and PhysX
+    drops a joint of its own choosing. Exclude one joint of the loop: it still holds, as a separate constraint. A joint
     without a drive is the best choice.
 
     Bad:
@@ -43,8 +44,9 @@ def articulation_loop(prim: Prim) -> Iterator[Finding]:
     {
         def Cube "a" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
         def Cube "b" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
-        def PhysicsRevoluteJoint "left" { rel physics:body1 = </gate/a>; }
-        def PhysicsRevoluteJoint "right" { rel physics:body1 = </gate/b>; }
+        def Cube "c" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+        def PhysicsRevoluteJoint "left" { rel physics:body0 = </gate/c>; rel physics:body1 = </gate/a>; }
+        def PhysicsRevoluteJoint "right" { rel physics:body0 = </gate/c>; rel physics:body1 = </gate/b>; }
         def PhysicsRevoluteJoint "middle"
         {
             rel physics:body0 = </gate/a>
@@ -60,8 +62,9 @@ def articulation_loop(prim: Prim) -> Iterator[Finding]:
     {
         def Cube "a" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
         def Cube "b" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
-        def PhysicsRevoluteJoint "left" { rel physics:body1 = </gate/a>; }
-        def PhysicsRevoluteJoint "right" { rel physics:body1 = </gate/b>; }
+        def Cube "c" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+        def PhysicsRevoluteJoint "left" { rel physics:body0 = </gate/c>; rel physics:body1 = </gate/a>; }
+        def PhysicsRevoluteJoint "right" { rel physics:body0 = </gate/c>; rel physics:body1 = </gate/b>; }
         def PhysicsRevoluteJoint "middle"
         {
             rel physics:body0 = </gate/a>
@@ -87,7 +90,8 @@ def joints_on_one_pair(prim: Prim) -> Iterator[Finding]:
     """Several joints of an articulation connect the same two bodies, and the engine cannot combine them.
 
     Newton merges revolute and prismatic joints that have the same `body0` and `body1` into one joint with all their
-    axes, as MuJoCo's converter expects, and refuses any other mix. To PhysX every second joint is a loop.
+    axes, as MuJoCo's converter expects, and refuses any other mix. PhysX takes them for a loop, and keeps only the
+    first. For MuJoCo's joints that is merely worth knowing, unless `target` names PhysX.
 
     Bad:
 
@@ -116,16 +120,20 @@ def joints_on_one_pair(prim: Prim) -> Iterator[Finding]:
     if not partners or partners[0].prim is prim:
         return
     first, joint = partners[0], next(each for each in partners if each.prim is prim)
+    report = error
     if not (first.prim.has(*_MERGEABLE) and prim.has(*_MERGEABLE)):
-        effect = "Newton merges only revolute and prismatic joints, and to PhysX they are a loop"
+        effect = "Newton merges only revolute and prismatic joints, while PhysX keeps just the first"
     elif len(joint.bodies) == 2 and joint.body0 is not first.body0:
         effect = "with body0 and body1 exchanged they are a loop to every engine"
     elif Engine.PHYSX in prim.scene.engines:
-        effect = "to PhysX they are a loop, although Newton merges them"
+        effect = "PhysX keeps just the first, although Newton merges them"
+        # Tools add PhysxSceneAPI to scenes that only ever run in MuJoCo.
+        if prim.has("MjcJointAPI") and prim.scene.options.target == "auto":
+            report = info
     else:
         return
     site = prim.site()
-    yield error(
+    yield report(
         site,
         f"{prim.name} connects the same bodies as {first.prim.name}, and {effect}; use one joint with all the axes, "
         f"put a link between them, or set {EXCLUDE}",
@@ -256,10 +264,10 @@ def _by_pair(mechanism: Mechanism, scene: Scene) -> dict[_Pair, list[Joint]]:
     pairs: dict[_Pair, list[Joint]] = {}
     for joint in mechanism.joints:
         prim = joint.prim
-        if not joint.certain or joint.body0 is joint.body1 or prim.type not in _TREE_TYPES or prim.has(*_EQUALITIES):
+        if not joint.certain or joint.body0 is joint.body1 or prim.type not in _TREE_TYPES or prim.has(*EQUALITIES):
             continue
-        # PhysX keeps distance joints out of the tree by itself.
-        if prim.type != _DISTANCE or Engine.NEWTON in scene.engines:
+        # PhysX keeps distance joints, and all joints to the world but one, out of the tree by itself.
+        if (prim.type != _DISTANCE and len(joint.bodies) == 2) or Engine.NEWTON in scene.engines:
             pairs.setdefault(frozenset((joint.body0, joint.body1)), []).append(joint)
     return pairs
 

@@ -110,9 +110,13 @@ def collider_without_shape(prim: Prim) -> Iterator[Finding]:
         return
     site, shapes = prim.api_site(COLLIDER), [each for each in below if each.has("Gprim")]
     apis = [api for api in prim.kind.applied if api.endswith("CollisionAPI")]
-    if any(shape.has(COLLIDER) for shape in shapes):
+    bare = [shape for shape in shapes if not shape.has(COLLIDER)]
+    if shapes and not bare:
         message = f"{COLLIDER} is not needed on {prim.described}, whose shapes have their own; remove it"
         yield hint(site, message, removal(prim, site, apis), tag=Tag.UNNECESSARY)
+    elif len(bare) < len(shapes):
+        message = f"{COLLIDER} is on {prim.described}, so {bare[0].name} collides in Isaac Sim, but not in Newton or"
+        yield info(site, f"{message} ovphysx; apply it only to the shapes that should", removal(prim, site, apis))
     elif shapes:
         yield (warning if Engine.NEWTON in prim.scene.engines else info)(
             site,

@@ -10,7 +10,7 @@ import numpy as np
 
 from newton_lsp.catalog.units import unit_label
 from newton_lsp.findings import Finding, Fix, Related, Site
-from newton_lsp.rules.physics.articulations import parallel_joints
+from newton_lsp.rules.physics.articulations import EQUALITIES, parallel_joints
 from newton_lsp.rules.physics.axes import is_locked
 from newton_lsp.rules.physics.geometry import (
     IDENTITY,
@@ -169,7 +169,8 @@ def _twist(first: _Frame, second: _Frame, freedom: _Freedom) -> float | None:
 
 
 def _is_excused(joint: Joint, frames: tuple[_Frame, _Frame]) -> bool:
-    if parallel_joints.at(joint.prim):  # Its partners free more axes.
+    # The other joints on the same pair of bodies free more axes.
+    if parallel_joints.at(joint.prim) or joint.prim.has(*EQUALITIES):
         return True
     targets = [target for end in ENDS if (target := target_of(joint.prim, end))]
     if not all(_is_placed(prim) for target in targets for prim in (target, *target.ancestors())):

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from newton_lsp.findings import Finding, Related, Tag
+from newton_lsp.rules.physics.placement import misfits
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import hint, join, show, tidy, warning
@@ -97,7 +98,7 @@ def missing_inertia(prim: Prim) -> Iterator[Finding]:
     """
     if _has_inertia(prim) or any(part.has(COLLIDER) or not _is_known(part) for part in _parts(prim)):
         return
-    if not is_dynamic(prim) or _welded.at(prim) or _is_deformable(prim):
+    if misfits(prim.scene.catalog, prim.kind) or not is_dynamic(prim) or _welded.at(prim) or _is_deformable(prim):
         return
     site, mass = prim.site(BODY), prim.number(MASS)
     if mass and 0 < mass < math.inf:

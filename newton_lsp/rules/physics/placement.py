@@ -28,6 +28,9 @@ _WITH_OWN_RULE = frozenset(
         "PhysxContactReportAPI",
     }
 )
+_WITH_SIMREADY_RULE = frozenset(
+    {"NewtonCollisionAPI", "NewtonMassAPI", "NewtonMaterialAPI", "NewtonMeshCollisionAPI", "NewtonMimicAPI"}
+)
 _ABSTRACT = {
     "Gprim": "shapes",
     "Imageable": "Xforms, Scopes and shapes",
@@ -64,6 +67,8 @@ def api_on_wrong_prim(prim: Prim) -> Iterator[Finding]:
     """
     catalog = prim.scene.catalog
     apis = misfits(catalog, prim.kind)
+    if apis and prim.scene.options.profile == "simready":
+        apis = tuple(api for api in apis if api not in _WITH_SIMREADY_RULE)
     if not apis or not prim.has_known_type:
         return
     # The APIs that go with a body share its one mistake.

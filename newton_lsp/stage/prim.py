@@ -160,6 +160,12 @@ class Prim:
         fits = isinstance(value, np.ndarray) and value.shape[1:] == ((width,) if width else ())
         return value if fits else None
 
+    def interpolation(self, name: str) -> str | None:
+        """The interpolation that is authored for a primvar or for `normals`."""
+        self.note_read(name)
+        attribute = self.usd.GetAttribute(name)
+        return str(attribute.GetMetadata("interpolation") or "") or None if attribute else None
+
     def targets(self, name: str) -> list[str]:
         """A relationship's composed targets. Look them up with `scene.prim`."""
         self.note_read(name)

@@ -1,0 +1,269 @@
+"""The materials of deformables: values that Newton changes, and those that it does not read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from newton_lsp.catalog.entries import Engine
+from newton_lsp.findings import Finding, Fix, Related, Site
+from newton_lsp.rules.deformable.arrays import removal
+from newton_lsp.rules.deformable.families import (
+    CABLE,
+    CLOTH,
+    MATERIAL_APIS,
+    SIM_APIS,
+    VOLUME,
+    Family,
+    is_bare_volume,
+    is_physx_deformable,
+    of_applied,
+    simulated,
+)
+from newton_lsp.rules.registry import check, declare, rule
+from newton_lsp.rules.repairs import Edit, fix
+from newton_lsp.rules.reporting import error, info, join, show, warning
+from newton_lsp.syntax.changes import SetValue
+
+if TYPE_CHECKING:
+    from newton_lsp.stage.prim import Prim
+
+DAMPING_API = "NewtonCurvesDeformableMaterialAPI"
+PHYSICS_BINDING = "material:binding:physics"
+UNAPPLIED_SHEAR = ("physics:surfaceShearStiffness", "physics:shearStiffness")
+_POISSON = "physics:poissonsRatio"
+_NEARLY_INCOMPRESSIBLE = 0.499
+_VENDOR_NAMES = {
+    f"{vendor}:{name}": f"physics:{name}"
+    for vendor in ("omniphysics", "physxDeformableBody")
+    for name in ("youngsModulus", "poissonsRatio", "density")
+}
+
+
+@rule(
+    "DEFORM.MAT.001",
+    "deformable-material-values",
+    on=MATERIAL_APIS,
+    partial=True,
+    claims=of_applied(*MATERIAL_APIS, DAMPING_API),
+)
+def poissons_ratio(prim: Prim) -> Iterator[Finding]:
+    """A deformable's material has a value that Newton ignores or changes.
+
+    Density, Young's modulus, stiffness and damping are finite and at least 0. Newton ignores any other value.
+
+    Poisson's ratio is above -1 and below 0.5. At 0.5 a material cannot be compressed at all, which Newton cannot
+    simulate: from there up to 1 it takes 0.499, and it ignores a value further out.
+
+    Bad:
+
+    ```usda
+    def Material "rubber" (prepend apiSchemas = ["PhysicsVolumeDeformableMaterialAPI"])
+    {
+        float physics:poissonsRatio = 0.7
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def Material "rubber" (prepend apiSchemas = ["PhysicsVolumeDeformableMaterialAPI"])
+    {
+        float physics:poissonsRatio = 0.47
+    }
+    ```
+    """
+    for opinion in prim.opinions.get(_POISSON, ()):
+        ratio, site = opinion.value, opinion.site()
+        if type(ratio) not in (int, float) or -1 < ratio < 0.5:
+            continue
+        fault = f"{_POISSON} is {show(ratio)}; it must be above -1 and below 0.5"
+        if 0.5 <= ratio < 1:
+            clamp = SetValue(site.address, _NEARLY_INCOMPRESSIBLE, opinion.type)
+            change = fix(f"Change to {_NEARLY_INCOMPRESSIBLE}", clamp, safe=ratio == 0.5)
+            yield warning(site, f"{fault}, or Newton uses {_NEARLY_INCOMPRESSIBLE}", change)
+        else:
+            yield error(site, f"{fault}, or Newton ignores it and uses 0.3", removal(prim, site, _POISSON))
+
+
+UNREAD = declare(
+    "DEFORM.MAT.002",
+    "deformable-material-not-read",
+    """Newton does not read a deformable's material.
+
+    It takes the elastic properties only from a material with the API of the geometry's own family, and only under
+    `physics:` names. Otherwise the deformable gets Newton's default stiffness.
+
+    | Geometry | Material API |
+    |---|---|
+    | Cable | `PhysicsCurvesDeformableMaterialAPI` |
+    | Cloth | `PhysicsSurfaceDeformableMaterialAPI` |
+    | Soft body | `PhysicsVolumeDeformableMaterialAPI` |
+
+    Bad:
+
+    ```usda
+    def Material "nylon" (prepend apiSchemas = ["PhysicsVolumeDeformableMaterialAPI"])
+    {
+        float physics:youngsModulus = 2e9
+    }
+
+    def BasisCurves "rope" (prepend apiSchemas = ["PhysicsCurvesDeformableSimAPI", "MaterialBindingAPI"])
+    {
+        uniform token type = "linear"
+        int[] curveVertexCounts = [3]
+        point3f[] points = [(0, 0, 0), (1, 0, 0), (2, 0, 0)]
+        rel material:binding:physics = </nylon>
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def Material "nylon" (prepend apiSchemas = ["PhysicsCurvesDeformableMaterialAPI"])
+    {
+        float physics:youngsModulus = 2e9
+    }
+
+    def BasisCurves "rope" (prepend apiSchemas = ["PhysicsCurvesDeformableSimAPI", "MaterialBindingAPI"])
+    {
+        uniform token type = "linear"
+        int[] curveVertexCounts = [3]
+        point3f[] points = [(0, 0, 0), (1, 0, 0), (2, 0, 0)]
+        rel material:binding:physics = </nylon>
+    }
+    ```
+    """,
+)
+
+
+@check(UNREAD, on=(*SIM_APIS, VOLUME.type))
+def unread_material(prim: Prim) -> Iterator[Finding]:
+    family = simulated(prim) or (VOLUME if is_bare_volume(prim) else None)
+    material = prim.material if family else None
+    if family is None or material is None or not material.complete or family.material_api in material.kind.applied:
+        return
+    if others := [api for api in (*MATERIAL_APIS, DAMPING_API) if api in material.kind.applied]:
+        site = prim.value_site(PHYSICS_BINDING)
+        yield warning(
+            site,
+            f"{material.name} has {join(others, 'and')} but not {family.material_api}, "
+            f"so Newton gives this {family.noun} its default stiffness; apply that API",
+            fix(f"Apply {family.material_api}", Edit(material, site).apply(family.material_api)),
+            related=[Related(material.api_site(others[0]), "the material")],
+        )
+    elif family is VOLUME and Engine.PHYSX not in prim.scene.engines and not is_physx_deformable(material):
+        yield from _vendor_names(material)
+
+
+def _vendor_names(material: Prim) -> Iterator[Finding]:
+    if names := [name for name in _VENDOR_NAMES if material.authored(name)]:
+        site = material.name_site(names[0])
+        edit = Edit(material, site)
+        free = {_VENDOR_NAMES[name]: name for name in names[::-1] if _VENDOR_NAMES[name] not in material.opinions}
+        renames = (edit.rename(name, new_name) for new_name, name in free.items())
+        yield warning(
+            site,
+            f"Newton ignores {join(names, 'and')} unless it is given PhysX's resolver; "
+            f"use physics: names, with {VOLUME.material_api}",
+            fix("Use the physics: names", edit.apply(VOLUME.material_api), *renames),
+        )
+
+
+IGNORED = declare(
+    "DEFORM.MAT.003",
+    "deformable-material-ignored",
+    """A material property has no effect on a deformable.
+
+    - A modulus, stiffness or damping is on the geometry. Newton reads them from the bound material.
+    - A `GeomSubset` binds a physics material. Newton uses one material for the whole geometry.
+    - Cloth has a shear stiffness. Newton's cloth resists shear with its stretch stiffness.
+
+    Newton also draws a cloth with the material of the whole mesh, whatever its subsets bind. That gets only a note.
+
+    Bad:
+
+    ```usda
+    def Material "cotton" (prepend apiSchemas = ["PhysicsSurfaceDeformableMaterialAPI"])
+    {
+        float physics:surfaceStretchStiffness = 200
+        float physics:surfaceShearStiffness = 20
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def Material "cotton" (prepend apiSchemas = ["PhysicsSurfaceDeformableMaterialAPI"])
+    {
+        float physics:surfaceStretchStiffness = 200
+    }
+    ```
+    """,
+)
+
+
+@check(IGNORED, on=CLOTH.material_api)
+def cloth_shear(prim: Prim) -> Iterator[Finding]:
+    for name in UNAPPLIED_SHEAR:
+        # The deprecated name is a cable's too, and is reported as deprecated there.
+        shared = name in prim.scene.catalog.schemas[CABLE.material_api].properties and prim.has(CABLE.material_api)
+        if (value := prim.number(name)) is not None and 0 <= value < float("inf") and not shared:
+            site = prim.name_site(name)
+            yield warning(
+                site,
+                f"Newton does not apply {name} = {show(value)}: its cloth resists shear with the stretch stiffness",
+                removal(prim, site, name),
+            )
+
+
+@check(IGNORED, on=SIM_APIS)
+def on_the_geometry(prim: Prim) -> Iterator[Finding]:
+    for name in prim.opinions:
+        if is_material_property(prim, name) and not name.endswith("hickness") and (family := simulated(prim)):
+            site = prim.name_site(name)
+            yield warning(
+                site,
+                f"Newton ignores {name} on the geometry; it belongs on the bound material, with {family.material_api}",
+                _move_to_material(prim, family, site, name),
+                removal(prim, site, name),
+            )
+
+
+def is_material_property(prim: Prim, name: str) -> bool:
+    """Whether only the material of a deformable declares the name. A density may be on the body."""
+    if name in prim.kind.properties or name == "physics:density":
+        return False
+    return any(prop.schema in (*MATERIAL_APIS, DAMPING_API) for prop in prim.scene.catalog.declarations(name))
+
+
+def _move_to_material(prim: Prim, family: Family, site: Site, name: str) -> Fix | None:
+    material, value = prim.material, prim.get(name)
+    if material is None or not material.has(family.material_api) or name in material.opinions:
+        return None
+    declared = material.kind.properties.get(name)
+    if declared is None or type(value) not in (int, float) or len(prim.opinions[name]) > 1:
+        return None
+    changes = Edit(prim, site).remove(name), Edit(material, site).set(name, float(show(value)))
+    return fix(f"Move it to {material.name}", *changes)
+
+
+@check(IGNORED, on="GeomSubset")
+def subset_material(prim: Prim) -> Iterator[Finding]:
+    if prim.parent is None or (family := simulated(prim.parent)) is None:
+        return
+    for name in (PHYSICS_BINDING, "material:binding"):
+        material = next(filter(None, map(prim.scene.prim, prim.targets(name))), None)
+        if material is None:
+            continue
+        site = prim.name_site(name)
+        if name == PHYSICS_BINDING or material.has("PhysicsMaterialAPI", *MATERIAL_APIS):
+            yield warning(
+                site,
+                f"Newton ignores the physics of {material.name} on a subset, and uses one material for the whole "
+                f"{family.noun}; bind it to {prim.parent.name}",
+                removal(prim, site, name) if name == PHYSICS_BINDING else None,
+            )
+            return
+        if family is CLOTH and prim.token("familyName") == "materialBind":
+            yield info(site, f"Newton draws all of {prim.parent.name} with one material, and not with {material.name}")

@@ -31,6 +31,8 @@ class Joint:
     excluded: bool
     certain: bool
     """Whether both ends are known: no target is dead, half typed or incompletely composed."""
+    targets: tuple[tuple[str, ...], ...]
+    """The paths of each of `ENDS`. Engines read the first."""
 
     @property
     def bodies(self) -> list[Prim]:
@@ -122,13 +124,13 @@ def mechanisms(scene: Scene) -> dict[Prim, Mechanism]:
 def _joint(prim: Prim) -> Joint:
     certain = prim.complete and not (prim.damaged and prim.damaged.intersection(ENDS + _SWITCHES))
     bodies: list[Prim | None] = []
-    for end in ENDS:
-        paths = prim.targets(end)
+    targets = tuple(tuple(prim.targets(end)) for end in ENDS)
+    for paths in targets:
         target = prim.scene.prim(paths[0]) if paths else None
         certain = certain and (not paths or (target is not None and _fully_known(target)))
         bodies.append(body_of(target) if target and target.live else None)
     enabled, excluded = map(prim.flag, _SWITCHES)
-    return Joint(prim, bodies[0], bodies[1], enabled is not False, bool(excluded), certain)
+    return Joint(prim, bodies[0], bodies[1], enabled is not False, bool(excluded), certain, targets)
 
 
 def _fully_known(prim: Prim) -> bool:

@@ -142,8 +142,10 @@ def _frame(joint: Prim, end: int) -> _Frame | None:
     target = target_of(joint, ENDS[end])
     matrix = target.world.tolist() if target else _WORLD
     origin = [offset + start for offset, start in zip(combine(position, matrix), matrix[3], strict=False)]
-    turned = rotation_of(matrix) if 0 < math.hypot(*rotation) < math.inf else None
-    return _Frame(origin, [combine(axis, turned) for axis in basis_of(rotation)] if turned else None, matrix)
+    axes = rotation_of(matrix) if 0 < math.hypot(*rotation) < math.inf else None
+    if axes and any(rotation[1:]):
+        axes = [combine(axis, axes) for axis in basis_of(rotation)]
+    return _Frame(origin, axes, matrix)
 
 
 def _gap(first: _Frame, second: _Frame, freedom: _Freedom, meters_per_unit: float) -> Vector | None:

@@ -62,7 +62,9 @@ def invalid_mesh(prim: Prim) -> Iterator[Finding]:
     points, counts, indices = arrays.values()
     if empty:
         message = f"this collision mesh has no {join(empty)}, so nothing collides and Newton may refuse the asset"
-        yield error(prim.site(COLLIDER), f"{message}; give it a shape, or remove {COLLIDER}")
+        # A mesh with nothing at all may be a placeholder that a program or another layer fills in.
+        report = warning if len(empty) == len(arrays) else error
+        yield report(prim.site(COLLIDER), f"{message}; give it a shape, or remove {COLLIDER}")
     elif points is not None and counts is not None and indices is not None:
         yield from _bad_points(prim, points)
         yield from _bad_counts(prim, counts, len(indices))

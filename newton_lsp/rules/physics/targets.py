@@ -96,8 +96,8 @@ def several_bodies(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    for end in ENDS:
-        paths = prim.targets(end)
+    joint = joints.at(prim)
+    for end, paths in zip(ENDS, joint.targets, strict=True) if joint else ():
         if len(paths) > 1:
             first, *extras = (prim.target_site(end, path) for path in paths)
             together = all(extra.layer == first.layer and extra.address.entry for extra in extras)
@@ -215,7 +215,8 @@ def target_not_a_body(prim: Prim) -> Iterator[Finding]:
 
 def target_of(joint: Prim, end: str) -> Prim | None:
     """The prim that the engine reads for one end."""
-    paths = joint.targets(end)
+    row = joints.at(joint)
+    paths = row.targets[ENDS.index(end)] if row else ()
     return joint.scene.prim(paths[0]) if paths else None
 
 

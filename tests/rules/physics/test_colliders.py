@@ -46,7 +46,7 @@ def test_inherited_scale_is_reported_once_where_it_is_written():
         (mesh(counts="3, 3, 3"), "warning", "adds up to 9"),
         (mesh(counts="3, 3, 9, -3"), "error", "faceVertexCounts[3] is -3"),
         (mesh(points=""), "error", "has no points"),
-        (prim("Mesh", "m", apis="Collision"), "error", "has no points, faceVertexCounts or faceVertexIndices"),
+        (prim("Mesh", "m", apis="Collision"), "warning", "has no points, faceVertexCounts or faceVertexIndices"),
     ],
 )
 def test_invalid_meshes(source, severity, words):

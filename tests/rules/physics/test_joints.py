@@ -1,6 +1,6 @@
 import pytest
 
-from tests.harness import expect, findings, fixed
+from tests.harness import expect, findings, fixed, layer, project
 from tests.rules.physics.usda import body, joint, prim
 
 PAIR = body("base") + body("arm")
@@ -103,3 +103,15 @@ def test_drives_of_a_generic_joint():
     unlimited = {"type": "", "apis": "PhysicsDriveAPI:rotX"}
     expect(hinge(drive, **unlimited), select="PHYSICS", target="physx")
     expect(hinge(drive, **unlimited, expect="warning PHYSICS.JT.007 Newton drops"), select="PHYSICS", target="newton")
+
+
+def test_editing_a_target_is_followed():
+    with project(select="PHYSICS") as opened:
+        for body1, codes in [
+            ("</arm>", []),
+            ("[</arm>, </base>]", ["JT.003"]),
+            ("</gone>", ["JT.002"]),
+            ("</arm>", []),
+        ]:
+            found = opened.found(layer(ends("</base>", body1)))
+            assert [each.code.removeprefix("PHYSICS.") for each in found] == codes

@@ -1,0 +1,73 @@
+/** The commands of the palette. */
+
+import { commands, type Disposable, type LogOutputChannel, window } from "vscode";
+import type { Installer } from "./installer";
+import type { ModelView } from "./modelView";
+import { CHECK_MODEL, CHECK_WORKSPACE, SIMULATE, type WorkspaceSummary } from "./protocol";
+import type { Session } from "./session";
+import { counted } from "./wording";
+
+export function registerCommands(
+  session: Session,
+  view: ModelView,
+  installer: Installer,
+  log: LogOutputChannel,
+): Disposable[] {
+  /** The language client registers the server's commands as it starts. */
+  async function onServer<Result>(command: string, ...args: unknown[]): Promise<Result> {
+    await session.connection();
+    return commands.executeCommand<Result>(command, ...args);
+  }
+
+  function modelUri(): string {
+    if (!view.document) throw new Error("Open a .usda file first.");
+    return view.document.toString();
+  }
+
+  async function simulate(): Promise<void> {
+    const uri = modelUri();
+    const seconds = await window.showInputBox({
+      prompt: "Seconds to simulate",
+      value: "1",
+      validateInput: (text) => (Number(text) > 0 && Number(text) < Infinity ? undefined : "Enter a positive number."),
+    });
+    if (seconds) await onServer(SIMULATE, uri, Number(seconds));
+  }
+
+  async function checkWorkspace(): Promise<void> {
+    const result = await onServer<WorkspaceSummary | null>(CHECK_WORKSPACE);
+    if (!result) return;
+    const { files, errors, warnings } = result;
+    if (errors + warnings) await commands.executeCommand("workbench.panel.markers.view.focus");
+    const found = `${counted(errors, "error")}, ${counted(warnings, "warning")}`;
+    void window.showInformationMessage(`Checked ${counted(files, "file")}: ${found}.`);
+  }
+
+  async function install(): Promise<void> {
+    if (!(await installer.offer())) return;
+    await session.restart();
+    const { server } = session;
+    if (server && server.source !== "private environment") {
+      void window.showInformationMessage(
+        `Installed, but ${server.command} (${server.source}) comes first and stays in use.`,
+      );
+    }
+  }
+
+  async function installModel(): Promise<void> {
+    if (await installer.addModel(session.server)) await session.restart();
+  }
+
+  const handlers = {
+    checkModel: () => onServer(CHECK_MODEL, modelUri()),
+    simulate,
+    checkWorkspace,
+    fixAll: () =>
+      commands.executeCommand("editor.action.sourceAction", { kind: "source.fixAll.newton-lsp", apply: "first" }),
+    restart: () => session.restart(),
+    showLog: () => log.show(),
+    install,
+    installModel,
+  };
+  return Object.entries(handlers).map(([name, handler]) => commands.registerCommand(`newtonLsp.${name}`, handler));
+}

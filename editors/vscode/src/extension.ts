@@ -1,0 +1,58 @@
+/** Puts the parts together. All knowledge of USD is the server's. */
+
+import { type ExtensionContext, window, workspace } from "vscode";
+import type { Middleware } from "vscode-languageclient";
+import { registerCommands } from "./commands";
+import { Installer } from "./installer";
+import { ModelView } from "./modelView";
+import { PrivateEnvironment } from "./privateEnvironment";
+import { CHECK_MODEL } from "./protocol";
+import { pythonEnvironments } from "./python";
+import { linkCode, registerRulePages } from "./rules";
+import { Session } from "./session";
+import { programSetting, SECTION } from "./settings";
+import { createStatusItem } from "./statusItem";
+
+let running: Session | undefined;
+
+export function activate(context: ExtensionContext): void {
+  const log = window.createOutputChannel("Newton LSP", { log: true });
+  const environment = new PrivateEnvironment(context.globalStorageUri.fsPath, context.asAbsolutePath("dist"));
+  const installer = new Installer(environment, log);
+  const middleware: Middleware = {
+    handleDiagnostics: (uri, diagnostics, next) => next(uri, diagnostics.map(linkCode)),
+    executeCommand: (command, args, next): unknown => {
+      if (command === CHECK_MODEL) void view.show();
+      return next(command, args);
+    },
+  };
+  const session = (running = new Session(installer, middleware, log));
+  const view = new ModelView(session);
+
+  async function followInterpreter(): Promise<void> {
+    const subscription = (await pythonEnvironments())?.onDidChangeActiveEnvironmentPath(() => {
+      if (!programSetting("server.path") && !programSetting("server.python")) void session.restart();
+    });
+    if (subscription) context.subscriptions.push(subscription);
+  }
+
+  context.subscriptions.push(
+    log,
+    view,
+    createStatusItem(session),
+    ...registerRulePages(session),
+    ...registerCommands(session, view, installer, log),
+    workspace.onDidCloseTextDocument(({ uri }) => session.forget(uri)),
+    workspace.onDidGrantWorkspaceTrust(() => Promise.all([session.restart(), followInterpreter()])),
+    workspace.onDidChangeConfiguration((change) => {
+      if (change.affectsConfiguration(`${SECTION}.server`)) void session.restart();
+      else if (change.affectsConfiguration(SECTION)) void session.sendSettings();
+    }),
+  );
+  void session.restart();
+  void followInterpreter();
+}
+
+export async function deactivate(): Promise<void> {
+  await running?.stop();
+}

@@ -1,0 +1,78 @@
+/** The questions, progress and messages around installing the server. */
+
+import { commands, env, type LogOutputChannel, ProgressLocation, window } from "vscode";
+import type { Server } from "./discovery";
+import type { PrivateEnvironment } from "./privateEnvironment";
+import { reasonOf } from "./programs";
+import { NoSuitablePython, suitablePython } from "./python";
+import { SECTION } from "./settings";
+
+const INSTALL = "Install";
+const WITH_MODEL = "Install with Model Checks";
+const STEP = /^(Creating an environment|Waiting for .*|Collecting [\w.-]+|Installing collected packages)/;
+
+export class Installer {
+  constructor(
+    readonly environment: PrivateEnvironment,
+    private readonly log: LogOutputChannel,
+  ) {}
+
+  /** Whether the user accepted and it worked. */
+  async offer(opening = ""): Promise<boolean> {
+    const answer = await window.showInformationMessage(
+      `${opening}Install newton-lsp into a private Python environment? pip downloads its dependencies. ` +
+        "Model checks also need Newton and Warp, a much larger download, and can be added later.",
+      INSTALL,
+      WITH_MODEL,
+    );
+    return answer !== undefined && this.install("Installing newton-lsp", answer === WITH_MODEL);
+  }
+
+  update(): Promise<boolean> {
+    return this.install("Updating newton-lsp", false);
+  }
+
+  /** An environment of the user's own is theirs to change, so they get the command instead. */
+  async addModel(server: Server | undefined): Promise<boolean> {
+    if (!server || server.source === "private environment") return this.install("Installing Newton and Warp", true);
+    const python = server.source === "Python environment" ? `"${server.command}"` : "python";
+    const command = `${python} -m pip install "${this.environment.wheel}[model]"`;
+    const message = `Run this in the environment of ${server.command}, then restart the server: ${command}`;
+    if (await window.showInformationMessage(message, "Copy Command")) await env.clipboard.writeText(command);
+    return false;
+  }
+
+  private async install(title: string, model: boolean): Promise<boolean> {
+    const abort = new AbortController();
+    try {
+      await window.withProgress(
+        { location: ProgressLocation.Notification, title, cancellable: true },
+        (progress, token) => {
+          token.onCancellationRequested(() => abort.abort());
+          const onLine = (line: string) => {
+            this.log.info(line);
+            const step = STEP.exec(line)?.[0];
+            if (step) progress.report({ message: step });
+          };
+          return this.environment.install({ model, base: suitablePython, signal: abort.signal, onLine });
+        },
+      );
+      return true;
+    } catch (error) {
+      this.log.error(`${title}: ${reasonOf(error)}`);
+      if (!abort.signal.aborted) void this.explain(title, error);
+      return false;
+    }
+  }
+
+  private async explain(title: string, error: unknown): Promise<void> {
+    if (error instanceof NoSuitablePython) {
+      const answer = await window.showErrorMessage(error.message, "Open Settings", "Try Again");
+      if (answer === "Open Settings")
+        await commands.executeCommand("workbench.action.openSettings", `${SECTION}.server`);
+      if (answer === "Try Again") await commands.executeCommand("newtonLsp.install");
+    } else if (await window.showErrorMessage(`${title} failed. ${reasonOf(error)}`, "Show Log")) {
+      this.log.show();
+    }
+  }
+}

@@ -106,7 +106,7 @@ class Workspace:
         return catalog
 
     def analyze(self, path: str, shown: frozenset[str] | None = None) -> Analysis | None:
-        """Check the newest version of an open buffer. `shown` are the layers with reports of their own: the open ones."""
+        """Check the newest version of an open buffer. `shown` have reports of their own; by default, the open ones."""
         with self._turn:
             buffer = self.buffers.get(path)
             if buffer is None:

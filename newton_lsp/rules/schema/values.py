@@ -96,7 +96,9 @@ def _offender(prop: Property, value: Any) -> float | str | None:
     if isinstance(value, str | list):
         tokens = [value] if isinstance(value, str) else value
         allowed = (*prop.tokens, prop.default)
-        return next((token for token in tokens if prop.tokens and isinstance(token, str) and token not in allowed), None)
+        return next(
+            (token for token in tokens if prop.tokens and isinstance(token, str) and token not in allowed), None
+        )
     if isinstance(value, np.ndarray) and value.size:
         # The extremes decide for an interval, and carry any NaN.
         value = (value.min().item(), value.max().item())

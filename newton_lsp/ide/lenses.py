@@ -1,0 +1,29 @@
+"""The model's figures above articulation roots and deformable prims."""
+
+from collections.abc import Iterator
+
+from newton_lsp.findings import Site
+from newton_lsp.ide.snapshot import Snapshot
+from newton_lsp.model.report import Report
+from newton_lsp.syntax.address import Address, Span
+from newton_lsp.syntax.locate import locate
+
+
+def lenses(snapshot: Snapshot) -> Iterator[tuple[Span, str]]:
+    for prim, site, title in _titles(snapshot.model) if snapshot.model else ():
+        facts = snapshot.composition.prims.get(prim or "")
+        own = [key.path for key in (facts.specs if facts else ()) if key.layer == snapshot.path]
+        own += [site.address.path] if site and site.layer == snapshot.path else []
+        if own and (span := locate(snapshot.document, Address(own[0]))):
+            yield span, title
+
+
+def _titles(report: Report) -> Iterator[tuple[str | None, Site | None, str]]:
+    for articulation in report.articulations:
+        if articulation.authored:
+            yield articulation.prim, articulation.site, str(articulation.totals)
+    for deformable in report.deformables:
+        for member in deformable.members:
+            yield member.prim, member.site, deformable.summary(member)
+        if not deformable.members:
+            yield deformable.prim, deformable.site, deformable.summary()

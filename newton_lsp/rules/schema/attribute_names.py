@@ -1,0 +1,204 @@
+"""Attributes that no engine will read under the name they have, or on the prim they are on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from newton_lsp.catalog.catalog import Catalog
+from newton_lsp.catalog.entries import Kind, Property
+from newton_lsp.findings import Finding
+from newton_lsp.rules.newton.joint_tuning import API as NEWTON_JOINT
+from newton_lsp.rules.registry import rule
+from newton_lsp.rules.repairs import Edit, fix
+from newton_lsp.rules.reporting import closest, join, warning
+from newton_lsp.rules.schema.spelling import Guess, looks_like_ours, near_miss
+from newton_lsp.stage.derived import Derived
+from newton_lsp.syntax.address import Part
+from newton_lsp.syntax.changes import Rename
+
+if TYPE_CHECKING:
+    from newton_lsp.stage.prim import Prim
+    from newton_lsp.stage.scene import Scene
+
+# Shorter names are too easily one slip from another word.
+_SHORTEST_GUESSED = 6
+
+
+@rule("SCHEMA.001", "unknown-attribute", partial=True)
+def unknown_attribute(prim: Prim) -> Iterator[Finding]:
+    """An attribute's name is misspelt, or is in an engine's namespace without being known to it.
+
+    OpenUSD stores any name, and engines pass over those that they do not know. Left alone are other vendors' names
+    that are no near miss, `custom` attributes that are none, the names that Newton reads without a schema, and those
+    that a physics scene declares to Newton with `assignment` and `frequency` in their `customData`.
+
+    Bad:
+
+    ```usda
+    def PhysicsRevoluteJoint "elbow" (prepend apiSchemas = ["NewtonJointAPI"])
+    {
+        float newton:armatrue = 0.02
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def PhysicsRevoluteJoint "elbow" (prepend apiSchemas = ["NewtonJointAPI"])
+    {
+        float newton:armature = 0.02
+    }
+    ```
+    """
+    catalog, declared = prim.scene.catalog, prim.kind.properties
+    for name, opinions in prim.opinions.items():
+        if name in declared or not (verdict := _judge(catalog, prim.kind, name)):
+            continue
+        guess, near = verdict
+        if name.startswith("newton:") and name in _declared_to_newton(prim.scene):
+            continue
+        for opinion in opinions:
+            # Only a near miss is certain enough where an unknown schema might declare the name, or the author did.
+            if near or (prim.complete and not opinion.custom and _all_schemas_known(prim)):
+                free = guess and guess.name not in prim.opinions
+                yield warning(
+                    opinion.site(Part.NAME),
+                    f"no engine reads {name}, so it is ignored" + (f"; did you mean {guess.name}?" if guess else ""),
+                    fix(f"Rename to {guess.name}", Rename(opinion.path, guess.name), safe=guess.evident)
+                    if guess and free
+                    else None,
+                )
+
+
+@rule("SCHEMA.007", "api-not-applied")
+def api_not_applied(prim: Prim) -> Iterator[Finding]:
+    """An attribute belongs to an API that is not applied, or to another type of prim.
+
+    Engines look for the API first, and never see the attribute without it. This is judged on the composed stage, so
+    the API may come from any layer. The attributes that Newton reads without their API are fine.
+
+    Bad:
+
+    ```usda
+    def Cube "crate" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"])
+    {
+        float physxContactReport:threshold = 5
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def Cube "crate" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI", "PhysxContactReportAPI"])
+    {
+        float physxContactReport:threshold = 5
+    }
+    ```
+    """
+    declared = prim.kind.properties
+    for name in prim.opinions:
+        if name not in declared and (props := _stranded(prim.scene.catalog, prim.kind, name)):
+            opinion = prim.opinion(name)
+            if opinion and opinion.has_value and _all_schemas_known(prim):
+                yield _report_stranded(prim, name, props)
+
+
+@Derived
+def _declared_to_newton(scene: Scene) -> frozenset[str]:
+    return frozenset(
+        name
+        for prim in scene.prims("PhysicsScene")
+        for name, opinions in prim.opinions.items()
+        if any({"assignment", "frequency"} <= opinion.custom_data.keys() for opinion in opinions)
+    )
+
+
+@lru_cache(maxsize=16384)
+def _judge(catalog: Catalog, kind: Kind, name: str) -> tuple[Guess | None, bool] | None:
+    """None for a name to leave alone. Else the name that was probably meant, and whether it is a near miss."""
+    namespace = name.partition(":")[0]
+    if (":" in name and catalog.declarations(name)) or catalog.is_open_name(name):
+        return None
+    own = [each for each in kind.properties if ":" not in each or catalog.declarations(each)]
+    ours = ":" in name and (looks_like_ours(name) or namespace in _namespaces(catalog))
+    known = [*own, *(each for each in catalog.physics_names() if ":" in each)] if ":" in name else own
+    slips = 0 if len(name.rpartition(":")[2]) < _SHORTEST_GUESSED and not ours else 2 if ours else 1
+    guess = near_miss(name, own, slips) or near_miss(name, known, slips)
+    if namespace == "newton" and catalog.is_open(kind):
+        return (guess, True) if guess and guess.evident else None
+    if guess and (guess.evident or not _is_numbered_sibling(name, guess.name)):
+        return guess, True
+    if not looks_like_ours(name) or namespace not in _namespaces(catalog):
+        return None
+    similar = _same_last_word(name, own) or closest(name, _in_namespace(own, namespace), 0.6, _last_word)
+    similar = similar or closest(name, _in_namespace(known, namespace), 0.8, _last_word)
+    return (Guess(similar, False) if similar else None), False
+
+
+@lru_cache(maxsize=1)
+def _namespaces(catalog: Catalog) -> frozenset[str]:
+    return frozenset(name.partition(":")[0] for name in catalog.physics_names() if ":" in name)
+
+
+def _in_namespace(names: list[str], namespace: str) -> list[str]:
+    return [name for name in names if name.startswith(namespace + ":")]
+
+
+def _last_word(name: str) -> str:
+    return name.rpartition(":")[2]
+
+
+def _same_last_word(name: str, own: list[str]) -> str | None:
+    return next((each for each in own if ":" in each and _last_word(each) == _last_word(name)), None)
+
+
+def _is_numbered_sibling(name: str, known: str) -> bool:
+    """`points2` beside `points` is someone's own data."""
+    return not looks_like_ours(name) and name.rstrip("0123456789_s") == known.rstrip("s")
+
+
+def _all_schemas_known(prim: Prim) -> bool:
+    """A misspelt or incomplete API is the one mistake; its attributes are not more of them."""
+    schemas = prim.scene.catalog.schemas
+    return prim.has_known_type and not any(
+        looks_like_ours(entry) and (entry.partition(":")[0] not in schemas or entry not in prim.kind.schemas)
+        for entry in prim.kind.applied
+    )
+
+
+@lru_cache(maxsize=16384)
+def _stranded(catalog: Catalog, kind: Kind, name: str) -> tuple[Property, ...]:
+    """The declarations of a name that the prim lacks, those that fit it first. Empty if it is read all the same."""
+    props = catalog.declarations(name) if ":" in name else ()
+    if name.startswith("newton:") and catalog.is_open(kind):
+        return ()
+    for prop in props:
+        fits = (
+            catalog.fits(prop.schema, kind) if prop.schema else not prop.applies_to or kind.schemas & {*prop.applies_to}
+        )
+        # Deprecated names, and Newton's joint tuning on other prims, have rules of their own.
+        if prop.deprecation or (fits and (prop.bare or not prop.schema)) or prop.schema == NEWTON_JOINT:
+            return ()
+    return tuple(sorted(props, key=lambda prop: not _can_apply(catalog, kind, prop)))
+
+
+def _can_apply(catalog: Catalog, kind: Kind, prop: Property) -> bool:
+    api, _, instance = prop.schema.partition(":")
+    schema = catalog.schemas.get(api)
+    if not schema or not schema.is_api or schema.deprecation or not catalog.fits(api, kind):
+        return False
+    return not schema.instances or instance in catalog.instances_for(api, kind)
+
+
+def _report_stranded(prim: Prim, name: str, props: tuple[Property, ...]) -> Finding:
+    site = prim.name_site(name)
+    edit = Edit(prim, site)
+    remove = fix(f"Remove {name}", edit.remove(name))
+    apis = [prop.schema for prop in props if _can_apply(prim.scene.catalog, prim.kind, prop)][:3]
+    if apis:
+        message = f"{name} is ignored, because {join(apis)} is not applied to {prim.name}"
+        return warning(site, message, *(fix(f"Apply {api}", edit.apply(api)) for api in apis), remove)
+    owners = [prop.schema or f"a {join(prop.applies_to)}" for prop in props][:3]
+    return warning(site, f"{name} is ignored on {prim.described}; it belongs to {join(owners)}", remove)

@@ -1,0 +1,185 @@
+"""The names of prim types and of applied APIs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from newton_lsp.catalog.catalog import Catalog
+from newton_lsp.catalog.entries import Kind, Schema
+from newton_lsp.findings import Finding, Site
+from newton_lsp.rules.registry import rule
+from newton_lsp.rules.repairs import fix
+from newton_lsp.rules.reporting import closest, error, join, warning
+from newton_lsp.rules.schema.spelling import Guess, looks_like_ours, near_miss
+from newton_lsp.syntax.changes import Change, Remove, Retype, SetValue
+
+if TYPE_CHECKING:
+    from newton_lsp.stage.prim import Prim
+
+_SHORTEST_GUESSED = 5
+_LONG_NAME = 14
+
+
+@rule("SCHEMA.002", "unknown-api", partial=True)
+def unknown_api(prim: Prim) -> Iterator[Finding]:
+    """An entry of `apiSchemas` is misspelt, or is no API.
+
+    OpenUSD skips an entry that it does not know, and with it go all of that API's attributes. Other vendors' APIs are
+    left alone, unless they are a near miss of a known one.
+
+    Bad:
+
+    ```usda
+    def Cube "crate" (prepend apiSchemas = ["PhysicsRigidbodyAPI"])
+    {
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def Cube "crate" (prepend apiSchemas = ["PhysicsRigidBodyAPI"])
+    {
+    }
+    ```
+    """
+    catalog = prim.scene.catalog
+    if _all_in_order(catalog, prim.kind):
+        return
+    for entry, site in prim.api_entries():
+        api, colon, instance = entry.partition(":")
+        schema = catalog.schemas.get(api)
+        remove = fix(f"Remove {entry}", Remove(site.address), safe=False)
+        if entry not in prim.kind.applied:
+            continue
+        if schema and not schema.is_api:
+            yield warning(site, f"{api} is a prim type, not an API, so it is ignored here", remove)
+        elif not schema and (guess := _guess(catalog, api, is_api=True)):
+            meant = guess.name + colon + instance
+            rename = fix(f"Change to {meant}", _replacement(prim, site, meant), safe=guess.evident)
+            yield warning(site, f"there is no API {api}, so it is ignored; did you mean {guess.name}?", rename)
+        elif not schema and looks_like_ours(api):
+            yield warning(site, f"{api} is not among the known physics APIs, so it is probably ignored")
+
+
+@rule("SCHEMA.003", "unknown-type", partial=True)
+def unknown_type(prim: Prim) -> Iterator[Finding]:
+    """A prim's type is misspelt, or is the name of an API.
+
+    A prim of an unknown type is no joint, shape or transform to any engine. Other vendors' types are left alone, unless
+    they are a near miss of a known one.
+
+    Bad:
+
+    ```usda
+    def PhysicsRevoluteJiont "elbow"
+    {
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def PhysicsRevoluteJoint "elbow"
+    {
+    }
+    ```
+    """
+    catalog = prim.scene.catalog
+    schema = catalog.schemas.get(prim.type)
+    if not prim.type or (schema and not schema.is_api):
+        return
+    for name, site in prim.type_entries():
+        if name != prim.type:
+            continue
+        if schema:
+            yield warning(
+                site, f"{name} is an API, not a prim type; give the prim a type, and list {name} in apiSchemas"
+            )
+        elif guess := _guess(catalog, name, is_api=False):
+            retype = fix(f"Change to {guess.name}", Retype(site.address.path, guess.name), safe=guess.evident)
+            message = f"there is no prim type {name}, so engines pass over the prim; did you mean {guess.name}?"
+            yield warning(site, message, retype)
+        elif looks_like_ours(name):
+            yield warning(site, f"{name} is not among the known physics types, so the prim is probably ignored")
+
+
+@rule("SCHEMA.008", "api-instance-name", partial=True)
+def api_instance_name(prim: Prim) -> Iterator[Finding]:
+    """A multiple-apply API has no instance name, or a single-apply API has one.
+
+    Drives, limits and other per-axis APIs are applied once for each axis, as in `PhysicsDriveAPI:angular`. OpenUSD
+    ignores an entry with a name too few or too many.
+
+    Bad:
+
+    ```usda
+    def PhysicsRevoluteJoint "elbow" (prepend apiSchemas = ["PhysicsDriveAPI"])
+    {
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def PhysicsRevoluteJoint "elbow" (prepend apiSchemas = ["PhysicsDriveAPI:angular"])
+    {
+    }
+    ```
+    """
+    catalog = prim.scene.catalog
+    if _all_in_order(catalog, prim.kind):
+        return
+    for entry, site in prim.api_entries():
+        api, _, instance = entry.partition(":")
+        schema = catalog.schemas.get(api)
+        if entry not in prim.kind.applied or not schema or not schema.is_api or schema.multiple == bool(instance):
+            continue
+        report = error if schema.physics else warning
+        if instance:
+            plain = fix(f"Change to {api}", _replacement(prim, site, api))
+            yield report(site, f"{api} takes no instance name, so {entry} is ignored", plain)
+            continue
+        names = [f"{api}:{each}" for each in _likely_instances(prim, schema)]
+        fixes = [fix(f"Change to {name}", _replacement(prim, site, name)) for name in names]
+        example = join(names[:3]) if names else f"{api}:name"
+        yield report(site, f"{api} is ignored without an instance name; write {example}", *fixes)
+
+
+@lru_cache(maxsize=4096)
+def _all_in_order(catalog: Catalog, kind: Kind) -> bool:
+    def in_order(entry: str) -> bool:
+        api = entry.partition(":")[0]
+        if api in catalog.schemas:
+            return entry in kind.schemas and catalog.schemas[api].is_api
+        return not looks_like_ours(api) and not _guess(catalog, api, is_api=True)
+
+    return all(map(in_order, kind.applied))
+
+
+@lru_cache(maxsize=4096)
+def _guess(catalog: Catalog, name: str, is_api: bool) -> Guess | None:
+    known = [each for each in catalog.schemas if each.endswith("API") == is_api]
+    slips = 0 if len(name) < _SHORTEST_GUESSED else 2 if looks_like_ours(name) or len(name) >= _LONG_NAME else 1
+    guess = near_miss(name, known, slips)
+    # The names of the C++ and Python classes, and names without their suffix or prefix, are slips too.
+    for alias in (name + "API", "Physics" + name, name.removeprefix("Usd"), name.removeprefix("UsdGeom")):
+        if not guess and alias != name and (found := near_miss(alias, known, 0)):
+            guess = Guess(found.name, evident=False)
+    if not guess and looks_like_ours(name) and (similar := closest(name, known, 0.9)):
+        guess = Guess(similar, evident=False)
+    return guess
+
+
+def _replacement(prim: Prim, site: Site, entry: str) -> Change:
+    return Remove(site.address) if entry in prim.kind.applied else SetValue(site.address, entry, "token")
+
+
+def _likely_instances(prim: Prim, schema: Schema) -> list[str]:
+    """Those that the prim's attributes use, else all that fit it."""
+    catalog = prim.scene.catalog
+    owners = (prop.schema.partition(":") for name in prim.opinions for prop in catalog.declarations(name))
+    used = [instance for api, _, instance in owners if api == schema.name]
+    return list(dict.fromkeys(used or catalog.instances_for(schema.name, prim.kind)))

@@ -1,0 +1,174 @@
+"""A layer's default prim, and a physics stage's units and up axis."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from newton_lsp.findings import Finding, Fix
+from newton_lsp.rules.registry import STAGE, rule
+from newton_lsp.rules.repairs import fix
+from newton_lsp.rules.reporting import closest, error, info, show, warning
+from newton_lsp.stage.engines import has_physics
+from newton_lsp.syntax.address import Address, Part
+from newton_lsp.syntax.changes import SetValue, Value
+
+if TYPE_CHECKING:
+    from newton_lsp.stage.prim import Prim
+    from newton_lsp.stage.scene import Scene
+
+_MAX_OFFERS = 4
+
+
+@rule("STAGE.004", "default-prim", on=STAGE, partial=True)
+def default_prim(root: Prim) -> Iterator[Finding]:
+    """`defaultPrim` names no prim, or a physics asset has none.
+
+    A reference without a prim path takes the default prim. If that does not exist, the reference comes in empty.
+
+    Bad:
+
+    ```usda
+    #usda 1.0
+    (
+        defaultPrim = "World"
+    )
+
+    def Xform "Robot"
+    {
+    }
+    ```
+
+    Good:
+
+    ```usda
+    #usda 1.0
+    (
+        defaultPrim = "Robot"
+    )
+
+    def Xform "Robot"
+    {
+    }
+    ```
+    """
+    scene = root.scene
+    if not root.complete:
+        return
+    layer = scene.graph.root
+    name = scene.metadata("defaultPrim")
+    site = scene.metadata_site("defaultPrim")
+    names = scene.root_prims(layer)
+    if not name:
+        if names and has_physics(scene) and not scene.prims("PhysicsScene"):
+            fixes = [_set("defaultPrim", each, "token") for each in names[:_MAX_OFFERS]]
+            yield info(site, "there is no defaultPrim, so a reference to this asset has to name a prim", *fixes)
+    elif scene.surely_missing("/" + name.lstrip("/")):
+        meant = closest(name, names)
+        offers = [meant] if meant else names[:_MAX_OFFERS]
+        evident = bool(meant and meant.lower() == name.lower())
+        message = f"defaultPrim is {show(name)}, but there is no such prim, so references to this file come in empty"
+        yield error(site, message, *(_set("defaultPrim", each, "token", evident) for each in offers))
+
+
+@rule("STAGE.005", "stage-units", on=STAGE)
+def stage_units(root: Prim) -> Iterator[Finding]:
+    """A physics stage does not state its length unit, or states an impossible unit.
+
+    Without `metersPerUnit`, OpenUSD and PhysX take lengths as centimetres, and Newton takes them as metres. Only the
+    root layer's metadata counts: that of sublayers and references is ignored.
+
+    Bad:
+
+    ```usda
+    #usda 1.0
+    (
+        upAxis = "Z"
+    )
+
+    def PhysicsScene "scene"
+    {
+    }
+    ```
+
+    Good:
+
+    ```usda
+    #usda 1.0
+    (
+        metersPerUnit = 1
+        upAxis = "Z"
+    )
+
+    def PhysicsScene "scene"
+    {
+    }
+    ```
+    """
+    scene = root.scene
+    if not _is_physics_stage(scene):
+        return
+    for key in ("metersPerUnit", "kilogramsPerUnit"):
+        value, site = scene.metadata(key), scene.metadata_site(key)
+        if value is not None and not 0 < value < math.inf:
+            yield error(site, f"{key} is {show(value)}; it must be greater than 0", _set(key, 1, "double"))
+    if scene.metadata("metersPerUnit") is None:
+        site = scene.metadata_site("metersPerUnit")
+        message = "metersPerUnit is not set, so OpenUSD and PhysX read lengths as centimetres, and Newton as metres"
+        yield warning(site, message, *(_set("metersPerUnit", unit, "double") for unit in (1, 0.01)))
+
+
+@rule("STAGE.006", "up-axis", on=STAGE)
+def up_axis(root: Prim) -> Iterator[Finding]:
+    """A physics stage does not state which way is up, or names an axis other than Y or Z.
+
+    Without `upAxis`, Y is up and gravity pulls along -Y, which lays a robot built for Z on its side. A physics scene
+    that sets `physics:gravityDirection` does not depend on it.
+
+    Bad:
+
+    ```usda
+    #usda 1.0
+    (
+        metersPerUnit = 1
+    )
+
+    def PhysicsScene "scene"
+    {
+    }
+    ```
+
+    Good:
+
+    ```usda
+    #usda 1.0
+    (
+        metersPerUnit = 1
+        upAxis = "Z"
+    )
+
+    def PhysicsScene "scene"
+    {
+    }
+    ```
+    """
+    scene = root.scene
+    axis, site = scene.metadata("upAxis"), scene.metadata_site("upAxis")
+    if axis in ("Y", "Z") or not _is_physics_stage(scene):
+        return
+    evident = axis is not None and axis.upper() in ("Y", "Z")
+    fixes = [_set("upAxis", each, "token", evident) for each in ([axis.upper()] if evident else "ZY")]
+    if axis is not None:
+        yield error(site, f'upAxis is {show(axis)}; it must be "Y" or "Z"', *fixes)
+    elif not any(any(each.vector("physics:gravityDirection") or ()) for each in scene.prims("PhysicsScene")):
+        yield warning(site, "upAxis is not set, so Y is up and gravity pulls along -Y", *fixes)
+
+
+def _is_physics_stage(scene: Scene) -> bool:
+    """A layer of overs and classes is a piece of some other stage, whose root has the say."""
+    return has_physics(scene) and bool(scene.prims("PhysicsScene", "PhysicsRigidBodyAPI", "PhysicsCollisionAPI"))
+
+
+def _set(key: str, value: Value, type: str, safe: bool = False) -> Fix | None:
+    return fix(f"Set {key} = {show(value)}", SetValue(Address("/", Part.METADATA, key), value, type), safe=safe)

@@ -1,0 +1,97 @@
+"""Relationships that point at nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from newton_lsp.findings import Finding, Site
+from newton_lsp.rules.registry import rule
+from newton_lsp.rules.repairs import fix
+from newton_lsp.rules.reporting import closest, warning
+from newton_lsp.syntax.changes import Remove, SetValue
+
+if TYPE_CHECKING:
+    from newton_lsp.stage.prim import Prim
+
+# Other rules know what these mean to an engine.
+_SPOKEN_FOR = frozenset(
+    {"physics:body0", "physics:body1", "physics:src0", "physics:src1", "physxContactReport:reportPairs"}
+)
+
+
+@rule("STAGE.003", "dead-target")
+def dead_target(prim: Prim) -> Iterator[Finding]:
+    """A relationship's target does not exist.
+
+    OpenUSD keeps the path, and the engine finds nothing there: no material is bound, no pair is filtered, no joint is
+    mimicked. This covers material bindings and the relationships of the physics schemas.
+
+    Bad:
+
+    ```usda
+    def Xform "world"
+    {
+        def Cube "crate" (prepend apiSchemas = ["PhysicsCollisionAPI", "MaterialBindingAPI"])
+        {
+            rel material:binding:physics = </world/ruber>
+        }
+
+        def Material "rubber" (prepend apiSchemas = ["PhysicsMaterialAPI"])
+        {
+        }
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def Xform "world"
+    {
+        def Cube "crate" (prepend apiSchemas = ["PhysicsCollisionAPI", "MaterialBindingAPI"])
+        {
+            rel material:binding:physics = </world/rubber>
+        }
+
+        def Material "rubber" (prepend apiSchemas = ["PhysicsMaterialAPI"])
+        {
+        }
+    }
+    ```
+    """
+    scene = prim.scene
+    for name, opinions in prim.opinions.items():
+        if opinions[0].is_relationship and name not in _SPOKEN_FOR and _is_known(prim, name):
+            targets = prim.targets(name)
+            for target in targets:
+                if scene.surely_missing(target.partition(".")[0]):
+                    yield _report(prim, name, target, prim.target_site(name, target))
+            if not targets:
+                yield from _out_of_reach(prim, name)
+
+
+def _is_known(prim: Prim, name: str) -> bool:
+    return name.startswith("material:binding") or name in prim.kind.properties
+
+
+def _report(prim: Prim, name: str, target: str, site: Site) -> Finding:
+    parent_path, _, last = target.rpartition("/")
+    parent = prim.scene.prim(parent_path or "/")
+    meant = closest(last, [child.name for child in parent.children]) if parent else None
+    entry = site.address.entry
+    message = f"{name} points at <{entry or target}>, which does not exist, so it has no effect"
+    respell = None
+    if meant and entry:
+        path = f"{entry.rpartition('/')[0]}/{meant}"
+        message += f"; did you mean <{path}>?"
+        respell = fix(f"Change to <{path}>", SetValue(site.address, path, "rel"), safe=meant.lower() == last.lower())
+    return warning(site, message, respell, fix("Remove this target", Remove(site.address)) if entry else None)
+
+
+def _out_of_reach(prim: Prim, name: str) -> Iterator[Finding]:
+    """Targets that composition drops, because they lie outside the prim that their layer is referenced by."""
+    opinions = prim.opinions[name]
+    if len(opinions) == 1 and opinions[0].owner.layer not in prim.scene.layer_stack(prim.scene.graph.root):
+        for entry in opinions[0].targets:
+            site = opinions[0].site(entry=entry)
+            yield warning(site, f"{name} points at <{entry}>, outside the referenced prim, so OpenUSD drops the target")

@@ -1,0 +1,100 @@
+"""Quick fixes, suppressions, fix-all, and the pages of the rules."""
+
+import asyncio
+import contextlib
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcInvalidParams
+
+from newton_lsp.rules.pages import page_of
+from newton_lsp.rules.registry import all_rules, codes_for
+from newton_lsp.rules.tool import UNUSED_SUPPRESSION
+from newton_lsp.server.core import NAME, Server
+from newton_lsp.server.publishing import Publisher, to_lsp
+from newton_lsp.syntax.changes import TextEdit
+from newton_lsp.syntax.document import Document
+from newton_lsp.syntax.problems import ENCODING, SYNTAX
+from newton_lsp.workspace.diagnostics import Diagnostic
+from newton_lsp.workspace.fixing import fix_round
+from newton_lsp.workspace.suppressions import Suppressions
+
+QUICK_FIX = types.CodeActionKind.QuickFix.value
+FIX_ALL = types.CodeActionKind.SourceFixAll.value
+OUR_FIX_ALL = f"{FIX_ALL}.{NAME}"
+_PATIENCE = 3.0
+"""Seconds to wait for the rules to see the newest text. After that, only syntax is repaired."""
+_MAX_DIAGNOSTICS = 50
+_NOT_TO_SUPPRESS = (SYNTAX, ENCODING, UNUSED_SUPPRESSION)
+
+
+def register(server: Server, publisher: Publisher) -> None:
+    options = types.CodeActionOptions(code_action_kinds=[QUICK_FIX, FIX_ALL, OUR_FIX_ALL])
+
+    @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, options)
+    async def code_action(params: types.CodeActionParams) -> list[types.CodeAction]:
+        uri = params.text_document.uri
+        buffer = server.documents.get(uri)
+        if buffer is None or (document := buffer.document) is None:
+            return []
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(publisher.settled(buffer.path), _PATIENCE)
+        published = publisher.published.get(uri)
+        if published is None or not (published.buffer is buffer is server.documents.get(uri)):
+            return []
+        diagnostics = [each for each in published.diagnostics if published.final or each.code.startswith("USDA.")]
+        only = [str(getattr(kind, "value", kind)) for kind in params.context.only or ()]
+        actions: list[types.CodeAction] = []
+        if not only or QUICK_FIX in only:
+            start, end = server.span(document, params.range)
+            touched = [each for each in diagnostics if each.span.start <= end and start <= each.span.end]
+            touched = touched or _on_lines(document, diagnostics, params.range)
+            actions += _quick_fixes(server, uri, document, touched[:_MAX_DIAGNOSTICS])
+        if not only or any(f"{OUR_FIX_ALL}.".startswith(f"{kind}.") for kind in only):
+            kind = OUR_FIX_ALL if OUR_FIX_ALL in only else FIX_ALL
+            if edits := fix_round(document, diagnostics).edits:
+                actions.append(_action(server, uri, document, f"Apply all safe {NAME} fixes", kind, edits))
+        return actions
+
+    @server.feature(f"{NAME}/rule")
+    def rule(params: Any) -> dict[str, str] | None:
+        code = params.get("code") if isinstance(params, dict) else None
+        if not isinstance(code, str):
+            raise JsonRpcInvalidParams("the params must be {code: string}")
+        found = [all_rules()[each] for each in codes_for(code)]
+        return (
+            {"code": found[0].code, "name": found[0].name, "markdown": page_of(found[0])} if len(found) == 1 else None
+        )
+
+
+def _on_lines(document: Document, diagnostics: Iterable[Diagnostic], range: types.Range) -> list[Diagnostic]:
+    lines = range.start.line, range.end.line
+    return [each for each in diagnostics if lines[0] <= document.text.position(each.span.start)[0] <= lines[1]]
+
+
+def _quick_fixes(
+    server: Server, uri: str, document: Document, diagnostics: Sequence[Diagnostic]
+) -> Iterator[types.CodeAction]:
+    for diagnostic in diagnostics:
+        for index, repair in enumerate(repair for repair in diagnostic.repairs(document) if repair.edits):
+            action = _action(server, uri, document, repair.title, QUICK_FIX, repair.edits)
+            action.diagnostics, action.is_preferred = [to_lsp(server, document, diagnostic)], index == 0
+            yield action
+    suppressions = Suppressions(document)
+    offered = set()
+    for diagnostic in diagnostics:
+        for repair in (
+            () if diagnostic.code in _NOT_TO_SUPPRESS else suppressions.adding(diagnostic.code, diagnostic.span)
+        ):
+            if repair not in offered:
+                offered.add(repair)
+                action = _action(server, uri, document, repair.title, QUICK_FIX, repair.edits)
+                action.diagnostics = [to_lsp(server, document, diagnostic)]
+                yield action
+
+
+def _action(
+    server: Server, uri: str, document: Document, title: str, kind: str, edits: Iterable[TextEdit]
+) -> types.CodeAction:
+    return types.CodeAction(title, kind, edit=server.workspace_edit({uri: (document, edits)}))

@@ -1,0 +1,76 @@
+"""Start-up, the editor's settings, and changes on disk."""
+
+import re
+from collections.abc import Mapping
+from typing import Any, cast
+
+from lsprotocol import types
+
+from newton_lsp.server.core import NAME, Server
+from newton_lsp.server.publishing import Publisher
+from newton_lsp.syntax.text import Encoding
+from newton_lsp.workspace.configuration import FILE_NAMES, Configuration
+
+_WATCHED = ("**/*.{usd,usda,usdc,usdz}", *(f"**/{name}" for name in FILE_NAMES))
+
+
+class Configurer:
+    def __init__(self, server: Server, publisher: Publisher) -> None:
+        self._server = server
+        self._publisher = publisher
+        self._overrides: Mapping[str, Any] = {}
+        self._told: set[str] = set()
+        publisher.listeners.append(lambda _: self._tell_problems())
+
+    def override(self, settings: Any) -> None:
+        """Take the editor's settings, with or without the server's name around them, in kebab or camel case."""
+        settings = settings.get(NAME, settings) if isinstance(settings, Mapping) else settings
+        if isinstance(settings, Mapping):
+            self._overrides = {re.sub("[A-Z]", r"-\g<0>", key).lower(): value for key, value in settings.items()}
+        elif settings:
+            self._server.tell(f"The settings for {NAME} must be an object.", types.MessageType.Warning)
+        self.reload()
+
+    def reload(self) -> None:
+        """Read the settings files again, and check every open file against the disk."""
+        server = self._server
+        self._told &= set(server.files.configuration.problems)
+        server.files.configuration = Configuration(self._overrides, "Editor settings", next(iter(server.folders), "."))
+        server.files.files_changed()
+        self._tell_problems()
+        self._publisher.refresh(server.files.buffers)
+
+    def _tell_problems(self) -> None:
+        for problem in self._server.files.configuration.problems:
+            if problem not in self._told:
+                self._told.add(problem)
+                self._server.tell(f"{problem} (the default is used)", types.MessageType.Warning)
+
+
+def register(server: Server, publisher: Publisher) -> Configurer:
+    configurer = Configurer(server, publisher)
+
+    @server.feature(types.INITIALIZE)
+    def initialize(params: types.InitializeParams) -> None:
+        chosen = server.workspace.position_encoding
+        server.encoding = cast(Encoding, getattr(chosen, "value", chosen) or "utf-16")
+        configurer.override(params.initialization_options)
+
+    @server.feature(types.INITIALIZED)
+    def initialized(_: types.InitializedParams) -> None:
+        if server.supports("workspace.did_change_watched_files.dynamic_registration"):
+            options = {"watchers": [{"globPattern": pattern} for pattern in _WATCHED]}
+            watching = types.Registration("files", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
+            server.client_register_capability(types.RegistrationParams([watching]))
+
+    @server.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)
+    def did_change_configuration(params: types.DidChangeConfigurationParams) -> None:
+        # Some clients send all of the editor's settings, or none, to say that something changed.
+        if isinstance(params.settings, Mapping) and NAME in params.settings:
+            configurer.override(params.settings)
+
+    @server.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
+    def did_change_watched_files(_: types.DidChangeWatchedFilesParams) -> None:
+        configurer.reload()
+
+    return configurer

@@ -1,0 +1,133 @@
+"""The server's state, and the conversions between its offsets and paths and the protocol's positions and URIs."""
+
+import asyncio
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar, cast
+
+from lsprotocol import types
+from pygls.lsp.server import LanguageServer
+from pygls.uris import from_fs_path, to_fs_path
+
+from newton_lsp import __version__
+from newton_lsp.catalog.catalog import Catalog
+from newton_lsp.ide.snapshot import Snapshot
+from newton_lsp.server.transport import Protocol
+from newton_lsp.syntax.address import Span
+from newton_lsp.syntax.changes import TextEdit
+from newton_lsp.syntax.document import Document
+from newton_lsp.syntax.text import Encoding
+from newton_lsp.workspace.buffers import Buffer
+from newton_lsp.workspace.configuration import Configuration
+from newton_lsp.workspace.supervisor import WorkerError
+from newton_lsp.workspace.workspace import Workspace
+
+T = TypeVar("T")
+
+NAME = "newton-lsp"
+
+
+class Server(LanguageServer):
+    protocol: Protocol
+
+    def __init__(self) -> None:
+        super().__init__(NAME, __version__, protocol_cls=Protocol)
+        self.files = Workspace(Configuration(), with_facts=True)
+        self.documents: dict[str, Buffer] = {}
+        """The open buffers by URI. Through a link, two may be the same file."""
+        self.encoding: Encoding = "utf-16"
+        self._stage_thread = ThreadPoolExecutor(1, "stage")
+        self._catalog = self._stage_thread.submit(self._fetch_catalog)
+
+    def report_server_error(self, error: Exception, source: Any) -> None:
+        """pygls has logged it, and a request has had its error. A pop-up on each keystroke would help nobody."""
+
+    async def on_stage_thread(self, function: Callable[..., T], *arguments: object) -> T:
+        """Run something that waits for the stage worker, in turn with the analyses."""
+        return await asyncio.wrap_future(self._stage_thread.submit(function, *arguments))
+
+    async def snapshot(self, uri: str) -> Snapshot | None:
+        """Of the text as it is at the call. None if it is not open. Waits only at start-up, for the catalog."""
+        buffer = self.documents.get(uri)
+        if buffer is None or buffer.document is None:
+            return None
+        catalog = (
+            self._catalog.result() if self._catalog.done() else await asyncio.shield(asyncio.wrap_future(self._catalog))
+        )
+        return Snapshot.of(self.files, buffer, catalog)
+
+    def supports(self, capability: str) -> Any:
+        """A client capability by its dotted path, "text_document.hover.content_format". None if it is not given."""
+        value: Any = self.client_capabilities
+        for name in capability.split("."):
+            value = getattr(value, name, None)
+        return value
+
+    def tell(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:
+        # VS Code renders [text](target) in a message as a link, and messages quote users' text.
+        self.window_show_message(types.ShowMessageParams(kind, message.replace("](", "] (")))
+
+    # Paths and URIs
+
+    @property
+    def folders(self) -> list[str]:
+        paths = (to_fs_path(uri) for uri in self.workspace.folders)
+        return [path for path in paths if path] or ([self.workspace.root_path] if self.workspace.root_path else [])
+
+    def location(self, uri: str) -> str:
+        """A document that is no file stands in the workspace folder, under a name that no file has."""
+        path = to_fs_path(uri) if uri.startswith("file:") else None
+        if path and "\0" not in path:
+            return path
+        return os.path.join(next(iter(self.folders), os.getcwd()), re.sub(r"[^\w.-]", "_", f".{uri}")[-200:] + ".usda")
+
+    def uris(self, path: str) -> list[str]:
+        """Those under which a layer is open."""
+        return [uri for uri, buffer in list(self.documents.items()) if buffer.path == path]
+
+    def uri(self, path: str) -> str:
+        return next(iter(self.uris(path)), None) or cast(str, from_fs_path(path))
+
+    # Offsets and positions
+
+    def offset(self, document: Document, position: types.Position) -> int:
+        return document.text.offset(position.line, position.character, self.encoding)
+
+    def span(self, document: Document, range: types.Range) -> Span:
+        return Span(*sorted((self.offset(document, range.start), self.offset(document, range.end))))
+
+    def position(self, document: Document, offset: int) -> types.Position:
+        return types.Position(*document.text.position(offset, self.encoding))
+
+    def range(self, document: Document | None, span: tuple[int, int]) -> types.Range:
+        if document is None:
+            return types.Range(types.Position(0, 0), types.Position(0, 0))
+        return types.Range(self.position(document, span[0]), self.position(document, span[1]))
+
+    def text_edit(self, document: Document, edit: TextEdit) -> types.TextEdit:
+        return types.TextEdit(self.range(document, edit[:2]), edit.text)
+
+    def workspace_edit(self, edits: Mapping[str, tuple[Document, Iterable[TextEdit]]]) -> types.WorkspaceEdit:
+        """From the edits by URI. With versions if the client takes them, so that it refuses stale edits."""
+        changes = {uri: [self.text_edit(document, edit) for edit in each] for uri, (document, each) in edits.items()}
+        if not self.supports("workspace.workspace_edit.document_changes"):
+            return types.WorkspaceEdit(changes=changes)
+        versions = {uri: buffer.version for uri, buffer in self.documents.items()}
+        return types.WorkspaceEdit(
+            document_changes=[
+                types.TextDocumentEdit(
+                    types.OptionalVersionedTextDocumentIdentifier(uri, versions.get(uri)), list(each)
+                )
+                for uri, each in changes.items()
+            ]
+        )
+
+    def _fetch_catalog(self) -> Catalog:
+        try:
+            return self.files.catalog()
+        except WorkerError:
+            from newton_lsp.catalog.load import load_catalog
+
+            return load_catalog()

@@ -1,0 +1,51 @@
+"""Puts the language server together and runs it."""
+
+import asyncio
+import importlib.util
+import logging
+import os
+import sys
+
+from lsprotocol import types
+
+from newton_lsp.server import actions, configuring, documents, model, sweep
+from newton_lsp.server.core import Server
+from newton_lsp.server.modeling import Builder
+from newton_lsp.server.publishing import Publisher
+from newton_lsp.worker import divert_stdout
+
+
+def create() -> Server:
+    server = Server()
+    publisher = Publisher(server)
+    builder = Builder(server, publisher)
+    configurer = configuring.register(server, publisher)
+    documents.register(server, publisher)
+    actions.register(server, publisher)
+    sweep.register(server, publisher)
+    model.register(server, builder)
+    for name in ("completion", "hover", "navigation"):
+        if importlib.util.find_spec(f"newton_lsp.server.{name}"):
+            importlib.import_module(f"newton_lsp.server.{name}").register(server)
+
+    @server.feature(types.TEXT_DOCUMENT_DID_SAVE)
+    def did_save(params: types.DidSaveTextDocumentParams) -> None:
+        if buffer := server.documents.get(params.text_document.uri):
+            configurer.reload()  # For clients that watch no files.
+            builder.saved(buffer.path)
+
+    return server
+
+
+def serve() -> int:
+    stdout = divert_stdout()
+    logging.basicConfig(level=logging.INFO if os.environ.get("NEWTON_LSP_DEBUG") else logging.WARNING)
+    logging.getLogger("pygls").setLevel(logging.ERROR)
+    # Background threads hand the interpreter back to a request after this long.
+    sys.setswitchinterval(0.001)
+    server = create()
+    try:
+        # Unlike asyncio.run, this does not wait for threads that are still at work.
+        return asyncio.new_event_loop().run_until_complete(server.protocol.serve(sys.stdin.buffer, stdout))
+    finally:
+        server.files.close()

@@ -1,0 +1,82 @@
+"""The model in the editor: its request, its commands and its code lenses."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcInvalidParams
+
+from newton_lsp.ide.lenses import lenses
+from newton_lsp.model.report import Result
+from newton_lsp.server.core import NAME, Server
+from newton_lsp.server.modeling import Builder
+from newton_lsp.syntax.locate import locate
+
+CHECK_MODEL = f"{NAME}.checkModel"
+SIMULATE = f"{NAME}.simulate"
+_LISTS = ("bodies", "joints", "shapes", "articulations", "curves", "surfaces", "volumes")
+
+
+def register(server: Server, builder: Builder) -> None:
+    def path_of(uri: Any) -> str:
+        if not isinstance(uri, str) or uri not in server.documents:
+            raise JsonRpcInvalidParams("the first argument must be the URI of an open document")
+        return server.documents[uri].path
+
+    def add_locations(rows: Sequence[Any], entries: list[dict[str, Any]]) -> None:
+        for row, entry in zip(rows, entries, strict=True):
+            document = server.files.document(row.site.layer) if row.site else None
+            span = locate(document, row.site.address) if document else None
+            entry["location"] = span and types.Location(server.uri(row.site.layer), server.range(document, span))
+            add_locations(getattr(row, "members", ()), entry.get("members", []))
+
+    def to_json(result: Result | None) -> dict[str, Any] | None:
+        data = result.to_json() if result else None
+        for name in _LISTS if result and result.report else ():
+            assert result and data
+            add_locations(getattr(result.report, name), data[name])
+        return data
+
+    @server.feature(f"{NAME}/model")
+    def model(params: Any) -> dict[str, Any] | None:
+        try:
+            buffer = server.documents.get(params["textDocument"]["uri"])
+        except (KeyError, TypeError):
+            raise JsonRpcInvalidParams("the params must be {textDocument: {uri}}") from None
+        state = server.files.models.get(buffer.path) if buffer else None
+        return to_json(state.result if state else None)
+
+    @server.command(CHECK_MODEL)
+    async def check_model(*arguments: Any) -> dict[str, Any] | None:
+        return to_json(await builder.build(path_of(next(iter(arguments), None))))
+
+    @server.command(SIMULATE)
+    async def simulate(*arguments: Any) -> dict[str, Any] | None:
+        path = path_of(next(iter(arguments), None))
+        seconds = arguments[1] if len(arguments) > 1 else 1.0
+        if not isinstance(seconds, int | float) or not 0 < seconds < math.inf:
+            raise JsonRpcInvalidParams("the second argument must be a positive number of seconds")
+        result = await builder.build(path, seconds)
+        if result and result.report and (simulation := result.report.simulation):
+            passed = simulation.outcome == "passed"
+            kind = types.MessageType.Info if passed else types.MessageType.Warning
+            server.tell(f"Simulation {'passed' if passed else 'failed'}: {simulation.message}", kind)
+        elif result:
+            server.tell("Nothing was simulated: Newton could not build the model.", types.MessageType.Warning)
+        return to_json(result)
+
+    @server.feature(types.TEXT_DOCUMENT_CODE_LENS)
+    async def code_lens(params: types.CodeLensParams) -> list[types.CodeLens]:
+        uri = params.text_document.uri
+        snapshot = await server.snapshot(uri)
+        return (
+            [
+                types.CodeLens(
+                    server.range(snapshot.document, span), types.Command(title, CHECK_MODEL, arguments=[uri])
+                )
+                for span, title in lenses(snapshot)
+            ]
+            if snapshot
+            else []
+        )

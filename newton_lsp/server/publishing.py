@@ -1,0 +1,141 @@
+"""Runs analyses one at a time, newest edit first, and publishes their diagnostics."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from lsprotocol import types
+
+from newton_lsp.findings import Severity, Tag
+from newton_lsp.server.core import NAME, Server
+from newton_lsp.syntax.document import Document
+from newton_lsp.workspace.buffers import Buffer
+from newton_lsp.workspace.diagnostics import Diagnostic
+from newton_lsp.workspace.supervisor import Cancelled
+
+logger = logging.getLogger(__name__)
+
+_SLOW_STAGE = 0.03
+"""Seconds after which syntax findings go out alone. A quicker stage spares the editor a second update."""
+_SEVERITIES = dict(zip(Severity, types.DiagnosticSeverity, strict=True))
+_TAGS = {Tag.DEPRECATED: types.DiagnosticTag.Deprecated, Tag.UNNECESSARY: types.DiagnosticTag.Unnecessary}
+
+
+class Published(NamedTuple):
+    buffer: Buffer
+    diagnostics: list[Diagnostic]
+    final: bool
+    """Whether the rules have seen this version."""
+
+
+class Publisher:
+    def __init__(self, server: Server) -> None:
+        self._server = server
+        self.published: dict[str, Published] = {}
+        self.listeners: list[Callable[[str], None]] = []
+        """Called with the path after each analysis."""
+        self._pending: dict[str, bool] = {}
+        """The paths to analyse, the last first, and whether their dependents should follow."""
+        self._running: str | None = None
+        self._task: asyncio.Task[None] | None = None
+        self._progressed = asyncio.Event()
+
+    def changed(self, uri: str) -> None:
+        """A document was opened or edited."""
+        buffer = self._server.documents[uri]
+        self._pending.pop(buffer.path, None)
+        self._pending[buffer.path] = True
+        asyncio.get_running_loop().call_later(_SLOW_STAGE, self._publish_syntax, uri, buffer.version)
+        self._start()
+
+    def refresh(self, paths: Iterable[str]) -> None:
+        """Analyse these again, after what is already waiting."""
+        self._pending = dict.fromkeys(paths, False) | self._pending
+        self._start()
+
+    def closed(self, uri: str) -> None:
+        self.published.pop(uri, None)
+        self._server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, []))
+
+    async def settled(self, path: str) -> None:
+        """Wait until the newest version of a file has been analysed."""
+        while path in self._pending or path == self._running:
+            await self._progressed.wait()
+
+    def _start(self) -> None:
+        if self._task is None or self._task.done():
+            self._task = asyncio.ensure_future(self._drain())
+
+    async def _drain(self) -> None:
+        while self._pending:
+            path, spreads = self._pending.popitem()
+            self._running = path
+            try:
+                await self._analyze(path, spreads)
+            except Cancelled:
+                return
+            except Exception:
+                logger.exception("the analysis of %s failed", path)
+            finally:
+                self._running = None
+                self._progressed.set()
+                self._progressed = asyncio.Event()
+
+    async def _analyze(self, path: str, spreads: bool) -> None:
+        server = self._server
+        before = server.files.dependents(path) if spreads else []
+        for uri, published in await server.on_stage_thread(self._diagnose, path):
+            if server.documents.get(uri) is published.buffer:
+                self._publish(uri, published)
+        if spreads:
+            self.refresh([*before, *server.files.dependents(path)])
+        for listener in self.listeners:
+            listener(path)
+
+    def _diagnose(self, path: str) -> list[tuple[str, Published]]:
+        server = self._server
+        analysis = server.files.analyze(path)
+        if analysis is None or analysis.buffer is not server.files.buffers.get(path):
+            return []
+        buffers = [(uri, buffer) for uri, buffer in list(server.documents.items()) if buffer.path == path]
+        return [(uri, Published(buffer, self._diagnostics(buffer), True)) for uri, buffer in buffers]
+
+    def _diagnostics(self, buffer: Buffer) -> list[Diagnostic]:
+        files = self._server.files
+        return [] if files.configuration.excludes(buffer.location) else files.diagnostics(buffer)
+
+    def _publish_syntax(self, uri: str, version: int) -> None:
+        buffer, last = self._server.documents.get(uri), self.published.get(uri)
+        if buffer is None or buffer.version != version or (last and last.buffer is buffer):
+            return
+        if _has_problems(buffer) or (last and _has_problems(last.buffer)):
+            self._publish(uri, Published(buffer, self._diagnostics(buffer), False))
+
+    def _publish(self, uri: str, published: Published) -> None:
+        self.published[uri] = published
+        buffer = published.buffer
+        diagnostics = [to_lsp(self._server, buffer.document, each) for each in published.diagnostics]
+        self._server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, diagnostics, buffer.version))
+
+
+def to_lsp(server: Server, document: Document | None, diagnostic: Diagnostic) -> types.Diagnostic:
+    related = [
+        types.DiagnosticRelatedInformation(
+            types.Location(server.uri(note.path), server.range(note.document, note.span)), note.message
+        )
+        for note in diagnostic.notes
+    ]
+    return types.Diagnostic(
+        server.range(document, diagnostic.span),
+        diagnostic.message,
+        _SEVERITIES[diagnostic.severity],
+        diagnostic.code,
+        source=NAME,
+        tags=[_TAGS[diagnostic.tag]] if diagnostic.tag else None,
+        related_information=related or None,
+    )
+
+
+def _has_problems(buffer: Buffer) -> bool:
+    return bool(buffer.problem or (buffer.document and buffer.document.problems))

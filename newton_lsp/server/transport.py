@@ -1,0 +1,90 @@
+"""LSP on standard input and output. pygls's own loop leaves malformed requests unanswered, and exits with 0."""
+
+import asyncio
+import json
+import logging
+import threading
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+
+from lsprotocol import types
+from pygls.io_ import StdoutWriter
+from pygls.protocol import JsonRPCNotification, JsonRPCRequestMessage, LanguageServerProtocol
+
+logger = logging.getLogger(__name__)
+
+
+class Protocol(LanguageServerProtocol):
+    """Custom methods get their params as plain JSON data, and documents are left to the handlers."""
+
+    def __init__(self, server: Any, converter: Any) -> None:
+        super().__init__(server, converter)
+        self.ended: asyncio.Future[int] | None = None
+        for method in (types.TEXT_DOCUMENT_DID_OPEN, types.TEXT_DOCUMENT_DID_CHANGE, types.TEXT_DOCUMENT_DID_CLOSE):
+            del self.fm.builtin_features[method]
+
+    async def serve(self, stdin: BinaryIO, stdout: BinaryIO) -> int:
+        """Until `exit` or the end of the input. Returns the exit status."""
+        loop = asyncio.get_running_loop()
+        self.ended = loop.create_future()
+        self.set_writer(StdoutWriter(stdout))
+
+        def read() -> None:
+            for message in _messages(stdin):
+                loop.call_soon_threadsafe(self._receive, message)
+                del message
+            loop.call_soon_threadsafe(self._end)
+
+        threading.Thread(target=read, daemon=True).start()
+        return await self.ended
+
+    def _end(self) -> None:
+        if self.ended and not self.ended.done():
+            self.ended.set_result(0 if self._shutdown else 1)
+
+    def _receive(self, data: Any) -> None:
+        if isinstance(data, ValueError | RecursionError):
+            self._refuse({"id": None}, types.ErrorCodes.ParseError, f"the message is not JSON: {data}")
+        elif not isinstance(data, dict) or not isinstance(data.get("method", ""), str):
+            self._refuse({"id": None}, types.ErrorCodes.InvalidRequest, "the message is not a JSON-RPC object")
+        elif (method := data.get("method")) == types.EXIT:
+            self._end()
+        elif method and self._workspace is None and method != types.INITIALIZE:
+            self._refuse(data, types.ErrorCodes.ServerNotInitialized, "send `initialize` first")
+        elif method and self._shutdown:
+            self._refuse(data, types.ErrorCodes.InvalidRequest, "the server has been shut down")
+        else:
+            try:
+                message = self._structure({**data, "jsonrpc": "2.0"})
+            except Exception as error:
+                self._refuse(data, types.ErrorCodes.InvalidParams, f"invalid params for {method}: {error.__cause__}")
+            else:
+                self.handle_message(message)
+
+    def _structure(self, data: dict[str, Any]) -> Any:
+        method = data.get("method")
+        if method is None or self.get_message_type(method):
+            return self.structure_message(data)
+        if "id" in data:
+            return JsonRPCRequestMessage(data["id"], method, "2.0", data.get("params"))
+        return JsonRPCNotification(method, "2.0", data.get("params"))
+
+    def _refuse(self, data: dict[str, Any], code: int, message: str) -> None:
+        logger.warning("%s", message)
+        if "id" in data and (data["id"] is None or "method" in data):
+            self._send_data({"jsonrpc": "2.0", "id": data["id"], "error": {"code": code, "message": message}})
+
+
+def _messages(stream: BinaryIO) -> Iterator[Any]:
+    """Each message's JSON data, or the exception that reading it raised."""
+    length = None
+    while line := stream.readline():
+        name, _, value = line.partition(b":")
+        if name.strip().lower() == b"content-length" and value.strip().isdigit():
+            length = int(value)
+        elif not line.strip() and length is not None:
+            try:
+                yield json.loads(stream.read(length))
+            except (ValueError, RecursionError) as error:
+                yield error
+            length = None

@@ -122,7 +122,7 @@ _WORDINGS = (
     ),
     _Wording(
         _NOT_A_SHAPE,
-        "PhysicsCollisionAPI has no effect on a prim of this type; apply it to a mesh or a primitive shape",
+        "PhysicsCollisionAPI has no effect on a prim of this type in Newton; apply it to a mesh or a primitive shape",
     ),
     _Wording(
         r"Invalid ArticulationDesc", "Newton makes no articulation here: OpenUSD finds no usable rigid body for it"

@@ -86,7 +86,7 @@ def _death(request: Request, error: WorkerError, reading: str | None) -> Finding
 _SAME_SUBJECT = {
     report.MISSING: ("PHYSICS.", "DEFORM.", "STAGE."),
     report.IMPORTED_TWICE: ("PHYSICS.ART.", "PHYSICS.BODY.", "DEFORM."),
-    report.MASS_REPLACED: ("PHYSICS.MAS.",),
+    report.MASS_REPLACED: ("PHYSICS.MAS.", "NEWTON.MAS."),
     report.MASSLESS: ("PHYSICS.MAS.", "PHYSICS.BODY.", "PHYSICS.COL."),
     report.MASS_RATIO: ("PHYSICS.MAS.",),
     report.NON_FINITE: ("DEFORM.",),
@@ -94,18 +94,18 @@ _SAME_SUBJECT = {
 }
 # The importer speaks of anything, so its words give the subject.
 _SUBJECT_WORDS = {
-    r"mass|inertia|density": ("PHYSICS.MAS.",),
-    r"joint|mimic": ("PHYSICS.JT.", "PHYSICS.ART.", "NEWTON.DJ.", "NEWTON.JT."),
+    r"mass|inertia|density": ("PHYSICS.MAS.", "NEWTON.MAS."),
+    r"articulation|parallel joints|merges this joint": ("PHYSICS.ART.",),
+    r"mimic": ("NEWTON.DJ.", "PHYSX.JT.", "STAGE."),
     r"collid|collision|mesh|sdf|hydroelastic": ("PHYSICS.COL.", "NEWTON.COL.", "DEFORM."),
     r"deformable|cable|curve|cloth|surface|volume|tet|attach|weld|thickness|rest|filter|poisson": ("DEFORM.",),
 }
 # What the rules judge for a whole mechanism or stage, and may report on another prim than the model does.
 _STAGE_WIDE = {
-    r"in no articulation": r"ArticulationRoot",
-    r"both articulation roots": r"articulation root|ArticulationRoot",
-    r"closes a loop": r"\bloop\b",
-    r"^metersPerUnit": r"metersPerUnit",
-    r"^kilogramsPerUnit": r"kilogramsPerUnit",
+    r"in no articulation": "NEWTON.BA.101",
+    r"both articulation roots": "PHYSICS.ART.003",
+    r"closes a loop": "PHYSICS.ART.001",
+    r"^(meters|kilograms)PerUnit": "NEWTON.STG.101",
 }
 
 
@@ -155,5 +155,5 @@ def _same_subject(finding: Finding, rule: Finding) -> bool:
 
 
 def _stage_wide(finding: Finding, rules: list[Finding]) -> list[Finding]:
-    cues = [theirs for ours, theirs in _STAGE_WIDE.items() if re.search(ours, finding.message)]
-    return [rule for cue in cues for rule in rules if re.search(cue, rule.message)]
+    codes = [code for words, code in _STAGE_WIDE.items() if re.search(words, finding.message)]
+    return [rule for code in codes for rule in rules if rule.code == code]

@@ -30,26 +30,21 @@ def collider_api(prim: Prim) -> Iterator[Finding]:
     Bad:
 
     ```usda
-    def Sphere "ball" (prepend apiSchemas = ["NewtonMeshCollisionAPI"]) {}
+    def Xform "ball" (prepend apiSchemas = ["NewtonSDFCollisionAPI"]) {}
     ```
 
     Good:
 
     ```usda
-    def Sphere "ball" (prepend apiSchemas = ["NewtonCollisionAPI"]) {}
+    def Sphere "ball" (prepend apiSchemas = ["NewtonSDFCollisionAPI"]) {}
     ```
     """
-    if prim.has(MESH) and prim.has("Gprim") and not prim.has("Mesh"):
-        site = prim.api_site(MESH)
-        edit = Edit(prim, site)
-        hull = [
-            edit.remove(name) for name in ("newton:maxHullVertices", "physics:approximation") if name in prim.opinions
-        ]
-        message = f"{MESH} is on {prim.described}, which Newton collides as an exact shape; use {BASE}"
-        yield error(site, message, fix(f"Change to {BASE}", edit.replace_api(MESH, BASE), *hull, safe=not hull))
-    elif not prim.has("Gprim"):
-        api = next((each for each in (SDF, MESH) if each in prim.kind.applied), BASE)
-        yield from misplaced(prim, api, "a mesh" if api == MESH else "a mesh or primitive")
+    if not prim.has("Mesh"):
+        unfit = (
+            api for api in (SDF, MESH, BASE) if api in prim.kind.applied and not prim.scene.catalog.fits(api, prim.kind)
+        )
+        if api := next(unfit, None):
+            yield from misplaced(prim, api, "a mesh" if api == MESH else "a mesh or primitive")
     elif prim.has(MESH) and prim.has(SDF):
         site = prim.api_site(MESH)
         yield warning(
@@ -78,7 +73,7 @@ def material_api(prim: Prim) -> Iterator[Finding]:
     Newton takes contact stiffness and rolling friction only from the physics material that is bound to a collider. The
     API brings `PhysicsMaterialAPI` with it.
 
-    Bad:
+    Bad, with `profile = "simready"`:
 
     ```usda
     def Cube "pad" (prepend apiSchemas = ["NewtonMaterialAPI"])

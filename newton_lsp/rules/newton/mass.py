@@ -9,7 +9,7 @@ import numpy as np
 
 from newton_lsp.findings import Finding, Related, Site
 from newton_lsp.rules.newton.placement import misplaced
-from newton_lsp.rules.newton.rotations import rotation_matrix
+from newton_lsp.rules.physics.geometry import basis_of
 from newton_lsp.rules.registry import check, of_schemas, rule
 from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import count, error, show, warning
@@ -188,8 +188,8 @@ def tensors_disagree(prim: Prim) -> Iterator[Finding]:
         return
     if min(moments) < 0 or not any(moments):
         return
-    rotation = rotation_matrix(axes)
-    standard = rotation @ np.diag(moments) @ rotation.T
+    principal = np.array(basis_of(axes)) if any(axes) else np.identity(3)
+    standard = principal.T @ np.diag(moments) @ principal
     allowed = _TOLERANCE * max(moments)
     if np.abs(tensor - standard).max() <= allowed:
         return

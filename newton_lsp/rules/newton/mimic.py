@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from newton_lsp.findings import Finding
 from newton_lsp.rules.newton.placement import misplaced
+from newton_lsp.rules.physics.placement import removal
 from newton_lsp.rules.registry import of_schemas, rule
 from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import count, error, warning
@@ -62,12 +63,10 @@ def mimic_api(prim: Prim) -> Iterator[Finding]:
     # Newton still reads MuJoCo's earlier name for the leader.
     elif not ((winner := prim.opinion(LEADER)) and winner.targets) and (policy or not prim.targets("mjc:target")):
         site = prim.api_site(API)
-        edit = Edit(prim, site)
-        names = [name for name in prim.opinions if name in prim.scene.catalog.schemas[API].properties]
         yield warning(
             site,
             f"{API} has no {LEADER}, so Newton couples nothing; name the joint to follow",
-            fix(f"Remove {API}", edit.unapply(API), *map(edit.remove, names)),
+            removal(prim, site, [API]),
         )
 
 

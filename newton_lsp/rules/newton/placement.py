@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from newton_lsp.findings import Finding
-from newton_lsp.rules.repairs import Edit, fix
+from newton_lsp.rules.physics.placement import misfits, removal
 from newton_lsp.rules.reporting import error
 
 if TYPE_CHECKING:
@@ -14,14 +14,17 @@ if TYPE_CHECKING:
 
 
 def misplaced(prim: Prim, api: str, home: str) -> Iterator[Finding]:
-    """A finding if `api` is listed on a prim that it does not fit. `home` says where it belongs: "a joint"."""
-    if api in prim.kind.applied and prim.has_known_type and not prim.scene.catalog.fits(api, prim.kind):
+    """A finding if `api` is listed on a prim that it does not fit. `home` says where it belongs: "a joint".
+
+    What the rule for all physics APIs reports is left to it, unless the profile asks for the published code.
+    """
+    catalog = prim.scene.catalog
+    if api not in prim.kind.applied or not prim.has_known_type or catalog.fits(api, prim.kind):
+        return
+    left_to_physics = api in misfits(catalog, prim.kind) or (
+        not prim.type and catalog.fits(api, catalog.kind("Xform", ()))
+    )
+    if prim.scene.options.profile == "simready" or not left_to_physics:
         site = prim.api_site(api)
-        edit = Edit(prim, site)
-        names = [name for name in prim.opinions if name in prim.scene.catalog.kind("", (api,)).properties]
-        own = [name for name in names if name.startswith("newton:")]
-        yield error(
-            site,
-            f"{api} is on {prim.described}, where Newton does not read it; move it to {home}",
-            fix(f"Remove {api}{' and its attributes' if own else ''}", edit.unapply(api), *map(edit.remove, own)),
-        )
+        message = f"{api} is on {prim.described}, which it is not meant for; move it to {home}"
+        yield error(site, message, removal(prim, site, [api]))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from newton_lsp.catalog.entries import Engine
 from newton_lsp.findings import Finding, Fix, Site
-from newton_lsp.rules.newton.rotations import with_axis_reversed
+from newton_lsp.rules.physics.articulations import EQUALITIES
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import error, tidy
@@ -21,11 +21,6 @@ if TYPE_CHECKING:
 
 Node: TypeAlias = "Prim | None"
 """A body, or None for the world."""
-
-
-def is_constraint(joint: Prim) -> bool:
-    """Whether Newton makes a MuJoCo equality of the joint, and leaves it out of the tree."""
-    return joint.has("MjcEqualityConnectAPI", "MjcEqualityWeldAPI")
 
 
 @rule("NEWTON.DJ.101", "newton-reversed-joint", on=JOINT, engine=Engine.NEWTON)
@@ -101,18 +96,16 @@ def _ends(joint: Joint) -> tuple[Node, Node]:
 
 
 def _against_the_tree(mechanism: Mechanism) -> list[Prim]:
-    edges = {joint.prim: _ends(joint) for joint in mechanism.joints if not is_constraint(joint.prim)}
+    edges = {joint.prim: _ends(joint) for joint in mechanism.joints if not joint.prim.has(*EQUALITIES)}
     pairs = dict.fromkeys(edges.values())
-    if len({child for _, child in pairs}) == len(pairs) and not any(
-        (child, parent) in pairs for parent, child in pairs
-    ):
+    if len({child for _, child in pairs}) == len(pairs):
         return []
     neighbours: dict[Node, dict[Node, None]] = {}
     for parent, child in pairs:
         neighbours.setdefault(parent, {})[child] = None
         neighbours.setdefault(child, {})[parent] = None
     # A loop is another mistake, and leaves no one right direction.
-    if sum(map(len, neighbours.values())) != 2 * (len(neighbours) - 1):
+    if len(pairs) != len(neighbours) - 1:
         return []
     named = [None, *mechanism.roots]
     if bases := [node for node in named if node in neighbours]:
@@ -155,9 +148,16 @@ def _swap(prim: Prim, site: Site) -> Fix | None:
         if not (end and position and rotation) or end.owner.path != site.owner or end.owner.layer != site.layer:
             return None
         if one_axis:
-            rotation = with_axis_reversed(rotation, prim.token("physics:axis") or "X")
+            rotation = _with_axis_reversed(rotation, prim.token("physics:axis") or "X")
         changes.append(edit.set(ENDS[other], [*end.targets]))
         for name, value in ((f"physics:localPos{other}", position), (f"physics:localRot{other}", rotation)):
             if value != prim.get(name):
                 changes.append(edit.set(name, tuple(map(tidy, value))))
     return fix("Swap the joint's ends", *changes, safe=one_axis or prim.has("PhysicsFixedJoint"))
+
+
+def _with_axis_reversed(quaternion: tuple[float, ...], axis: str) -> tuple[float, ...]:
+    """The frame after half a turn about another of its own axes, so that `axis` points the opposite way."""
+    w, x, y, z = quaternion
+    turned = (-y, -z, w, x) if axis == "X" else (-x, w, z, -y)
+    return tuple(each + 0.0 for each in turned)  # Adding 0 drops the sign of -0.

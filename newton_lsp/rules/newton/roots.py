@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from newton_lsp.catalog.entries import Engine
 from newton_lsp.findings import Finding, Related
-from newton_lsp.rules.newton.reversed_joints import is_constraint
+from newton_lsp.rules.physics.articulations import EQUALITIES
 from newton_lsp.rules.registry import STAGE, check, of_schemas, rule
 from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import count, error, warning
@@ -72,8 +72,9 @@ def self_collision_on_root(prim: Prim) -> Iterator[Finding]:
 
 @Derived
 def _roots(scene: Scene) -> tuple[Prim, ...] | None:
-    """All articulation roots. None if something that could not be composed may hold more."""
-    return tuple(scene.prims(ROOT)) if all(prim.resolved for prim in scene.prims()) else None
+    """The articulation roots. None if there is none to see, but what could not be composed may hold one."""
+    roots = tuple(scene.prims(ROOT))
+    return roots if roots or all(prim.resolved for prim in scene.prims()) else None
 
 
 @check(CODE, on=STAGE, profile="simready")
@@ -105,13 +106,22 @@ def explicit_self_collision(prim: Prim) -> Iterator[Finding]:
 @Table
 def _orphans(scene: Scene) -> dict[Prim, tuple[Prim, ...]]:
     """For the first joint of each mechanism that Newton refuses, all such joints of that mechanism."""
-    by_mechanism: dict[int, list[Prim]] = {}
     table = mechanisms(scene)
-    for prim, joint in joints(scene).items():
-        if joint.enabled and joint.certain and joint.body0 and joint.body1 and not is_constraint(prim):
-            mechanism = table[joint.body1]
-            if mechanism.certain and not mechanism.roots and joint.body0 is not joint.body1:
-                by_mechanism.setdefault(id(mechanism), []).append(prim)
+    between_bodies = [
+        (joint, joint.body0, joint.body1)
+        for prim, joint in joints(scene).items()
+        if joint.enabled
+        and joint.body0
+        and joint.body1
+        and joint.body0 is not joint.body1
+        and not prim.has(*EQUALITIES)
+    ]
+    # The UsdPhysics parser lists both ends of an excluded joint with the articulation of either.
+    articulated = {body for _, *ends in between_bodies if any(table[end].roots for end in ends) for body in ends}
+    by_mechanism: dict[int, list[Prim]] = {}
+    for joint, parent, child in between_bodies:
+        if child not in articulated and table[parent].certain and table[child].certain:
+            by_mechanism.setdefault(id(table[child]), []).append(joint.prim)
     return {found[0]: tuple(found) for found in by_mechanism.values()}
 
 

@@ -103,14 +103,3 @@ def hydroelastic_source(prim: Prim) -> Iterator[Finding]:
             fix(f"Add {RESOLUTION} = {resolution}", edit.set(RESOLUTION, resolution), safe=prim.has(API)),
             fix("Switch hydroelastic contact off", edit.set(HYDROELASTIC, False)),
         )
-
-
-@check(CODE, on=API)
-def on_a_shape(prim: Prim) -> Iterator[Finding]:
-    if not prim.has("Gprim") and prim.has_known_type:
-        site = prim.api_site(API)
-        yield error(
-            site,
-            f"{API} is on {prim.described}, which has no shape to make a field from; put it on a mesh or primitive",
-            fix(f"Remove {API}", Edit(prim, site).unapply(API)),
-        )

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from newton_lsp.catalog.entries import Engine
 from newton_lsp.findings import Finding, Related
+from newton_lsp.rules.physics.placement import removal
 from newton_lsp.rules.physx.settings import properties_of
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.repairs import Edit, fix
@@ -93,8 +94,8 @@ def _sdf_without_field(prim: Prim) -> Iterator[Finding]:
         yield warning(site, message, fix(f"Apply {_SDF_API}", Edit(prim, site).apply(_SDF_API)))
     elif prim.has(_SDF_API) and prim.number(_SDF_RESOLUTION) == 0:
         site = prim.value_site(_SDF_RESOLUTION)
-        removal = fix(f"Remove {_SDF_RESOLUTION} to get the default", Edit(prim, site).remove(_SDF_RESOLUTION))
-        yield warning(site, f"{_SDF_RESOLUTION} is 0, {consequence}; give it a resolution", removal)
+        default = fix(f"Remove {_SDF_RESOLUTION} to get the default", Edit(prim, site).remove(_SDF_RESOLUTION))
+        yield warning(site, f"{_SDF_RESOLUTION} is 0, {consequence}; give it a resolution", default)
 
 
 @Table
@@ -139,14 +140,12 @@ def nested_body(prim: Prim) -> Iterator[Finding]:
     if not is_dynamic(prim) or not _unjointed.at(prim) or _resets_transform(prim, outer):
         return
     site = prim.api_site(BODY)
-    edit = Edit(prim, site)
     apis = [api for api in (BODY, "PhysxRigidBodyAPI") if prim.has(api)]
-    removals = [edit.remove(name) for api in apis for name in properties_of(prim, api)]
     yield warning(
         site,
         f"this rigid body is inside {outer.path} but no joint holds it, so PhysX lets it fall off;"
         f" remove {BODY} to make it a part of that body, or add a joint",
-        fix(f"Make it a part of {outer.name}", *map(edit.unapply, apis), *removals),
+        removal(prim, site, apis),
         related=[Related(outer.site(BODY), "the outer body")],
     )
 
@@ -193,15 +192,15 @@ def rigid_mass(prim: Prim) -> Iterator[Finding]:
     if mass > 0 and mass != own_mass:
         site = prim.name_site("physics:mass")
         edit = Edit(prim, site)
-        removal = [edit.remove("physics:mass")]
+        dropped = [edit.remove("physics:mass")]
         if properties_of(prim, _MASS_API) == ["physics:mass"] and (unapplied := edit.unapply(_MASS_API)):
-            removal.append(unapplied)
-        move = fix("Change to omniphysics:mass", Edit(body, site).set("omniphysics:mass", tidy(mass)), *removal)
+            dropped.append(unapplied)
+        move = fix("Change to omniphysics:mass", Edit(body, site).set("omniphysics:mass", tidy(mass)), *dropped)
         yield warning(
             site,
             f"a PhysX deformable ignores physics:mass = {show(mass)}; it reads omniphysics:mass",
             None if own_mass else move,
-            fix("Remove physics:mass", *removal),
+            fix("Remove physics:mass", *dropped),
         )
     if density > 0:
         site = prim.name_site("physics:density")

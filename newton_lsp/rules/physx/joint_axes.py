@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from newton_lsp.catalog.entries import Engine
 from newton_lsp.findings import Finding, Fix, Tag
+from newton_lsp.rules.physics.placement import removal
 from newton_lsp.rules.physx.articulations import enabled_roots, why_standalone
 from newton_lsp.rules.physx.settings import properties_of, tuned
 from newton_lsp.rules.registry import rule
@@ -66,19 +67,17 @@ def axis_not_on_joint(prim: Prim) -> Iterator[Finding]:
 def _unread(prim: Prim, api: str, instance: str, read: tuple[str, ...]) -> Finding:
     entry = f"{api}:{instance}"
     site = prim.api_site(entry)
-    edit = Edit(prim, site)
     names = properties_of(prim, entry)
     way_out = f"it reads {join([show(each) for each in read])} there" if read else "it has no axis for this API"
     message = f"PhysX ignores {entry} on {prim.described}; {way_out}"
     if not any(prop.schema == entry for prop in tuned(prim, tuple(names))):
-        removal = fix(f"Remove {entry}", edit.unapply(entry), *map(edit.remove, names), safe=not names)
-        return hint(site, message, removal, tag=Tag.UNNECESSARY)
+        return hint(site, message, removal(prim, site, [entry], safe=not names), tag=Tag.UNNECESSARY)
     same_but_case = [each for each in read if each.lower() == instance.lower()]
     renames = [
         change_instance(prim, api, instance, new, safe=bool(same_but_case))
         for new in same_but_case or (read if len(read) == 1 else ())
     ]
-    return warning(site, message, *renames, fix(f"Remove {entry}", edit.unapply(entry), *map(edit.remove, names)))
+    return warning(site, message, *renames, removal(prim, site, [entry]))
 
 
 def change_instance(prim: Prim, api: str, old: str, new: str, *, safe: bool) -> Fix | None:
@@ -138,10 +137,12 @@ def limit_in_articulation(prim: Prim) -> Iterator[Finding]:
     props = [prop for prop in tuned(prim, "physxLimit:") if prop.schema in read and others.isdisjoint(prop.readers)]
     if not props or not enabled_roots(prim) or why_standalone(prim):
         return
-    for prop in props:
-        site = prim.value_site(prop.name)
+    for entry in dict.fromkeys(prop.schema for prop in props):
+        site = prim.api_site(entry)
+        names = [prop.name for prop in props if prop.schema == entry]
+        listed = join([name.rpartition(":")[2] for name in names], "and")
         yield info(
             site,
-            f"PhysX does not use {prop.name} = {show(prim.get(prop.name))}: an articulation joint's limits are hard",
-            fix(f"Remove {prop.name}", Edit(prim, site).remove(prop.name)),
+            f"PhysX does not use the {listed} of {entry}, because an articulation joint's limits are always hard",
+            fix(f"Remove the {listed}", *map(Edit(prim, site).remove, names)),
         )

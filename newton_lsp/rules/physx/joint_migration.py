@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from newton_lsp.catalog.entries import Engine
 from newton_lsp.catalog.precedence import Quantity, attribute_of_newton, effective, joint_axes, quantity_of
 from newton_lsp.findings import Finding, Tag
+from newton_lsp.rules.physics.placement import removal
 from newton_lsp.rules.physx.joint_values import AXIS_API, COEFFICIENT, JOINT_API, joint_opinions
 from newton_lsp.rules.physx.settings import properties_of, tuned
 from newton_lsp.rules.registry import rule
@@ -54,11 +55,9 @@ def joint_api_removed(prim: Prim) -> Iterator[Finding]:
         yield _ignored(prim, name, f"{gone}, so {name} = {show(prim.get(name))} is ignored")
     if not names:
         site = prim.api_site(JOINT_API)
-        edit = Edit(prim, site)
         leftovers = properties_of(prim, JOINT_API)
         only_defaults = all(len(prim.opinions[name]) == 1 and (prim.number(name) or 0) >= 0 for name in leftovers)
-        removal = fix(f"Remove {JOINT_API}", edit.unapply(JOINT_API), *map(edit.remove, leftovers), safe=only_defaults)
-        yield hint(site, f"{gone}; remove it", removal, tag=Tag.DEPRECATED)
+        yield hint(site, f"{gone}; remove it", removal(prim, site, [JOINT_API], safe=only_defaults), tag=Tag.DEPRECATED)
 
 
 def _ignored(prim: Prim, name: str, fault: str) -> Finding:

@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING
 
 from newton_lsp.catalog.entries import Engine
 from newton_lsp.findings import Finding
+from newton_lsp.rules.physics.placement import removal
 from newton_lsp.rules.physx.articulations import enabled_roots, why_standalone
 from newton_lsp.rules.physx.joint_axes import change_instance
-from newton_lsp.rules.physx.settings import properties_of
 from newton_lsp.rules.registry import rule
-from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import error, join, show, warning
 from newton_lsp.stage.mechanism import JOINT, mechanisms
 
@@ -59,11 +58,10 @@ def mimic_instance(prim: Prim) -> Iterator[Finding]:
         if instance in valid:
             continue
         site = prim.api_site(entry)
-        edit = Edit(prim, site)
-        removal = fix(f"Remove {entry}", edit.unapply(entry), *map(edit.remove, properties_of(prim, entry)))
+        removed = removal(prim, site, [entry])
         if not valid:
             message = f"PhysX cannot couple {prim.described}; {API} needs a revolute, prismatic or generic joint"
-            yield error(site, message, removal)
+            yield error(site, message, removed)
             continue
         same_but_case = [each for each in valid if each.lower() == instance.lower()]
         free = [each for each in same_but_case or (valid[:1] if one_axis else valid) if not prim.has(f"{API}:{each}")]
@@ -73,7 +71,7 @@ def mimic_instance(prim: Prim) -> Iterator[Finding]:
             f"the instance name of {entry} must be {join([show(each) for each in valid])}"
             f"{', even on a prismatic joint' if prim.has('PhysicsPrismaticJoint') else ''}, or PhysX makes no coupling",
             *(change_instance(prim, API, instance, each, safe=evident) for each in free),
-            removal,
+            removed,
         )
 
 
@@ -115,11 +113,10 @@ def mimic_reference(prim: Prim) -> Iterator[Finding]:
         paths = prim.targets(name)
         if not paths and not any(opinion.targets for opinion in prim.opinions.get(name, ())):
             site = prim.api_site(entry)
-            edit = Edit(prim, site)
             yield warning(
                 site,
                 f"{entry} has no {name}, so it couples nothing; name the joint to follow",
-                fix(f"Remove {entry}", edit.unapply(entry), *map(edit.remove, properties_of(prim, entry))),
+                removal(prim, site, [entry]),
             )
         leader = prim.scene.prim(paths[0]) if paths else None
         if leader and leader.complete and leader.has_known_type and (fault := _fault(prim, leader)):

@@ -18,6 +18,8 @@ from newton_lsp.stage.prim import Prim
 from newton_lsp.stage.protocol import PrimFacts, Revision, SpecKey
 from newton_lsp.stage.scene import Scene, composition_errors
 
+# These define schemas, for a tool with search paths and conventions of its own. Only their syntax is checked.
+_SCHEMA_SOURCES = ("schema.usda", "generatedSchema.usda")
 _epochs = itertools.count()
 
 
@@ -124,6 +126,7 @@ class Runner:
         fits = STAGE in trigger.on if prim.parent is None else not trigger.on or prim.has(*trigger.on)
         return (
             fits
+            and os.path.basename(self.scene.graph.root) not in _SCHEMA_SOURCES
             and (prim.complete or trigger.partial)
             and (trigger.engine is None or trigger.engine in self._engines)
             and trigger.profile in (None, self.scene.options.profile)

@@ -308,6 +308,6 @@ class Prim:
     def _read_opinions(self) -> dict[str, list[Opinion]]:
         opinions: dict[str, list[Opinion]] = {}
         for key, spec in self._sdf_specs():
-            for name, prop in spec.properties.items():
+            for name, prop in sorted(spec.properties.items()):  # A patched layer has them in another order.
                 opinions.setdefault(name, []).append(Opinion(name, key, prop))
         return opinions

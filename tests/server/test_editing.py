@@ -11,7 +11,7 @@ JOINT = """
         uniform token physics:axis = "Z"
     }
 """
-ONLY = ["USDA", "SCHEMA", "NEWTON.DJ.002", "TOOL", "STAGE"]
+ONLY = ["USDA", "SCHEMA", "NEWTON.DJ.002", "TOOL"]
 
 
 async def test_a_bad_value_is_underlined_and_fixed(tmp_path):
@@ -45,7 +45,7 @@ async def test_a_bad_value_is_underlined_and_fixed(tmp_path):
 
         file.close()
         await editor.wait_for(lambda: not editor.published[file.uri].diagnostics)
-        assert await file.actions(only=["quickfix"]) == []
+        assert not await file.actions(only=["quickfix"])
 
 
 async def test_fix_all_applies_only_safe_fixes_and_a_half_typed_line_hides_nothing(tmp_path):

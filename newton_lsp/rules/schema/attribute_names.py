@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from newton_lsp.catalog.catalog import Catalog
-from newton_lsp.catalog.entries import Kind, Property
+from newton_lsp.catalog.entries import Engine, Kind, Property
 from newton_lsp.findings import Finding
 from newton_lsp.rules.newton.joint_tuning import API as NEWTON_JOINT
 from newton_lsp.rules.registry import rule
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 # Shorter names are too easily one slip from another word.
 _SHORTEST_GUESSED = 6
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 
 
 @rule("SCHEMA.001", "unknown-attribute", partial=True)
@@ -99,7 +101,7 @@ def api_not_applied(prim: Prim) -> Iterator[Finding]:
     """
     declared = prim.kind.properties
     for name in prim.opinions:
-        if name not in declared and (props := _stranded(prim.scene.catalog, prim.kind, name)):
+        if name not in declared and (props := stranded(prim.scene.catalog, prim.kind, name)):
             opinion = prim.opinion(name)
             if opinion and opinion.has_value and _all_schemas_known(prim):
                 yield _report_stranded(prim, name, props)
@@ -132,7 +134,7 @@ def _judge(catalog: Catalog, kind: Kind, name: str) -> tuple[Guess | None, bool]
         return guess, True
     if not looks_like_ours(name) or namespace not in _namespaces(catalog):
         return None
-    similar = _same_last_word(name, own) or closest(name, _in_namespace(own, namespace), 0.6, _last_word)
+    similar = _same_words(name, own) or closest(name, _in_namespace(own, namespace), 0.6, _last_word)
     similar = similar or closest(name, _in_namespace(known, namespace), 0.8, _last_word)
     return (Guess(similar, False) if similar else None), False
 
@@ -150,8 +152,14 @@ def _last_word(name: str) -> str:
     return name.rpartition(":")[2]
 
 
-def _same_last_word(name: str, own: list[str]) -> str | None:
-    return next((each for each in own if ":" in each and _last_word(each) == _last_word(name)), None)
+def _same_words(name: str, own: list[str]) -> str | None:
+    """A name of the prim's with the same last part, or with that less some of its words: `velocity`."""
+
+    def words(text: str) -> set[str]:
+        return {word.lower() for word in _WORD.findall(_last_word(text))}
+
+    fewer = [each for each in own if ":" in each and words(each) <= words(name)]
+    return max(fewer, key=lambda each: len(words(each)), default=None)
 
 
 def _is_numbered_sibling(name: str, known: str) -> bool:
@@ -169,7 +177,7 @@ def _all_schemas_known(prim: Prim) -> bool:
 
 
 @lru_cache(maxsize=16384)
-def _stranded(catalog: Catalog, kind: Kind, name: str) -> tuple[Property, ...]:
+def stranded(catalog: Catalog, kind: Kind, name: str) -> tuple[Property, ...]:
     """The declarations of a name that the prim lacks, those that fit it first. Empty if it is read all the same."""
     props = catalog.declarations(name) if ":" in name else ()
     if name.startswith("newton:") and catalog.is_open(kind):
@@ -198,7 +206,9 @@ def _report_stranded(prim: Prim, name: str, props: tuple[Property, ...]) -> Find
     remove = fix(f"Remove {name}", edit.remove(name))
     apis = [prop.schema for prop in props if _can_apply(prim.scene.catalog, prim.kind, prop)][:3]
     if apis:
-        message = f"{name} is ignored, because {join(apis)} is not applied to {prim.name}"
+        # Newton's PhysX resolver reads some of PhysX's attributes without their API.
+        only_physx = props[0].readers == set(Engine) and apis[0].startswith("Physx")
+        message = f"{name} is ignored{' by PhysX' * only_physx}, because {join(apis)} is not applied to {prim.name}"
         return warning(site, message, *(fix(f"Apply {api}", edit.apply(api)) for api in apis), remove)
     owners = [prop.schema or f"a {join(prop.applies_to)}" for prop in props][:3]
     return warning(site, f"{name} is ignored on {prim.described}; it belongs to {join(owners)}", remove)

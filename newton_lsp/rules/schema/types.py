@@ -14,6 +14,7 @@ from newton_lsp.findings import Finding, Fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.repairs import fix
 from newton_lsp.rules.reporting import error, hint, warning
+from newton_lsp.rules.schema.attribute_names import stranded
 from newton_lsp.rules.schema.meanings import claimant, is_physics, meanings
 from newton_lsp.syntax.address import Address, Part
 from newton_lsp.syntax.changes import Remove, Retype, SetValue, Value
@@ -57,7 +58,12 @@ def wrong_type(prim: Prim) -> Iterator[Finding]:
             for opinion in opinions:
                 written = opinion.type
                 if written != props[0].type and written and not any(stores_alike(written, p.type) for p in props):
-                    yield _mismatch(prim, props[0], opinion)
+                    yield from [] if _is_out_of_place(prim, name) else [_mismatch(prim, props[0], opinion)]
+
+
+def _is_out_of_place(prim: Prim, name: str) -> bool:
+    """Then its place is the mistake, and no type would help."""
+    return prim.complete and name not in prim.kind.properties and bool(stranded(prim.scene.catalog, prim.kind, name))
 
 
 @cache

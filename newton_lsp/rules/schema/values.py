@@ -62,18 +62,18 @@ def invalid_values(prim: Prim) -> Iterator[Finding]:
     Bad:
 
     ```usda
-    def Xform "walker" (prepend apiSchemas = ["PhysxPBDMaterialAPI"])
+    def Capsule_1 "peg"
     {
-        float physxPBDMaterial:friction = -0.2
+        double radiusTop = -0.2
     }
     ```
 
     Good:
 
     ```usda
-    def Xform "walker" (prepend apiSchemas = ["PhysxPBDMaterialAPI"])
+    def Capsule_1 "peg"
     {
-        float physxPBDMaterial:friction = 0.2
+        double radiusTop = 0.2
     }
     ```
     """

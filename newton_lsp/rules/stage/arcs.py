@@ -9,10 +9,12 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from newton_lsp.files import needs_other_resolver
-from newton_lsp.findings import Finding, Fix, Site
+from newton_lsp.findings import Finding, Fix, Related, Site
 from newton_lsp.rules.registry import STAGE, check, declare
 from newton_lsp.rules.repairs import fix
-from newton_lsp.rules.reporting import closest, error
+from newton_lsp.rules.reporting import closest, count, error
+from newton_lsp.rules.stage.metadata import no_such_default
+from newton_lsp.stage.derived import Derived
 from newton_lsp.syntax.address import Address, Part
 from newton_lsp.syntax.changes import Remove, SetValue
 
@@ -84,6 +86,7 @@ COMPOSITION_ERROR = declare(
 
 _NOUNS = {"subLayers": "sublayer", "references": "reference", "payload": "payload"}
 _ABOUT_FILES = ("InvalidAssetPath", "InvalidSublayerPath", "MutedAssetPath")
+_ABOUT_TARGETS = ("UnresolvedPrimPath", "ArcCycle")
 _LAYER = re.compile(r"(?:,@anon:[^@]*@)|@([^@]*)@")
 
 
@@ -94,7 +97,7 @@ def sublayers(root: Prim) -> Iterator[Finding]:
         for arc in scene.sublayers(layer):
             link = scene.graph.links[layer].get(arc.asset)
             if link and link.problem:
-                yield _unreadable(scene, arc)
+                yield _unreadable(scene, [arc])
             elif link and layer in scene.layer_stack(link.layer):
                 message = f"sublayer {arc.asset} includes this layer in turn, and OpenUSD drops one arc of the cycle"
                 yield replace(error(arc.site, message, _removal(arc)), code=COMPOSITION_ERROR)
@@ -106,44 +109,64 @@ def references(prim: Prim) -> Iterator[Finding]:
     errors = prim.scene.errors.get(prim.path)
     if not errors:
         return
-    found = [finding for arc in prim.arcs() if (finding := _judge(prim.scene, arc, errors))]
-    yield from found
-    yield from _unexplained(prim, [each for each in errors if not (found and each.kind == "UnresolvedPrimPath")])
+    explained = False
+    for arc in prim.arcs():
+        same_file = _broken_arcs(prim.scene).get((arc.site.layer, arc.asset), [])
+        finding = None if same_file else _empty_arc(prim.scene, arc, errors)
+        explained = explained or bool(same_file or finding)
+        if same_file and arc == same_file[0]:
+            yield _unreadable(prim.scene, same_file)
+        elif finding:
+            yield finding
+    yield from _unexplained(prim, [each for each in errors if not (explained and each.kind in _ABOUT_TARGETS)])
 
 
-def _judge(scene: Scene, arc: Arc, errors: list[CompositionError]) -> Finding | None:
-    layer = arc.site.layer
-    if arc.asset:
-        link = scene.graph.links.get(layer, {}).get(arc.asset)
-        if link is None or link.problem:
-            return link and _unreadable(scene, arc)
-        layer = link.layer
-    wanted = f"<{arc.target or 'defaultPrim'}>"
-    default = scene.metadata("defaultPrim", layer) if layer in scene.graph.layers else None
-    wanted_default = not arc.target and default and f"</{default.lstrip('/')}>"
-    if not any(e.kind == "UnresolvedPrimPath" and f"{wanted_default or wanted} introduced" in e.text for e in errors):
+@Derived
+def _broken_arcs(scene: Scene) -> dict[tuple[str, str], list[Arc]]:
+    """By layer and asset path: a mesh library that a hundred prims refer to is missing only once."""
+    broken: dict[tuple[str, str], list[Arc]] = {}
+    for prim in scene.prims():
+        for arc in prim.arcs() if prim.path in scene.errors else ():
+            link = scene.graph.links.get(arc.site.layer, {}).get(arc.asset)
+            if link and link.problem and arc not in broken.setdefault((arc.site.layer, arc.asset), []):
+                broken[arc.site.layer, arc.asset].append(arc)
+    return broken
+
+
+def _empty_arc(scene: Scene, arc: Arc, errors: list[CompositionError]) -> Finding | None:
+    """An arc to a layer that can be read, but does not have the prim."""
+    link = scene.graph.links.get(arc.site.layer, {}).get(arc.asset)
+    layer = link.layer if link else arc.site.layer
+    if (arc.asset and not link) or layer not in scene.graph.layers:
         return None
-    if (arc.target or default) and scene.writes_prim(layer, arc.target or f"/{default.lstrip('/')}"):
+    default = scene.metadata("defaultPrim", layer)
+    target = arc.target or (default and f"/{default.lstrip('/')}")
+    named = f"<{target or 'defaultPrim'}> introduced"
+    if not any(each.kind == "UnresolvedPrimPath" and named in each.text for each in errors):
         return None
-    where = arc.asset or "this layer stack"
-    if arc.target:
-        message = f"{where} has no prim <{arc.target}>, so the {_NOUNS[arc.key]} brings in nothing"
-    elif default:
-        message = f'the defaultPrim of {where}, "{default}", does not exist, so the {_NOUNS[arc.key]} brings in nothing'
-    else:
-        message = f"{where} has no defaultPrim, so the {_NOUNS[arc.key]} brings in nothing; name a prim after the path"
+    if target and scene.writes_prim(layer, target):
+        return None
+    if default and not arc.target:
+        return replace(no_such_default(scene, layer), related=(Related(arc.site, f"this {_NOUNS[arc.key]} is empty"),))
+    fault = f"has no prim <{target}>" if target else "has no defaultPrim, and no prim is named after the path"
+    message = f"{arc.asset or 'this layer stack'} {fault}, so the {_NOUNS[arc.key]} brings in nothing"
     return replace(error(arc.site, message), code=COMPOSITION_ERROR)
 
 
-def _unreadable(scene: Scene, arc: Arc) -> Finding:
+def _unreadable(scene: Scene, arcs: list[Arc]) -> Finding:
+    arc, others = arcs[0], arcs[1:]
     link = scene.graph.links[arc.site.layer][arc.asset]
     message = f"{_NOUNS[arc.key]} {arc.asset} {link.problem}"
     meant = _similar_file(os.path.dirname(arc.site.layer), arc.asset) if link.missing else None
-    if meant is None:
-        return error(arc.site, message + (", so what it should bring in is left out" if link.missing else ""))
-    evident = meant.lower() == arc.asset.replace("\\", "/").lower()
-    respell = fix(f"Change to {meant}", SetValue(arc.site.address, meant, "asset"), safe=evident)
-    return error(arc.site, f"{message}; did you mean {meant}?", respell)
+    respell = None
+    if meant:
+        changes = (SetValue(each.site.address, meant, "asset") for each in arcs)
+        respell = fix(f"Change to {meant}", *changes, safe=meant.lower() == arc.asset.replace("\\", "/").lower())
+        message += f"; did you mean {meant}?"
+    elif link.missing:
+        message += ", so what it should bring in is left out"
+    message += f" (here and in {count(len(others), 'other place')})" if others else ""
+    return error(arc.site, message, respell, related=[Related(each.site, "also here") for each in others[:10]])
 
 
 def _similar_file(folder: str, asset: str) -> str | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from newton_lsp.findings import Finding, Fix
@@ -18,10 +19,11 @@ if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim
     from newton_lsp.stage.scene import Scene
 
+DEFAULT_PRIM = "STAGE.004"
 _MAX_OFFERS = 4
 
 
-@rule("STAGE.004", "default-prim", on=STAGE, partial=True)
+@rule(DEFAULT_PRIM, "default-prim", on=STAGE)
 def default_prim(root: Prim) -> Iterator[Finding]:
     """`defaultPrim` names no prim, or a physics asset has none.
 
@@ -54,22 +56,23 @@ def default_prim(root: Prim) -> Iterator[Finding]:
     ```
     """
     scene = root.scene
-    if not root.complete:
-        return
-    layer = scene.graph.root
     name = scene.metadata("defaultPrim")
-    site = scene.metadata_site("defaultPrim")
-    names = scene.root_prims(layer)
-    if not name:
-        if names and has_physics(scene) and not scene.prims("PhysicsScene"):
-            fixes = [_set("defaultPrim", each, "token") for each in names[:_MAX_OFFERS]]
-            yield info(site, "there is no defaultPrim, so a reference to this asset has to name a prim", *fixes)
-    elif scene.surely_missing("/" + name.lstrip("/")):
-        meant = closest(name, names)
-        offers = [meant] if meant else names[:_MAX_OFFERS]
-        evident = bool(meant and meant.lower() == name.lower())
-        message = f"defaultPrim is {show(name)}, but there is no such prim, so references to this file come in empty"
-        yield error(site, message, *(_set("defaultPrim", each, "token", evident) for each in offers))
+    if name:
+        if scene.surely_missing("/" + name.lstrip("/")):
+            yield no_such_default(scene, scene.graph.root)
+    elif (names := scene.root_prims(scene.graph.root)) and _is_physics_stage(scene) and not scene.prims("PhysicsScene"):
+        fixes = [_set("defaultPrim", each, "token") for each in names[:_MAX_OFFERS]]
+        message = "there is no defaultPrim, so a reference to this asset has to name a prim"
+        yield info(scene.metadata_site("defaultPrim"), message, *fixes)
+
+
+def no_such_default(scene: Scene, layer: str) -> Finding:
+    name, names = scene.metadata("defaultPrim", layer), scene.root_prims(layer)
+    meant = closest(name, names)
+    evident = bool(meant and meant.lower() == name.lower())
+    fixes = [_set("defaultPrim", each, "token", evident) for each in ([meant] if meant else names[:_MAX_OFFERS])]
+    message = f"defaultPrim is {show(name)}, but there is no such prim, so references to this file come in empty"
+    return replace(error(scene.metadata_site("defaultPrim", layer), message, *fixes), code=DEFAULT_PRIM)
 
 
 @rule("STAGE.005", "stage-units", on=STAGE)

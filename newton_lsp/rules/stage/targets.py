@@ -9,6 +9,7 @@ from newton_lsp.findings import Finding, Site
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.repairs import fix
 from newton_lsp.rules.reporting import closest, warning
+from newton_lsp.rules.schema.meanings import is_physics
 from newton_lsp.syntax.changes import Remove, SetValue
 
 if TYPE_CHECKING:
@@ -71,7 +72,8 @@ def dead_target(prim: Prim) -> Iterator[Finding]:
 
 
 def _is_known(prim: Prim, name: str) -> bool:
-    return name.startswith("material:binding") or name in prim.kind.properties
+    declared = prim.kind.properties.get(name)
+    return name.startswith("material:binding") or bool(declared and is_physics(prim.scene.catalog, declared))
 
 
 def _report(prim: Prim, name: str, target: str, site: Site) -> Finding:

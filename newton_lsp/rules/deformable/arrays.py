@@ -10,7 +10,8 @@ import numpy.typing as npt
 
 from newton_lsp.findings import Finding, Fix, Site
 from newton_lsp.rules.repairs import Edit, fix
-from newton_lsp.rules.reporting import closest, error, show
+from newton_lsp.rules.reporting import error, show
+from newton_lsp.rules.schema.spelling import near_miss
 from newton_lsp.syntax.changes import Change
 
 if TYPE_CHECKING:
@@ -91,8 +92,9 @@ def non_finite(points: Array) -> str | None:
 
 def is_misspelt(prim: Prim, name: str) -> bool:
     """Whether a property that is absent was probably written under a wrong name, which is reported as such."""
-    unknown = (each for each in prim.opinions if each not in prim.kind.properties)
-    return closest(name, (each for each in unknown if not prim.scene.catalog.declarations(each)), 0.9) is not None
+    declared, catalog = prim.kind.properties, prim.scene.catalog
+    unknown = (each for each in prim.opinions if each not in declared and not catalog.declarations(each))
+    return near_miss(name, unknown, 2 if ":" in name else 1) is not None
 
 
 def lacking(prim: Prim, name: str, noun: str, *fixes: Fix | None) -> Iterator[Finding]:

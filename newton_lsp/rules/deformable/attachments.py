@@ -12,7 +12,7 @@ from newton_lsp.findings import Finding
 from newton_lsp.rules.deformable.arrays import Array, integers, is_misspelt, numbered, numbers, removal, stray_index
 from newton_lsp.rules.deformable.elements import element_counts
 from newton_lsp.rules.deformable.families import BODY, CABLE, FAMILIES, Family, is_known, of_applied
-from newton_lsp.rules.deformable.sources import Source, dangling, joins_cables, sources, unset
+from newton_lsp.rules.deformable.sources import Source, dangling, is_unset, joins_cables, sources, unset
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import count, error, join, show
@@ -126,11 +126,11 @@ def attachment_sources(prim: Prim) -> Iterator[Finding]:
     elif held.family is CABLE:
         yield from _body_to_weld_to(holder)
     elif held.family and _is_not_rigid(holder):
-        target = f"{holder.path}, which is not part of a rigid body" if holder.path else "nothing"
+        fault = f"names {holder.path}, which is not rigid" if holder.path else "has no target"
         yield error(
             holder.site,
-            f"{holder.name} names {target}, and Newton attaches a {held.family.noun} only to one; "
-            "to pin it in space, use a kinematic rigid body",
+            f"{holder.name} {fault}, and Newton attaches a {held.family.noun} only to a rigid body; "
+            "to pin it in space, use a kinematic one",
         )
 
 
@@ -148,7 +148,7 @@ def _body_to_weld_to(holder: Source) -> Iterator[Finding]:
 def _is_not_rigid(holder: Source) -> bool:
     if holder.prim:
         return is_known(holder.prim) and body_of(holder.prim) is None
-    return any(unset(holder, "", ""))
+    return is_unset(holder)
 
 
 @rule("DEFORM.ATT.002", "attachment-sites", on=ATTACHMENT)

@@ -25,7 +25,8 @@ from newton_lsp.rules.deformable.families import (
 )
 from newton_lsp.rules.registry import check, declare, rule
 from newton_lsp.rules.repairs import Edit, fix
-from newton_lsp.rules.reporting import closest, error, info, warning
+from newton_lsp.rules.reporting import error, info, warning
+from newton_lsp.rules.schema.spelling import looks_like_ours
 from newton_lsp.stage.mechanism import BODY as RIGID_BODY
 
 if TYPE_CHECKING:
@@ -110,7 +111,9 @@ def _may_be_geometry(prim: Prim) -> bool:
     """A simulation API that is misplaced or misspelt has a finding of its own."""
     if prim.has(*_TYPES) or not prim.complete or is_physx_deformable(prim):
         return True
-    return any(closest(api, _TYPES, 0.9) for api in prim.kind.applied if api not in prim.scene.catalog.schemas)
+    return any(
+        looks_like_ours(api) for api in prim.kind.applied if api.partition(":")[0] not in prim.scene.catalog.schemas
+    )
 
 
 def _fitting_api(prim: Prim) -> str | None:

@@ -95,7 +95,7 @@ def on_the_material(prim: Prim) -> Iterator[Finding]:
                 message = f"{name} is deprecated, and {new_name} takes its place here; remove it"
                 yield warning(site, message, removal(prim, site, name), tag=Tag.DEPRECATED)
             else:
-                message = f"{name} is deprecated; use {new_name}, which is for the whole cross-section and no modulus"
+                message = f"{name} is deprecated; convert it to {new_name}, which has another unit"
                 convert = _convert_moduli(prim, families[0], site) if len(families) == 1 else None
                 yield warning(site, message, convert, tag=Tag.DEPRECATED)
 
@@ -155,7 +155,7 @@ def _has_only_old_names(material: Prim, family: Family) -> bool:
 
 
 @check(CODE, on=SIM_APIS)
-def on_the_geometry(prim: Prim) -> Iterator[Finding]:
+def thickness_on_the_geometry(prim: Prim) -> Iterator[Finding]:
     for name in _THICKNESS_NAMES:
         if name in prim.opinions and (family := simulated(prim)):
             site, value = prim.name_site(name), prim.number(name)
@@ -169,5 +169,19 @@ def on_the_geometry(prim: Prim) -> Iterator[Finding]:
                 site,
                 f"{name} is deprecated, and Newton ignores it on the geometry; {way_out}",
                 converted or removal(prim, site, name),
+                tag=Tag.DEPRECATED,
+            )
+
+
+@check(CODE, on=SIM_APIS)
+def moduli_on_the_geometry(prim: Prim) -> Iterator[Finding]:
+    for name in _MODULI[CABLE]:
+        if name in prim.opinions and (family := simulated(prim)):
+            site = prim.name_site(name)
+            yield warning(
+                site,
+                f"{name} is deprecated, and Newton ignores it on the geometry; "
+                f"set the stiffness on the bound material, with {family.material_api}",
+                removal(prim, site, name),
                 tag=Tag.DEPRECATED,
             )

@@ -172,7 +172,7 @@ def _lost_masses(prim: Prim, masses: Array, kind: str) -> Iterator[Finding]:
         yield warning(
             site,
             f"{MASSES} is 0 at index {first(masses == 0)}{and_more(masses == 0, 'zeros')}; each must be greater, "
-            "or Newton ignores them all. A PhysicsAttachment holds a point still",
+            "or Newton ignores them all (to hold a point still, use a PhysicsAttachment)",
         )
         return
     cloth, volume = read_cloth(prim), read_volume(prim)
@@ -222,7 +222,7 @@ def without_thickness(prim: Prim) -> Iterator[Finding]:
     material = prim.material
     if material is None and prim.authored("material:binding:physics"):
         return
-    # A thickness that is misplaced, misspelt or invalid has a finding of its own.
+    # An old name gives a thickness, or has a finding of its own.
     if any(not each.complete or any(map(each.authored, OLD_THICKNESSES[CLOTH])) for each in (prim, material) if each):
         return
     is_shell = prim.token("newton:massModel") == "shell" and (prim.number("newton:shellThickness") or 0) > 0

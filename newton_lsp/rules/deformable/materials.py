@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from newton_lsp.catalog.entries import Engine
-from newton_lsp.findings import Finding, Fix, Related, Site
+from newton_lsp.findings import Finding, Related
 from newton_lsp.rules.deformable.arrays import removal
 from newton_lsp.rules.deformable.families import (
     CABLE,
@@ -14,9 +14,7 @@ from newton_lsp.rules.deformable.families import (
     MATERIAL_APIS,
     SIM_APIS,
     VOLUME,
-    Family,
     is_bare_volume,
-    is_physx_deformable,
     of_applied,
     simulated,
 )
@@ -33,11 +31,7 @@ PHYSICS_BINDING = "material:binding:physics"
 UNAPPLIED_SHEAR = ("physics:surfaceShearStiffness", "physics:shearStiffness")
 _POISSON = "physics:poissonsRatio"
 _NEARLY_INCOMPRESSIBLE = 0.499
-_VENDOR_NAMES = {
-    f"{vendor}:{name}": f"physics:{name}"
-    for vendor in ("omniphysics", "physxDeformableBody")
-    for name in ("youngsModulus", "poissonsRatio", "density")
-}
+_VENDOR_NAMES = {f"omniphysics:{name}": f"physics:{name}" for name in ("youngsModulus", "poissonsRatio", "density")}
 
 
 @rule(
@@ -143,25 +137,30 @@ def unread_material(prim: Prim) -> Iterator[Finding]:
     material = prim.material if family else None
     if family is None or material is None or not material.complete or family.material_api in material.kind.applied:
         return
-    if others := [api for api in (*MATERIAL_APIS, DAMPING_API) if api in material.kind.applied]:
+    wanted = prim.scene.catalog.schemas[family.material_api].properties
+    stranded = [wanted[name] for name in material.opinions if name in wanted and name not in material.kind.properties]
+    # A current name without its API is reported on that name.
+    if not all(prop.deprecation for prop in stranded):
+        return
+    if stranded or material.has(*MATERIAL_APIS, DAMPING_API):
         site = prim.value_site(PHYSICS_BINDING)
         yield warning(
             site,
-            f"{material.name} has {join(others, 'and')} but not {family.material_api}, "
+            f"{material.name} does not have {family.material_api}, "
             f"so Newton gives this {family.noun} its default stiffness; apply that API",
             fix(f"Apply {family.material_api}", Edit(material, site).apply(family.material_api)),
-            related=[Related(material.api_site(others[0]), "the material")],
+            related=[Related(material.site(), "the material")],
         )
-    elif family is VOLUME and Engine.PHYSX not in prim.scene.engines and not is_physx_deformable(material):
+    elif family is VOLUME and Engine.PHYSX not in prim.scene.engines:
         yield from _vendor_names(material)
 
 
 def _vendor_names(material: Prim) -> Iterator[Finding]:
-    if names := [name for name in _VENDOR_NAMES if material.authored(name)]:
+    if names := [name for name in _VENDOR_NAMES if name in material.kind.properties and material.authored(name)]:
         site = material.name_site(names[0])
         edit = Edit(material, site)
-        free = {_VENDOR_NAMES[name]: name for name in names[::-1] if _VENDOR_NAMES[name] not in material.opinions}
-        renames = (edit.rename(name, new_name) for new_name, name in free.items())
+        free = [name for name in names if _VENDOR_NAMES[name] not in material.opinions]
+        renames = (edit.rename(name, _VENDOR_NAMES[name]) for name in free)
         yield warning(
             site,
             f"Newton ignores {join(names, 'and')} unless it is given PhysX's resolver; "
@@ -175,7 +174,6 @@ IGNORED = declare(
     "deformable-material-ignored",
     """A material property has no effect on a deformable.
 
-    - A modulus, stiffness or damping is on the geometry. Newton reads them from the bound material.
     - A `GeomSubset` binds a physics material. Newton uses one material for the whole geometry.
     - Cloth has a shear stiffness. Newton's cloth resists shear with its stretch stiffness.
 
@@ -215,37 +213,6 @@ def cloth_shear(prim: Prim) -> Iterator[Finding]:
                 f"Newton does not apply {name} = {show(value)}: its cloth resists shear with the stretch stiffness",
                 removal(prim, site, name),
             )
-
-
-@check(IGNORED, on=SIM_APIS)
-def on_the_geometry(prim: Prim) -> Iterator[Finding]:
-    for name in prim.opinions:
-        if is_material_property(prim, name) and not name.endswith("hickness") and (family := simulated(prim)):
-            site = prim.name_site(name)
-            yield warning(
-                site,
-                f"Newton ignores {name} on the geometry; it belongs on the bound material, with {family.material_api}",
-                _move_to_material(prim, family, site, name),
-                removal(prim, site, name),
-            )
-
-
-def is_material_property(prim: Prim, name: str) -> bool:
-    """Whether only the material of a deformable declares the name. A density may be on the body."""
-    if name in prim.kind.properties or name == "physics:density":
-        return False
-    return any(prop.schema in (*MATERIAL_APIS, DAMPING_API) for prop in prim.scene.catalog.declarations(name))
-
-
-def _move_to_material(prim: Prim, family: Family, site: Site, name: str) -> Fix | None:
-    material, value = prim.material, prim.get(name)
-    if material is None or not material.has(family.material_api) or name in material.opinions:
-        return None
-    declared = material.kind.properties.get(name)
-    if declared is None or type(value) not in (int, float) or len(prim.opinions[name]) > 1:
-        return None
-    changes = Edit(prim, site).remove(name), Edit(material, site).set(name, float(show(value)))
-    return fix(f"Move it to {material.name}", *changes)
 
 
 @check(IGNORED, on="GeomSubset")

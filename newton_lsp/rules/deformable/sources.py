@@ -91,17 +91,24 @@ def joins_cables(prim: Prim) -> bool:
     return all(source.family is CABLE for source in sources(prim))
 
 
-def unset(source: Source, noun: str, wanted: str) -> Iterator[Finding]:
+def is_unset(source: Source) -> bool:
+    """Whether no target was written. An attribute in place of the relationship is reported as such."""
     opinion = source.owner.opinion(source.name)
-    # Targets that composition drops, and an attribute in place of the relationship, are reported as such.
-    if source.path or (opinion and (opinion.targets or not opinion.is_relationship)):
-        return
-    if not is_misspelt(source.owner, source.name):
+    written = source.path or (opinion and (opinion.targets or not opinion.is_relationship))
+    return not written and not is_misspelt(source.owner, source.name)
+
+
+def unset(source: Source, noun: str, wanted: str) -> Iterator[Finding]:
+    if is_unset(source):
         yield error(source.site, f"{source.name} has no target, so Newton skips this {noun}; name {wanted}")
 
 
 def dangling(source: Source, noun: str) -> Iterator[Finding]:
     scene = source.owner.scene
+    opinions = source.owner.opinions.get(source.name, ())
+    if not source.path and len(opinions) == 1 and (written := opinions[0].targets):
+        message = f"{source.name} names {written[0]}, outside the referenced prim, so OpenUSD drops the target"
+        yield error(opinions[0].site(entry=written[0]), f"{message}; set it in the layer that has both prims")
     if not source.path or not scene.surely_missing(source.path):
         return
     above, _, name = source.path.rpartition("/")

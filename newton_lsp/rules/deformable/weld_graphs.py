@@ -129,7 +129,7 @@ def welded_loop(prim: Prim) -> Iterator[Finding]:
         yield warning(
             site,
             f"this weld {graph.loops[prim]}; welded cables must form a tree, "
-            f"or Newton drops every weld between these {len(graph.cables)}",
+            f"or Newton drops every weld between these {len(graph.cables)} cables",
             fix("Switch this weld off", Edit(prim, site).set("physics:attachmentEnabled", False)),
         )
 

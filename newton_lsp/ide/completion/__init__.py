@@ -1,0 +1,67 @@
+"""Completion: from the caret's place in the grammar to what could stand there."""
+
+from newton_lsp.ide.completion import assets, metadata, properties, schemas, targets, values
+from newton_lsp.ide.completion.context import Context, context_at
+from newton_lsp.ide.completion.items import Completions, Offer, completions_from
+from newton_lsp.ide.snapshot import Snapshot
+from newton_lsp.syntax.address import Span
+from newton_lsp.syntax.tree import Kind
+
+TRIGGERS = (":", '"', "<", "/", "@")
+_NOTHING = Offer(())
+
+
+def complete(snapshot: Snapshot, offset: int, snippets: bool = True) -> Completions:
+    """With `snippets`, the items' texts are in LSP's snippet syntax."""
+    context = context_at(snapshot, offset)
+    return completions_from(context, _offer(context), snippets) if context else Completions(Span(offset, offset))
+
+
+def _offer(context: Context) -> Offer:
+    statement, part = context.statement, context.node.kind
+    match statement.kind:
+        case Kind.ATTRIBUTE | Kind.RELATIONSHIP if context.owner:
+            return _in_property(context)
+        case Kind.ERROR if statement.spec.kind is Kind.LAYER and statement.start == context.span.start > 0:
+            return properties.root_statements(context) if context.ends_statement else _NOTHING
+        case Kind.PRIM if part is Kind.TYPE:
+            return schemas.prim_types(context)
+        case Kind.PRIM if part is Kind.NAME and context.opener:
+            return targets.overridable_children(context)
+        case Kind.FIELD if part is Kind.NAME:
+            return metadata.metadata_keys(context)
+        case Kind.FIELD if _after_equals(context):
+            return metadata.metadata_values(context)
+        case Kind.ENTRY if context.owner and (field := statement.enclosing({Kind.FIELD})) and field.name == "variants":
+            return metadata.variant_selections(context)
+    return _NOTHING
+
+
+def _in_property(context: Context) -> Offer:
+    statement = context.statement
+    match context.node.kind:
+        case Kind.NAME:
+            return properties.properties(context)
+        case Kind.TYPE:
+            return properties.value_types()
+        case Kind.SUFFIX if statement.kind is Kind.ATTRIBUTE:
+            return properties.suffixes()
+    if not _after_equals(context) or statement.suffix in ("connect", "spline"):
+        return _NOTHING
+    if statement.kind is Kind.RELATIONSHIP:
+        return targets.relationship_targets(context)
+    if statement.type_name.removesuffix("[]") == "asset":
+        return assets.asset_paths(context)
+    return values.attribute_values(context)
+
+
+def _after_equals(context: Context) -> bool:
+    """Whether the caret is where a value or an item of one goes, and not after a whole one."""
+    name, value = context.statement.part(Kind.NAME), context.statement.value
+    if name is None:
+        return False
+    if value and value.start <= context.span.start:
+        in_sample = context.node.parent is not None and context.node.parent.kind is Kind.PAIR and context.node.index > 0
+        inside = value.kind in (Kind.LIST, Kind.REFERENCE) or context.offset < value.end
+        return in_sample if value.kind is Kind.MAP else inside
+    return "=" in context.probe.text.slice(name.end, context.span.start)

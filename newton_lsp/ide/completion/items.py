@@ -1,0 +1,149 @@
+"""Candidates, and the items that those matching the typed text become."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cache, lru_cache
+
+from newton_lsp.ide.completion.context import Context
+from newton_lsp.ide.completion.templates import Template, as_plain_text, as_snippet
+from newton_lsp.ide.reference import Topic
+from newton_lsp.syntax.address import Span
+from newton_lsp.syntax.changes import ApplyApi, TextEdit
+from newton_lsp.syntax.editing import edits_for
+from newton_lsp.syntax.layout import indent_at
+
+MOST_ITEMS = 80
+_WORD_START = re.compile(r"(?<![A-Za-z0-9])[^\W_]|(?<=[a-z0-9])[A-Z]|[A-Z](?=[a-z])|^.")
+
+
+class Category(Enum):
+    ATTRIBUTE = auto()
+    RELATIONSHIP = auto()
+    API = auto()
+    TYPE = auto()
+    FIELD = auto()
+    VALUE = auto()
+    PRIM = auto()
+    FILE = auto()
+    FOLDER = auto()
+    KEYWORD = auto()
+    SNIPPET = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    label: str
+    category: Category
+    template: Template
+    detail: str = ""
+    rank: int = 0
+    """Lower ones come first."""
+    note: str = ""
+    """A few words to stand beside the label."""
+    topic: Topic | None = None
+    apis: tuple[str, ...] = ()
+    """To apply to the prim in the same edit."""
+
+
+@dataclass(frozen=True, slots=True)
+class Offer:
+    """What could stand at the caret."""
+
+    candidates: Iterable[Candidate]
+    start: int | None = None
+    """Where the text to replace starts, if that is before the token at the caret."""
+    typed: str | None = None
+    """What the labels must match, if that is not all that was typed of the token."""
+    matched: bool = False
+    """Whether the candidates are already those that match, in order."""
+    partial: bool = False
+    """Whether typing on may bring up other candidates."""
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    label: str
+    category: Category
+    text: str
+    filter_text: str
+    sort_text: str
+    detail: str
+    note: str
+    topic: Topic | None
+    other_edits: tuple[TextEdit, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Completions:
+    span: Span
+    """What each item's text replaces. It lies on the caret's line."""
+    items: Sequence[Item] = ()
+    incomplete: bool = False
+
+
+def completions_from(context: Context, offer: Offer, snippets: bool) -> Completions:
+    text = context.snapshot.document.text
+    span = Span(context.span.start if offer.start is None else offer.start, context.span.end)
+    typed = context.typed if offer.typed is None else offer.typed
+    written, indent = text.slice(span.start, context.offset), indent_at(text, span.start)
+    candidates = list(offer.candidates)
+    matches = [(each, _rest(each, typed)) for each in candidates] if offer.matched else _matching(candidates, typed)
+
+    @cache
+    def applying(apis: tuple[str, ...]) -> tuple[TextEdit, ...]:
+        if not apis or not context.owner:
+            return ()
+        return tuple(edits_for(context.probe, [ApplyApi(context.owner.key.path, api) for api in apis]) or ())
+
+    items = [
+        Item(
+            each.label,
+            each.category,
+            as_snippet(each.template) if snippets else as_plain_text(each.template, indent, text.newline),
+            # Editors match this against all that the item replaces, Neovim by prefix. It also gives every item the
+            # same score in VS Code, which then keeps our order.
+            written + rest,
+            f"{index:03}",
+            each.detail,
+            each.note,
+            each.topic,
+            applying(each.apis),
+        )
+        for index, (each, rest) in enumerate(matches[:MOST_ITEMS])
+    ]
+    return Completions(span, items, offer.partial or bool(typed) or len(matches) > MOST_ITEMS)
+
+
+def _matching(candidates: Sequence[Candidate], typed: str) -> list[tuple[Candidate, str]]:
+    """The candidates in order, each with the part of its label that is still to type."""
+    word = typed.lower()
+    found = [(each, at) for each in candidates if (at := _word_match(each.label, word)) is not None]
+    if not found:
+        loose = [each for each in candidates if _is_subsequence(word, each.label.lower())]
+        return [(each, "") for each in sorted(loose, key=lambda each: each.rank)]
+    found.sort(key=lambda pair: (pair[0].rank, pair[1] > 0 and pair[0].label[pair[1] - 1] not in ":/"))
+    return [(each, each.label[at + len(word) :]) for each, at in found]
+
+
+def _rest(candidate: Candidate, typed: str) -> str:
+    return candidate.label[max(candidate.label.lower().find(typed.lower()), 0) + len(typed) :]
+
+
+def _word_match(label: str, word: str) -> int | None:
+    """Where `word` stands at the start of one of the label's words: `max` in `newton:sdfMaxResolution`."""
+    folded = label.lower()
+    if word not in folded:
+        return None
+    return next((at for at in _word_starts(label) if folded.startswith(word, at)), None) if word else 0
+
+
+@lru_cache(maxsize=4096)
+def _word_starts(label: str) -> tuple[int, ...]:
+    return tuple(match.start() for match in _WORD_START.finditer(label))
+
+
+def _is_subsequence(word: str, label: str) -> bool:
+    letters = iter(label)
+    return all(letter in letters for letter in word)

@@ -1,0 +1,120 @@
+"""Completion at the start of a statement: whole property lines, and the words that can lead up to one."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache
+
+from newton_lsp.catalog import entries
+from newton_lsp.catalog.catalog import Catalog
+from newton_lsp.catalog.entries import Property
+from newton_lsp.catalog.units import unit_label
+from newton_lsp.catalog.wording import interval
+from newton_lsp.ide.completion.context import Context
+from newton_lsp.ide.completion.items import Candidate, Category, Offer
+from newton_lsp.ide.completion.schemas import Target, suited_apis
+from newton_lsp.ide.completion.snippets import snippets
+from newton_lsp.ide.completion.templates import Template, value_template
+from newton_lsp.ide.prims import Scales, scales_of
+from newton_lsp.ide.reference import Topic, declaration, default_of, is_bounded
+from newton_lsp.syntax.tokens import LIST_OPERATIONS, SPECIFIERS
+from newton_lsp.syntax.tree import PROPERTIES, Kind
+from newton_lsp.syntax.value_types import TYPE_NAMES
+
+_OWN_PHYSICS, _OWN, _ADDED, _KEYWORD, _OTHER_TYPE = 0, 1, 2, 4, 10
+_BINDING = Property("material:binding:physics", "MaterialBindingAPI", "rel")
+"""USD builds the names of bindings in code, so no schema declares this one."""
+
+
+def properties(context: Context) -> Offer:
+    assert context.owner
+    snapshot, statement = context.snapshot, context.statement
+    written = {each.name for each in context.owner.cursor.statements if each.kind in PROPERTIES}
+    lines = _lines(snapshot.catalog, context.owner.kind, Target.of(snapshot), scales_of(snapshot))
+    candidates = [each for each in lines if each.label not in written]
+    if statement.operation:
+        candidates = [each for each in candidates if each.category is Category.RELATIONSHIP]
+    if statement.operation or not context.ends_statement:
+        candidates = [replace(each, template=each.template[:1]) for each in candidates]
+    if statement.type_name and not context.typed:
+        candidates = [_by_type(each, statement.type_name) for each in candidates]
+    parts = [part for part in statement.children if part.kind is not Kind.KEYWORD or part.name not in LIST_OPERATIONS]
+    if statement.start == context.node.start and context.ends_statement:
+        candidates += [*snippets(context), *_keywords(*SPECIFIERS, "variantSet", "uniform", "custom")]
+    if not statement.type_name and context.typed:
+        candidates += _keywords("rel", *TYPE_NAMES, lead=_lead(context, parts[0].start))
+    return Offer(candidates, parts[0].start, partial=True)
+
+
+def root_statements(context: Context) -> Offer:
+    return Offer([*snippets(context), *_keywords(*SPECIFIERS)])
+
+
+def value_types() -> Offer:
+    return Offer(_keywords("rel", *TYPE_NAMES))
+
+
+def suffixes() -> Offer:
+    return Offer(_keywords("timeSamples", "connect", "spline"))
+
+
+def _keywords(*words: str, lead: str = "") -> list[Candidate]:
+    return [Candidate(word, Category.KEYWORD, (lead + word,), rank=_KEYWORD) for word in words]
+
+
+def _lead(context: Context, start: int) -> str:
+    return context.snapshot.document.text.slice(start, context.span.start)
+
+
+def _by_type(candidate: Candidate, type_name: str) -> Candidate:
+    same = str(candidate.template[0]).split()[-2] == type_name
+    return candidate if same else replace(candidate, rank=candidate.rank + _OTHER_TYPE)
+
+
+@lru_cache(maxsize=64)
+def _lines(catalog: Catalog, kind: entries.Kind, target: Target, scales: Scales) -> list[Candidate]:
+    """A line for every property that such a prim has or could have. The first part of each is its declaration."""
+    lines: dict[str, Candidate] = {}
+    for prop, rank, api in _possible(catalog, kind, target):
+        if prop.name not in lines and not prop.deprecation:
+            lines[prop.name] = Candidate(
+                prop.name,
+                Category.RELATIONSHIP if prop.type == "rel" else Category.ATTRIBUTE,
+                (declaration(prop), *_assignment(prop)),
+                _detail(prop, kind, scales),
+                rank,
+                f"adds {api}" if api else prop.schema,
+                Topic("property", prop.name, prop.schema),
+                (api,) if api else (),
+            )
+    return list(lines.values())
+
+
+def _possible(catalog: Catalog, kind: entries.Kind, target: Target) -> Iterator[tuple[Property, int, str]]:
+    """Each property with its rank and the API that it still needs."""
+    for prop in kind.properties.values():
+        yield prop, _OWN_PHYSICS if prop.readers else _OWN, ""
+    if "Xformable" in kind.schemas or not kind.type:
+        bound = _BINDING.schema in kind.schemas
+        yield _BINDING, _OWN if bound else _ADDED, "" if bound else _BINDING.schema
+    for entry, schema, rank in suited_apis(catalog, catalog.kind(kind.type, ()), target):
+        if schema.physics and entry not in kind.schemas:
+            for prop in catalog.kind("", (entry,)).properties.values():
+                if prop.schema == entry:
+                    yield prop, _ADDED + 2 * (rank - 1), entry
+
+
+def _assignment(prop: Property) -> Template:
+    if prop.initial is None and prop.type != "rel" and not prop.type.endswith("[]"):
+        return ()
+    return " = ", *value_template(prop.initial, prop.type, prop.tokens)
+
+
+def _detail(prop: Property, kind: entries.Kind, scales: Scales) -> str:
+    default = default_of(prop)
+    parts = [
+        declaration(prop).rpartition(" ")[0],
+        default and f"default {default}",
+        unit_label(prop, kind, *scales),
+        interval(prop.range) if prop.range and is_bounded(prop.range) else None,
+    ]
+    return " · ".join(filter(None, parts))

@@ -1,0 +1,169 @@
+"""Whole prims to start from, each of which simulates as it stands."""
+
+from collections.abc import Iterator
+from itertools import count, islice
+from textwrap import dedent
+
+from newton_lsp.ide.completion.context import Context
+from newton_lsp.ide.completion.items import Candidate, Category
+from newton_lsp.ide.completion.targets import BODY, has_schema, namespace_of
+from newton_lsp.ide.completion.templates import Slot, Template
+
+_SNIPPET_RANK = 3
+
+# Text between ‹ and › is a place to fill in. The first is the prim's name.
+_RIGID_BODY = """
+    def Xform "‹link›" (
+        prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsMassAPI"]
+    )
+    {
+        float physics:mass = ‹1›
+
+        def Cube "collider" (
+            prepend apiSchemas = ["PhysicsCollisionAPI"]
+        )
+        {
+            double size = ‹0.1›
+        }
+    }"""
+_CONTACT_SENSOR = """
+    def Xform "‹sensor›" (
+        prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysxContactReportAPI"]
+    )
+    {
+        float physxContactReport:threshold = ‹0›
+
+        def Sphere "collider" (
+            prepend apiSchemas = ["PhysicsCollisionAPI"]
+        )
+        {
+            double radius = ‹0.05›
+        }
+    }"""
+_JOINT = """
+    def PhysicsRevoluteJoint "‹joint›" (
+        prepend apiSchemas = ["PhysicsDriveAPI:angular"]
+    )
+    {
+        BODIES
+        uniform token physics:axis = "‹Z›"
+        float physics:lowerLimit = ‹-90›
+        float physics:upperLimit = ‹90›
+        float drive:angular:physics:stiffness = ‹10›
+        float drive:angular:physics:damping = ‹1›
+        float drive:angular:physics:maxForce = ‹100›
+        float drive:angular:physics:targetPosition = ‹0›
+    }"""
+_SDF_COLLIDER = """
+    def Mesh "‹collider›" (
+        prepend apiSchemas = ["PhysicsCollisionAPI", "NewtonSDFCollisionAPI"]
+    )
+    {
+        point3f[] points = [(0, 0, 0), (0.1, 0, 0), (0, 0.1, 0), (0, 0, 0.1)]
+        int[] faceVertexCounts = [3, 3, 3, 3]
+        int[] faceVertexIndices = [0, 2, 1, 0, 1, 3, 0, 3, 2, 1, 2, 3]
+        uniform int newton:sdfMaxResolution = ‹64›
+    }"""
+_CABLE = """
+    def BasisCurves "‹cable›" (
+        prepend apiSchemas = ["PhysicsCurvesDeformableSimAPI", "PhysicsCollisionAPI", "MaterialBindingAPI"]
+    )
+    {
+        uniform token type = "linear"
+        int[] curveVertexCounts = [4]
+        point3f[] points = [(0, 0, 1), (0.1, 0, 1), (0.2, 0, 1), (0.3, 0, 1)]
+        float[] physics:thicknesses = [‹0.01›]
+        uniform token physics:thicknesses:elementType = "constant"
+        rel material:binding:physics = <material>
+
+        def Material "material" (
+            prepend apiSchemas = ["PhysicsMaterialAPI", "PhysicsCurvesDeformableMaterialAPI"]
+        )
+        {
+            float physics:density = ‹1000›
+            float physics:youngsModulus = ‹1000000›
+        }
+    }"""
+_CLOTH = """
+    def Mesh "‹cloth›" (
+        prepend apiSchemas = ["PhysicsSurfaceDeformableSimAPI", "PhysicsCollisionAPI", "MaterialBindingAPI"]
+    )
+    {
+        point3f[] points = [(0, 0, 1), (1, 0, 1), (1, 1, 1), (0, 1, 1)]
+        int[] faceVertexCounts = [3, 3]
+        int[] faceVertexIndices = [0, 1, 2, 0, 2, 3]
+        float[] physics:thicknesses = [‹0.001›]
+        uniform token physics:thicknesses:elementType = "constant"
+        rel material:binding:physics = <material>
+
+        def Material "material" (
+            prepend apiSchemas = ["PhysicsMaterialAPI", "PhysicsSurfaceDeformableMaterialAPI"]
+        )
+        {
+            float physics:density = ‹300›
+            float physics:youngsModulus = ‹1000000›
+        }
+    }"""
+_SOFT_BODY = """
+    def TetMesh "‹softBody›" (
+        prepend apiSchemas = ["PhysicsVolumeDeformableSimAPI", "PhysicsCollisionAPI", "MaterialBindingAPI"]
+    )
+    {
+        point3f[] points = [(0, 0, 1), (0.1, 0, 1), (0, 0.1, 1), (0, 0, 1.1)]
+        int4[] tetVertexIndices = [(0, 1, 2, 3)]
+        rel material:binding:physics = <material>
+
+        def Material "material" (
+            prepend apiSchemas = ["PhysicsMaterialAPI", "PhysicsVolumeDeformableMaterialAPI"]
+        )
+        {
+            float physics:density = ‹1000›
+            float physics:youngsModulus = ‹100000›
+            float physics:poissonsRatio = ‹0.3›
+        }
+    }"""
+_FREE_STANDING = [
+    ("rigid body", "An Xform with a mass and a box collider", _RIGID_BODY),
+    ("contact sensor", "A rigid body that reports its contacts in PhysX", _CONTACT_SENSOR),
+    ("cable", "Linear curves that Newton simulates as a rod", _CABLE),
+    ("cloth", "A triangle mesh that Newton simulates as cloth", _CLOTH),
+    ("soft body", "A tetrahedral mesh that Newton simulates as a solid", _SOFT_BODY),
+]
+"""Those that are a mistake inside a rigid body."""
+
+
+def snippets(context: Context) -> Iterator[Candidate]:
+    owner = context.owner
+    if owner and not owner.kind.schemas.isdisjoint({"Gprim", "PhysicsJoint", "PhysicsScene", "NodeGraph", "Shader"}):
+        return
+    offered = [("SDF collider", "A mesh that collides through a signed distance field in Newton", _SDF_COLLIDER)]
+    if not (owner and (BODY in owner.kind.schemas or (owner.facts and owner.facts.body))):
+        offered += _FREE_STANDING
+    if bodies := _joint_bodies(context):
+        offered.append(("joint with drive", "A revolute joint with a position drive", _JOINT.replace("BODIES", bodies)))
+    for label, detail, text in offered:
+        yield Candidate(label, Category.SNIPPET, _template(context, text), detail, _SNIPPET_RANK)
+
+
+def _joint_bodies(context: Context) -> str:
+    """The lines that join the two nearest bodies, or the only one to the world. Empty if there is none."""
+    namespace = namespace_of(context)
+    beside = namespace._replace(here=namespace.here.rstrip("/") + "/joint")
+    bodies = beside.nearest(namespace.matching(""), lambda path: has_schema(context, namespace.prims[path], BODY))
+    paths = sorted(islice(bodies, 2))
+    lines = (f"rel physics:body{end} = <‹{namespace.local(path)}›>" for end, path in enumerate(paths, 2 - len(paths)))
+    return "\n        ".join(lines)
+
+
+def _template(context: Context, text: str) -> Template:
+    parts = dedent(text).lstrip().replace("    ", "\t").replace("›", "‹").split("‹")
+    parts[1] = _unused_name(context, parts[1])
+    return [Slot(part) if index % 2 else part for index, part in enumerate(parts)]
+
+
+def _unused_name(context: Context, name: str) -> str:
+    body, below = context.statement.parent, (context.owner.path if context.owner else "") + "/"
+    assert body
+    names = (f"{name}{number if number > 1 else ''}" for number in count(1))
+    composed = context.snapshot.composition.prims
+    return next(each for each in names if not body.node.named(each) and below + each not in composed)

@@ -1,0 +1,59 @@
+"""Hover on a prim or a path to one: what composition and the Newton model make of it."""
+
+import os
+from collections.abc import Iterator
+
+from newton_lsp.catalog import entries
+from newton_lsp.ide.markup import Block, Bullets, Code, Line, Listing, code_list
+from newton_lsp.ide.prims import composed_path, owner_of
+from newton_lsp.ide.snapshot import Snapshot
+from newton_lsp.model.report import Report, counted, figure
+from newton_lsp.stage.protocol import PrimFacts
+from newton_lsp.syntax.tree import Cursor, Kind
+
+
+def describe_prim(snapshot: Snapshot, path: str, kind: entries.Kind) -> list[Block]:
+    lines: list[Line] = [["APIs: ", *code_list(kind.applied)]] if kind.applied else []
+    if facts := snapshot.composition.prims.get(path):
+        lines += _composed(path, facts)
+    if snapshot.model:
+        lines += _modelled(snapshot.model, path)
+    return [Listing([f"{kind.type} <{path}>".lstrip()]), Bullets(lines)]
+
+
+def describe_target(snapshot: Snapshot, target: Cursor) -> list[Block]:
+    local = target.target.partition(".")[0]
+    top = next(each for each in target.chain if each.kind is Kind.PRIM)
+    inside = f"{local}/".startswith(f"{top.path}/")
+    path = composed_path(snapshot, top) + local.removeprefix(top.path) if inside else local
+    if facts := snapshot.composition.prims.get(path):
+        return describe_prim(snapshot, path, snapshot.catalog.kind(facts.type, facts.apis))
+    written = snapshot.document.root.find(local) if local.strip("/") else []
+    owner = owner_of(snapshot, written[0]) if written else None
+    return describe_prim(snapshot, owner.path, owner.kind) if owner else []
+
+
+def _composed(path: str, facts: PrimFacts) -> Iterator[Line]:
+    if facts.body and facts.body != path:
+        yield ["Body: ", Code(facts.body)]
+    if facts.articulation and facts.articulation != path:
+        yield ["Articulation: ", Code(facts.articulation)]
+    layers = dict.fromkeys(spec.layer for spec in facts.specs)
+    if len(layers) > 1:
+        yield ["Layers, strongest first: " + ", ".join(map(os.path.basename, layers))]
+
+
+def _modelled(model: Report, path: str) -> Iterator[Line]:
+    if body := next((each for each in model.bodies if each.prim == path), None):
+        cable = any(member.prim == path for curve in model.curves for member in curve.members)
+        if not cable:
+            yield [f"Newton model: a {'kinematic ' * body.kinematic}body of {figure(body.mass)} kg"]
+    for deformable in model.deformables:
+        member = next((each for each in deformable.members if each.prim == path), None)
+        if member or deformable.prim == path:
+            yield [f"Newton model: {deformable.summary(member)}"]
+            return
+    if joint := next((each for each in model.joints if each.prim == path), None):
+        yield [f"Newton model: a {joint.type} joint with {counted(joint.dof, 'degree', 'degrees')} of freedom"]
+    if articulation := next((each for each in model.articulations if each.authored and each.prim == path), None):
+        yield [f"Newton model: an articulation of {articulation.totals}"]

@@ -1,0 +1,94 @@
+"""Hover on a property: its value here, the value that each engine uses, and then what it means."""
+
+import math
+from collections.abc import Iterator
+
+from newton_lsp.catalog.entries import Property
+from newton_lsp.catalog.units import unit_label
+from newton_lsp.ide.engines import THRESHOLD, Outcome, outcomes
+from newton_lsp.ide.markup import Block, Code, Divider, Line, Listing, Paragraph, Strong
+from newton_lsp.ide.overrides import place_of
+from newton_lsp.ide.prims import Owner, declaration_of, scales_of, target_engines
+from newton_lsp.ide.quantities import Numbers, converted, measure, numbers_at
+from newton_lsp.ide.reference import declaration, describe_property, meaning_of, spelled
+from newton_lsp.ide.snapshot import Snapshot
+from newton_lsp.model.report import counted
+from newton_lsp.syntax.tree import Cursor, Kind
+
+_STAGES = {0.01: "centimetre ", 0.001: "millimetre "}
+
+
+def describe_statement(snapshot: Snapshot, owner: Owner, statement: Cursor) -> list[Block]:
+    prop = declaration_of(snapshot, owner.kind, statement.name)
+    lines = [*_value(snapshot, owner, statement, prop), *_override(snapshot, owner, statement, prop)]
+    if prop is None:
+        return [Listing([f"{statement.type_name} {statement.name}"]), *map(Paragraph, lines)] if lines else []
+    lines += _engines(snapshot, owner, prop)
+    unit = unit_label(prop, owner.kind, *scales_of(snapshot))
+    return [Listing([declaration(prop)]), *map(Paragraph, lines), Divider(), *describe_property(prop, unit)]
+
+
+def length_of(value: Cursor | None) -> str | None:
+    if value is None or value.kind not in (Kind.ARRAY, Kind.LIST, Kind.MAP):
+        return None
+    return counted(value.count, "time sample" if value.kind is Kind.MAP else "element")
+
+
+def _value(snapshot: Snapshot, owner: Owner, statement: Cursor, prop: Property | None) -> Iterator[Line]:
+    if statement.kind is Kind.ATTRIBUTE and (length := length_of(statement.value)):
+        yield [Strong(length)]
+    numbers = numbers_at(snapshot.document, statement.value)
+    if prop and numbers is not None and (prop.unit or meaning_of(prop, numbers)):
+        yield _amount(snapshot, owner, prop, numbers)
+
+
+def _amount(snapshot: Snapshot, owner: Owner, prop: Property, numbers: Numbers) -> Line:
+    """Such as "90 deg/s (1.571 rad/s)", or "inf (no limit)"."""
+    scales = scales_of(snapshot)
+    if meaning := meaning_of(prop, numbers):
+        return [Strong(spelled(numbers, prop)), f" ({meaning})"]
+    other = converted(numbers, prop, owner.kind, scales)
+    return [Strong(measure(numbers, prop, owner.kind, scales)), f" ({other})" if other else ""]
+
+
+def _override(snapshot: Snapshot, owner: Owner, statement: Cursor, prop: Property | None) -> Iterator[Line]:
+    stronger = owner.stronger(statement.name)
+    if stronger is None or owner.facts is None or statement.value is None or statement.kind is not Kind.ATTRIBUTE:
+        return
+    line: Line = [f"Overridden by {place_of(snapshot, stronger, statement.name)}"]
+    value = owner.facts.values.get(statement.name)
+    if prop and isinstance(value, float):
+        line = [*line, " with ", *_amount(snapshot, owner, prop, value)]
+    elif prop and value is not None:
+        line = [*line, " with ", Code(spelled(value, prop))]
+    yield line if owner.path == owner.local_path else [*line, ", on ", Code(owner.path)]
+
+
+def _engines(snapshot: Snapshot, owner: Owner, prop: Property) -> Iterator[Line]:
+    found = list(outcomes(snapshot, owner, prop.name))
+    yield from (_outcome(snapshot, owner, prop, outcome) for outcome in found)
+    if found or not snapshot.catalog.declarations(prop.name):
+        return
+    if prop.name not in owner.kind.properties and prop.schema and not prop.bare and owner.kind.type:
+        yield ["This prim does not have ", Code(prop.schema), ", which declares it"]
+    elif not prop.readers:
+        yield ["No engine reads it from USD"]
+    elif snapshot.composition.engines:
+        yield from ([f"{each.label} does not read it"] for each in target_engines(snapshot) if each not in prop.readers)
+
+
+def _outcome(snapshot: Snapshot, owner: Owner, prop: Property, outcome: Outcome) -> Line:
+    engine, axes, result = outcome
+    source = declaration_of(snapshot, owner.kind, result.source) if result.source else None
+    amount = (
+        [Strong("no limit")] if result.value == math.inf else _amount(snapshot, owner, source or prop, result.value)
+    )
+    line = [f"{engine.label} uses ", *amount, f" on {', '.join(axes)}" if axes else ""]
+    if result.source:
+        line += [" from ", Code(result.source)]
+    elif prop.name == THRESHOLD:
+        scale = scales_of(snapshot).meters_per_unit
+        name = next((name for size, name in _STAGES.items() if math.isclose(scale, size, rel_tol=1e-6)), "")
+        line.append(f" on this {name}stage")
+    # With one value and nothing lost, the reason is only that there is no other.
+    return [*line, f", because {result.reason}"] if result.lost or not result.source else line

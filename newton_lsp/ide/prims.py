@@ -1,0 +1,129 @@
+"""What a prim in the newest text is, with what the other layers add to it."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from newton_lsp.catalog import entries
+from newton_lsp.catalog.entries import Engine, Property
+from newton_lsp.ide.snapshot import Snapshot
+from newton_lsp.stage.protocol import PrimFacts, SpecKey
+from newton_lsp.syntax.locate import find_fields
+from newton_lsp.syntax.paths import absolute
+from newton_lsp.syntax.tree import Cursor, Kind
+
+OWNERS = frozenset({Kind.PRIM, Kind.VARIANT})
+
+
+class Scales(NamedTuple):
+    meters_per_unit: float
+    kilograms_per_unit: float
+
+
+@dataclass(frozen=True, slots=True)
+class Owner:
+    """A prim or variant statement, and the composed prim that it is part of."""
+
+    cursor: Cursor
+    key: SpecKey
+    path: str
+    """The composed path."""
+    facts: PrimFacts | None
+    kind: entries.Kind
+
+    @property
+    def local_path(self) -> str:
+        """The path as a target in this layer would spell it."""
+        return absolute(".", self.key.path)
+
+    def stronger(self, name: str) -> SpecKey | None:
+        """The spec whose value for the property hides the one here."""
+        if not self.facts or self.key not in self.facts.specs or name not in self.facts.winners:
+            return None
+        winner = self.facts.winners[name]
+        return self.facts.specs[winner] if winner < self.facts.specs.index(self.key) else None
+
+
+def owner_of(snapshot: Snapshot, cursor: Cursor) -> Owner | None:
+    """The prim or variant that `cursor` is, or is written in."""
+    spec = cursor.enclosing(OWNERS)
+    if spec is None:
+        return None
+    key = SpecKey(snapshot.path, spec.path)
+    path = composed_path(snapshot, spec)
+    facts = snapshot.composition.prims.get(path)
+    # The facts may be older than the text, so they count only where they know of more than this statement.
+    others = facts if facts and facts.specs != (key,) else None
+    type_name, apis = (others.type, others.apis) if others else ("", ())
+    statements = [spec]
+    while statements[-1].kind is Kind.VARIANT and (outer := _owner_around(statements[-1])):
+        statements.append(outer)
+    for statement in reversed(statements):
+        type_name, apis = statement.type_name or type_name, written_apis(statement, apis)
+    return Owner(spec, key, path, facts, snapshot.catalog.kind(type_name, apis))
+
+
+def composed_path(snapshot: Snapshot, spec: Cursor) -> str:
+    """Where a prim or variant lands on the stage. One that no check has seen yet goes under its parent."""
+    names: list[str] = []
+    current: Cursor | None = spec
+    while current:
+        if known := snapshot.composition.paths.get(SpecKey(snapshot.path, current.path)):
+            return "/".join([known, *reversed(names)])
+        if current.kind is Kind.PRIM:
+            names.append(current.name)
+        current = _owner_around(current)
+    return "/" + "/".join(reversed(names))
+
+
+def written_apis(spec: Cursor, others: tuple[str, ...] = ()) -> tuple[str, ...]:
+    """`others`, with the APIs that the statement adds and without those that it deletes."""
+    added: list[str] = []
+    deleted: list[str] = []
+    for field in spec.fields:
+        if field.name == "apiSchemas" and field.value and field.operation != "reorder":
+            names = (item.name for item in field.value.items if item.kind is Kind.STRING)
+            (deleted if field.operation == "delete" else added).extend(names)
+    return tuple(dict.fromkeys([*added, *(api for api in others if api not in deleted)]))
+
+
+def declaration_of(snapshot: Snapshot, kind: entries.Kind, name: str) -> Property | None:
+    """What a property name means on such a prim, even if its API is not applied."""
+    if name in kind.properties:
+        return kind.properties[name]
+    catalog = snapshot.catalog
+
+    def misfit(prop: Property) -> tuple[bool, bool]:
+        schema = catalog.schemas.get(prop.schema.partition(":")[0])
+        if schema is None:
+            return kind.schemas.isdisjoint(prop.applies_to), True
+        return not (schema.is_api and catalog.fits(prop.schema, kind)), schema.engine is not None
+
+    return min(catalog.declarations(name), key=misfit, default=None)
+
+
+def scales_of(snapshot: Snapshot) -> Scales:
+    """The stage's units. Before the first check, those that this layer states."""
+    composition = snapshot.composition
+    if composition.root:
+        return Scales(composition.meters_per_unit, composition.kilograms_per_unit)
+    return Scales(_layer_number(snapshot, "metersPerUnit"), _layer_number(snapshot, "kilogramsPerUnit"))
+
+
+def target_engines(snapshot: Snapshot) -> list[Engine]:
+    """Both, for an asset that names none."""
+    return sorted(snapshot.composition.engines or Engine)
+
+
+def number_at(value: Cursor | None) -> float | None:
+    return float(value.name) if value and value.kind is Kind.NUMBER else None
+
+
+def _layer_number(snapshot: Snapshot, key: str) -> float:
+    written = [number_at(field.value) for field in find_fields([snapshot.document.root], key)]
+    fallback = snapshot.catalog.metadata[key].default
+    assert isinstance(fallback, float)
+    return (written[-1] if written else None) or fallback
+
+
+def _owner_around(spec: Cursor) -> Cursor | None:
+    return spec.parent.enclosing(OWNERS) if spec.parent else None

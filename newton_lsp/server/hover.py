@@ -1,0 +1,35 @@
+"""Hover and inlay hint requests."""
+
+from lsprotocol import types
+
+from newton_lsp.ide.hints import hints
+from newton_lsp.ide.hover import hover
+from newton_lsp.ide.markup import Block, render
+from newton_lsp.server.core import Server
+
+
+def register(server: Server) -> None:
+    @server.feature(types.TEXT_DOCUMENT_HOVER)
+    async def on_hover(params: types.HoverParams) -> types.Hover | None:
+        if (snapshot := await server.snapshot(params.text_document.uri)) is None:
+            return None
+        if (found := hover(snapshot, server.offset(snapshot.document, params.position))) is None:
+            return None
+        contents = markup(server, "text_document.hover.content_format", found.blocks)
+        return types.Hover(contents, server.range(snapshot.document, found.span))
+
+    @server.feature(types.TEXT_DOCUMENT_INLAY_HINT)
+    async def inlay_hints(params: types.InlayHintParams) -> list[types.InlayHint] | None:
+        if (snapshot := await server.snapshot(params.text_document.uri)) is None:
+            return None
+        return [
+            types.InlayHint(server.position(snapshot.document, hint.offset), hint.label, padding_left=True)
+            for hint in hints(snapshot, server.span(snapshot.document, params.range))
+        ]
+
+
+def markup(server: Server, capability: str, blocks: list[Block]) -> types.MarkupContent:
+    """Markdown if it is among the formats that the client lists under `capability`."""
+    markdown = types.MarkupKind.Markdown in (server.supports(capability) or ())
+    kind = types.MarkupKind.Markdown if markdown else types.MarkupKind.PlainText
+    return types.MarkupContent(kind, render(blocks, markdown))

@@ -74,9 +74,12 @@ function kinematicTree(model: Model): Node[] {
 /** For each body, the joint that it hangs from. Any other joint to it closes a loop. */
 function carryingJoints(joints: Joint[]): Map<number, Joint> {
   const carriers = new Map<number, Joint>();
+  const parents = new Set<number>();
   const loose = (joint: Joint) => Number(joint.articulation === null);
   for (const joint of joints.toSorted((a, b) => loose(a) - loose(b))) {
-    let above = joint.parent;
+    parents.add(joint.parent);
+    // Only a body that carries another can be its own ancestor.
+    let above = parents.has(joint.child) ? joint.parent : WORLD;
     while (above !== WORLD && above !== joint.child) above = carriers.get(above)?.parent ?? WORLD;
     if (above === WORLD && !carriers.has(joint.child)) carriers.set(joint.child, joint);
   }

@@ -13,6 +13,7 @@ from newton_lsp.model.places import Places
 
 _PATH = re.compile(r"(?<![\w/.:@])(?:/\w+)+")
 _PROPERTY = re.compile(r"\b[a-z]\w*(?::\w+)+")
+_NO_SCHEMA = "is in no schema; Newton reads it for now, and warns"
 _NOT_A_SHAPE = "CollisionAPI applied to an unknown UsdGeomGPrim type"
 _PARALLEL = "another joint already connects these bodies"
 
@@ -50,7 +51,7 @@ class _Wording:
 _WORDINGS = (
     _Wording(
         r"'(\S+)' on joint prim is a non-schema attribute",
-        r"\1 is in no schema; Newton reads it for now, and warns",
+        rf"\1 {_NO_SCHEMA}",
         severity=Severity.INFO,
     ),
     _Wording(
@@ -170,10 +171,19 @@ _PHRASES = (
 
 def remark_findings(remarks: Iterable[Remark], places: Places, shape_labels: Sequence[str]) -> list[Finding]:
     kept = [remark for remark in remarks if not _LEFT_OUT.search(remark.text) and not _is_harmless(remark, places)]
-    findings = [_finding(remark, places, shape_labels) for remark in kept]
+    findings = _one_note_on_initial_state([_finding(remark, places, shape_labels) for remark in kept])
     # A weld that fails is tried again as a plain attachment, and fails again for a reason that would mislead.
     unwelded = {finding.prim for finding in findings if "not welded" in finding.message}
     return [finding for finding in findings if finding.prim not in unwelded or "only 'xform'" not in finding.message]
+
+
+def _one_note_on_initial_state(findings: list[Finding]) -> list[Finding]:
+    """An asset that sets its joints' initial state does so for every axis, and there is nothing to change it to."""
+    notes = [finding for finding in findings if finding.message.endswith(_NO_SCHEMA)]
+    if (others := len({note.site for note in notes}) - 1) < 1:
+        return findings
+    first = replace(notes[0], message=f"{notes[0].message} (here and in {report.counted(others, 'other place')})")
+    return [first, *(finding for finding in findings if not finding.message.endswith(_NO_SCHEMA))]
 
 
 def _is_harmless(remark: Remark, places: Places) -> bool:

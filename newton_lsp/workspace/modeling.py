@@ -106,6 +106,7 @@ _STAGE_WIDE = {
     r"both articulation roots": "PHYSICS.ART.003",
     r"closes a loop": "PHYSICS.ART.001",
     r"^(meters|kilograms)PerUnit": "NEWTON.STG.101",
+    r"material .*deprecated": "DEFORM.MAT.004",
 }
 
 
@@ -130,10 +131,11 @@ def without_repeats(model_findings: Iterable[Finding], rule_findings: Iterable[F
 
 
 def _places(finding: Finding) -> set[object]:
-    """The prims that a finding involves, on the stage and as specs."""
+    """The prims that a finding involves, on the stage and as specs, and the assets that it is about."""
     sites = (finding.site, *(related.site for related in finding.related))
     specs = {(site.layer, site.owner) for site in sites}
-    return {*specs, finding.prim} if finding.prim else {*specs}
+    assets = {(site.layer, site.address.entry) for site in sites if site.address.key in ("references", "payload")}
+    return {*specs, *assets, *([finding.prim] if finding.prim else [])}
 
 
 def _same_subject(finding: Finding, rule: Finding) -> bool:

@@ -121,6 +121,13 @@ FAULTS = [
         "MODEL.003 warning /W/s.xformOp:scale",
         "round sphere",
     ),
+    case(
+        "initial state",
+        [A, B, C, *(joint(name, *name, "float newton:angular:position = 5") for name in ("ab", "bc"))],
+        "MODEL.003 info /W/ab.newton:angular:position",
+        "1 other place",
+        root=True,
+    ),
     case("native warning", [prim("Xform", "x", apis=[COLLIDER])], "MODEL.003 warning /W/x", "has no effect"),
     case(
         "parallel joint",

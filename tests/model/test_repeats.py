@@ -30,6 +30,7 @@ FAILURE = finding("MODEL.001", "/j", "it closes a loop at b", "error")
         (finding("MODEL.004", "/c", severity="error"), finding("DEFORM.002", "/c.curveVertexCounts")),
         (finding("MODEL.003", "/w", "sites are apart; not welded"), finding("DEFORM.020", "/w")),
         (finding("MODEL.014", "/j", "is in no articulation"), finding("NEWTON.BA.101", "/r")),
+        (finding("MODEL.003", "/c", "on the curve material is deprecated"), finding("DEFORM.MAT.004", "/m.physics:a")),
         (finding("MODEL.009", "/j", related=["/a"]), finding("PHYSICS.MAS.004", "/a.physics:mass")),
         (FAILURE, finding("PHYSICS.ART.001", "/k", severity="error")),
         (FAILURE, finding("PHYSICS.JT.001", "/j.physics:body1", severity="error")),
@@ -66,13 +67,15 @@ def test_check_shows_only_what_the_real_rules_leave_unsaid(write, tmp_path):
         "index": stage(wedge(last=9)),
         "mass": stage(ball("a", mass=-1)),
         "cubic": stage(cable("c", line(4), kind="cubic")),
-        "reference": stage('def "x" (references = @./gone.usda@) {}'),
+        "reference": stage(*(f'def "{name}" (references = @./gone.usda@) {{}}' for name in "yx")),
         "overlap": stage(a, ball("b", 0.1)),
     }
     for name, text in assets.items():
         write(text, f"{name}.usda")
     command = [sys.executable, "-c", "from newton_lsp.cli.main import run; run()", "check", "--model"]
     flags = ["--target=newton", "--output-format=json"]
-    rows = json.loads(subprocess.run([*command, *flags], cwd=tmp_path, capture_output=True).stdout)
+    run = subprocess.run([*command, *flags], cwd=tmp_path, capture_output=True, text=True)
+    assert run.returncode == 1, run.stderr
+    rows = json.loads(run.stdout)
     assert len({row["path"] for row in rows}) == len(assets)
     assert [row["code"] for row in rows if row["code"].startswith("MODEL.")] == ["MODEL.010"]

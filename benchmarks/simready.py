@@ -13,7 +13,16 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-CODES = [f"NEWTON.{each}" for each in ["BA.001", "COL.001", "COL.002", "DJ.001", "DJ.002", "DJ.003", "MAS.001", "MAT.001"]]
+CODES = [
+    "NEWTON.BA.001",
+    "NEWTON.COL.001",
+    "NEWTON.COL.002",
+    "NEWTON.DJ.001",
+    "NEWTON.DJ.002",
+    "NEWTON.DJ.003",
+    "NEWTON.MAS.001",
+    "NEWTON.MAT.001",
+]
 STAGE = "/"
 _FAMILIES = ("base_articulation", "physics_driven_joints", "physics_materials", "physics_rigid_bodies")
 

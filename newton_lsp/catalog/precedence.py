@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 from newton_lsp.catalog.entries import Engine, Kind
@@ -85,6 +86,7 @@ def joint_axes(kind: Kind) -> tuple[str, ...]:
     return _AXES.get(kind.type, ())
 
 
+@lru_cache(4096)
 def quantity_of(attribute_name: str) -> tuple[Quantity, str | None] | None:
     """The quantity that an attribute sets, and its axis, or None for the axis if it holds for the whole joint."""
     axis, _, last = attribute_name.removeprefix(_AXIS_PREFIX).rpartition(":")

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 def misplaced(prim: Prim, api: str, home: str) -> Iterator[Finding]:
     """A finding if `api` is listed on a prim that it does not fit. `home` says where it belongs: "a joint".
 
-    What the rule for all physics APIs reports is left to it, unless the profile asks for the published code.
+    The rule for all physics APIs reports most of these, and yields to the published code under the profile.
     """
     catalog = prim.scene.catalog
     if api not in prim.kind.applied or not prim.has_known_type or catalog.fits(api, prim.kind):

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, NamedTuple
 
 from newton_lsp.catalog.entries import Engine
 from newton_lsp.findings import Finding, Related
@@ -13,7 +14,7 @@ from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import count, error, warning
 from newton_lsp.stage.derived import Derived, Table
 from newton_lsp.stage.engines import has_physics
-from newton_lsp.stage.mechanism import BODY, JOINT, ROOT, articulation_of, joints, mechanisms
+from newton_lsp.stage.mechanism import BODY, JOINT, ROOT, Mechanism, articulation_of, joints, mechanisms
 
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim
@@ -103,9 +104,15 @@ def explicit_self_collision(prim: Prim) -> Iterator[Finding]:
         )
 
 
+class _Orphans(NamedTuple):
+    joints: tuple[Prim, ...]
+    home: Prim
+    """Where their root belongs."""
+
+
 @Table
-def _orphans(scene: Scene) -> dict[Prim, tuple[Prim, ...]]:
-    """For the first joint of each mechanism that Newton refuses, all such joints of that mechanism."""
+def _orphans(scene: Scene) -> dict[Prim, _Orphans]:
+    """The joints that Newton refuses, under the first of each mechanism."""
     table = mechanisms(scene)
     between_bodies = [
         (joint, joint.body0, joint.body1)
@@ -118,11 +125,26 @@ def _orphans(scene: Scene) -> dict[Prim, tuple[Prim, ...]]:
     ]
     # The UsdPhysics parser lists both ends of an excluded joint with the articulation of either.
     articulated = {body for _, *ends in between_bodies if any(table[end].roots for end in ends) for body in ends}
-    by_mechanism: dict[int, list[Prim]] = {}
+    by_base: dict[Prim, list[Prim]] = {}
     for joint, parent, child in between_bodies:
         if child not in articulated and table[parent].certain and table[child].certain:
-            by_mechanism.setdefault(id(table[child]), []).append(joint.prim)
-    return {found[0]: tuple(found) for found in by_mechanism.values()}
+            by_base.setdefault(table[child].bodies[0], []).append(joint.prim)
+    held = _held_by_ancestors(scene.prims(BODY, ROOT) if by_base else ())
+    return {found[0]: _Orphans(tuple(found), _home(table[base], held)) for base, found in by_base.items()}
+
+
+def _held_by_ancestors(prims: Iterable[Prim]) -> Counter[Prim]:
+    return Counter(ancestor for prim in prims for ancestor in prim.ancestors())
+
+
+def _home(mechanism: Mechanism, held: Counter[Prim]) -> Prim:
+    """The prim that holds just this mechanism, else its base body."""
+    for ancestor, own in _held_by_ancestors(mechanism.bodies).items():
+        alone = own == held[ancestor] == len(mechanism.bodies)
+        if alone and ancestor.has("Xformable") and not ancestor.nearest(BODY, ROOT):
+            return ancestor
+    children = {joint.body1 for joint in mechanism.joints if joint.body0}
+    return next((body for body in mechanism.bodies if body not in children), mechanism.bodies[0])
 
 
 @rule("NEWTON.BA.101", "newton-missing-articulation-root", on=JOINT, engine=Engine.NEWTON)
@@ -164,11 +186,11 @@ def missing_root(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    orphans, joint = _orphans.at(prim), joints.at(prim)
-    if not orphans or not joint or not joint.body1:
+    found = _orphans.at(prim)
+    if found is None:
         return
+    orphans, home = found
     site = prim.site()
-    home = _home(joint.body1)
     subject = f"this joint and {count(len(orphans) - 1, 'other')} are" if len(orphans) > 1 else "this joint is"
     yield error(
         site,
@@ -176,18 +198,3 @@ def missing_root(prim: Prim) -> Iterator[Finding]:
         fix(f"Apply {ROOT} to {home.name}", Edit(home, site).apply(ROOT)),
         related=[Related(other.site(), "also in no articulation") for other in orphans[1:6]],
     )
-
-
-def _home(body: Prim) -> Prim:
-    """Where a mechanism's root belongs: on the prim that holds just this mechanism, else on its base body."""
-    mechanism = mechanisms.at(body)
-    assert mechanism is not None
-    members = set(mechanism.bodies)
-    for ancestor in body.ancestors():
-        inside = {prim for prim in ancestor.descendants() if prim.live and prim.has(BODY, ROOT)}
-        if inside == members and ancestor.has("Xformable") and not ancestor.has(BODY) and not ancestor.nearest(ROOT):
-            return ancestor
-        if not inside <= members:
-            break
-    children = {joint.body1 for joint in mechanism.joints if joint.body0}
-    return next((each for each in mechanism.bodies if each not in children), body)

@@ -61,8 +61,10 @@ def unread_tuning(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
+    if not any(name.startswith("physx") for name in prim.opinions) or Engine.PHYSX in prim.scene.engines:
+        return
     for prop in tuned(prim, "physx"):
-        if prop.readers != {Engine.PHYSX} or Engine.PHYSX in prim.scene.engines:
+        if prop.readers != {Engine.PHYSX}:
             continue
         if quantity_of(prop.name):
             yield from _joint_tuning(prim, prop)

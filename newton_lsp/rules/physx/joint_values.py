@@ -121,6 +121,8 @@ def outside_articulation(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
+    if not (reason := why_standalone(prim)):
+        return
     scene = prim.scene
     names = [prop.name for prop in tuned(prim, ("physxJointAxis:", "physxDrivePerformanceEnvelope:"))]
     if scene.options.physx_version == "0.6":
@@ -128,8 +130,6 @@ def outside_articulation(prim: Prim) -> Iterator[Finding]:
     if scene.engines == {Engine.PHYSX}:
         newton = (name for name in prim.opinions if name.startswith("newton:") and quantity_of(name))
         names += [name for name in newton if 0 < (prim.number(name) or 0) < math.inf]
-    if not names or not (reason := why_standalone(prim)):
-        return
     for name in names:
         site = prim.value_site(name)
         yield warning(
@@ -234,11 +234,16 @@ def overridden(prim: Prim) -> Iterator[Finding]:
 
 def _losers(prim: Prim, cause: Cause) -> Iterator[tuple[str, list[Effective]]]:
     """Each attribute that has no effect for this cause, with the outcome on every axis where that is so."""
-    if sum(1 for name in prim.opinions if quantity_of(name)) < 2:
+    quantities = [found[0] for name in prim.opinions if (found := quantity_of(name))]
+    # Only a quantity that two attributes set is contested. Viscous friction also competes with the coefficient.
+    contested = [each for each in Quantity if quantities.count(each) > 1]
+    if COEFFICIENT in prim.opinions and Quantity.DAMPING in quantities and Quantity.FRICTION not in contested:
+        contested.append(Quantity.FRICTION)
+    if not contested:
         return
     joint = joint_opinions(prim)
     outcomes: dict[str, list[Effective]] = {}
-    for quantity in Quantity:
+    for quantity in contested:
         for axis in joint_axes(prim.kind):
             outcome = effective(quantity, Engine.PHYSX, joint, axis, prim.scene.options.physx_version)
             for loss in outcome.lost:

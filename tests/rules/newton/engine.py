@@ -8,7 +8,7 @@ from tests.harness import layer
 
 
 def build(source, physx=False):
-    """The builder after importing a snippet, and the warnings. Raises what Newton raises, short of compiling kernels."""
+    """The builder after importing a snippet, and the warnings. Validates as finalize() does, but compiles nothing."""
     newton = pytest.importorskip("newton")
     from newton_lsp.catalog.load import load_catalog
 

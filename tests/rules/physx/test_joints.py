@@ -171,7 +171,7 @@ def test_an_axis_that_the_joint_lacks():
 
 def test_soft_limits_do_not_reach_an_articulation():
     source = "float physxLimit:angular:stiffness = 10\nfloat physxLimit:angular:damping = 1"
-    check(arm(source, "PhysxLimitAPI:angular", marker="# expect: info PHYSX.JT.008 stiffness and damping"))
+    check(arm(source, "PhysxLimitAPI:angular", marker="# expect: info PHYSX.JT.008 damping and stiffness"))
     check(arm(source, "PhysxLimitAPI:angular"), target="both")
     check(arm(source, "PhysxLimitAPI:angular", root=""))
 

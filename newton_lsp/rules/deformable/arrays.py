@@ -106,7 +106,7 @@ def lacking(prim: Prim, name: str, noun: str, *fixes: Fix | None) -> Iterator[Fi
         yield error(site, f"{name} has only time samples, so Newton skips this {noun}; give it a default value too")
     else:
         state = "empty" if opinion else "missing"
-        yield error(site, f"{name} is {state}, so Newton skips this {noun}; give it a value", *fixes)
+        yield error(site, f"{name} is {state}, so Newton cannot simulate this {noun}; give it a value", *fixes)
 
 
 def rewrite(edit: Edit, name: str, array: Array) -> Change | None:

@@ -111,9 +111,8 @@ def _may_be_geometry(prim: Prim) -> bool:
     """A simulation API that is misplaced or misspelt has a finding of its own."""
     if prim.has(*_TYPES) or not prim.complete or is_physx_deformable(prim):
         return True
-    return any(
-        looks_like_ours(api) for api in prim.kind.applied if api.partition(":")[0] not in prim.scene.catalog.schemas
-    )
+    known = prim.scene.catalog.schemas
+    return any(looks_like_ours(api) and api.partition(":")[0] not in known for api in prim.kind.applied)
 
 
 def _fitting_api(prim: Prim) -> str | None:

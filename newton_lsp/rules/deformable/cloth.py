@@ -38,7 +38,7 @@ _SMALLEST_AREA = 1e-12
 
 @dataclass(frozen=True, eq=False)
 class Cloth:
-    """A mesh whose faces are well formed, split into triangles as Newton does: in fans."""
+    """A mesh. One whose faces are well formed is split into triangles as Newton does it: in fans."""
 
     prim: Prim
     points: Array
@@ -70,14 +70,12 @@ class Cloth:
 
 
 def read_cloth(prim: Prim) -> Cloth | None:
-    cloth = _unchecked(prim)
-    well_formed = cloth and len(cloth.points) and len(cloth.counts) and _topology_fault(cloth) is None
-    return cloth if well_formed else None
+    cloth = read_mesh(prim) if simulated(prim) is CLOTH else None
+    return cloth if cloth and empty_array(cloth) is None and topology_fault(cloth) is None else None
 
 
-def _unchecked(prim: Prim) -> Cloth | None:
-    if simulated(prim) is not CLOTH:
-        return None
+def read_mesh(prim: Prim) -> Cloth | None:
+    """The arrays of any mesh, unchecked."""
     points, counts, indices = numbers(prim, POINTS, 3), integers(prim, COUNTS), integers(prim, INDICES)
     return None if points is None or counts is None or indices is None else Cloth(prim, points, counts, indices)
 
@@ -132,17 +130,21 @@ def topology(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    if (cloth := _unchecked(prim)) is None:
+    if simulated(prim) is not CLOTH or (cloth := read_mesh(prim)) is None:
         return
-    arrays = {POINTS: cloth.points, COUNTS: cloth.counts, INDICES: cloth.indices}
-    if empty := next((name for name, array in arrays.items() if not len(array)), None):
+    if empty := empty_array(cloth):
         yield from lacking(prim, empty, CLOTH.noun)
-    elif fault := _topology_fault(cloth):
+    elif fault := topology_fault(cloth):
         name, text = fault
         yield error(prim.value_site(name), f"{text}, or Newton skips this cloth")
 
 
-def _topology_fault(cloth: Cloth) -> tuple[str, str] | None:
+def empty_array(cloth: Cloth) -> str | None:
+    arrays = {POINTS: cloth.points, COUNTS: cloth.counts, INDICES: cloth.indices}
+    return next((name for name, array in arrays.items() if not len(array)), None)
+
+
+def topology_fault(cloth: Cloth) -> tuple[str, str] | None:
     """The array at fault, and what is wrong with it."""
     if cloth.counts.min() < 3:
         short = cloth.counts < 3

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from newton_lsp.findings import Finding, Related, Tag
-from newton_lsp.rules.deformable.arrays import POINTS, non_finite, numbers, removal
+from newton_lsp.rules.deformable.arrays import POINTS, is_misspelt, non_finite, numbers, removal
+from newton_lsp.rules.deformable.cloth import empty_array, read_mesh, topology_fault
 from newton_lsp.rules.deformable.families import (
     CABLE,
     CLOTH,
@@ -109,12 +110,12 @@ def _simulated_for(prim: Prim) -> Prim | None:
     return next((geometry for geometry in geometries(body)[:1] if simulated(geometry)), None)
 
 
-@rule("DEFORM.BODY.007", "deformable-unused-geometry", on=("TetMesh", "Curves", "Points", "NurbsPatch"))
+@rule("DEFORM.BODY.007", "deformable-unused-geometry", on="PointBased")
 def unused_geometry(prim: Prim) -> Iterator[Finding]:
     """Geometry in a deformable body is neither simulated nor drawn.
 
     Beside its simulation geometry, a body can hold meshes that follow it as visuals. Newton leaves out any other
-    curves, points or tetrahedral mesh.
+    curves, points or tetrahedral mesh, and a mesh whose faces are malformed.
 
     Bad:
 
@@ -144,12 +145,26 @@ def unused_geometry(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    if (geometry := _simulated_for(prim)) and not prim.has(COLLIDER):
+    if prim.has(COLLIDER) or (geometry := _simulated_for(prim)) is None:
+        return
+    if prim.has("Mesh"):
+        yield from _malformed_visual(prim)
+    else:
         yield warning(
             prim.site(),
             f"Newton neither simulates nor draws {prim.name}: its body simulates {geometry.name}, and only a Mesh "
             "can follow as a visual; make it a Mesh or a body of its own",
         )
+
+
+def _malformed_visual(prim: Prim) -> Iterator[Finding]:
+    if (mesh := read_mesh(prim)) is None:
+        return
+    if name := empty_array(mesh):
+        if not is_misspelt(prim, name):
+            yield warning(prim.name_site(name), f"{name} needs a default value, or Newton leaves out this visual mesh")
+    elif fault := topology_fault(mesh):
+        yield warning(prim.value_site(fault[0]), f"{fault[1]}, or Newton cannot draw this visual mesh as written")
 
 
 @rule("DEFORM.BODY.008", "deformable-bind-pose", on=POSE)

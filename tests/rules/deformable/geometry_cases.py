@@ -63,6 +63,8 @@ BODIES = {
     "disabled separate collider": body(soft(), mesh("bool physics:collisionEnabled = false", apis=[COLLIDER])),
     "visual TetMesh": body(soft(), soft(name="fine", apis=[], expect="warning DEFORM.BODY.007")),
     "visual curves": body(cable(), branch(apis=[], expect="warning DEFORM.BODY.007")),
+    "visual without points": body(cloth(), mesh("-points", expect="warning DEFORM.BODY.007 points needs")),
+    "visual with a stray index": body(cloth(), mesh(warning(FACES + "[0, 1, 2, 0, 2, 4]", "BODY.007 holds 4"))),
     "bind pose": body(cable(), mesh(bind("a"), pose("a", LINE), apis=[POSE + "a"])),
     "short bind pose": body(
         cloth(), mesh(bind("a"), warning(pose("a", "[(0, 0, 0)]"), "BODY.008 1 position"), apis=[POSE + "a"])

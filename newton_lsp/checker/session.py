@@ -7,6 +7,7 @@ from typing import NamedTuple
 from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.catalog.load import load_catalog
 from newton_lsp.checker.asset import Asset, spec_of
+from newton_lsp.checker.queries import skeleton
 from newton_lsp.files import needs_other_resolver
 from newton_lsp.findings import Finding, Severity, Site
 from newton_lsp.rules.registry import all_rules
@@ -87,6 +88,11 @@ class Session:
         """The layers that a binary layer names."""
         graph = self.layers.graph(path, deep=False)
         return [link.layer for link in graph.links.get(graph.root, {}).values()]
+
+    def skeleton(self, path: str, search_paths: Sequence[str]) -> str | None:
+        """A binary layer's specs, arcs and paths, as text."""
+        self._close_assets_of(self.layers.refresh())
+        return skeleton(self.layers, path, search_paths)
 
     def _judge(self, request: CheckRequest) -> CheckResult:
         path, partial = request.path, request.partial

@@ -1,0 +1,96 @@
+"""Go to definition."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from newton_lsp.files import real_path
+from newton_lsp.ide.navigation.layer import Layer, Place, is_over, variant_sets
+from newton_lsp.ide.navigation.links import asset_span, file_of, linked_file
+from newton_lsp.ide.navigation.mentions import Mention, mention_at, name_span, names_of
+from newton_lsp.ide.navigation.namespaces import Namespaces, Site, Tangled, reach
+from newton_lsp.syntax.address import Span
+from newton_lsp.syntax.tree import Cursor, Kind
+
+
+class Definition(NamedTuple):
+    origin: Span
+    places: list[Place]
+
+
+def definition(namespaces: Namespaces, offset: int) -> Definition | None:
+    snapshot = namespaces.snapshot
+    document = snapshot.document
+    cursor = document.root.at(offset)
+    if cursor.kind is Kind.ASSET:
+        file = linked_file(snapshot, cursor.name)
+        return Definition(asset_span(snapshot, cursor), [Place(real_path(file))]) if file else None
+    if cursor.kind is Kind.KEYWORD and is_over(cursor.spec) and (name := cursor.spec.part(Kind.NAME)):
+        offset = name.start if cursor.parent == cursor.spec else offset
+    with suppress(Tangled):
+        if mention := mention_at(document, offset):
+            origin = cursor.span if cursor.kind is Kind.KEYWORD else mention.span
+            return _found(origin, _defining(namespaces, mention))
+        if selection := _selection_at(cursor):
+            return _found(name_span(document, cursor), _variants(namespaces, cursor, *selection))
+    return None
+
+
+def _found(origin: Span, specs: list[tuple[Layer, Cursor]]) -> Definition | None:
+    """A binary layer is offered only when no text is."""
+    places = [
+        layer.place(name_span(layer.document, name))._replace(layer=file_of(layer.path))
+        for layer, spec in specs
+        if (name := spec.part(Kind.NAME))
+    ]
+    places = [place for place in places if place.document] or places
+    return Definition(origin, list(dict.fromkeys(places))) if places else None
+
+
+def _circles(namespaces: Namespaces, sites: list[Site]) -> Iterator[list[Site]]:
+    """Ever wider: under the same name, behind the prim's own arcs, and in the layers that use this one."""
+    yield list(namespaces.sources(sites))
+    yield list(namespaces.sources(sites, across=True))
+    yield list(namespaces.sources(reach(sites, lambda site: namespaces.above(site, across=True)), across=True))
+
+
+def _defining(namespaces: Namespaces, mention: Mention) -> list[tuple[Layer, Cursor]]:
+    """A prim's `def` and `class` statements, or else its overs. A property's statements, or else its prim's."""
+    specs: list[tuple[Layer, Cursor]] = []
+    for sites in _circles(namespaces, namespaces.sites_of(mention)):
+        specs = namespaces.specs(sites)
+        if defining := [(layer, spec) for layer, spec in specs if not is_over(spec)]:
+            return defining
+    if mention.path[-1].startswith(".") and len(mention.path) > 1:
+        return _defining(namespaces, mention._replace(path=mention.path[:-1]))
+    others = [(layer, spec) for layer, spec in specs if spec != mention.spec]
+    return others or specs
+
+
+def _selection_at(cursor: Cursor) -> tuple[str, str | None] | None:
+    """The variant set that a token names, and the variant."""
+    field, statement = cursor.enclosing({Kind.FIELD}), cursor.statement
+    if field is None or statement is None or cursor.kind not in (Kind.NAME, Kind.STRING):
+        return None
+    if field.name == "variantSets" and cursor.kind is Kind.STRING:
+        return cursor.name, None
+    if field.name == "variants" and statement.kind is Kind.ENTRY:
+        return statement.name, cursor.name if cursor.kind is Kind.STRING else None
+    return None
+
+
+def _variants(namespaces: Namespaces, token: Cursor, group: str, variant: str | None) -> list[tuple[Layer, Cursor]]:
+    for sites in _circles(namespaces, namespaces.sites_of(Mention(token.span, names_of(token)))):
+        found = [
+            (layer, spec)
+            for site in sites
+            for layer in namespaces.stacks[site.stack]
+            for holder in layer.holders(site.path)
+            for each in variant_sets(holder)
+            if each.name == group
+            for spec in ([each] if variant is None else each.statements)
+            if variant in (None, spec.name)
+        ]
+        if found:
+            return found
+    return []

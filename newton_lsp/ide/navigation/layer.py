@@ -1,0 +1,109 @@
+"""What one layer's text says about namespace: its specs by path, and its arcs. Every variant counts."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from newton_lsp.ide.navigation.mentions import Names, names_of, offsets_of, parse_path
+from newton_lsp.syntax.address import Span
+from newton_lsp.syntax.document import Document
+from newton_lsp.syntax.locate import find_fields
+from newton_lsp.syntax.tree import PROPERTIES, Cursor, Kind
+
+CLASS_ARCS = ("inherits", "specializes")
+RELOCATES = "relocates"
+_ARCS = ("references", "payload", *CLASS_ARCS, RELOCATES)
+
+
+class Arc(NamedTuple):
+    key: str
+    owner: Names
+    """The prim that the target shows up at."""
+    asset: str
+    target: Names
+    """Empty for the default prim."""
+
+
+class Place(NamedTuple):
+    layer: str
+    document: Document | None = None
+    """None for a file as a whole, and for a binary layer."""
+    span: Span = Span(0, 0)
+
+
+@dataclass(eq=False)
+class Layer:
+    path: str
+    location: str
+    document: Document
+    """For a binary layer its skeleton, and for one that cannot be read an empty text."""
+    is_text: bool = True
+    is_readable: bool = True
+    _holders: dict[Names, list[Cursor]] = field(default_factory=dict)
+
+    def place(self, span: Span) -> Place:
+        return Place(self.path, self.document, span) if self.is_text else Place(self.path)
+
+    def sublayers(self) -> list[str]:
+        return [item.name for item in self._setting("subLayers") if item.kind is Kind.REFERENCE and item.name]
+
+    def default_prim(self) -> Names:
+        return next((parse_path(item.name) for item in self._setting("defaultPrim") if item.kind is Kind.STRING), ())
+
+    def arcs(self) -> Iterator[Arc]:
+        # Searching the text is many times quicker than walking a large tree.
+        source = str(self.document.text)
+        for key in _ARCS:
+            for offset in offsets_of(source, key):
+                name = self.document.root.at(offset)
+                statement = name.parent
+                if name.kind is Kind.NAME and name.name == key and statement and statement.kind is Kind.FIELD:
+                    yield from _arcs_in(statement)
+
+    def specs(self, path: Names) -> list[Cursor]:
+        """The statements of a prim or property."""
+        name = path[-1]
+        kinds = PROPERTIES if name.startswith(".") else (Kind.PRIM,)
+        bodies = [body for holder in self.holders(path[:-1]) if (body := holder.part(Kind.BODY))]
+        return [child for body in bodies for child in body.named(name.removeprefix(".")) if child.kind in kinds]
+
+    def holders(self, path: Names) -> list[Cursor]:
+        """The statements of a prim, and its variants."""
+        known = next((length for length in range(len(path), -1, -1) if path[:length] in self._holders), -1)
+        for length in range(known + 1, len(path) + 1):
+            holders = self.specs(path[:length]) if length else [self.document.root]
+            for holder in holders:
+                holders += [variant for group in variant_sets(holder) for variant in group.statements]
+            self._holders[path[:length]] = holders
+        return self._holders[path]
+
+    def _setting(self, key: str) -> list[Cursor]:
+        values = [each.value for each in find_fields([self.document.root], key) if each.value]
+        return values[-1].items if values else []
+
+
+def variant_sets(holder: Cursor) -> list[Cursor]:
+    body = holder.part(Kind.BODY)
+    if body is None:
+        return []
+    return [body.child(index) for index, node in enumerate(body.node.children) if node.kind is Kind.VARIANT_SET]
+
+
+def is_over(spec: Cursor) -> bool:
+    return spec.kind is Kind.PRIM and spec.keywords == ["over"]
+
+
+def _arcs_in(statement: Cursor) -> Iterator[Arc]:
+    if statement.value is None or statement.operation in ("delete", "reorder"):
+        return
+    key, owner = statement.name, names_of(statement)
+    for item in statement.value.items:
+        if item.kind is Kind.PAIR and item.value:
+            source, moved = parse_path(item.child(0).name, owner), parse_path(item.value.name, owner)
+            if source and moved:
+                yield Arc(key, moved, "", source)
+        elif item.kind is Kind.PATH and owner and (target := parse_path(item.name, owner)):
+            yield Arc(key, owner, "", target)
+        elif item.kind is Kind.REFERENCE and owner:
+            asset, path = item.part(Kind.ASSET), item.part(Kind.PATH)
+            yield Arc(key, owner, asset.name if asset else "", parse_path(path.name) if path else ())

@@ -1,0 +1,118 @@
+"""What is remembered about the files of the workspace between requests. An entry lasts as long as its file's stamp."""
+
+import re
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from newton_lsp.files import Stamp, is_binary_layer, real_path, special_kind, stamp_of
+from newton_lsp.ide.navigation.links import file_of, resolve
+from newton_lsp.ide.navigation.symbols import Entry, entries_of
+from newton_lsp.syntax.decoding import decode
+from newton_lsp.syntax.document import Document
+from newton_lsp.syntax.text import Encoding
+from newton_lsp.workspace.buffers import Buffer
+
+MAX_FILES = 5000
+MAX_FILE_SIZE = 32 * 2**20
+MAX_INDEXED_SIZE = 128 * 2**20
+"""Of all closed files together. The smallest are indexed first, as large ones are mostly meshes."""
+
+_LAYER_PATH = re.compile(r"@([^@\r\n]{1,1024}\.(?i:usd[acz]?))(?:@|:SDF_FORMAT_ARGS:)")
+
+
+class Shelf(NamedTuple):
+    """The layers of the workspace at one moment."""
+
+    opened: Mapping[str, Buffer]
+    """By real path."""
+    files: Sequence[str]
+    """The locations of those in its folders."""
+
+
+class Library:
+    """Any thread may ask it."""
+
+    def __init__(self, shelf: Callable[[], Shelf] = lambda: Shelf({}, ())) -> None:
+        self._shelf = shelf
+        self._indexing = threading.Lock()
+        self._skeletons: dict[str, tuple[Stamp, Document | None]] = {}
+        self._assets: dict[str, tuple[Stamp, set[str]]] = {}
+        self._closed: dict[str, tuple[Stamp, list[Entry]]] = {}
+        self._opened: WeakKeyDictionary[Document, list[Entry]] = WeakKeyDictionary()
+
+    # Binary layers
+
+    def skeleton(self, path: str) -> Document | None:
+        stamp, document = self._skeletons.get(path, (None, None))
+        return document if stamp == stamp_of(file_of(path)) else None
+
+    def lacks_skeleton(self, path: str) -> bool:
+        stamp = stamp_of(file_of(path))
+        return stamp is not None and self._skeletons.get(path, (None, None))[0] != stamp
+
+    def remember_skeleton(self, path: str, text: str | None) -> None:
+        """`text` is the layer without its values, or None if OpenUSD cannot read it."""
+        self._skeletons[path] = stamp_of(file_of(path)), None if text is None else Document.parse(text)
+
+    # Text layers
+
+    def includers(self, search_paths: Sequence[str]) -> dict[str, list[str]]:
+        """For the real path of a layer, the locations of the text layers that name it, if only in a comment."""
+        found = defaultdict(list)
+        for location, assets in self._named_layers():
+            for asset in assets:
+                found[real_path(resolve(asset, location, search_paths))].append(location)
+        return found
+
+    def entries(self, encoding: Encoding) -> dict[str, list[Entry]]:
+        """The prims of each text layer by its real path, the open ones first."""
+        with self._indexing:
+            shelf, found = self._shelf(), {}
+            for path, buffer in shelf.opened.items():
+                if document := buffer.document:
+                    if document not in self._opened:
+                        self._opened[document] = entries_of(document, encoding)
+                    found[path] = self._opened[document]
+            known, self._closed = self._closed, {}
+            for path, stamp in _affordable(map(real_path, shelf.files)):
+                if path in known and known[path][0] == stamp:
+                    self._closed[path] = known[path]
+                elif path not in found:
+                    self._closed[path] = stamp, entries_of(Document.parse(_read(path)), encoding)
+            return found | {path: entries for path, (_, entries) in self._closed.items() if path not in found}
+
+    def _named_layers(self) -> Iterator[tuple[str, set[str]]]:
+        shelf = self._shelf()
+        for buffer in shelf.opened.values():
+            if buffer.document:
+                yield buffer.location, set(_LAYER_PATH.findall(str(buffer.document.text)))
+        for location in shelf.files:
+            stamp = stamp_of(location)
+            if location not in self._assets or self._assets[location][0] != stamp:
+                self._assets[location] = stamp, set(_LAYER_PATH.findall(_read(location)))
+            if real_path(location) not in shelf.opened:
+                yield location, self._assets[location][1]
+
+
+def _affordable(paths: Iterable[str]) -> Iterator[tuple[str, Stamp]]:
+    stamps = [(path, stamp) for path in paths if not is_binary_layer(path, b"") and (stamp := stamp_of(path))]
+    total = 0
+    for path, stamp in sorted(stamps, key=lambda pair: pair[1][1]):
+        total += stamp[1]
+        if total <= MAX_INDEXED_SIZE:
+            yield path, stamp
+
+
+def _read(path: str) -> str:
+    """The start of a text layer, and nothing of any other file."""
+    if special_kind(path):
+        return ""
+    try:
+        with open(path, "rb") as file:
+            head = file.read(64)
+            return "" if is_binary_layer(path, head) else decode(head + file.read(MAX_FILE_SIZE)).text
+    except OSError:
+        return ""

@@ -1,0 +1,62 @@
+"""From asset paths to files."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import islice
+from typing import NamedTuple
+
+from newton_lsp.files import location_of
+from newton_lsp.ide.navigation.mentions import offsets_of
+from newton_lsp.ide.snapshot import Snapshot
+from newton_lsp.syntax.address import Span
+from newton_lsp.syntax.tree import Cursor, Kind
+
+MAX_LINKS = 5000
+_PACKAGED = re.compile(r"(?i)(?<=\.usdz)\[.*\]$")
+
+
+class Link(NamedTuple):
+    span: Span
+    file: str
+
+
+def file_of(location: str) -> str:
+    """The package, for a layer inside one."""
+    return _PACKAGED.sub("", location)
+
+
+def resolve(asset: str, location: str, search_paths: Sequence[str]) -> str:
+    """Where OpenUSD's default resolver finds an asset of the layer at `location`, or else where it looks first."""
+    name = asset.partition(":SDF_FORMAT_ARGS:")[0].replace("\\", "/").replace("\0", "\ufffd")
+    folders = [os.path.dirname(location), *(() if name.startswith(("./", "../")) else search_paths)]
+    candidates = [os.path.join(folder, name) for folder in folders]
+    candidates = [os.path.normpath(file_of(each)) + each.removeprefix(file_of(each)) for each in candidates]
+    found = next((each for each in candidates if os.path.isfile(file_of(each))), None)
+    return location_of(found) if found else candidates[0]
+
+
+def linked_file(snapshot: Snapshot, asset: str) -> str | None:
+    file = file_of(resolve(asset, snapshot.location, snapshot.settings.options.search_paths))
+    return file if os.path.isfile(file) else None
+
+
+def links(snapshot: Snapshot) -> list[Link]:
+    """The asset paths that lead to a file: layers, textures and anything else."""
+    find = cache(lambda asset: linked_file(snapshot, asset))
+    found = ((token, find(token.name)) for token in islice(_assets(snapshot), MAX_LINKS))
+    return [Link(asset_span(snapshot, token), file) for token, file in found if file]
+
+
+def asset_span(snapshot: Snapshot, token: Cursor) -> Span:
+    marks = 3 if snapshot.document.text.slice(token.start, token.start + 3) == "@@@" and token.name else 1
+    return Span(token.start + marks, token.end - marks)
+
+
+def _assets(snapshot: Snapshot) -> Iterator[Cursor]:
+    done = 0
+    for offset in offsets_of(str(snapshot.document.text), "@"):
+        if offset >= done and (token := snapshot.document.root.at(offset)).kind is Kind.ASSET:
+            done = token.end
+            yield token

@@ -1,0 +1,129 @@
+"""The places in one text that name a prim or property."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple, TypeAlias
+
+from newton_lsp.syntax.address import Span
+from newton_lsp.syntax.document import Document
+from newton_lsp.syntax.tree import PROPERTIES, Cursor, Kind
+
+Names: TypeAlias = tuple[str, ...]
+"""A path without its variant selections. A property is a last step that starts with a dot."""
+
+_STEP = re.compile(r"\{[^}]*\}|\.\.|\.?[^/.{}]+")
+_UNCLOSED_PATH = re.compile(r"(?:@([^@]*)@[ \t]*)?<([^<>\s,\])]*)")
+_EXPRESSION_PATH = re.compile(r"(?<![^\s(+&~%-])(?:/\w++(?![*?\[]))+")
+_LOOKAROUND = 4096
+
+
+class Mention(NamedTuple):
+    span: Span
+    """One name, without quotes, slashes or dot."""
+    path: Names
+    asset: str = ""
+    """For the prim path of a reference or payload, the asset whose namespace it is in."""
+    spec: Cursor | None = None
+    """The statement, if this is its name."""
+
+
+def spelled(path: Names) -> str:
+    return "".join(name if name.startswith(".") else f"/{name}" for name in path) or "/"
+
+
+def names_of(cursor: Cursor) -> Names:
+    """The path of the prim that a node is in."""
+    return tuple(each.name for each in cursor.chain if each.kind is Kind.PRIM)
+
+
+def parse_path(path: str, anchor: Names = ()) -> Names:
+    return [(), *(names for _, names in _steps(path, anchor))][-1]
+
+
+def name_span(document: Document, token: Cursor) -> Span:
+    """What a name or string holds, without its quotes."""
+    written = document.text.slice(*token.span)
+    start = token.start + len(written) - len(written.lstrip("\"'"))
+    return Span(start, start + len(written.strip("\"'")))
+
+
+def offsets_of(source: str, needle: str) -> Iterator[int]:
+    # Text.find_all would keep each search up to date through every later edit.
+    offset = source.find(needle)
+    while offset >= 0:
+        yield offset
+        offset = source.find(needle, offset + 1)
+
+
+def mention_at(document: Document, offset: int) -> Mention | None:
+    cursor = document.root.at(offset)
+    parent, statement = cursor.parent, cursor.statement
+    if parent is None or statement is None:
+        return None
+    if cursor.kind is Kind.NAME:
+        if not cursor.name or not (parent.kind is Kind.PRIM or parent.kind in PROPERTIES):
+            return None
+        own = () if parent.kind is Kind.PRIM else (f".{parent.name}",)
+        return Mention(name_span(document, cursor), names_of(parent) + own, spec=parent)
+    if cursor.kind is Kind.PATH:
+        asset = parent.part(Kind.ASSET) if parent.kind is Kind.REFERENCE else None
+        return _step_at(offset, cursor.name, cursor.start + 1, names_of(cursor), asset.name if asset else "")
+    if cursor.kind is Kind.STRING:
+        return _in_string(document, offset, cursor, statement)
+    if statement.node.broken and not document.comment_at(offset):
+        return _in_unclosed_path(document, offset, cursor)
+    return None
+
+
+def mentions_of(document: Document, name: str) -> Iterator[Mention]:
+    """Those that spell `name` as the last step of their path, in the order of the text."""
+    word = re.escape(name.removeprefix("."))
+    for match in re.finditer(rf"{word}(?!\w)(?<!\w{word})", str(document.text)):
+        mention = mention_at(document, match.start())
+        if mention and mention.span == match.span() and mention.path[-1] == name:
+            yield mention
+
+
+def _in_string(document: Document, offset: int, string: Cursor, statement: Cursor) -> Mention | None:
+    span = name_span(document, string)
+    written = document.text.slice(*span)
+    if statement.kind is Kind.REORDER and written:
+        return Mention(span, (*names_of(string), f".{written}" if statement.name == "properties" else written))
+    if statement.kind is Kind.FIELD and statement.name == "defaultPrim" and statement.spec.kind is Kind.LAYER:
+        return _step_at(offset, written, span.start, ())
+    if statement.kind is Kind.ATTRIBUTE and statement.type_name.startswith("pathExpression"):
+        for match in _EXPRESSION_PATH.finditer(written):
+            if match.start() <= offset - span.start <= match.end():
+                return _step_at(offset, match[0], span.start + match.start(), ())
+    return None
+
+
+def _in_unclosed_path(document: Document, offset: int, cursor: Cursor) -> Mention | None:
+    """The tree has no node for a path that is still being typed, nor for what follows a mistake."""
+    line = document.text.line_span(document.text.position(offset)[0])
+    start = max(line.start, offset - _LOOKAROUND)
+    for match in _UNCLOSED_PATH.finditer(document.text.slice(start, min(line.end, offset + _LOOKAROUND))):
+        if match.start(2) <= offset - start <= match.end():
+            return _step_at(offset, match[2], start + match.start(2), names_of(cursor), match[1] or "")
+    return None
+
+
+def _step_at(offset: int, path: str, start: int, anchor: Names, asset: str = "") -> Mention | None:
+    mention = None
+    for span, names in _steps(path, anchor):
+        mention = Mention(Span(start + span.start, start + span.end), names, asset) if names else None
+        if offset <= start + span.end:
+            break
+    return mention
+
+
+def _steps(path: str, anchor: Names) -> Iterator[tuple[Span, Names]]:
+    """Each step of a path as written, with the absolute path that it has led to."""
+    names = () if path.startswith("/") else anchor
+    for match in _STEP.finditer(path.partition("[")[0]):
+        if match[0] == "..":
+            names = names[:-1]
+            yield Span(*match.span()), names
+        elif not match[0].startswith("{"):
+            names = (*names, match[0])
+            yield Span(match.start() + match[0].startswith("."), match.end()), names

@@ -1,0 +1,197 @@
+"""The namespaces of an asset's layer stacks, and how its arcs map them to one another.
+
+A composed stage shows one variant of each set, and lags the text. A name has to be followed through all of them, in
+the newest text. So this follows arcs, and leaves strength, selection and values to OpenUSD.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple, TypeVar
+
+from newton_lsp.files import real_path
+from newton_lsp.ide.navigation.layer import CLASS_ARCS, RELOCATES, Arc, Layer
+from newton_lsp.ide.navigation.library import Library
+from newton_lsp.ide.navigation.links import resolve
+from newton_lsp.ide.navigation.mentions import Mention, Names
+from newton_lsp.ide.snapshot import Snapshot
+from newton_lsp.syntax.document import Document
+from newton_lsp.syntax.tree import Cursor
+
+T = TypeVar("T")
+
+MAX_HOPS = 48
+"""Arcs that form a cycle lead to ever longer paths."""
+MAX_STEPS = 300_000
+
+
+class Tangled(Exception):
+    """The arcs lead to more paths than can be followed."""
+
+
+class Site(NamedTuple):
+    """A path in the layer stack that has the layer `stack` as its root."""
+
+    stack: str
+    path: Names
+
+
+class Bridge(NamedTuple):
+    """An arc, by which `lower` shows up at `upper`."""
+
+    key: str
+    upper: Site
+    lower: Site
+    same_name: bool = False
+    """Whether the two ends must be called alike. What is below them always must."""
+
+
+class Namespaces:
+    """Made for one request. It reads the layers when it is first asked about them."""
+
+    def __init__(self, snapshot: Snapshot, library: Library) -> None:
+        self.snapshot = snapshot
+        self.library = library
+        self.layers: dict[str, Layer] = {}
+        self.stacks: dict[str, list[Layer]] = {}
+        self.unread: set[str] = set()
+        """The binary layers that were met, and of which the library has no skeleton yet."""
+        self._stacks_with: dict[str, list[str]] = defaultdict(list)
+        self._bridges: dict[str, list[Bridge]] = {}
+        self._classes: dict[str, list[tuple[Names, Names, Site]]] = {}
+        self._downwards: dict[Site, list[Bridge]] = defaultdict(list)
+        self._upwards: dict[Site, list[Bridge]] = defaultdict(list)
+        self._steps = 0
+
+    # Layers
+
+    def include(self, locations: Iterable[str]) -> None:
+        """Take in the assets that have these layers as their roots."""
+        pending, added = [self._layer(location) for location in locations], []
+        for root in pending:
+            if root.path not in self.stacks:
+                added.append(root.path)
+                self._add_stack(root)
+                pending += [self.layers[bridge.lower.stack] for bridge in self._bridges[root.path]]
+        for stack in added:
+            for bridge in [*self._bridges[stack], *self._implied(stack)]:
+                self._downwards[bridge.upper].append(bridge)
+                self._upwards[bridge.lower].append(bridge)
+
+    def named_by(self, layer: Layer, asset: str) -> Layer:
+        return self._layer(resolve(asset, layer.location, self.snapshot.settings.options.search_paths))
+
+    def sites_of(self, mention: Mention) -> list[Site]:
+        """What a mention in the snapshot's text means, in each stack that it is read in."""
+        own = self._layer(self.snapshot.location)
+        self.include(filter(None, (self.snapshot.composition.root, own.location)))
+        if not mention.asset:
+            return self.sites_in(own, mention.path)
+        target = self.named_by(own, mention.asset)
+        self.include([target.location])
+        return [Site(target.path, mention.path)]
+
+    def sites_in(self, layer: Layer, path: Names) -> list[Site]:
+        return [Site(stack, path) for stack in self._stacks_with[layer.path]]
+
+    def specs(self, sites: Iterable[Site]) -> list[tuple[Layer, Cursor]]:
+        written = dict.fromkeys((layer, site.path) for site in sites for layer in self.stacks[site.stack])
+        return [(layer, spec) for layer, path in written for spec in layer.specs(path)]
+
+    # Arcs
+
+    def below(self, site: Site, across: bool = False) -> Iterator[Site]:
+        """Where the arcs of its ancestors lead, and with `across`, its own, behind which it has another name."""
+        for bridge, rest in self._crossings(self._downwards, site, across):
+            yield Site(bridge.lower.stack, bridge.lower.path + rest)
+
+    def above(self, site: Site, across: bool = False) -> Iterator[Site]:
+        """The reverse of `below`."""
+        for bridge, rest in self._crossings(self._upwards, site, across):
+            yield Site(bridge.upper.stack, bridge.upper.path + rest)
+
+    def sources(self, sites: Iterable[Site], across: bool = False) -> Iterator[Site]:
+        """These sites, and all that give them opinions."""
+        return reach(sites, lambda site: self.below(site, across))
+
+    def is_relocated(self, site: Site) -> bool:
+        """Whether a relocation puts a prim here."""
+        return any(bridge.key == RELOCATES for bridge in self._downwards.get(site, ()))
+
+    def _crossings(self, table: dict[Site, list[Bridge]], site: Site, across: bool) -> Iterator[tuple[Bridge, Names]]:
+        for length in range(len(site.path), 0, -1):
+            for bridge in table.get(Site(site.stack, site.path[:length]), ()):
+                if across or bridge.same_name or length < len(site.path):
+                    self._steps += 1
+                    if self._steps > MAX_STEPS:
+                        raise Tangled
+                    yield bridge, site.path[length:]
+
+    def _layer(self, location: str) -> Layer:
+        path = real_path(location)
+        if path not in self.layers:
+            text = self.snapshot.document if path == self.snapshot.path else self.snapshot.document_of(path)
+            document = text or self.library.skeleton(path)
+            if document is None and self.library.lacks_skeleton(path):
+                self.unread.add(path)
+            self.layers[path] = Layer(path, location, document or Document.parse(""), bool(text), bool(document))
+        return self.layers[path]
+
+    def _add_stack(self, root: Layer) -> None:
+        layers = self.stacks[root.path] = list(
+            reach([root], lambda layer: [self.named_by(layer, asset) for asset in layer.sublayers()])
+        )
+        bridges = self._bridges[root.path] = []
+        for layer in layers:
+            self._stacks_with[layer.path].append(root.path)
+            arcs = list(layer.arcs())
+            named = {asset: self.named_by(layer, asset) for asset in {arc.asset for arc in arcs} if asset}
+            bridges += filter(None, (_bridge(root, arc, named.get(arc.asset, root)) for arc in arcs))
+
+    def _implied(self, stack: str) -> Iterator[Bridge]:
+        """A class that a referenced prim inherits also takes opinions from the stack that references it."""
+        for owner, path, origin in self._classes_of(stack):
+            if origin.stack != stack and self.specs([Site(stack, path)]):
+                yield Bridge(CLASS_ARCS[0], Site(stack, owner), Site(stack, path))
+                if path == origin.path:
+                    yield Bridge(CLASS_ARCS[0], Site(stack, path[:1]), Site(origin.stack, path[:1]), same_name=True)
+
+    def _classes_of(self, stack: str, hops: int = 0) -> list[tuple[Names, Names, Site]]:
+        """Each prim that inherits or specializes and its class, as this stack calls them, and the class as written."""
+        if stack not in self._classes and hops < MAX_HOPS:
+            self._classes[stack] = []
+            found = []
+            for key, upper, lower, _ in self._bridges[stack]:
+                if key in CLASS_ARCS:
+                    found.append((upper.path, lower.path, lower))
+                for owner, path, origin in self._classes_of(lower.stack, hops + 1):
+                    if moved := _rebased(owner, lower.path, upper.path):
+                        found.append((moved, _rebased(path, lower.path, upper.path) or path, origin))
+                if len(found) > MAX_STEPS:
+                    raise Tangled
+            self._classes[stack] = found
+        return self._classes.get(stack, [])
+
+
+def reach(starts: Iterable[T], neighbours: Callable[[T], Iterable[T]]) -> Iterator[T]:
+    """Breadth first, each once."""
+    hops = dict.fromkeys(starts, 0)
+    pending = list(hops)
+    for each in pending:
+        yield each
+        for other in neighbours(each) if hops[each] < MAX_HOPS else ():
+            if other not in hops:
+                hops[other] = hops[each] + 1
+                pending.append(other)
+
+
+def _bridge(root: Layer, arc: Arc, target: Layer) -> Bridge | None:
+    """None for an arc that OpenUSD drops."""
+    path = arc.target or (target.default_prim() if target.is_readable else arc.owner)
+    shared = min(len(path), len(arc.owner))
+    if not path or (target is root and path[:shared] == arc.owner[:shared]):
+        return None
+    return Bridge(arc.key, Site(root.path, arc.owner), Site(target.path, path))
+
+
+def _rebased(path: Names, old: Names, new: Names) -> Names | None:
+    return new + path[len(old) :] if path[: len(old)] == old else None

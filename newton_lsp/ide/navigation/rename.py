@@ -1,0 +1,86 @@
+"""Renaming a prim, with every path to it."""
+
+import os
+from typing import NamedTuple
+
+from newton_lsp.ide.navigation.layer import Layer, is_over
+from newton_lsp.ide.navigation.mentions import Mention, mention_at, spelled
+from newton_lsp.ide.navigation.namespaces import Namespaces, Site, Tangled
+from newton_lsp.ide.navigation.references import Uses, uses_of
+from newton_lsp.syntax.changes import TextEdit
+from newton_lsp.syntax.document import Document
+from newton_lsp.syntax.tokens import is_identifier
+
+
+class Refusal(NamedTuple):
+    reason: str
+
+
+class Renaming(NamedTuple):
+    mention: Mention
+    uses: Uses
+
+
+def prepare_rename(namespaces: Namespaces, offset: int) -> Renaming | Refusal:
+    """All that can be settled before the new name is known."""
+    document = namespaces.snapshot.document
+    mention = mention_at(document, offset)
+    if mention is None or document.text.slice(*mention.span) != mention.path[-1]:
+        return Refusal("Only a prim can be renamed. Put the cursor on its name, in its statement or in a path.")
+    name = mention.path[-1]
+    try:
+        uses = uses_of(namespaces, mention)
+        reason = _obstacle(namespaces, mention, uses)
+    except Tangled:
+        reason = "the asset's arcs form cycles, or lead to too many prims to follow"
+    return Refusal(f'"{name}" cannot be renamed: {reason}.') if reason else Renaming(mention, uses)
+
+
+def rename(namespaces: Namespaces, offset: int, name: str) -> dict[str, tuple[Document, list[TextEdit]]] | Refusal:
+    """The edits for each layer, by its real path."""
+    if not is_identifier(name):
+        return Refusal(f'"{name}" is not a prim name: use letters, digits and underscores, and no digit at the start.')
+    renaming = prepare_rename(namespaces, offset)
+    if isinstance(renaming, Refusal):
+        return renaming
+    if name == renaming.mention.path[-1]:
+        return {}
+    if reason := _clash(namespaces, renaming.uses.sites, name):
+        return Refusal(f'The name "{name}" cannot be used: {reason}.')
+    edits: dict[str, tuple[Document, list[TextEdit]]] = {}
+    for layer, mention in renaming.uses.mentions:
+        edits.setdefault(layer.path, (layer.document, []))[1].append(TextEdit(*mention.span, name))
+    return edits
+
+
+def _obstacle(namespaces: Namespaces, mention: Mention, uses: Uses) -> str | None:
+    for layer, each in uses.mentions:
+        if not layer.is_text:
+            how = "a spec at" if each.spec else "a path to"
+            return f"the binary layer {_file(layer)} has {how} {spelled(each.path)}, and only text layers can be edited"
+        if each.spec and each.spec.broken and not each.spec.node.broken:
+            return f"{_file(layer)} has two prims at {spelled(each.path)}; first type another name for one of them"
+    specs = [each.spec for _, each in uses.mentions if each.spec]
+    if not all(map(is_over, specs)) or any(map(namespaces.is_relocated, uses.sites)):
+        return None
+    for site in namespaces.sources(uses.sites):
+        for layer in namespaces.stacks[site.stack]:
+            if not layer.is_readable:
+                return f"it may be defined in {_file(layer)}, which cannot be read"
+    return None if specs else f"there is no prim at {spelled(mention.path)}"
+
+
+def _clash(namespaces: Namespaces, sites: list[Site], name: str) -> str | None:
+    try:
+        for site in namespaces.sources(Site(stack, (*path[:-1], name)) for stack, path in sites):
+            if namespaces.is_relocated(site):
+                return f"a prim is relocated to {spelled(site.path)}"
+            if specs := namespaces.specs([site]):
+                return f"{_file(specs[0][0])} already has a prim at {spelled(site.path)}"
+    except Tangled:
+        return "the asset has too many arcs to tell whether a sibling has it"
+    return None
+
+
+def _file(layer: Layer) -> str:
+    return os.path.basename(layer.location)

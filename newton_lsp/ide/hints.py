@@ -61,9 +61,7 @@ def _touching(spec: Cursor, span: Span) -> Iterator[Cursor]:
 
 
 def _overridden(snapshot: Snapshot, owner: Owner, name: str) -> str | None:
-    stronger = owner.stronger(name)
-    # A class is there to be overridden.
-    if stronger and not any("class" in each.keywords for each in owner.cursor.chain):
+    if stronger := owner.stronger(name):
         if stronger.layer == snapshot.path:
             return f"overridden by {place_of(snapshot, stronger, name)}"
         # Without the line, for which the other layer would have to be read.

@@ -5,7 +5,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-_SPECIAL = re.compile(r"[\\`*_\[\]<>&~|$#!]|^[-+=]|(?<=\d)[.)](?= )|:(?=//)|(?<=www)\.|@")
+# No more than could be taken for markup, as some editors show the backslashes.
+_SPECIAL = re.compile(
+    r"""[\\`\[\]<&~|$@]
+    | (?<![^\W_])_ | _(?![^\W_])
+    | (?<![ ])\* | \*(?![ ])
+    | ^[#>=] | ^[-+](?![0-9a-z]) | (?<=[0-9])[.)](?=[ ])
+    | :(?=//) | (?<=www)\.""",
+    re.VERBOSE,
+)
 _CONTROL = re.compile(r"[\x00-\x1f\x7f\x85\u2028\u2029]")
 _BACKTICKS = re.compile(r"`+")
 _CODE_SPAN = re.compile(r"`+([^`]+)`+")

@@ -10,6 +10,7 @@ from newton_lsp.stage.protocol import PrimFacts, SpecKey
 from newton_lsp.syntax.locate import find_fields
 from newton_lsp.syntax.paths import absolute
 from newton_lsp.syntax.tree import Cursor, Kind
+from newton_lsp.workspace.composition import Composition
 
 OWNERS = frozenset({Kind.PRIM, Kind.VARIANT})
 
@@ -43,8 +44,8 @@ class Owner:
         return self.facts.specs[winner] if winner < self.facts.specs.index(self.key) else None
 
 
-def owner_of(snapshot: Snapshot, cursor: Cursor) -> Owner | None:
-    """The prim or variant that `cursor` is, or is written in."""
+def owner_of(snapshot: Snapshot, cursor: Cursor, unfinished: str = "") -> Owner | None:
+    """The prim or variant that `cursor` is, or is written in. `unfinished` is a name that is still being typed."""
     spec = cursor.enclosing(OWNERS)
     if spec is None:
         return None
@@ -59,7 +60,8 @@ def owner_of(snapshot: Snapshot, cursor: Cursor) -> Owner | None:
         statements.append(outer)
     for statement in reversed(statements):
         type_name, apis = statement.type_name or type_name, written_apis(statement, apis)
-    return Owner(spec, key, path, facts, snapshot.catalog.kind(type_name, apis))
+    kind = snapshot.catalog.kind(type_name * (type_name != unfinished), tuple(api for api in apis if api != unfinished))
+    return Owner(spec, key, path, facts, kind)
 
 
 def composed_path(snapshot: Snapshot, spec: Cursor) -> str:
@@ -67,7 +69,7 @@ def composed_path(snapshot: Snapshot, spec: Cursor) -> str:
     names: list[str] = []
     current: Cursor | None = spec
     while current:
-        if known := snapshot.composition.paths.get(SpecKey(snapshot.path, current.path)):
+        if known := _known_path(snapshot.composition, SpecKey(snapshot.path, current.path)):
             return "/".join([known, *reversed(names)])
         if current.kind is Kind.PRIM:
             names.append(current.name)
@@ -116,6 +118,13 @@ def target_engines(snapshot: Snapshot) -> list[Engine]:
 
 def number_at(value: Cursor | None) -> float | None:
     return float(value.name) if value and value.kind is Kind.NUMBER else None
+
+
+def _known_path(composition: Composition, key: SpecKey) -> str | None:
+    """A spec that several prims share, such as a class, is first of all part of the prim at its own path."""
+    own = absolute(".", key.path)
+    facts = composition.prims.get(own)
+    return own if facts and key in facts.specs else composition.paths.get(key)
 
 
 def _layer_number(snapshot: Snapshot, key: str) -> float:

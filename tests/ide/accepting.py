@@ -1,8 +1,11 @@
 """Accepting a completion, as an editor does."""
 
+from dataclasses import replace
+
 from newton_lsp.ide.completion import complete
 from newton_lsp.syntax.changes import TextEdit
 from newton_lsp.syntax.text import apply_edits
+from newton_lsp.workspace.composition import Composition
 from tests.harness import snapshot_at
 
 
@@ -23,3 +26,8 @@ def accepted(source, label, snippets=False, **settings):
         items = {item.label: item for item in completions.items}
         assert label in items, list(items)
         return accept(str(snapshot.document.text), completions, items[label])
+
+
+def unchecked(snapshot):
+    """The snapshot as it is until the stage worker has answered."""
+    return replace(snapshot, composition=Composition())

@@ -31,7 +31,8 @@ async def test_a_snippet_with_its_api_and_lazy_documentation(editor):
 
 async def test_plain_text_for_a_client_without_snippets(tmp_path):
     capabilities = client_capabilities("visual-studio-code")
-    capabilities.text_document.completion = types.CompletionClientCapabilities()
+    plain = types.ClientCompletionItemOptions(documentation_format=[types.MarkupKind.PlainText])
+    capabilities.text_document.completion = types.CompletionClientCapabilities(completion_item=plain)
     async with start_editor(tmp_path.resolve(), capabilities) as editor:
         file = await editor.open(MESH)
         item = (await items_at(editor, file))["newton:sdfMaxResolution"]

@@ -8,9 +8,9 @@ from newton_lsp.ide.snapshot import Snapshot
 from newton_lsp.syntax.address import Span
 from newton_lsp.syntax.document import Document
 from newton_lsp.syntax.tokens import LOOKAHEAD, end_of
-from newton_lsp.syntax.tree import STATEMENTS, Cursor, Kind
+from newton_lsp.syntax.tree import Cursor, Kind
 
-DUMMY = "Zq"
+_DUMMY = "Zq"
 _CLOSERS = {'"': '"', "'": "'", "<": ">", "@": "@"}
 _LITERALS = frozenset({Kind.STRING, Kind.ASSET, Kind.PATH})
 _WORDS = frozenset({Kind.NAME, Kind.TYPE, Kind.WORD, Kind.KEYWORD, Kind.SUFFIX})
@@ -42,7 +42,7 @@ class Context:
     @property
     def ends_statement(self) -> bool:
         """Whether the statement has nothing after the token at the caret."""
-        return self.statement.end <= self.span.end + len(DUMMY)
+        return self.statement.end <= self.span.end + len(_DUMMY)
 
     @property
     def in_list(self) -> bool:
@@ -60,7 +60,7 @@ def context_at(snapshot: Snapshot, offset: int) -> Context | None:
     before = snapshot.document.root.at(offset)
     if before.kind in _NUMERIC_LISTS and offset > before.start + 1:
         return None
-    probe, _ = snapshot.document.edit(offset, offset, DUMMY)
+    probe, _ = snapshot.document.edit(offset, offset, _DUMMY)
     node = probe.root.at(offset + 1)
     statement = node.statement
     if statement is None or probe.comment_at(offset):
@@ -71,7 +71,7 @@ def context_at(snapshot: Snapshot, offset: int) -> Context | None:
     span, closer = _token(snapshot.document, node, Span(start + len(opener), offset), _CLOSERS.get(opener, ""))
     if span.start > offset or offset - span.start > LOOKAHEAD:
         return None
-    return Context(snapshot, offset, probe, node, statement, owner_of(snapshot, node), span, opener, closer)
+    return Context(snapshot, offset, probe, node, statement, owner_of(snapshot, node, node.name), span, opener, closer)
 
 
 def _unread_from(probe: Document, node: Cursor, offset: int) -> int:
@@ -83,12 +83,12 @@ def _unread_from(probe: Document, node: Cursor, offset: int) -> int:
 
 def _token(document: Document, node: Cursor, typed: Span, closer: str) -> tuple[Span, str]:
     """The whole token that begins with `typed`, and the delimiter that it lacks."""
-    statement = node.enclosing(STATEMENTS)
+    statement = node.statement
     if node.kind in _WORDS and not closer:
-        return Span(typed.start, node.end - len(DUMMY)), ""
+        return Span(typed.start, node.end - len(_DUMMY)), ""
     # In a broken statement, the quote that seems to close a string may be the one that opens the next.
     if node.kind in _LITERALS and statement and not statement.broken:
-        end = node.end - len(DUMMY) - len(closer)
+        end = node.end - len(_DUMMY) - len(closer)
         return Span(typed.start, min(end, document.text.line_span(document.text.position(typed.end)[0]).end)), ""
     end = typed.end + end_of(_REST_OF_TOKEN, document.text.slice(typed.end, typed.end + LOOKAHEAD), 0)
     return Span(typed.start, end), "" if document.text.slice(end, end + 1) == closer else closer

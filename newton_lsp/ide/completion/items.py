@@ -123,8 +123,13 @@ def _matching(candidates: Sequence[Candidate], typed: str) -> list[tuple[Candida
     if not found:
         loose = [each for each in candidates if _is_subsequence(word, each.label.lower())]
         return [(each, "") for each in sorted(loose, key=lambda each: each.rank)]
-    found.sort(key=lambda pair: (pair[0].rank, pair[1] > 0 and pair[0].label[pair[1] - 1] not in ":/"))
+    found.sort(key=lambda pair: (pair[0].rank, *_closeness(pair[0].label, pair[1], len(word))))
     return [(each, each.label[at + len(word) :]) for each, at in found]
+
+
+def _closeness(label: str, at: int, length: int) -> tuple[bool, bool]:
+    """Lowest for a match that is a whole part of the name, then for one that starts a part."""
+    return at > 0 and label[at - 1] != ":", at + length < len(label)
 
 
 def _rest(candidate: Candidate, typed: str) -> str:

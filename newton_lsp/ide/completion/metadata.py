@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from newton_lsp.catalog.entries import MetadataField
 from newton_lsp.ide.completion.assets import asset_paths
 from newton_lsp.ide.completion.context import Context
-from newton_lsp.ide.completion.items import Candidate, Category, Offer
+from newton_lsp.ide.completion.items import MOST_ITEMS, Candidate, Category, Offer
 from newton_lsp.ide.completion.schemas import api_names
 from newton_lsp.ide.completion.targets import arc_targets
 from newton_lsp.ide.completion.templates import Slot, Template, value_template
@@ -22,6 +22,7 @@ _PLACES = {
     Kind.RELATIONSHIP: "relationship",
 }
 _BLANKS: dict[str, Value] = {"string": "", "token": "", "asset": "", "float": 0.0}
+_FIRST_ITEMS = {"reference[]": ("@", "@"), "path[]": ("<", ">"), "int64[]": ("[", "]")}
 _FOR_SIMULATION: dict[str, Value] = {"upAxis": "Z", "metersPerUnit": 1.0}
 """Where USD's default, made for film, is not what the engines' own assets have."""
 
@@ -81,10 +82,12 @@ def _field(context: Context, field: MetadataField) -> Template:
         return (field.name,)
     if field.type in ("dictionary", "relocates"):
         return f"{field.name} = {{\n\t", Slot(), "\n}"
-    if field.name == "apiSchemas" or (field.list_op and context.statement.operation):
+    if field.list_op:
         # OpenUSD refuses an empty list after `prepend`, so there is no valid value to start from.
-        opener, closer = {"reference[]": "@@", "path[]": "<>", "int64[]": ("", "")}.get(field.type, '""')
-        return f"{'' if context.statement.operation else 'prepend '}{field.name} = [{opener}", Slot(), f"{closer}]"
+        opener, closer = _FIRST_ITEMS.get(field.type, ('["', '"]'))
+        return f"{'' if context.statement.operation else 'prepend '}{field.name} = {opener}", Slot(), closer
+    if field.name == "defaultPrim" and (roots := _children(context.statement.spec, Kind.PRIM)):
+        return "defaultPrim = ", *value_template(roots[0], field.type, roots[:MOST_ITEMS])
     initial = _FOR_SIMULATION.get(field.name, field.default)
     if initial is None:
         initial = field.tokens[0] if field.tokens else _BLANKS.get(field.type)

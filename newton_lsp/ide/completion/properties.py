@@ -11,8 +11,8 @@ from newton_lsp.catalog.units import unit_label
 from newton_lsp.catalog.wording import interval
 from newton_lsp.ide.completion.context import Context
 from newton_lsp.ide.completion.items import Candidate, Category, Offer
-from newton_lsp.ide.completion.schemas import Target, suited_apis
 from newton_lsp.ide.completion.snippets import snippets
+from newton_lsp.ide.completion.suitability import Fit, Setting, suited_apis
 from newton_lsp.ide.completion.templates import Template, value_template
 from newton_lsp.ide.prims import Scales, scales_of
 from newton_lsp.ide.reference import Topic, declaration, default_of, is_bounded
@@ -20,7 +20,8 @@ from newton_lsp.syntax.tokens import LIST_OPERATIONS, SPECIFIERS
 from newton_lsp.syntax.tree import PROPERTIES, Kind
 from newton_lsp.syntax.value_types import TYPE_NAMES
 
-_OWN_PHYSICS, _OWN, _ADDED, _KEYWORD, _OTHER_TYPE = 0, 1, 2, 4, 10
+# Ranks. A property that needs an API has that of the API's `Fit`, which starts at 1.
+_OWN_PHYSICS, _OWN, _KEYWORD, _OTHER_TYPE = -1, 0, Fit.MEANT, 10
 _BINDING = Property("material:binding:physics", "MaterialBindingAPI", "rel")
 """USD builds the names of bindings in code, so no schema declares this one."""
 
@@ -29,11 +30,11 @@ def properties(context: Context) -> Offer:
     assert context.owner
     snapshot, statement = context.snapshot, context.statement
     written = {each.name for each in context.owner.cursor.statements if each.kind in PROPERTIES}
-    lines = _lines(snapshot.catalog, context.owner.kind, Target.of(snapshot), scales_of(snapshot))
+    lines = _lines(snapshot.catalog, context.owner.kind, Setting.of(context), scales_of(snapshot))
     candidates = [each for each in lines if each.label not in written]
     if statement.operation:
         candidates = [each for each in candidates if each.category is Category.RELATIONSHIP]
-    if statement.operation or not context.ends_statement:
+    if not context.ends_statement:
         candidates = [replace(each, template=each.template[:1]) for each in candidates]
     if statement.type_name and not context.typed:
         candidates = [_by_type(each, statement.type_name) for each in candidates]
@@ -71,10 +72,10 @@ def _by_type(candidate: Candidate, type_name: str) -> Candidate:
 
 
 @lru_cache(maxsize=64)
-def _lines(catalog: Catalog, kind: entries.Kind, target: Target, scales: Scales) -> list[Candidate]:
+def _lines(catalog: Catalog, kind: entries.Kind, setting: Setting, scales: Scales) -> list[Candidate]:
     """A line for every property that such a prim has or could have. The first part of each is its declaration."""
     lines: dict[str, Candidate] = {}
-    for prop, rank, api in _possible(catalog, kind, target):
+    for prop, rank, api in _possible(catalog, kind, setting):
         if prop.name not in lines and not prop.deprecation:
             lines[prop.name] = Candidate(
                 prop.name,
@@ -89,22 +90,23 @@ def _lines(catalog: Catalog, kind: entries.Kind, target: Target, scales: Scales)
     return list(lines.values())
 
 
-def _possible(catalog: Catalog, kind: entries.Kind, target: Target) -> Iterator[tuple[Property, int, str]]:
+def _possible(catalog: Catalog, kind: entries.Kind, setting: Setting) -> Iterator[tuple[Property, int, str]]:
     """Each property with its rank and the API that it still needs."""
     for prop in kind.properties.values():
         yield prop, _OWN_PHYSICS if prop.readers else _OWN, ""
     if "Xformable" in kind.schemas or not kind.type:
         bound = _BINDING.schema in kind.schemas
-        yield _BINDING, _OWN if bound else _ADDED, "" if bound else _BINDING.schema
-    for entry, schema, rank in suited_apis(catalog, catalog.kind(kind.type, ()), target):
-        if schema.physics and entry not in kind.schemas:
+        yield _BINDING, _OWN if bound else Fit.MEANT, "" if bound else _BINDING.schema
+    for entry, _, fit in suited_apis(catalog, kind, setting):
+        if fit < Fit.NOT_PHYSICS and entry not in kind.schemas:
             for prop in catalog.kind("", (entry,)).properties.values():
                 if prop.schema == entry:
-                    yield prop, _ADDED + 2 * (rank - 1), entry
+                    yield prop, fit, entry
 
 
 def _assignment(prop: Property) -> Template:
-    if prop.initial is None and prop.type != "rel" and not prop.type.endswith("[]"):
+    """Nothing for a relationship: even an empty list of targets is an opinion, and `<>` is a syntax error."""
+    if prop.initial is None and not prop.type.endswith("[]"):
         return ()
     return " = ", *value_template(prop.initial, prop.type, prop.tokens)
 

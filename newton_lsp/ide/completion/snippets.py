@@ -6,10 +6,13 @@ from textwrap import dedent
 
 from newton_lsp.ide.completion.context import Context
 from newton_lsp.ide.completion.items import Candidate, Category
-from newton_lsp.ide.completion.targets import BODY, has_schema, namespace_of
+from newton_lsp.ide.completion.suitability import BODY, Fit
+from newton_lsp.ide.completion.targets import has_schema, namespace_of
 from newton_lsp.ide.completion.templates import Slot, Template
+from newton_lsp.ide.prims import owner_of
+from newton_lsp.syntax.tree import Kind
 
-_SNIPPET_RANK = 3
+_NEARBY = 20
 
 # Text between ‹ and › is a place to fill in. The first is the prim's name.
 _RIGID_BODY = """
@@ -142,17 +145,30 @@ def snippets(context: Context) -> Iterator[Candidate]:
     if bodies := _joint_bodies(context):
         offered.append(("joint with drive", "A revolute joint with a position drive", _JOINT.replace("BODIES", bodies)))
     for label, detail, text in offered:
-        yield Candidate(label, Category.SNIPPET, _template(context, text), detail, _SNIPPET_RANK)
+        yield Candidate(label, Category.SNIPPET, _template(context, text), detail, Fit.EXTENDS)
 
 
 def _joint_bodies(context: Context) -> str:
-    """The lines that join the two nearest bodies, or the only one to the world. Empty if there is none."""
-    namespace = namespace_of(context)
-    beside = namespace._replace(here=namespace.here.rstrip("/") + "/joint")
-    bodies = beside.nearest(namespace.matching(""), lambda path: has_schema(context, namespace.prims[path], BODY))
-    paths = sorted(islice(bodies, 2))
-    lines = (f"rel physics:body{end} = <‹{namespace.local(path)}›>" for end, path in enumerate(paths, 2 - len(paths)))
+    """The lines that join two bodies, or the only one to the world. Empty if there is none."""
+    paths = list(islice(_bodies_before(context), 2))[::-1]
+    if not paths:
+        namespace = namespace_of(context)
+        beside = namespace._replace(here=namespace.here.rstrip("/") + "/joint")
+        bodies = beside.nearest(namespace.matching(""), lambda path: has_schema(context, namespace.prims[path], BODY))
+        paths = [namespace.local(path) for path in islice(bodies, 2)]
+    lines = (f"rel physics:body{end} = <‹{path}›>" for end, path in enumerate(paths, 2 - len(paths)))
     return "\n        ".join(lines)
+
+
+def _bodies_before(context: Context) -> Iterator[str]:
+    """Backwards from the caret and then outwards: a joint usually follows the link that it holds, or is in it."""
+    statement = context.statement
+    assert statement.parent
+    earlier = map(statement.parent.child, reversed(range(statement.index)[-_NEARBY:]))
+    for each in (*earlier, *reversed(statement.chain)):
+        owner = owner_of(context.snapshot, each) if each.kind is Kind.PRIM else None
+        if owner and BODY in owner.kind.schemas:
+            yield owner.local_path
 
 
 def _template(context: Context, text: str) -> Template:

@@ -1,6 +1,7 @@
 """Completion of prim paths, spelled as the edited layer must spell them."""
 
 import os
+from bisect import bisect_left
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
@@ -9,13 +10,13 @@ from typing import NamedTuple, Protocol
 from newton_lsp.files import needs_other_resolver, real_path
 from newton_lsp.ide.completion.context import Context
 from newton_lsp.ide.completion.items import MOST_ITEMS, Candidate, Category, Offer
+from newton_lsp.ide.completion.suitability import BODY
 from newton_lsp.ide.completion.values import quoted, strings
 from newton_lsp.ide.prims import OWNERS, composed_path, written_apis
 from newton_lsp.syntax.paths import absolute
 from newton_lsp.syntax.tree import Cursor, Kind
 
 _MOST_WRITTEN = 300
-BODY = "PhysicsRigidBodyAPI"
 
 
 class _Wanted(NamedTuple):
@@ -76,17 +77,21 @@ class Namespace(NamedTuple):
         if not (folder + "/").startswith(self.local_root + "/"):
             return []
         below, name = self.stage_root + folder[len(self.local_root) :] + "/", name.lower()
-        return [path for path in paths if path.startswith(below) and name in path[len(below) :].lower()]
+        inside = [path for path in paths if path.startswith(below)]
+        start, end = len(below), len(below) + len(name)
+        begun = [path for path in inside if path[start:end].lower() == name] if name else inside
+        return begun or [path for path in inside if name in path[start:].lower()]
 
     def nearest(self, paths: list[str], keep: Callable[[str], bool]) -> Iterator[str]:
         """Those of `paths` to keep: first the ones beside `here`, then those under each ancestor in turn."""
-        scope, done = self.here, None
+        # In this order a prim and all below it are one run, since "/" sorts before any letter or digit.
+        paths, scope = sorted(paths), self.here
+        low = high = bisect_left(paths, scope)
         while scope:
             scope = scope.rpartition("/")[0]
-            below = scope + "/"
-            nearby = (path for path in paths if path.startswith(below) and not (done and path.startswith(done)))
-            yield from filter(keep, nearby)
-            done = below
+            start, end = bisect_left(paths, scope), bisect_left(paths, scope + "0")
+            yield from filter(keep, paths[start:low] + paths[high:end])
+            low, high = start, end
 
 
 def namespace_of(context: Context) -> Namespace:

@@ -20,10 +20,13 @@ _STAGES = {0.01: "centimetre ", 0.001: "millimetre "}
 
 def describe_statement(snapshot: Snapshot, owner: Owner, statement: Cursor) -> list[Block]:
     prop = declaration_of(snapshot, owner.kind, statement.name)
-    lines = [*_value(snapshot, owner, statement, prop), *_override(snapshot, owner, statement, prop)]
+    found = list(outcomes(snapshot, owner, statement.name))
+    override = list(_override(snapshot, owner, statement, prop))
+    repeated = not override and not statement.suffix and any(each.effective.source == statement.name for each in found)
+    lines = [] if repeated else [*_value(snapshot, owner, statement, prop), *override]
     if prop is None:
         return [Listing([f"{statement.type_name} {statement.name}"]), *map(Paragraph, lines)] if lines else []
-    lines += _engines(snapshot, owner, prop)
+    lines += [_outcome(snapshot, owner, prop, each) for each in found] or _unread(snapshot, owner, prop)
     unit = unit_label(prop, owner.kind, *scales_of(snapshot))
     return [Listing([declaration(prop)]), *map(Paragraph, lines), Divider(), *describe_property(prop, unit)]
 
@@ -64,10 +67,8 @@ def _override(snapshot: Snapshot, owner: Owner, statement: Cursor, prop: Propert
     yield line if owner.path == owner.local_path else [*line, ", on ", Code(owner.path)]
 
 
-def _engines(snapshot: Snapshot, owner: Owner, prop: Property) -> Iterator[Line]:
-    found = list(outcomes(snapshot, owner, prop.name))
-    yield from (_outcome(snapshot, owner, prop, outcome) for outcome in found)
-    if found or not snapshot.catalog.declarations(prop.name):
+def _unread(snapshot: Snapshot, owner: Owner, prop: Property) -> Iterator[Line]:
+    if not snapshot.catalog.declarations(prop.name):
         return
     if prop.name not in owner.kind.properties and prop.schema and not prop.bare and owner.kind.type:
         yield ["This prim does not have ", Code(prop.schema), ", which declares it"]

@@ -1,0 +1,65 @@
+"""Every physics attribute is completed once, and OpenUSD and the rules judge the result."""
+
+from pxr import Sdf
+
+from newton_lsp.ide.completion import complete
+from newton_lsp.syntax.changes import TextEdit
+from newton_lsp.syntax.text import apply_edits
+from newton_lsp.syntax.tree import PROPERTIES
+from tests.harness import catalog, layer, project
+
+CONCRETE = {
+    "Imageable": "Xform",
+    "Xformable": "Xform",
+    "Gprim": "Mesh",
+    "PointBased": "Mesh",
+    "PhysicsJoint": "PhysicsRevoluteJoint",
+}
+
+
+def fitting_prims():
+    """For each physics property, a prim type, an API entry (or none) and the name."""
+    for schema in catalog().schemas.values():
+        if not schema.physics or schema.deprecation or not (schema.is_api or schema.concrete):
+            continue
+        type_name, entry = schema.name, ""
+        if schema.is_api:
+            fallback = "Material" if schema.name.endswith("MaterialAPI") else "Xform"
+            type_name = next((CONCRETE.get(name, name) for name in schema.applies_to), fallback)
+            entry = schema.name
+        if schema.multiple:
+            instances = catalog().instances_for(entry, catalog().kind(type_name, ()))
+            if schema.instances and not instances:
+                type_name, instances = "PhysicsJoint", schema.instances
+            entry += ":" + next(iter(instances), "mine")
+        for prop in catalog().kind(type_name, (entry,) if entry else ()).properties.values():
+            if prop.schema == (entry or type_name) and not prop.deprecation:
+                yield type_name, entry, prop.name
+
+
+def test_every_physics_attribute_completes_to_a_line_without_findings():
+    cases = list(fitting_prims())
+    assert len(cases) > 700
+    prims = (
+        f'def {type_name} "p{index}" ({f"apiSchemas = [{entry!r}]" if entry else ""})\n{{\n    {name}\n}}\n'
+        for index, (type_name, entry, name) in enumerate(cases)
+    )
+    text = layer("".join(prims))
+    with project(target="both") as opened:
+        snapshot = opened.snapshot(text)
+        edits = []
+        for prim, (*_, name) in zip(snapshot.document.root.statements, cases, strict=True):
+            found = complete(snapshot, prim.statements[0].end, snippets=False)
+            (item,) = (item for item in found.items if item.label == name)
+            edits.append(TextEdit(*found.span, item.text))
+        buffer = opened.open(apply_edits(text, edits))
+        findings = opened.describe(buffer)
+
+    usd = Sdf.Layer.CreateAnonymous()
+    assert usd.ImportFromString(str(buffer.document.text))
+    assert [list(prim.properties.keys()) for prim in usd.rootPrims] == [[name] for *_, name in cases]
+    assert not [each.message for each in findings if each.code.startswith(("TOOL", "USDA"))]
+    on_values = [
+        each for each in findings if buffer.document.root.at(each.diagnostic.span.start).spec.kind in PROPERTIES
+    ]
+    assert not [f"{each.code} {each.message}" for each in on_values]

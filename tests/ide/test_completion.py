@@ -206,6 +206,7 @@ def test_prim_metadata(typed, label, written):
 def test_metadata_keys_belong_to_their_place():
     keys = offered('#usda 1.0\n(\n    upAxis = "Z"\n    $0\n)\ndef "robot" {}\n')
     assert keys["defaultPrim"].text == 'defaultPrim = "robot"'
+    assert list(offered('#usda 1.0\n(defaultPrim = "$0")\ndef "robot" {}\n')) == ["robot"]
     assert not {"upAxis", "apiSchemas"} & set(keys)
     assert "interpolation" in offered(prim("float[] primvars:a = [1] ($0)"))
 

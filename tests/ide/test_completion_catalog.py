@@ -5,7 +5,7 @@ from pxr import Sdf
 from newton_lsp.ide.completion import complete
 from newton_lsp.syntax.changes import TextEdit
 from newton_lsp.syntax.text import apply_edits
-from newton_lsp.syntax.tree import PROPERTIES
+from newton_lsp.syntax.tree import PROPERTIES, Kind
 from tests.harness import catalog, layer, project
 
 CONCRETE = {
@@ -37,29 +37,37 @@ def fitting_prims():
                 yield type_name, entry, prop.name
 
 
+def layer_of(cases, typed):
+    prims = (
+        f'def {type_name} "p{index}" ({f"apiSchemas = [{entry!r}]" if entry else ""})\n{{\n    {name * typed}\n}}\n'
+        for index, (type_name, entry, name) in enumerate(cases)
+    )
+    return layer("".join(prims))
+
+
 def test_every_physics_attribute_completes_to_a_line_without_findings():
     cases = list(fitting_prims())
     assert len(cases) > 700
-    prims = (
-        f'def {type_name} "p{index}" ({f"apiSchemas = [{entry!r}]" if entry else ""})\n{{\n    {name}\n}}\n'
-        for index, (type_name, entry, name) in enumerate(cases)
-    )
-    text = layer("".join(prims))
     with project(target="both") as opened:
-        snapshot = opened.snapshot(text)
+        before = {(each.code, each.diagnostic.prim) for each in opened.found(layer_of(cases, typed=False))}
+        snapshot = opened.snapshot(layer_of(cases, typed=True))
         edits = []
         for prim, (*_, name) in zip(snapshot.document.root.statements, cases, strict=True):
             found = complete(snapshot, prim.statements[0].end, snippets=False)
             (item,) = (item for item in found.items if item.label == name)
             edits.append(TextEdit(*found.span, item.text))
-        buffer = opened.open(apply_edits(text, edits))
+        buffer = opened.open(apply_edits(str(snapshot.document.text), edits))
         findings = opened.describe(buffer)
 
     usd = Sdf.Layer.CreateAnonymous()
     assert usd.ImportFromString(str(buffer.document.text))
     assert [list(prim.properties.keys()) for prim in usd.rootPrims] == [[name] for *_, name in cases]
-    assert not [each.message for each in findings if each.code.startswith(("TOOL", "USDA"))]
-    on_values = [
-        each for each in findings if buffer.document.root.at(each.diagnostic.span.start).spec.kind in PROPERTIES
-    ]
-    assert not [f"{each.code} {each.message}" for each in on_values]
+
+    def is_on_the_new_line(found):
+        """A prim that lacked a target still lacks it, and is told so at the relationship now that there is one."""
+        kind = buffer.document.root.at(found.diagnostic.span.start).spec.kind
+        moved = kind is Kind.RELATIONSHIP and (found.code, found.diagnostic.prim) in before
+        return kind in PROPERTIES and not moved
+
+    flagged = [each for each in findings if is_on_the_new_line(each) or each.code.startswith(("TOOL", "USDA"))]
+    assert not flagged, "\n".join(f"{each.code} {each.message}" for each in flagged)

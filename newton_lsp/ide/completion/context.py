@@ -60,7 +60,7 @@ def context_at(snapshot: Snapshot, offset: int) -> Context | None:
     before = snapshot.document.root.at(offset)
     if before.kind in _NUMERIC_LISTS and offset > before.start + 1:
         return None
-    probe, _ = snapshot.document.edit(offset, offset, _DUMMY)
+    probe, _ = _worth_parsing(snapshot.document, before).edit(offset, offset, _DUMMY)
     node = probe.root.at(offset + 1)
     statement = node.statement
     if statement is None or probe.comment_at(offset):
@@ -72,6 +72,12 @@ def context_at(snapshot: Snapshot, offset: int) -> Context | None:
     if span.start > offset or offset - span.start > LOOKAHEAD:
         return None
     return Context(snapshot, offset, probe, node, statement, owner_of(snapshot, node, node.name), span, opener, closer)
+
+
+def _worth_parsing(document: Document, at: Cursor) -> Document:
+    """An edit to the layer's metadata has the whole text parsed again, so there the prims are left off."""
+    part = at.chain[1] if at.parent else at
+    return Document.parse(document.text.slice(0, part.end)) if part.kind is Kind.METADATA else document
 
 
 def _unread_from(probe: Document, node: Cursor, offset: int) -> int:

@@ -55,7 +55,7 @@ def metadata_values(context: Context) -> Offer:
     if field.type == "bool":
         return Offer(booleans(context, field.default))
     if field.name == "defaultPrim":
-        return Offer(strings(context, _children(statement.spec, Kind.PRIM)))
+        return Offer(strings(context, _children(context.snapshot.document.root, Kind.PRIM)))
     if field.name == "variantSets":
         return Offer(strings(context, _children(statement.spec, Kind.VARIANT_SET), listed=True))
     return Offer(strings(context, field.tokens, field.default))
@@ -86,7 +86,7 @@ def _field(context: Context, field: MetadataField) -> Template:
         # OpenUSD refuses an empty list after `prepend`, so there is no valid value to start from.
         opener, closer = _FIRST_ITEMS.get(field.type, ('["', '"]'))
         return f"{'' if context.statement.operation else 'prepend '}{field.name} = {opener}", Slot(), closer
-    if field.name == "defaultPrim" and (roots := _children(context.statement.spec, Kind.PRIM)):
+    if field.name == "defaultPrim" and (roots := _children(context.snapshot.document.root, Kind.PRIM)):
         return "defaultPrim = ", *value_template(roots[0], field.type, roots[:MOST_ITEMS])
     initial = _FOR_SIMULATION.get(field.name, field.default)
     if initial is None:

@@ -6,13 +6,14 @@ from textwrap import dedent
 
 from newton_lsp.ide.completion.context import Context
 from newton_lsp.ide.completion.items import Candidate, Category
+from newton_lsp.ide.completion.namespace import namespace_of, nearest_first
 from newton_lsp.ide.completion.suitability import BODY, Fit
-from newton_lsp.ide.completion.targets import has_schema, namespace_of
 from newton_lsp.ide.completion.templates import Slot, Template
 from newton_lsp.ide.prims import owner_of
 from newton_lsp.syntax.tree import Kind
 
-_NEARBY = 20
+_MOST_SIBLINGS, _MOST_PRIMS = 20, 500
+"""How far to look for the bodies of a new joint."""
 
 # Text between ‹ and › is a place to fill in. The first is the prim's name.
 _RIGID_BODY = """
@@ -153,8 +154,8 @@ def _joint_bodies(context: Context) -> str:
     paths = list(islice(_bodies_before(context), 2))[::-1]
     if not paths:
         namespace = namespace_of(context)
-        beside = namespace._replace(here=namespace.here.rstrip("/") + "/joint")
-        bodies = beside.nearest(namespace.matching(""), lambda path: has_schema(context, namespace.prims[path], BODY))
+        nearby = nearest_first(namespace.paths, context.owner.path if context.owner else "")
+        bodies = (path for path in islice(nearby, _MOST_PRIMS) if BODY in namespace.kind(path).schemas)
         paths = [namespace.local(path) for path in islice(bodies, 2)]
     lines = (f"rel physics:body{end} = <‹{path}›>" for end, path in enumerate(paths, 2 - len(paths)))
     return "\n        ".join(lines)
@@ -164,7 +165,7 @@ def _bodies_before(context: Context) -> Iterator[str]:
     """Backwards from the caret and then outwards: a joint usually follows the link that it holds, or is in it."""
     statement = context.statement
     assert statement.parent
-    earlier = map(statement.parent.child, reversed(range(statement.index)[-_NEARBY:]))
+    earlier = map(statement.parent.child, reversed(range(statement.index)[-_MOST_SIBLINGS:]))
     for each in (*earlier, *reversed(statement.chain)):
         owner = owner_of(context.snapshot, each) if each.kind is Kind.PRIM else None
         if owner and BODY in owner.kind.schemas:

@@ -1,22 +1,20 @@
 """Completion of prim paths, spelled as the edited layer must spell them."""
 
 import os
-from bisect import bisect_left
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
+from newton_lsp.catalog import entries
 from newton_lsp.files import needs_other_resolver, real_path
 from newton_lsp.ide.completion.context import Context
 from newton_lsp.ide.completion.items import MOST_ITEMS, Candidate, Category, Offer
+from newton_lsp.ide.completion.namespace import Namespace, namespace_of, nearest_first, written_namespace
 from newton_lsp.ide.completion.suitability import BODY
 from newton_lsp.ide.completion.values import quoted, strings
-from newton_lsp.ide.prims import OWNERS, composed_path, written_apis
+from newton_lsp.ide.prims import OWNERS, composed_path
 from newton_lsp.syntax.paths import absolute
-from newton_lsp.syntax.tree import Cursor, Kind
-
-_MOST_WRITTEN = 300
+from newton_lsp.syntax.tree import Kind
 
 
 class _Wanted(NamedTuple):
@@ -38,71 +36,6 @@ _WANTED = {
     "powerSupply": _Wanted("NewtonPowerSupply"),
 }
 """By the last part of a physics relationship's name."""
-
-
-class _Typed(Protocol):
-    @property
-    def type(self) -> str: ...
-    @property
-    def apis(self) -> tuple[str, ...]: ...
-
-
-class _Written(NamedTuple):
-    type: str
-    apis: tuple[str, ...]
-
-
-class Namespace(NamedTuple):
-    """The prims that a layer can name: those at `stage_root` and below, which it calls `local_root`."""
-
-    prims: Mapping[str, _Typed]
-    here: str
-    local_root: str = ""
-    stage_root: str = ""
-
-    def local(self, path: str) -> str:
-        return self.local_root + path[len(self.stage_root) :]
-
-    def matching(self, typed: str) -> list[str]:
-        """The prims whose local path starts with `typed`, or holds it if it is no absolute path."""
-        word, below = typed.lower(), self.stage_root + "/"
-        paths: Iterable[str] = self.prims
-        if self.stage_root:
-            paths = [path for path in paths if path.startswith(below) or path == self.stage_root]
-        if self.local_root.lower().startswith(word) or word == "/":
-            return list(paths)
-        if not typed.startswith("/"):
-            return [path for path in paths if word in path[len(self.stage_root) :].lower()]
-        folder, _, name = typed.rpartition("/")
-        if not (folder + "/").startswith(self.local_root + "/"):
-            return []
-        below, name = self.stage_root + folder[len(self.local_root) :] + "/", name.lower()
-        inside = [path for path in paths if path.startswith(below)]
-        start, end = len(below), len(below) + len(name)
-        begun = [path for path in inside if path[start:end].lower() == name] if name else inside
-        return begun or [path for path in inside if name in path[start:].lower()]
-
-    def nearest(self, paths: list[str], keep: Callable[[str], bool]) -> Iterator[str]:
-        """Those of `paths` to keep: first the ones beside `here`, then those under each ancestor in turn."""
-        # In this order a prim and all below it are one run, since "/" sorts before any letter or digit.
-        paths, scope = sorted(paths), self.here
-        low = high = bisect_left(paths, scope)
-        while scope:
-            scope = scope.rpartition("/")[0]
-            start, end = bisect_left(paths, scope), bisect_left(paths, scope + "0")
-            yield from filter(keep, paths[start:low] + paths[high:end])
-            low, high = start, end
-
-
-def namespace_of(context: Context) -> Namespace:
-    snapshot, owner = context.snapshot, context.owner
-    here = owner.path if owner else "/"
-    if not snapshot.composition.prims:
-        return Namespace(_written(context.probe.root, owner.cursor if owner else None), here)
-    top = next((each for each in context.node.chain if each.kind is Kind.PRIM), None)
-    if top is None or (stage_root := composed_path(snapshot, top)) == top.path:
-        return Namespace(snapshot.composition.prims, here)
-    return Namespace(snapshot.composition.prims, here, top.path, stage_root)
 
 
 def relationship_targets(context: Context) -> Offer:
@@ -132,7 +65,7 @@ def arc_targets(context: Context) -> Offer:
             return Offer(())
         root = document.root
     folder = context.typed.rpartition("/")[0]
-    namespace = Namespace(_written(root, next(iter(root.find(folder)), None)), "/")
+    namespace = written_namespace(context.snapshot.catalog, next(iter(root.find(folder)), root))
     # An arc to the prim's own ancestor or descendant is a cycle.
     paths = (
         path
@@ -154,28 +87,23 @@ def overridable_children(context: Context) -> Offer:
     return Offer(strings(context, (name for name in names if "/" not in name and not written(name))))
 
 
-def has_schema(context: Context, prim: _Typed, schema: str) -> bool:
-    return schema in context.snapshot.catalog.kind(prim.type, prim.apis).schemas
-
-
 def _targets(context: Context, namespace: Namespace, typed: str) -> Iterator[str]:
-    """The valid targets, the usual ones first."""
+    """The valid targets: the usual ones first, and of each sort the nearest."""
+    assert context.owner
     paths, taken, wanted = namespace.matching(typed), _taken(context), _wanted(context)
+    scope = context.owner.path.rpartition("/")[0]
 
-    def free(path: str) -> bool:
-        return namespace.local(path) not in taken
+    def those(fits: Callable[[entries.Kind], bool]) -> Iterator[str]:
+        fitting = (path for path in nearest_first(paths, scope) if fits(namespace.kind(path)))
+        return (path for path in fitting if namespace.local(path) not in taken)
 
-    def best(path: str) -> bool:
-        return wanted is not None and has_schema(context, namespace.prims[path], wanted.best)
-
-    def valid(path: str) -> bool:
-        prim = namespace.prims[path]
-        return not wanted or not prim.type or bool(wanted.others and has_schema(context, prim, wanted.others))
-
-    if wanted:
-        yield from filter(free, namespace.nearest(paths, best))
-    if not wanted or wanted.others:
-        yield from filter(free, namespace.nearest(paths, lambda path: valid(path) and not best(path)))
+    if wanted is None:
+        yield from those(lambda kind: True)
+        return
+    best, others = wanted
+    yield from those(lambda kind: best in kind.schemas)
+    if others:
+        yield from those(lambda kind: best not in kind.schemas and (others in kind.schemas or not kind.type))
 
 
 def _wanted(context: Context) -> _Wanted | None:
@@ -198,31 +126,14 @@ def _taken(context: Context) -> set[str]:
 
 def _offer(context: Context, namespace: Namespace, paths: Iterable[str], spell: Callable[[str], str]) -> Offer:
     candidates = []
-    for rank, path in enumerate(islice(paths, MOST_ITEMS + 1)):
-        prim, label = namespace.prims[path], spell(path)
-        note = "rigid body" if has_schema(context, prim, BODY) else prim.type
-        candidates.append(Candidate(label, Category.PRIM, quoted(context, (label,), marks="<>"), prim.type, rank, note))
-    return Offer(candidates, matched=True, partial=len(namespace.prims) >= _MOST_WRITTEN)
+    for path in islice(paths, MOST_ITEMS + 1):
+        kind, label = namespace.kind(path), spell(path)
+        note = "rigid body" if BODY in kind.schemas else kind.type
+        candidates.append(Candidate(label, Category.PRIM, quoted(context, (label,), marks="<>"), kind.type, note=note))
+    return Offer(candidates, matched=True, partial=namespace.partial)
 
 
 def _referenced_asset(context: Context) -> str:
     """The asset path that stands right before the prim path at the caret."""
     before = context.probe.root.at(context.span.start - len(context.opener) - 1)
     return before.name if before.kind is Kind.ASSET else ""
-
-
-def _written(root: Cursor, near: Cursor | None) -> dict[str, _Written]:
-    """The prims in a layer's text, as many as are quick to read, starting from `near` and going outwards."""
-    prims: dict[str, _Written] = {}
-    seen: set[Cursor] = set()
-    for scope in reversed((near or root).chain):
-        pending = deque([scope])
-        while pending and len(prims) < _MOST_WRITTEN:
-            spec = pending.popleft()
-            if spec in seen:
-                continue
-            seen.add(spec)
-            if spec.kind is Kind.PRIM and spec.name:
-                prims.setdefault(absolute(".", spec.path), _Written(spec.type_name, written_apis(spec)))
-            pending += (each for each in spec.statements if each.kind in OWNERS or each.kind is Kind.VARIANT_SET)
-    return prims

@@ -117,7 +117,7 @@ class Asset:
             if len(self._runners) > MAX_ALTERNATIVES or prims > MAX_ALTERNATIVE_PRIMS:
                 self._left_out += 1
                 continue
-            runner = self._runners[made] = old.pop(made, None) or self._start(made)
+            runner = self._runners[made] = old.pop(made) if made in old else self._start(made)
             prims += len(runner.scene.prims()) if made else 0
             pending.extend((*made, choice) for choice in choices(runner.scene, _scope(made), tried))
         for runner in old.values():

@@ -39,9 +39,8 @@ class Runner:
         self._listener = Tf.Notice.Register(Usd.Notice.ObjectsChanged, self._note_resyncs, scene.stage)
 
     def close(self) -> None:
-        """Release the stage now. The scene's prims refer to each other, and would keep it until a collection."""
         self._listener.Revoke()
-        self.scene.stage = None
+        self.scene.close()
 
     def follow(self, properties: Mapping[SpecKey, set[str]], subtrees: Iterable[tuple[SpecKey, str | None]]) -> bool:
         """Take in an edit of properties, and of specs or their named children. False if the scene must be made anew."""

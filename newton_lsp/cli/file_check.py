@@ -85,7 +85,7 @@ def check_file(workspace: Workspace, name: str, job: Job) -> FileReport:
         result = workspace.analyses[buffer.path].result
         if job.model and result.has_physics:
             workspace.build_model(buffer.path)
-        report.entries = [_entry(name, buffer.document, each) for each in workspace.diagnostics(buffer)]
+        report.entries = [entry_of(name, buffer.document, each) for each in workspace.diagnostics(buffer)]
         report.layers, report.finished = result.layers, next(_clock)
     finally:
         workspace.remove(buffer.path, as_on_disk=not report.fixed)
@@ -124,7 +124,7 @@ def _diff(name: str, before: bytes, after: bytes) -> bytes:
     )
 
 
-def _entry(name: str, document: Document | None, diagnostic: Diagnostic) -> Entry:
+def entry_of(name: str, document: Document | None, diagnostic: Diagnostic) -> Entry:
     return Entry(
         _place(name, document, diagnostic.span),
         diagnostic.code,
@@ -132,11 +132,11 @@ def _entry(name: str, document: Document | None, diagnostic: Diagnostic) -> Entr
         diagnostic.message,
         diagnostic.prim,
         tuple((repair.title, repair.safe) for repair in diagnostic.repairs(document)),
-        tuple((_place(_shown_name(note.path), note.document, note.span), note.message) for note in diagnostic.notes),
+        tuple((_place(shown_name(note.path), note.document, note.span), note.message) for note in diagnostic.notes),
     )
 
 
-def _shown_name(path: str) -> str:
+def shown_name(path: str) -> str:
     here = os.path.join(real_path(os.curdir), "")
     return path.removeprefix(here)
 

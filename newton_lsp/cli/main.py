@@ -53,7 +53,7 @@ def run() -> None:
         status = 141
     except Exception:
         # Python's own status for this is 1, which would read as "found errors".
-        sys.excepthook(*sys.exc_info())  # type: ignore[arg-type]
+        sys.excepthook(*sys.exc_info())
         status = 2
     sys.stderr.flush()
     # Freeing a large tree object by object takes as long as a small check.

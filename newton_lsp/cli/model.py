@@ -14,7 +14,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from newton_lsp.cli.file_check import Entry, FileReport, _entry, _shown_name
+from newton_lsp.cli.file_check import Entry, FileReport, entry_of, shown_name
 from newton_lsp.cli.terminal import print_concise, printable
 from newton_lsp.files import location_of, real_path, special_kind
 from newton_lsp.findings import Severity
@@ -219,7 +219,7 @@ def _entries(result: Result, settings: Settings) -> Iterator[Entry]:
         own = [replace(finding, related=()) for finding in result.findings if finding.site.layer == layer]
         alone = Surroundings(document=lambda _: None, excluded=lambda _: False)
         for diagnostic in diagnose(buffer, (), own, settings, alone, was_checked=lambda _: False):
-            yield _entry(_shown_name(layer), buffer.document, diagnostic)
+            yield entry_of(shown_name(layer), buffer.document, diagnostic)
 
 
 def _entry_json(entry: Entry) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """LSP on standard input and output. pygls's own loop leaves malformed requests unanswered, and exits with 0."""
 
 import asyncio
+import itertools
 import json
 import logging
 import threading
@@ -19,36 +20,34 @@ class Protocol(LanguageServerProtocol):
 
     def __init__(self, server: Any, converter: Any) -> None:
         super().__init__(server, converter)
-        self.ended: asyncio.Future[int] | None = None
         for method in (types.TEXT_DOCUMENT_DID_OPEN, types.TEXT_DOCUMENT_DID_CHANGE, types.TEXT_DOCUMENT_DID_CLOSE):
             del self.fm.builtin_features[method]
 
     async def serve(self, stdin: BinaryIO, stdout: BinaryIO) -> int:
         """Until `exit` or the end of the input. Returns the exit status."""
         loop = asyncio.get_running_loop()
-        self.ended = loop.create_future()
+        inbox: asyncio.Queue[Any] = asyncio.Queue()
         self.set_writer(StdoutWriter(stdout))
 
         def read() -> None:
-            for message in _messages(stdin):
-                loop.call_soon_threadsafe(self._receive, message)
+            for message in itertools.chain(_messages(stdin), [{"method": types.EXIT}]):
+                loop.call_soon_threadsafe(inbox.put_nowait, message)
                 del message
-            loop.call_soon_threadsafe(self._end)
 
         threading.Thread(target=read, daemon=True).start()
-        return await self.ended
+        while self._receive(await inbox.get()):
+            # An async handler takes its first step now, and sees the text that its request was made for.
+            await asyncio.sleep(0)
+        return 0 if self._shutdown else 1
 
-    def _end(self) -> None:
-        if self.ended and not self.ended.done():
-            self.ended.set_result(0 if self._shutdown else 1)
-
-    def _receive(self, data: Any) -> None:
+    def _receive(self, data: Any) -> bool:
+        """Handle a message. False for `exit`."""
         if isinstance(data, ValueError | RecursionError):
             self._refuse({"id": None}, types.ErrorCodes.ParseError, f"the message is not JSON: {data}")
         elif not isinstance(data, dict) or not isinstance(data.get("method", ""), str):
             self._refuse({"id": None}, types.ErrorCodes.InvalidRequest, "the message is not a JSON-RPC object")
         elif (method := data.get("method")) == types.EXIT:
-            self._end()
+            return False
         elif method and self._workspace is None and method != types.INITIALIZE:
             self._refuse(data, types.ErrorCodes.ServerNotInitialized, "send `initialize` first")
         elif method and self._shutdown:
@@ -60,6 +59,7 @@ class Protocol(LanguageServerProtocol):
                 self._refuse(data, types.ErrorCodes.InvalidParams, f"invalid params for {method}: {error.__cause__}")
             else:
                 self.handle_message(message)
+        return True
 
     def _structure(self, data: dict[str, Any]) -> Any:
         method = data.get("method")

@@ -35,7 +35,7 @@ class Table(Derived[Mapping["Prim", T]]):
 
     def at(self, prim: Prim) -> T | None:
         memo = prim.scene.tracker.memo(self, prim.scene)
-        prim.note_read()
+        prim.note_seen()
         return cast("T | None", memo.value.get(prim))
 
 

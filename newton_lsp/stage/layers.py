@@ -1,5 +1,7 @@
 """The layers that stages are made of: unsaved buffers in place of their files, and files opened with care."""
 
+import itertools
+import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -17,6 +19,7 @@ from newton_lsp.worker import progress
 # Stands in for a pipe or device, which would hang USD. Its missing sublayer marks what includes it as incomplete.
 _STAND_IN = "#usda 1.0\n(subLayers = [@./.newton-lsp-absent.usda@])\n"
 _PACKAGED = re.compile(r"(.*?\.usdz)\[.*\]$", re.IGNORECASE)
+_retirements = itertools.count()
 
 
 class Refused(Exception):
@@ -91,7 +94,8 @@ class Layers:
 
     def drop(self, path: str) -> None:
         """Let the file on disk count again."""
-        self._buffers.pop(path, None)
+        for layer in self._buffers.pop(path, ()):
+            _retire(layer)
 
     def refresh(self) -> set[str]:
         """Forget the files that changed on disk, so that new stages read them again, and return their real paths."""
@@ -171,6 +175,12 @@ def _editable(path: str) -> Any:
     return Sdf.Layer.Find(path) or Sdf.Layer.New(Sdf.FileFormat.FindById("usda"), path)
 
 
+def _retire(layer: Any) -> None:
+    """Take a layer out of the way of the next one of its name. `Reload` does nothing for one that began as a buffer."""
+    folder, name = os.path.split(layer.identifier)
+    layer.identifier = os.path.join(folder, f".retired-{next(_retirements)}-{name}")
+
+
 def _import(layer: Any, text: str) -> None:
     try:
         if not layer.ImportFromString(text):
@@ -193,19 +203,17 @@ def _read(identifier: str, resolved: str, path: str) -> _File:
         layer = _editable(resolved)
         layer.ImportFromString(_STAND_IN)
         return _File(layer, Link(path, f"is {kind}, not a file"), stamp)
-    if stamp is None:
-        return _File(None, Link(path, "does not exist", missing=True), stamp)
     progress(path)  # If the next lines crash, the supervisor knows which file did it.
     try:
-        # A layer that is still in memory is a dropped buffer, or older than the file.
-        if layer := Sdf.Layer.Find(identifier):
-            layer.Reload(force=True)
-        layer = layer or Sdf.Layer.FindOrOpen(identifier)
+        # A layer that is still in memory is older than the file, and only waits for its last stage to be collected.
+        if (stale := Sdf.Layer.Find(identifier)) and not _PACKAGED.match(path):
+            _retire(stale)
+        layer = Sdf.Layer.FindOrOpen(identifier) if stamp else None
         problem = None if layer else explain_unreadable(path, None)
     except Tf.ErrorException as error:
         layer, problem = None, explain_unreadable(path, refusal_of(error))
     progress(None)
-    return _File(layer, Link(path, problem), stamp)
+    return _File(layer, Link(path, problem) if stamp else Link(path, "does not exist", missing=True), stamp)
 
 
 def _copy_patch(source: Any, layer: Any, patch: Patch) -> None:
@@ -221,12 +229,12 @@ def _copy_patch(source: Any, layer: Any, patch: Patch) -> None:
             Sdf.CopySpec(source, target, layer, target)
     for name in patch.children:
         target = path.AppendChild(name)
-        if layer.GetPrimAtPath(target):
-            del owner.nameChildren[name]
         if source.GetPrimAtPath(target):
             Sdf.CopySpec(source, target, layer, target)
-    if patch.children:
-        _reorder(layer, path, patch.order)
+        elif layer.GetPrimAtPath(target):
+            del owner.nameChildren[name]
+    if patch.children and tuple(owner.nameChildren.keys()) != patch.order:
+        owner.nameChildren[:] = [owner.nameChildren[name] for name in patch.order]
 
 
 def _copy_header(new: Any, old: Any) -> None:
@@ -238,13 +246,3 @@ def _copy_header(new: Any, old: Any) -> None:
     for key in keys:
         if not old.HasInfo(key) or old.GetInfo(key) != new.GetInfo(key):
             old.SetInfo(key, new.GetInfo(key))
-
-
-def _reorder(layer: Any, parent: Any, order: tuple[str, ...]) -> None:
-    names = list(layer.GetPrimAtPath(parent).nameChildren.keys())
-    for index, name in enumerate(order):
-        if names[index] != name:
-            edit = Sdf.BatchNamespaceEdit()
-            edit.Add(Sdf.NamespaceEdit.Reorder(parent.AppendChild(name), index))
-            layer.Apply(edit)
-            names.insert(index, names.pop(names.index(name)))

@@ -30,8 +30,8 @@ class Prim:
     """Prims compare by identity. An edit of a prim's type or metadata replaces it and its descendants."""
 
     __slots__ = (
-        "_children", "_opinions", "_readers", "_world", "complete", "damaged", "kind", "live", "parent", "path",
-        "resolved", "scene", "specs", "usd",
+        "_children", "_opinions", "_readers", "_watchers", "_world", "complete", "damaged", "kind", "live", "parent",
+        "path", "resolved", "scene", "specs", "usd",
     )  # fmt: skip
 
     def __init__(
@@ -55,6 +55,7 @@ class Prim:
         self._children: Sequence[Prim] = ()
         self._opinions: dict[str, list[Opinion]] | None = None
         self._readers: set[str] | None = None
+        self._watchers: set[str] | None = None
         self._world: Matrix | None = None
 
     def __repr__(self) -> str:
@@ -87,9 +88,9 @@ class Prim:
     @property
     def children(self) -> Sequence[Prim]:
         """Classes, overs and inactive prims too; see `live`."""
-        self.note_read()
+        self.note_seen()
         for child in self._children:
-            child.note_read()
+            child.note_seen()
         return self._children
 
     def ancestors(self) -> Iterator[Prim]:
@@ -287,9 +288,17 @@ class Prim:
         if self.damaged and name in self.damaged:
             tracker.read_damage = True
 
-    def dependents(self) -> set[str]:
-        """The prims whose findings may change with this one: itself and its readers."""
-        return {self.path, *(self._readers or ())}
+    def note_seen(self) -> None:
+        """The running rule depends on this prim's being there and on what it is, but not on its values."""
+        reader = self.scene.tracker.reading_for
+        if reader and reader is not self.path:
+            if self._watchers is None:
+                self._watchers = set()
+            self._watchers.add(reader)
+
+    def dependents(self, of_values: bool = False) -> set[str]:
+        """The prims whose findings may change with this one, or with just its values. Itself among them."""
+        return {self.path, *(self._readers or ()), *(() if of_values else self._watchers or ())}
 
     def adopt(self, children: Sequence[Prim]) -> None:
         self._children = children

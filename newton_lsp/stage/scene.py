@@ -77,7 +77,7 @@ class Scene:
     def prim(self, path: str) -> Prim | None:
         prim = self._prims.get(path)
         if prim:
-            prim.note_read()
+            prim.note_seen()
         else:
             self.tracker.note_structure()
         return prim
@@ -136,6 +136,12 @@ class Scene:
     def find(self, path: str) -> Prim | None:
         return self._prims.get(path)
 
+    def close(self) -> None:
+        """Free the stage and the layers now. Prims refer to each other, and would keep them until a collection."""
+        for prim in self._prims.values():
+            prim.adopt(())
+        self.__dict__.clear()
+
     def update(self, properties: Mapping[SpecKey, set[str]], resynced: Iterable[str], structural: bool) -> set[str]:
         """Follow an edit of some properties and subtrees. Returns the paths whose findings may have changed."""
         dirty: set[str] = set()
@@ -152,7 +158,7 @@ class Scene:
                 touched.add(prim.path)
                 prim.damaged = self._damaged_names(prim.specs)
                 for reached in self._subtree(prim) if inherited else [prim]:
-                    dirty |= reached.dependents()
+                    dirty |= reached.dependents(of_values=True)
                     if inherited:
                         reached.forget_transform()
         return dirty | self.tracker.refresh(self, names, touched, structural)

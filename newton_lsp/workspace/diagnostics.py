@@ -71,7 +71,8 @@ def diagnose(
 ) -> list[Diagnostic]:
     """In the order of the text, with the settings and suppressions applied. Past the limit, the mildest are dropped."""
     levels = dict(settings.severity)
-    entries = [entry for entry in (*problems, *findings) if settings.reports(entry.code)]
+    entries: list[Problem | Finding] = [*problems, *findings]
+    entries = [entry for entry in entries if settings.reports(entry.code)]
     entries.sort(key=lambda entry: levels.get(entry.code, _severity(entry)).rank)
     placer = _Placer(buffer, surroundings)
     shown: list[Diagnostic] = []

@@ -22,14 +22,15 @@ if TYPE_CHECKING:
 
 CODE = "NEWTON.BA.001"
 API, SELF_COLLISION = "NewtonArticulationRootAPI", "newton:selfCollisionEnabled"
+_CABLE = "PhysicsCurvesDeformableSimAPI"
 
 
 @rule(CODE, "newton-articulation-root-config", claims=of_schemas(API), strict=True)
 def self_collision_on_root(prim: Prim) -> Iterator[Finding]:
     """`newton:selfCollisionEnabled` must be a `bool` on the articulation root.
 
-    Newton reads it only from the prim that has `PhysicsArticulationRootAPI`. Under the `simready` profile, a stage with
-    physics also has exactly one root, and that root authors the attribute.
+    Newton reads it only from the prim that has `PhysicsArticulationRootAPI`, and from a cable. Under the `simready`
+    profile, a stage with physics also has exactly one root, and that root authors the attribute.
 
     Bad:
 
@@ -53,7 +54,7 @@ def self_collision_on_root(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    if SELF_COLLISION not in prim.opinions or prim.has(ROOT) or not prim.authored(SELF_COLLISION):
+    if SELF_COLLISION not in prim.opinions or prim.has(ROOT, _CABLE) or not prim.authored(SELF_COLLISION):
         return
     site = prim.name_site(SELF_COLLISION)
     removal = Edit(prim, site).remove(SELF_COLLISION)

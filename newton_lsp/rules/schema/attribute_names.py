@@ -103,7 +103,7 @@ def api_not_applied(prim: Prim) -> Iterator[Finding]:
     for name in prim.opinions:
         if name not in declared and (props := stranded(prim.scene.catalog, prim.kind, name)):
             opinion = prim.opinion(name)
-            if opinion and opinion.has_value and _all_schemas_known(prim):
+            if opinion and opinion.has_value and _all_schemas_known(prim) and not _lacks_sim_api(prim, props):
                 yield _report_stranded(prim, name, props)
 
 
@@ -198,6 +198,11 @@ def _can_apply(catalog: Catalog, kind: Kind, prop: Property) -> bool:
     if not schema or not schema.is_api or schema.deprecation or not catalog.fits(api, kind):
         return False
     return not schema.instances or instance in catalog.instances_for(api, kind)
+
+
+def _lacks_sim_api(prim: Prim, props: tuple[Property, ...]) -> bool:
+    """A deformable body without its simulation API has a finding that says so, and what follows from it."""
+    return props[0].schema.endswith("DeformableSimAPI") and prim.nearest("PhysicsDeformableBodyAPI") is not None
 
 
 def _report_stranded(prim: Prim, name: str, props: tuple[Property, ...]) -> Finding:

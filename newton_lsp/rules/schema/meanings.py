@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from newton_lsp.catalog.catalog import Catalog
@@ -13,12 +14,17 @@ if TYPE_CHECKING:
 
 
 def meanings(prim: Prim, name: str) -> tuple[Property, ...]:
-    """The prim's own declaration of a name; failing that, each physics schema's. Empty for a name of no schema."""
-    declared = prim.kind.properties.get(name)
-    if declared:
+    """The prim's own declaration of a name; failing that, that of each physics schema that fits. Empty for a name of no schema."""
+    return _meanings(prim.scene.catalog, prim.kind, name)
+
+
+@lru_cache(maxsize=16384)
+def _meanings(catalog: Catalog, kind: Kind, name: str) -> tuple[Property, ...]:
+    if declared := kind.properties.get(name):
         return (declared,)
     # Names without a namespace, such as `radius`, mean nothing away from their own prim type.
-    return prim.scene.catalog.declarations(name) if ":" in name else ()
+    props = sorted(catalog.declarations(name), key=lambda prop: not prop.bare) if ":" in name else []
+    return tuple([prop for prop in props if catalog.fits(prop.schema, kind)] or props)
 
 
 def is_physics(catalog: Catalog, prop: Property) -> bool:

@@ -1,0 +1,8 @@
+- id: newton-lsp
+  name: newton-lsp
+  description: Check USD simulation assets for what Newton and PhysX reject or ignore.
+  entry: newton-lsp check
+  language: python
+  files: \.(usda|usd|usdc|usdz)$
+  # One process sees all the files, so that a fault in a shared layer is reported once.
+  require_serial: true

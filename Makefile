@@ -1,0 +1,47 @@
+# Python 3.11 to 3.13. Name another interpreter with `make PYTHON=python3.12`.
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+
+.PHONY: demo test lint docs vsix test-editors benchmark
+
+demo: .venv/.base  ## Set up, and check an example robot with planted mistakes
+	@$(BIN)/newton-lsp check examples/arm-with-mistakes.usda; test $$? -eq 1
+
+test: .venv/.dev  ## Run the Python tests
+	$(BIN)/pytest -n auto --maxprocesses 4
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+docs: .venv/.base  ## Generate the rule pages
+	$(BIN)/python -m newton_lsp.rules.pages docs/rules
+
+vsix: .venv/.dev  ## Package the VS Code extension; needs Node 20 or later
+	npm --prefix editors/vscode install
+	PYTHON=$(BIN)/python npm --prefix editors/vscode run package
+
+test-editors: .venv/.dev  ## Drive the extension in a real VS Code, and the Neovim set-up
+	PATH="$(BIN):$$PATH" PYTHON=$(BIN)/python editors/test.sh
+
+benchmark: .venv/.dev .venv/peer/.ready
+	$(BIN)/python -m benchmarks.run --peer .venv/peer/bin/python
+
+.venv/.base: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(0 if (3, 11) <= sys.version_info[:2] <= (3, 13) else \
+		"newton-lsp needs Python 3.11 to 3.13; name one with: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+.venv/.dev: .venv/.base
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[model,dev]"
+	@touch $@
+
+.venv/peer/.ready: .venv/.base
+	$(PYTHON) -m venv .venv/peer
+	.venv/peer/bin/pip install --quiet --disable-pip-version-check \
+		usd-core usd-validation-nvidia simready-foundation-tier-newton
+	@touch $@

@@ -1,0 +1,1 @@
+"""Measurements of speed, memory and agreement. docs/performance.md has the method."""

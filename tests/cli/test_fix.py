@@ -1,0 +1,94 @@
+"""`--fix` changes what it says and nothing else, and loses nothing when it cannot."""
+
+import os
+import resource
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from newton_lsp.cli.saving import replace_file
+from newton_lsp.files import stamp_of
+from tests.cli.command import JOINT, SELECT, check_json, run
+
+ODD = JOINT.replace("    ", "\t").replace("\n", "\r\n").replace("kept", "gardé \f 😀").rstrip().encode()
+
+
+@pytest.fixture
+def file(tmp_path):
+    (tmp_path / "arm.usda").write_bytes(ODD)
+    return tmp_path / "arm.usda"
+
+
+def only_files(folder):
+    return sorted(path.name for path in folder.iterdir() if path.name != ".git")
+
+
+def test_safe_then_unsafe_fixes_keep_every_other_byte_the_mode_and_the_link(tmp_path, file):
+    file.chmod(0o640)
+    (tmp_path / "link.usda").symlink_to("arm.usda")
+    status, out, _ = run(tmp_path, "check", SELECT, "--fix", "link.usda")
+    assert status == 1 and "Fixed 1 finding in 1 file." in out
+    assert file.read_bytes() == ODD.replace(b'"z"', b'"Z"')
+    assert run(tmp_path, "check", SELECT, "--fix", "--unsafe-fixes")[0] == 0
+    assert file.read_bytes() == ODD.replace(b'"z"', b'"Z"').replace(b"-0.5", b"0.5")
+    assert (tmp_path / "link.usda").is_symlink() and file.stat().st_mode & 0o777 == 0o640
+    assert only_files(tmp_path) == ["arm.usda", "link.usda"]
+
+
+def test_diff_writes_nothing_and_can_be_applied(tmp_path, file):
+    status, diff, err = run(tmp_path, "check", SELECT, "--diff", "--unsafe-fixes")
+    assert (status, file.read_bytes()) == (1, ODD) and "Would fix 2 findings" in err
+    (tmp_path / ".git").rmdir()
+    subprocess.run(["git", "apply", "-p0", "--whitespace=nowarn"], input=diff.encode(), cwd=tmp_path, check=True)
+    assert check_json(tmp_path) == []
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-8-sig"])
+def test_a_file_is_saved_as_plain_utf8(tmp_path, file, encoding):
+    file.write_bytes(JOINT.encode(encoding))
+    run(tmp_path, "check", SELECT, "--fix")
+    assert file.read_bytes() == JOINT.replace('"z"', '"Z"').encode()
+
+
+def test_a_read_only_file_is_left_alone(tmp_path, file):
+    file.chmod(0o444)
+    status, out, err = run(tmp_path, "check", SELECT, "--fix")
+    assert (status, file.read_bytes()) == (2, ODD)
+    assert "arm.usda: was left as it was: it is read-only" in err and "SCHEMA.005" in out
+
+
+def test_a_write_that_runs_out_of_room_loses_nothing(tmp_path, file):
+    def no_room():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (64, 64))
+
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
+    status, _, err = run(tmp_path, "check", SELECT, "--fix", preexec_fn=no_room, env=environment)
+    assert (status, file.read_bytes(), only_files(tmp_path)) == (2, ODD, ["arm.usda"])
+    assert "was left as it was: File too large" in err
+
+
+def test_a_file_that_changed_meanwhile_is_left_alone(tmp_path, file):
+    stamp = stamp_of(str(file))
+    file.write_bytes(b"the user's newer work")
+    with pytest.raises(OSError, match="changed while"):
+        replace_file(str(file), b"fixed", stamp)
+    assert (file.read_bytes(), only_files(tmp_path)) == (b"the user's newer work", ["arm.usda"])
+
+
+@pytest.mark.parametrize("interrupt", ["SIGINT", "SIGKILL"])
+def test_an_interrupt_just_before_the_rename_loses_nothing(tmp_path, file, interrupt):
+    script = f"""
+import os, signal, sys
+from newton_lsp.cli.main import run
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sys.addaudithook(lambda event, args: event == "os.rename" and "arm" in str(args[1]) and signal.raise_signal(signal.{interrupt}))
+run()
+"""  # noqa: E501
+    done = subprocess.run(
+        [sys.executable, "-c", script, "check", "--fix", "arm.usda"], cwd=tmp_path, capture_output=True
+    )
+    assert (done.returncode, file.read_bytes()) == ({"SIGINT": 130, "SIGKILL": -9}[interrupt], ODD)
+    assert interrupt == "SIGKILL" or only_files(tmp_path) == ["arm.usda"]

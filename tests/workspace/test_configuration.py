@@ -1,0 +1,81 @@
+import pytest
+
+from newton_lsp.workspace.configuration import Configuration
+
+
+def settings_under(tmp_path, files, overrides=None, name="a/b/main.usda"):
+    for path, text in files.items():
+        (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / path).write_text(text, encoding="utf-8")
+    configuration = Configuration(overrides, folder=str(tmp_path))
+    return configuration, configuration.settings_for(str(tmp_path / name))
+
+
+def test_every_setting_is_read(tmp_path):
+    text = """
+        target = "both"
+        physx-version = 0.7
+        profile = "simready"
+        select = ["NEWTON", "wrong-type"]
+        ignore = ["NEWTON.COL"]
+        exclude = ["old"]
+        search-paths = ["library"]
+        roots = ["robot.usda"]
+        model.run = "never"
+        [severity]
+        NEWTON.DJ.002 = "info"
+        ALL = "hint"
+    """
+    configuration, settings = settings_under(tmp_path, {"newton-lsp.toml": "\ufeff" + text, "robot.usda": ""})
+    options = settings.options
+    assert configuration.problems == []
+    assert (options.target, options.physx_version, options.profile) == ("both", "0.7", "simready")
+    assert (options.search_paths, settings.roots) == ((str(tmp_path / "library"),), (str(tmp_path / "robot.usda"),))
+    assert [settings.reports(code) for code in ("NEWTON.DJ.002", "SCHEMA.004", "NEWTON.COL.002", "USDA.001")] == [
+        True,
+        True,
+        False,
+        False,
+    ]
+    assert (dict(settings.severity)["NEWTON.DJ.002"], dict(settings.severity)["NEWTON.COL.002"]) == ("info", "hint")
+    assert settings.model_run == "never"
+
+
+def test_the_nearest_file_wins_and_overrides_win_over_it(tmp_path):
+    files = {
+        "newton-lsp.toml": 'target = "newton"\nphysx-version = "0.7"',
+        "a/pyproject.toml": '[tool.newton-lsp]\ntarget = "physx"\nprofile = "simready"',
+        "a/b/pyproject.toml": '[project]\ndependencies = ["newton-lsp"]',
+    }
+    options = settings_under(tmp_path, files, {"profile": "default", "target": None})[1].options
+    assert (options.target, options.physx_version, options.profile) == ("physx", "0.6", "default")
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("target = ", "cannot be read as TOML"),
+        ('target = "mujoco"', "must be one of auto, newton, physx, both"),
+        ('search_paths = ["a"]', "did you mean `search-paths`?"),
+        ('select = "NEWTON"', "must be a list of strings"),
+        ('ignore = ["NEWTON.DJ.02"]', "which is no rule; did you mean"),
+        ('severity = {NEWTON = "fatal"}', "must be one of error, warning, info, hint"),
+        ('roots = ["gone.usda"]', "is not a file"),
+        ("model = 3", "there is no setting `model`"),
+    ],
+)
+def test_a_bad_setting_is_explained_and_the_default_used(tmp_path, text, words):
+    configuration, settings = settings_under(tmp_path, {"newton-lsp.toml": text})
+    (problem,) = configuration.problems
+    assert problem.startswith(str(tmp_path / "newton-lsp.toml")) and words in problem
+    assert settings.options.target == "auto" and settings.reports("NEWTON.DJ.002")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "excluded"),
+    [("b", True), ("*.usda", True), ("a/b", True), ("./a/", True), ("**/b/**", True), ("a/**/main.usda", True)]
+    + [("b/main.usda", False), ("main", False), ("a/c", False)],
+)
+def test_exclude(tmp_path, pattern, excluded):
+    configuration, _ = settings_under(tmp_path, {"newton-lsp.toml": f'exclude = ["{pattern}"]'})
+    assert configuration.excludes(str(tmp_path / "a/b/main.usda")) == excluded

@@ -1,0 +1,94 @@
+"""The supervisor, with functions of the standard library for work."""
+
+import os
+import signal
+import sys
+import threading
+
+import pytest
+
+from newton_lsp.workspace.supervisor import Cancelled, Worker, WorkerDied, WorkerRaised
+from tests.harness import layer, project
+
+JOINT = layer('def PhysicsRevoluteJoint "j" {\n float newton:armature = -1\n}')
+
+
+@pytest.fixture
+def worker():
+    started = Worker(memory_cap=200 * 2**20)
+    yield started
+    started.close()
+
+
+@pytest.mark.parametrize(
+    ("call", "deadline", "words"),
+    [
+        (("os:abort",), 60, "crashed"),
+        (("time:sleep", 600), 0.2, "gave no answer in 0.2 s"),
+        pytest.param(
+            ("timeit:timeit", "data = b'x' * (400 * 2**20); import time; time.sleep(600)"),
+            60,
+            "needed more than 0.2 GiB",
+            marks=pytest.mark.skipif(sys.platform != "linux", reason="reads /proc"),
+        ),
+    ],
+)
+def test_a_dead_worker_says_why_and_is_replaced(worker, call, deadline, words):
+    with pytest.raises(WorkerDied, match=words):
+        worker.call(*call, deadline=deadline)
+    assert worker.call("os:getpid") == worker.pid
+
+
+def test_an_exception_or_a_print_costs_no_restart(worker):
+    pid = worker.call("os:getpid")
+    with pytest.raises(WorkerRaised, match="ValueError"):
+        worker.call("builtins:int", "x")
+    worker.call("os:write", 1, b"a banner")
+    assert worker.call("os:getpid") == pid
+
+
+def test_a_call_can_be_cancelled(worker):
+    cancel = threading.Event()
+    script = "from newton_lsp.worker import progress; import time; progress('begun'); time.sleep(600)"
+    with pytest.raises(Cancelled):
+        worker.call("timeit:timeit", script, on_progress=lambda _: cancel.set(), cancel=cancel)
+
+
+def test_modules_in_the_users_folder_are_not_imported(worker, tmp_path, monkeypatch):
+    (tmp_path / "colorsys.py").write_text("raise SystemExit")
+    monkeypatch.chdir(tmp_path)
+    assert worker.call("colorsys:rgb_to_hsv", 0, 0, 0) == (0, 0, 0)
+
+
+def test_a_killed_stage_worker_gets_the_buffers_again():
+    with project(select="NEWTON.DJ.002") as opened:
+        buffer = opened.open(JOINT)
+        os.kill(opened.workspace.worker.pid, signal.SIGTERM)
+        opened.workspace.analyze(buffer.path)  # It may find the worker dead, or see it die.
+        opened.workspace.analyze(buffer.path)
+        assert [each.code for each in opened.describe(buffer)] == ["NEWTON.DJ.002"]
+
+
+def test_a_buffer_that_kills_the_worker_is_reported_and_not_sent_again():
+    with project(select="NEWTON.DJ.002") as opened:
+        worker = opened.workspace.worker
+        opened.open(JOINT, "fine.usda")
+        # The parser keeps every text that is known to crash OpenUSD from it, so this crash is planted.
+        worker.call("builtins:exec", "import os, newton_lsp.stage.layers as m; m._import = lambda *_: os.abort()", {})
+        (found,) = opened.found(JOINT, "poison.usda")
+        assert found.code == "TOOL.001" and "while reading poison.usda" in found.message
+        pid = worker.pid
+        assert [each.code for each in opened.found(JOINT, "fine.usda")] == ["NEWTON.DJ.002"]
+        assert worker.pid == pid
+
+
+def test_a_rule_that_raises_costs_only_its_own_findings():
+    with project(select="NEWTON.DJ.002") as opened:
+        plant = "from newton_lsp.rules.registry import check; check('SCHEMA.001')(lambda prim: 1 / 0)"
+        opened.workspace.worker.call("builtins:exec", plant, {})
+        try:
+            failure, found = opened.found(JOINT)
+        finally:
+            opened.workspace.worker.stop()
+    assert (failure.code, found.code) == ("TOOL.002", "NEWTON.DJ.002")
+    assert "rule SCHEMA.001 failed here (ZeroDivisionError" in failure.message

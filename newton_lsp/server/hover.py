@@ -6,6 +6,7 @@ from newton_lsp.ide.hints import hints
 from newton_lsp.ide.hover import hover
 from newton_lsp.ide.markup import Block, render
 from newton_lsp.server.core import Server
+from newton_lsp.server.publishing import Publisher
 
 
 def register(server: Server) -> None:
@@ -26,6 +27,26 @@ def register(server: Server) -> None:
             types.InlayHint(server.position(snapshot.document, hint.offset), hint.label, padding_left=True)
             for hint in hints(snapshot, server.span(snapshot.document, params.range))
         ]
+
+
+def keep_hints_fresh(server: Server, publisher: Publisher) -> None:
+    """An editor asks for hints after its own edits, but not when a check or another layer changes them."""
+    seen: dict[str, tuple[int, object]] = {}
+
+    def analysed(path: str) -> None:
+        analysis = server.files.analyses.get(path)
+        if analysis is None or not server.supports("workspace.inlay_hint.refresh_support"):
+            return
+        stage, version = analysis.composition, analysis.buffer.version
+        basis = stage.root, stage.engines, stage.meters_per_unit, stage.kilograms_per_unit, id(stage.paths)
+        last_version, last_basis = seen.get(path, (version, None))
+        if version == last_version or basis != last_basis:
+            server.workspace_inlay_hint_refresh(None)
+        seen[path] = version, basis
+        for closed in seen.keys() - server.files.buffers.keys():
+            del seen[closed]
+
+    publisher.listeners.append(analysed)
 
 
 def markup(server: Server, capability: str, blocks: list[Block]) -> types.MarkupContent:

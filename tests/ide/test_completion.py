@@ -132,6 +132,21 @@ def test_physx_0_7_is_not_offered_the_api_that_it_dropped():
     assert "physxJoint:armature" not in offered(source, physx_version="0.7")
 
 
+def test_only_what_the_engine_in_the_settings_reads():
+    assert list(offered(prim("jointFriction$0", "PhysicsRevoluteJoint", ""), target="physx")) == [
+        "physxJoint:jointFriction"
+    ]
+    assert "physxJoint:jointFriction" not in offered(prim("friction$0", "PhysicsRevoluteJoint", ""), target="newton")
+
+
+def test_only_what_the_engine_of_the_physics_scene_reads():
+    source = prim("friction$0", "PhysicsRevoluteJoint", "NewtonJointAPI")
+    assert "physxJoint:jointFriction" in offered(source)
+    assert "physxJoint:jointFriction" not in offered(
+        source + 'def PhysicsScene "s" (apiSchemas = ["NewtonSceneAPI"]) {}'
+    )
+
+
 def test_other_layers_give_the_type_and_apis():
     source = '#usda 1.0\n(subLayers = [@base.usda@])\nover "p"\n{\n    a$0\n}\n'
     items = offered(source, files={"base.usda": prim("", "PhysicsRevoluteJoint", "NewtonJointAPI")})

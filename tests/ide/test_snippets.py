@@ -29,6 +29,11 @@ def test_a_snippet_is_clean(label, target):
     assert [each.message for each in findings(after, target=target)] == []
 
 
+def test_snippets_are_for_the_engine_that_the_settings_name():
+    assert "contact sensor" not in offered(typing(EMPTY, "c"), target="newton")
+    assert "cloth" not in offered(typing(EMPTY, "c"), target="physx")
+
+
 def test_a_joint_holds_the_bodies_before_it():
     after = accepted(typing(WORLD, "joint"), "joint with drive")
     assert "        rel physics:body0 = </World/base>\n        rel physics:body1 = </World/link>\n" in after

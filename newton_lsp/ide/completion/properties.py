@@ -100,7 +100,7 @@ def _possible(catalog: Catalog, kind: entries.Kind, setting: Setting) -> Iterato
     for entry, _, fit in suited_apis(catalog, kind, setting):
         if fit < Fit.NOT_PHYSICS and entry not in kind.schemas:
             for prop in catalog.kind("", (entry,)).properties.values():
-                if prop.schema == entry:
+                if prop.schema == entry and setting.reads(prop.readers):
                     yield prop, fit, entry
 
 

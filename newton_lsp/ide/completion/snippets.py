@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from itertools import count, islice
 from textwrap import dedent
+from typing import NamedTuple
 
+from newton_lsp.catalog.entries import Engine
 from newton_lsp.ide.completion.context import Context
 from newton_lsp.ide.completion.items import Candidate, Category
 from newton_lsp.ide.completion.namespace import namespace_of, nearest_first
-from newton_lsp.ide.completion.suitability import BODY, Fit
+from newton_lsp.ide.completion.suitability import BODY, Fit, Setting
 from newton_lsp.ide.completion.templates import Slot, Template
 from newton_lsp.ide.prims import owner_of
 from newton_lsp.syntax.tree import Kind
@@ -126,27 +128,40 @@ _SOFT_BODY = """
             float physics:poissonsRatio = ‹0.3›
         }
     }"""
-_FREE_STANDING = [
-    ("rigid body", "An Xform with a mass and a box collider", _RIGID_BODY),
-    ("contact sensor", "A rigid body that reports its contacts in PhysX", _CONTACT_SENSOR),
-    ("cable", "Linear curves that Newton simulates as a rod", _CABLE),
-    ("cloth", "A triangle mesh that Newton simulates as cloth", _CLOTH),
-    ("soft body", "A tetrahedral mesh that Newton simulates as a solid", _SOFT_BODY),
+
+
+class _Snippet(NamedTuple):
+    label: str
+    detail: str
+    text: str
+    engines: tuple[Engine, ...] = ()
+    fits_in_body: bool = False
+
+
+_NEWTON, _PHYSX = (Engine.NEWTON,), (Engine.PHYSX,)
+_SNIPPETS = [
+    _Snippet("rigid body", "An Xform with a mass and a box collider", _RIGID_BODY),
+    _Snippet("joint with drive", "A revolute joint with a position drive", _JOINT, fits_in_body=True),
+    _Snippet(
+        "SDF collider", "A mesh that Newton collides as a distance field", _SDF_COLLIDER, _NEWTON, fits_in_body=True
+    ),
+    _Snippet("contact sensor", "A rigid body that reports its contacts in PhysX", _CONTACT_SENSOR, _PHYSX),
+    _Snippet("cable", "Linear curves that Newton simulates as a rod", _CABLE, _NEWTON),
+    _Snippet("cloth", "A triangle mesh that Newton simulates as cloth", _CLOTH, _NEWTON),
+    _Snippet("soft body", "A tetrahedral mesh that Newton simulates as a solid", _SOFT_BODY, _NEWTON),
 ]
-"""Those that are a mistake inside a rigid body."""
 
 
 def snippets(context: Context) -> Iterator[Candidate]:
-    owner = context.owner
-    if owner and not owner.kind.schemas.isdisjoint({"Gprim", "PhysicsJoint", "PhysicsScene", "NodeGraph", "Shader"}):
+    schemas = context.owner.kind.schemas if context.owner else frozenset()
+    if not schemas.isdisjoint({"Gprim", "PhysicsJoint", "PhysicsScene", "NodeGraph", "Shader"}):
         return
-    offered = [("SDF collider", "A mesh that collides through a signed distance field in Newton", _SDF_COLLIDER)]
-    if not (owner and (BODY in owner.kind.schemas or (owner.facts and owner.facts.body))):
-        offered += _FREE_STANDING
-    if bodies := _joint_bodies(context):
-        offered.append(("joint with drive", "A revolute joint with a position drive", _JOINT.replace("BODIES", bodies)))
-    for label, detail, text in offered:
-        yield Candidate(label, Category.SNIPPET, _template(context, text), detail, Fit.EXTENDS)
+    setting, bodies = Setting.of(context), _joint_bodies(context)
+    in_body = setting.in_body or BODY in schemas
+    for label, detail, text, engines, fits_in_body in _SNIPPETS:
+        if setting.reads(engines) and (fits_in_body or not in_body) and (bodies or text is not _JOINT):
+            template = _template(context, text.replace("BODIES", bodies))
+            yield Candidate(label, Category.SNIPPET, template, detail, Fit.EXTENDS)
 
 
 def _joint_bodies(context: Context) -> str:

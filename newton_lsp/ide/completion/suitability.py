@@ -1,6 +1,6 @@
 """Which APIs a prim could take, and how likely each is to be wanted."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from enum import IntEnum, auto
 from functools import lru_cache
 from typing import NamedTuple
@@ -10,6 +10,7 @@ from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.catalog.entries import Engine, Schema
 from newton_lsp.ide.completion.context import Context
 from newton_lsp.ide.prims import target_engines
+from newton_lsp.ide.snapshot import Snapshot
 
 _NOT_APPLIED = frozenset({"APISchemaBase", "ClipsAPI", "ConnectableAPI", "ModelAPI", "PrimvarsAPI", "XformCommonAPI"})
 """Interfaces of USD's C++ that are no entries of `apiSchemas`."""
@@ -49,6 +50,8 @@ class Setting(NamedTuple):
     """What changes the candidates apart from the prim's own kind."""
 
     engines: tuple[Engine, ...]
+    is_chosen: bool
+    """Whether the settings or the physics scene name the engines, so that another's attributes would be reported."""
     physx_version: str
     in_body: bool
     in_articulation: bool
@@ -59,10 +62,15 @@ class Setting(NamedTuple):
         facts = owner.facts if owner else None
         return Setting(
             tuple(target_engines(snapshot)),
+            snapshot.settings.options.target != "auto" or _scene_names_engine(snapshot),
             snapshot.settings.options.physx_version,
             bool(facts and facts.body),
             bool(facts and facts.articulation),
         )
+
+    def reads(self, readers: Collection[Engine]) -> bool:
+        """False only if that choice rules out all of them."""
+        return not self.is_chosen or not readers or any(engine in self.engines for engine in readers)
 
 
 class Suited(NamedTuple):
@@ -94,6 +102,12 @@ def suited_apis(catalog: Catalog, kind: entries.Kind, setting: Setting) -> list[
 def is_current(schema: Schema, setting: Setting) -> bool:
     dropped = schema.name == "PhysxJointAPI" and setting.physx_version != "0.6"
     return not (schema.deprecation or dropped or schema.name in _NOT_APPLIED)
+
+
+def _scene_names_engine(snapshot: Snapshot) -> bool:
+    schemas = snapshot.catalog.schemas
+    apis = (api for prim in snapshot.composition.prims.values() if prim.type == "PhysicsScene" for api in prim.apis)
+    return any(api in schemas and schemas[api].engine for api in apis)
 
 
 def _fit(schema: Schema, kind: entries.Kind, setting: Setting, meant_for: set[str]) -> Fit:

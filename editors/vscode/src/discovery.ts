@@ -32,6 +32,7 @@ export async function findServer(own: PrivateEnvironment, log: LogOutputChannel)
       log.info(`No server at ${program.command} (${source}): ${reasonOf(error)}`);
     }
   }
+  log.warn(`No server was found. PATH is ${process.env.PATH ?? "not set"}`);
   return undefined;
 }
 

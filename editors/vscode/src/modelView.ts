@@ -96,7 +96,7 @@ export class ModelView implements TreeDataProvider<Node> {
     if (turn !== this.refreshes) return;
     // A row may lead into another layer of the asset, which has no model of its own yet.
     if (roots || !mayHaveModel || !this.leadsToDocument()) this.shown = source && roots && { source, roots };
-    this.view.description = this.shown && path.posix.basename(this.shown.source.path);
+    this.view.title = this.shown ? path.posix.basename(this.shown.source.path) : "Newton Model";
     this.changed.fire(undefined);
   }
 

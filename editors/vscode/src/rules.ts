@@ -27,8 +27,12 @@ export function registerRulePages(session: Session): Disposable[] {
       given ?? (await window.showInputBox({ prompt: "A rule's code or name", placeHolder: "NEWTON.COL.002" }));
     if (!code) return;
     const page = Uri.from({ scheme: SCHEME, path: `/${(await ruleFor(code.trim())).code}.md` });
-    const canPreview = (await commands.getCommands()).includes("markdown.showPreviewToSide");
-    await commands.executeCommand(canPreview ? "markdown.showPreviewToSide" : "vscode.open", page);
+    try {
+      await commands.executeCommand("markdown.showPreviewToSide", page);
+    } catch {
+      // The built-in Markdown extension can be switched off.
+      await window.showTextDocument(page);
+    }
   }
 
   return [

@@ -29,6 +29,9 @@ export async function startCodeServer(
     ...variables,
     EXTENSIONS_GALLERY: "{}",
     XDG_DATA_HOME: profile,
+    // Or the extension would get the PATH of a login shell.
+    VSCODE_CLI: "1",
+    // Or, in a terminal of VS Code, it would hand over to that one.
     VSCODE_IPC_HOOK_CLI: undefined,
   };
   const config = path.join(profile, "config.yaml");

@@ -21,6 +21,15 @@ const step = inOneWindow({
   // No server and no Python.
   env: { PATH: path.join(__dirname, "nothing") },
   untrusted: true,
+  // Throughout, another extension owns .usda files, under its own language id.
+  neighbour: {
+    publisher: "test",
+    name: "neighbour",
+    version: "1.0.0",
+    engines: { vscode: "^1.91.0" },
+    contributes: { languages: [{ id: "usda", aliases: ["Other USDA"], extensions: [".usda"] }] },
+  },
+  settings: { "files.associations": { "*.usda": "usda" } },
 });
 
 function starts(vscode: Workbench): number[] {
@@ -28,6 +37,7 @@ function starts(vscode: Workbench): number[] {
 }
 
 async function serving(vscode: Workbench): Promise<void> {
+  await vscode.status("Other USDA").waitFor();
   await vscode.status("Any engine").waitFor();
   await vscode.page.locator(".squiggly-error").first().waitFor({ state: "attached" });
 }
@@ -38,11 +48,9 @@ step("an untrusted workspace's server is not run", async (vscode) => {
 });
 
 step("with no Python, the offer to install says what is needed", async (vscode) => {
-  await vscode.command("Newton: Install Server");
-  await vscode
-    .notification(/^\s*Install newton-lsp/)
-    .getByRole("button", { name: "Install", exact: true })
-    .click();
+  await vscode.command("Notifications: Clear All Notifications");
+  await vscode.status("not installed").click();
+  await vscode.notification("Install newton-lsp into").getByRole("button", { name: "Install", exact: true }).click();
   await vscode.notification("needs Python 3.11, 3.12 or 3.13. No Python was found").waitFor();
   await vscode.screenshot("no-python");
   await vscode.command("Notifications: Clear All Notifications");

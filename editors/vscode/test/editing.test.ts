@@ -103,11 +103,12 @@ step("a row jumps to its prim, which an edit has moved", async (vscode) => {
   await vscode.row("Elbow").click();
   await vscode.status(`Ln ${line},`).waitFor();
   await vscode.command("File: Revert File");
+  await vscode.find(".tab.dirty").waitFor({ state: "hidden" });
 });
 
 step("a row jumps into another layer", async (vscode) => {
   await vscode.open("layered/asset.usda");
-  await vscode.find(".sidebar", "asset.usda").waitFor(LONG);
+  await vscode.find(".sidebar .title-label", "asset.usda").waitFor(LONG);
   await vscode.row("Shoulder").click();
   await vscode.find(".tab.active", "links.usda").waitFor();
   await vscode.status("Ln 27,").waitFor();
@@ -122,9 +123,9 @@ step("the model is simulated", async (vscode) => {
 });
 
 step("checking the workspace finds mistakes in closed files", async (vscode) => {
+  await vscode.command("View: Close All Editors");
   await vscode.command("Newton: Check Workspace");
   await vscode.notification("Checked 4 files").waitFor();
-  await vscode.find(".markers-panel-container input, .viewpane-filter input").fill("0.25");
   await vscode.problem("write 0.25").waitFor();
   await vscode.screenshot("workspace");
 });
@@ -132,16 +133,16 @@ step("checking the workspace finds mistakes in closed files", async (vscode) => 
 step("an untitled document is checked, also after a restart", async (vscode) => {
   await vscode.command("File: New Untitled Text File");
   await vscode.find(".tab.active", "Untitled").waitFor();
-  await vscode.page.keyboard.insertText(BALL);
+  await vscode.page.keyboard.insertText("#usda 1.0\n(metersPerUnit = 0,01)");
   await vscode.command("Change Language Mode");
   await vscode.find(".quick-input-box input").fill("USD");
   await vscode.find(".quick-input-list .monaco-list-row", "(usd)").click();
-  await vscode.problem("Untitled-1").waitFor();
+  await vscode.problem("write 0.01").waitFor();
 
   await vscode.command("Newton: Restart Server");
   // Only the server that checked the workspace knew of this file.
   await vscode.problem("ball.usda").waitFor({ state: "hidden" });
-  await vscode.problem("Untitled-1").waitFor();
+  await vscode.problem("write 0.01").waitFor();
   await vscode.command("Newton: Apply All Safe Fixes");
-  await vscode.line("physics:mass = 0.25").waitFor();
+  await vscode.line("metersPerUnit = 0.01").waitFor();
 });

@@ -9,7 +9,7 @@ import { chromium, type Locator, type Page } from "playwright-core";
 import { EXTENSION, PROJECT, startCodeServer } from "./codeServer";
 
 const SHOTS = process.env.NEWTON_LSP_SHOTS ?? path.join(EXTENSION, "build/screenshots");
-const WAIT_MS = 90_000;
+const WAIT_MS = 35_000;
 /** For Newton's first build on a machine, which compiles kernels, and for downloads. */
 export const LONG = { timeout: 600_000 };
 
@@ -39,6 +39,8 @@ interface Options {
   settings?: object;
   env?: NodeJS.ProcessEnv;
   untrusted?: boolean;
+  /** The manifest of another extension to install. */
+  neighbour?: object;
 }
 
 export function example(name: string): string {
@@ -66,11 +68,12 @@ export class Workbench {
     readonly close: () => Promise<void>,
   ) {}
 
-  static async start({ files, settings, env = {}, untrusted }: Options): Promise<Workbench> {
+  static async start({ files, settings, env = {}, untrusted, neighbour }: Options): Promise<Workbench> {
     const scratch = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "newton-lsp-")));
     const [folder, profile] = [path.join(scratch, "robot"), path.join(scratch, "profile")];
     for (const [name, text] of Object.entries(files)) write(path.join(folder, name), text);
     write(path.join(profile, "User/settings.json"), JSON.stringify({ ...SETTINGS, ...settings }));
+    if (neighbour) write(path.join(profile, "extensions/neighbour/package.json"), JSON.stringify(neighbour));
 
     const server = await startCodeServer(profile, untrusted ? [] : ["--disable-workspace-trust"], env);
     const browser = await chromium
@@ -158,6 +161,8 @@ export class Workbench {
       await this.find(".quick-input-box input").fill(typed);
     }, row);
     await row.click();
+    // Off the editor, where it would raise hovers.
+    await this.page.mouse.move(20, 550);
   }
 
   async command(title: string): Promise<void> {

@@ -1,4 +1,4 @@
-"""`installed.py COMMAND FILE`: an installation without the model extra checks and serves FILE, and says what it lacks."""
+"""`installed.py COMMAND FILE`: without the model extra, COMMAND checks and serves FILE, and says what it lacks."""
 
 import json
 import subprocess

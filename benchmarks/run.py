@@ -1,6 +1,7 @@
-"""The benchmark: `python -m benchmarks.run --peer PYTHON [SECTION...]`. Prints a Markdown table of measures and bars."""
+"""The benchmark: `python -m benchmarks.run --peer PYTHON [SECTION...]`. Prints its table as Markdown."""
 
 import argparse
+import compileall
 import json
 import statistics
 import subprocess
@@ -36,7 +37,7 @@ class Bench:
 
     def peer(self, *arguments: object) -> str:
         return subprocess.check_output(
-            [self.peer_python, PEER, *map(str, arguments)], stderr=subprocess.DEVNULL, text=True
+            [self.peer_python, "-P", PEER, *map(str, arguments)], stderr=subprocess.DEVNULL, text=True
         )
 
 
@@ -104,7 +105,7 @@ def requests(bench: Bench) -> Iterator[Row]:
 
 def whole_check(bench: Bench) -> Iterator[Row]:
     for name in SPEED_UPS:
-        commands = [*COMMAND, "check", bench.file(name)], [bench.peer_python, PEER, "once", bench.file(name)]
+        commands = [*COMMAND, "check", bench.file(name)], [bench.peer_python, "-P", PEER, "once", bench.file(name)]
         times: tuple[list[float], list[float]] = [], []
         for _ in range(8):
             for command, taken in zip(commands, times, strict=True):
@@ -177,6 +178,7 @@ def main() -> int:
     parser.add_argument("--humanoid", type=lambda path: Path(path).resolve(), help="Newton's humanoid.usda")
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS))
     arguments = parser.parse_args()
+    compileall.compile_dir(Path(__file__).parents[1] / "newton_lsp", quiet=1)  # As pip does for a wheel.
     print("| Measure | newton-lsp | Comparison | Bar | Met |\n|---|---|---|---|---|")
     missed = 0
     with tempfile.TemporaryDirectory() as folder:

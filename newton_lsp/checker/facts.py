@@ -1,5 +1,6 @@
 """What the editor is told about each prim."""
 
+from newton_lsp.rules.physx.articulations import why_standalone
 from newton_lsp.stage.mechanism import JOINT, articulation_of, body_of
 from newton_lsp.stage.prim import Prim
 from newton_lsp.stage.protocol import PrimFacts
@@ -32,4 +33,5 @@ def facts_of(prim: Prim) -> PrimFacts:
         winners or _NOTHING,
         body.path if body else None,
         root.path if root else None,
+        prim.has(JOINT) and why_standalone(prim) is not None,
     )

@@ -35,7 +35,7 @@ def outcomes(snapshot: Snapshot, owner: Owner, name: str) -> Iterator[Outcome]:
     if (found := quantity_of(name)) is None or "PhysicsJoint" not in owner.kind.schemas:
         return
     quantity, axis = found
-    joint = JointOpinions(owner.kind, _numbers(owner), owner.facts is None or owner.facts.articulation is not None)
+    joint = JointOpinions(owner.kind, _numbers(owner), not (owner.facts and owner.facts.standalone))
     for engine in engines:
         by_result: dict[Effective, list[str]] = {}
         for each in (axis,) if axis else joint_axes(owner.kind) or ("",):

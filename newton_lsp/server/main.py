@@ -1,14 +1,13 @@
 """Puts the language server together and runs it."""
 
 import asyncio
-import importlib.util
 import logging
 import os
 import sys
 
 from lsprotocol import types
 
-from newton_lsp.server import actions, configuring, documents, model, sweep
+from newton_lsp.server import actions, completion, configuring, documents, hover, model, navigation, sweep
 from newton_lsp.server.core import Server
 from newton_lsp.server.modeling import Builder
 from newton_lsp.server.publishing import Publisher
@@ -24,9 +23,9 @@ def create() -> Server:
     actions.register(server, publisher)
     sweep.register(server, publisher)
     model.register(server, builder)
-    for name in ("completion", "hover", "navigation"):
-        if importlib.util.find_spec(f"newton_lsp.server.{name}"):
-            importlib.import_module(f"newton_lsp.server.{name}").register(server)
+    for feature in (completion, hover, navigation):
+        feature.register(server)
+    hover.keep_hints_fresh(server, publisher)
 
     @server.feature(types.TEXT_DOCUMENT_DID_SAVE)
     def did_save(params: types.DidSaveTextDocumentParams) -> None:

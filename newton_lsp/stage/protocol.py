@@ -47,6 +47,8 @@ class PrimFacts(NamedTuple):
     body: str | None
     articulation: str | None
     """The path of the articulation root that the body, collider or joint belongs to."""
+    standalone: bool = False
+    """Whether it is a joint that PhysX surely simulates outside any articulation."""
 
 
 class Revision(NamedTuple):

@@ -13,7 +13,7 @@ from newton_lsp.syntax.parser import parse_layer
 from newton_lsp.syntax.patches import patches_for
 from newton_lsp.syntax.problems import Problem
 from newton_lsp.syntax.recovery import comment_spans
-from newton_lsp.syntax.reparse import Edit, reparse
+from newton_lsp.syntax.reparse import Edit, reparse, reparse_preamble
 from newton_lsp.syntax.sound import sound_source
 from newton_lsp.syntax.text import Text
 from newton_lsp.syntax.tree import Cursor, Kind
@@ -58,9 +58,20 @@ class Document:
         suffix = _common_prefix(old[prefix:][::-1], written[prefix:][::-1])
         edit = Edit(start + prefix, start + len(old) - suffix, len(written) - len(old), text)
         if (reparsed := reparse(self.root, edit)) is None:
-            return Document(text, parse_layer(str(text))), None
+            tree = reparse_preamble(self.root, edit)
+            document = Document(text, tree or parse_layer(str(text)))
+            return document, [] if tree and self._differs_only_in_comments(document) else None
         document = Document(text, reparsed[0])
         return document, patches_for(reparsed[1], document.root, edit)
+
+    def _differs_only_in_comments(self, other: "Document") -> bool:
+        """After an edit of the preamble."""
+
+        def said(document: Document) -> object:
+            *preamble, body = document.root.children or [document.root]
+            return [document.text.slice(*part.span) for part in preamble], body.node.children
+
+        return said(self) == said(other) and not any(each.tree.trouble for each in (self, other))
 
     def sound_text(self, also_blank: Sequence[int] = ()) -> str:
         """The text for OpenUSD, with spaces for broken statements and for those that hold the offsets `also_blank`.

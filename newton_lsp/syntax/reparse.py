@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from newton_lsp.syntax.conflicts import find_conflicts
 from newton_lsp.syntax.headings import container_at
 from newton_lsp.syntax.nodes import Conflict, Node, troubled
-from newton_lsp.syntax.parser import read_header, read_separator, read_statements
+from newton_lsp.syntax.parser import parse_layer, read_header, read_separator, read_statements
 from newton_lsp.syntax.scanner import Scanner
 from newton_lsp.syntax.text import Text
 from newton_lsp.syntax.tokens import LOOKAHEAD, TERMINATOR
@@ -49,6 +49,35 @@ def reparse(root: Cursor, edit: Edit) -> tuple[Node, Splice] | None:
                 cursor = cursor.parent
             return node, splice
     return None
+
+
+def reparse_preamble(root: Cursor, edit: Edit) -> Node | None:
+    """The new tree after an edit before the first statement. None if the edit may reach further."""
+    body = root.part(Kind.BODY)
+    first = body.child(0) if body and body.node.children else None
+    if not body or not first or first.kind is Kind.ERROR or edit.end >= first.start:
+        return None
+    rejoin = first.start + edit.shift
+    size = rejoin + _WINDOW
+    head = parse_layer(edit.text.slice(0, size))
+    if size >= len(edit.text):
+        return head
+    if not head.children:
+        return None
+    start, fresh = head.starts[-1], head.children[-1]
+    index = bisect_left(fresh.starts, rejoin - start)
+    if fresh.starts[index : index + 1] != (rejoin - start,) or fresh.children[index].kind is Kind.ERROR:
+        return None
+    read = [
+        *zip(head.starts[:-1], head.children, strict=False),
+        *((start + at, fresh.children[n]) for n, at in enumerate(fresh.starts[:index])),
+    ]
+    if max([head.trouble.reach if head.trouble else 0, *(at + part.reach() for at, part in read)]) >= size:
+        return None
+    shift = body.start + edit.shift - start
+    whole = _spliced(body.node, range(0), list(fresh.children[:index]), list(fresh.starts[:index]), shift)
+    children = (*head.children[:-1], whole)
+    return Node(Kind.LAYER, len(edit.text), "", children, head.starts, troubled(head.trouble, children))
 
 
 def _bodies_around(root: Cursor, edit: Edit) -> list[Cursor]:

@@ -7,7 +7,7 @@ from newton_lsp.files import is_binary_layer, location_of, real_path, special_ki
 from newton_lsp.syntax.address import Span
 from newton_lsp.syntax.decoding import decode
 from newton_lsp.syntax.document import Document
-from newton_lsp.syntax.problems import LIMIT, Problem
+from newton_lsp.syntax.problems import LIMIT, WARNINGS, Problem
 
 MAX_TEXT_SIZE = 512 * 2**20
 
@@ -23,6 +23,12 @@ class Buffer:
     version: int = 0
     problem: Problem | None = None
     """What is wrong with the file as a whole, and does not show in its text."""
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether the parser found nothing that OpenUSD would refuse."""
+        problems = self.document.problems if self.document else ()
+        return self.problem is None and all(problem.code in WARNINGS for problem in problems)
 
 
 def buffer_of(path: str, text: str, version: int = 0) -> Buffer:

@@ -10,7 +10,7 @@ from newton_lsp.syntax.address import Address
 from newton_lsp.syntax.changes import ApplyApi, Change, Remove, SetValue, TextEdit
 from newton_lsp.syntax.document import Document
 from newton_lsp.syntax.editing import edits_for
-from newton_lsp.syntax.problems import WARNINGS, Repair
+from newton_lsp.syntax.problems import Repair
 from newton_lsp.syntax.text import apply_edits
 from newton_lsp.workspace.buffers import Buffer
 from newton_lsp.workspace.diagnostics import Diagnostic
@@ -85,8 +85,7 @@ def _analyze(workspace: Workspace, buffer: Buffer, shown: frozenset[str] | None)
 
 
 def _parses(workspace: Workspace, buffer: Buffer) -> bool:
-    problems = (*(buffer.document.problems if buffer.document else ()), *workspace.analyses[buffer.path].loaded.refused)
-    return all(problem.code in WARNINGS for problem in problems)
+    return buffer.is_sound and not workspace.analyses[buffer.path].loaded.refused
 
 
 def _subject(change: Change) -> tuple[str, object]:

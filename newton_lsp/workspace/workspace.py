@@ -12,12 +12,13 @@ from newton_lsp.findings import Finding, Severity, Site
 from newton_lsp.model.report import Request, Result
 from newton_lsp.rules.registry import dormant_codes
 from newton_lsp.rules.tool import WORKER_DIED
+from newton_lsp.rules.usda import UNREADABLE
 from newton_lsp.settings import Settings
 from newton_lsp.stage.protocol import CheckRequest, CheckResult
 from newton_lsp.syntax.address import Address
 from newton_lsp.syntax.changes import Patch
 from newton_lsp.syntax.document import Document
-from newton_lsp.syntax.problems import WARNINGS, Problem
+from newton_lsp.syntax.problems import Problem
 from newton_lsp.workspace.buffers import Buffer, read_buffer
 from newton_lsp.workspace.composition import Composition
 from newton_lsp.workspace.configuration import Configuration
@@ -65,9 +66,13 @@ class Workspace:
     # Files
 
     def put(self, buffer: Buffer, patches: Sequence[Patch] | None = None, as_on_disk: bool = False) -> None:
-        """Open a buffer, or move on to its next version, to which `patches` lead."""
+        """Open a buffer, or move on to its next version, to which `patches` lead.
+
+        The worker reads a sound file that is `as_on_disk` by itself, which is quicker than taking its text.
+        """
         self.buffers[buffer.path] = buffer
-        self._link.put(buffer, patches)
+        if not (as_on_disk and buffer.is_sound):
+            self._link.put(buffer, patches)
         if not as_on_disk and (patches is None or any(patch.header or patch.children for patch in patches)):
             self.files_changed()
 
@@ -123,6 +128,9 @@ class Workspace:
                 known=composition.revision,
             )
             analysis = self._check(buffer, request)
+            if buffer.document and any(finding.code == UNREADABLE for finding in analysis.result.findings):
+                self._link.put(buffer)  # Sdf refused the file, and can say where once it has the text.
+                analysis = self._check(buffer, request)
             if analysis.result.revision is None and len(roots) > 1 and _died(analysis.result):
                 alone = self._check(buffer, replace(request, roots=roots[-1:], partial=True))
                 findings = alone.result.findings + (() if _died(alone.result) else analysis.result.findings)
@@ -221,11 +229,12 @@ class Workspace:
         if model:
             findings += without_repeats(model.findings(self.document), findings)
         settings = self.settings(buffer)
-        sound = current and current.result.revision and all(problem.code in WARNINGS for problem in problems)
-        dormant = dormant_codes(current.result.engines, settings.options.profile) if current else frozenset()
 
         def was_checked(code: str) -> bool:
-            return bool(sound) and settings.reports(code) and code not in dormant and not code.startswith("MODEL.")
+            if not current or not current.result.revision or current.loaded.refused or not buffer.is_sound:
+                return False
+            dormant = dormant_codes(current.result.engines, settings.options.profile)
+            return settings.reports(code) and code not in dormant and not code.startswith("MODEL.")
 
         surroundings = Surroundings(
             self.document, self.configuration.excludes, analysis.result.arcs if analysis else {}

@@ -50,3 +50,17 @@ async def test_a_closed_document_gets_nothing(editor):
     file.close()
     assert await hover_at(editor, file) is None
     assert await editor.client.text_document_completion_async(types.CompletionParams(file.id, file.cursor)) is None
+
+
+async def test_hints_are_asked_for_again_when_another_layer_changes(tmp_path):
+    capabilities = client_capabilities("visual-studio-code")
+    capabilities.workspace.inlay_hint = types.InlayHintWorkspaceClientCapabilities(refresh_support=True)
+    async with start_editor(tmp_path.resolve(), capabilities) as editor:
+        method = types.WORKSPACE_INLAY_HINT_REFRESH
+        editor.client.protocol.fm.features[method] = editor._receiver(method)
+        editor.write("main.usda", JOINT)
+        scene = await editor.open("#usda 1.0\n(metersPerUnit = 1; subLayers = [@main.usda@])\n", "scene.usda")
+        await editor.open(JOINT)
+        editor.received[method].clear()
+        scene.replace("metersPerUnit = 1", "metersPerUnit = 0.01")
+        await editor.wait_for(lambda: editor.received[method])

@@ -109,3 +109,29 @@ def test_a_comment_changes_nothing():
 def test_layer_metadata_and_namesakes_need_the_whole_text():
     assert replaced('defaultPrim = "World"', 'defaultPrim = "Shared"') is None
     assert replaced('over "größe"', 'over "arm"') is None
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_edits_of_the_preamble_give_the_tree_of_a_fresh_parse(seed):
+    chance = random.Random(seed)
+    preamble = '#usda 1.0\n# a note\n(\n    doc = """two\nlines"""\n    subLayers = [@a.usda@]\n    upAxis = "Z"\n)\n\n'
+    source = preamble + "".join(f'def "p{number}"\n{{\n    string s = """{"x" * 600}"""\n}}\n' for number in range(8))
+    for _ in range(60):
+        document, text = Document.parse(source), source
+        for _ in range(2):
+            start = chance.randrange(len(preamble))
+            end, new = start + chance.choice([0, 0, 1, 3]), chance.choice(["", 'def "n" {}\n', *PIECES])
+            before = document
+            document, patches = document.edit(start, end, new)
+            text = text[:start] + new + text[end:]
+            assert_as_fresh(document, text)
+            if patches == [] and (was := opened(before.sound_text())):
+                assert contents(opened(document.sound_text())) == contents(was)
+
+
+def test_an_edit_of_the_preamble_reads_no_prim_again_and_a_comment_there_changes_nothing():
+    source = '#usda 1.0\n# note\n(\n    upAxis = "Z"\n)\n' + MESH.partition("\n")[2]
+    before = Document.parse(source)
+    for old, expected in (("Z", None), ("note", [])):
+        after, patches = before.edit(source.index(old), source.index(old) + 1, "Y")
+        assert patches == expected and after.root.statements[0].node is before.root.statements[0].node

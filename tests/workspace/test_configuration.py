@@ -73,8 +73,10 @@ def test_a_bad_setting_is_explained_and_the_default_used(tmp_path, text, words):
 
 @pytest.mark.parametrize(
     ("pattern", "excluded"),
-    [("b", True), ("*.usda", True), ("a/b", True), ("./a/", True), ("**/b/**", True), ("a/**/main.usda", True)]
-    + [("b/main.usda", False), ("main", False), ("a/c", False)],
+    [
+        *((pattern, True) for pattern in ("b", "*.usda", "a/b", "./a/", "**/b/**", "a/**/main.usda")),
+        *((pattern, False) for pattern in ("b/main.usda", "main", "a/c")),
+    ],
 )
 def test_exclude(tmp_path, pattern, excluded):
     configuration, _ = settings_under(tmp_path, {"newton-lsp.toml": f'exclude = ["{pattern}"]'})

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def meanings(prim: Prim, name: str) -> tuple[Property, ...]:
-    """The prim's own declaration of a name; failing that, that of each physics schema that fits. Empty for a name of no schema."""
+    """The prim's own declaration of a name, else that of each physics schema that fits. Empty for an unknown name."""
     return _meanings(prim.scene.catalog, prim.kind, name)
 
 

@@ -21,7 +21,8 @@ T = TypeVar("T")
 
 MAX_HOPS = 48
 """Arcs that form a cycle lead to ever longer paths."""
-MAX_STEPS = 300_000
+MAX_STEPS = 1_000_000
+"""Names in all the paths that one request follows."""
 
 
 class Tangled(Exception):
@@ -121,7 +122,7 @@ class Namespaces:
         for length in range(len(site.path), 0, -1):
             for bridge in table.get(Site(site.stack, site.path[:length]), ()):
                 if across or bridge.same_name or length < len(site.path):
-                    self._steps += 1
+                    self._steps += len(site.path)
                     if self._steps > MAX_STEPS:
                         raise Tangled
                     yield bridge, site.path[length:]

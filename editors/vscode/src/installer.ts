@@ -59,13 +59,14 @@ export class Installer {
       );
       return true;
     } catch (error) {
-      this.log.error(`${title}: ${reasonOf(error)}`);
-      if (!abort.signal.aborted) void this.explain(title, error);
+      if (abort.signal.aborted) this.log.info(`${title}: cancelled`);
+      else void this.explain(title, error);
       return false;
     }
   }
 
   private async explain(title: string, error: unknown): Promise<void> {
+    this.log.error(`${title}: ${reasonOf(error)}`);
     if (error instanceof NoSuitablePython) {
       const answer = await window.showErrorMessage(error.message, "Open Settings", "Try Again");
       if (answer === "Open Settings")

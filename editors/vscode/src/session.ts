@@ -113,8 +113,9 @@ export class Session {
     try {
       await within(START_MS, this.client.start());
     } catch (error) {
+      this.log.error(reasonOf(error));
       await this.stop();
-      throw new Error(`The newton-lsp server at ${server.command} did not start: ${reasonOf(error)}`, { cause: error });
+      throw new Error(`The newton-lsp server at ${server.command} did not start. The log says why.`, { cause: error });
     }
     this.enter("running");
   }
@@ -176,6 +177,7 @@ export class Session {
 
   private enter(phase: Phase): void {
     this.phase = phase;
+    this.log.info(`The server is ${phase}.`);
     this.changed.fire(undefined);
   }
 }

@@ -41,7 +41,8 @@ export function createStatusItem(session: Session): Disposable {
     const { server } = session;
     item.tooltip = tooltip([
       engines && `Target: ${engines}`,
-      status?.message,
+      // The server's advice on installing is for the command line, and the view has a button for it.
+      status?.model === "unavailable" ? undefined : status?.message,
       server && `newton-lsp ${server.version} (${server.source}): ${server.command}`,
     ]);
     item.show();

@@ -43,6 +43,7 @@ async function serving(vscode: Workbench): Promise<void> {
 }
 
 step("an untrusted workspace's server is not run", async (vscode) => {
+  await vscode.status("Restricted Mode").waitFor();
   await vscode.status("not installed").waitFor();
   assert.equal(vscode.read("wrapper.log"), "");
 });
@@ -65,9 +66,11 @@ step("trusting the workspace starts its server", async (vscode) => {
 });
 
 step("a server that dies is restarted, but not for ever", async (vscode) => {
-  const before = starts(vscode).length;
+  const runs = () => vscode.log().split("The server is running").length;
+  await until("the first run", () => runs() > 1);
+  const before = runs();
   for (let deaths = 0; deaths < 3; deaths++) {
-    await until("a start", () => starts(vscode).length === before + deaths);
+    await until("a restart", () => runs() === before + deaths);
     await serving(vscode);
     const pid = starts(vscode).at(-1);
     assert.ok(pid);
@@ -86,5 +89,5 @@ step("the server is found in the chosen Python", async (vscode) => {
   const python = path.join(path.dirname(fs.realpathSync(SERVER)), "python");
   vscode.configure({ "newton-lsp.server.python": python });
   await serving(vscode);
-  assert.ok(vscode.log().includes(`(Python environment): ${python}`));
+  await until("the log", () => vscode.log().includes(`(Python environment): ${python}`));
 });

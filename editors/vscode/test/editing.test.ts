@@ -15,6 +15,7 @@ const step = inOneWindow({
     "layered/asset.usda": LAYERED,
     "layered/parts/links.usda": example("arm.usda"),
     "props/ball.usda": BALL,
+    ".vscode/settings.json": "{}",
   },
   settings: { "[usd]": { "editor.codeActionsOnSave": { "source.fixAll.newton-lsp": "explicit" } } },
 });
@@ -51,8 +52,8 @@ step("a code lens builds the model and shows it", async (vscode) => {
   await vscode.status(/model (ready|failed)|no model checks/).waitFor(LONG);
   assert.match(await vscode.status("model").innerText(), /model ready/, "The server needs its model extra.");
   await vscode.goTo(FILE, 'def Xform "Arm"');
-  await vscode.find(".codelens-decoration a", "3 bodies · 2 DOF · 7 kg").click();
-  await vscode.row("Elbow\\s*revolute · -135° to 135°").waitFor();
+  const lens = vscode.find(".codelens-decoration a", "3 bodies · 2 DOF · 7 kg");
+  await vscode.retry(() => lens.click(), vscode.row("Elbow\\s*revolute · -135° to 135°"));
   await vscode.status("model ready").waitFor();
   await vscode.screenshot("model");
 });
@@ -68,6 +69,7 @@ step("a quick fix mends a value", async (vscode) => {
   await vscode.goTo(FILE, "3.14159");
   const fix = vscode.find(".action-widget .monaco-list-row", "180");
   await vscode.retry(() => vscode.press("Escape", "Control+."), fix);
+  await vscode.status("model ready").waitFor();
   await vscode.screenshot("quick-fix");
   await vscode.press("Enter");
   await vscode.line("newton:velocityLimit = 180").waitFor();

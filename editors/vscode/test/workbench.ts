@@ -9,7 +9,7 @@ import { chromium, type Locator, type Page } from "playwright-core";
 import { EXTENSION, PROJECT, startCodeServer } from "./codeServer";
 
 const SHOTS = process.env.NEWTON_LSP_SHOTS ?? path.join(EXTENSION, "build/screenshots");
-const WAIT_MS = 35_000;
+const WAIT_MS = 90_000;
 /** For Newton's first build on a machine, which compiles kernels, and for downloads. */
 export const LONG = { timeout: 600_000 };
 

@@ -60,7 +60,8 @@ def _defining(namespaces: Namespaces, mention: Mention) -> list[tuple[Layer, Cur
     for sites in _circles(namespaces, namespaces.sites_of(mention)):
         specs = namespaces.specs(sites)
         if defining := [(layer, spec) for layer, spec in specs if not is_over(spec)]:
-            return defining
+            # Converters write a typeless `def` where they add opinions to a prim of another layer.
+            return [(layer, spec) for layer, spec in defining if spec.type_name] or defining
     if mention.path[-1].startswith(".") and len(mention.path) > 1:
         return _defining(namespaces, mention._replace(path=mention.path[:-1]))
     others = [(layer, spec) for layer, spec in specs if spec != mention.spec]

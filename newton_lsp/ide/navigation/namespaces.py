@@ -23,6 +23,7 @@ MAX_HOPS = 48
 """Arcs that form a cycle lead to ever longer paths."""
 MAX_STEPS = 1_000_000
 """Names in all the paths that one request follows."""
+_IMPLIED = "implied"
 
 
 class Tangled(Exception):
@@ -46,6 +47,15 @@ class Bridge(NamedTuple):
     """Whether the two ends must be called alike. What is below them always must."""
 
 
+class _Inherited(NamedTuple):
+    heir: Names
+    """From the prim that was asked about."""
+    path: Names
+    """The class, in that prim's namespace."""
+    origin: Site
+    """The class, in the stack that names it."""
+
+
 class Namespaces:
     """Made for one request. It reads the layers when it is first asked about them."""
 
@@ -57,8 +67,9 @@ class Namespaces:
         self.unread: set[str] = set()
         """The binary layers that were met, and of which the library has no skeleton yet."""
         self._stacks_with: dict[str, list[str]] = defaultdict(list)
-        self._bridges: dict[str, list[Bridge]] = {}
-        self._classes: dict[str, list[tuple[Names, Names, Site]]] = {}
+        self._within: dict[Site, list[Bridge]] = defaultdict(list)
+        """The arcs written on a prim and on its descendants."""
+        self._classes: dict[Site, list[_Inherited]] = {}
         self._downwards: dict[Site, list[Bridge]] = defaultdict(list)
         self._upwards: dict[Site, list[Bridge]] = defaultdict(list)
         self._steps = 0
@@ -67,16 +78,17 @@ class Namespaces:
 
     def include(self, locations: Iterable[str]) -> None:
         """Take in the assets that have these layers as their roots."""
-        pending, added = [self._layer(location) for location in locations], []
+        pending, bridges = [self._layer(location) for location in locations], []
         for root in pending:
             if root.path not in self.stacks:
-                added.append(root.path)
-                self._add_stack(root)
-                pending += [self.layers[bridge.lower.stack] for bridge in self._bridges[root.path]]
-        for stack in added:
-            for bridge in [*self._bridges[stack], *self._implied(stack)]:
-                self._downwards[bridge.upper].append(bridge)
-                self._upwards[bridge.lower].append(bridge)
+                added = self._add_stack(root)
+                pending += [self.layers[bridge.lower.stack] for bridge in added]
+                bridges += added
+        self._join(bridges)
+        for bridge in bridges:
+            for length in range(len(bridge.upper.path)):
+                self._within[Site(bridge.upper.stack, bridge.upper.path[: length + 1])].append(bridge)
+        self._join({implied: None for bridge in bridges for implied in self._implied(bridge)})
 
     def named_by(self, layer: Layer, asset: str) -> Layer:
         return self._layer(resolve(asset, layer.location, self.snapshot.settings.options.search_paths))
@@ -122,9 +134,7 @@ class Namespaces:
         for length in range(len(site.path), 0, -1):
             for bridge in table.get(Site(site.stack, site.path[:length]), ()):
                 if across or bridge.same_name or length < len(site.path):
-                    self._steps += len(site.path)
-                    if self._steps > MAX_STEPS:
-                        raise Tangled
+                    self._spend(len(site.path))
                     yield bridge, site.path[length:]
 
     def _layer(self, location: str) -> Layer:
@@ -137,40 +147,55 @@ class Namespaces:
             self.layers[path] = Layer(path, location, document or Document.parse(""), bool(text), bool(document))
         return self.layers[path]
 
-    def _add_stack(self, root: Layer) -> None:
+    def _add_stack(self, root: Layer) -> list[Bridge]:
         layers = self.stacks[root.path] = list(
             reach([root], lambda layer: [self.named_by(layer, asset) for asset in layer.sublayers()])
         )
-        bridges = self._bridges[root.path] = []
+        bridges: list[Bridge] = []
         for layer in layers:
             self._stacks_with[layer.path].append(root.path)
             arcs = list(layer.arcs())
             named = {asset: self.named_by(layer, asset) for asset in {arc.asset for arc in arcs} if asset}
             bridges += filter(None, (_bridge(root, arc, named.get(arc.asset, root)) for arc in arcs))
+        return bridges
 
-    def _implied(self, stack: str) -> Iterator[Bridge]:
+    def _join(self, bridges: Iterable[Bridge]) -> None:
+        for bridge in bridges:
+            self._downwards[bridge.upper].append(bridge)
+            self._upwards[bridge.lower].append(bridge)
+
+    def _implied(self, bridge: Bridge) -> Iterator[Bridge]:
         """A class that a referenced prim inherits also takes opinions from the stack that references it."""
-        for owner, path, origin in self._classes_of(stack):
-            if origin.stack != stack and self.specs([Site(stack, path)]):
-                yield Bridge(CLASS_ARCS[0], Site(stack, owner), Site(stack, path))
-                if path == origin.path:
-                    yield Bridge(CLASS_ARCS[0], Site(stack, path[:1]), Site(origin.stack, path[:1]), same_name=True)
+        stack, owner = bridge.upper
+        for rest, path, origin in self._classes_at(bridge.lower) if bridge.lower.stack != stack else ():
+            site = Site(stack, _mapped(path, bridge))
+            if self.specs([site]):
+                yield Bridge(_IMPLIED, Site(stack, owner + rest), site)
+                if site.path == origin.path:
+                    yield Bridge(_IMPLIED, Site(stack, path[:1]), Site(origin.stack, path[:1]), same_name=True)
 
-    def _classes_of(self, stack: str, hops: int = 0) -> list[tuple[Names, Names, Site]]:
-        """Each prim that inherits or specializes and its class, as this stack calls them, and the class as written."""
-        if stack not in self._classes and hops < MAX_HOPS:
-            self._classes[stack] = []
+    def _classes_at(self, site: Site, hops: int = 0) -> list[_Inherited]:
+        """What the prim at `site` and its descendants inherit or specialize, through any arcs."""
+        if site not in self._classes and hops < MAX_HOPS:
+            self._classes[site] = []
             found = []
-            for key, upper, lower, _ in self._bridges[stack]:
-                if key in CLASS_ARCS:
-                    found.append((upper.path, lower.path, lower))
-                for owner, path, origin in self._classes_of(lower.stack, hops + 1):
-                    if moved := _rebased(owner, lower.path, upper.path):
-                        found.append((moved, _rebased(path, lower.path, upper.path) or path, origin))
-                if len(found) > MAX_STEPS:
-                    raise Tangled
-            self._classes[stack] = found
-        return self._classes.get(stack, [])
+            ancestral = [
+                bridge for bridge, _ in self._crossings(self._downwards, site, False) if bridge.key != _IMPLIED
+            ]
+            for bridge in (*ancestral, *self._within.get(site, ())):
+                lower = Site(bridge.lower.stack, bridge.lower.path + site.path[len(bridge.upper.path) :])
+                own = [_Inherited((), lower.path, lower)] if bridge.key in CLASS_ARCS else []
+                inner = [each._replace(path=_mapped(each.path, bridge)) for each in self._classes_at(lower, hops + 1)]
+                below = bridge.upper.path[len(site.path) :]
+                found += [each._replace(heir=below + each.heir) for each in own + inner]
+                self._spend(len(inner))
+            self._classes[site] = list(dict.fromkeys(found))
+        return self._classes.get(site, [])
+
+    def _spend(self, steps: int) -> None:
+        self._steps += steps
+        if self._steps > MAX_STEPS:
+            raise Tangled
 
 
 def reach(starts: Iterable[T], neighbours: Callable[[T], Iterable[T]]) -> Iterator[T]:
@@ -194,5 +219,7 @@ def _bridge(root: Layer, arc: Arc, target: Layer) -> Bridge | None:
     return Bridge(arc.key, Site(root.path, arc.owner), Site(target.path, path))
 
 
-def _rebased(path: Names, old: Names, new: Names) -> Names | None:
-    return new + path[len(old) :] if path[: len(old)] == old else None
+def _mapped(path: Names, bridge: Bridge) -> Names:
+    """A class outside what the arc brings in keeps its path."""
+    length = len(bridge.lower.path)
+    return bridge.upper.path + path[length:] if path[:length] == bridge.lower.path else path

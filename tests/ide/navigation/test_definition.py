@@ -60,6 +60,11 @@ def test_internal_arcs(arc):
     assert targets(f'class "base" {{}}\ndef "a" ({arc} = </ba$0se>) {{}}') == ['main.usda: class "«base»" {}']
 
 
+def test_the_def_with_a_type_comes_before_one_without():
+    files = {"main.usda": '#usda 1.0\n(subLayers = [@w.usda@])\ndef "Whe$0el" {}', "w.usda": WHEEL}
+    assert targets(files) == ['w.usda: def Xform "«Wheel»" {']
+
+
 def test_default_prim_in_a_sublayer():
     files = {"main.usda": '#usda 1.0\n(defaultPrim = "Wh$0eel"; subLayers = [@w.usda@])', "w.usda": WHEEL}
     assert targets(files) == ['w.usda: def Xform "«Wheel»" {']

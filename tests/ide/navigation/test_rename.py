@@ -153,6 +153,18 @@ def test_a_class_that_the_user_of_its_layer_overrides():
     expect_rename(files)
 
 
+@pytest.mark.parametrize(
+    ("arc", "wheel"),
+    [
+        ("@w.usda@</Wheel/hub>", 'def "Wheel" (specializes = </~C>) { def "hub" {} }'),
+        ("@w.usda@", 'def "Wheel" (inherits = </B>) {}\nclass "B" (inherits = </~C>) {}'),
+    ],
+)
+def test_a_class_of_an_ancestor_or_of_another_class(arc, wheel):
+    main = f'def "l" (references = {arc}) {{}}\nover "~C" {{ over "hub" {{}} }}'
+    expect_rename({"main.usda": main, "w.usda": wheel + '\nclass "~C$0" {}'})
+
+
 RELOCATED = """
     #usda 1.0
     (relocates = {</l/tyre>: </l/rubber>})

@@ -187,7 +187,11 @@ def _one_note_on_initial_state(findings: list[Finding]) -> list[Finding]:
 
 
 def _is_harmless(remark: Remark, places: Places) -> bool:
-    """Exporters put PhysicsCollisionAPI on a body as well as on the shapes below it, which do collide."""
+    if _PARALLEL in remark.text:
+        # The joint of an attachment to a cable's first segment always has the cable's free joint beside it.
+        culprit = places.prim(remark.prim)
+        return bool(culprit) and culprit.GetTypeName() == "PhysicsAttachment"
+    # Exporters put PhysicsCollisionAPI on a body as well as on the shapes below it, which do collide.
     prim = places.prim(named_prim(remark.text, places)) if _NOT_A_SHAPE in remark.text else None
     below = Usd.PrimRange(prim, Usd.TraverseInstanceProxies()) if prim else ()
     return any(shape != prim and shape.HasAPI(UsdPhysics.CollisionAPI) for shape in below)

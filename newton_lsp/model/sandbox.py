@@ -29,6 +29,12 @@ def forbid_core_dumps() -> None:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
 
+def yield_to_the_editor() -> None:
+    """On a machine with few cores, a build must not slow typing down."""
+    if sys.platform != "win32":
+        os.nice(10)
+
+
 def on_new_folder(parent: str, notify: Callable[[], None]) -> None:
     """Warp announces a compile only once it is over, but it starts each by making a folder in its cache."""
 

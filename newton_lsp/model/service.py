@@ -43,6 +43,7 @@ def _start() -> Layers:
     _say("Starting Newton and Warp")
     sandbox.block_network()
     sandbox.forbid_core_dumps()
+    sandbox.yield_to_the_editor()
     # This registers schemas, which OpenUSD allows only before Newton first looks one up.
     layers = Layers()
 

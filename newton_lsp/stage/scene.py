@@ -84,11 +84,12 @@ class Scene:
 
     def surely_missing(self, path: str) -> bool:
         """Whether no prim is at `path`, and no unresolved arc or broken statement could hide one."""
-        if self.prim(path):
-            return False
-        while path not in self._prims:
-            path = path.rpartition("/")[0] or "/"
-        return self._prims[path].complete
+        return self.prim(path) is None and self._nearest(path).complete
+
+    def deactivated(self, path: str) -> Prim | None:
+        """The inactive prim at or above `path`, which takes whatever is there off the stage."""
+        prim = self.prim(path) or self._nearest(path)
+        return None if prim.live or prim.usd.IsActive() else prim
 
     def prims(self, *schemas: str) -> Sequence[Prim]:
         """All prims in traversal order, or the live ones that have one of `schemas`. For `Derived` functions."""
@@ -162,6 +163,11 @@ class Scene:
                     if inherited:
                         reached.forget_transform()
         return dirty | self.tracker.refresh(self, names, touched, structural)
+
+    def _nearest(self, path: str) -> Prim:
+        while path not in self._prims:
+            path = path.rpartition("/")[0] or "/"
+        return self._prims[path]
 
     def _rebuild(self, path: str) -> set[str]:
         parent = self._prims.get(path.rpartition("/")[0] or "/")

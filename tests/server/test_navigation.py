@@ -1,8 +1,11 @@
+import asyncio
+
 import pytest
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pytest_lsp import client_capabilities
 
+from newton_lsp.syntax.scanner import MAX_NESTING
 from tests.harness import layer
 from tests.ide.navigation.assets import ROBOT, binary, flattened, marked
 from tests.server.client import File, start_editor
@@ -112,3 +115,13 @@ async def test_a_plain_client_gets_locations_and_a_flat_outline(tmp_path):
         assert [(each.name, each.container_name) for each in symbols] == [("W", None), ("child", "W"), ("r", "child")]
         found = await editor.client.text_document_definition_async(types.DefinitionParams(file.id, file.cursor))
         assert list(found) == [types.Location(file.uri, file.range_of("child"))]
+
+
+async def test_the_deepest_nesting_can_be_sent(editor):
+    file = await editor.open('def "a" {\n' * MAX_NESTING + "rel r = </a/a$0>\n" + "}\n" * MAX_NESTING)
+    async with asyncio.timeout(20):
+        (top,) = await editor.client.text_document_document_symbol_async(types.DocumentSymbolParams(file.id))
+        (grown,) = await editor.client.text_document_selection_range_async(
+            types.SelectionRangeParams(file.id, [file.cursor])
+        )
+    assert (top.children[0].name, file.text_in(grown.parent.range)) == ("a", "/a/a")

@@ -169,9 +169,10 @@ class Namespaces:
         stack, owner = bridge.upper
         for rest, path, origin in self._classes_at(bridge.lower) if bridge.lower.stack != stack else ():
             site = Site(stack, _mapped(path, bridge))
-            if self.specs([site]):
+            is_global = path[: len(bridge.lower.path)] != bridge.lower.path
+            if self.specs(self.sources([site]) if is_global else [site]):
                 yield Bridge(_IMPLIED, Site(stack, owner + rest), site)
-                if site.path == origin.path:
+                if is_global and path == origin.path:
                     yield Bridge(_IMPLIED, Site(stack, path[:1]), Site(origin.stack, path[:1]), same_name=True)
 
     def _classes_at(self, site: Site, hops: int = 0) -> list[_Inherited]:

@@ -5,7 +5,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from newton_lsp.ide.navigation.mentions import mention_at, name_span, offsets_of
-from newton_lsp.ide.navigation.symbols import breadth_first
+from newton_lsp.ide.navigation.symbols import MAX_DEPTH, breadth_first
 from newton_lsp.syntax.address import Span
 from newton_lsp.syntax.document import Document
 from newton_lsp.syntax.tree import CONTAINERS, PROPERTIES, Cursor, Kind
@@ -51,6 +51,7 @@ def selections(document: Document, offset: int) -> list[Span]:
     for span in spans:
         if span and span != nested[-1] and span.start <= nested[-1].start and nested[-1].end <= span.end:
             nested.append(span)
+    del nested[MAX_DEPTH:-1]
     return nested[1:] or nested
 
 

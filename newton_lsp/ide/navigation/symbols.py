@@ -19,6 +19,8 @@ from newton_lsp.syntax.tree import CONTAINERS, PROPERTIES, Cursor, Kind
 
 MAX_OUTLINE = 3000
 """An editor asks for the outline after every edit."""
+MAX_DEPTH = 50
+"""Of nested data, since encoding and decoding it are recursive."""
 MAX_MATCHES = 300
 
 
@@ -60,18 +62,18 @@ def outline(document: Document, limit: int = MAX_OUTLINE) -> list[Symbol]:
     if len(statements) > limit:
         statements = list(islice(breadth_first(document.root, CONTAINERS), limit))
     top: list[Symbol] = []
-    children = {document.root: top}
+    children = {document.root: (top, 1)}
     for statement in statements:
         assert statement.parent
-        siblings = children[statement.parent.spec]
+        siblings, depth = children[statement] = children[statement.parent.spec]
         name = statement.part(Kind.NAME)
         # The protocol forbids an empty name. What a prim holds while its name is being typed goes to its parent.
         if name is None or not statement.name.strip():
-            children[statement] = siblings
             continue
         label = f"{statement.name}.{statement.suffix}" if statement.suffix else statement.name
         siblings.append(Symbol(label, _detail(statement), _role(statement), statement.span, name_span(document, name)))
-        children[statement] = siblings[-1].children
+        if depth < MAX_DEPTH:
+            children[statement] = siblings[-1].children, depth + 1
     return top
 
 

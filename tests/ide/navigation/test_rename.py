@@ -165,6 +165,11 @@ def test_a_class_of_an_ancestor_or_of_another_class(arc, wheel):
     expect_rename({"main.usda": main, "w.usda": wheel + '\nclass "~C$0" {}'})
 
 
+def test_an_overridden_class_inside_the_referenced_prim_does_not_tie_its_name():
+    wheel = 'def "W" {\nclass "C" {}\ndef "a" (inherits = </W/C>) {}\n}'
+    expect_rename({"main.usda": 'def "~W$0" (references = @w.usda@</W>) { over "C" {} }', "w.usda": wheel})
+
+
 RELOCATED = """
     #usda 1.0
     (relocates = {</l/tyre>: </l/rubber>})

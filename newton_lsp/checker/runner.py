@@ -1,5 +1,6 @@
 """Runs the rules on one scene, and after an edit only on the prims that it reaches."""
 
+import contextlib
 import itertools
 import os
 import traceback
@@ -55,7 +56,13 @@ class Runner:
             return False
         if structural and composition_errors(scene.stage) != scene.errors:
             return False
-        self._dirty |= scene.update(properties, _outermost(resynced), structural)
+        if scene.tracker.has_failed:
+            return False
+        try:
+            self._dirty |= scene.update(properties, _outermost(resynced), structural)
+        except Exception:
+            # On a new scene, the same failure is reported with the rules that it costs.
+            return False
         return scene.engines == self._engines
 
     def findings(self) -> Iterator[list[Finding]]:
@@ -97,7 +104,8 @@ class Runner:
             if found := self._run_rules(prim):
                 self._findings[path] = found
             if self._with_facts and prim.parent:
-                self._facts[path] = facts_of(prim)
+                with contextlib.suppress(Exception):  # Facts use what rules use, and those report its failure.
+                    self._facts[path] = facts_of(prim)
         finally:
             prim.hold_opinions(False)
             tracker.reading_for = None

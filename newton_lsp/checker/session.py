@@ -14,8 +14,10 @@ from newton_lsp.rules.registry import all_rules
 from newton_lsp.rules.usda import UNREADABLE
 from newton_lsp.settings import Options
 from newton_lsp.stage.engines import has_physics
-from newton_lsp.stage.layers import Layers, Refused, parse_patch
+from newton_lsp.stage.layers import Layers
 from newton_lsp.stage.protocol import Blanked, CheckRequest, CheckResult, Refusal, SpecKey
+from newton_lsp.stage.reading import parse_layer
+from newton_lsp.stage.refusals import Refused
 from newton_lsp.stage.scene import Damage
 from newton_lsp.syntax.address import Address
 from newton_lsp.syntax.changes import Patch
@@ -48,7 +50,7 @@ class Session:
     def patch(self, path: str, patches: Sequence[Patch], blanked: Blanked) -> bool:
         """Apply edits to a loaded text. False if Sdf refuses one, and the whole text must be loaded."""
         try:
-            sources = [parse_patch(patch) for patch in patches]
+            sources = [parse_layer(patch.text) for patch in patches]
         except Refused:
             return False
         # Composition follows a new arc at once, so it must not see one whose file has not been vetted.

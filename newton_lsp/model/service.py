@@ -9,7 +9,8 @@ from functools import cache
 from newton_lsp.findings import Finding, Severity, Site
 from newton_lsp.model import report, sandbox
 from newton_lsp.model.report import Request, Result, Step
-from newton_lsp.stage.layers import Layers, Refused
+from newton_lsp.stage.layers import Layers
+from newton_lsp.stage.refusals import Refused
 from newton_lsp.syntax.address import Address
 from newton_lsp.worker import progress
 

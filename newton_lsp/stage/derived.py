@@ -6,6 +6,7 @@ only the rules that read a changed result run again.
 
 from __future__ import annotations
 
+import traceback
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
@@ -47,6 +48,8 @@ class Memo:
     prims: set[str] = field(default_factory=set)
     """The prims of which it read everything."""
     readers: set[str] = field(default_factory=set)
+    failure: Exception | None = None
+    """Kept, so that a function that raises is not run again for every prim."""
 
 
 class Tracker:
@@ -62,10 +65,17 @@ class Tracker:
 
     def memo(self, derived: Derived[Any], scene: Scene) -> Memo:
         memo = self._memos.get(derived) or self._compute(derived, scene)
+        if memo.failure:
+            raise memo.failure.with_traceback(None)
         if self.computing:
             self.computing.names |= memo.names
             self.computing.prims |= memo.prims
         return memo
+
+    @property
+    def has_failed(self) -> bool:
+        """Whether a derived function raised. What depends on it is then not known."""
+        return any(memo.failure for memo in self._memos.values())
 
     def note_structure(self) -> None:
         if self.reading_for:
@@ -97,8 +107,10 @@ class Tracker:
         self.reading_for = None
         try:
             memo.value = derived.compute(scene)
-        finally:
-            self.reading_for, self.computing = outer
+        except Exception as error:
+            traceback.print_exc()
+            memo.failure = error
+        self.reading_for, self.computing = outer
         self._memos[derived] = memo
         return memo
 

@@ -11,8 +11,10 @@ from pxr import Ar, Sdf, Tf, Usd
 
 from newton_lsp.catalog.plugins import register_schemas
 from newton_lsp.files import Stamp, needs_other_resolver, real_path, special_kind, stamp_of
+from newton_lsp.stage.patching import copy_patch
 from newton_lsp.stage.protocol import Refusal
-from newton_lsp.stage.refusals import explain_unreadable, refusal_of
+from newton_lsp.stage.reading import parse_layer
+from newton_lsp.stage.refusals import Refused, explain_unreadable, refusal_of
 from newton_lsp.syntax.changes import Patch
 from newton_lsp.worker import progress
 
@@ -20,12 +22,6 @@ from newton_lsp.worker import progress
 _STAND_IN = "#usda 1.0\n(subLayers = [@./.newton-lsp-absent.usda@])\n"
 _PACKAGED = re.compile(r"(.*?\.usdz)\[.*\]$", re.IGNORECASE)
 _retirements = itertools.count()
-
-
-class Refused(Exception):
-    def __init__(self, refusal: Refusal) -> None:
-        super().__init__(refusal.reason)
-        self.refusal = refusal
 
 
 class Link(NamedTuple):
@@ -75,19 +71,20 @@ class Layers:
         self._files: dict[str, _File] = {}
 
     def set_text(self, path: str, text: str) -> None:
-        """Put `text` in place of the file. Raises `Refused`, and changes nothing, if Sdf cannot read it."""
-        layer, *aliases = self._buffers.get(path) or [_editable(path)]
-        _import(layer, text)
-        for alias in aliases:
-            alias.TransferContent(layer)
-        self._buffers[path] = [layer, *aliases]
+        """Put `text` in place of the file, for stages that are opened from now on. Raises `Refused`."""
+        layer = parse_layer(text)
+        self.drop(path)
         self._forget(path)
+        if old := Sdf.Layer.Find(path):
+            _retire(old)
+        layer.identifier = path
+        self._buffers[path] = [layer]
 
     def patch(self, path: str, patch: Patch, source: Any) -> None:
         """Copy what `patch` names from `source`, its parsed text, into the buffer."""
         with Sdf.ChangeBlock():
             for layer in self._buffers[path]:
-                _copy_patch(source, layer, patch)
+                copy_patch(source, layer, patch)
 
     def is_buffer(self, path: str) -> bool:
         return path in self._buffers
@@ -159,13 +156,6 @@ def compose(graph: Graph, session: Any = None) -> Any:
     return Usd.Stage.Open(graph.layers[graph.root], session, graph.context)
 
 
-def parse_patch(patch: Patch) -> Any:
-    """The patch's text as a scratch layer. Raises `Refused`."""
-    layer = Sdf.Layer.CreateAnonymous("patch.usda")
-    _import(layer, patch.text)
-    return layer
-
-
 def _stamp(path: str) -> Stamp:
     packaged = _PACKAGED.match(path)
     return stamp_of(packaged[1] if packaged else path)
@@ -179,14 +169,6 @@ def _retire(layer: Any) -> None:
     """Take a layer out of the way of the next one of its name. `Reload` does nothing for one that began as a buffer."""
     folder, name = os.path.split(layer.identifier)
     layer.identifier = os.path.join(folder, f".retired-{next(_retirements)}-{name}")
-
-
-def _import(layer: Any, text: str) -> None:
-    try:
-        if not layer.ImportFromString(text):
-            raise Refused(Refusal("OpenUSD cannot read this text"))
-    except Tf.ErrorException as error:
-        raise Refused(refusal_of(error)) from None
 
 
 def _alias(copies: list[Any], identifier: str) -> Any:
@@ -214,35 +196,3 @@ def _read(identifier: str, resolved: str, path: str) -> _File:
         layer, problem = None, explain_unreadable(path, refusal_of(error))
     progress(None)
     return _File(layer, Link(path, problem) if stamp else Link(path, "does not exist", missing=True), stamp)
-
-
-def _copy_patch(source: Any, layer: Any, patch: Patch) -> None:
-    path = Sdf.Path(patch.owner)
-    owner = layer.GetPrimAtPath(path)
-    if patch.header:
-        _copy_header(source.GetPrimAtPath(path), owner)
-    for name in patch.properties:
-        target = path.AppendProperty(name)
-        if old := layer.GetPropertyAtPath(target):
-            owner.RemoveProperty(old)
-        if source.GetPropertyAtPath(target):
-            Sdf.CopySpec(source, target, layer, target)
-    for name in patch.children:
-        target = path.AppendChild(name)
-        if source.GetPrimAtPath(target):
-            Sdf.CopySpec(source, target, layer, target)
-        elif layer.GetPrimAtPath(target):
-            del owner.nameChildren[name]
-    if patch.children and tuple(owner.nameChildren.keys()) != patch.order:
-        owner.nameChildren[:] = [owner.nameChildren[name] for name in patch.order]
-
-
-def _copy_header(new: Any, old: Any) -> None:
-    # The orderings are statements of the body, which a header patch does not carry.
-    kept = {"primOrder", "propertyOrder"}
-    keys = set(new.ListInfoKeys()) - kept
-    for key in set(old.ListInfoKeys()) - keys - kept:
-        old.ClearInfo(key)
-    for key in keys:
-        if not old.HasInfo(key) or old.GetInfo(key) != new.GetInfo(key):
-            old.SetInfo(key, new.GetInfo(key))

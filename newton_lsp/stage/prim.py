@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -317,6 +318,7 @@ class Prim:
     def _read_opinions(self) -> dict[str, list[Opinion]]:
         opinions: dict[str, list[Opinion]] = {}
         for key, spec in self._sdf_specs():
-            for name, prop in sorted(spec.properties.items()):  # A patched layer has them in another order.
+            for written, prop in sorted(spec.properties.items()):  # A patched layer has them in another order.
+                name = sys.intern(written)
                 opinions.setdefault(name, []).append(Opinion(name, key, prop))
         return opinions

@@ -16,6 +16,12 @@ _REWORDINGS = (
 )
 
 
+class Refused(Exception):
+    def __init__(self, refusal: Refusal) -> None:
+        super().__init__(refusal.reason)
+        self.refusal = refusal
+
+
 def refusal_of(error: Any) -> Refusal:
     """Read a `Tf.ErrorException` of the text parser."""
     comments = [str(getattr(entry, "commentary", entry)).strip() for entry in error.args] or [str(error)]

@@ -219,7 +219,7 @@ class Scene:
 
     def _add(self, usd: Any, parent: Prim) -> Prim:
         path = usd.GetPath().pathString
-        keys = (self._key(spec) for spec in usd.GetPrimStack())
+        keys = (self._key(spec, path) for spec in usd.GetPrimStack())
         specs = tuple(key for key in keys if key.layer)
         kind = self.catalog.kind(usd.GetTypeName(), tuple(usd.GetPrimTypeInfo().GetAppliedAPISchemas()))
         prim = self._prims[path] = Prim(self, usd, path, parent, kind, specs)
@@ -231,13 +231,14 @@ class Scene:
             self.by_spec.setdefault(key, []).append(prim)
         return prim
 
-    def _key(self, spec: Any) -> SpecKey:
+    def _key(self, spec: Any, composed: str) -> SpecKey:
         layer = spec.layer
         name = self._layer_names.get(layer)
         if name is None:
             name = self._layer_names[layer] = "" if layer.anonymous else name_of(layer)
             self.sdf_layers[name] = layer
-        return SpecKey(name, spec.path.pathString)
+        path = spec.path.pathString
+        return SpecKey(name, composed if path == composed else path)  # One string for both saves memory.
 
     def _has_errors(self, prim: Prim) -> bool:
         if prim.usd.IsInstanceProxy():  # Only the instance that the prototype was made from has errors of its own.

@@ -154,3 +154,25 @@ def test_a_value_edit_rechecks_only_the_prim_and_its_readers():
         composition = opened.workspace.analyze(buffer.path).composition
         assert composition.revision == revision._replace(tick=revision.tick + 1)
         assert [path for path in before if composition.prims[path] is not before[path]] == ["/World/Arm/Shoulder"]
+
+
+def test_a_shared_table_that_raises_after_an_edit_costs_only_the_rules_that_read_it():
+    plant = (
+        "from newton_lsp.stage.mechanism import joints; compute = joints.compute\n"
+        "joints.compute = lambda scene: 1 / scene.prim('/World/Arm/Shoulder').number('newton:velocityLimit') and compute(scene)"  # noqa: E501
+    )
+    with project() as opened:
+        opened.workspace.worker.call("builtins:exec", plant, {})
+        try:
+            buffer = opened.open(ARM)
+            codes = []
+            for old, new in (("= 180", "=   0"), ("=   0", "= 180")):
+                start = str(buffer.document.text).index(old)
+                document, patches = buffer.document.edit(start, start + len(old), new)
+                buffer = replace(buffer, document=document)
+                opened.workspace.put(buffer, patches)
+                opened.workspace.analyze(buffer.path)
+                codes.append({each.code for each in opened.describe(buffer)})
+        finally:
+            opened.workspace.worker.stop()
+    assert codes == [{"TOOL.002", "NEWTON.DJ.002"}, set()]

@@ -74,7 +74,7 @@ def test_a_buffer_that_kills_the_worker_is_reported_and_not_sent_again():
         worker = opened.workspace.worker
         opened.open(JOINT, "fine.usda")
         # The parser keeps every text that is known to crash OpenUSD from it, so this crash is planted.
-        worker.call("builtins:exec", "import os, newton_lsp.stage.layers as m; m._import = lambda *_: os.abort()", {})
+        worker.call("builtins:exec", "import os, newton_lsp.stage.layers as m; m.parse_layer = lambda *_: os.abort()", {})
         (found,) = opened.found(JOINT, "poison.usda")
         assert found.code == "TOOL.001" and "while reading poison.usda" in found.message
         pid = worker.pid

@@ -1,0 +1,41 @@
+"""Makes an Sdf layer of a text."""
+
+import contextlib
+import itertools
+import os
+import tempfile
+from typing import Any
+
+from pxr import Sdf, Tf
+
+from newton_lsp.stage.protocol import Refusal
+from newton_lsp.stage.refusals import Refused, refusal_of
+
+_LARGE = 2**20
+_numbers = itertools.count()
+
+
+def parse_layer(text: str) -> Any:
+    """A new layer, under a name that no file has. Raises `Refused`."""
+    try:
+        layer = (_through_a_file(text) if len(text) > _LARGE else None) or _from_the_string(text)
+    except Tf.ErrorException as error:
+        raise Refused(refusal_of(error)) from None
+    if not layer:
+        raise Refused(Refusal("OpenUSD cannot read this text"))
+    return layer
+
+
+def _from_the_string(text: str) -> Any:
+    layer = Sdf.Layer.New(Sdf.FileFormat.FindById("usda"), f"/.newton-lsp-{next(_numbers)}.usda")
+    return layer if layer.ImportFromString(text) else None
+
+
+def _through_a_file(text: str) -> Any:
+    """`ImportFromString` parses, then copies the result spec by spec, which doubles the time and the memory."""
+    with contextlib.suppress(OSError), tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        path = os.path.join(folder, "buffer.usda")
+        with open(path, "w", encoding="utf-8", newline="") as file:
+            file.writelines(text[start : start + _LARGE] for start in range(0, len(text), _LARGE))
+        return Sdf.Layer.FindOrOpen(path)
+    return None

@@ -3,9 +3,21 @@
 import { commands, type Disposable, type LogOutputChannel, window } from "vscode";
 import type { Installer } from "./installer";
 import type { ModelView } from "./modelView";
+import { reasonOf } from "./programs";
 import { CHECK_MODEL, CHECK_WORKSPACE, SIMULATE, type WorkspaceSummary } from "./protocol";
 import type { Session } from "./session";
 import { counted } from "./wording";
+
+/** Shows a failure as a notification. VS Code would show it in a modal dialog, and for a link not at all. */
+export function registerCommand(id: string, handler: (...args: never[]) => unknown): Disposable {
+  return commands.registerCommand(id, async (...args: never[]) => {
+    try {
+      await handler(...args);
+    } catch (error) {
+      void window.showErrorMessage(reasonOf(error));
+    }
+  });
+}
 
 export function registerCommands(
   session: Session,
@@ -69,5 +81,5 @@ export function registerCommands(
     install,
     installModel,
   };
-  return Object.entries(handlers).map(([name, handler]) => commands.registerCommand(`newtonLsp.${name}`, handler));
+  return Object.entries(handlers).map(([name, handler]) => registerCommand(`newtonLsp.${name}`, handler));
 }

@@ -121,6 +121,7 @@ export class ModelView implements TreeDataProvider<Node> {
     const location = allNodes((await this.rootsOf(source)) ?? roots).find((node) => node.id === id)?.location;
     if (!location) return;
     const { uri, range } = (await this.session.connection()).protocol2CodeConverter.asLocation(location);
-    await window.showTextDocument(uri, { selection: range });
+    // showTextDocument would keep the document open for minutes after its tab is closed.
+    await commands.executeCommand("vscode.open", uri, { selection: range });
   }
 }

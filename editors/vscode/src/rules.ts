@@ -1,6 +1,7 @@
 /** A rule's explanation, from the server, behind the code of each diagnostic. */
 
 import { commands, type Diagnostic, type Disposable, Uri, window, workspace } from "vscode";
+import { registerCommand } from "./commands";
 import { RULE, type Rule } from "./protocol";
 import type { Session } from "./session";
 
@@ -36,7 +37,7 @@ export function registerRulePages(session: Session): Disposable[] {
   }
 
   return [
-    commands.registerCommand(COMMAND, explain),
+    registerCommand(COMMAND, explain),
     workspace.registerTextDocumentContentProvider(SCHEME, {
       provideTextDocumentContent: async (page) => (await ruleFor(page.path.slice(1, -".md".length))).markdown,
     }),

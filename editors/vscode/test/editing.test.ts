@@ -48,6 +48,13 @@ step("a code leads to its rule's page", async (vscode) => {
   await vscode.find(".tab", "NEWTON.COL.002").waitFor({ state: "hidden" });
 });
 
+step("an unknown rule is named", async (vscode) => {
+  await vscode.command("Newton: Explain Rule");
+  await vscode.answer("A rule's code or name", "NEWTON.NONE");
+  await vscode.notification("There is no rule NEWTON.NONE").waitFor();
+  await vscode.command("Notifications: Clear All Notifications");
+});
+
 step("a code lens builds the model and shows it", async (vscode) => {
   await vscode.status(/model (ready|failed)|no model checks/).waitFor(LONG);
   assert.match(await vscode.status("model").innerText(), /model ready/, "The server needs its model extra.");
@@ -118,14 +125,13 @@ step("a row jumps into another layer", async (vscode) => {
 
 step("the model is simulated", async (vscode) => {
   await vscode.command("Newton: Simulate");
-  await vscode.find(".quick-input-message", "Seconds to simulate").waitFor();
-  await vscode.find(".quick-input-box input").fill("0.05");
-  await vscode.press("Enter");
+  await vscode.answer("Seconds to simulate", "0.05");
   await vscode.notification("Simulation passed").waitFor(LONG);
 });
 
 step("checking the workspace finds mistakes in closed files", async (vscode) => {
   await vscode.command("View: Close All Editors");
+  await vscode.find(".sidebar", "Open a .usda file").waitFor();
   await vscode.command("Newton: Check Workspace");
   await vscode.notification("Checked 4 files").waitFor();
   await vscode.problem("write 0.25").waitFor();

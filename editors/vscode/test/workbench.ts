@@ -169,6 +169,12 @@ export class Workbench {
     await this.pick(`>${title}`, title);
   }
 
+  async answer(prompt: string, text: string): Promise<void> {
+    await this.find(".quick-input-message", prompt).waitFor();
+    await this.find(".quick-input-box input").fill(text);
+    await this.press("Enter");
+  }
+
   async open(name: string): Promise<void> {
     await this.pick(path.join(this.folder, name), path.basename(name));
     await this.find(".tab.active", path.basename(name)).waitFor();

@@ -1,4 +1,4 @@
-"""From an address to its text, and back."""
+"""From an address to its text."""
 
 from newton_lsp.syntax.address import Address, Part, Span
 from newton_lsp.syntax.document import Document
@@ -18,30 +18,6 @@ def locate(document: Document, address: Address) -> Span | None:
         return document.text.line_span(0)
     statement = winning(statements)
     return (statement.part(Kind.NAME) or statement).span
-
-
-def address_at(document: Document, offset: int) -> Address | None:
-    """What is written at `offset`. None between statements, and in those too broken to have a name."""
-    cursor = document.root.at(offset)
-    spec = cursor.spec
-    below = cursor.chain[len(spec.chain) :]
-    part = below[0] if below else None
-    if (spec.kind is not Kind.LAYER and not spec.name) or (part and part.kind is Kind.BODY):
-        return None
-    if part is None:
-        return None if spec.kind is Kind.LAYER else Address(spec.path)
-    if part.kind is Kind.METADATA:
-        field = below[1] if len(below) > 1 else None
-        if not field or not field.name:
-            return None
-        return Address(spec.path, Part.METADATA, field.name, _entry_at(field.value, below))
-    if part.kind is Kind.TYPE:
-        return Address(spec.path, Part.TYPE)
-    if part != spec.value:
-        return Address(spec.path)
-    if spec.suffix == "timeSamples" and len(below) > 1 and below[1].name:
-        return Address(spec.path, Part.SAMPLE, float(below[1].name))
-    return Address(spec.path, Part.VALUE, entry=_entry_at(part, below) if has_targets(spec) else None)
 
 
 def statements_of(document: Document, path: str) -> list[Cursor]:
@@ -126,12 +102,3 @@ def _names(item: Cursor) -> list[str]:
     if item.kind is Kind.REFERENCE:
         return [part.name for part in item.children if part.kind is not Kind.METADATA]
     return [item.target if item.kind is Kind.PATH else item.name]
-
-
-def _entry_at(value: Cursor | None, chain: list[Cursor]) -> str | None:
-    if value is None or value not in chain:
-        return None
-    if value.kind in (Kind.PATH, Kind.REFERENCE):
-        return _names(value)[0]
-    inside = chain[chain.index(value) + 1 :]
-    return _names(inside[0])[0] if inside and value.kind in (Kind.LIST, Kind.DICTIONARY, Kind.MAP) else None

@@ -148,7 +148,8 @@ def _read_declaration(s: Scanner) -> str:
         shown = excerpt(word[0])
         if word[0] in PRIM_FIELDS and text.startswith("=", name_start):
             raise Mistake(error(start, s.pos, f"{shown} is metadata, and belongs in parentheses after the prim's name"))
-        raise Mistake(error(start, s.pos, f"`{shown}` needs a type and a name, as in `float {shown}`"))
+        example = f"float {shown}{'name' * shown.endswith(':')}"
+        raise Mistake(error(start, s.pos, f"`{shown}` needs a type and a name, as in `{example}`"))
     type_name = s.leaf(Kind.TYPE, start, type_end, word[0] + "[]" * (type_end > word.end()))
     if not name:
         s.unexpected("a property name")

@@ -139,6 +139,11 @@ def test_only_what_the_engine_in_the_settings_reads():
     assert "physxJoint:jointFriction" not in offered(prim("friction$0", "PhysicsRevoluteJoint", ""), target="newton")
 
 
+def test_another_engines_attributes_come_when_its_namespace_is_typed():
+    assert "newton:damping" in offered(prim("newton:$0", "PhysicsRevoluteJoint", ""), target="physx")
+    assert "physxJoint:jointFriction" in offered(prim("physx$0", "PhysicsRevoluteJoint", ""), target="newton")
+
+
 def test_only_what_the_engine_of_the_physics_scene_reads():
     source = prim("friction$0", "PhysicsRevoluteJoint", "NewtonJointAPI")
     assert "physxJoint:jointFriction" in offered(source)

@@ -5,7 +5,7 @@ from pxr import Sdf, Tf
 from newton_lsp.syntax.address import Address
 from newton_lsp.syntax.decoding import decode
 from newton_lsp.syntax.document import Document
-from newton_lsp.syntax.locate import address_at, locate
+from newton_lsp.syntax.locate import locate
 from tests.paths import CORPUS, needs_corpus
 from tests.syntax.oracle import opened, refusals
 
@@ -21,8 +21,8 @@ def unmapped_specs(document, layer):
         if not span or document.text.slice(*span).strip("\"'") != name:
             yield path
             continue
-        found = address_at(document, span.start)
-        if found.path != str(path) and found.key != "variantSets":
+        found = document.root.at(span.start)
+        if found.path != str(path) and found.statement.name != "variantSets":
             yield path
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from newton_lsp.syntax.address import Address, Part
 from newton_lsp.syntax.document import Document
-from newton_lsp.syntax.locate import address_at, locate
+from newton_lsp.syntax.locate import locate
 from newton_lsp.syntax.tree import Kind
 from tests.syntax.oracle import SAMPLE, in_prim
 
@@ -33,10 +33,9 @@ DOCUMENT = Document.parse(SAMPLE)
         (Address("/World{gains=stiff}knee.damping", Part.VALUE), "2"),
     ],
 )
-def test_an_address_maps_to_its_text_and_back(address, text):
+def test_an_address_maps_to_its_text(address, text):
     span = locate(DOCUMENT, address)
     assert SAMPLE[span.start : span.end] == text
-    assert address_at(DOCUMENT, span.start + 1) == address
 
 
 @pytest.mark.parametrize(

@@ -60,9 +60,11 @@ class Setting(NamedTuple):
     def of(context: Context) -> "Setting":
         snapshot, owner = context.snapshot, context.owner
         facts = owner.facts if owner else None
+        # Whoever types an engine's namespace wants it, perhaps to port the asset.
+        asked_for = context.typed.lower().startswith(tuple(Engine))
         return Setting(
             tuple(target_engines(snapshot)),
-            snapshot.settings.options.target != "auto" or _scene_names_engine(snapshot),
+            not asked_for and (snapshot.settings.options.target != "auto" or _scene_names_engine(snapshot)),
             snapshot.settings.options.physx_version,
             bool(facts and facts.body),
             bool(facts and facts.articulation),

@@ -23,6 +23,11 @@ def location_of(path: str) -> str:
     return os.path.join(real_path(folder), name)
 
 
+def has_utf8_name(path: str) -> bool:
+    """OpenUSD takes paths only as UTF-8."""
+    return os.fsencode(path) == path.encode("utf-8", "replace")
+
+
 def stamp_of(path: str) -> Stamp:
     """A value that changes when the file does. None if there is no such file."""
     try:

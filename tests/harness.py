@@ -99,7 +99,8 @@ class Project:
             repairs = each.repairs(document)
             fixes = {repair.title: apply_edits(str(document.text), repair.edits) for repair in repairs}
             safe = [repair.title for repair in repairs if repair.safe]
-            line, text = document.text.position(each.span.start)[0], document.text.slice(*each.span)
+            line = document.text.position(each.span.start)[0] if document else 0
+            text = document.text.slice(*each.span) if document else ""
             found.append(Found(line, each.severity, each.code, each.message, text, fixes, safe, each))
         return found
 

@@ -10,17 +10,19 @@ from concurrent.futures import ThreadPoolExecutor
 
 from newton_lsp.cli.file_check import FileReport, Job, check_file
 from newton_lsp.cli.formats import FORMATS
-from newton_lsp.cli.terminal import print_summary
-from newton_lsp.files import location_of, real_path
+from newton_lsp.cli.terminal import complain, print_summary
+from newton_lsp.files import SUFFIXES, is_binary_layer, location_of, real_path
 from newton_lsp.findings import Severity
 from newton_lsp.workspace.configuration import Configuration
 from newton_lsp.workspace.discovery import layers_under
 from newton_lsp.workspace.modeling import NOT_INSTALLED
+from newton_lsp.workspace.repeats import repeats
 from newton_lsp.workspace.supervisor import Worker
 from newton_lsp.workspace.workspace import Workspace
 
 _FILES_PER_WORKER = 8
 _MAX_WORKERS = 8
+_MAX_PASSES = 3
 
 
 class CannotRun(Exception):
@@ -28,26 +30,27 @@ class CannotRun(Exception):
 
 
 def check(arguments: argparse.Namespace, worker: Worker) -> int:
+    keys = ("select", "ignore", "target", "physx-version", "profile")
+    configuration = Configuration({key: getattr(arguments, key.replace("-", "_")) for key in keys})
     try:
-        reports = _reports(arguments, worker)
+        names, stdin = _inputs(arguments, configuration)
+        reports = _reports(names, stdin, arguments, Workspace(configuration, worker))
     except CannotRun as error:
-        for line in error.args:
-            print(f"newton-lsp: {line}", file=sys.stderr)
+        complain(*error.args)
         return 2
+    is_filter = stdin is not None and arguments.fix and not arguments.diff
     if arguments.diff:
         sys.stdout.buffer.writelines(report.diff for report in reports)
-    elif arguments.fix and reports and reports[0].output is not None:
-        sys.stdout.buffer.write(reports[0].output)
-        FORMATS[arguments.output_format](reports, sys.stderr)
-    else:
-        FORMATS[arguments.output_format](reports, sys.stdout)
+    elif stdin is not None and is_filter:
+        sys.stdout.buffer.write(next((report.output for report in reports if report.output is not None), stdin))
+    stream = sys.stderr if is_filter or arguments.diff else sys.stdout
     sys.stdout.flush()
+    if not arguments.diff:
+        FORMATS[arguments.output_format](reports, stream)
     if arguments.diff or arguments.output_format in ("full", "concise"):
-        piped = arguments.diff or any(report.output is not None for report in reports)
-        print_summary(reports, sys.stderr if piped else sys.stdout, arguments.diff)
-    for report in reports:
-        if report.failure:
-            print(f"newton-lsp: {report.name}: {report.failure}", file=sys.stderr)
+        print_summary(reports, stream, arguments.diff)
+    stream.flush()
+    complain(*(f"{report.name}: {report.failure}" for report in reports if report.failure))
     return _status(reports, arguments)
 
 
@@ -59,62 +62,80 @@ def _status(reports: Sequence[FileReport], arguments: argparse.Namespace) -> int
     return int(failed or any(report.diff for report in reports))
 
 
-def _reports(arguments: argparse.Namespace, worker: Worker) -> list[FileReport]:
-    keys = ("select", "ignore", "target", "physx-version", "profile")
-    configuration = Configuration({key: getattr(arguments, key.replace("-", "_")) for key in keys})
-    names, stdin = _inputs(arguments, configuration)
-    for name in names:
-        configuration.settings_for(location_of(name))
-    if configuration.problems:
-        raise CannotRun(*configuration.problems)
-    first = Workspace(configuration, worker)
+def _reports(
+    names: Sequence[str], stdin: bytes | None, arguments: argparse.Namespace, first: Workspace
+) -> list[FileReport]:
     if arguments.model and not first.modeler.available:
         raise CannotRun(NOT_INSTALLED)
     fixing = arguments.fix or arguments.diff
     job = Job(frozenset(map(real_path, names)), stdin, fixing, arguments.unsafe_fixes, arguments.diff, arguments.model)
-    # Fixes go in turn, since one file's fix changes what its neighbours are judged with.
-    count = 1 if fixing else min(os.cpu_count() or 1, _MAX_WORKERS, -(-len(names) // _FILES_PER_WORKER))
-    workspaces = [first, *(Workspace(configuration) for _ in range(count - 1))]
+    # Fixes go in turn, since one file's fix changes what its neighbours are judged with. Newton is too large to copy.
+    count = 1 if fixing or job.model else min(_cores(), _MAX_WORKERS, -(-len(names) // _FILES_PER_WORKER))
+    workspaces = [first, *(Workspace(first.configuration) for _ in range(count - 1))]
     try:
         reports = _in_parallel(names, workspaces, job)
-        for _ in range(3 if fixing and not arguments.diff and len(names) > 1 else 0):
-            if not _fix_again(reports, first, job):
-                break
-        return reports
+        _fix_again(reports, first, job)
     finally:
         for workspace in workspaces:
             workspace.close()
+    for report, repeated in zip(reports, repeats([report.claims for report in reports]), strict=True):
+        report.entries = [entry for entry in report.entries if entry.origin not in repeated]
+    return reports
 
 
-def _fix_again(reports: list[FileReport], workspace: Workspace, job: Job) -> bool:
-    """Check again the files with a layer that was fixed after they were checked. True if there were any."""
+def _cores() -> int:
+    """Those that this process may use, which in a container are fewer than the machine has."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def _fix_again(reports: list[FileReport], workspace: Workspace, job: Job) -> None:
+    """Check again the files with a layer that was fixed after they were checked."""
     written = {report.path: report.finished for report in reports if report.fixed}
-    stale = [
-        index
-        for index, report in enumerate(reports)
-        if any(written.get(layer, 0) > report.finished for layer in report.layers)
-    ]
-    for index in stale:
-        fixed = reports[index].fixed
-        reports[index] = check_file(workspace, reports[index].name, job)
-        reports[index].fixed += fixed
-    return bool(stale)
+    for _ in range(_MAX_PASSES):
+        for index, old in enumerate(reports):
+            if any(written.get(layer, 0) > old.finished for layer in old.layers):
+                new = reports[index] = check_file(workspace, old.name, job)
+                if new.fixed:
+                    written[new.path] = new.finished
+                new.fixed += old.fixed
 
 
 def _inputs(arguments: argparse.Namespace, configuration: Configuration) -> tuple[list[str], bytes | None]:
-    paths = arguments.paths or (["-"] if arguments.stdin_filename else ["."])
+    """The files that no setting excludes, and the text on standard input if that stands for the only one."""
+    paths, stdin = arguments.paths or (["-"] if arguments.stdin_filename else ["."]), None
     if "-" in paths or arguments.stdin_filename:
         if paths != ["-"]:
             raise CannotRun("standard input (-, --stdin-filename) cannot be checked together with paths")
-        return [arguments.stdin_filename or "stdin.usda"], sys.stdin.buffer.read()
-    if missing := [path for path in paths if not os.path.exists(path)]:
-        raise CannotRun(*(f"{path} does not exist" for path in missing))
+        found, stdin = [arguments.stdin_filename or "stdin.usda"], sys.stdin.buffer.read()
+        if is_binary_layer(found[0], stdin):
+            raise CannotRun("a binary layer cannot be checked from standard input; give its path")
+    elif obstacles := [f"{path} {obstacle}" for path in paths if (obstacle := _obstacle(path))]:
+        raise CannotRun(*obstacles)
+    else:
+        found = [
+            name for path in paths for name in (layers_under(path, configuration) if os.path.isdir(path) else [path])
+        ]
     names: dict[str, str] = {}
-    for path in paths:
-        for name in layers_under(path, configuration) if os.path.isdir(path) else [path]:
-            if not configuration.excludes(location_of(name)):
-                names.setdefault(real_path(name), os.path.normpath(name))
-    return list(names.values()), None
+    for name in found:
+        if not configuration.excludes(location_of(name)):
+            names.setdefault(real_path(name), _tidy(name))
+    if configuration.problems:
+        raise CannotRun(*configuration.problems)
+    return list(names.values()), stdin
+
+
+def _obstacle(path: str) -> str | None:
+    if not os.path.exists(path):
+        return "does not exist"
+    # A careless `--fix *` would otherwise give a USD header to every file in the folder.
+    is_layer = os.path.isdir(path) or path.lower().endswith(SUFFIXES)
+    return None if is_layer else f"is not a USD layer: its name ends in none of {', '.join(SUFFIXES)}"
+
+
+def _tidy(name: str) -> str:
+    """After a linked folder, `..` does not undo it."""
+    tidy = os.path.normpath(name)
+    return tidy if real_path(tidy) == real_path(name) else real_path(name)
 
 
 def _in_parallel(names: Sequence[str], workspaces: Sequence[Workspace], job: Job) -> list[FileReport]:

@@ -1,20 +1,23 @@
 """Checks and fixes one file, and keeps of it only what the output needs."""
 
-import difflib
 import itertools
 import os
+import traceback
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from newton_lsp.cli.diffs import unified_diff
 from newton_lsp.cli.saving import replace_file
-from newton_lsp.files import real_path, stamp_of
+from newton_lsp.files import Stamp, real_path, stamp_of
 from newton_lsp.findings import Severity
 from newton_lsp.syntax.address import Span
 from newton_lsp.syntax.decoding import encode
 from newton_lsp.syntax.document import Document
 from newton_lsp.workspace.buffers import Buffer, buffer_from, read_buffer
-from newton_lsp.workspace.diagnostics import Diagnostic
+from newton_lsp.workspace.diagnostics import Diagnostic, Fault
 from newton_lsp.workspace.fixing import fix_buffer
+from newton_lsp.workspace.repeats import Claims
+from newton_lsp.workspace.supervisor import Cancelled
 from newton_lsp.workspace.workspace import Workspace
 
 _EXCERPT = 120
@@ -52,6 +55,7 @@ class Entry(NamedTuple):
     fixes: tuple[tuple[str, bool], ...]
     """The title of each, and whether it is safe."""
     notes: tuple[tuple[Place, str], ...]
+    origin: Fault | None
 
 
 @dataclass(slots=True)
@@ -65,6 +69,7 @@ class FileReport:
     """The fixed text of standard input."""
     failure: str | None = None
     layers: frozenset[str] = frozenset()
+    claims: Claims = field(default_factory=Claims)
     finished: int = 0
     """Orders the reports in time."""
 
@@ -73,35 +78,47 @@ def check_file(workspace: Workspace, name: str, job: Job) -> FileReport:
     report = FileReport(name, real_path(name))
     stamp = stamp_of(name)
     try:
-        buffer = read_buffer(name) if job.stdin is None else buffer_from(name, job.stdin)
+        original = read_buffer(name) if job.stdin is None else buffer_from(name, job.stdin)
     except OSError as error:
         report.failure = f"cannot be read: {error.strerror}"
         return report
-    workspace.put(buffer, as_on_disk=job.stdin is None)
+    # A preview stays open, so that the other files are judged with it, as they would be after --fix.
+    preview = workspace.buffers.get(report.path)
+    if preview is None:
+        workspace.put(original, as_on_disk=job.stdin is None)
     try:
-        workspace.analyze(buffer.path, job.shown)
-        if job.fix:
-            buffer = _fix(workspace, buffer, job, report, stamp)
-        result = workspace.analyses[buffer.path].result
-        if job.model and result.has_physics:
-            workspace.build_model(buffer.path)
-        report.entries = [entry_of(name, buffer.document, each) for each in workspace.diagnostics(buffer)]
-        report.layers, report.finished = result.layers, next(_clock)
-    finally:
-        workspace.remove(buffer.path, as_on_disk=not report.fixed)
+        workspace.analyze(report.path, job.shown)
+        buffer = _fix(workspace, original, job, report, stamp) if job.fix else original
+        _describe(workspace, buffer, job, report)
+    except Cancelled:
+        raise
+    except Exception as error:
+        if os.environ.get("NEWTON_LSP_DEBUG"):
+            traceback.print_exc()
+        report.failure = f"was not checked, because of a bug in newton-lsp ({type(error).__name__}: {error})"
+    if not report.diff:
+        workspace.remove(report.path, as_on_disk=not report.fixed)
     return report
 
 
-def _fix(workspace: Workspace, original: Buffer, job: Job, report: FileReport, stamp: object) -> Buffer:
-    buffer, report.fixed = fix_buffer(workspace, original, job.unsafe, job.shown)
-    if job.stdin is not None and not job.diff:
-        report.output = job.stdin
-    if not report.fixed:
+def _describe(workspace: Workspace, buffer: Buffer, job: Job, report: FileReport) -> None:
+    analysis = workspace.analyses[buffer.path]
+    if job.model and analysis.result.has_physics:
+        workspace.build_model(buffer.path)
+    diagnostics = workspace.diagnostics(buffer)
+    report.entries = [entry_of(report.name, buffer.document, each) for each in diagnostics]
+    report.layers, report.finished = analysis.result.layers, next(_clock)
+    report.claims = Claims.of(analysis, diagnostics)
+
+
+def _fix(workspace: Workspace, original: Buffer, job: Job, report: FileReport, stamp: Stamp) -> Buffer:
+    buffer, report.fixed = fix_buffer(workspace, workspace.buffers[original.path], job.unsafe, job.shown)
+    if buffer is original or original.document is None or buffer.document is None:
         return buffer
-    assert original.document and buffer.document
-    before, after = (encode(str(each.text)) for each in (original.document, buffer.document))
+    after = encode(str(buffer.document.text))
     if job.diff:
-        report.diff = _diff(report.name, before, after)
+        before = encode(str(original.document.text))
+        report.diff = unified_diff(report.name, before, after, recoded=original.problem is not None)
     elif job.stdin is not None:
         report.output = after
     else:
@@ -115,15 +132,6 @@ def _fix(workspace: Workspace, original: Buffer, job: Job, report: FileReport, s
     return buffer
 
 
-def _diff(name: str, before: bytes, after: bytes) -> bytes:
-    label = os.fsencode(name)
-    old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
-    lines = difflib.diff_bytes(difflib.unified_diff, old, new, label, label)
-    return b"".join(
-        line if line.endswith((b"\n", b"\r")) else line + b"\n\\ No newline at end of file\n" for line in lines
-    )
-
-
 def entry_of(name: str, document: Document | None, diagnostic: Diagnostic) -> Entry:
     return Entry(
         _place(name, document, diagnostic.span),
@@ -133,6 +141,7 @@ def entry_of(name: str, document: Document | None, diagnostic: Diagnostic) -> En
         diagnostic.prim,
         tuple((repair.title, repair.safe) for repair in diagnostic.repairs(document)),
         tuple((_place(shown_name(note.path), note.document, note.span), note.message) for note in diagnostic.notes),
+        diagnostic.origin,
     )
 
 

@@ -1,6 +1,7 @@
 """The outputs of `check` that programs read, and the table of all outputs."""
 
 import json
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TextIO
@@ -9,6 +10,7 @@ from urllib.parse import quote
 from newton_lsp import __version__
 from newton_lsp.cli.file_check import Entry, FileReport, Place
 from newton_lsp.cli.terminal import print_concise, print_full
+from newton_lsp.files import location_of, real_path
 from newton_lsp.findings import Severity
 from newton_lsp.rules.pages import page_of
 from newton_lsp.rules.registry import all_rules
@@ -38,7 +40,8 @@ def print_json(reports: Sequence[FileReport], stream: TextIO) -> None:
 def print_github(reports: Sequence[FileReport], stream: TextIO) -> None:
     for entry in _entries(reports):
         place = entry.place
-        fields: dict[str, object] = {"title": f"{entry.code} {all_rules()[entry.code].name}", "file": place.path}
+        title = f"{entry.code} {all_rules()[entry.code].name}"
+        fields: dict[str, object] = {"title": title, "file": _in_repository(place.path)}
         if place.excerpt:
             fields |= {"line": place.line, "endLine": place.end_line}
             if place.line == place.end_line:  # GitHub takes columns only for a single line.
@@ -79,6 +82,14 @@ FORMATS: Mapping[str, Callable[[Sequence[FileReport], TextIO], None]] = {
 
 def _entries(reports: Sequence[FileReport]) -> Iterator[Entry]:
     return (entry for report in reports for entry in report.entries)
+
+
+def _in_repository(name: str) -> str:
+    """GitHub looks for a file from the top of the checkout, wherever the step ran."""
+    top, path = os.environ.get("GITHUB_WORKSPACE"), Path(location_of(name))
+    if top and path.is_relative_to(real_path(top)):
+        return path.relative_to(real_path(top)).as_posix()
+    return Path(name).as_posix()
 
 
 def _position(place: Place) -> dict[str, Any]:

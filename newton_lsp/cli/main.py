@@ -1,6 +1,7 @@
 """The `newton-lsp` command. Each subcommand's module is imported only when it runs, so that start-up stays short."""
 
 import argparse
+import contextlib
 import importlib
 import io
 import os
@@ -28,7 +29,7 @@ def main(arguments: Sequence[str]) -> int:
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
-        if name in arguments[:1]:
+        if name == next((word for word in arguments if word in COMMANDS), None):
             importlib.import_module(f"newton_lsp.cli.{name}").add_arguments(command)
     parsed = parser.parse_args(arguments)
     if parsed.command is None:
@@ -55,6 +56,7 @@ def run() -> None:
         # Python's own status for this is 1, which would read as "found errors".
         sys.excepthook(*sys.exc_info())
         status = 2
-    sys.stderr.flush()
+    with contextlib.suppress(OSError):
+        sys.stderr.flush()
     # Freeing a large tree object by object takes as long as a small check.
     os._exit(status)

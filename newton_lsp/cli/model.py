@@ -5,28 +5,24 @@ import json
 import math
 import os
 import sys
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
 from newton_lsp.cli.file_check import Entry, FileReport, entry_of, shown_name
-from newton_lsp.cli.terminal import print_concise, printable
+from newton_lsp.cli.model_text import print_model
+from newton_lsp.cli.terminal import complain, print_concise
 from newton_lsp.files import location_of, real_path, special_kind
 from newton_lsp.findings import Severity
-from newton_lsp.model.groups import Groups
-from newton_lsp.model.report import Joint, Limit, Report, Request, Result, counted, figure, runs
+from newton_lsp.model.report import Report, Request, Result
 from newton_lsp.settings import Settings
 from newton_lsp.workspace.buffers import Buffer, read_buffer
 from newton_lsp.workspace.configuration import Configuration
 from newton_lsp.workspace.diagnostics import Surroundings, diagnose
 from newton_lsp.workspace.modeling import NOT_INSTALLED, Modeler
-
-_WORLD = -1
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -58,7 +54,7 @@ def run(arguments: argparse.Namespace) -> int:
     # A `select` that was written for `check` must not hide why there is no model.
     settings = replace(configuration.settings_for(location_of(arguments.file)), select=None)
     if obstacles := configuration.problems or _obstacles(arguments.file, modeler):
-        print(*(f"newton-lsp: {printable(obstacle)}" for obstacle in obstacles), sep="\n", file=sys.stderr)
+        complain(*obstacles)
         return 2
     try:
         with Console(stderr=True).status("") as status:
@@ -103,109 +99,13 @@ def _exit_status(report: Report | None, entries: list[Entry]) -> int:
 
 
 def _print(report: Report | None, entries: list[Entry], console: Console) -> None:
-    """Everything from the file goes through Text, which rich does not read as markup."""
     if report:
-        for line in _tree(report):
-            console.print(line)
-        console.print(_totals(report))
-        if report.deformables:
-            console.print("", _deformables(report), sep="")
-        if report.simulation and report.simulation.outcome == "passed":
-            console.print(Text.assemble(("\nSimulation passed. ", "bold green"), report.simulation.message))
+        print_model(report, console)
         if entries:
             console.print()
     print_concise([FileReport("", "", entries)], sys.stdout)
     if not report:
         console.print("No model was built.")
-
-
-class _Edge(NamedTuple):
-    joint: Joint | None
-    body: int
-
-
-def _tree(report: Report) -> Iterator[Text]:
-    """One world. A cable's segments make one line, and a joint that reaches a body again closes a loop."""
-    cables = {body: member.bodies for curve in report.curves for member in curve.members for body in member.bodies}
-    below, owners = _edges(report, {body: segments[0] for body, segments in cables.items()})
-    if not owners:
-        return
-    yield Text("world" if report.worlds == 1 else f"world 0 of {report.worlds}", "bold")
-    # A stack instead of rich's Tree, which drops the text of a chain that is deeper than the terminal is wide.
-    pending = [(edge, "", edge is below[_WORLD][-1]) for edge in reversed(below[_WORLD])]
-    while pending:
-        edge, indent, last = pending.pop()
-        closes = owners[edge.body] is not edge
-        line = _body_line(report, cables.get(edge.body, (edge.body,)), edge.joint, closes, edge.body in cables)
-        yield Text.assemble((indent + ("└─ " if last else "├─ "), "dim"), line)
-        children = [] if closes else below[edge.body]
-        pending += [(child, indent + ("   " if last else "│  "), child is children[-1]) for child in reversed(children)]
-    yield Text()
-
-
-def _edges(report: Report, heads: dict[int, int]) -> tuple[dict[int, list[_Edge]], dict[int, _Edge]]:
-    """The edges below each body, and the one under which each body is drawn. `heads` folds cables together."""
-    below: dict[int, list[_Edge]] = defaultdict(list)
-    owners: dict[int, _Edge] = {}
-    trees: Groups[int] = Groups()
-    for joint in sorted(report.joints, key=lambda joint: joint.articulation is None):
-        parent, child = (heads.get(body, body) for body in (joint.parent, joint.child))
-        junction = joint.type == "rod" and child in owners
-        if joint.world <= 0 and parent != child and not junction:
-            below[parent].append(edge := _Edge(joint, child))
-            if child not in owners and trees.join(parent, child):
-                owners[child] = edge
-    for index, body in enumerate(report.bodies):
-        if body.world <= 0 and heads.get(index, index) == index and index not in owners:
-            owners[index] = _Edge(None, index)
-            below[_WORLD].append(owners[index])
-    return below, owners
-
-
-def _body_line(report: Report, segments: tuple[int, ...], joint: Joint | None, closes: bool, cable: bool) -> Text:
-    body = report.bodies[segments[0]]
-    facts = [f"{figure(sum(report.bodies[index].mass for index in segments))} kg"]
-    facts += [counted(len(segments), "segment")] * cable + ["kinematic"] * body.kinematic
-    name = _name(body.prim or body.label)
-    line = Text(f"↺ {name}", "dim") if closes else Text.assemble((name, "bold"), " ", " · ".join(facts))
-    if joint is None:
-        return line.append("  no joint", "dim")
-    authored = f"{_name(joint.prim)} " if joint.prim and joint.prim != body.prim else ""
-    travel = (
-        [_travel(limit) for limit in joint.limits] if any(_travel(limit) != "free" for limit in joint.limits) else []
-    )
-    return line.append(f"  {authored}", "cyan").append(" · ".join([joint.type, f"{joint.dof} DOF", *travel]), "dim")
-
-
-def _name(path: str) -> str:
-    return path.rpartition("/")[2]
-
-
-def _travel(limit: Limit) -> str:
-    if limit.lower is None and limit.upper is None:
-        return "free"
-    unit = "°" if limit.angular else ""
-    lower, upper = ("∞" if bound is None else f"{bound:.4g}{unit}" for bound in (limit.lower, limit.upper))
-    return f"{'-' * (limit.lower is None)}{lower} to {upper}"
-
-
-def _totals(report: Report) -> Text:
-    counts = [counted(len(report.joints), "joint"), counted(len(report.shapes), "shape")]
-    counts += [counted(report.worlds, "world")] * (report.worlds > 1)
-    built = f"  (Newton {report.newton} on {report.device})"
-    return Text.assemble((str(report.totals), "bold"), " · ", " · ".join(counts), (built, "dim"))
-
-
-def _deformables(report: Report) -> Table:
-    table = Table(box=None, pad_edge=False)
-    for heading in ("Deformable", "Label", "World", "Ranges"):
-        table.add_column(heading, overflow="fold")
-    for row in report.deformables:
-        ranges = "  ".join(f"{name} {span}" for name, span in row.ranges.items())
-        table.add_row(*map(Text, (f"{row.family} {row.index}", row.label, str(row.world), ranges)))
-        for member in row.members if len(row.members) > 1 else ():
-            table.add_row(*map(Text, ("", f"  {member.prim}", "", f"bodies {runs(member.bodies)}")), style="dim")
-    return table
 
 
 def _entries(result: Result, settings: Settings) -> Iterator[Entry]:

@@ -8,10 +8,10 @@ import stat
 import sys
 import tempfile
 
-from newton_lsp.files import stamp_of
+from newton_lsp.files import Stamp, stamp_of
 
 
-def replace_file(path: str, data: bytes, stamp: object) -> None:
+def replace_file(path: str, data: bytes, stamp: Stamp) -> None:
     """Write beside the real path, then rename. Raises OSError, with the file untouched, unless `stamp` still holds."""
     status = os.stat(path)
     # The mode counts too: the rename would succeed on a read-only file, and for root so would the write.

@@ -1,6 +1,7 @@
 """The `full` and `concise` outputs, and the summary under them."""
 
 import os
+import sys
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -45,6 +46,12 @@ def print_summary(reports: Sequence[FileReport], stream: TextIO, preview: bool) 
     offers = [f"{safe} with --fix"] * bool(safe) + [f"{unsafe} with --fix --unsafe-fixes"] * bool(unsafe)
     if offers:
         print(f"Fixable: {', '.join(offers)}.", file=stream)
+
+
+def complain(*problems: str) -> None:
+    """Say why something could not be done."""
+    for problem in problems:
+        print(f"newton-lsp: {printable(problem)}", file=sys.stderr)
 
 
 def printable(text: str) -> str:

@@ -16,8 +16,9 @@ from newton_lsp.server.publishing import Publisher, to_lsp
 from newton_lsp.syntax.changes import TextEdit
 from newton_lsp.syntax.document import Document
 from newton_lsp.syntax.problems import ENCODING, SYNTAX
+from newton_lsp.workspace.buffers import Buffer
 from newton_lsp.workspace.diagnostics import Diagnostic
-from newton_lsp.workspace.fixing import fix_round
+from newton_lsp.workspace.fixing import fix_round, safe_edits
 from newton_lsp.workspace.suppressions import Suppressions
 
 QUICK_FIX = types.CodeActionKind.QuickFix.value
@@ -53,7 +54,11 @@ def register(server: Server, publisher: Publisher) -> None:
             actions += _quick_fixes(server, uri, document, touched[:_MAX_DIAGNOSTICS])
         if not only or any(f"{OUR_FIX_ALL}.".startswith(f"{kind}.") for kind in only):
             kind = OUR_FIX_ALL if OUR_FIX_ALL in only else FIX_ALL
-            if edits := fix_round(document, diagnostics).edits:
+            edits = fix_round(document, diagnostics).edits
+            # Editors ask for every kind whenever the cursor moves, and further rounds each cost a whole check.
+            if edits and only and published.final:
+                edits = await _all_rounds(server, buffer) or edits
+            if edits and server.documents.get(uri) is buffer:
                 actions.append(_action(server, uri, document, f"Apply all safe {NAME} fixes", kind, edits))
         return actions
 
@@ -66,6 +71,14 @@ def register(server: Server, publisher: Publisher) -> None:
         return (
             {"code": found[0].code, "name": found[0].name, "markdown": page_of(found[0])} if len(found) == 1 else None
         )
+
+
+async def _all_rounds(server: Server, buffer: Buffer) -> list[TextEdit]:
+    """Nothing if the stage worker takes too long."""
+    try:
+        return await asyncio.wait_for(server.on_stage_thread(safe_edits, server.files, buffer), _PATIENCE)
+    except TimeoutError:
+        return []
 
 
 def _on_lines(document: Document, diagnostics: Iterable[Diagnostic], range: types.Range) -> list[Diagnostic]:

@@ -1,14 +1,18 @@
 """Start-up, the editor's settings, and changes on disk."""
 
+import os
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, cast
 
 from lsprotocol import types
 
+from newton_lsp.files import SUFFIXES, real_path
 from newton_lsp.server.core import NAME, Server
 from newton_lsp.server.publishing import Publisher
 from newton_lsp.syntax.text import Encoding
+from newton_lsp.workspace.buffers import hidden_encoding
 from newton_lsp.workspace.configuration import FILE_NAMES, Configuration
 
 _WATCHED = ("**/*.{usd,usda,usdc,usdz}", *(f"**/{name}" for name in FILE_NAMES))
@@ -38,13 +42,31 @@ class Configurer:
         server.files.configuration = Configuration(self._overrides, "Editor settings", next(iter(server.folders), "."))
         server.files.files_changed()
         self._tell_problems()
+        self._reread_encodings()
         self._publisher.refresh(server.files.buffers)
+
+    def _reread_encodings(self) -> None:
+        server = self._server
+        for uri, buffer in list(server.documents.items()):
+            if buffer.document and (problem := hidden_encoding(buffer.path, buffer.document)) != buffer.problem:
+                server.documents[uri] = replace(buffer, problem=problem)
+                if server.files.buffers.get(buffer.path) is buffer:
+                    server.files.put(server.documents[uri], [])
 
     def _tell_problems(self) -> None:
         for problem in self._server.files.configuration.problems:
             if problem not in self._told:
                 self._told.add(problem)
                 self._server.tell(f"{problem} (the default is used)", types.MessageType.Warning)
+
+
+def _matters(server: Server, path: str) -> bool:
+    """Whether it is a layer or a settings file, or a folder with a layer that an open file uses."""
+    if path.lower().endswith((*SUFFIXES, *FILE_NAMES)):
+        return True
+    folder = os.path.join(real_path(path), "")
+    analyses = list(server.files.analyses.values())
+    return any(layer.startswith(folder) for analysis in analyses for layer in analysis.result.layers)
 
 
 def register(server: Server, publisher: Publisher) -> Configurer:
@@ -59,7 +81,9 @@ def register(server: Server, publisher: Publisher) -> Configurer:
     @server.feature(types.INITIALIZED)
     def initialized(_: types.InitializedParams) -> None:
         if server.supports("workspace.did_change_watched_files.dynamic_registration"):
-            options = {"watchers": [{"globPattern": pattern} for pattern in _WATCHED]}
+            # A folder that is renamed or deleted is reported by its own name, and its files not at all.
+            folders = {"globPattern": "**/*", "kind": types.WatchKind.Delete.value}
+            options = {"watchers": [*({"globPattern": pattern} for pattern in _WATCHED), folders]}
             watching = types.Registration("files", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
             server.client_register_capability(types.RegistrationParams([watching]))
 
@@ -70,7 +94,12 @@ def register(server: Server, publisher: Publisher) -> Configurer:
             configurer.override(params.settings)
 
     @server.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
-    def did_change_watched_files(_: types.DidChangeWatchedFilesParams) -> None:
+    def did_change_watched_files(params: types.DidChangeWatchedFilesParams) -> None:
+        if any(_matters(server, server.location(change.uri)) for change in params.changes):
+            configurer.reload()
+
+    @server.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
+    def did_change_workspace_folders(_: types.DidChangeWorkspaceFoldersParams) -> None:
         configurer.reload()
 
     return configurer

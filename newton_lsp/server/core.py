@@ -5,11 +5,12 @@ import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar, cast
+from pathlib import Path
+from typing import Any, TypeVar
 
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
-from pygls.uris import from_fs_path, to_fs_path
+from pygls.uris import to_fs_path
 
 from newton_lsp import __version__
 from newton_lsp.catalog.catalog import Catalog
@@ -88,7 +89,7 @@ class Server(LanguageServer):
         return [uri for uri, buffer in list(self.documents.items()) if buffer.path == path]
 
     def uri(self, path: str) -> str:
-        return next(iter(self.uris(path)), None) or cast(str, from_fs_path(path))
+        return next(iter(self.uris(path)), None) or Path(path).absolute().as_uri()
 
     # Offsets and positions
 

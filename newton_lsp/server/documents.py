@@ -26,16 +26,23 @@ def register(server: Server, publisher: Publisher) -> None:
     def did_change(params: types.DidChangeTextDocumentParams) -> None:
         uri = params.text_document.uri
         buffer = server.documents.get(uri)
-        if buffer is None or buffer.document is None:
+        if buffer is None:
             return
-        document = buffer.document
+        version, document = params.text_document.version, buffer.document
+        if document is None:  # No text is kept of it, so only a whole new one can be followed.
+            last = params.content_changes[-1:]
+            whole = [each for each in last if isinstance(each, types.TextDocumentContentChangeWholeDocument)]
+            put(uri, buffer_of(buffer.location, whole[0].text, version) if whole else replace(buffer, version=version))
+            return
         patches: list[Patch] | None = []
         for change in params.content_changes:
-            ranged = isinstance(change, types.TextDocumentContentChangePartial)
-            start, end = server.span(document, change.range) if ranged else (0, len(document.text))  # type: ignore[union-attr]
+            if isinstance(change, types.TextDocumentContentChangePartial):
+                start, end = server.span(document, change.range)
+            else:
+                start, end = 0, len(document.text)
             document, more = document.edit(start, end, change.text)
             patches = None if patches is None or more is None else patches + more
-        put(uri, replace(buffer, document=document, version=params.text_document.version), patches)
+        put(uri, replace(buffer, document=document, version=version), patches)
 
     @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
     def did_close(params: types.DidCloseTextDocumentParams) -> None:

@@ -32,9 +32,10 @@ def register(server: Server, builder: Builder) -> None:
             add_locations(getattr(row, "members", ()), entry.get("members", []))
 
     def to_json(result: Result | None) -> dict[str, Any] | None:
-        data = result.to_json() if result else None
-        for name in _LISTS if result and result.report else ():
-            assert result and data
+        if result is None:
+            return None
+        data = result.to_json()
+        for name in _LISTS if result.report else ():
             add_locations(getattr(result.report, name), data[name])
         return data
 

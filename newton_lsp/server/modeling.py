@@ -88,8 +88,9 @@ class Builder:
 
     def _send_status(self, path: str) -> None:
         analysis = self._server.files.analyses.get(path)
-        for uri in self._server.uris(path) if analysis else ():
-            assert analysis
+        if analysis is None:
+            return
+        for uri in self._server.uris(path):
             state, message = self._state(path, self._server.files.settings(analysis.buffer).model_run)
             status: dict[str, object] = {
                 "uri": uri,

@@ -8,7 +8,9 @@ from typing import NamedTuple
 from lsprotocol import types
 
 from newton_lsp.findings import Severity, Tag
+from newton_lsp.rules.tool import RULE_FAILED
 from newton_lsp.server.core import NAME, Server
+from newton_lsp.syntax.address import Span
 from newton_lsp.syntax.document import Document
 from newton_lsp.workspace.buffers import Buffer
 from newton_lsp.workspace.diagnostics import Diagnostic
@@ -75,8 +77,9 @@ class Publisher:
                 await self._analyze(path, spreads)
             except Cancelled:
                 return
-            except Exception:
+            except Exception as error:
                 logger.exception("the analysis of %s failed", path)
+                self._publish_failure(path, error)
             finally:
                 self._running = None
                 self._progressed.set()
@@ -111,6 +114,13 @@ class Publisher:
             return
         if _has_problems(buffer) or (last and _has_problems(last.buffer)):
             self._publish(uri, Published(buffer, self._diagnostics(buffer), False))
+
+    def _publish_failure(self, path: str, error: Exception) -> None:
+        """Old findings, or none, would pass for a verdict."""
+        message = f"this file was not checked, because of a bug in {NAME} ({type(error).__name__}: {error})"
+        failure = Diagnostic(RULE_FAILED, Severity.WARNING, Span(0, 0), message)
+        for uri in self._server.uris(path):
+            self._publish(uri, Published(self._server.documents[uri], [failure], True))
 
     def _publish(self, uri: str, published: Published) -> None:
         self.published[uri] = published

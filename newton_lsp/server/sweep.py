@@ -2,19 +2,28 @@
 
 import threading
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from lsprotocol import types
 
 from newton_lsp.files import real_path
+from newton_lsp.findings import Severity
+from newton_lsp.rules.usda import UNREADABLE
 from newton_lsp.server.core import NAME, Server
 from newton_lsp.server.progress import Report, with_progress
 from newton_lsp.server.publishing import Publisher, to_lsp
+from newton_lsp.syntax.address import Span
 from newton_lsp.workspace.buffers import read_buffer
+from newton_lsp.workspace.diagnostics import Diagnostic, Fault
 from newton_lsp.workspace.discovery import layers_under
+from newton_lsp.workspace.repeats import Claims, repeats
 from newton_lsp.workspace.workspace import Workspace
 
-_Sheet = tuple[str, list[types.Diagnostic]]
+
+class _Sheet(NamedTuple):
+    name: str
+    diagnostics: list[tuple[Fault | None, types.Diagnostic]]
+    claims: Claims
 
 
 def register(server: Server, publisher: Publisher) -> None:
@@ -25,8 +34,11 @@ def register(server: Server, publisher: Publisher) -> None:
         def work(report: Report, cancel: threading.Event) -> list[_Sheet]:
             return list(_closed_files(server, report, cancel))
 
+        closed = await with_progress(server, "Checking the workspace", work)
+        opened = [Claims(analysis.own_faults) for analysis in list(server.files.analyses.values())]
         sheets = {
-            server.uri(path): found for path, found in await with_progress(server, "Checking the workspace", work)
+            server.uri(sheet.name): [each for origin, each in sheet.diagnostics if origin not in repeated]
+            for sheet, repeated in zip(closed, repeats([*(sheet.claims for sheet in closed), *opened]), strict=False)
         }
         for uri in (shown | {uri for uri, found in sheets.items() if found}) - server.documents.keys():
             server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, sheets.get(uri, [])))
@@ -56,22 +68,20 @@ def _closed_files(server: Server, report: Report, cancel: threading.Event) -> It
             if cancel.is_set():
                 return
             report(f"{number} of {len(closed)}")
-            try:
-                buffer = read_buffer(name)
-            except OSError as error:
-                message = f"this file cannot be read: {error.strerror}"
-                yield (
-                    name,
-                    [
-                        types.Diagnostic(
-                            server.range(None, (0, 0)), message, types.DiagnosticSeverity.Error, source=NAME
-                        )
-                    ],
-                )
-                continue
-            workspace.put(buffer, as_on_disk=True)
-            workspace.analyze(buffer.path, every)
-            yield name, [to_lsp(server, buffer.document, each) for each in workspace.diagnostics(buffer)]
-            workspace.remove(buffer.path, as_on_disk=True)
+            yield _sheet(server, workspace, name, every)
     finally:
         workspace.close()
+
+
+def _sheet(server: Server, workspace: Workspace, name: str, shown: frozenset[str]) -> _Sheet:
+    try:
+        buffer = read_buffer(name)
+    except OSError as error:
+        failure = Diagnostic(UNREADABLE, Severity.ERROR, Span(0, 0), f"this file cannot be read: {error.strerror}")
+        return _Sheet(name, [(None, to_lsp(server, None, failure))], Claims())
+    workspace.put(buffer, as_on_disk=True)
+    workspace.analyze(buffer.path, shown)
+    found = workspace.diagnostics(buffer)
+    claims = Claims.of(workspace.analyses[buffer.path], found)
+    workspace.remove(buffer.path, as_on_disk=True)
+    return _Sheet(name, [(each.origin, to_lsp(server, buffer.document, each)) for each in found], claims)

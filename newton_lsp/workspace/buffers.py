@@ -1,5 +1,6 @@
 """A file's text as the workspace holds it, from the editor or from disk."""
 
+import codecs
 import os
 from dataclasses import dataclass
 
@@ -7,9 +8,10 @@ from newton_lsp.files import is_binary_layer, location_of, real_path, special_ki
 from newton_lsp.syntax.address import Span
 from newton_lsp.syntax.decoding import decode
 from newton_lsp.syntax.document import Document
-from newton_lsp.syntax.problems import LIMIT, WARNINGS, Problem
+from newton_lsp.syntax.problems import ENCODING, LIMIT, WARNINGS, Problem
 
 MAX_TEXT_SIZE = 512 * 2**20
+_MARKS = {codecs.BOM_UTF8: "UTF-8 with a byte order mark", codecs.BOM_UTF16_LE: "UTF-16", codecs.BOM_UTF16_BE: "UTF-16"}
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -32,14 +34,34 @@ class Buffer:
 
 
 def buffer_of(path: str, text: str, version: int = 0) -> Buffer:
+    """From an editor, which may show even a binary layer as text."""
+    if is_binary_layer(path, text[:64].encode(errors="replace")):
+        return Buffer(real_path(path), location_of(path), None, version)
     if len(text) > MAX_TEXT_SIZE:
         return _too_large(path, len(text), version)
-    return Buffer(real_path(path), location_of(path), Document.parse(text), version)
+    document = Document.parse(text)
+    return Buffer(real_path(path), location_of(path), document, version, hidden_encoding(path, document))
+
+
+def hidden_encoding(path: str, document: Document) -> Problem | None:
+    """An encoding on disk that OpenUSD refuses. An editor leaves no trace of it in the text, and keeps it on saving."""
+    if special_kind(path) or document.text.slice(0, 1) == "\ufeff":
+        return None
+    try:
+        with open(path, "rb") as file:
+            head = file.read(3)
+    except OSError:
+        return None
+    name = next((name for mark, name in _MARKS.items() if head.startswith(mark)), None)
+    message = f"this file is saved as {name}, which OpenUSD refuses; save it as plain UTF-8"
+    return Problem(ENCODING, Span(0, min(len(document.text), len("#usda"))), message) if name else None
 
 
 def buffer_from(path: str, data: bytes) -> Buffer:
     if is_binary_layer(path, data[:64]):
         return Buffer(real_path(path), location_of(path), None)
+    if len(data) > MAX_TEXT_SIZE:
+        return _too_large(path, len(data))
     decoded = decode(data)
     del data
     return Buffer(real_path(path), location_of(path), Document.parse(decoded.text), problem=decoded.problem)

@@ -1,12 +1,13 @@
 """Findings placed in text: what the editor underlines and `check` prints."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import chain, islice
 from typing import NamedTuple
 
 from newton_lsp.findings import Finding, Fix, Severity, Site, Tag
-from newton_lsp.rules.tool import NOT_ALL_CHECKED
+from newton_lsp.rules.tool import NOT_ALL_CHECKED, UNUSED_SUPPRESSION
 from newton_lsp.settings import Settings
 from newton_lsp.syntax.address import Address, Span
 from newton_lsp.syntax.document import Document
@@ -18,6 +19,17 @@ from newton_lsp.workspace.suppressions import Suppressions
 
 MAX_FINDINGS = 1000
 _START = Span(0, 0)
+
+
+class Fault(NamedTuple):
+    """What is the same in the findings that several assets make of one mistake."""
+
+    code: str
+    site: Site
+
+    @staticmethod
+    def of(finding: Finding) -> "Fault":
+        return Fault(finding.code, finding.site)
 
 
 class Note(NamedTuple):
@@ -40,11 +52,14 @@ class Diagnostic:
     tag: Tag | None = None
     remedies: tuple[Fix | Repair, ...] = ()
     """Best first. `repairs` turns them into edits."""
+    origin: Fault | None = None
+    """Set if the fault lies in another layer, and stands here at the arc that brings it in."""
 
     def repairs(self, document: Document | None) -> list[Repair]:
+        if document is None:
+            return []
         repairs = []
-        for remedy in self.remedies if document else ():
-            assert document
+        for remedy in self.remedies:
             if isinstance(remedy, Repair):
                 repairs.append(remedy)
             elif edits := edits_for(document, remedy.changes):
@@ -59,6 +74,10 @@ class Surroundings:
     document: Callable[[str], Document | None]
     excluded: Callable[[str], bool]
     arcs: Mapping[str, Site] = field(default_factory=dict)
+    reported: frozenset[Fault] = frozenset()
+    """The faults that show in their own layers, and need no arc."""
+    delegates: bool = False
+    """Whether a layer with a report of its own keeps its faults from the arcs, and from the suppressions there."""
 
 
 def diagnose(
@@ -75,16 +94,12 @@ def diagnose(
     entries = [entry for entry in entries if settings.reports(entry.code)]
     entries.sort(key=lambda entry: levels.get(entry.code, _severity(entry)).rank)
     placer = _Placer(buffer, surroundings)
-    shown: list[Diagnostic] = []
-    for index, entry in enumerate(entries):
-        if len(shown) == MAX_FINDINGS:
-            message = f"only the {MAX_FINDINGS} gravest findings are shown; there are up to {len(entries) - index} more"
-            shown.append(Diagnostic(NOT_ALL_CHECKED, Severity.INFO, _START, message))
-            break
-        shown.extend(placer.place(entry))
-    else:
-        for problem in placer.unused_suppressions(was_checked):
-            shown.extend(placer.place(problem, Tag.UNNECESSARY) if settings.reports(problem.code) else ())
+    placed = (diagnostic for entry in entries for diagnostic in placer.place(entry))
+    unused = placer.unused_suppressions(was_checked) if settings.reports(UNUSED_SUPPRESSION) else iter(())
+    shown = list(islice(chain(placed, unused), MAX_FINDINGS + 1))
+    if len(shown) > MAX_FINDINGS:
+        message = f"this file has more than {MAX_FINDINGS} findings, and only the gravest are shown"
+        shown[-1:] = [Diagnostic(NOT_ALL_CHECKED, Severity.INFO, _START, message)] * settings.reports(NOT_ALL_CHECKED)
     shown = [replace(each, severity=levels[each.code]) if each.code in levels else each for each in shown]
     return sorted(shown, key=lambda each: (each.span, each.severity.rank, each.code))
 
@@ -107,9 +122,11 @@ class _Placer:
         if diagnostic and not self._silenced(self._buffer.path, diagnostic.code, diagnostic.span):
             yield diagnostic
 
-    def unused_suppressions(self, was_checked: Callable[[str], bool]) -> Sequence[Problem]:
-        suppressions = self._suppressions_of(self._buffer.path)
-        return list(suppressions.unused(was_checked)) if suppressions else ()
+    def unused_suppressions(self, was_checked: Callable[[str], bool]) -> Iterator[Diagnostic]:
+        """To be read after every finding is placed."""
+        if suppressions := self._suppressions_of(self._buffer.path):
+            for problem in suppressions.unused(was_checked, self._surroundings.delegates):
+                yield from self.place(problem, Tag.UNNECESSARY)
 
     def _of_problem(self, problem: Problem, tag: Tag | None) -> Diagnostic:
         buffer = self._buffer
@@ -119,26 +136,32 @@ class _Placer:
         )
 
     def _of_finding(self, finding: Finding) -> Diagnostic | None:
-        site, message, fixes = finding.site, finding.message, finding.fixes
-        prim = None if finding.prim == "/" else finding.prim
-        notes = [self._note(related.site, related.message) for related in finding.related]
-        if site.layer != self._buffer.path:
-            origin = self._note(site, "the fault is here")
-            arc = self._surroundings.arcs.get(site.layer)
-            if (
-                not arc
-                or self._surroundings.excluded(site.layer)
-                or self._silenced(site.layer, finding.code, origin.span)
-            ):
-                return None
-            line = f":{origin.document.text.position(origin.span.start)[0] + 1}" if origin.document else ""
-            where = line or (f" <{site.address.path}>" if site.address.path != "/" else "")
-            site, message, fixes = arc, f"{os.path.basename(site.layer)}{where}: {message}", ()
-            notes.insert(0, origin)
-        span = self._span(site)
-        if span is None:  # The finding is older than the text, and its spec is gone.
+        is_own = finding.site.layer == self._buffer.path
+        site = finding.site if is_own else self._surroundings.arcs.get(finding.site.layer)
+        span = self._span(site) if site else None
+        if span is None:  # Also if the finding is older than the text, and its spec is gone.
             return None
-        return Diagnostic(finding.code, finding.severity, span, message, prim, tuple(notes), finding.tag, fixes)
+        prim = None if finding.prim == "/" else finding.prim
+        notes = tuple(self._note(related.site, related.message) for related in finding.related)
+        diagnostic = Diagnostic(
+            finding.code, finding.severity, span, finding.message, prim, notes, finding.tag, finding.fixes
+        )
+        return diagnostic if is_own else self._at_arc(diagnostic, Fault.of(finding))
+
+    def _at_arc(self, diagnostic: Diagnostic, fault: Fault) -> Diagnostic | None:
+        layer, address = fault.site
+        if self._surroundings.excluded(layer):
+            return None
+        if fault in self._surroundings.reported:
+            self._silenced(self._buffer.path, fault.code, diagnostic.span)  # A suppression here is still in use.
+            return None
+        origin = self._note(fault.site, "the fault is here")
+        if self._silenced(layer, fault.code, origin.span):
+            return None
+        line = f":{origin.document.text.position(origin.span.start)[0] + 1}" if origin.document else ""
+        where = line or (f" <{address.path}>" if address.path != "/" else "")
+        message = f"{os.path.basename(layer)}{where}: {diagnostic.message}"
+        return replace(diagnostic, message=message, notes=(origin, *diagnostic.notes), remedies=(), origin=fault)
 
     def _note(self, site: Site, message: str) -> Note:
         document = self._document(site.layer)

@@ -12,6 +12,7 @@ from newton_lsp.syntax.document import Document
 from newton_lsp.syntax.editing import edits_for
 from newton_lsp.syntax.problems import Repair
 from newton_lsp.syntax.text import apply_edits
+from newton_lsp.workspace.analysis import Analysis
 from newton_lsp.workspace.buffers import Buffer
 from newton_lsp.workspace.diagnostics import Diagnostic
 from newton_lsp.workspace.workspace import Workspace
@@ -24,28 +25,64 @@ class Round(NamedTuple):
     fixed: int
 
 
+class Fixed(NamedTuple):
+    draft: Buffer
+    rounds: list[Round]
+
+    @property
+    def findings(self) -> int:
+        return sum(each.fixed for each in self.rounds)
+
+
+def fix_all(workspace: Workspace, analysis: Analysis, unsafe: bool, shown: frozenset[str] | None = None) -> Fixed:
+    """Fix drafts of a buffer round by round, until nothing is left to fix. The open file stays as it is."""
+    rounds: list[Round] = []
+    seen: set[int] = set()
+    while (document := analysis.buffer.document) and len(rounds) < MAX_ROUNDS:
+        source = str(document.text)
+        seen.add(hash(source))
+        found = fix_round(document, workspace.diagnostics(analysis.buffer, analysis), unsafe)
+        source = apply_edits(source, found.edits)
+        # Two fixes that undo each other would go on for ever. A change of encoding alone leaves the text as it is.
+        if not found.fixed or (hash(source) in seen and not analysis.buffer.problem):
+            break
+        tried = workspace.try_out(replace(analysis.buffer, document=Document.parse(source), problem=None), shown)
+        if _opens(analysis) and not _opens(tried):
+            break
+        analysis = tried
+        rounds.append(found)
+    return Fixed(analysis.buffer, rounds)
+
+
 def fix_buffer(
     workspace: Workspace, buffer: Buffer, unsafe: bool, shown: frozenset[str] | None = None
 ) -> tuple[Buffer, int]:
-    """Fix an analysed buffer round by round, until nothing is left to fix. Returns it with the number of fixes."""
-    fixed = 0
-    seen: set[int] = set()
-    while buffer.document and len(seen) < MAX_ROUNDS:
-        source = str(buffer.document.text)
-        seen.add(hash(source))
-        edits, count = fix_round(buffer.document, workspace.diagnostics(buffer), unsafe)
-        source = apply_edits(source, edits)
-        # Two fixes that undo each other would go on for ever. A change of encoding alone leaves the text as it is.
-        if not count or (hash(source) in seen and not buffer.problem):
-            break
-        was_sound = _parses(workspace, buffer)
-        candidate = replace(buffer, document=Document.parse(source), problem=None)
-        _analyze(workspace, candidate, shown)
-        if was_sound and not _parses(workspace, candidate):
-            _analyze(workspace, buffer, shown)
-            break
-        buffer, fixed = candidate, fixed + count
-    return buffer, fixed
+    """Put an analysed buffer's fixed version in its place. Returns that with the number of fixes."""
+    fixed = fix_all(workspace, workspace.analyses[buffer.path], unsafe, shown)
+    if fixed.rounds:
+        workspace.put(fixed.draft)
+        workspace.analyze(buffer.path, shown)
+    return fixed.draft, fixed.findings
+
+
+def safe_edits(workspace: Workspace, buffer: Buffer) -> list[TextEdit]:
+    """The edits that do to an analysed buffer what `--fix` would."""
+    analysis = workspace.analyses.get(buffer.path)
+    if analysis is None or analysis.buffer is not buffer:
+        return []
+    draft, rounds = fix_all(workspace, analysis, unsafe=False)
+    if draft.document is None or not rounds:
+        return []
+    if len(rounds) == 1:
+        return rounds[0].edits
+    # Later rounds edit what earlier ones wrote, so one edit replaces the stretch from the first change to the last.
+    start = min(each.edits[0].start for each in rounds if each.edits)
+    length = len(draft.document.text)
+    kept = length
+    for each in reversed(rounds):
+        length -= sum(len(edit.text) - (edit.end - edit.start) for edit in each.edits)
+        kept = min([kept, *(length - edit.end for edit in each.edits)])
+    return [TextEdit(start, length - kept, draft.document.text.slice(start, len(draft.document.text) - kept))]
 
 
 def fix_round(document: Document, diagnostics: Iterable[Diagnostic], unsafe: bool = False) -> Round:
@@ -54,7 +91,7 @@ def fix_round(document: Document, diagnostics: Iterable[Diagnostic], unsafe: boo
     by_prim: dict[str, list[Fix]] = {}
     touched: dict[tuple[str, object], Change] = {}
     for diagnostic in diagnostics:
-        remedy = best_remedy(document, diagnostic, unsafe)
+        remedy = _best_remedy(document, diagnostic, unsafe)
         if isinstance(remedy, Repair):
             repairs.append((remedy.edits, 1))
         elif remedy and all(touched.get(_subject(change), change) == change for change in remedy.changes):
@@ -70,22 +107,16 @@ def fix_round(document: Document, diagnostics: Iterable[Diagnostic], unsafe: boo
     return _compatible(repairs)
 
 
-def best_remedy(document: Document | None, diagnostic: Diagnostic, unsafe: bool) -> Fix | Repair | None:
+def _best_remedy(document: Document, diagnostic: Diagnostic, unsafe: bool) -> Fix | Repair | None:
     """The one that a bulk fix would apply: a safe one, else with `unsafe` the first."""
-    for remedy in sorted(diagnostic.remedies, key=lambda remedy: not remedy.safe) if document else ():
-        assert document
+    for remedy in sorted(diagnostic.remedies, key=lambda remedy: not remedy.safe):
         if (remedy.safe or unsafe) and (isinstance(remedy, Repair) or edits_for(document, remedy.changes)):
             return remedy
     return None
 
 
-def _analyze(workspace: Workspace, buffer: Buffer, shown: frozenset[str] | None) -> None:
-    workspace.put(buffer)
-    workspace.analyze(buffer.path, shown)
-
-
-def _parses(workspace: Workspace, buffer: Buffer) -> bool:
-    return buffer.is_sound and not workspace.analyses[buffer.path].loaded.refused
+def _opens(analysis: Analysis) -> bool:
+    return analysis.buffer.is_sound and not analysis.loaded.refused and not analysis.loaded.fatal
 
 
 def _subject(change: Change) -> tuple[str, object]:

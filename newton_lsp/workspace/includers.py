@@ -15,12 +15,13 @@ MAX_SCANNED = 8 * 2**20
 
 _CANDIDATES = (".usda", ".usd", ".usdc")
 _ASSET = re.compile(r"@([^@\r\n]{1,1024}\.(?i:usd[acz]?))@")
+_COMMENTED = re.compile(r"""[\r\n][^\r\n"'@#/]*(?:#|//)[^\r\n]*\Z""")
 
 
 class Includers:
     """Looks in the layer's folder and those above it, nearest first and then by name, up to a repository's top.
 
-    A mention in a comment counts too: the stage worker, which knows better, skips an includer that turns out false.
+    Any asset path outside a line comment counts: the stage worker, which knows better, skips a false includer.
     """
 
     def __init__(
@@ -44,15 +45,22 @@ class Includers:
             chains[location, settings] = self._chosen(location, settings) or self._searched(location, settings)
         return chains[location, settings]
 
+    def reach(self, location: str, settings: Settings, unread: str | None = None) -> frozenset[str]:
+        """The real paths of the layers that one layer names, at any depth. The layer `unread` is not opened."""
+        reached: set[str] = set()
+        pending = [location]
+        for layer in pending:
+            fresh = self._includes(layer, settings) - reached if real_path(layer) != unread else frozenset()
+            reached |= fresh
+            pending += fresh
+        return frozenset(reached)
+
     def _chosen(self, location: str, settings: Settings) -> tuple[str, ...]:
         path = real_path(location)
         if path in map(real_path, settings.roots):
             return (location,)
         for root in settings.roots:
-            reached = [root]
-            for layer in reached:
-                reached.extend(self._includes(layer, settings).difference(reached))
-            if path in reached:
+            if path in self.reach(root, settings):
                 return root, location
         return ()
 
@@ -112,7 +120,8 @@ class Includers:
 
 
 def _mentions(text: str) -> list[str]:
-    return list(set(_ASSET.findall(text)))
+    matches = _ASSET.finditer(text)
+    return list({each[1] for each in matches if not _COMMENTED.search(text, max(0, each.start() - 200), each.start())})
 
 
 def _layers_in(folder: str) -> list[str]:

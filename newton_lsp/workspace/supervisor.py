@@ -13,7 +13,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-DEADLINE = 120.0
+DEADLINE = 60.0
 _POLL = 0.05
 _BOOT = "import sys; sys.path.append({home!r}); from newton_lsp.worker import main; main()"
 
@@ -24,6 +24,10 @@ class WorkerError(Exception):
 
 class WorkerDied(WorkerError):
     """The process crashed, hung or outgrew its memory. The next call starts another."""
+
+
+class WorkerCrashed(WorkerDied):
+    """The process ended by itself, or something else on the machine killed it."""
 
 
 class WorkerRaised(WorkerError):
@@ -39,8 +43,9 @@ class Cancelled(Exception):
 
 
 class _Call(NamedTuple):
-    seconds: float
-    ends: float
+    began: float
+    deadline: float
+    grace: Callable[[], float] | None
     cancel: threading.Event | None
 
 
@@ -81,10 +86,11 @@ class Worker:
         name: str,
         *arguments: object,
         deadline: float = DEADLINE,
+        grace: Callable[[], float] | None = None,
         on_progress: Callable[[Any], None] | None = None,
         cancel: threading.Event | None = None,
     ) -> Any:
-        """Run "module:function" in the process and return its result."""
+        """Run "module:function" in the process and return its result. Past the deadline, `grace` may add seconds."""
         with self._turn:
             if cancel and cancel.is_set():
                 raise Cancelled
@@ -93,9 +99,7 @@ class Worker:
             if child is None:
                 raise Cancelled
             try:
-                return child.exchange(
-                    name, arguments, _Call(deadline, time.monotonic() + deadline, cancel), on_progress
-                )
+                return child.exchange(name, arguments, _Call(time.monotonic(), deadline, grace, cancel), on_progress)
             except WorkerRaised:
                 raise
             except BaseException:
@@ -175,8 +179,8 @@ class _Child:
         except subprocess.TimeoutExpired:
             return WorkerDied("stopped answering")
         with contextlib.suppress(ValueError):
-            return WorkerDied(f"crashed ({signal.Signals(-status).name})")
-        return WorkerDied(f"crashed (exit status {status})")
+            return WorkerCrashed(f"crashed ({signal.Signals(-status).name})")
+        return WorkerCrashed(f"crashed (exit status {status})")
 
     def _guard(self, warm_up: tuple[str, ...], started: "queue.SimpleQueue[subprocess.Popen[bytes] | OSError]") -> None:
         try:
@@ -192,16 +196,16 @@ class _Child:
                 if verdict := self._judge(call, process.pid):
                     self.end(verdict)
                 time.sleep(_POLL)
-        for pipe in (process.stdin, process.stdout):
+        for pipe in filter(None, (process.stdin, process.stdout)):
             with contextlib.suppress(OSError):
-                assert pipe
                 pipe.close()
 
     def _judge(self, call: _Call, pid: int) -> Exception | None:
         if call.cancel and call.cancel.is_set():
             return Cancelled()
-        if time.monotonic() > call.ends:
-            return WorkerDied(f"gave no answer in {call.seconds:g} s")
+        overdue = time.monotonic() - call.began - call.deadline
+        if overdue > 0 and overdue > (grace := call.grace() if call.grace else 0.0):
+            return WorkerDied(f"gave no answer in {round(call.deadline + grace, 1):g} s")
         if _resident_bytes(pid) > self._memory_cap:
             return WorkerDied(f"needed more than {self._memory_cap / 2**30:.1f} GiB of memory")
         return None

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from newton_lsp.rules.registry import codes_for
 from newton_lsp.rules.tool import UNUSED_SUPPRESSION
@@ -16,18 +17,18 @@ from newton_lsp.syntax.tree import Kind
 from newton_lsp.workspace.configuration import suggest_rule
 
 _MARK = "newton-lsp:"
-_DIRECTIVE = re.compile(r"(?:#|//)[ \t]{0,8}newton-lsp:[ \t]*ignore(-file)?(?:[ \t]*\[([^\]\r\n]*)\])?")
+_DIRECTIVE = re.compile(r"(?:#|//)[ \t]{0,8}newton-lsp:[ \t]*ignore(-file)?(?![\w-])(?:[ \t]*\[([^\]\r\n]*)\])?")
 _LONG_LINE = 160
+_codes_for = lru_cache(maxsize=256)(codes_for)
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class _Directive:
     span: Span
     line: int | None
     """The line that it silences. None for the whole file."""
     selectors: dict[str, frozenset[str]]
     listing: Span | None
-    used: set[str]
 
 
 class Suppressions:
@@ -39,28 +40,42 @@ class Suppressions:
         self._by_line: dict[int | None, list[_Directive]] = {}
         for directive in self._directives:
             self._by_line.setdefault(directive.line, []).append(directive)
+        self._selectors = {
+            line: {selector: codes for each in directives for selector, codes in each.selectors.items() if codes}
+            for line, directives in self._by_line.items()
+        }
+        self._used: set[tuple[int | None, str]] = set()
 
     def silences(self, code: str, span: Span) -> bool:
         if not self._directives:
             return False
-        line = self._document.text.position(span.start)[0]
-        silenced = False
-        for directive in (*self._by_line.get(line, ()), *self._by_line.get(None, ())):
-            matching = {selector for selector, codes in directive.selectors.items() if code in codes}
-            directive.used |= matching
-            silenced = silenced or bool(matching)
-        return silenced
+        lines = self._document.text.position(span.start)[0], None
+        matching = {
+            (line, selector)
+            for line in lines
+            for selector, codes in self._selectors.get(line, {}).items()
+            if code in codes
+        }
+        self._used |= matching
+        return bool(matching)
 
-    def unused(self, was_checked: Callable[[str], bool]) -> Iterator[Problem]:
-        """After every finding has been put to `silences`: the directives that had nothing to do."""
+    def unused(self, was_checked: Callable[[str], bool], spare_arcs: bool) -> Iterator[Problem]:
+        """After every finding has been put to `silences`: the directives that had nothing to do.
+
+        `spare_arcs` passes over those that may be meant for the faults of an included layer.
+        """
         for directive in self._directives:
             if not directive.selectors:
                 message = "this comment silences nothing; name the rules, as in `ignore[NEWTON.DJ.002]`"
                 yield Problem(UNUSED_SUPPRESSION, directive.span, message, (self._without(directive, [], False),))
+            spared = spare_arcs and self._covers_an_arc(directive)
             idle = [
                 selector
                 for selector, codes in directive.selectors.items()
-                if selector not in directive.used and UNUSED_SUPPRESSION not in codes and all(map(was_checked, codes))
+                if (directive.line, selector) not in self._used
+                and UNUSED_SUPPRESSION not in codes
+                and not (spared and codes)
+                and all(map(was_checked, codes))
             ]
             if idle:
                 unknown = next((selector for selector in idle if not directive.selectors[selector]), None)
@@ -80,6 +95,10 @@ class Suppressions:
         header = text.line_span(0).end
         comment = TextEdit(header, header, f"{text.newline}# {_MARK} ignore-file[{code}]")
         yield Repair(f"Suppress {code} in this file", (self._extension(None, code) or comment,), safe=False)
+
+    def _covers_an_arc(self, directive: _Directive) -> bool:
+        text = self._document.text
+        return directive.line is None or "@" in text.slice(*text.line_span(directive.line))
 
     def _extension(self, line: int | None, code: str) -> TextEdit | None:
         listing = next((each.listing for each in self._by_line.get(line, ()) if each.selectors), None)
@@ -120,7 +139,7 @@ def _directives(document: Document) -> Iterator[_Directive]:
             names = [name.strip() for name in (match[2] or "").split(",") if name.strip()]
             listing = Span(comment.start + match.start(2), comment.start + match.end(2)) if names else None
             target = None if match[1] else next_lines.get(line, line)
-            yield _Directive(span, target, {name: codes_for(name) for name in names}, listing, set())
+            yield _Directive(span, target, {name: _codes_for(name) for name in names}, listing)
 
 
 def _erasure(text: Text, span: Span) -> TextEdit:

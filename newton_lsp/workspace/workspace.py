@@ -1,46 +1,25 @@
 """The open files and their analysis. The editor and the command line both go through here."""
 
-import os
 import threading
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from newton_lsp.catalog.catalog import Catalog
-from newton_lsp.files import Stamp, stamp_of
-from newton_lsp.findings import Finding, Severity, Site
+from newton_lsp.files import Stamp, has_utf8_name, stamp_of
 from newton_lsp.model.report import Request, Result
 from newton_lsp.rules.registry import dormant_codes
-from newton_lsp.rules.tool import WORKER_DIED
-from newton_lsp.rules.usda import UNREADABLE
 from newton_lsp.settings import Settings
-from newton_lsp.stage.protocol import CheckRequest, CheckResult
-from newton_lsp.syntax.address import Address
 from newton_lsp.syntax.changes import Patch
 from newton_lsp.syntax.document import Document
 from newton_lsp.syntax.problems import Problem
+from newton_lsp.workspace.analysis import Analysis, Analyzer
 from newton_lsp.workspace.buffers import Buffer, read_buffer
-from newton_lsp.workspace.composition import Composition
 from newton_lsp.workspace.configuration import Configuration
-from newton_lsp.workspace.diagnostics import Diagnostic, Surroundings, diagnose
-from newton_lsp.workspace.includers import Includers
+from newton_lsp.workspace.diagnostics import Diagnostic, Fault, Surroundings, diagnose
 from newton_lsp.workspace.model_state import ModelState
 from newton_lsp.workspace.modeling import Modeler, without_repeats
-from newton_lsp.workspace.stage_link import Loaded, StageLink
-from newton_lsp.workspace.supervisor import Worker, WorkerError, stage_worker
-
-
-@dataclass(frozen=True, slots=True)
-class Analysis:
-    """What the stage worker found in one version of a buffer."""
-
-    loaded: Loaded
-    result: CheckResult
-    composition: Composition = field(default_factory=Composition)
-
-    @property
-    def buffer(self) -> Buffer:
-        return self.loaded.buffer
+from newton_lsp.workspace.stage_link import Loaded
+from newton_lsp.workspace.supervisor import Worker, stage_worker
 
 
 class Workspace:
@@ -53,10 +32,11 @@ class Workspace:
         self.buffers: dict[str, Buffer] = {}
         self.analyses: dict[str, Analysis] = {}
         self.models: dict[str, ModelState] = {}
-        self._with_facts = with_facts
-        self._link = StageLink(self.worker)
-        self._includers = Includers(self._open_document, self._binary_includes)
-        self._turn = threading.RLock()
+        self._analyzer = Analyzer(
+            self.worker, self.buffers, lambda location: self.configuration.settings_for(location), with_facts
+        )
+        self._lock = threading.Lock()
+        """Keeps a result from being filed for a buffer that is closed at that moment."""
         self._read_document = lru_cache(maxsize=32)(_read_document)
 
     def close(self) -> None:
@@ -71,20 +51,21 @@ class Workspace:
         The worker reads a sound file that is `as_on_disk` by itself, which is quicker than taking its text.
         """
         self.buffers[buffer.path] = buffer
-        if not (as_on_disk and buffer.is_sound):
-            self._link.put(buffer, patches)
+        if not (as_on_disk and buffer.is_sound) and has_utf8_name(buffer.path):
+            self._analyzer.link.put(buffer, patches)
         if not as_on_disk and (patches is None or any(patch.header or patch.children for patch in patches)):
             self.files_changed()
 
     def remove(self, path: str, as_on_disk: bool = False) -> None:
-        for table in (self.buffers, self.analyses, self.models):
-            table.pop(path, None)
-        self._link.remove(path)
+        with self._lock:
+            for table in (self.buffers, self.analyses, self.models):
+                table.pop(path, None)
+        self._analyzer.link.remove(path)
         if not as_on_disk:
             self.files_changed()
 
     def files_changed(self) -> None:
-        self._includers.forget()
+        self._analyzer.includers.forget()
 
     def document(self, path: str) -> Document | None:
         """The text of any layer: its buffer if it is open, else its file. None if it is binary or cannot be read."""
@@ -112,70 +93,26 @@ class Workspace:
 
     def analyze(self, path: str, shown: frozenset[str] | None = None) -> Analysis | None:
         """Check the newest version of an open buffer. `shown` have reports of their own; by default, the open ones."""
-        with self._turn:
-            buffer = self.buffers.get(path)
-            if buffer is None:
-                return None
-            roots = self._includers.chain(buffer.location, self.settings(buffer))
-            previous = self.analyses.get(path)
-            composition = previous.composition if previous else Composition()
-            request = CheckRequest(
-                path,
-                roots,
-                self.settings(buffer).options,
-                frozenset(self.buffers) if shown is None else shown,
-                with_facts=self._with_facts,
-                known=composition.revision,
-            )
-            analysis = self._check(buffer, request)
-            if buffer.document and any(finding.code == UNREADABLE for finding in analysis.result.findings):
-                self._link.put(buffer)  # Sdf refused the file, and can say where once it has the text.
-                analysis = self._check(buffer, request)
-            if analysis.result.revision is None and len(roots) > 1 and _died(analysis.result):
-                alone = self._check(buffer, replace(request, roots=roots[-1:], partial=True))
-                findings = alone.result.findings + (() if _died(alone.result) else analysis.result.findings)
-                analysis = Analysis(alone.loaded, replace(alone.result, findings=findings))
-            result = analysis.result
-            analysis = Analysis(analysis.loaded, replace(result, facts={}), composition.after(result))
+        buffer = self.buffers.get(path)
+        if buffer is None:
+            self._analyzer.tidy()
+            return None
+        analysis = self._analyzer.analyze(buffer, self._shown(shown), self.analyses.get(path))
+        with self._lock:
             if path in self.buffers:
                 self.analyses[path] = analysis
-            return analysis
+        return analysis
+
+    def try_out(self, draft: Buffer, shown: frozenset[str] | None = None) -> Analysis:
+        """Check a text that an open file might have, and leave the file as it is."""
+        return self._analyzer.analyze(draft, self._shown(shown), is_draft=True)
 
     def ask(self, method: str, *arguments: object) -> object:
         """Call a method of the worker's session, once it has every buffer. Blocks, and raises `WorkerError`."""
-        with self._turn:
-            self._link.sync()
-            return self._link.call(method, *arguments)
+        return self._analyzer.ask(method, *arguments)
 
-    def _check(self, buffer: Buffer, request: CheckRequest) -> Analysis:
-        reading: list[str | None] = [None]
-        loaded = Loaded(buffer)
-        try:
-            loaded = self._link.sync().get(buffer.path, loaded)
-            if loaded.fatal:
-                raise loaded.fatal
-            if loaded.buffer.document is None and loaded.buffer.problem:
-                return Analysis(loaded, CheckResult(buffer.location))
-            return Analysis(loaded, self._link.call("check", request, on_progress=reading.append))
-        except WorkerError as error:
-            culprit = reading[-1] or (buffer.path if loaded.fatal else request.roots[0])
-            doing = "reading" if reading[-1] or loaded.fatal else "composing"
-            message = f"OpenUSD {error} while {doing} {os.path.basename(culprit)}, so this asset is not fully checked"
-            finding = Finding(WORKER_DIED, Severity.ERROR, Site(buffer.path, Address("/")), message)
-            return Analysis(
-                loaded, CheckResult(buffer.location, (finding,), layers=frozenset([culprit, *request.roots]))
-            )
-
-    def _open_document(self, path: str) -> Document | None:
-        buffer = self.buffers.get(path)
-        return buffer.document if buffer else None
-
-    def _binary_includes(self, location: str) -> Sequence[str]:
-        try:
-            includes: Sequence[str] = self._link.call("includes", location)
-        except WorkerError:
-            return ()
-        return includes
+    def _shown(self, shown: frozenset[str] | None) -> frozenset[str]:
+        return frozenset(self.buffers) if shown is None else shown
 
     # The model worker
 
@@ -208,8 +145,9 @@ class Workspace:
         state = ModelState.of(
             result, lambda name: texts[name].buffer.document if name in texts else self.document(name)
         )
-        if path in self.buffers:
-            self.models[path] = state
+        with self._lock:
+            if path in self.buffers:
+                self.models[path] = state
         return result
 
     def _loaded_texts(self, layers: Iterable[str]) -> dict[str, Loaded]:
@@ -218,9 +156,9 @@ class Workspace:
 
     # Results
 
-    def diagnostics(self, buffer: Buffer) -> list[Diagnostic]:
+    def diagnostics(self, buffer: Buffer, analysis: Analysis | None = None) -> list[Diagnostic]:
         """The problems of this version, with the newest findings of the workers, which may be of an earlier one."""
-        analysis, model = self.analyses.get(buffer.path), self.models.get(buffer.path)
+        analysis, model = analysis or self.analyses.get(buffer.path), self.models.get(buffer.path)
         current = analysis if analysis and analysis.buffer is buffer else None
         problems: list[Problem] = [buffer.problem] if buffer.problem else []
         problems += buffer.document.problems if buffer.document else ()
@@ -229,6 +167,7 @@ class Workspace:
         if model:
             findings += without_repeats(model.findings(self.document), findings)
         settings = self.settings(buffer)
+        arcs = analysis.result.arcs if analysis else {}
 
         def was_checked(code: str) -> bool:
             if not current or not current.result.revision or current.loaded.refused or not buffer.is_sound:
@@ -237,13 +176,18 @@ class Workspace:
             return settings.reports(code) and code not in dormant and not code.startswith("MODEL.")
 
         surroundings = Surroundings(
-            self.document, self.configuration.excludes, analysis.result.arcs if analysis else {}
+            self.document,
+            self.configuration.excludes,
+            arcs,
+            self._reported_by(arcs),
+            bool(analysis and analysis.delegates),
         )
         return diagnose(buffer, problems, findings, settings, surroundings, was_checked)
 
-
-def _died(result: CheckResult) -> bool:
-    return any(finding.code == WORKER_DIED for finding in result.findings)
+    def _reported_by(self, layers: Iterable[str]) -> frozenset[Fault]:
+        """The faults that these layers show themselves, as far as they are open."""
+        analyses = filter(None, map(self.analyses.get, layers))
+        return frozenset(fault for analysis in analyses for fault in analysis.own_faults)
 
 
 def _read_document(path: str, _: Stamp) -> Document | None:

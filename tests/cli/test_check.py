@@ -80,6 +80,7 @@ def test_users_text_stays_text_in_annotations_and_terminals(tmp_path):
         ("", ["--select=NEWTNO"], 2, "which is no rule"),
         ("traget = 1", [], 2, "newton-lsp.toml: there is no setting `traget`"),
         ("", ["-", "arm.usda"], 2, "standard input"),
+        ("", ["--stdin-filename=arm.usdc"], 2, "a binary layer cannot be checked from standard input"),
     ],
 )
 def test_exit_status(folder, settings, arguments, status, words):
@@ -108,6 +109,18 @@ def test_a_folder_of_every_format_is_checked_in_parallel_and_each_fault_shows_on
     found = [(each["path"], each["prim"]) for each in check_json(folder) if each["code"] == "NEWTON.DJ.002"]
     assert found == [("arm.usda", "/a"), ("binary.usd", "/elbow"), ("crate.usdc", "/elbow"), ("package.usdz", "/elbow")]
     assert run(folder, "check", SELECT, "--output-format=concise", "crate.usdc")[1].startswith("crate.usdc </elbow>: ")
+
+
+def test_annotations_name_files_from_the_top_of_the_checkout(folder):
+    (folder / "step").mkdir()
+    environment = os.environ | {"GITHUB_WORKSPACE": str(folder)}
+    assert ",file=arm.usda," in run(folder / "step", "check", "--output-format=github", "..", env=environment)[1]
+
+
+def test_a_closed_pipe_ends_the_run_quietly(folder):
+    with subprocess.Popen([*COMMAND, "check"], cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 141)
 
 
 def test_a_terminal_gets_a_progress_bar(folder):

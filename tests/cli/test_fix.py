@@ -92,3 +92,28 @@ run()
     )
     assert (done.returncode, file.read_bytes()) == ({"SIGINT": 130, "SIGKILL": -9}[interrupt], ODD)
     assert interrupt == "SIGKILL" or only_files(tmp_path) == ["arm.usda"]
+
+
+def test_a_file_that_is_no_layer_is_never_given_a_header(tmp_path):
+    (tmp_path / "notes.txt").write_text("some notes\n")
+    status, _, err = run(tmp_path, "check", "--fix", "notes.txt")
+    assert (status, (tmp_path / "notes.txt").read_text()) == (2, "some notes\n") and "is not a USD layer" in err
+
+
+def test_diff_tells_of_a_change_of_encoding(tmp_path, file):
+    file.write_bytes(JOINT.replace('"z"', '"Z"').replace("-0.5", "1").encode("utf-16"))
+    assert run(tmp_path, "check", SELECT, "--diff")[:2] == (1, "arm.usda would be saved as UTF-8\n")
+
+
+def test_a_diff_applies_with_a_space_in_the_name_and_a_carriage_return_in_a_line(tmp_path):
+    (tmp_path / "my arm.usda").write_bytes(JOINT.replace("kept", "kept\r# too").encode())
+    diff = run(tmp_path, "check", SELECT, "--diff", "--unsafe-fixes")[1]
+    (tmp_path / ".git").rmdir()
+    subprocess.run(["git", "apply", "-p0"], input=diff.encode(), cwd=tmp_path, check=True)
+    assert check_json(tmp_path) == []
+
+
+def test_excluded_standard_input_passes_through_unchanged(tmp_path):
+    (tmp_path / "newton-lsp.toml").write_text('exclude = ["vendor"]')
+    status, out, _ = run(tmp_path, "check", "--fix", "--stdin-filename=vendor/arm.usda", stdin=JOINT.encode())
+    assert (status, out) == (0, JOINT)

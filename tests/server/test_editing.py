@@ -2,6 +2,7 @@
 
 from lsprotocol import types
 
+from tests.harness import layer
 from tests.server.client import start_editor
 
 JOINT = """
@@ -119,3 +120,47 @@ async def test_the_whole_workspace_is_checked_on_command(tmp_path):
         editor.write("robots/closed.usda", JOINT)
         await editor.command("newton-lsp.checkWorkspace")
         assert not editor.published[closed].diagnostics
+
+
+async def test_fix_all_goes_on_while_one_fix_uncovers_another_and_leaves_the_buffer_as_it_is(tmp_path):
+    async with start_editor(tmp_path, select=ONLY) as editor:
+        file = await editor.open(JOINT.replace('"Z"', '"z"').replace("def Physics", "def physics"))
+        before = [each.code for each in await file.diagnostics()]
+        (action,) = await file.actions(only=["source.fixAll"])
+        file.replace("0.5", "0.6")
+        assert [each.code for each in await file.diagnostics()] == before
+        file.replace("0.6", "0.5")
+        file.take(action.edit)
+        assert file.text == layer(JOINT)
+
+
+async def test_an_encoding_that_the_editor_hides_is_reported_until_the_file_is_saved_without_it(tmp_path):
+    async with start_editor(tmp_path, select=ONLY) as editor:
+        (tmp_path / "a.usda").write_text(layer(JOINT), encoding="utf-8-sig")
+        file = await editor.open(JOINT, uri=(tmp_path / "a.usda").as_uri())
+        (found,) = await file.diagnostics()
+        assert "byte order mark" in found.message
+        editor.write("a.usda", JOINT)
+        file.save()
+        await file.codes()
+
+
+async def test_a_folder_that_is_renamed_refreshes_the_files_that_use_it(tmp_path):
+    async with start_editor(tmp_path, select=["STAGE.001"]) as editor:
+        editor.write("parts/joint.usda", JOINT)
+        file = await editor.open('def "a" (references = @./parts/joint.usda@) {}')
+        (tmp_path / "parts").rename(tmp_path / "pieces")
+        editor.changed_on_disk((tmp_path / "parts").as_uri())
+        await file.codes("STAGE.001")
+
+
+async def test_an_includer_that_appears_or_breaks_changes_how_a_layer_is_judged(tmp_path):
+    async with start_editor(tmp_path, select=ONLY) as editor:
+        file = await editor.open('#usda 1.0\nover "part" {\nfloat newton:friction = 1\n}', "tuning.usda")
+        asset = '#usda 1.0\n(subLayers = [@./tuning.usda@])\ndef Cube "part" {}\n'
+        for text, codes in ((asset, ["NEWTON.DJ.002"]), (asset + "def {", []), (asset, ["NEWTON.DJ.002"])):
+            editor.changed_on_disk(uri := editor.write("asset.usda", text))
+            await file.codes(*codes)
+        (tmp_path / "asset.usda").unlink()
+        editor.changed_on_disk(uri)
+        await file.codes()

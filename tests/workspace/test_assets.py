@@ -47,6 +47,28 @@ def test_a_mention_in_a_comment_is_no_includer():
     assert "a Cube" in messages(TUNING, "payload/tuning.usda", files=files)[0]
 
 
+def test_an_arc_that_is_commented_out_does_not_hide_the_true_includer():
+    files = {"a.usda": "#usda 1.0\n(subLayers = [\n  # @./payload/tuning.usda@\n])\n", "robot.usda": robot("Cube")}
+    assert "a Cube" in messages(TUNING, "payload/tuning.usda", files=files)[0]
+
+
+def test_a_second_open_asset_shows_only_the_faults_that_the_open_layer_does_not():
+    tuning = TUNING.replace("= 1", "= 1\n  float newton:frictoin = 1")
+    files = {"a.usda": robot("PhysicsRevoluteJoint"), "b.usda": robot("Cube"), "payload/tuning.usda": tuning}
+    with project(files=files, select=SELECT) as opened:
+        assert [each.text for each in opened.found(tuning, "payload/tuning.usda")] == ["newton:frictoin"]
+        assert opened.found(files["a.usda"], "a.usda") == []
+        (found,) = opened.found(files["b.usda"], "b.usda")
+    assert "is on a Cube" in found.message
+
+
+def test_a_binary_layer_that_an_editor_shows_as_text_is_still_read_from_its_file():
+    with project(select=SELECT) as opened:
+        crate(opened.folder / "joint.usd", BAD_JOINT)
+        (found,) = opened.found((opened.folder / "joint.usd").read_text(encoding="latin-1"), "joint.usd")
+    assert found.code == "NEWTON.DJ.002"
+
+
 def test_a_binary_layer_can_be_the_includer_and_shows_its_faults_at_the_arc():
     with project(select=SELECT) as opened:
         crate(opened.folder / "robot.usdc", robot("Cube", "./tuning.usda"))

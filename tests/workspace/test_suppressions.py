@@ -1,6 +1,12 @@
 import pytest
+from pxr import Sdf
 
-from tests.harness import expect, findings, fixed, layer
+from newton_lsp.syntax.address import Span
+from newton_lsp.syntax.document import Document
+from newton_lsp.syntax.text import apply_edits
+from newton_lsp.workspace.diagnostics import MAX_FINDINGS
+from newton_lsp.workspace.suppressions import Suppressions
+from tests.harness import expect, findings, fixed, layer, project
 
 SELECT = "NEWTON.DJ SCHEMA TOOL"
 
@@ -53,3 +59,63 @@ def test_a_rule_that_did_not_run_leaves_its_suppression_alone(code):
 def test_a_suppression_in_an_included_layer_holds_at_the_arc():
     files = {"j.usda": joint("float newton:armature = -1  # newton-lsp: ignore[NEWTON.DJ.002]")}
     assert expect('def "a" (references = @./j.usda@) {}', files=files, select=SELECT) == []
+
+
+def test_prose_is_no_directive():
+    assert findings(joint("# newton-lsp: ignores nothing here"), select=SELECT) == []
+
+
+def test_idle_suppressions_count_towards_the_limit():
+    lines = [f"int a{n} = 1  # newton-lsp: ignore[SCHEMA.001]" for n in range(MAX_FINDINGS + 5)]
+    with project(select=SELECT) as opened:
+        found = opened.workspace.diagnostics(opened.open(layer(joint(*lines))))
+    assert [each.code for each in found] == ["TOOL.003"] + ["TOOL.004"] * MAX_FINDINGS
+
+
+ODD_PLACES = '''#usda 1.0
+(
+    doc = """one
+    two"""
+    subLayers = [
+        @a#b.usda@,
+    ]
+)
+def Mesh "m" (
+    apiSchemas = ["A",
+        "B"]  // a remark
+)
+{
+    /* a block
+       of comment */ int a = 1 /* and
+       more */
+    int b = 1  /* closed */
+    string s = "# not a comment"
+    point3f[] points = [
+        (0, 0,
+        0),
+LONG_ARRAY
+    ]
+    float x.timeSamples = {
+        1: 2,
+    }
+    int[] wide = [WIDE]
+}'''.replace("LONG_ARRAY", ",\n".join(["(1, 2, 3), " * 9 + "(1, 2, 3)"] * 60)).replace("WIDE", "1, " * 99 + "1")
+
+
+def meaning(source):
+    parsed = Sdf.Layer.CreateAnonymous(".usda")
+    parsed.ImportFromString(source)
+    return parsed.ExportToString()
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_suppression_added_on_any_line_silences_it_and_changes_no_value(newline):
+    source = ODD_PLACES.replace("\n", newline)
+    document = Document.parse(source)
+    for line in range(document.text.line_count):
+        start = document.text.line_span(line).start
+        for repair in Suppressions(document).adding("SCHEMA.001", Span(start, start)):
+            (edit,) = repair.edits
+            after, moved = apply_edits(source, [edit]), start + len(edit.text) * (edit.start <= start)
+            assert meaning(after) == meaning(source), (line, edit)
+            assert Suppressions(Document.parse(after)).silences("SCHEMA.001", Span(moved, moved)), (line, edit)

@@ -87,6 +87,15 @@ def jointed_body(joint: Any, relationship: str) -> str | None:
     """The path of the enabled rigid body that one end of a joint holds, or None for the world."""
     targets = joint.GetRelationship(relationship).GetTargets()
     for prim in lineage(joint.GetStage().GetPrimAtPath(targets[0].GetPrimPath())) if targets else ():
+        if not prim.IsActive():
+            break
         if prim.HasAPI(UsdPhysics.RigidBodyAPI) and not is_off(prim, "physics:rigidBodyEnabled"):
             return str(prim.GetPath())
     return None
+
+
+def has_lost_child(joint: Any) -> bool:
+    """Whether a joint leads from a body to a target that is none. Newton then makes that body the world's child."""
+    child = joint.GetRelationship("physics:body1")
+    named = bool(child and child.GetTargets() and joint.GetRelationship("physics:body0"))
+    return named and jointed_body(joint, "physics:body0") is not None and jointed_body(joint, "physics:body1") is None

@@ -90,7 +90,7 @@ def _without_sdfs(builder: Any, places: Places) -> list[Finding]:
         return []
     which = "this collider" if len(labels) == 1 else f"this collider and {len(labels) - 1} more"
     message = (
-        f"There is no CUDA device here, so the signed distance field and any hydroelastic contact of {which} were "
+        f"there is no CUDA device here, so the signed distance field and any hydroelastic contact of {which} were "
         "not built; the plain geometry was checked"
     )
     return [places.finding(report.NEEDS_CUDA, Severity.INFO, labels[0] if places.prim(labels[0]) else None, message)]

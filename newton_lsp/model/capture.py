@@ -2,6 +2,7 @@
 
 import inspect
 import logging
+import re
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -12,6 +13,8 @@ from pxr import Usd, UsdUtils
 
 # What the importer's functions call the prim that they are working on.
 _PRIM_VARIABLES = ("joint_prim", "prim", "articulation_prim")
+# What the importer adds to an attachment's path to label its joints.
+_ATTACHMENT_SITE = re.compile(r"_site\d+(_anchor\d+)?$")
 
 
 class Remark(NamedTuple):
@@ -58,7 +61,7 @@ def prim_in_hand(frames: Iterable[FrameType]) -> str | None:
                 if isinstance(prim := variables.get(name), Usd.Prim) and prim:
                     return str(prim.GetPath())
             if frame.f_code.co_name == "add_joint" and str(label := variables.get("label")).startswith("/"):
-                return str(label)
+                return _ATTACHMENT_SITE.sub("", str(label))
     return None
 
 

@@ -4,13 +4,14 @@ import os
 import re
 import traceback
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from pxr import Sdf
 
 from newton_lsp.files import needs_other_resolver
 from newton_lsp.findings import Finding, Severity
 from newton_lsp.model import report
-from newton_lsp.model.authored import Authored, is_off, jointed_body, value_of
+from newton_lsp.model.authored import Authored, has_lost_child, is_off, jointed_body, value_of
 from newton_lsp.model.capture import prim_in_hand
 from newton_lsp.model.finite import non_finite_source
 from newton_lsp.model.groups import Groups
@@ -76,6 +77,16 @@ def known_failure(error: Exception, authored: Authored, places: Places) -> Findi
     if isinstance(error, ImportError):
         message = f"No Newton model was built: this asset needs a package that is not installed ({error.name or text})"
         return places.finding(report.NOT_BUILT, Severity.INFO, _prim_at_fault(error, places), message)
+    if re.search("Reversed joints|cycle at body -1", text) and (path := _second_parent(authored)):
+        message = (
+            "Newton rejects this joint: physics:body1 names no rigid body, so the joint makes the world a second "
+            "parent of its physics:body0"
+        )
+        return places.finding(report.NOT_BUILT, Severity.ERROR, path, message, "physics:body1")
+    if match := re.search(r"is kinematic but is attached to parent body \d+ \('(.*?)'", text):
+        message = f"Newton rejects this body: it is kinematic and the child of {short(match[1])}; only a base can be"
+        path = named_prim(text, places)
+        return places.finding(report.NOT_BUILT, Severity.ERROR, path, message, "physics:kinematicEnabled")
     for cue, message in _JOINT_FAULTS:
         if cue in text:
             return places.finding(report.NOT_BUILT, Severity.ERROR, named_prim(text, places), message)
@@ -104,13 +115,27 @@ def _prim_at_fault(error: Exception, places: Places) -> str | None:
     return path if places.prim(path) else None
 
 
+def _tree_joints(authored: Authored) -> dict[str, Any]:
+    return {
+        path: joint
+        for path, joint in authored.joints.items()
+        if not is_off(joint, "physics:jointEnabled") and not value_of(joint, "physics:excludeFromArticulation")
+    }
+
+
+def _second_parent(authored: Authored) -> str | None:
+    """The joint that has lost its child, for which Newton blames the sound one above it."""
+    joints = _tree_joints(authored)
+    children = {jointed_body(joint, "physics:body1") for joint in joints.values()}
+    lost = (path for path, joint in joints.items() if has_lost_child(joint))
+    return next((path for path in lost if jointed_body(joints[path], "physics:body0") in children), None)
+
+
 def _loop(authored: Authored, places: Places, root: str | None) -> Finding:
     """Newton names a body by its index; the author needs the joint that closes the loop."""
     connected: Groups[str | None] = Groups()
     pairs = set()
-    for path, joint in authored.joints.items():
-        if is_off(joint, "physics:jointEnabled") or value_of(joint, "physics:excludeFromArticulation"):
-            continue
+    for path, joint in _tree_joints(authored).items():
         pair = jointed_body(joint, "physics:body0"), jointed_body(joint, "physics:body1")
         if pair in pairs or pair == (None, None):
             continue

@@ -54,7 +54,7 @@ def non_finite(built: Built) -> Iterator[Finding]:
         message = f"{name} is not finite, and Newton takes it into the model as it is; the simulation cannot recover"
         yield built.places.finding(report.NON_FINITE, Severity.ERROR, path, message, name)
     for path, quantity in () if sourced else quantities.items():
-        message = f"The {quantity} of this prim is not finite in Newton's model; the simulation cannot recover"
+        message = f"the {quantity} of this prim is not finite in Newton's model; the simulation cannot recover"
         yield built.places.finding(report.NON_FINITE, Severity.ERROR, path, message)
 
 

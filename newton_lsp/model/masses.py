@@ -60,7 +60,7 @@ def invented_inertia(built: Built) -> Iterator[Finding]:
             continue
         if not _inertia_attribute(built.authored.bodies[path]):
             message = (
-                "This body has a mass but no inertia and no collider, so Newton gives it the inertia of a small "
+                "this body has a mass but no inertia and no collider, so Newton gives it the inertia of a small "
                 "sphere; set physics:diagonalInertia"
             )
             yield built.places.finding(report.MASS_REPLACED, Severity.WARNING, path, message)
@@ -83,7 +83,7 @@ def massless_bodies(built: Built) -> Iterator[Finding]:
     for body, path in enumerate(built.body_prims):
         if path and built.welded.find(body) == body and built.moves(body) and totals[body] == 0:
             effect = "solvers hold it still or reject it" if body in jointed else "it never moves"
-            message = f"This body has no mass in Newton's model, so {effect}; set physics:mass, or give it a collider"
+            message = f"this body has no mass in Newton's model, so {effect}; set physics:mass, or give it a collider"
             yield built.places.finding(report.MASSLESS, Severity.WARNING, path, message)
 
 
@@ -99,7 +99,7 @@ def mass_ratios(built: Built) -> Iterator[Finding]:
         if far / near >= _CARRIED_RATIO or near / far >= _ANY_RATIO:
             names = [short(builder.body_label[body]) for body in (parent, child)]
             message = (
-                f"This joint connects {figure(near)} kg ({names[0]}) to {figure(far)} kg ({names[1]}), a ratio of "
+                f"this joint connects {figure(near)} kg ({names[0]}) to {figure(far)} kg ({names[1]}), a ratio of "
                 f"{figure(max(far / near, near / far))}; iterative solvers let such a joint stretch or jitter, so "
                 "check both masses"
             )

@@ -42,13 +42,13 @@ def _missing_rigid(built: Built) -> Iterator[tuple[str, str, str, str | None]]:
     authored, imported = built.authored, built.imported
     for path, prim in authored.bodies.items():
         if path not in imported["path_body_map"] and not is_off(prim, "physics:rigidBodyEnabled"):
-            yield path, "This rigid body is not in Newton's model", "", None
+            yield path, "this rigid body is not in Newton's model", "", None
     for path, prim in authored.joints.items():
         if path not in imported["path_joint_map"] and _joint_is_expected(built, prim):
             ends = jointed_body(prim, "physics:body0"), jointed_body(prim, "physics:body1")
             yield (
                 path,
-                "This joint is not in Newton's model",
+                "this joint is not in Newton's model",
                 "" if any(ends) else "neither end is on a rigid body",
                 None,
             )
@@ -56,7 +56,7 @@ def _missing_rigid(built: Built) -> Iterator[tuple[str, str, str, str | None]]:
         if path not in imported["path_shape_map"] and _collider_is_expected(built, prim):
             yield (
                 path,
-                "This collider is not in Newton's model",
+                "this collider is not in Newton's model",
                 f"Newton has no shape for a {prim.GetTypeName()}",
                 None,
             )
@@ -67,7 +67,7 @@ def _joint_is_expected(built: Built, joint: Any) -> bool:
         return False
     ends = [joint.GetRelationship(name).GetTargets() for name in ("physics:body0", "physics:body1")]
     held = [built.places.prim(str(targets[0])) for targets in ends if targets]
-    if any(prim and is_off(prim, "physics:rigidBodyEnabled") for prim in held):
+    if any(prim and (not prim.IsActive() or is_off(prim, "physics:rigidBodyEnabled")) for prim in held):
         return False
     # Collapsing takes the fixed joints, and with them any joint whose two ends have become one body.
     return not built.collapsed
@@ -88,7 +88,7 @@ def _missing_deformable(built: Built) -> Iterator[tuple[str, str, str, str | Non
         prim, source = built.places.prim(path), built.sources.get(path)
         if source is None:
             if not any(is_off(owner, "physics:bodyEnabled") for owner in lineage(prim)):
-                yield path, f"This deformable {family} is not in Newton's model", "", None
+                yield path, f"this deformable {family} is not in Newton's model", "", None
         elif source.elements < (expected := _element_count(prim, family)):
             elements, name, guess = _ELEMENTS[family]
             yield path, f"Newton's model lacks {expected - source.elements} of these {expected} {elements}", guess, name
@@ -150,7 +150,7 @@ def unarticulated(built: Built, severity: Severity) -> Iterator[Finding]:
         if articulation < 0 and parent >= 0 and child not in reached and path
     ]
     if loose:
-        subject = "This joint is" if len(loose) == 1 else f"This joint and {len(loose) - 1} more are"
+        subject = "this joint is" if len(loose) == 1 else f"this joint and {len(loose) - 1} more are"
         message = (
             f"{subject} in no articulation, so Newton refuses the model unless it is finalized with "
             "skip_validation_joints=True; apply PhysicsArticulationRootAPI above the mechanism"

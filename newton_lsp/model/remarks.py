@@ -8,6 +8,7 @@ from pxr import Usd, UsdPhysics
 
 from newton_lsp.findings import Finding, Severity, Tag
 from newton_lsp.model import report
+from newton_lsp.model.authored import has_lost_child
 from newton_lsp.model.capture import Remark
 from newton_lsp.model.places import Places
 
@@ -83,12 +84,12 @@ _WORDINGS = (
     ),
     _Wording(
         r"unable to derive positive (?:unit-density mass|collider volume)",
-        "This collider encloses no volume, so it adds no mass to its body in Newton; check its size, or set the "
+        "this collider encloses no volume, so it adds no mass to its body in Newton; check its size, or set the "
         "body's physics:mass and physics:diagonalInertia",
     ),
     _Wording(
         r"Non-uniform scaling of spheres",
-        "This sphere is scaled unevenly, but Newton collides it as a round sphere; use a mesh for an ellipsoid",
+        "this sphere is scaled unevenly, but Newton collides it as a round sphere; use a mesh for an ellipsoid",
         "xformOp:scale",
     ),
     _Wording(
@@ -99,11 +100,11 @@ _WORDINGS = (
     ),
     _Wording(
         _PARALLEL,
-        "Another joint already connects these bodies; what Newton does with parallel joints depends on the solver",
+        "another joint already connects these bodies; what Newton does with parallel joints depends on the solver",
     ),
     _Wording(
         r"shape\(s\) with gap < 0",
-        "The contact gap is negative, so Newton can miss collisions with this collider; make it 0 or more",
+        "the contact gap is negative, so Newton can miss collisions with this collider; make it 0 or more",
         "newton:contactGap",
     ),
     _Wording(
@@ -118,7 +119,7 @@ _WORDINGS = (
     ),
     _Wording(
         r"remesh_convex_hull: input point cloud is (\w+)",
-        r"This mesh's points are \1, so its convex hull has no volume and adds no mass in Newton",
+        r"this mesh's points are \1, so its convex hull has no volume and adds no mass in Newton",
         "points",
     ),
     _Wording(
@@ -146,13 +147,13 @@ _WORDINGS = (
     ),
     _Wording(
         r"Deformable curve '.*' is unavailable after collapse_fixed_joints",
-        "Collapsing fixed joints merges every segment of this curve into another body, so the model has no curve "
+        "collapsing fixed joints merges every segment of this curve into another body, so the model has no curve "
         "for it; build without collapsing to keep it",
         code=report.CURVE_COLLAPSED,
     ),
     _Wording(
         r"does not preserve FIXED loop-closing joints",
-        "Collapsing fixed joints may merge or drop this loop-closing joint, which opens its loop",
+        "collapsing fixed joints may merge or drop this loop-closing joint, which opens its loop",
     ),
 )
 
@@ -188,9 +189,11 @@ def _one_note_on_initial_state(findings: list[Finding]) -> list[Finding]:
 
 def _is_harmless(remark: Remark, places: Places) -> bool:
     if _PARALLEL in remark.text:
+        if not (culprit := places.prim(remark.prim)):
+            return False
         # The joint of an attachment to a cable's first segment always has the cable's free joint beside it.
-        culprit = places.prim(remark.prim)
-        return bool(culprit) and culprit.GetTypeName() == "PhysicsAttachment"
+        # One that has lost its child is parallel only in Newton's reading, and the rules name the cause.
+        return culprit.GetTypeName() == "PhysicsAttachment" or has_lost_child(culprit)
     # Exporters put PhysicsCollisionAPI on a body as well as on the shapes below it, which do collide.
     prim = places.prim(named_prim(remark.text, places)) if _NOT_A_SHAPE in remark.text else None
     below = Usd.PrimRange(prim, Usd.TraverseInstanceProxies()) if prim else ()

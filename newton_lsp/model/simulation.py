@@ -30,7 +30,7 @@ def simulate(built: Built, model: Any, seconds: float, progress: Callable[[str],
 
 def _run(built: Built, model: Any, seconds: float, progress: Callable[[str], None]) -> Simulation:
     if not model.body_count and not model.particle_count:
-        return Simulation("passed", _SOLVER, 0.0, 0, "The model has nothing that moves")
+        return Simulation("passed", _SOLVER, 0.0, 0, "the model has nothing that moves")
     pipeline, solver = pipeline_for(model), newton.solvers.SolverVBD(model)
     state, following, control, contacts = model.state(), model.state(), model.control(), pipeline.contacts()
     gravity = float(np.linalg.norm(model.gravity.numpy(), axis=-1).max())
@@ -48,7 +48,7 @@ def _run(built: Built, model: Any, seconds: float, progress: Callable[[str], Non
                 return _divergence(built, model, kind, worst, float(speeds[worst]), step)
         if step % 24 == 0:
             progress(f"Simulating: {step * _STEP:.1f} of {seconds:g} s")
-    return Simulation("passed", _SOLVER, steps * _STEP, steps, f"Nothing went non-finite or ran away in {seconds:g} s")
+    return Simulation("passed", _SOLVER, steps * _STEP, steps, f"nothing went non-finite or ran away in {seconds:g} s")
 
 
 def _speeds(model: Any, state: Any) -> dict[str, Any]:
@@ -64,10 +64,10 @@ def _speeds(model: Any, state: Any) -> dict[str, Any]:
 
 def _divergence(built: Built, model: Any, kind: str, index: int, speed: float, step: int) -> Simulation:
     if kind == "body":
-        prim, name = built.body_prims[index % built.model.body_count], f"Body {model.body_label[index]}"
+        prim, name = built.body_prims[index % built.model.body_count], f"body {model.body_label[index]}"
     else:
         prim = built.particle_prim(index % built.model.particle_count)
-        name = f"Particle {index} of {prim}"
+        name = f"particle {index} of {prim}"
     outcome, event = (
         ("non-finite", "goes non-finite") if math.isnan(speed) else ("runaway", f"runs away at {figure(speed)} m/s")
     )

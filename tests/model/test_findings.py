@@ -133,7 +133,7 @@ FAULTS = [
         "parallel joint",
         [A, B, AB, joint("again", "a", "b", EXCLUDED)],
         "MODEL.003 warning /W/again",
-        "Another joint",
+        "another joint",
         root=True,
     ),
     case(
@@ -298,3 +298,24 @@ def test_instances_share_a_fault_but_not_their_placement(modeler, write):
     result = modeler.build(Request(root, root))
     assert found(result) == ["MODEL.006 warning /W/a.physics:mass", "MODEL.010 warning /W/y"]
     assert [finding.site.layer for finding in result.findings] == [part, root]
+
+
+def test_an_attachment_on_the_first_segment_is_no_parallel_joint(build):
+    types = 'uniform token physics:type0 = "segment"', 'uniform token physics:type1 = "xform"'
+    site = "int[] physics:indices0 = [0]", "vector3f[] physics:coords0 = [(0.5, 0, 0)]"
+    hook = prim("PhysicsAttachment", "hook", "rel physics:src0 = </W/c>", *types, *site)
+    result = build(cable("c", line(4)), hook)
+    assert [each.message for each in result.findings] == []
+    assert any("hook" in joint.label for joint in result.report.joints)
+
+
+@pytest.mark.parametrize("anchor", ["", joint("w", None, "a")], ids=["floating", "fixed"])
+def test_the_joint_that_lost_its_child_is_blamed(build, anchor):
+    result = build(A, B, 'def Xform "c" (active = false) {}\n', anchor, AB, BC, root=True)
+    assert [(each.code, each.site.address.path) for each in result.findings] == [("MODEL.001", "/W/bc.physics:body1")]
+
+
+def test_a_kinematic_link_is_explained(build):
+    (finding,) = build(A, ball("b", 1, KINEMATIC), AB, root=True).findings
+    assert finding.site.address.path == "/W/b.physics:kinematicEnabled"
+    assert "the child of a" in finding.message

@@ -28,7 +28,7 @@ def test_the_particle_that_goes_non_finite_is_named(build):
     result = build(cloth("c"), soft("s", tip="nan"), simulate=1)
     run = result.report.simulation
     assert (run.outcome, run.prim, run.steps) == ("non-finite", "/W/s", 1)
-    assert run.message.startswith("Particle ")
+    assert run.message.startswith("particle ")
 
 
 def test_a_model_that_the_solver_refuses_is_not_called_a_pass(build):

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Protocol
 
 from newton_lsp.findings import Finding, Fix, Related, Severity, Site, Tag
+from newton_lsp.model.report import counted
 
 
 class _Reporter(Protocol):
@@ -58,8 +59,7 @@ def join(words: Sequence[str], conjunction: str = "or") -> str:
     return f"{', '.join(words[:-1])} {conjunction} {words[-1]}" if len(words) > 1 else "".join(words)
 
 
-def count(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{number} {noun if number == 1 else plural or noun + 's'}"
+count = counted
 
 
 def closest(word: str, candidates: Iterable[str], cutoff: float = 0.8, key: Callable[[str], str] = str) -> str | None:

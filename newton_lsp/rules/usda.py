@@ -2,7 +2,7 @@
 
 from newton_lsp.rules.registry import declare
 
-SYNTAX_ERROR = declare(
+declare(
     "USDA.001",
     "syntax-error",
     """OpenUSD cannot parse this statement.
@@ -122,7 +122,7 @@ UNREADABLE = declare(
     """,
 )
 
-TOO_LARGE = declare(
+declare(
     "USDA.006",
     "limit-exceeded",
     """The file is larger, or nests deeper, than newton-lsp reads.

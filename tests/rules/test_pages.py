@@ -10,7 +10,7 @@ from tests.harness import findings
 from tests.paths import ROOT
 
 # Their faults cannot be shown in one text, or need the model.
-WITHOUT_EXAMPLES = ("MODEL.", "TOOL.001", "TOOL.002", "TOOL.003", "USDA.005", "USDA.006")
+WITHOUT_EXAMPLES = ("MODEL.", "STAGE.007", "TOOL.001", "TOOL.002", "TOOL.003", "USDA.005", "USDA.006")
 WITH_EXAMPLES = [code for code in all_rules() if not code.startswith(WITHOUT_EXAMPLES)]
 
 

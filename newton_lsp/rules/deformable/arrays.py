@@ -11,7 +11,7 @@ import numpy.typing as npt
 from newton_lsp.findings import Finding, Fix, Site
 from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import error, show
-from newton_lsp.rules.schema.spelling import near_miss
+from newton_lsp.rules.schema.slips import is_misspelt
 from newton_lsp.syntax.changes import Change
 
 if TYPE_CHECKING:
@@ -88,13 +88,6 @@ def non_finite(points: Array) -> str | None:
         return None
     bad = np.asarray(~np.isfinite(points).all(axis=1))
     return f"point {first(bad)} is {show(tuple(points[first(bad)].tolist()))}{and_more(bad, 'such points')}"
-
-
-def is_misspelt(prim: Prim, name: str) -> bool:
-    """Whether a property that is absent was probably written under a wrong name, which is reported as such."""
-    declared, catalog = prim.kind.properties, prim.scene.catalog
-    unknown = (each for each in prim.opinions if each not in declared and not catalog.declarations(each))
-    return near_miss(name, unknown, 2 if ":" in name else 1) is not None
 
 
 def lacking(prim: Prim, name: str, noun: str, *fixes: Fix | None) -> Iterator[Finding]:

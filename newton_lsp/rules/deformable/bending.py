@@ -15,7 +15,6 @@ from newton_lsp.rules.deformable.arrays import (
     and_more,
     first,
     integers,
-    is_misspelt,
     lengths,
     numbers,
     rewrite,
@@ -26,6 +25,7 @@ from newton_lsp.rules.deformable.families import CLOTH
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import count, show, warning
+from newton_lsp.rules.schema.slips import is_misspelt
 
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim

@@ -17,7 +17,6 @@ from newton_lsp.rules.deformable.arrays import (
     first,
     has_volume,
     integers,
-    is_misspelt,
     lacking,
     lengths,
     non_finite,
@@ -29,6 +28,7 @@ from newton_lsp.rules.deformable.families import CABLE, simulated
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import count, error
+from newton_lsp.rules.schema.slips import is_misspelt
 
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim

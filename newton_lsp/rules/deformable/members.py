@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from newton_lsp.findings import Finding, Related, Tag
-from newton_lsp.rules.deformable.arrays import POINTS, is_misspelt, non_finite, numbers, removal
+from newton_lsp.rules.deformable.arrays import POINTS, non_finite, numbers, removal
 from newton_lsp.rules.deformable.cloth import empty_array, read_mesh, topology_fault
 from newton_lsp.rules.deformable.families import (
     CABLE,
@@ -26,6 +26,7 @@ from newton_lsp.rules.deformable.families import (
 from newton_lsp.rules.registry import check, declare, rule
 from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import count, hint, warning
+from newton_lsp.rules.schema.slips import is_misspelt
 from newton_lsp.stage.mechanism import COLLIDER
 
 if TYPE_CHECKING:

@@ -14,7 +14,6 @@ from newton_lsp.rules.deformable.arrays import (
     and_more,
     first,
     integers,
-    is_misspelt,
     lengths,
     non_finite,
     numbered,
@@ -30,6 +29,7 @@ from newton_lsp.rules.deformable.volumes import REST_INDICES as REST_TETS
 from newton_lsp.rules.deformable.volumes import read_volume, signed_volumes
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import count, show, tidy, warning
+from newton_lsp.rules.schema.slips import is_misspelt
 
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from newton_lsp.findings import Finding, Fix, Site
-from newton_lsp.rules.deformable.arrays import is_misspelt
 from newton_lsp.rules.deformable.families import (
     BODY,
     CABLE,
@@ -21,7 +20,8 @@ from newton_lsp.rules.deformable.families import (
     simulated,
 )
 from newton_lsp.rules.repairs import fix
-from newton_lsp.rules.reporting import closest, error
+from newton_lsp.rules.reporting import closest, error, warning
+from newton_lsp.rules.schema.slips import is_misspelt
 from newton_lsp.syntax.changes import SetValue
 
 if TYPE_CHECKING:
@@ -109,6 +109,9 @@ def dangling(source: Source, noun: str) -> Iterator[Finding]:
     if not source.path and len(opinions) == 1 and (written := opinions[0].targets):
         message = f"{source.name} names {written[0]}, outside the referenced prim, so OpenUSD drops the target"
         yield error(opinions[0].site(entry=written[0]), f"{message}; set it in the layer that has both prims")
+    if source.path and (inactive := scene.deactivated(source.path)):
+        message = f"{source.name} names {source.path}, but {inactive.name} is deactivated, so Newton skips this {noun}"
+        yield warning(source.site, f"{message}; deactivate it too")
     if not source.path or not scene.surely_missing(source.path):
         return
     above, _, name = source.path.rpartition("/")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from newton_lsp.catalog.entries import Deprecation, Engine, Property
 from newton_lsp.findings import Finding, Fix, Site, Tag
+from newton_lsp.rules.physics.axes import ONE_AXIS
 from newton_lsp.rules.registry import check, rule
 from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import hint, tidy, warning
@@ -21,7 +22,6 @@ CODE = "NEWTON.DEP.101"
 MATERIAL_API = "NewtonMaterialAPI"
 SOLREF = "mjc:solref"
 _SPRING = ("newton:contactStiffness", "newton:contactDamping")
-_ONLY_AXIS = {"PhysicsRevoluteJoint": "angular", "PhysicsPrismaticJoint": "linear"}
 
 
 @rule(CODE, "newton-deprecated-name", partial=True)
@@ -95,7 +95,7 @@ def _migration(prim: Prim, prop: Property, deprecation: Deprecation, site: Site)
         return fix(f"Remove {name}, which {new} overrides", edit.remove(name), safe=True) if superseded else None
     if home is prim:
         # A per-axis value spreads to all axes under the new name.
-        same_reach = name.count(":") == 1 or name.split(":")[1] == _ONLY_AXIS.get(prim.type)
+        same_reach = name.count(":") == 1 or name.split(":")[1] == ONE_AXIS.get(prim.type)
         safe = same_reach and prim.number(name) != math.inf
         return None if new in prim.opinions else fix(f"Rename to {new}", edit.rename(name, new), safe=safe)
     value = prim.number(name)

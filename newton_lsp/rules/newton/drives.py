@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from newton_lsp.catalog.entries import Kind, Property
 from newton_lsp.findings import Finding
 from newton_lsp.rules.newton.mimic import is_follower
+from newton_lsp.rules.physics.axes import DRIVE, ONE_AXIS
 from newton_lsp.rules.registry import check, rule
 from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import count, error, join, show, warning
@@ -21,9 +22,7 @@ if TYPE_CHECKING:
 
 CODE = "NEWTON.DJ.001"
 ACTUATOR, TARGETS = "NewtonActuator", "newton:targets"
-DRIVE = "PhysicsDriveAPI"
 _CONTROLS = ("NewtonPDControlAPI", "NewtonPIDControlAPI", "NewtonNeuralControlAPI")
-_ONE_AXIS = {"PhysicsRevoluteJoint": "angular", "PhysicsPrismaticJoint": "linear"}
 _BOUNDS = ("newton:integralMax", "newton:maxEffort", "newton:maxMotorEffort", "newton:saturationEffort")
 
 
@@ -71,7 +70,7 @@ def actuator_target(prim: Prim) -> Iterator[Finding]:
         message = f"this actuator has no {TARGETS}, so Newton's import fails; name its joint, or deactivate it"
         yield error(prim.value_site(TARGETS), message)
     joint = prim.scene.prim(paths[0]) if paths else None
-    if joint and joint.complete and joint.type not in _ONE_AXIS:
+    if joint and joint.complete and joint.type not in ONE_AXIS:
         message = f"{joint.path} is {joint.described}; name a revolute or prismatic joint, or Newton's import fails"
         yield error(prim.target_site(TARGETS, joint.path), message)
     elif len(paths) > 1:
@@ -116,7 +115,7 @@ def _actuated(scene: Scene) -> dict[Prim, bool]:
 def driven(prim: Prim) -> Iterator[Finding]:
     if prim.has("PhysicsFixedJoint"):
         return
-    own_axis = _ONE_AXIS.get(prim.type)
+    own_axis = ONE_AXIS.get(prim.type)
     axes = [axis for axis in prim.kind.instances(DRIVE) if own_axis in (None, axis)]
     for axis in axes:
         yield from _force_limit(prim, axis)

@@ -194,13 +194,13 @@ def tensors_disagree(prim: Prim) -> Iterator[Finding]:
     if np.abs(tensor - standard).max() <= allowed:
         return
     same_moments = np.abs(np.linalg.eigvalsh(tensor) - sorted(moments)).max() <= allowed
-    cause = "its axes differ: it must be in the body's frame" if same_moments else "its principal moments differ"
+    cause = "it is not in the body's frame" if same_moments else "its principal moments differ"
     site = prim.value_site(INERTIA)
     edit = Edit(prim, site)
     yield warning(
         site,
-        f"{INERTIA} disagrees with {DIAGONAL} and {AXES}, which give {show(_written(standard))}; {cause}."
-        " Newton uses this tensor, and other engines that one",
+        f"{INERTIA} disagrees with {DIAGONAL} and {AXES}, which give {show(_written(standard))}; {cause}, "
+        "so Newton and other engines turn the body differently",
         None if _impossible(standard) else fix(f"Match {DIAGONAL}", edit.set(INERTIA, _written(standard))),
         fix(f"Remove {INERTIA}", edit.remove(INERTIA)),
         related=[Related(prim.value_site(DIAGONAL), f"{DIAGONAL} is set here")],

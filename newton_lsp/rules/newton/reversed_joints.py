@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, TypeAlias
 from newton_lsp.catalog.entries import Engine
 from newton_lsp.findings import Finding, Fix, Site
 from newton_lsp.rules.physics.articulations import EQUALITIES
+from newton_lsp.rules.physics.axes import ONE_AXIS
+from newton_lsp.rules.physics.links import is_torn
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import error, tidy
@@ -73,7 +75,7 @@ def reversed_joint(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    joint = joints.at(prim) if _reversed.at(prim) else None
+    joint = joints.at(prim) if backward_joints.at(prim) and not is_torn(prim) else None
     if joint and joint.body0 and joint.body1:
         site = prim.value_site(ENDS[0])
         yield error(
@@ -85,7 +87,7 @@ def reversed_joint(prim: Prim) -> Iterator[Finding]:
 
 
 @Table
-def _reversed(scene: Scene) -> dict[Prim, bool]:
+def backward_joints(scene: Scene) -> dict[Prim, bool]:
     distinct = {id(mechanism): mechanism for mechanism in mechanisms(scene).values()}.values()
     return {prim: True for each in distinct if each.roots and each.certain for prim in _against_the_tree(each)}
 
@@ -139,7 +141,7 @@ def _likeliest_base(neighbours: dict[Node, dict[Node, None]], pairs: dict[tuple[
 def _swap(prim: Prim, site: Site) -> Fix | None:
     edit = Edit(prim, site)
     ends = [prim.opinion(end) for end in ENDS]
-    one_axis = prim.has("PhysicsRevoluteJoint", "PhysicsPrismaticJoint")
+    one_axis = prim.has(*ONE_AXIS)
     changes: list[Change | None] = []
     for side, end in enumerate(ends):
         other = 1 - side

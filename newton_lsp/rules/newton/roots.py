@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from newton_lsp.catalog.entries import Engine
 from newton_lsp.findings import Finding, Related
-from newton_lsp.rules.physics.articulations import EQUALITIES
+from newton_lsp.rules.physics.articulations import EQUALITIES, lacks_root, root_home
 from newton_lsp.rules.registry import STAGE, check, of_schemas, rule
 from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import count, error, warning
 from newton_lsp.stage.derived import Derived, Table
 from newton_lsp.stage.engines import has_physics
-from newton_lsp.stage.mechanism import BODY, JOINT, ROOT, Mechanism, articulation_of, joints, mechanisms
+from newton_lsp.stage.mechanism import JOINT, ROOT, articulation_of, joints, mechanisms
 
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim
@@ -105,14 +104,8 @@ def explicit_self_collision(prim: Prim) -> Iterator[Finding]:
         )
 
 
-class _Orphans(NamedTuple):
-    joints: tuple[Prim, ...]
-    home: Prim
-    """Where their root belongs."""
-
-
 @Table
-def _orphans(scene: Scene) -> dict[Prim, _Orphans]:
+def _orphans(scene: Scene) -> dict[Prim, tuple[Prim, ...]]:
     """The joints that Newton refuses, under the first of each mechanism."""
     table = mechanisms(scene)
     between_bodies = [
@@ -130,22 +123,7 @@ def _orphans(scene: Scene) -> dict[Prim, _Orphans]:
     for joint, parent, child in between_bodies:
         if child not in articulated and table[parent].certain and table[child].certain:
             by_base.setdefault(table[child].bodies[0], []).append(joint.prim)
-    held = _held_by_ancestors(scene.prims(BODY, ROOT) if by_base else ())
-    return {found[0]: _Orphans(tuple(found), _home(table[base], held)) for base, found in by_base.items()}
-
-
-def _held_by_ancestors(prims: Iterable[Prim]) -> Counter[Prim]:
-    return Counter(ancestor for prim in prims for ancestor in prim.ancestors())
-
-
-def _home(mechanism: Mechanism, held: Counter[Prim]) -> Prim:
-    """The prim that holds just this mechanism, else its base body."""
-    for ancestor, own in _held_by_ancestors(mechanism.bodies).items():
-        alone = own == held[ancestor] == len(mechanism.bodies)
-        if alone and ancestor.has("Xformable") and not ancestor.nearest(BODY, ROOT):
-            return ancestor
-    children = {joint.body1 for joint in mechanism.joints if joint.body0}
-    return next((body for body in mechanism.bodies if body not in children), mechanism.bodies[0])
+    return {found[0]: tuple(found) for found in by_base.values()}
 
 
 @rule("NEWTON.BA.101", "newton-missing-articulation-root", on=JOINT, engine=Engine.NEWTON)
@@ -187,10 +165,11 @@ def missing_root(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    found = _orphans.at(prim)
-    if found is None:
+    orphans, joint = _orphans.at(prim), joints.at(prim)
+    mechanism = mechanisms.at(joint.body1) if orphans and joint and joint.body1 else None
+    if not orphans or not mechanism or not lacks_root(mechanism):
         return
-    orphans, home = found
+    home = root_home(mechanism)
     site = prim.site()
     subject = f"this joint and {count(len(orphans) - 1, 'other')} are" if len(orphans) > 1 else "this joint is"
     yield error(

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, TypeAlias
 
 from newton_lsp.catalog.entries import Engine
 from newton_lsp.findings import Finding, Fix, Related, Site
+from newton_lsp.rules.physics.links import is_torn
 from newton_lsp.rules.physics.placement import removal
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.repairs import Edit, fix
-from newton_lsp.rules.reporting import error, info, warning
-from newton_lsp.stage.derived import Table
+from newton_lsp.rules.reporting import error, info, join, warning
+from newton_lsp.stage.derived import Derived, Table
 from newton_lsp.stage.mechanism import BODY, JOINT, ROOT, Joint, Mechanism, Partition, joints, mechanisms
 
 if TYPE_CHECKING:
@@ -74,7 +76,7 @@ def articulation_loop(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    if joint := _loop_closers.at(prim):
+    if (joint := _loop_closers.at(prim)) and not is_torn(prim):
         site = prim.site()
         start, end = (body.name if body else "the world" for body in (joint.body0, joint.body1))
         yield error(
@@ -117,7 +119,7 @@ def joints_on_one_pair(prim: Prim) -> Iterator[Finding]:
     ```
     """
     partners = parallel_joints.at(prim)
-    if not partners or partners[0].prim is prim:
+    if not partners or partners[0].prim is prim or is_torn(prim):
         return
     first, joint = partners[0], next(each for each in partners if each.prim is prim)
     report = error
@@ -137,7 +139,7 @@ def joints_on_one_pair(prim: Prim) -> Iterator[Finding]:
         site,
         f"{prim.name} connects the same bodies as {first.prim.name}, and {effect}; use one joint with all the axes, "
         f"put a link between them, or set {EXCLUDE}",
-        _exclusion(prim, site),
+        _exclusion(prim, site) if report is error else None,
         related=[Related(first.prim.site(), "the first joint on these bodies")],
     )
 
@@ -216,20 +218,61 @@ def root_without_bodies(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    joint = joints.at(prim)
-    if joint and joint.certain and len(joint.bodies) == 2:
-        place = "a joint between two bodies"
-    elif not prim.has(JOINT, BODY) and _holds_only_joints(prim):
-        place = "a prim with joints but no body below it"
-    else:
+    if not (place := _wrong_place(prim)):
         return
     site = prim.api_site(ROOT)
-    yield warning(
+    below = (each for each in (prim, *prim.descendants()) if (row := joints.at(each)) and len(row.bodies) == 2)
+    orphans = {each: mechanism for each in below if (mechanism := mechanisms.at(each)) and not mechanism.roots}
+    taken, move = _root_removal(prim, site), None
+    if orphans and taken and [api for api in prim.kind.applied if api in _ROOT_APIS] == [ROOT]:
+        homes = dict.fromkeys(map(root_home, orphans.values()))
+        applied = (Edit(home, site).apply(ROOT) for home in homes)
+        move = fix(f"Move {ROOT} to {join([home.name for home in homes], 'and')}", *applied, *taken.changes)
+    refused = bool(orphans) and Engine.NEWTON in prim.scene.engines
+    yield (error if refused else warning)(
         site,
-        f"{ROOT} is on {place}, where it makes no articulation; move it to the base link, to a prim above the links, "
-        "or to the joint to the world",
-        _root_removal(prim, site),
+        f"{ROOT} is on {place}, where it makes no articulation{' and Newton refuses the joints' * refused}; move it to "
+        "the base link, to a prim above the links, or to the joint to the world",
+        move,
+        taken,
+        related=[Related(each.site(), "left without an articulation") for each in list(orphans)[:5]],
     )
+
+
+def lacks_root(mechanism: Mechanism) -> bool:
+    """Whether it has no root, and that is not the result of another mistake."""
+    if mechanism.roots or is_torn(mechanism.bodies[0]):
+        return False
+    return not any(root and _wrong_place(root) for root in {each.prim.nearest(ROOT) for each in mechanism.joints})
+
+
+def root_home(mechanism: Mechanism) -> Prim:
+    """Where a root belongs: on the prim that holds just this mechanism, else on its base body."""
+    held = _bodies_and_roots_held(mechanism.bodies[0].scene)
+    for ancestor, own in _held_by_ancestors(mechanism.bodies).items():
+        alone = own == held[ancestor] == len(mechanism.bodies)
+        if alone and ancestor.has("Xformable") and not ancestor.nearest(BODY, ROOT):
+            return ancestor
+    children = {joint.body1 for joint in mechanism.joints if joint.body0}
+    return next((body for body in mechanism.bodies if body not in children), mechanism.bodies[0])
+
+
+@Derived
+def _bodies_and_roots_held(scene: Scene) -> Counter[Prim]:
+    return _held_by_ancestors(scene.prims(BODY, ROOT))
+
+
+def _held_by_ancestors(prims: Iterable[Prim]) -> Counter[Prim]:
+    return Counter(ancestor for prim in prims for ancestor in prim.ancestors())
+
+
+def _wrong_place(root: Prim) -> str | None:
+    joint = joints.at(root)
+    if joint and joint.certain and len(joint.bodies) == 2:
+        return "a joint between two bodies"
+    if not root.has(JOINT, BODY) and _holds_only_joints(root):
+        return "a prim with joints but no body below it"
+    return None
 
 
 @Table
@@ -276,7 +319,7 @@ def _tree_first(candidates: list[Joint]) -> list[Joint]:
     """Joints that give a body a second parent go last: without them, the rest still point away from the base."""
     first: dict[Prim, Joint] = {}
     later = []
-    for joint in sorted(candidates, key=lambda each: (each.prim.type == _DISTANCE, len(each.bodies))):
+    for joint in sorted(candidates, key=lambda each: (each.prim.type == _DISTANCE, not each.body1, len(each.bodies))):
         if first.setdefault(joint.bodies[-1], joint) is not joint:
             later.append(joint)
     return [*first.values(), *later]

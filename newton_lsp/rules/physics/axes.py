@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from newton_lsp.catalog.entries import Engine
 from newton_lsp.findings import Finding, Fix, Related, Site, Tag
-from newton_lsp.rules.physics.placement import removal
+from newton_lsp.rules.physics.placement import properties_of, removal
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import error, hint, join, show, tidy, warning
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 DRIVE = "PhysicsDriveAPI"
 LIMIT = "PhysicsLimitAPI"
 LIMITS = ("physics:lowerLimit", "physics:upperLimit")
+ONE_AXIS = {"PhysicsRevoluteJoint": "angular", "PhysicsPrismaticJoint": "linear"}
 _BOUNDS = {
     "PhysicsRevoluteJoint": LIMITS,
     "PhysicsPrismaticJoint": LIMITS,
@@ -111,7 +112,8 @@ def axis_not_on_joint(prim: Prim) -> Iterator[Finding]:
             continue
         axes = catalog.instances_for(api, prim.kind)
         if axis not in axes:
-            if axis in catalog.schemas[DRIVE].instances:
+            # Importers leave an instance named after the joint's axis, such as "X", beside the one that works.
+            if axis in catalog.schemas[DRIVE].instances or not any(prim.has(f"{api}:{each}") for each in axes):
                 yield _absent_axis(prim, api, axis, axes)
         elif api == DRIVE and prim.type == JOINT and axis != "distance":
             yield from _immobile_axis(prim, axis)
@@ -135,7 +137,7 @@ def _absent_axis(joint: Prim, api: str, axis: str, axes: tuple[str, ...]) -> Fin
     else:
         way_out = f"remove it, or use a generic {JOINT}"
     message = f"{entry} is ignored on {joint.described}; {way_out}"
-    if any(joint.get(name) != joint.kind.properties[name].default for name in _authored(joint, entry)):
+    if any(joint.get(name) != joint.kind.properties[name].default for name in properties_of(joint, entry)):
         return warning(site, message, _move(joint, site, api, axis, axes), removal(joint, site, [entry]))
     return hint(site, message, removal(joint, site, [entry], safe=True), tag=Tag.UNNECESSARY)
 
@@ -163,21 +165,16 @@ def _immobile_axis(joint: Prim, axis: str) -> Iterator[Finding]:
         )
 
 
-def _authored(joint: Prim, entry: str) -> list[str]:
-    declared = joint.kind.properties
-    return [name for name in joint.opinions if name in declared and declared[name].schema == entry]
-
-
 def _move(joint: Prim, site: Site, api: str, axis: str, axes: tuple[str, ...]) -> Fix | None:
     """To where this joint reads the same values, if there is one such place and it is free."""
     edit, entry = Edit(joint, site), f"{api}:{axis}"
     if len(axes) == 1 and not joint.has(f"{api}:{axes[0]}"):
         title, change = f"Change to {api}:{axes[0]}", edit.replace_api(entry, f"{api}:{axes[0]}")
-        moved = {name: name.replace(f":{axis}:", f":{axes[0]}:") for name in _authored(joint, entry)}
+        moved = {name: name.replace(f":{axis}:", f":{axes[0]}:") for name in properties_of(joint, entry)}
     elif api == LIMIT and joint.type in _BOUNDS and not is_locked(joint, axis):
         low, high = _BOUNDS[joint.type]
         title, change = f"Move the values to {low} and {high}", edit.unapply(entry)
-        moved = {name: low if name.endswith("low") else high for name in _authored(joint, entry)}
+        moved = {name: low if name.endswith("low") else high for name in properties_of(joint, entry)}
     else:
         return None
     if any(name in joint.opinions for name in moved.values()):

@@ -23,11 +23,13 @@ from newton_lsp.rules.physics.geometry import (
     quaternion_of,
     rotation_of,
 )
-from newton_lsp.rules.physics.targets import target_of
+from newton_lsp.rules.physics.links import target_of
+from newton_lsp.rules.physics.placement import misfits
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import join, tidy, warning
-from newton_lsp.stage.mechanism import ENDS, JOINT, Joint, articulation_of, joints
+from newton_lsp.rules.schema.slips import is_misspelt
+from newton_lsp.stage.mechanism import BODY, ENDS, JOINT, Joint, articulation_of, joints
 
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim
@@ -174,6 +176,8 @@ def _is_excused(joint: Joint, frames: tuple[_Frame, _Frame]) -> bool:
     # The other joints on the same pair of bodies free more axes.
     if parallel_joints.at(joint.prim) or joint.prim.has(*EQUALITIES):
         return True
+    if any(is_misspelt(joint.prim, name) for name in (*ENDS, *_POSITIONS, *_ROTATIONS, "physics:axis")):
+        return True
     targets = [target for end in ENDS if (target := target_of(joint.prim, end))]
     if not all(_is_placed(prim) for target in targets for prim in (target, *target.ancestors())):
         return True
@@ -185,7 +189,7 @@ def _is_excused(joint: Joint, frames: tuple[_Frame, _Frame]) -> bool:
 
 def _is_placed(prim: Prim) -> bool:
     """Whether its transform at the default time is the one that was meant: not half typed, nor only animated."""
-    if prim.damaged or not prim.has_known_type:
+    if prim.damaged or not prim.has_known_type or BODY in misfits(prim.scene.catalog, prim.kind):
         return False
     order = prim.get("xformOpOrder")
     operations = [name.removeprefix("!invert!") for name in order] if isinstance(order, list) else []

@@ -11,6 +11,7 @@ from newton_lsp.rules.physics.placement import misfits
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import hint, join, show, tidy, warning
+from newton_lsp.rules.schema.slips import is_misspelt, meant_to_have
 from newton_lsp.stage.derived import Table
 from newton_lsp.stage.mechanism import BODY, COLLIDER, body_of, is_dynamic, is_enabled, joints
 
@@ -99,6 +100,8 @@ def missing_inertia(prim: Prim) -> Iterator[Finding]:
     if _has_inertia(prim) or any(part.has(COLLIDER) or not _is_known(part) for part in _parts(prim)):
         return
     if misfits(prim.scene.catalog, prim.kind) or not is_dynamic(prim) or _welded.at(prim) or _is_deformable(prim):
+        return
+    if is_misspelt(prim, INERTIA) or (not prim.has(API) and prim.authored(MASS)):
         return
     site, mass = prim.site(BODY), prim.number(MASS)
     if mass and 0 < mass < math.inf:
@@ -230,7 +233,7 @@ def _parts(body: Prim) -> Iterator[Prim]:
 
 
 def _is_known(part: Prim) -> bool:
-    return part.complete and part.has_known_type
+    return part.complete and part.has_known_type and not meant_to_have(part, COLLIDER, API)
 
 
 def _is_set(prim: Prim, name: str) -> bool:

@@ -98,6 +98,12 @@ def misfits(catalog: Catalog, kind: Kind) -> tuple[str, ...]:
     )
 
 
+def properties_of(prim: Prim, api: str) -> list[str]:
+    """The authored properties of an applied API, named with its instance if it has one."""
+    declared = prim.kind.properties
+    return [name for name in prim.opinions if name in declared and declared[name].schema == api]
+
+
 def removal(prim: Prim, site: Site, apis: Sequence[str], safe: bool = False) -> Fix | None:
     """Take APIs off a prim, with the attributes that only they declare."""
     rest = prim.scene.catalog.kind(prim.type, tuple(api for api in prim.kind.applied if api not in apis))

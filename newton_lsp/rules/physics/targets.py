@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from newton_lsp.catalog.entries import Engine
 from newton_lsp.findings import Finding, Fix, Related, Site
+from newton_lsp.rules.physics.links import Stray, strays, target_of
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import closest, error, info, warning
+from newton_lsp.rules.schema.slips import is_misspelt, meant_to_have
 from newton_lsp.stage.derived import Derived
 from newton_lsp.stage.mechanism import BODY, COLLIDER, ENDS, JOINT, joints
 from newton_lsp.syntax.changes import Remove, SetValue
@@ -17,13 +20,14 @@ if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim
     from newton_lsp.stage.scene import Scene
 
-_STATIC_ON_PURPOSE = (BODY, COLLIDER, "NewtonSiteAPI", "MjcSiteAPI")
+_BODY_SWITCH, _JOINT_SWITCH = "physics:rigidBodyEnabled", "physics:jointEnabled"
 _MAX_CANDIDATES = 200
+_MAX_RELATED = 10
 
 
 @rule("PHYSICS.JT.002", "missing-joint-body", on=JOINT)
 def missing_body(prim: Prim) -> Iterator[Finding]:
-    """A joint's body does not exist.
+    """A joint's body does not exist, or is deactivated.
 
     The engine takes a path that leads nowhere for the world. The link is then pinned in space instead of to its
     parent, or the import fails with a complaint about a cycle.
@@ -66,6 +70,15 @@ def missing_body(prim: Prim) -> Iterator[Finding]:
                 f"{end} is <{paths[0]}>, which does not exist, {effect}; "
                 + (f"did you mean <{meant}>?" if meant else "point it at a rigid body"),
                 _retarget(site, paths[0], meant) if meant else None,
+            )
+        elif paths and joint.enabled and joint.bodies and (inactive := prim.scene.deactivated(paths[0])):
+            site = prim.target_site(end, paths[0])
+            yield (error if end == ENDS[1] and Engine.NEWTON in prim.scene.engines else warning)(
+                site,
+                f"{end} is <{paths[0]}>, but {inactive.name} is deactivated, so the joint ties "
+                f"{joint.bodies[0].name} to the world; deactivate the joint too",
+                fix(f"Disable {prim.name}", Edit(prim, site).set(_JOINT_SWITCH, False)),
+                related=[Related(inactive.site(), "the deactivated prim")],
             )
 
 
@@ -148,7 +161,7 @@ def joint_to_itself(prim: Prim) -> Iterator[Finding]:
     if not (joint and joint.certain and joint.enabled and joint.body0 and joint.body0 is joint.body1):
         return
     parent, child = (target_of(prim, end) for end in ENDS)
-    if parent and child:
+    if parent and child and not meant_to_have(child, BODY):
         site = prim.target_site(ENDS[1], child.path)
         nested = child is not parent and not child.has(BODY)
         way_out = f"make {child.name} a rigid body of its own" if nested else "point one end at the other link"
@@ -166,7 +179,9 @@ def target_not_a_body(prim: Prim) -> Iterator[Finding]:
     """A joint's target is no rigid body, or the joint has no target at all.
 
     An end that is no rigid body is fixed in the world, and a joint with two such ends is dropped. These anchors are
-    normal: no target, a prim above the other body, a static collider, a disabled body and a site.
+    normal: no target, a prim above the other body, a static collider, a disabled body and a site. A static collider
+    or a disabled body is reported where the joints make it a link of the chain. One finding stands for all joints that
+    name the target.
 
     Bad:
 
@@ -192,46 +207,54 @@ def target_not_a_body(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
+    if (stray := strays.at(prim)) and not meant_to_have(stray.target, BODY):
+        body = stray.target.nearest(BODY)
+        yield _disabled_link(stray, body) if body else _no_body(stray)
     joint = joints.at(prim)
-    if not joint or not joint.certain or not joint.enabled or len(joint.bodies) == 2:
+    if not joint or not joint.certain or not joint.enabled or any(joint.targets):
         return
-    if not joint.bodies:
-        yield from _no_body(prim)
-        return
-    end = ENDS[1] if joint.body0 else ENDS[0]
-    target = target_of(prim, end)
-    if not target or not target.has_known_type or target.nearest(*_STATIC_ON_PURPOSE):
-        return
-    if target.parent and target not in joint.bodies[0].ancestors():
-        site = prim.target_site(end, target.path)
-        yield (info if end == ENDS[0] and _is_furniture(target) else warning)(
-            site,
-            f"{end} is <{target.path}>, which is no rigid body, so this end is fixed in the world; apply {BODY} to it "
-            "if it should move",
-            _make_body(target, site),
-            related=[Related(target.site(), "the target")],
-        )
-
-
-def target_of(joint: Prim, end: str) -> Prim | None:
-    """The prim that the engine reads for one end."""
-    row = joints.at(joint)
-    paths = row.targets[ENDS.index(end)] if row else ()
-    return joint.scene.prim(paths[0]) if paths else None
-
-
-def _no_body(joint: Prim) -> Iterator[Finding]:
-    for end in reversed(ENDS):
-        if target := target_of(joint, end):
-            if not target.nearest(BODY):
-                site = joint.target_site(end, target.path)
-                message = f"neither end of this joint is a rigid body, so the engine drops it; apply {BODY} to "
-                yield warning(site, message + target.name, _make_body(target, site))
-            return
     # Targets that composition dropped, or that a stronger layer cleared, were not forgotten.
-    if not any(opinion.targets for end in ENDS for opinion in joint.opinions.get(end, ())):
-        message = f"{joint.name} joins nothing, so the engine drops it; point {ENDS[1]} at the body that it moves"
-        yield warning(joint.site(), message)
+    if not any(is_misspelt(prim, end) or any(each.targets for each in prim.opinions.get(end, ())) for end in ENDS):
+        message = f"{prim.name} joins nothing, so the engine drops it; point {ENDS[1]} at the body that it moves"
+        yield warning(prim.site(), message)
+
+
+def _no_body(stray: Stray) -> Finding:
+    target, (joint, end) = stray.target, stray.ends[0]
+    site, *others = _sites(stray)
+    if not joint.bodies:
+        message = f"neither end of this joint is a rigid body, so the engine drops it; apply {BODY} to {target.name}"
+    else:
+        effect = f"the joint ties {joint.bodies[0].name} to the world; apply {BODY} to {target.name} if it should move"
+        message = f"{end} is <{target.path}>, which is no rigid body, so {effect}"
+    is_frame = _is_furniture(target) and all(each.joint.body1 for each in stray.ends)
+    return (error if _breaks_newton(stray) else info if is_frame else warning)(
+        site,
+        message,
+        _make_body(target, site),
+        related=[Related(target.site(), "the target"), *(Related(other, "also named here") for other in others)],
+    )
+
+
+def _disabled_link(stray: Stray, body: Prim) -> Finding:
+    joint, parent = next((end.joint.prim, end.joint.body0) for end in stray.ends if end.joint.body0)
+    site = body.value_site(_BODY_SWITCH)
+    return (error if _breaks_newton(stray) else warning)(
+        site,
+        f"{_BODY_SWITCH} is false, but {body.name} is a link of an articulation, so {joint.name} ties {parent.name} "
+        "to the world; enable the body, or disable its joints too",
+        fix(f"Enable {body.name}", Edit(body, site).set(_BODY_SWITCH, True)),
+        related=[Related(each, "a joint names it here") for each in _sites(stray)],
+    )
+
+
+def _breaks_newton(stray: Stray) -> bool:
+    """Newton takes the world for the parent of the pinned link, which has one already."""
+    return stray.pinned is not None and Engine.NEWTON in stray.target.scene.engines
+
+
+def _sites(stray: Stray) -> list[Site]:
+    return [joint.prim.target_site(end, stray.target.path) for joint, end in stray.ends[:_MAX_RELATED]]
 
 
 def _is_furniture(target: Prim) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from newton_lsp.stage.mechanism import joints, mechanisms
+from newton_lsp.stage.mechanism import Mechanism, joints, mechanisms
 
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim
@@ -18,6 +18,12 @@ def enabled_roots(prim: Prim) -> list[Prim]:
     mechanism = mechanisms.at(prim)
     roots = mechanism.roots if mechanism else ()
     return [root for root in roots if not (root.has("PhysxArticulationAPI") and root.flag(ENABLED) is False)]
+
+
+def rootless_mechanism(joint: Prim) -> Mechanism | None:
+    """A joint's mechanism, if a root is all that the joint lacks to be in an articulation."""
+    mechanism = mechanisms.at(joint)
+    return mechanism if mechanism and not mechanism.roots and not joint.has(*_ALWAYS_STANDALONE) else None
 
 
 def why_standalone(prim: Prim) -> str | None:

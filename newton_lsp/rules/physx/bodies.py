@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from newton_lsp.catalog.entries import Engine
 from newton_lsp.findings import Finding, Related
-from newton_lsp.rules.physics.placement import removal
-from newton_lsp.rules.physx.settings import properties_of
+from newton_lsp.rules.physics.placement import properties_of, removal
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import show, tidy, warning
+from newton_lsp.rules.schema.slips import is_misspelt
 from newton_lsp.stage.derived import Table
 from newton_lsp.stage.mechanism import BODY, COLLIDER, body_of, is_dynamic, joints
 
@@ -64,7 +64,7 @@ def triangle_mesh(prim: Prim) -> Iterator[Finding]:
     if body is None or body.has(_DEFORMABLE) or not body.complete or not is_dynamic(body):
         return
     authored = prim.authored(APPROXIMATION)
-    if authored and not prim.has(_MESH_API):
+    if (authored and not prim.has(_MESH_API)) or is_misspelt(prim, APPROXIMATION):
         return
     approximation = prim.token(APPROXIMATION) if authored else "none"
     if approximation == "sdf":
@@ -75,7 +75,8 @@ def triangle_mesh(prim: Prim) -> Iterator[Finding]:
     edit = Edit(prim, site)
     applied = [] if prim.has(_MESH_API) else [edit.apply(_MESH_API)]
     subject = f"{APPROXIMATION} is {show(approximation)}," if authored else f"without {APPROXIMATION} this is"
-    only_physx = prim.scene.engines == {Engine.PHYSX}
+    # Newton collides the mesh as it is, and may simulate an asset from which only PhysX is inferred.
+    only_physx = prim.scene.options.target == "physx"
     yield warning(
         site,
         f"{subject} a triangle mesh, which PhysX replaces with its convex hull on a dynamic body;"

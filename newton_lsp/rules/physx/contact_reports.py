@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from newton_lsp.catalog.precedence import effective_threshold
 from newton_lsp.findings import Finding, Related
+from newton_lsp.rules.physics.placement import properties_of
 from newton_lsp.rules.physx.articulations import enabled_roots
-from newton_lsp.rules.physx.settings import properties_of
 from newton_lsp.rules.registry import declare, of_schemas, rule
 from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import count, info, show, tidy, warning

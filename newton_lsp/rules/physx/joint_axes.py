@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from newton_lsp.catalog.entries import Engine
 from newton_lsp.findings import Finding, Fix, Tag
-from newton_lsp.rules.physics.placement import removal
+from newton_lsp.rules.physics.placement import properties_of, removal
 from newton_lsp.rules.physx.articulations import enabled_roots, why_standalone
-from newton_lsp.rules.physx.settings import properties_of, tuned
+from newton_lsp.rules.physx.settings import tuned
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import hint, info, join, show, warning
@@ -96,7 +96,7 @@ def limit_in_articulation(prim: Prim) -> Iterator[Finding]:
     """The limits of an articulation joint are always hard in PhysX, whatever `PhysxLimitAPI` says.
 
     Its stiffness, damping, restitution and bounce threshold reach only standalone joints. Newton does read the
-    stiffness and damping, so those are not reported where it is a target too.
+    stiffness and damping, so those are reported only under `target = "physx"`.
 
     Bad:
 
@@ -132,7 +132,8 @@ def limit_in_articulation(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    others = prim.scene.engines - {Engine.PHYSX}
+    # Newton's own assets set their limit springs through this API, and it alone makes PhysX an inferred target.
+    others = set() if prim.scene.options.target == "physx" else {Engine.NEWTON}
     read = [f"{_LIMIT}:{instance}" for instance in prim.scene.catalog.instances_for(_LIMIT, prim.kind)]
     props = [prop for prop in tuned(prim, "physxLimit:") if prop.schema in read and others.isdisjoint(prop.readers)]
     if not props or not enabled_roots(prim) or why_standalone(prim):

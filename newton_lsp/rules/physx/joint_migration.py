@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 from newton_lsp.catalog.entries import Engine
 from newton_lsp.catalog.precedence import Quantity, attribute_of_newton, effective, joint_axes, quantity_of
 from newton_lsp.findings import Finding, Tag
-from newton_lsp.rules.physics.placement import removal
+from newton_lsp.rules.physics.placement import properties_of, removal
 from newton_lsp.rules.physx.joint_values import AXIS_API, COEFFICIENT, JOINT_API, joint_opinions
-from newton_lsp.rules.physx.settings import properties_of, tuned
+from newton_lsp.rules.physx.settings import tuned
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import hint, show, tidy, warning

@@ -17,12 +17,13 @@ from newton_lsp.catalog.precedence import (
     quantity_of,
 )
 from newton_lsp.findings import Finding, Related, Tag
-from newton_lsp.rules.physx.articulations import why_standalone
+from newton_lsp.rules.physics.articulations import lacks_root, root_home
+from newton_lsp.rules.physx.articulations import rootless_mechanism, why_standalone
 from newton_lsp.rules.physx.settings import tuned
 from newton_lsp.rules.registry import declare, of_schemas, rule
 from newton_lsp.rules.repairs import Edit, fix
-from newton_lsp.rules.reporting import hint, info, show, tidy, warning
-from newton_lsp.stage.mechanism import JOINT
+from newton_lsp.rules.reporting import count, hint, info, show, tidy, warning
+from newton_lsp.stage.mechanism import JOINT, ROOT
 
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim
@@ -89,7 +90,8 @@ def outside_articulation(prim: Prim) -> Iterator[Finding]:
 
     A joint is in one if `PhysicsArticulationRootAPI` is on one of the connected bodies or joints, or on an ancestor of
     one, and `physics:excludeFromArticulation` is not set. Distance, gear and rack joints never are. Where PhysX is the
-    only target, the same goes for the `newton:` attributes that it reads.
+    only target, the same goes for the `newton:` attributes that it reads. Where the root is missing, the first tuned
+    joint of the mechanism stands for all.
 
     Bad:
 
@@ -121,22 +123,37 @@ def outside_articulation(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    if not (reason := why_standalone(prim)):
+    if not (reason := why_standalone(prim)) or not (names := _articulation_tuning(prim)):
         return
-    scene = prim.scene
-    names = [prop.name for prop in tuned(prim, ("physxJointAxis:", "physxDrivePerformanceEnvelope:"))]
-    if scene.options.physx_version == "0.6":
-        names += [prop.name for prop in tuned(prim, "physxJoint:")]
-    if scene.engines == {Engine.PHYSX}:
-        newton = (name for name in prim.opinions if name.startswith("newton:") and quantity_of(name))
-        names += [name for name in newton if 0 < (prim.number(name) or 0) < math.inf]
-    for name in names:
+    mechanism, others = rootless_mechanism(prim), []
+    if mechanism:
+        members = (each.prim for each in mechanism.joints if rootless_mechanism(each.prim))
+        tuned_joints = filter(_articulation_tuning, members)
+        if next(tuned_joints) is not prim or not lacks_root(mechanism):
+            return
+        others = list(tuned_joints)
+    more = f", and the tuning of {count(len(others), 'other joint')}," if others else ""
+    for name in names[:1] if others else names:
         site = prim.value_site(name)
+        home = root_home(mechanism) if mechanism else None
+        way_out = f"apply one to {home.path}" if home else "it works only on articulation joints"
         yield warning(
             site,
-            f"PhysX drops {name} = {show(prim.get(name))} because {reason}; it works only on articulation joints",
-            fix(f"Remove {name}", Edit(prim, site).remove(name)),
+            f"PhysX drops {name} = {show(prim.get(name))}{more} because {reason}; {way_out}",
+            fix(f"Apply {ROOT} to {home.name}", Edit(home, site).apply(ROOT)) if home else None,
+            None if others else fix(f"Remove {name}", Edit(prim, site).remove(name)),
+            related=[Related(other.site(), "its tuning is dropped too") for other in others[:5]],
         )
+
+
+def _articulation_tuning(prim: Prim) -> list[str]:
+    names = [prop.name for prop in tuned(prim, ("physxJointAxis:", "physxDrivePerformanceEnvelope:"))]
+    if prim.scene.options.physx_version == "0.6":
+        names += [prop.name for prop in tuned(prim, "physxJoint:")]
+    if prim.scene.engines == {Engine.PHYSX}:
+        newton = (name for name in prim.opinions if name.startswith("newton:") and quantity_of(name))
+        names += [name for name in newton if 0 < (prim.number(name) or 0) < math.inf]
+    return names
 
 
 @rule("PHYSX.JT.003", "physx-value-counts-as-unset", on=(JOINT_API, AXIS_API))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from newton_lsp.catalog.entries import Engine
 from newton_lsp.findings import Finding
+from newton_lsp.rules.physics.axes import ONE_AXIS
 from newton_lsp.rules.physics.placement import removal
 from newton_lsp.rules.physx.articulations import enabled_roots, why_standalone
 from newton_lsp.rules.physx.joint_axes import change_instance
@@ -52,7 +53,7 @@ def mimic_instance(prim: Prim) -> Iterator[Finding]:
     if not prim.has(JOINT):
         return
     valid = prim.scene.catalog.instances_for(API, prim.kind)
-    one_axis = prim.has("PhysicsRevoluteJoint", "PhysicsPrismaticJoint")
+    one_axis = prim.has(*ONE_AXIS)
     for instance in prim.kind.instances(API):
         entry = f"{API}:{instance}"
         if instance in valid:
@@ -65,12 +66,11 @@ def mimic_instance(prim: Prim) -> Iterator[Finding]:
             continue
         same_but_case = [each for each in valid if each.lower() == instance.lower()]
         free = [each for each in same_but_case or (valid[:1] if one_axis else valid) if not prim.has(f"{API}:{each}")]
-        evident = one_axis or bool(same_but_case)
         yield error(
             site,
             f"the instance name of {entry} must be {join([show(each) for each in valid])}"
             f"{', even on a prismatic joint' if prim.has('PhysicsPrismaticJoint') else ''}, or PhysX makes no coupling",
-            *(change_instance(prim, API, instance, each, safe=evident) for each in free),
+            *(change_instance(prim, API, instance, each, safe=bool(same_but_case)) for each in free),
             removed,
         )
 

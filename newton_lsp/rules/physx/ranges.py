@@ -19,9 +19,7 @@ CONTACT, REST = "physxCollision:contactOffset", "physxCollision:restOffset"
 
 
 def _is_physx_attribute(prop: Property, _: Kind) -> bool:
-    return prop.schema.startswith(("Physx", "OmniPhysics")) and not prop.schema.startswith(
-        ("PhysxPBD", "PhysxParticle")
-    )
+    return prop.schema.startswith(("Physx", "OmniPhysics"))
 
 
 declare(
@@ -30,7 +28,7 @@ declare(
     """A value of a PhysX attribute is outside its range.
 
     PhysX clamps such a value, ignores it, or passes it to the solver. This covers the rigid body, collision, material,
-    articulation, scene and deformable APIs.
+    articulation, scene, particle material and deformable APIs.
 
     Bad:
 

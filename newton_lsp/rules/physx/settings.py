@@ -13,12 +13,6 @@ if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim
 
 
-def properties_of(prim: Prim, api: str) -> list[str]:
-    """The authored properties of an applied API, named with its instance if it has one."""
-    declared = prim.kind.properties
-    return [name for name in prim.opinions if name in declared and declared[name].schema == api]
-
-
 def tuned(prim: Prim, prefix: str | tuple[str, ...]) -> Iterator[Property]:
     """The properties of applied APIs that start with `prefix` and have a valid value other than their default."""
     for name in prim.opinions:

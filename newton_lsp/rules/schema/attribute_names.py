@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 
 from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.catalog.entries import Engine, Kind, Property
-from newton_lsp.findings import Finding
+from newton_lsp.findings import Finding, Related
 from newton_lsp.rules.newton.joint_tuning import API as NEWTON_JOINT
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.repairs import Edit, fix
-from newton_lsp.rules.reporting import closest, join, warning
+from newton_lsp.rules.reporting import closest, count, join, warning
 from newton_lsp.rules.schema.spelling import Guess, looks_like_ours, near_miss
 from newton_lsp.stage.derived import Derived
 from newton_lsp.syntax.address import Part
@@ -79,7 +79,8 @@ def api_not_applied(prim: Prim) -> Iterator[Finding]:
     """An attribute belongs to an API that is not applied, or to another type of prim.
 
     Engines look for the API first, and never see the attribute without it. This is judged on the composed stage, so
-    the API may come from any layer. The attributes that Newton reads without their API are fine.
+    the API may come from any layer. One finding stands for all attributes of the API. The attributes that Newton reads
+    without their API are fine.
 
     Bad:
 
@@ -99,12 +100,19 @@ def api_not_applied(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    declared = prim.kind.properties
+    catalog, declared = prim.scene.catalog, prim.kind.properties
+    by_apis: dict[tuple[tuple[str, ...], str], list[str]] = {}
     for name in prim.opinions:
-        if name not in declared and (props := stranded(prim.scene.catalog, prim.kind, name)):
-            opinion = prim.opinion(name)
-            if opinion and opinion.has_value and _all_schemas_known(prim) and not _lacks_sim_api(prim, props):
-                yield _report_stranded(prim, name, props)
+        if name in declared or not (props := stranded(catalog, prim.kind, name)):
+            continue
+        if not prim.authored(name) or not _all_schemas_known(prim) or _lacks_sim_api(prim, props):
+            continue
+        if apis := _wanted_apis(prim, props):
+            by_apis.setdefault((apis, prim.name_site(name).layer), []).append(name)
+        else:
+            yield _on_wrong_prim(prim, name, props)
+    for (apis, _), names in by_apis.items():
+        yield _without_api(prim, names, apis)
 
 
 @Derived
@@ -205,15 +213,46 @@ def _lacks_sim_api(prim: Prim, props: tuple[Property, ...]) -> bool:
     return props[0].schema.endswith("DeformableSimAPI") and prim.nearest("PhysicsDeformableBodyAPI") is not None
 
 
-def _report_stranded(prim: Prim, name: str, props: tuple[Property, ...]) -> Finding:
-    site = prim.name_site(name)
+def _wanted_apis(prim: Prim, props: tuple[Property, ...]) -> tuple[str, ...]:
+    """Mass and density are declared for deformables too, which a rigid part does not become by accident."""
+    apis = [prop.schema for prop in props if _can_apply(prim.scene.catalog, prim.kind, prop)]
+    is_deformable = any("Deformable" in api for api in prim.kind.applied)
+    return tuple([api for api in apis if ("Deformable" in api) == is_deformable] or apis)[:3]
+
+
+def _without_api(prim: Prim, names: list[str], apis: tuple[str, ...]) -> Finding:
+    site, *others = map(prim.name_site, names)
     edit = Edit(prim, site)
+    # Newton's PhysX resolver reads some of PhysX's attributes without their API.
+    only_physx = apis[0].startswith("Physx") and any(
+        prop.readers == set(Engine) for name in names for prop in prim.scene.catalog.declarations(name)
+    )
+    subject = f"{names[0]} and {count(len(others), 'other attribute')} are" if others else f"{names[0]} is"
+    return warning(
+        site,
+        f"{subject} ignored{' by PhysX' * only_physx}, because {join(apis)} is not applied to {prim.name}",
+        *(fix(f"Apply {api}", edit.apply(api)) for api in apis),
+        fix(f"Remove {f'all {len(names)} attributes' if others else names[0]}", *map(edit.remove, names)),
+        related=[Related(other, "also ignored") for other in others],
+    )
+
+
+def _on_wrong_prim(prim: Prim, name: str, props: tuple[Property, ...]) -> Finding:
+    site = prim.name_site(name)
+    edit, ignored = Edit(prim, site), f"{name} is ignored on {prim.described}"
     remove = fix(f"Remove {name}", edit.remove(name))
-    apis = [prop.schema for prop in props if _can_apply(prim.scene.catalog, prim.kind, prop)][:3]
-    if apis:
-        # Newton's PhysX resolver reads some of PhysX's attributes without their API.
-        only_physx = props[0].readers == set(Engine) and apis[0].startswith("Physx")
-        message = f"{name} is ignored{' by PhysX' * only_physx}, because {join(apis)} is not applied to {prim.name}"
-        return warning(site, message, *(fix(f"Apply {api}", edit.apply(api)) for api in apis), remove)
+    if meant := _on_own_axis(prim, props[0]):
+        rename = None if meant in prim.opinions else fix(f"Rename to {meant}", edit.rename(name, meant))
+        return warning(site, f"{ignored}; did you mean {meant}?", rename, remove)
+    if props[0].schema.endswith("MaterialAPI") and prim.has("Gprim", "Xform"):
+        return warning(site, f"{ignored}; set it on a Material, and bind that with material:binding:physics", remove)
     owners = [prop.schema or f"a {join(prop.applies_to)}" for prop in props][:3]
-    return warning(site, f"{name} is ignored on {prim.described}; it belongs to {join(owners)}", remove)
+    return warning(site, f"{ignored}; it belongs to {join(owners)}", remove)
+
+
+def _on_own_axis(prim: Prim, prop: Property) -> str | None:
+    """The name of a per-axis attribute for the one axis that this joint has."""
+    api, _, instance = prop.schema.partition(":")
+    fits = instance and prim.scene.catalog.fits(api, prim.kind)
+    axes = prim.scene.catalog.instances_for(api, prim.kind) if fits else ()
+    return prop.name.replace(f":{instance}:", f":{axes[0]}:") if len(axes) == 1 else None

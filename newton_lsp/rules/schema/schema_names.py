@@ -56,7 +56,7 @@ def unknown_api(prim: Prim) -> Iterator[Finding]:
             continue
         if schema and not schema.is_api:
             yield warning(site, f"{api} is a prim type, not an API, so it is ignored here", remove)
-        elif not schema and (guess := _guess(catalog, api, is_api=True)):
+        elif not schema and (guess := guess_schema(catalog, api, is_api=True)):
             meant = guess.name + colon + instance
             rename = fix(f"Change to {meant}", _replacement(prim, site, meant), safe=guess.evident)
             yield warning(site, f"there is no API {api}, so it is ignored; did you mean {guess.name}?", rename)
@@ -98,7 +98,7 @@ def unknown_type(prim: Prim) -> Iterator[Finding]:
             yield warning(
                 site, f"{name} is an API, not a prim type; give the prim a type, and list {name} in apiSchemas"
             )
-        elif guess := _guess(catalog, name, is_api=False):
+        elif guess := guess_schema(catalog, name, is_api=False):
             retype = fix(f"Change to {guess.name}", Retype(site.address.path, guess.name), safe=guess.evident)
             message = f"there is no prim type {name}, so engines pass over the prim; did you mean {guess.name}?"
             yield warning(site, message, retype)
@@ -154,13 +154,13 @@ def _all_in_order(catalog: Catalog, kind: Kind) -> bool:
         api = entry.partition(":")[0]
         if api in catalog.schemas:
             return entry in kind.schemas and catalog.schemas[api].is_api
-        return not looks_like_ours(api) and not _guess(catalog, api, is_api=True)
+        return not looks_like_ours(api) and not guess_schema(catalog, api, is_api=True)
 
     return all(map(in_order, kind.applied))
 
 
 @lru_cache(maxsize=4096)
-def _guess(catalog: Catalog, name: str, is_api: bool) -> Guess | None:
+def guess_schema(catalog: Catalog, name: str, is_api: bool) -> Guess | None:
     known = [each for each in catalog.schemas if each.endswith("API") == is_api]
     slips = 0 if len(name) < _SHORTEST_GUESSED else 2 if looks_like_ours(name) or len(name) >= _LONG_NAME else 1
     guess = near_miss(name, known, slips)

@@ -98,6 +98,8 @@ ATTACHMENTS = {
     "switched off": cable() + attachment("bool physics:attachmentEnabled = false", INDICES0 + "[9]"),
     "no source": attachment("-physics:src0", expect="error DEFORM.ATT.001 has no target"),
     "misspelt source": cable() + attachment(error(SRC0 + "</cabel>", "ATT.001 did you mean cable?")),
+    "deactivated source": cable().replace("(prepend", "(active = false; prepend", 1)
+    + attachment(warning(SRC0 + "</cable>", "ATT.001 deactivated")),
     "missing target": cable() + attachment(error(SRC1 + "</nowhere>", "ATT.001 no prim")),
     "the body as the source": body(cable()) + attachment(error(SRC0 + "</body>", "ATT.001 its simulation geometry")),
     "sides swapped": cable() + block() + attachment(error(SRC0 + "</block>", "ATT.001 swap"), SRC1 + "</cable>"),

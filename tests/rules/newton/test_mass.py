@@ -51,7 +51,9 @@ def test_mass_model_and_thickness():
 
 def test_the_fix_for_tensors_that_disagree_is_what_newton_computes():
     standard = ("float3 physics:diagonalInertia = (2, 3, 4)", "quatf physics:principalAxes = (0.1, 0.7, 0.5, 0.5)")
-    source = link(*standard, "double[] newton:inertia = [2, 3, 4, 0, 0, 0]  # expect: warning NEWTON.MAS.102 its axes")
+    source = link(
+        *standard, "double[] newton:inertia = [2, 3, 4, 0, 0, 0]  # expect: warning NEWTON.MAS.102 body's frame"
+    )
     check(source)
     matched, computed = (build(text)[0].body_inertia[0] for text in (fixed(source, "Match"), link(*standard)))
     assert np.allclose(matched, computed, atol=1e-4)

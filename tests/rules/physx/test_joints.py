@@ -171,7 +171,10 @@ def test_an_axis_that_the_joint_lacks():
 
 def test_soft_limits_do_not_reach_an_articulation():
     source = "float physxLimit:angular:stiffness = 10\nfloat physxLimit:angular:damping = 1"
-    check(arm(source, "PhysxLimitAPI:angular", marker="# expect: info PHYSX.JT.008 damping and stiffness"))
+    check(
+        arm(source, "PhysxLimitAPI:angular", marker="# expect: info PHYSX.JT.008 damping and stiffness"), target="physx"
+    )
+    check(arm(source, "PhysxLimitAPI:angular"))
     check(arm(source, "PhysxLimitAPI:angular"), target="both")
     check(arm(source, "PhysxLimitAPI:angular", root=""))
 
@@ -193,7 +196,8 @@ def mimic(instance="rotX", leader="</arm/wrist>", comment="", wrist="", **scene)
 def test_mimic_instance_names():
     check(mimic("rotZ", type="PhysicsPrismaticJoint"))
     (found,) = check(mimic("transY", type="PhysicsPrismaticJoint", marker="# expect: error PHYSX.JT.009 even on a"))
-    assert "rel physxMimicJoint:rotX:referenceJoint" in found.fixes[found.safe[0]]
+    assert "rel physxMimicJoint:rotX:referenceJoint" in found.fixes["Change to PhysxMimicJointAPI:rotX"]
+    assert not found.safe
     check(mimic(type="PhysicsFixedJoint", marker="# expect: error PHYSX.JT.009 cannot couple"))
 
 

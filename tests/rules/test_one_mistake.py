@@ -177,3 +177,31 @@ CENTIMETRES = '#usda 1.0\n(defaultPrim = "a"; metersPerUnit = 0.01; upAxis = "Z"
 def test_an_asset_in_another_unit(part, statements, codes):
     source = f'def "a" (references = @./part.usda@) {{\n{statements}\n}}'
     assert [each.code for each in findings(source, files={"part.usda": part})] == codes
+
+
+@pytest.mark.parametrize(
+    ("edit", "codes"),
+    [
+        ('delete apiSchemas = ["PhysicsDriveAPI:angular"]', []),
+        ('delete apiSchemas = ["PhysicsDriveAPI:angular"]; prepend apiSchemas = ["PhysxJointAPI"]', []),
+        ('apiSchemas = ["PhysxJointAPI"]', ["SCHEMA.007"]),
+    ],
+)
+def test_an_api_that_a_stronger_layer_takes_away(edit, codes):
+    part = prim("PhysicsRevoluteJoint", "j", STIFFNESS, apis="PhysicsDriveAPI:angular NewtonJointAPI")
+    found = findings(f'def "j" (references = @./part.usda@; {edit}) {{}}', files={"part.usda": part}, select="SCHEMA")
+    assert [each.code for each in found] == codes
+
+
+def test_a_convex_hull_is_a_safe_fix_only_where_physx_alone_was_asked_for():
+    faces = "int[] faceVertexCounts = [3]", "int[] faceVertexIndices = [0, 1, 2]"
+    points = "point3f[] points = [(0, 0, 0), (1, 0, 0), (0, 1, 0)]"
+    mesh = prim("Mesh", "m", points, *faces, apis="RigidBody Collision PhysxCollisionAPI")
+    (inferred,), (named,) = findings(mesh), findings(mesh, target="physx")
+    assert (len(inferred.safe), len(named.safe)) == (0, 1)
+
+
+def test_mujocos_merged_joints_are_not_excluded_in_bulk():
+    twins = {name: hinge(name, apis="MjcJointAPI PhysxJointAPI") for name in ("ab", "ab2")}
+    (found,) = findings(arm(**twins))
+    assert (found.code, found.severity, found.fixes) == ("PHYSICS.ART.002", "info", {})

@@ -13,6 +13,7 @@ from newton_lsp.cli.formats import FORMATS
 from newton_lsp.cli.terminal import complain, print_summary
 from newton_lsp.files import SUFFIXES, is_binary_layer, location_of, real_path
 from newton_lsp.findings import Severity
+from newton_lsp.workspace.buffers import read_buffer
 from newton_lsp.workspace.configuration import Configuration
 from newton_lsp.workspace.discovery import layers_under
 from newton_lsp.workspace.modeling import NOT_INSTALLED
@@ -74,7 +75,7 @@ def _reports(
     workspaces = [first, *(Workspace(first.configuration) for _ in range(count - 1))]
     try:
         reports = _in_parallel(names, workspaces, job)
-        _fix_again(reports, first, job)
+        _check_again(reports, first, job)
     finally:
         for workspace in workspaces:
             workspace.close()
@@ -88,16 +89,29 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def _fix_again(reports: list[FileReport], workspace: Workspace, job: Job) -> None:
-    """Check again the files with a layer that was fixed after they were checked."""
+def _check_again(reports: list[FileReport], workspace: Workspace, job: Job) -> None:
+    """Check again the files with a layer that was fixed after they were checked, or that OpenUSD could not read."""
     written = {report.path: report.finished for report in reports if report.fixed}
+    opened = _open_broken(reports, workspace)
     for _ in range(_MAX_PASSES):
         for index, old in enumerate(reports):
-            if any(written.get(layer, 0) > old.finished for layer in old.layers):
+            others = old.layers - {old.path}
+            if opened & others or any(written.get(layer, 0) > old.finished for layer in others):
                 new = reports[index] = check_file(workspace, old.name, job)
                 if new.fixed:
                     written[new.path] = new.finished
                 new.fixed += old.fixed
+        opened = set()
+
+
+def _open_broken(reports: Sequence[FileReport], workspace: Workspace) -> set[str]:
+    """As in the editor, a syntax error then shows only in its own file, and hides nothing in the rest of the asset."""
+    needed = {layer for report in reports for layer in report.layers - {report.path}}
+    broken = [report for report in reports if report.is_broken and report.path in needed]
+    for report in broken:
+        with contextlib.suppress(OSError):  # The file is gone, and its includers will say so.
+            workspace.put(workspace.buffers.get(report.path) or read_buffer(report.name))
+    return {report.path for report in broken}
 
 
 def _inputs(arguments: argparse.Namespace, configuration: Configuration) -> tuple[list[str], bytes | None]:

@@ -69,6 +69,7 @@ class FileReport:
     """The fixed text of standard input."""
     failure: str | None = None
     layers: frozenset[str] = frozenset()
+    is_broken: bool = False
     claims: Claims = field(default_factory=Claims)
     finished: int = 0
     """Orders the reports in time."""
@@ -82,10 +83,10 @@ def check_file(workspace: Workspace, name: str, job: Job) -> FileReport:
     except OSError as error:
         report.failure = f"cannot be read: {error.strerror}"
         return report
-    # A preview stays open, so that the other files are judged with it, as they would be after --fix.
-    preview = workspace.buffers.get(report.path)
-    if preview is None:
-        workspace.put(original, as_on_disk=job.stdin is None)
+    # A file stays open if the others are to be judged with something else than its bytes: a preview, or a broken text.
+    stays = report.path in workspace.buffers
+    if not (stays and job.diff):
+        workspace.put(original, as_on_disk=job.stdin is None and not stays)
     try:
         workspace.analyze(report.path, job.shown)
         buffer = _fix(workspace, original, job, report, stamp) if job.fix else original
@@ -96,7 +97,7 @@ def check_file(workspace: Workspace, name: str, job: Job) -> FileReport:
         if os.environ.get("NEWTON_LSP_DEBUG"):
             traceback.print_exc()
         report.failure = f"was not checked, because of a bug in newton-lsp ({type(error).__name__}: {error})"
-    if not report.diff:
+    if not stays and not report.diff:
         workspace.remove(report.path, as_on_disk=not report.fixed)
     return report
 
@@ -108,12 +109,12 @@ def _describe(workspace: Workspace, buffer: Buffer, job: Job, report: FileReport
     diagnostics = workspace.diagnostics(buffer)
     report.entries = [entry_of(report.name, buffer.document, each) for each in diagnostics]
     report.layers, report.finished = analysis.result.layers, next(_clock)
-    report.claims = Claims.of(analysis, diagnostics)
+    report.claims, report.is_broken = Claims.of(analysis, diagnostics), not analysis.opens
 
 
 def _fix(workspace: Workspace, original: Buffer, job: Job, report: FileReport, stamp: Stamp) -> Buffer:
     buffer, report.fixed = fix_buffer(workspace, workspace.buffers[original.path], job.unsafe, job.shown)
-    if buffer is original or original.document is None or buffer.document is None:
+    if not (report.fixed or job.diff) or buffer is original or original.document is None or buffer.document is None:
         return buffer
     after = encode(str(buffer.document.text))
     if job.diff:

@@ -42,6 +42,11 @@ class Analysis:
         return self.loaded.buffer
 
     @property
+    def opens(self) -> bool:
+        """Whether OpenUSD reads the text as it is, with nothing blanked."""
+        return self.buffer.is_sound and not self.loaded.refused and not self.loaded.fatal
+
+    @property
     def own_faults(self) -> frozenset[Fault]:
         return frozenset(Fault.of(each) for each in self.result.findings if each.site.layer == self.buffer.path)
 
@@ -86,7 +91,7 @@ class Analyzer:
             loaded, result = self._judge(buffer, request, is_draft)
             # A layer that is judged in another asset will not report what is wrong with it only in this one.
             reporting = (shown & result.layers) - {buffer.path}
-            strangers = {layer for layer in reporting if self._root_of(layer) != real_path(result.root)}
+            strangers = self._judged_elsewhere(reporting, result.root)
             if strangers and result.revision:
                 loaded, result = self._judge(buffer, replace(request, shown=shown - strangers), is_draft)
             self.link.tidy(keep=buffer.path)
@@ -105,10 +110,12 @@ class Analyzer:
             self.link.sync()
             self.link.tidy()
 
-    def _root_of(self, layer: str) -> str:
-        buffer = self._buffers.get(layer)
-        location = buffer.location if buffer else layer
-        return real_path(self.includers.chain(location, self._settings(location))[0])
+    def _judged_elsewhere(self, layers: Iterable[str], root: str) -> set[str]:
+        by_root: dict[str, list[str]] = {}
+        for layer in layers:
+            location = buffer.location if (buffer := self._buffers.get(layer)) else layer
+            by_root.setdefault(self.includers.chain(location, self._settings(location))[0], []).append(layer)
+        return {layer for other, group in by_root.items() if real_path(other) != real_path(root) for layer in group}
 
     def _judge(self, buffer: Buffer, request: CheckRequest, is_draft: bool) -> tuple[Loaded, CheckResult]:
         loaded, result = self._check(buffer, request, is_draft)

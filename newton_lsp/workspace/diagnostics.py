@@ -87,6 +87,7 @@ def diagnose(
     settings: Settings,
     surroundings: Surroundings,
     was_checked: Callable[[str], bool],
+    limit: int = MAX_FINDINGS,
 ) -> list[Diagnostic]:
     """In the order of the text, with the settings and suppressions applied. Past the limit, the mildest are dropped."""
     levels = dict(settings.severity)
@@ -96,9 +97,9 @@ def diagnose(
     placer = _Placer(buffer, surroundings)
     placed = (diagnostic for entry in entries for diagnostic in placer.place(entry))
     unused = placer.unused_suppressions(was_checked) if settings.reports(UNUSED_SUPPRESSION) else iter(())
-    shown = list(islice(chain(placed, unused), MAX_FINDINGS + 1))
-    if len(shown) > MAX_FINDINGS:
-        message = f"this file has more than {MAX_FINDINGS} findings, and only the gravest are shown"
+    shown = list(islice(chain(placed, unused), limit + 1))
+    if len(shown) > limit:
+        message = f"this file has more than {limit} findings, and only the gravest are shown"
         shown[-1:] = [Diagnostic(NOT_ALL_CHECKED, Severity.INFO, _START, message)] * settings.reports(NOT_ALL_CHECKED)
     shown = [replace(each, severity=levels[each.code]) if each.code in levels else each for each in shown]
     return sorted(shown, key=lambda each: (each.span, each.severity.rank, each.code))

@@ -18,6 +18,8 @@ from newton_lsp.workspace.diagnostics import Diagnostic
 from newton_lsp.workspace.workspace import Workspace
 
 MAX_ROUNDS = 100
+_FINDINGS_PER_ROUND = 100_000
+"""Far more than are shown, since each round costs a whole check."""
 
 
 class Round(NamedTuple):
@@ -41,13 +43,13 @@ def fix_all(workspace: Workspace, analysis: Analysis, unsafe: bool, shown: froze
     while (document := analysis.buffer.document) and len(rounds) < MAX_ROUNDS:
         source = str(document.text)
         seen.add(hash(source))
-        found = fix_round(document, workspace.diagnostics(analysis.buffer, analysis), unsafe)
+        found = fix_round(document, workspace.diagnostics(analysis.buffer, analysis, _FINDINGS_PER_ROUND), unsafe)
         source = apply_edits(source, found.edits)
         # Two fixes that undo each other would go on for ever. A change of encoding alone leaves the text as it is.
         if not found.fixed or (hash(source) in seen and not analysis.buffer.problem):
             break
         tried = workspace.try_out(replace(analysis.buffer, document=Document.parse(source), problem=None), shown)
-        if _opens(analysis) and not _opens(tried):
+        if analysis.opens and not tried.opens:
             break
         analysis = tried
         rounds.append(found)
@@ -99,8 +101,8 @@ def fix_round(document: Document, diagnostics: Iterable[Diagnostic], unsafe: boo
             by_prim.setdefault(Site("", Address(_subject(remedy.changes[0])[0])).owner, []).append(remedy)
     # The changes to one prim go together, since two of them may need the same new list or parentheses.
     for fixes in by_prim.values():
-        changes = [change for fix in fixes for change in fix.changes]
-        if edits := edits_for(document, [change for n, change in enumerate(changes) if change not in changes[:n]]):
+        changes = {repr(change): change for fix in fixes for change in fix.changes}
+        if edits := edits_for(document, list(changes.values())):
             repairs.append((edits, len(fixes)))
         else:
             repairs.append((edits_for(document, fixes[0].changes) or (), 1))
@@ -113,10 +115,6 @@ def _best_remedy(document: Document, diagnostic: Diagnostic, unsafe: bool) -> Fi
         if (remedy.safe or unsafe) and (isinstance(remedy, Repair) or edits_for(document, remedy.changes)):
             return remedy
     return None
-
-
-def _opens(analysis: Analysis) -> bool:
-    return analysis.buffer.is_sound and not analysis.loaded.refused and not analysis.loaded.fatal
 
 
 def _subject(change: Change) -> tuple[str, object]:

@@ -15,7 +15,7 @@ from newton_lsp.syntax.problems import Problem
 from newton_lsp.workspace.analysis import Analysis, Analyzer
 from newton_lsp.workspace.buffers import Buffer, read_buffer
 from newton_lsp.workspace.configuration import Configuration
-from newton_lsp.workspace.diagnostics import Diagnostic, Fault, Surroundings, diagnose
+from newton_lsp.workspace.diagnostics import MAX_FINDINGS, Diagnostic, Fault, Surroundings, diagnose
 from newton_lsp.workspace.model_state import ModelState
 from newton_lsp.workspace.modeling import Modeler, without_repeats
 from newton_lsp.workspace.stage_link import Loaded
@@ -156,7 +156,9 @@ class Workspace:
 
     # Results
 
-    def diagnostics(self, buffer: Buffer, analysis: Analysis | None = None) -> list[Diagnostic]:
+    def diagnostics(
+        self, buffer: Buffer, analysis: Analysis | None = None, limit: int = MAX_FINDINGS
+    ) -> list[Diagnostic]:
         """The problems of this version, with the newest findings of the workers, which may be of an earlier one."""
         analysis, model = analysis or self.analyses.get(buffer.path), self.models.get(buffer.path)
         current = analysis if analysis and analysis.buffer is buffer else None
@@ -170,7 +172,7 @@ class Workspace:
         arcs = analysis.result.arcs if analysis else {}
 
         def was_checked(code: str) -> bool:
-            if not current or not current.result.revision or current.loaded.refused or not buffer.is_sound:
+            if not current or not current.result.revision or not current.opens:
                 return False
             dormant = dormant_codes(current.result.engines, settings.options.profile)
             return settings.reports(code) and code not in dormant and not code.startswith("MODEL.")
@@ -182,7 +184,7 @@ class Workspace:
             self._reported_by(arcs),
             bool(analysis and analysis.delegates),
         )
-        return diagnose(buffer, problems, findings, settings, surroundings, was_checked)
+        return diagnose(buffer, problems, findings, settings, surroundings, was_checked, limit)
 
     def _reported_by(self, layers: Iterable[str]) -> frozenset[Fault]:
         """The faults that these layers show themselves, as far as they are open."""

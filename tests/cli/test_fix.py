@@ -1,6 +1,7 @@
 """`--fix` changes what it says and nothing else, and loses nothing when it cannot."""
 
 import os
+import random
 import resource
 import signal
 import subprocess
@@ -8,6 +9,7 @@ import sys
 
 import pytest
 
+from newton_lsp.cli.diffs import unified_diff
 from newton_lsp.cli.saving import replace_file
 from newton_lsp.files import stamp_of
 from tests.cli.command import JOINT, SELECT, check_json, run
@@ -117,3 +119,17 @@ def test_excluded_standard_input_passes_through_unchanged(tmp_path):
     (tmp_path / "newton-lsp.toml").write_text('exclude = ["vendor"]')
     status, out, _ = run(tmp_path, "check", "--fix", "--stdin-filename=vendor/arm.usda", stdin=JOINT.encode())
     assert (status, out) == (0, JOINT)
+
+
+def test_any_diff_turns_its_first_text_into_its_second(tmp_path):
+    chance = random.Random(0)
+    lines = [b"}\n"] * 20 + [b"%d\n" % number for number in range(60)]
+    pairs = {}
+    for number in range(100):
+        old = chance.sample(lines, chance.randrange(60))
+        new = [each for line in old for each in ([line] if chance.random() < 0.9 else chance.sample(lines, number % 3))]
+        pairs[f"{number}.usda"] = b"".join(old), b"".join(new) + b"end" * (number % 2)
+        (tmp_path / f"{number}.usda").write_bytes(b"".join(old))
+    patch = b"".join(unified_diff(name, *texts, recoded=False) for name, texts in pairs.items())
+    subprocess.run(["git", "apply", "-p0"], input=patch, cwd=tmp_path, check=True)
+    assert all((tmp_path / name).read_bytes() == after for name, (_, after) in pairs.items())

@@ -52,6 +52,13 @@ def test_a_suppression_at_an_arc_is_kept_while_the_layer_reports_the_fault_itsel
     assert check_json(tmp_path, "a.usda", "b.usda") == []
 
 
+def test_a_syntax_error_shows_once_and_hides_nothing_in_the_other_layers(tmp_path):
+    broken = 'def "other" {\n float x = 0,5\n}\n'
+    write(tmp_path, {"a.usda": asset("Cube", "./tuning.usda") + broken, "tuning.usda": TUNING})
+    write(tmp_path, {"scene.usda": 'def "s" (references = @./a.usda@</part>) {}'})
+    assert places(check_json(tmp_path)) == [("a.usda", "USDA.001"), ("tuning.usda", "NEWTON.DJ.002")]
+
+
 def test_the_diff_of_an_asset_is_what_fix_would_do(tmp_path):
     # The axis is known to be wrong only once the other file's type is mended.
     tuning = '#usda 1.0\nover "part" {\n uniform token physics:axis = "z"\n}\n'

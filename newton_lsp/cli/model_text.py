@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from newton_lsp.model.groups import Groups
+from newton_lsp.groups import Groups
 from newton_lsp.model.report import Joint, Limit, Report, counted, figure, runs
 
 _WORLD = -1

@@ -6,9 +6,9 @@ from typing import Any
 
 import newton
 
+from newton_lsp.groups import Groups
 from newton_lsp.model.authored import Authored, is_off
 from newton_lsp.model.deformables import Source
-from newton_lsp.model.groups import Groups
 from newton_lsp.model.places import Places
 
 WORLD = -1

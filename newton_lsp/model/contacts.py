@@ -8,10 +8,10 @@ import newton
 import numpy as np
 
 from newton_lsp.findings import Finding, Related, Severity
+from newton_lsp.groups import Groups
 from newton_lsp.model import report
 from newton_lsp.model.authored import value_of
 from newton_lsp.model.built import WORLD, Built
-from newton_lsp.model.groups import Groups
 from newton_lsp.model.places import short
 
 # Resting contact is often authored a little deep. An overlap counts past both of these.

@@ -10,11 +10,11 @@ from pxr import Sdf
 
 from newton_lsp.files import needs_other_resolver
 from newton_lsp.findings import Finding, Severity
+from newton_lsp.groups import Groups
 from newton_lsp.model import report
 from newton_lsp.model.authored import Authored, has_lost_child, is_off, jointed_body, value_of
 from newton_lsp.model.capture import prim_in_hand
 from newton_lsp.model.finite import non_finite_source
-from newton_lsp.model.groups import Groups
 from newton_lsp.model.places import Places, short
 from newton_lsp.model.remarks import named_prim, named_property, numbered_shape, plain_words
 from newton_lsp.stage.layers import name_of

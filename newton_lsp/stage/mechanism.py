@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING
 
+from newton_lsp.groups import Groups
 from newton_lsp.stage.derived import Table
 
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim
     from newton_lsp.stage.scene import Scene
 
-T = TypeVar("T")
 
 BODY = "PhysicsRigidBodyAPI"
 COLLIDER = "PhysicsCollisionAPI"
@@ -49,27 +49,6 @@ class Mechanism:
     """The prims whose PhysicsArticulationRootAPI makes it an articulation. Normally one, or none."""
     certain: bool
     """Whether nothing unknown could add a root or a joint to it."""
-
-
-class Partition(Generic[T]):
-    """Which items are connected, as connections are added."""
-
-    def __init__(self) -> None:
-        self._leaders: dict[T, T] = {}
-
-    def leader(self, item: T) -> T:
-        """The one item that stands for all that are connected to this one."""
-        leaders = self._leaders
-        while (above := leaders.setdefault(item, item)) is not item:
-            leaders[item] = leaders[above]
-            item = leaders[item]
-        return item
-
-    def unite(self, first: T, second: T) -> bool:
-        """Connect two items. False if they already were."""
-        first, second = self.leader(first), self.leader(second)
-        self._leaders[first] = second
-        return first is not second
 
 
 def body_of(prim: Prim) -> Prim | None:
@@ -138,14 +117,14 @@ def _fully_known(prim: Prim) -> bool:
 
 
 def _connected(scene: Scene, links: dict[Prim, Joint]) -> list[list[Prim]]:
-    partition: Partition[Prim] = Partition()
+    connected: Groups[Prim] = Groups()
     for prim, joint in links.items():
         for body in joint.bodies:
-            partition.unite(prim, body)
+            connected.join(prim, body)
     groups: dict[Prim, list[Prim]] = {}
     for prim in scene.prims(BODY, JOINT):
         if prim in links or prim.has(BODY):
-            groups.setdefault(partition.leader(prim), []).append(prim)
+            groups.setdefault(connected.find(prim), []).append(prim)
     return list(groups.values())
 
 

@@ -222,6 +222,11 @@ class Prim:
             for entry in listed(spec, "apiSchemas"):
                 yield entry, Site(key.layer, Address(key.path, Part.METADATA, "apiSchemas", entry))
 
+    def deleted_apis(self) -> set[str]:
+        """The entries that some spec has in a `delete apiSchemas`."""
+        lists = (spec.GetInfo("apiSchemas") for _, spec in self._sdf_specs() if spec.HasInfo("apiSchemas"))
+        return {entry for each in lists for entry in each.deletedItems}
+
     def type_entries(self) -> Iterator[tuple[str, Site]]:
         """Each type name that a spec gives it, strongest first."""
         for key, spec in self._sdf_specs():

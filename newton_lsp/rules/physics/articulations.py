@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from newton_lsp.catalog.entries import Engine
 from newton_lsp.findings import Finding, Fix, Related, Site
+from newton_lsp.groups import Groups
 from newton_lsp.rules.physics.links import is_torn
 from newton_lsp.rules.physics.placement import removal
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import error, info, join, warning
 from newton_lsp.stage.derived import Derived, Table
-from newton_lsp.stage.mechanism import BODY, JOINT, ROOT, Joint, Mechanism, Partition, joints, mechanisms
+from newton_lsp.stage.mechanism import BODY, JOINT, ROOT, Joint, Mechanism, joints, mechanisms
 
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim
@@ -286,9 +287,9 @@ def parallel_joints(scene: Scene) -> dict[Prim, tuple[Joint, ...]]:
 def _loop_closers(scene: Scene) -> dict[Prim, Joint]:
     closers = {}
     for mechanism in _articulations(scene):
-        connected: Partition[Prim | None] = Partition()
+        connected: Groups[Prim | None] = Groups()
         for joint in _tree_first([group[0] for group in _by_pair(mechanism, scene).values()]):
-            if not connected.unite(joint.body0, joint.body1):
+            if not connected.join(joint.body0, joint.body1):
                 closers[joint.prim] = joint
     return closers
 

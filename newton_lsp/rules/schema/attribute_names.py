@@ -5,12 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import groupby
 from typing import TYPE_CHECKING
 
 from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.catalog.entries import Engine, Kind, Property
-from newton_lsp.findings import Finding, Related, Site
+from newton_lsp.findings import Finding, Related
 from newton_lsp.rules.newton.joint_tuning import API as NEWTON_JOINT
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.repairs import Edit, fix
@@ -113,7 +112,7 @@ def api_not_applied(prim: Prim) -> Iterator[Finding]:
         else:
             yield _on_wrong_prim(prim, name, props)
     for (apis, _), names in by_apis.items():
-        if not _was_deleted(prim, apis):
+        if prim.deleted_apis().isdisjoint(apis):  # A `delete` is meant, and leaves the values behind.
             yield _without_api(prim, names, apis)
 
 
@@ -220,21 +219,6 @@ def _wanted_apis(prim: Prim, props: tuple[Property, ...]) -> tuple[str, ...]:
     apis = [prop.schema for prop in props if _can_apply(prim.scene.catalog, prim.kind, prop)]
     is_deformable = any("Deformable" in api for api in prim.kind.applied)
     return tuple([api for api in apis if ("Deformable" in api) == is_deformable] or apis)[:3]
-
-
-def _was_deleted(prim: Prim, apis: tuple[str, ...]) -> bool:
-    """A `delete` is meant. A list without `prepend` seldom is, and shows in that no weaker entry survives it."""
-    stronger: set[str] = set()
-    specs = [{entry for entry, _ in group} for _, group in groupby(prim.api_entries(), _spec_of_entry)]
-    for index, entries in enumerate(specs):
-        if not entries.isdisjoint(apis):
-            return not stronger or not (set().union(*specs[index:]) - stronger).isdisjoint(prim.kind.applied)
-        stronger |= entries
-    return False
-
-
-def _spec_of_entry(entry: tuple[str, Site]) -> tuple[str, str]:
-    return entry[1].layer, entry[1].owner
 
 
 def _without_api(prim: Prim, names: list[str], apis: tuple[str, ...]) -> Finding:

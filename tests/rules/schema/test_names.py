@@ -133,3 +133,8 @@ def test_a_retired_api_is_one_hint_and_a_retired_attribute_is_renamed():
 def test_a_wrong_type_or_letter_case_is_fixed_safely(line, severity, after):
     (found,) = findings(prim(line), select="SCHEMA")
     assert (found.severity, found.fixes[found.safe[0]]) == (severity, layer(prim(after)))
+
+
+def test_values_left_behind_by_a_delete_in_the_same_spec_are_meant():
+    source = 'def PhysicsRevoluteJoint "a" (delete apiSchemas = ["PhysxJointAPI"]) {\n float physxJoint:armature = 1\n}'
+    assert findings(source, select="SCHEMA") == []

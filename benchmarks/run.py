@@ -107,7 +107,7 @@ def whole_check(bench: Bench) -> Iterator[Row]:
     for name in SPEED_UPS:
         commands = [*COMMAND, "check", bench.file(name)], [bench.peer_python, "-P", PEER, "once", bench.file(name)]
         times: tuple[list[float], list[float]] = [], []
-        for _ in range(8):
+        for _ in range(21):
             for command, taken in zip(commands, times, strict=True):
                 began = time.perf_counter()
                 subprocess.run(command, check=True, capture_output=True)

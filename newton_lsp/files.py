@@ -8,6 +8,8 @@ from typing import TypeAlias
 Stamp: TypeAlias = tuple[int, int, int] | None
 
 SUFFIXES = (".usda", ".usd", ".usdc", ".usdz")
+LAYER_MENTION = re.compile(r"@([^@\r\n]{1,1024}\.(?i:usd[acz]?))(?:@|:SDF_FORMAT_ARGS:)")
+"""An asset path to a layer, for searching a text without parsing it."""
 _BINARY_MAGIC = (b"PXR-USDC", b"PK\x03\x04")
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:")
 

@@ -4,6 +4,7 @@ import gc
 import importlib
 import os
 import pickle
+import select
 import signal
 import sys
 import threading
@@ -67,6 +68,11 @@ def _resolve(name: str) -> Any:
     return getattr(importlib.import_module(module), function)
 
 
+def _is_waiting(requests: BinaryIO) -> bool:
+    """Whether a request has come, which then does as much of the warming up as it needs."""
+    return sys.platform != "win32" and bool(select.select([requests], [], [], 0)[0])
+
+
 def _serve(requests: BinaryIO, replies: BinaryIO) -> None:
     while True:
         try:
@@ -95,5 +101,7 @@ def main() -> None:
         except Exception:
             # The first request fails in the same way, and has a caller to tell.
             traceback.print_exc()
+        if _is_waiting(requests):
+            break
     _serve(requests, _replies)
     os._exit(0)

@@ -14,13 +14,14 @@ from newton_lsp.rules.registry import all_rules
 from newton_lsp.rules.usda import UNREADABLE
 from newton_lsp.settings import Options
 from newton_lsp.stage.engines import has_physics
+from newton_lsp.stage.head_start import wait_for_schema_registry
 from newton_lsp.stage.layers import Layers
-from newton_lsp.stage.protocol import Blanked, CheckRequest, CheckResult, Refusal, SpecKey
+from newton_lsp.stage.protocol import CheckRequest, CheckResult, Refusal, SpecKey
 from newton_lsp.stage.reading import parse_layer
 from newton_lsp.stage.refusals import Refused
 from newton_lsp.stage.scene import Damage
 from newton_lsp.syntax.address import Address
-from newton_lsp.syntax.changes import Patch
+from newton_lsp.syntax.changes import Blanked, Patch
 
 
 class _Key(NamedTuple):
@@ -155,9 +156,10 @@ class Session:
         headers = {key for key in damage.headers if key.layer == path} ^ {SpecKey(path, p) for p in blanked.headers}
         damage.headers ^= headers
         old = {key: damage.properties.pop(key) for key in list(damage.properties) if key.layer == path}
-        new: dict[SpecKey, frozenset[str]] = {}
+        names: dict[str, set[str]] = {}
         for owner, _, name in (prop.rpartition(".") for prop in blanked.properties):
-            new[SpecKey(path, owner)] = new.get(SpecKey(path, owner), frozenset()) | {name}
+            names.setdefault(owner, set()).add(name)
+        new = {SpecKey(path, owner): frozenset(lost) for owner, lost in names.items()}
         damage.properties.update(new)
         changes = {key: set(old.get(key, ())) ^ set(new.get(key, ())) for key in old.keys() | new.keys()}
         return {key: names for key, names in changes.items() if names}, headers
@@ -165,15 +167,18 @@ class Session:
 
 @cache
 def _session() -> Session:
+    warm_up()  # Now, while a file may still be being read on another thread.
     return Session()
 
 
 def warm_up() -> None:
-    load_catalog()
     all_rules()
+    wait_for_schema_registry()
+    load_catalog()
 
 
 def catalog() -> Catalog:
+    warm_up()
     return load_catalog()
 
 

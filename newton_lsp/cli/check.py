@@ -3,7 +3,7 @@
 import argparse
 
 from newton_lsp.settings import CHOICES
-from newton_lsp.workspace.supervisor import stage_worker
+from newton_lsp.workspace.supervisor import first_stage_worker
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,8 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    worker = stage_worker()
-    worker.start()
+    worker = first_stage_worker()
     try:
         from newton_lsp.cli.checking import check
 

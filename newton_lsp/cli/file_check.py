@@ -88,6 +88,8 @@ def check_file(workspace: Workspace, name: str, job: Job) -> FileReport:
     if not (stays and job.diff):
         workspace.put(original, as_on_disk=job.stdin is None and not stays)
     try:
+        if len(job.shown) == 1 and job.stdin is None and not stays:
+            workspace.begin_reading(original)
         workspace.analyze(report.path, job.shown)
         buffer = _fix(workspace, original, job, report, stamp) if job.fix else original
         _describe(workspace, buffer, job, report)

@@ -1,6 +1,5 @@
 """The `newton-lsp` command. Each subcommand's module is imported only when it runs, so that start-up stays short."""
 
-import argparse
 import contextlib
 import importlib
 import io
@@ -10,6 +9,7 @@ from collections.abc import Sequence
 
 from newton_lsp import __version__
 from newton_lsp.worker import collect_garbage_rarely
+from newton_lsp.workspace.supervisor import first_stage_worker
 
 COMMANDS = {
     "check": "check files or folders",
@@ -19,6 +19,10 @@ COMMANDS = {
 
 
 def main(arguments: Sequence[str]) -> int:
+    if "check" in arguments[:1]:
+        first_stage_worker()
+    import argparse
+
     parser = argparse.ArgumentParser(
         prog="newton-lsp",
         description="A language server and linter for USD simulation assets. With no command, runs the server.",

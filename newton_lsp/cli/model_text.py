@@ -8,8 +8,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from newton_lsp.counting import count
 from newton_lsp.groups import Groups
-from newton_lsp.model.report import Joint, Limit, Report, counted, figure, runs
+from newton_lsp.model.report import Joint, Limit, Report, figure, runs
 
 _WORLD = -1
 
@@ -71,7 +72,7 @@ def _edges(report: Report, heads: dict[int, int]) -> tuple[dict[int, list[_Edge]
 def _body_line(report: Report, segments: tuple[int, ...], joint: Joint | None, closes: bool, cable: bool) -> Text:
     body = report.bodies[segments[0]]
     facts = [f"{figure(sum(report.bodies[index].mass for index in segments))} kg"]
-    facts += [counted(len(segments), "segment")] * cable + ["kinematic"] * body.kinematic
+    facts += [count(len(segments), "segment")] * cable + ["kinematic"] * body.kinematic
     name = _name(body.prim or body.label)
     line = Text(f"↺ {name}", "dim") if closes else Text.assemble((name, "bold"), " ", " · ".join(facts))
     if joint is None:
@@ -96,8 +97,8 @@ def _travel(limit: Limit) -> str:
 
 
 def _totals(report: Report) -> Text:
-    counts = [counted(len(report.joints), "joint"), counted(len(report.shapes), "shape")]
-    counts += [counted(report.worlds, "world")] * (report.worlds > 1)
+    counts = [count(len(report.joints), "joint"), count(len(report.shapes), "shape")]
+    counts += [count(report.worlds, "world")] * (report.worlds > 1)
     built = f"  (Newton {report.newton} on {report.device})"
     return Text.assemble((str(report.totals), "bold"), " · ", " · ".join(counts), (built, "dim"))
 

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TextIO
 
 from newton_lsp.cli.file_check import Entry, FileReport, Place
+from newton_lsp.counting import count
 from newton_lsp.findings import Severity
-from newton_lsp.rules.reporting import count
 
 Paint = Callable[[str, str], str]
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from pxr import UsdGeom
 
+from newton_lsp.counting import count
 from newton_lsp.findings import Finding, Related, Severity
 from newton_lsp.model import report
 from newton_lsp.model.authored import applied_apis, is_off, jointed_body, lineage, value_of
@@ -125,17 +126,17 @@ def _shared_mechanisms(built: Built) -> Iterator[Finding]:
             root = builder.articulation_label[articulation]
             if first_root.setdefault(label, root) != root:
                 repeats[root, first_root[label]] += 1
-    for (root, first), count in repeats.items():
+    for (root, first), times in repeats.items():
         message = (
-            f"Newton imports {report.counted(count, 'body', 'bodies')} twice, because this prim and {short(first)} "
+            f"Newton imports {count(times, 'body', 'bodies')} twice, because this prim and {short(first)} "
             "are both articulation roots of one mechanism; keep PhysicsArticulationRootAPI on one of them"
         )
         related = (Related(places.site(first), "the other articulation root"),)
         yield places.finding(report.IMPORTED_TWICE, Severity.ERROR, root, message, related=related)
-    for label, count in copies.items():
-        if count > 1 and label in built.authored.bodies and label not in first_root:
+    for label, times in copies.items():
+        if times > 1 and label in built.authored.bodies and label not in first_root:
             yield places.finding(
-                report.IMPORTED_TWICE, Severity.ERROR, label, f"Newton imports this body {count} times"
+                report.IMPORTED_TWICE, Severity.ERROR, label, f"Newton imports this body {times} times"
             )
 
 

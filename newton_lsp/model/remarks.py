@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from pxr import Usd, UsdPhysics
 
+from newton_lsp.counting import count
 from newton_lsp.findings import Finding, Severity, Tag
 from newton_lsp.model import report
 from newton_lsp.model.authored import has_lost_child
@@ -183,7 +184,7 @@ def _one_note_on_initial_state(findings: list[Finding]) -> list[Finding]:
     notes = [finding for finding in findings if finding.message.endswith(_NO_SCHEMA)]
     if (others := len({note.site for note in notes}) - 1) < 1:
         return findings
-    first = replace(notes[0], message=f"{notes[0].message} (here and in {report.counted(others, 'other place')})")
+    first = replace(notes[0], message=f"{notes[0].message} (here and in {count(others, 'other place')})")
     return [first, *(finding for finding in findings if not finding.message.endswith(_NO_SCHEMA))]
 
 

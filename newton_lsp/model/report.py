@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Any, NamedTuple
 
+from newton_lsp.counting import count
 from newton_lsp.findings import Finding, Site
 
 NOT_BUILT = "MODEL.001"
@@ -108,7 +109,7 @@ class Totals:
     mass: float
 
     def __str__(self) -> str:
-        return f"{counted(self.bodies, 'body', 'bodies')} · {self.dof} DOF · {figure(self.mass)} kg"
+        return f"{count(self.bodies, 'body', 'bodies')} · {self.dof} DOF · {figure(self.mass)} kg"
 
 
 @dataclass(frozen=True, slots=True)
@@ -212,10 +213,6 @@ def _plain(value: Any) -> Any:
 def figure(value: float) -> str:
     """Three significant digits, with whole numbers up to a billion written out."""
     return f"{value:,.0f}" if 999.5 <= abs(value) < 1e9 else f"{value:.3g}"
-
-
-def counted(count: int, one: str, many: str | None = None) -> str:
-    return f"{count} {one if count == 1 else many or one + 's'}"
 
 
 def runs(indices: tuple[int, ...]) -> str:

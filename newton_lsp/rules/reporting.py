@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Protocol
 
 from newton_lsp.findings import Finding, Fix, Related, Severity, Site, Tag
-from newton_lsp.model.report import counted
 
 
 class _Reporter(Protocol):
@@ -57,9 +56,6 @@ def tidy(number: float) -> float:
 def join(words: Sequence[str], conjunction: str = "or") -> str:
     """ "a, b or c"."""
     return f"{', '.join(words[:-1])} {conjunction} {words[-1]}" if len(words) > 1 else "".join(words)
-
-
-count = counted
 
 
 def closest(word: str, candidates: Iterable[str], cutoff: float = 0.8, key: Callable[[str], str] = str) -> str | None:

@@ -1,4 +1,4 @@
-"""Faults of the text itself. The parser finds them; here are their names, pages and severities."""
+"""Faults of the text itself. The parser finds them; here are their names and pages."""
 
 from newton_lsp.rules.registry import declare
 
@@ -30,7 +30,7 @@ declare(
     """,
 )
 
-UNKNOWN_TYPE = declare(
+declare(
     "USDA.002",
     "unknown-value-type",
     """An attribute's value type does not exist.
@@ -57,7 +57,7 @@ UNKNOWN_TYPE = declare(
     """,
 )
 
-VALUE_CHANGED = declare(
+declare(
     "USDA.003",
     "value-changed-on-reading",
     """OpenUSD stores another value than the one written.
@@ -84,7 +84,7 @@ VALUE_CHANGED = declare(
     """,
 )
 
-WRITTEN_TWICE = declare(
+declare(
     "USDA.004",
     "written-twice",
     """A value is written twice in one prim.

@@ -70,7 +70,7 @@ class Protocol(LanguageServerProtocol):
         return JsonRPCNotification(method, "2.0", data.get("params"))
 
     def _refuse(self, data: dict[str, Any], code: int, message: str) -> None:
-        logger.warning("%s", message)
+        logger.log(logging.INFO if self._shutdown else logging.WARNING, "%s", message)
         if "id" in data and (data["id"] is None or "method" in data):
             self._send_data({"jsonrpc": "2.0", "id": data["id"], "error": {"code": code, "message": message}})
 

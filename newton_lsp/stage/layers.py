@@ -11,6 +11,7 @@ from pxr import Ar, Sdf, Tf, Usd
 
 from newton_lsp.catalog.plugins import register_schemas
 from newton_lsp.files import Stamp, needs_other_resolver, real_path, special_kind, stamp_of
+from newton_lsp.stage.head_start import finish_reading
 from newton_lsp.stage.patching import copy_patch
 from newton_lsp.stage.protocol import Refusal
 from newton_lsp.stage.reading import parse_layer
@@ -187,10 +188,11 @@ def _read(identifier: str, resolved: str, path: str) -> _File:
         return _File(layer, Link(path, f"is {kind}, not a file"), stamp)
     progress(path)  # If the next lines crash, the supervisor knows which file did it.
     try:
+        layer = finish_reading(resolved, stamp)
         # A layer that is still in memory is older than the file, and only waits for its last stage to be collected.
-        if (stale := Sdf.Layer.Find(identifier)) and not _PACKAGED.match(path):
+        if not layer and (stale := Sdf.Layer.Find(identifier)) and not _PACKAGED.match(path):
             _retire(stale)
-        layer = Sdf.Layer.FindOrOpen(identifier) if stamp else None
+        layer = layer or (Sdf.Layer.FindOrOpen(identifier) if stamp else None)
         problem = None if layer else explain_unreadable(path, None)
     except Tf.ErrorException as error:
         layer, problem = None, explain_unreadable(path, refusal_of(error))

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 from pxr import Sdf, Vt
 
 from newton_lsp.findings import Site
+from newton_lsp.stage.numerics import np
 from newton_lsp.stage.protocol import SpecKey
 from newton_lsp.stage.sites import listed
 from newton_lsp.syntax.address import Address, Part

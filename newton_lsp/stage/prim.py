@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, cast
 
-import numpy as np
-import numpy.typing as npt
-from pxr import Sdf, UsdGeom, UsdShade
+from pxr import Gf, Sdf, UsdGeom
 
 from newton_lsp.catalog.entries import Kind
 from newton_lsp.findings import Site
+from newton_lsp.stage.numerics import Array, np
 from newton_lsp.stage.opinions import Opinion, plain
 from newton_lsp.stage.protocol import SpecKey
 from newton_lsp.stage.sites import Arc, defining_spec, listed, spec_arcs
@@ -20,11 +19,10 @@ from newton_lsp.syntax.address import Address, Part
 if TYPE_CHECKING:
     from newton_lsp.stage.scene import Scene
 
-Matrix: TypeAlias = npt.NDArray[np.float64]
 
 TRANSFORM = "xformOp"
 BINDING = "material:binding"
-_IDENTITY = np.identity(4)
+_IDENTITY = Gf.Matrix4d(1)
 
 
 class Prim:
@@ -57,7 +55,7 @@ class Prim:
         self._opinions: dict[str, list[Opinion]] | None = None
         self._readers: set[str] | None = None
         self._watchers: set[str] | None = None
-        self._world: Matrix | None = None
+        self._world: Any = None
 
     def __repr__(self) -> str:
         return f"<{self.path}>"
@@ -154,9 +152,11 @@ class Prim:
         value = self.get(name)
         return value if isinstance(value, tuple) and len(value) == size else None
 
-    def array(self, name: str, width: int | None = None) -> npt.NDArray[Any] | None:
+    def array(self, name: str, width: int | None = None) -> Array | None:
         """A read-only numeric array: flat, or with rows of `width`. Costs no copy."""
         value = self.get(name)
+        if value is None:
+            return None
         if isinstance(value, list | np.ndarray) and not len(value):
             return np.empty((0, width) if width else 0, getattr(value, "dtype", float))
         fits = isinstance(value, np.ndarray) and value.shape[1:] == ((width,) if width else ())
@@ -175,8 +175,8 @@ class Prim:
         return [str(path) for path in relationship.GetTargets()] if relationship else []
 
     @property
-    def world(self) -> Matrix:
-        """The local-to-world matrix at the default time, for row vectors: the translation is `world[3, :3]`."""
+    def world(self) -> list[list[float]]:
+        """The local-to-world matrix at the default time, for row vectors: the translation is in `world[3]`."""
         self.note_read(TRANSFORM)
         unknown = []
         prim: Prim | None = self
@@ -187,14 +187,16 @@ class Prim:
         for prim in reversed(unknown):
             if prim.has("Xformable"):
                 xformable = UsdGeom.Xformable(prim.usd)
-                local = np.array(xformable.GetLocalTransformation())
-                world = local if xformable.GetResetXformStack() else local @ world
+                local = xformable.GetLocalTransformation()
+                world = local if xformable.GetResetXformStack() else local * world
             prim._world = world
-        return world
+        return cast("list[list[float]]", memoryview(world).tolist())
 
     @property
     def material(self) -> Prim | None:
         """The material bound for physics."""
+        from pxr import UsdShade  # Slow to import, and most checks do without.
+
         self.note_read(BINDING)
         self.scene.tracker.note_structure()
         material, _ = UsdShade.MaterialBindingAPI(self.usd).ComputeBoundMaterial("physics")

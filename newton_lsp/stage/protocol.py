@@ -26,13 +26,6 @@ class Refusal(NamedTuple):
     path: str | None = None
 
 
-class Blanked(NamedTuple):
-    """The spec paths in a buffer that lost something to a syntax error."""
-
-    headers: frozenset[str] = frozenset()
-    properties: frozenset[str] = frozenset()
-
-
 class PrimFacts(NamedTuple):
     """What the composed stage says about a prim, for editor features that must not wait for the worker."""
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from pxr import Sdf, Usd, UsdGeom, UsdPhysics
+from pxr import Sdf, Usd, UsdGeom
 
 from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.catalog.entries import Engine
@@ -72,7 +72,7 @@ class Scene:
 
     @property
     def kilograms_per_unit(self) -> float:
-        return float(UsdPhysics.GetStageKilogramsPerUnit(self.stage))
+        return float(self.stage.GetMetadata("kilogramsPerUnit"))
 
     def prim(self, path: str) -> Prim | None:
         prim = self._prims.get(path)

@@ -80,3 +80,11 @@ class Patch:
     """The names of all the owner's child prims, given when `children` is."""
     header: bool = False
     """Whether `text` also carries the owner's specifier, type and metadata, to replace the old ones."""
+
+
+class Blanked(NamedTuple):
+    """The spec paths in a text that lost something to a syntax error."""
+
+    headers: frozenset[str] = frozenset()
+    """Prims and variants that may lack a type, an API or a child. With "/", any may."""
+    properties: frozenset[str] = frozenset()

@@ -1,9 +1,9 @@
 """What the trouble in a tree comes to: the problems to show, and the specs that lost something."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from newton_lsp.syntax.address import Span
-from newton_lsp.syntax.changes import TextEdit
+from newton_lsp.syntax.changes import Blanked, TextEdit
 from newton_lsp.syntax.conflicts import declaration
 from newton_lsp.syntax.layout import indent_at, removal, starts_line
 from newton_lsp.syntax.mistakes import MERGE_CONFLICT
@@ -21,8 +21,6 @@ from newton_lsp.syntax.problems import (
 )
 from newton_lsp.syntax.text import Text
 from newton_lsp.syntax.tree import CONTAINERS, PROPERTIES, Cursor, Kind
-
-_OWNERS = (Kind.LAYER, Kind.PRIM, Kind.VARIANT)
 
 
 def troubled_nodes(top: Cursor, *, into_broken: bool = True) -> Iterator[tuple[Cursor, Trouble]]:
@@ -55,22 +53,27 @@ def collect_problems(root: Cursor, text: Text) -> list[Problem]:
     return _with_stray_bytes(problems, root, text)
 
 
-def collect_damage(root: Cursor, text: Text) -> frozenset[str]:
-    lost: list[Cursor] = []
+def collect_blanked(root: Cursor, also: Iterable[Cursor]) -> Blanked:
+    lost = list(also)
     for cursor, trouble in troubled_nodes(root):
-        lost += (cursor.child(later) for _, later, clash in trouble.conflicts if clash is Clash.REDECLARES)
-        if trouble.unclosed:
-            lost += [cursor, _blame(text, cursor)]
-        elif trouble.broken or any(problem.code not in WARNINGS for problem in trouble.problems):
-            lost += [cursor] if cursor.kind is not Kind.LAYER or not cursor.node.children else []
-    paths = set()
-    for cursor in lost:
-        spec = cursor.spec
-        if spec.name or spec.kind is Kind.LAYER:
-            paths.add(spec.path)
-        if spec.parent and (spec.kind not in _OWNERS or (cursor is spec and cursor.broken)):
-            paths.add((spec.parent.enclosing(_OWNERS) or root).path)
-    return frozenset(paths)
+        if trouble.unclosed or trouble.broken or any(problem.code not in WARNINGS for problem in trouble.problems):
+            lost.append(cursor)
+    headers = {path for cursor in lost for path in _headers_hurt(cursor)}
+    properties = {cursor.path for cursor in lost if cursor.spec.kind in PROPERTIES and cursor.spec.name}
+    return Blanked(frozenset(headers), frozenset(properties))
+
+
+def _headers_hurt(cursor: Cursor) -> list[str]:
+    """The prims that may have lost a type, an API or a child with this statement."""
+    spec = cursor.spec
+    if spec.kind in PROPERTIES:
+        return []
+    if cursor.kind is Kind.BODY:  # A missing brace moves every later prim to another path.
+        return ["/"]
+    if cursor is spec and cursor.broken and spec.parent:
+        return [spec.path, spec.parent.path] if spec.name else [spec.parent.path]
+    in_header = cursor is spec or cursor.enclosing({Kind.METADATA}) is not None
+    return [spec.path] if in_header else []
 
 
 def _is_fallout(statement: Cursor, trouble: Trouble) -> bool:

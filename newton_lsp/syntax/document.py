@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from newton_lsp.syntax.address import Span
-from newton_lsp.syntax.changes import Patch
-from newton_lsp.syntax.damage import collect_damage, collect_problems
+from newton_lsp.syntax.changes import Blanked, Patch
+from newton_lsp.syntax.damage import collect_blanked, collect_problems
 from newton_lsp.syntax.nodes import Node
 from newton_lsp.syntax.parser import parse_layer
 from newton_lsp.syntax.patches import patches_for
@@ -36,11 +36,6 @@ class Document:
     def problems(self) -> Sequence[Problem]:
         """In the order of the text."""
         return tuple(collect_problems(self.root, self.text))
-
-    @cached_property
-    def damaged_paths(self) -> frozenset[str]:
-        """The specs that are missing from `sound_text`, or lost a statement or some of their header there."""
-        return collect_damage(self.root, self.text)
 
     def edit(self, start: int, end: int, new: str) -> tuple["Document", list[Patch] | None]:
         """The next version, and what changed for OpenUSD. None stands for anything: send `sound_text` again."""
@@ -79,8 +74,11 @@ class Document:
         Lines and columns stay as they are, except just after a missing header, line break, quote or bracket that had
         to be supplied.
         """
-        statements = [statement for offset in also_blank if (statement := self._statement_at(offset))]
-        return sound_source(self.text, self.root, statements)
+        return sound_source(self.text, self.root, list(filter(None, map(self._statement_at, also_blank))))
+
+    def blanked(self, also_blank: Sequence[int] = ()) -> Blanked:
+        """What `sound_text` lacks."""
+        return collect_blanked(self.root, filter(None, map(self._statement_at, also_blank)))
 
     def statement_span(self, offset: int) -> Span:
         """The innermost statement at `offset`, or its line if it is in none."""
@@ -89,14 +87,18 @@ class Document:
 
     def comments(self, needle: str) -> Iterator[Span]:
         """The comments that contain `needle`."""
-        done = 0
+        gap: Span | None = None
         for offset in self.text.find_all(needle):
-            if offset >= done and (comment := self.comment_at(offset)):
-                done = comment.end
-                yield comment
+            if (gap is None or offset >= gap.end) and (gap := self._gap_at(offset)):
+                yield from (span for span in self._comments_in(gap) if needle in self.text.slice(*span))
 
     def comment_at(self, offset: int) -> Span | None:
         """The comment that holds the character at `offset`."""
+        gap = self._gap_at(offset)
+        return next((span for span in self._comments_in(gap) if span.start <= offset < span.end), None) if gap else None
+
+    def _gap_at(self, offset: int) -> Span | None:
+        """The text between two nodes that holds `offset`. None inside a token."""
         cursor = self.root.at(offset)
         while cursor.parent and offset >= cursor.end:
             cursor = cursor.parent
@@ -105,9 +107,10 @@ class Document:
         starts = cursor.node.starts
         index = bisect_right(starts, offset - cursor.start)
         start = cursor.child(index - 1).end if index else cursor.start
-        end = cursor.start + starts[index] if index < len(starts) else cursor.end
-        spans = (Span(start + a, start + b) for a, b in comment_spans(self.text.slice(start, end)))
-        return next((span for span in spans if span.start <= offset < span.end), None)
+        return Span(start, cursor.start + starts[index] if index < len(starts) else cursor.end)
+
+    def _comments_in(self, gap: Span) -> Iterator[Span]:
+        return (Span(gap.start + start, gap.start + end) for start, end in comment_spans(self.text.slice(*gap)))
 
     def _statement_at(self, offset: int) -> Cursor | None:
         """An offset in the indentation or comment of a statement's line counts as in that statement."""

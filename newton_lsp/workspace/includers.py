@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from newton_lsp.files import Stamp, is_binary_layer, real_path, special_kind, stamp_of
+from newton_lsp.files import LAYER_MENTION, Stamp, is_binary_layer, real_path, special_kind, stamp_of
 from newton_lsp.settings import Settings
 from newton_lsp.syntax.document import Document
 
@@ -14,7 +14,6 @@ MAX_SCANNED = 8 * 2**20
 """Of a text layer, only so many characters are searched for asset paths. A larger binary layer is passed over."""
 
 _CANDIDATES = (".usda", ".usd", ".usdc")
-_ASSET = re.compile(r"@([^@\r\n]{1,1024}\.(?i:usd[acz]?))@")
 _COMMENTED = re.compile(r"""[\r\n][^\r\n"'@#/]*(?:#|//)[^\r\n]*\Z""")
 
 
@@ -120,7 +119,7 @@ class Includers:
 
 
 def _mentions(text: str) -> list[str]:
-    matches = _ASSET.finditer(text)
+    matches = LAYER_MENTION.finditer(text)
     return list({each[1] for each in matches if not _COMMENTED.search(text, max(0, each.start() - 200), each.start())})
 
 

@@ -12,7 +12,10 @@ from newton_lsp.model.report import Request, Result, Step
 from newton_lsp.syntax.address import Address, Part
 from newton_lsp.workspace.supervisor import Worker, WorkerError
 
-NOT_INSTALLED = 'Model checks need Newton and Warp. To install them, run this in the checkout: pip install ".[model]"'
+NOT_INSTALLED = (
+    'Model checks need Newton and Warp. In a checkout, install them with: pip install ".[model]". '
+    "In VS Code, run Newton: Add Model Checks."
+)
 
 # Seconds. The first build on a machine compiles kernels for most of a minute, and several times that under load.
 DEADLINE = 300.0

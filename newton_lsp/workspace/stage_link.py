@@ -6,14 +6,12 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from newton_lsp.stage.protocol import Blanked, Refusal
+from newton_lsp.stage.protocol import Refusal
 from newton_lsp.syntax.address import Address, Part
-from newton_lsp.syntax.changes import Patch
-from newton_lsp.syntax.damage import troubled_nodes
+from newton_lsp.syntax.changes import Blanked, Patch
 from newton_lsp.syntax.document import Document
 from newton_lsp.syntax.locate import locate
-from newton_lsp.syntax.problems import SYNTAX, WARNINGS, Problem
-from newton_lsp.syntax.tree import PROPERTIES, Cursor, Kind
+from newton_lsp.syntax.problems import SYNTAX, Problem
 from newton_lsp.workspace.buffers import Buffer
 from newton_lsp.workspace.supervisor import Worker, WorkerCrashed, WorkerError
 
@@ -142,12 +140,12 @@ class StageLink:
         if document is None:
             return Loaded(buffer)
         send = partial(self.call, size=lambda: len(document.text))
-        if patchable and send("patch", buffer.path, entry.patches, _blanked(document, ())):
+        if patchable and send("patch", buffer.path, entry.patches, document.blanked()):
             return Loaded(buffer)
         loaded = Loaded(buffer)
         for _ in range(MAX_REFUSALS):
             offsets = [problem.span.start for problem in loaded.refused]
-            refusal = send("load", buffer.path, loaded.text, _blanked(document, offsets))
+            refusal = send("load", buffer.path, loaded.text, document.blanked(offsets))
             if refusal is None:
                 return loaded
             problem = _problem_of(document, refusal)
@@ -169,26 +167,3 @@ def _problem_of(document: Document, refusal: Refusal) -> Problem:
         return Problem(SYNTAX, statement._replace(start=start, end=max(start, end)), refusal.reason)
     span = locate(document, Address(refusal.path, Part.VALUE)) if refusal.path else None
     return Problem(SYNTAX, span or text.line_span(0), refusal.reason)
-
-
-def _blanked(document: Document, offsets: Sequence[int]) -> Blanked:
-    lost = [statement for offset in offsets if (statement := document.root.at(offset).statement)]
-    for cursor, trouble in troubled_nodes(document.root):
-        if trouble.unclosed or trouble.broken or any(problem.code not in WARNINGS for problem in trouble.problems):
-            lost.append(cursor)
-    headers = {path for cursor in lost for path in _headers_hurt(cursor)}
-    properties = {cursor.path for cursor in lost if cursor.spec.kind in PROPERTIES and cursor.spec.name}
-    return Blanked(frozenset(headers), frozenset(properties))
-
-
-def _headers_hurt(cursor: Cursor) -> list[str]:
-    """The prims that may have lost a type, an API or a child with this statement."""
-    spec = cursor.spec
-    if spec.kind in PROPERTIES:
-        return []
-    if cursor.kind is Kind.BODY:  # A missing brace moves every later prim to another path.
-        return ["/"]
-    if cursor is spec and cursor.broken and spec.parent:
-        return [spec.path, spec.parent.path] if spec.name else [spec.parent.path]
-    in_header = cursor is spec or cursor.enclosing({Kind.METADATA}) is not None
-    return [spec.path] if in_header else []

@@ -1,6 +1,7 @@
 """Supervision of a worker process: plain data in and out, a deadline, a memory cap, kill and restart."""
 
 import contextlib
+import functools
 import os
 import pickle
 import queue
@@ -10,7 +11,6 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, NamedTuple
 
 DEADLINE = 60.0
@@ -120,7 +120,15 @@ class Worker:
 
 
 def stage_worker() -> Worker:
-    return Worker("newton_lsp.checker.session:warm_up")
+    return Worker("newton_lsp.stage.head_start:build_schema_registry", "newton_lsp.checker.session:warm_up")
+
+
+@functools.cache
+def first_stage_worker() -> Worker:
+    """One that `check` can start before it has read its arguments, since the boot is most of a small check."""
+    worker = stage_worker()
+    worker.start()
+    return worker
 
 
 class _Child:
@@ -170,8 +178,7 @@ class _Child:
     def end(self, verdict: Exception | None = None) -> None:
         self._verdict = self._verdict or verdict or Cancelled()
         self.process.kill()
-        self.process.wait()
-        self._busy.set()
+        self._busy.set()  # The guard reaps it. Waiting here for its memory to be freed would delay the caller.
 
     def _post_mortem(self) -> WorkerDied:
         try:
@@ -196,6 +203,7 @@ class _Child:
                 if verdict := self._judge(call, process.pid):
                     self.end(verdict)
                 time.sleep(_POLL)
+        process.wait()
         for pipe in filter(None, (process.stdin, process.stdout)):
             with contextlib.suppress(OSError):
                 pipe.close()
@@ -213,7 +221,7 @@ class _Child:
 
 def _spawn(warm_up: tuple[str, ...]) -> "subprocess.Popen[bytes]":
     # -P keeps the current folder, which holds the user's files, off the import path.
-    boot = _BOOT.format(home=str(Path(__file__).parents[2]))
+    boot = _BOOT.format(home=os.path.normpath(os.path.join(__file__, "..", "..", "..")))
     return subprocess.Popen(
         [sys.executable, "-P", "-c", boot, str(os.getpid()), *warm_up],
         stdin=subprocess.PIPE,
@@ -229,6 +237,7 @@ def _resident_bytes(pid: int) -> int:
     if sys.platform != "linux":
         return 0
     try:
-        return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+        with open(f"/proc/{pid}/statm") as statm:
+            return int(statm.read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
     except OSError:
         return 0

@@ -1,5 +1,6 @@
 """The open files and their analysis. The editor and the command line both go through here."""
 
+import contextlib
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
@@ -19,7 +20,9 @@ from newton_lsp.workspace.diagnostics import MAX_FINDINGS, Diagnostic, Fault, Su
 from newton_lsp.workspace.model_state import ModelState
 from newton_lsp.workspace.modeling import Modeler, without_repeats
 from newton_lsp.workspace.stage_link import Loaded
-from newton_lsp.workspace.supervisor import Worker, stage_worker
+from newton_lsp.workspace.supervisor import Worker, WorkerError, stage_worker
+
+_WORTH_A_THREAD = 2**19
 
 
 class Workspace:
@@ -90,6 +93,13 @@ class Workspace:
         """Fetched from the worker, which spares this process the memory of OpenUSD."""
         catalog: Catalog = self.worker.call("newton_lsp.checker.session:catalog")
         return catalog
+
+    def begin_reading(self, buffer: Buffer) -> None:
+        """Have a worker that is still starting read a large file, which is as on disk, in the meantime."""
+        is_large = buffer.document is not None and len(buffer.document.text) > _WORTH_A_THREAD
+        if is_large and buffer.is_sound and buffer.location.endswith(".usda") and has_utf8_name(buffer.location):
+            with contextlib.suppress(WorkerError):
+                self.worker.call("newton_lsp.stage.head_start:begin_reading", buffer.location)
 
     def analyze(self, path: str, shown: frozenset[str] | None = None) -> Analysis | None:
         """Check the newest version of an open buffer. `shown` have reports of their own; by default, the open ones."""

@@ -90,6 +90,23 @@ def test_past_each_limit_comes_one_clear_finding(tmp_path):
     assert (len(many), many[0], many[-1]) == (MAX_FINDINGS + 1, "TOOL.003", "NEWTON.DJ.002")
 
 
+def test_a_flood_of_errors_or_suppressions_stays_within_the_cap_on_time(tmp_path):
+    errors = "".join(f"float a{n} = ?\n" for n in range(100_000))
+    (tmp_path / "errors.usda").write_text(f'#usda 1.0\nover "a" {{\n{errors}}}\n')
+    (tmp_path / "comments.usda").write_text("#usda 1.0\n" + "# newton-lsp: ignore-file[MODEL.010]\n" * 20_000)
+    found = by_file(check_json(tmp_path, preexec_fn=capped))
+    assert {name: len(each) for name, each in found.items()} == {"errors.usda": MAX_FINDINGS + 1}
+
+
+def test_a_large_file_that_only_openusd_refuses_gets_its_position(tmp_path):
+    (tmp_path / "mesh.usda").write_text(JOINT + 'over "a" {\n int[] x = [' + "1, " * 300_000 + "1 2]\n}\n")
+    assert [(each["line"], each["code"]) for each in check_json(tmp_path, "mesh.usda")] == [
+        (5, "NEWTON.DJ.002"),
+        (6, "SCHEMA.005"),
+        (9, "USDA.001"),
+    ]
+
+
 def test_a_referenced_file_that_crashes_openusd_gets_a_finding_and_the_next_file_is_checked(tmp_path):
     os.mkdir(tmp_path / "library")
     (tmp_path / "library" / "deep.usda").write_text("#usda 1.0\n" + 'def "a" {\n' * 200_000 + "}\n" * 200_000)

@@ -140,7 +140,7 @@ def assert_as_fresh(document, source):
     assert str(document.text) == source
     assert document.tree == fresh.tree
     assert document.problems == fresh.problems
-    assert document.damaged_paths == fresh.damaged_paths
+    assert document.blanked() == fresh.blanked()
 
 
 def assert_well_formed(document):

@@ -146,7 +146,7 @@ def test_a_mistake_in_a_body_gets_one_error_and_spares_the_next_line(line, words
 def test_a_broken_header_keeps_the_body(header, words, name):
     document, _, _ = only_problem(f"{HEADER}{header}\n{{{NEXT}\n}}\n", "USDA.001", words)
     assert opened(document.sound_text()).GetAttributeAtPath(f"/{name}.next").default == 1
-    assert f"/{name}" in document.damaged_paths
+    assert f"/{name}" in document.blanked().headers
 
 
 @pytest.mark.parametrize(
@@ -198,7 +198,7 @@ def test_unusual_but_valid(body):
 @pytest.mark.parametrize("source", [SAMPLE, SAMPLE.replace("\n", "\r\n"), SAMPLE.replace("    ", "\t").rstrip()])
 def test_the_whole_grammar_is_sound(source):
     document = Document.parse(source)
-    assert (document.problems, document.damaged_paths, document.sound_text()) == ((), frozenset(), source)
+    assert (document.problems, document.blanked(), document.sound_text()) == ((), (set(), set()), source)
 
 
 def test_keywords_and_types_are_openusds():
@@ -252,7 +252,7 @@ def test_blanking_keeps_offsets_and_costs_only_the_broken_statement():
     document = Document.parse(source)
     sound = document.sound_text([source.index("3")])
     assert sound == re.sub(r"kind = 1;|float x = \?;|float z = 3", lambda match: " " * len(match[0]), source)
-    assert document.damaged_paths == {"/a", "/a.x"}
+    assert document.blanked([source.index("3")]) == ({"/a"}, {"/a.x", "/a.z"})
     for offset in (source.index("3"), source.index(" float z")):
         assert document.text.slice(*document.statement_span(offset)) == "float z = 3"
 

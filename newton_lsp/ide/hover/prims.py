@@ -4,10 +4,11 @@ import os
 from collections.abc import Iterator
 
 from newton_lsp.catalog import entries
+from newton_lsp.counting import count
 from newton_lsp.ide.markup import Block, Bullets, Code, Line, Listing, code_list
 from newton_lsp.ide.prims import composed_path, owner_of
 from newton_lsp.ide.snapshot import Snapshot
-from newton_lsp.model.report import Report, counted, figure
+from newton_lsp.model.report import Report, figure
 from newton_lsp.stage.protocol import PrimFacts
 from newton_lsp.syntax.tree import Cursor, Kind
 
@@ -54,6 +55,6 @@ def _modelled(model: Report, path: str) -> Iterator[Line]:
             yield [f"Newton model: {deformable.summary(member)}"]
             return
     if joint := next((each for each in model.joints if each.prim == path), None):
-        yield [f"Newton model: a {joint.type} joint with {counted(joint.dof, 'degree', 'degrees')} of freedom"]
+        yield [f"Newton model: a {joint.type} joint with {count(joint.dof, 'degree', 'degrees')} of freedom"]
     if articulation := next((each for each in model.articulations if each.authored and each.prim == path), None):
         yield [f"Newton model: an articulation of {articulation.totals}"]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from newton_lsp.catalog.entries import Property
 from newton_lsp.catalog.units import unit_label
+from newton_lsp.counting import count
 from newton_lsp.ide.engines import THRESHOLD, Outcome, outcomes
 from newton_lsp.ide.markup import Block, Code, Divider, Line, Listing, Paragraph, Strong
 from newton_lsp.ide.overrides import place_of
@@ -12,7 +13,6 @@ from newton_lsp.ide.prims import Owner, declaration_of, scales_of, target_engine
 from newton_lsp.ide.quantities import Numbers, converted, measure, numbers_at
 from newton_lsp.ide.reference import declaration, describe_property, meaning_of, spelled
 from newton_lsp.ide.snapshot import Snapshot
-from newton_lsp.model.report import counted
 from newton_lsp.syntax.tree import Cursor, Kind
 
 _STAGES = {0.01: "centimetre ", 0.001: "millimetre "}
@@ -34,7 +34,7 @@ def describe_statement(snapshot: Snapshot, owner: Owner, statement: Cursor) -> l
 def length_of(value: Cursor | None) -> str | None:
     if value is None or value.kind not in (Kind.ARRAY, Kind.LIST, Kind.MAP):
         return None
-    return counted(value.count, "time sample" if value.kind is Kind.MAP else "element")
+    return count(value.count, "time sample" if value.kind is Kind.MAP else "element")
 
 
 def _value(snapshot: Snapshot, owner: Owner, statement: Cursor, prop: Property | None) -> Iterator[Line]:

@@ -1,13 +1,12 @@
 """What is remembered about the files of the workspace between requests. An entry lasts as long as its file's stamp."""
 
-import re
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from newton_lsp.files import Stamp, is_binary_layer, real_path, special_kind, stamp_of
+from newton_lsp.files import LAYER_MENTION, Stamp, is_binary_layer, real_path, special_kind, stamp_of
 from newton_lsp.ide.navigation.links import file_of, resolve
 from newton_lsp.ide.navigation.symbols import Entry, entries_of
 from newton_lsp.syntax.decoding import decode
@@ -19,8 +18,6 @@ MAX_FILES = 5000
 MAX_FILE_SIZE = 32 * 2**20
 MAX_INDEXED_SIZE = 128 * 2**20
 """Of all closed files together. The smallest are indexed first, as large ones are mostly meshes."""
-
-_LAYER_PATH = re.compile(r"@([^@\r\n]{1,1024}\.(?i:usd[acz]?))(?:@|:SDF_FORMAT_ARGS:)")
 
 
 class Shelf(NamedTuple):
@@ -88,11 +85,11 @@ class Library:
         shelf = self._shelf()
         for buffer in shelf.opened.values():
             if buffer.document:
-                yield buffer.location, set(_LAYER_PATH.findall(str(buffer.document.text)))
+                yield buffer.location, set(LAYER_MENTION.findall(str(buffer.document.text)))
         for location in shelf.files:
             stamp = stamp_of(location)
             if location not in self._assets or self._assets[location][0] != stamp:
-                self._assets[location] = stamp, set(_LAYER_PATH.findall(_read(location)))
+                self._assets[location] = stamp, set(LAYER_MENTION.findall(_read(location)))
             if real_path(location) not in shelf.opened:
                 yield location, self._assets[location][1]
 

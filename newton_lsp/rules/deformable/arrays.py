@@ -3,21 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, TypeAlias
-
-import numpy as np
-import numpy.typing as npt
+from typing import TYPE_CHECKING
 
 from newton_lsp.findings import Finding, Fix, Site
 from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import error, show
 from newton_lsp.rules.schema.slips import is_misspelt
+from newton_lsp.stage.numerics import Array, np
 from newton_lsp.syntax.changes import Change
 
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim
 
-Array: TypeAlias = npt.NDArray[Any]
 
 POINTS = "points"
 REST_POINTS = "physics:restShapePoints"
@@ -36,26 +33,23 @@ def integers(prim: Prim, name: str, width: int | None = None) -> Array | None:
     return array.astype(np.int64) if array is not None and (array.dtype.kind in "iu" or not len(array)) else None
 
 
-@np.errstate(all="ignore")
 def placed(prim: Prim, points: Array) -> Array:
     """Points in world space, rounded to single precision as Newton stores them."""
-    world = prim.world
+    world = np.array(prim.world)
     return np.asarray(points @ world[:3, :3] + world[3, :3], np.float32).astype(np.float64)
 
 
-@np.errstate(all="ignore")
 def turned(prim: Prim, vectors: Array) -> Array:
     """Directions or rest points in world space: without the translation."""
-    return np.asarray(vectors @ prim.world[:3, :3])
+    return np.asarray(vectors @ np.array(prim.world)[:3, :3])
 
 
 def has_volume(prim: Prim) -> bool:
     """Whether its transform is finite and flattens nothing."""
-    world = prim.world
+    world = np.array(prim.world)
     return bool(np.isfinite(world).all() and np.linalg.det(world[:3, :3]))
 
 
-@np.errstate(all="ignore")
 def lengths(vectors: Array) -> Array:
     return np.asarray(np.sqrt(np.einsum("...i,...i", vectors, vectors)))
 

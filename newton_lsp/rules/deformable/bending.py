@@ -6,12 +6,10 @@ import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-import numpy as np
-
+from newton_lsp.counting import count
 from newton_lsp.findings import Finding
 from newton_lsp.rules.deformable.arrays import (
     REST_POINTS,
-    Array,
     and_more,
     first,
     integers,
@@ -24,8 +22,9 @@ from newton_lsp.rules.deformable.cloth import Cloth, area_normals, edge_ends, re
 from newton_lsp.rules.deformable.families import CLOTH
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.repairs import Edit, fix
-from newton_lsp.rules.reporting import count, show, warning
+from newton_lsp.rules.reporting import show, warning
 from newton_lsp.rules.schema.slips import is_misspelt
+from newton_lsp.stage.numerics import Array, np
 
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim
@@ -161,7 +160,6 @@ def rests_flat(prim: Prim) -> Iterator[Finding]:
         )
 
 
-@np.errstate(all="ignore")
 def _sharpest_fold(cloth: Cloth) -> float:
     """In radians. 0 if a triangle has no normal."""
     points = turned(cloth.prim, cloth.points)

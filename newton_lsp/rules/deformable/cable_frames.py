@@ -5,12 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-import numpy as np
-
+from newton_lsp.counting import count
 from newton_lsp.findings import Finding
 from newton_lsp.rules.deformable.arrays import (
     REST_POINTS,
-    Array,
     and_more,
     first,
     integers,
@@ -26,7 +24,8 @@ from newton_lsp.rules.deformable.cables import SHORTEST, Cable, sound_cable
 from newton_lsp.rules.deformable.families import CABLE
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.repairs import fix
-from newton_lsp.rules.reporting import count, show, warning
+from newton_lsp.rules.reporting import show, warning
+from newton_lsp.stage.numerics import Array, np
 from newton_lsp.syntax.address import Address, Part
 from newton_lsp.syntax.changes import SetValue
 
@@ -164,7 +163,6 @@ def _unusable(cable: Cable, name: str, values: Array, spans: Array | None) -> It
     yield warning(site, f"{fault}, or Newton ignores it for the cable's twist", removal(cable.prim, site, name))
 
 
-@np.errstate(all="ignore")
 def _sets_no_twist(cable: Cable, values: Array, spans: Array) -> Array:
     across = lengths(np.cross(turned(cable.prim, values[cable.segments[:, 0]]), spans)) / lengths(spans)
     return np.asarray(~np.isfinite(across) | (across <= SHORTEST))

@@ -7,12 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-import numpy as np
-
+from newton_lsp.counting import count
 from newton_lsp.findings import Finding, Fix, Related, Site
 from newton_lsp.rules.deformable.arrays import (
     POINTS,
-    Array,
     and_more,
     first,
     has_volume,
@@ -27,8 +25,9 @@ from newton_lsp.rules.deformable.arrays import (
 from newton_lsp.rules.deformable.families import CABLE, simulated
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.repairs import Edit, fix
-from newton_lsp.rules.reporting import count, error
+from newton_lsp.rules.reporting import error
 from newton_lsp.rules.schema.slips import is_misspelt
+from newton_lsp.stage.numerics import Array, np
 
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim
@@ -73,7 +72,6 @@ class Cable:
         """Whether Newton imports every curve."""
         return self.counts.min() >= self.fewest_points and not self.collapsed(self.world_points).any()
 
-    @np.errstate(all="ignore")
     def spans(self, points: Array) -> Array:
         return np.asarray(points[self.segments[:, 1]] - points[self.segments[:, 0]])
 

@@ -7,12 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-import numpy as np
-
+from newton_lsp.counting import count
 from newton_lsp.findings import Finding, Related
 from newton_lsp.rules.deformable.arrays import (
     POINTS,
-    Array,
     and_more,
     first,
     has_volume,
@@ -27,7 +25,8 @@ from newton_lsp.rules.deformable.arrays import (
 )
 from newton_lsp.rules.deformable.families import CLOTH, simulated
 from newton_lsp.rules.registry import rule
-from newton_lsp.rules.reporting import count, error, show
+from newton_lsp.rules.reporting import error, show
+from newton_lsp.stage.numerics import Array, np
 
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim
@@ -80,7 +79,6 @@ def read_mesh(prim: Prim) -> Cloth | None:
     return None if points is None or counts is None or indices is None else Cloth(prim, points, counts, indices)
 
 
-@np.errstate(all="ignore")
 def area_normals(points: Array, triangles: Array) -> Array:
     """The normal of each triangle, twice as long as its area."""
     hubs = points.take(triangles[:, 0], axis=0)

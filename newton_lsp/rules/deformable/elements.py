@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-import numpy as np
-
+from newton_lsp.counting import count
 from newton_lsp.findings import Finding, Fix, Site, Tag
-from newton_lsp.rules.deformable.arrays import Array, and_more, first, numbers, removal
+from newton_lsp.rules.deformable.arrays import and_more, first, numbers, removal
 from newton_lsp.rules.deformable.cables import Cable, read_cable
 from newton_lsp.rules.deformable.cloth import read_cloth
 from newton_lsp.rules.deformable.families import (
@@ -24,8 +23,9 @@ from newton_lsp.rules.deformable.families import (
 from newton_lsp.rules.deformable.volumes import read_volume
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.repairs import Edit, fix
-from newton_lsp.rules.reporting import count, join, show, tidy, warning
+from newton_lsp.rules.reporting import join, show, tidy, warning
 from newton_lsp.rules.schema.slips import is_misspelt
+from newton_lsp.stage.numerics import Array, np
 
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-import numpy as np
-
+from newton_lsp.counting import count
 from newton_lsp.findings import Finding, Related, Tag
 from newton_lsp.rules.deformable.arrays import POINTS, non_finite, numbers, removal
 from newton_lsp.rules.deformable.cloth import empty_array, read_mesh, topology_fault
@@ -25,9 +24,10 @@ from newton_lsp.rules.deformable.families import (
 )
 from newton_lsp.rules.registry import check, declare, rule
 from newton_lsp.rules.repairs import Edit, fix
-from newton_lsp.rules.reporting import count, hint, warning
+from newton_lsp.rules.reporting import hint, warning
 from newton_lsp.rules.schema.slips import is_misspelt
 from newton_lsp.stage.mechanism import COLLIDER
+from newton_lsp.stage.numerics import np
 
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim

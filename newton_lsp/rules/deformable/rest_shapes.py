@@ -5,12 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-
+from newton_lsp.counting import count
 from newton_lsp.findings import Finding
 from newton_lsp.rules.deformable.arrays import (
     REST_POINTS,
-    Array,
     and_more,
     first,
     integers,
@@ -28,8 +26,9 @@ from newton_lsp.rules.deformable.families import CLOTH, VOLUME
 from newton_lsp.rules.deformable.volumes import REST_INDICES as REST_TETS
 from newton_lsp.rules.deformable.volumes import read_volume, signed_volumes
 from newton_lsp.rules.registry import rule
-from newton_lsp.rules.reporting import count, show, tidy, warning
+from newton_lsp.rules.reporting import show, tidy, warning
 from newton_lsp.rules.schema.slips import is_misspelt
+from newton_lsp.stage.numerics import Array, np
 
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim

@@ -6,13 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from newton_lsp.findings import Finding
 from newton_lsp.rules.deformable.arrays import (
     POINTS,
     REST_POINTS,
-    Array,
     and_more,
     first,
     has_volume,
@@ -29,6 +26,7 @@ from newton_lsp.rules.deformable.families import VOLUME, is_soft_body
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import error, show
+from newton_lsp.stage.numerics import Array, np
 
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim
@@ -58,12 +56,11 @@ def _unchecked(prim: Prim) -> Volume | None:
     return None if points is None or tets is None else Volume(prim, points, tets)
 
 
-@np.errstate(all="ignore")
 def signed_volumes(prim: Prim, world_points: Array, tets: Array) -> Array:
     """Six times the volume of each. Newton allows for a left-handed mesh and for a mirroring transform."""
     hubs = world_points.take(tets[:, 0], axis=0)
     a, b, c = (world_points.take(tets[:, corner], axis=0) - hubs for corner in (1, 2, 3))
-    flipped = (prim.token(_ORIENTATION) == "leftHanded") != (np.linalg.det(prim.world[:3, :3]) < 0)
+    flipped = (prim.token(_ORIENTATION) == "leftHanded") != (np.linalg.det(np.array(prim.world)[:3, :3]) < 0)
     return np.asarray(np.einsum("ij,ij->i", np.cross(a, b), c) * (-1 if flipped else 1))
 
 

@@ -5,19 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-import numpy as np
-
+from newton_lsp.counting import count
 from newton_lsp.findings import Finding, Related, Site
 from newton_lsp.rules.newton.placement import misplaced
 from newton_lsp.rules.physics.geometry import basis_of
 from newton_lsp.rules.registry import check, of_schemas, rule
 from newton_lsp.rules.repairs import Edit, fix
-from newton_lsp.rules.reporting import count, error, show, warning
+from newton_lsp.rules.reporting import error, show, warning
+from newton_lsp.stage.numerics import Array, np
 from newton_lsp.syntax.address import Address
 from newton_lsp.syntax.changes import Remove, SetValue, Value
 
 if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Matrix, Prim
+    from newton_lsp.stage.prim import Prim
 
 CODE = "NEWTON.MAS.001"
 API = "NewtonMassAPI"
@@ -91,7 +91,7 @@ def _malformed(site: Site, numbers: list[float]) -> Iterator[Finding]:
     yield error(site, f"{INERTIA} {fault}, or Newton ignores it", rewrite, removal)
 
 
-def _tensor(prim: Prim) -> Matrix | None:
+def _tensor(prim: Prim) -> Array | None:
     """The authored tensor, if it is well formed."""
     numbers = prim.array(INERTIA) if INERTIA in prim.opinions else None
     if numbers is None or len(numbers) != 6 or not np.isfinite(numbers).all() or numbers[:3].min() < 0:
@@ -100,7 +100,7 @@ def _tensor(prim: Prim) -> Matrix | None:
     return np.array([[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]], dtype=float)
 
 
-def _impossible(tensor: Matrix) -> str | None:
+def _impossible(tensor: Array) -> str | None:
     """Why no body has this tensor, with what Newton does about it."""
     low, middle, high = np.linalg.eigvalsh(tensor).tolist()
     if low < -1e-12 * high:
@@ -207,6 +207,6 @@ def tensors_disagree(prim: Prim) -> Iterator[Finding]:
     )
 
 
-def _written(tensor: Matrix) -> list[Value]:
+def _written(tensor: Array) -> list[Value]:
     noise = 1e-6 * np.abs(tensor).max()
     return [float(f"{tensor[at]:.6g}") if abs(tensor[at]) > noise else 0.0 for at in _ORDER]

@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from newton_lsp.catalog.entries import Engine
+from newton_lsp.counting import count
 from newton_lsp.findings import Finding, Fix, Related, Site, Tag
 from newton_lsp.rules.physics.geometry import Vector, scale_of
 from newton_lsp.rules.physics.placement import misfits, removal
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.repairs import Edit, fix
-from newton_lsp.rules.reporting import count, hint, info, show, tidy, warning
+from newton_lsp.rules.reporting import hint, info, show, tidy, warning
 from newton_lsp.stage.mechanism import BODY, COLLIDER
 
 if TYPE_CHECKING:
@@ -56,7 +57,7 @@ def uneven_scale(prim: Prim) -> Iterator[Finding]:
     if not prim.has(COLLIDER):
         return
     axes = (0, 1, 2) if prim.has("Sphere") else _CROSS_SECTIONS.get(prim.token("axis") or "")
-    scale = scale_of(prim.world.tolist())
+    scale = scale_of(prim.world)
     if not axes or not _is_uneven(scale, axes) or prim.flag("physics:collisionEnabled") is False:
         return
     chain = [prim, *prim.ancestors()]

@@ -6,8 +6,6 @@ import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-
 from newton_lsp.catalog.units import unit_label
 from newton_lsp.findings import Finding, Fix, Related, Site
 from newton_lsp.rules.physics.articulations import EQUALITIES, parallel_joints
@@ -30,6 +28,7 @@ from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import join, tidy, warning
 from newton_lsp.rules.schema.slips import is_misspelt
 from newton_lsp.stage.mechanism import BODY, ENDS, JOINT, Joint, articulation_of, joints
+from newton_lsp.stage.numerics import np
 
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim
@@ -142,7 +141,7 @@ def _frame(joint: Prim, end: int) -> _Frame | None:
     if not position or not rotation:
         return None
     target = target_of(joint, ENDS[end])
-    matrix = target.world.tolist() if target else _WORLD
+    matrix = target.world if target else _WORLD
     origin = [offset + start for offset, start in zip(combine(position, matrix), matrix[3], strict=False)]
     axes = rotation_of(matrix) if 0 < math.hypot(*rotation) < math.inf else None
     if axes and any(rotation[1:]):

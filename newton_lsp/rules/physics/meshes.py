@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-import numpy as np
-import numpy.typing as npt
-
+from newton_lsp.counting import count
 from newton_lsp.findings import Finding, Related
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.repairs import Edit, fix
-from newton_lsp.rules.reporting import count, error, join, show, warning
+from newton_lsp.rules.reporting import error, join, show, warning
 from newton_lsp.stage.mechanism import COLLIDER
+from newton_lsp.stage.numerics import Array, np
 
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim
@@ -71,7 +70,7 @@ def invalid_mesh(prim: Prim) -> Iterator[Finding]:
         yield from _bad_indices(prim, indices, len(points))
 
 
-def _bad_points(prim: Prim, points: npt.NDArray[Any]) -> Iterator[Finding]:
+def _bad_points(prim: Prim, points: Array) -> Iterator[Finding]:
     if not np.isfinite(points).all():
         bad = np.flatnonzero(~np.isfinite(points).all(axis=1))
         yield error(
@@ -81,7 +80,7 @@ def _bad_points(prim: Prim, points: npt.NDArray[Any]) -> Iterator[Finding]:
         )
 
 
-def _bad_counts(prim: Prim, counts: npt.NDArray[Any], corners: int) -> Iterator[Finding]:
+def _bad_counts(prim: Prim, counts: Array, corners: int) -> Iterator[Finding]:
     if counts.min() < 0:
         bad = np.flatnonzero(counts < 0)
         message = f"{COUNTS}[{bad[0]}] is {counts[bad[0]]}{_others(len(bad))}; a face needs at least 3 vertices"
@@ -99,7 +98,7 @@ def _bad_counts(prim: Prim, counts: npt.NDArray[Any], corners: int) -> Iterator[
         )
 
 
-def _bad_indices(prim: Prim, indices: npt.NDArray[Any], size: int) -> Iterator[Finding]:
+def _bad_indices(prim: Prim, indices: Array, size: int) -> Iterator[Finding]:
     low, high = indices.min(), indices.max()
     if low >= 0 and high < size:
         return

@@ -16,13 +16,14 @@ from newton_lsp.catalog.precedence import (
     joint_axes,
     quantity_of,
 )
+from newton_lsp.counting import count
 from newton_lsp.findings import Finding, Related, Tag
 from newton_lsp.rules.physics.articulations import lacks_root, root_home
 from newton_lsp.rules.physx.articulations import rootless_mechanism, why_standalone
 from newton_lsp.rules.physx.settings import tuned
 from newton_lsp.rules.registry import declare, of_schemas, rule
 from newton_lsp.rules.repairs import Edit, fix
-from newton_lsp.rules.reporting import count, hint, info, show, tidy, warning
+from newton_lsp.rules.reporting import hint, info, show, tidy, warning
 from newton_lsp.stage.mechanism import JOINT, ROOT
 
 if TYPE_CHECKING:

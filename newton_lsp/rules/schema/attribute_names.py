@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 
 from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.catalog.entries import Engine, Kind, Property
+from newton_lsp.counting import count
 from newton_lsp.findings import Finding, Related
 from newton_lsp.rules.newton.joint_tuning import API as NEWTON_JOINT
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.repairs import Edit, fix
-from newton_lsp.rules.reporting import closest, count, join, warning
+from newton_lsp.rules.reporting import closest, join, warning
 from newton_lsp.rules.schema.spelling import Guess, looks_like_ours, near_miss
 from newton_lsp.stage.derived import Derived
 from newton_lsp.syntax.address import Part
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 # Shorter names are too easily one slip from another word.
 _SHORTEST_GUESSED = 6
+_OPEN_IN_USD = ("xformOp:", "primvars:", "inputs:", "outputs:")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 
 
@@ -130,7 +132,7 @@ def _declared_to_newton(scene: Scene) -> frozenset[str]:
 def _judge(catalog: Catalog, kind: Kind, name: str) -> tuple[Guess | None, bool] | None:
     """None for a name to leave alone. Else the name that was probably meant, and whether it is a near miss."""
     namespace = name.partition(":")[0]
-    if (":" in name and catalog.declarations(name)) or catalog.is_open_name(name):
+    if name.startswith(_OPEN_IN_USD) or (":" in name and catalog.declarations(name)) or catalog.is_open_name(name):
         return None
     own = [each for each in kind.properties if ":" not in each or catalog.declarations(each)]
     ours = ":" in name and (looks_like_ours(name) or namespace in _namespaces(catalog))

@@ -7,8 +7,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from newton_lsp.catalog.entries import Property, Range
 from newton_lsp.catalog.wording import describe_range
 from newton_lsp.findings import Finding, Fix, Site
@@ -16,6 +14,7 @@ from newton_lsp.rules.registry import declare, rule
 from newton_lsp.rules.repairs import fix
 from newton_lsp.rules.reporting import closest, error, join, show, tidy, warning
 from newton_lsp.rules.schema.meanings import claimant, is_physics, meanings
+from newton_lsp.stage.numerics import np
 from newton_lsp.syntax.address import Address, Part
 from newton_lsp.syntax.changes import Remove, SetValue, Value
 
@@ -99,7 +98,7 @@ def _offender(prop: Property, value: Any) -> float | str | None:
         return next(
             (token for token in tokens if prop.tokens and isinstance(token, str) and token not in allowed), None
         )
-    if isinstance(value, np.ndarray) and value.size:
+    if not isinstance(value, tuple) and isinstance(value, np.ndarray) and value.size:
         # The extremes decide for an interval, and carry any NaN.
         value = (value.min().item(), value.max().item())
     if isinstance(value, tuple) and value != prop.default:

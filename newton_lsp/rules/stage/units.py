@@ -54,5 +54,5 @@ def _unit(scene: Scene, layer: str) -> float | None:
 def _is_unconverted(prim: Prim, layer: str) -> bool:
     stack = prim.scene.layer_stack(layer)
     bodies = (each for each in (prim, *prim.descendants()) if each.live and each.has(BODY))
-    unscaled = all(math.isclose(size, 1, rel_tol=1e-3) for size in scale_of(prim.world.tolist()))
+    unscaled = all(math.isclose(size, 1, rel_tol=1e-3) for size in scale_of(prim.world))
     return unscaled and any(body.site().layer in stack and body.site(BODY).layer in stack for body in bodies)

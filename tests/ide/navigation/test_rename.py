@@ -24,7 +24,7 @@ def check_rename(opened, offset, roots):
         return edits
     assert any(edit.start <= offset <= edit.end for edit in edits[opened.snapshot.path][1])
     (old,) = {document.text.slice(*edit[:2]) for document, each in edits.values() for edit in each}
-    assert not any(document.damaged_paths for document, _ in edits.values())
+    assert not any(any(document.blanked()) for document, _ in edits.values())
     before = [flattened(opened.folder / root) for root in roots]
     texts = {opened.name(path): apply_edits(str(document.text), each) for path, (document, each) in edits.items()}
     for name, text in texts.items():

@@ -1,0 +1,5 @@
+"""Counts in words."""
+
+
+def count(number: int, one: str, many: str | None = None) -> str:
+    return f"{number} {one if number == 1 else many or one + 's'}"

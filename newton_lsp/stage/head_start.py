@@ -1,0 +1,51 @@
+"""OpenUSD's slow first steps, begun on other threads while the worker still imports the rules.
+
+Both calls release the interpreter. This module imports as little as it can, so that they start early.
+"""
+
+import contextlib
+import importlib
+import threading
+from typing import Any
+
+from pxr import Sdf, Tf, Usd, UsdGeom  # noqa: F401 -- no library may be loading while those threads run
+
+from newton_lsp.catalog.plugins import register_schemas
+from newton_lsp.files import Stamp, stamp_of
+
+_registering = threading.Thread(target=Usd.Stage.CreateInMemory, daemon=True)
+_reading: dict[str, tuple[Stamp, threading.Thread, list[Any]]] = {}
+
+
+def build_schema_registry() -> None:
+    register_schemas()
+    _registering.start()
+
+
+def wait_for_schema_registry() -> None:
+    if _registering.is_alive():
+        _registering.join()
+
+
+def begin_reading(location: str) -> None:
+    """Of a .usda file that is about to be checked, and that the parser found sound."""
+    result: list[Any] = []
+
+    def read() -> None:
+        with contextlib.suppress(Tf.ErrorException):  # The second reading reports it.
+            result.append(Sdf.Layer.FindOrOpen(location))
+
+    thread = threading.Thread(target=read, daemon=True)
+    _reading[location] = stamp_of(location), thread, result
+    thread.start()
+
+
+def finish_reading(location: str, stamp: Stamp) -> Any:
+    """The layer, if its reading was begun and the file is still the same. Else None."""
+    if location not in _reading:
+        return None
+    read_stamp, thread, result = _reading.pop(location)
+    if thread.is_alive():
+        importlib.import_module("numpy")  # So large a file has meshes, and there is time to spare.
+    thread.join()
+    return result[0] if result and read_stamp == stamp else None

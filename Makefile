@@ -27,7 +27,7 @@ test-editors: .venv/.dev  ## Drive the extension in a real VS Code, and the Neov
 	PATH="$(BIN):$$PATH" PYTHON=$(BIN)/python editors/test.sh
 
 benchmark: .venv/.dev .venv/peer/.ready
-	$(BIN)/python -m benchmarks.run --peer .venv/peer/bin/python
+	$(BIN)/python -m benchmarks.run --peer .venv/peer/bin/python $(if $(HUMANOID),--humanoid "$(HUMANOID)")
 
 .venv/.base: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(0 if (3, 11) <= sys.version_info[:2] <= (3, 13) else \

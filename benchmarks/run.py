@@ -2,6 +2,7 @@
 
 import argparse
 import compileall
+import contextlib
 import json
 import statistics
 import subprocess
@@ -57,16 +58,27 @@ def at_most(measure: str, ours: float, other: float, what: str, bar: float, show
     return measure, show(ours), f"{ours / other:.2f}× {what} ({show(other)})", f"≤ {bar:g}×", ours <= bar * other
 
 
+@contextlib.contextmanager
+def opened(bench: Bench, name: str) -> Iterator[Scene]:
+    """In a new server that has already started its worker, since that is no part of opening a file."""
+    with Client() as client:
+        Scene(client, bench.file("robot")).close()
+        client.published.clear()
+        yield Scene(client, bench.file(name))
+
+
 def editing(bench: Bench) -> Iterator[Row]:
     measured = {}
     for name in scenes.SCENES:
-        with Client() as client:
-            Scene(client, bench.file("robot")).close()  # Start-up is not part of opening a file.
-            client.published.clear()
-            scene = Scene(client, bench.file(name))
+        opens = []
+        for _ in range(2):
+            with opened(bench, name) as scene:
+                opens.append(scene.first_open)
+        with opened(bench, name) as scene:
+            first_open = statistics.median([*opens, scene.first_open])
             edit = statistics.median([scene.edit_value(f"-0.{number}") for number in range(1, 201)])
             typing = p95([seconds for _ in range(6) for seconds in scene.type_line(TYPED)])
-            measured[name] = edit, scene.first_open, client.memory("VmHWM")
+            measured[name] = edit, first_open, scene.client.memory("VmHWM")
         if name in SPEED_UPS:
             peer = statistics.median(json.loads(bench.peer("warm", bench.file(name), 30 if name == "robot" else 7)))
             faster = f"{peer / edit:.0f}× faster than the peer ({ms(peer)})"
@@ -80,7 +92,7 @@ def editing(bench: Bench) -> Iterator[Row]:
         else:
             smaller = name.removesuffix("-x10")
             yield at_most(f"Value edit, median, `{name}`", edit, measured[smaller][0], f"`{smaller}`", 4)
-            yield at_most(f"First open, `{name}`", scene.first_open, measured[smaller][1], f"`{smaller}`", 12)
+            yield at_most(f"First open, `{name}`", first_open, measured[smaller][1], f"`{smaller}`", 12)
             yield at_most(f"Peak memory, `{name}`", measured[name][2], measured[smaller][2], f"`{smaller}`", 12, mb)
         yield at_most(f"Typing a line, p95, `{name}`", typing, edit, "the value edit", 3)
         held = int(bench.peer("hold", bench.file(name)))

@@ -70,7 +70,7 @@ class Runner:
         if self._dirty:
             self.revision = self.revision._replace(tick=self.revision.tick + 1)
             with Ar.ResolverContextBinder(self.scene.graph.context):
-                for path in self._dirty:
+                for path in sorted(self._dirty):  # Neighbours in a row keep their data in the caches.
                     self._check(path)
             self._dirty = set()
         return (self._findings[path] for path in sorted(self._findings))

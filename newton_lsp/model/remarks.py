@@ -142,7 +142,7 @@ _WORDINGS = (
     ),
     _Wording(
         r"MuJoCo weld .* has torquescale=(\S+);",
-        r"Only Newton's MuJoCo solver honours this weld's torque scale of \1; the others hold it rigidly",
+        r"only Newton's MuJoCo solver honours this weld's torque scale of \1; the others hold it rigidly",
         "mjc:torqueScale",
         severity=Severity.INFO,
     ),

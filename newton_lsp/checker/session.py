@@ -57,7 +57,8 @@ class Session:
         # Composition follows a new arc at once, so it must not see one whose file has not been vetted.
         named = {asset for source in sources for asset in source.GetCompositionAssetDependencies()}
         named = {asset for asset in named if asset and not needs_other_resolver(asset)}
-        if any(named - asset.graph.links.get(path, dict.fromkeys(named)).keys() for asset in self._assets.values()):
+        graphs = (asset.graph for asset in self._assets.values() if path in asset.graph.links)
+        if any(named - graph.links[path].keys() for graph in graphs):
             self._close_assets_of({path})
         properties, headers = self._record_damage(path, blanked)
         subtrees: list[tuple[SpecKey, str | None]] = [(key, None) for key in headers]

@@ -52,6 +52,10 @@ class Graph:
     def names(self) -> frozenset[str]:
         return frozenset([self.root, *(link.layer for links in self.links.values() for link in links.values())])
 
+    def link(self, layer: str, asset: str) -> Link | None:
+        """Where an asset path of a layer leads. None for an empty one, or one for another resolver."""
+        return self.links.get(layer, {}).get(asset)
+
 
 class _File(NamedTuple):
     layer: Any
@@ -188,13 +192,16 @@ def _read(identifier: str, resolved: str, path: str) -> _File:
         return _File(layer, Link(path, f"is {kind}, not a file"), stamp)
     progress(path)  # If the next lines crash, the supervisor knows which file did it.
     try:
-        layer = finish_reading(resolved, stamp)
-        # A layer that is still in memory is older than the file, and only waits for its last stage to be collected.
-        if not layer and (stale := Sdf.Layer.Find(identifier)) and not _PACKAGED.match(path):
-            _retire(stale)
-        layer = layer or (Sdf.Layer.FindOrOpen(identifier) if stamp else None)
+        layer = finish_reading(resolved, stamp) or _open_afresh(identifier, path, exists=stamp is not None)
         problem = None if layer else explain_unreadable(path, None)
     except Tf.ErrorException as error:
         layer, problem = None, explain_unreadable(path, refusal_of(error))
     progress(None)
     return _File(layer, Link(path, problem) if stamp else Link(path, "does not exist", missing=True), stamp)
+
+
+def _open_afresh(identifier: str, path: str, exists: bool) -> Any:
+    # A layer that is still in memory is older than the file, and only waits for its last stage to be collected.
+    if (stale := Sdf.Layer.Find(identifier)) and not _PACKAGED.match(path):
+        _retire(stale)
+    return Sdf.Layer.FindOrOpen(identifier) if exists else None

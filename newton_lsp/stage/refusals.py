@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from newton_lsp.files import LFS_POINTER
 from newton_lsp.stage.protocol import Refusal
 
 _POSITION = re.compile(r":(\d+):(\d+): ")
@@ -39,7 +40,7 @@ def explain_unreadable(path: str, refusal: Refusal | None) -> str:
             head = file.read(64)
     except OSError as error:
         return f"cannot be read ({error.strerror})" if not path.endswith("]") else "cannot be read from its package"
-    if head.startswith(b"version https://git-lfs"):
+    if head.startswith(LFS_POINTER):
         return "is a Git LFS pointer, not the file itself; run `git lfs pull`"
     if not head:
         return "is empty"

@@ -128,7 +128,7 @@ class Scene:
         """A layer and those of its sublayers that can be read."""
         stack = [layer]
         for name in stack:
-            links = (self.graph.links[name].get(asset) for asset in self.graph.layers[name].subLayerPaths)
+            links = (self.graph.link(name, asset) for asset in self.graph.layers[name].subLayerPaths)
             stack.extend(link.layer for link in links if link and not link.problem and link.layer not in stack)
         return stack
 

@@ -13,10 +13,7 @@ class Composition:
 
     root: str = ""
     """The location of the asset's root layer."""
-    layers: frozenset[str] = frozenset()
-    """The real path of every layer of the asset, missing ones too."""
     engines: frozenset[Engine] = frozenset()
-    has_physics: bool = False
     meters_per_unit: float = 1.0
     kilograms_per_unit: float = 1.0
     revision: Revision | None = None
@@ -35,9 +32,7 @@ class Composition:
             paths = {key: path for path in sorted(prims, reverse=True) for key in prims[path].specs}
         return Composition(
             result.root,
-            result.layers,
             result.engines,
-            result.has_physics,
             result.meters_per_unit,
             result.kilograms_per_unit,
             result.revision,

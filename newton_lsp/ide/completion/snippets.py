@@ -9,9 +9,10 @@ from newton_lsp.catalog.entries import Engine
 from newton_lsp.ide.completion.context import Context
 from newton_lsp.ide.completion.items import Candidate, Category
 from newton_lsp.ide.completion.namespace import namespace_of, nearest_first
-from newton_lsp.ide.completion.suitability import BODY, Fit, Setting
+from newton_lsp.ide.completion.suitability import Fit, Setting
 from newton_lsp.ide.completion.templates import Slot, Template
 from newton_lsp.ide.prims import owner_of
+from newton_lsp.stage.mechanism import BODY
 from newton_lsp.syntax.tree import Kind
 
 _MOST_SIBLINGS, _MOST_PRIMS = 20, 500

@@ -11,17 +11,17 @@ from newton_lsp.catalog.entries import Engine, Schema
 from newton_lsp.ide.completion.context import Context
 from newton_lsp.ide.prims import target_engines
 from newton_lsp.ide.snapshot import Snapshot
+from newton_lsp.stage.mechanism import BODY, COLLIDER, ROOT
 
 _NOT_APPLIED = frozenset({"APISchemaBase", "ClipsAPI", "ConnectableAPI", "ModelAPI", "PrimvarsAPI", "XformCommonAPI"})
 """Interfaces of USD's C++ that are no entries of `apiSchemas`."""
 
-BODY, _COLLIDER, _ROOT = "PhysicsRigidBodyAPI", "PhysicsCollisionAPI", "PhysicsArticulationRootAPI"
 _DEFORMABLES = tuple(f"Physics{each}DeformableSimAPI" for each in ("Curves", "Surface", "Volume"))
 _BASES = {
-    "PhysicsMassAPI": (BODY, _COLLIDER),
+    "PhysicsMassAPI": (BODY, COLLIDER),
     "PhysicsDeformableBodyAPI": _DEFORMABLES,
-    "PhysxArticulationAPI": (_ROOT,),
-    "PhysxContactReportAPI": (BODY, _COLLIDER, _ROOT),
+    "PhysxArticulationAPI": (ROOT,),
+    "PhysxContactReportAPI": (BODY, COLLIDER, ROOT),
     "PhysxPhysicsDistanceJointAPI": ("PhysicsDistanceJoint",),
     "PhysxRigidBodyAPI": (BODY,),
 }
@@ -117,7 +117,7 @@ def _fit(schema: Schema, kind: entries.Kind, setting: Setting, meant_for: set[st
         return Fit.NOT_PHYSICS
     family = {schema.name, *schema.includes}
     tunes_collider = schema.name.startswith("Physx") and schema.name.endswith("CollisionAPI")
-    bases = (_COLLIDER,) if tunes_collider else _BASES.get(schema.name, ())
+    bases = (COLLIDER,) if tunes_collider else _BASES.get(schema.name, ())
     extends = not kind.schemas.isdisjoint((*bases, *schema.includes))
     if _clashes(family, kind, setting):
         return Fit.IDLE
@@ -139,8 +139,8 @@ def _clashes(family: set[str], kind: entries.Kind, setting: Setting) -> bool:
     part_of_body = setting.in_body and BODY not in kind.schemas
     return (
         any(group & family and group & kind.schemas for group in _RIVALS)
-        or (_ROOT in added and setting.in_articulation)
-        or (_COLLIDER in added and kind.type in ("Xform", "Scope"))
+        or (ROOT in added and setting.in_articulation)
+        or (COLLIDER in added and kind.type in ("Xform", "Scope"))
         or (setting.in_body and not added.isdisjoint(_DEFORMABLES))
         or (part_of_body and "Gprim" in kind.schemas and not added.isdisjoint({BODY, "PhysxContactReportAPI"}))
     )

@@ -10,9 +10,9 @@ from newton_lsp.files import needs_other_resolver, real_path
 from newton_lsp.ide.completion.context import Context
 from newton_lsp.ide.completion.items import MOST_ITEMS, Candidate, Category, Offer
 from newton_lsp.ide.completion.namespace import Namespace, namespace_of, nearest_first, written_namespace
-from newton_lsp.ide.completion.suitability import BODY
 from newton_lsp.ide.completion.values import quoted, strings
 from newton_lsp.ide.prims import OWNERS, composed_path
+from newton_lsp.stage.mechanism import BODY
 from newton_lsp.syntax.paths import absolute
 from newton_lsp.syntax.tree import Kind
 

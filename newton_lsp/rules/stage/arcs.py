@@ -96,7 +96,7 @@ def sublayers(root: Prim) -> Iterator[Finding]:
     scene = root.scene
     for layer in scene.graph.layers:
         for arc in scene.sublayers(layer):
-            link = scene.graph.links[layer].get(arc.asset)
+            link = scene.graph.link(layer, arc.asset)
             if link and link.problem:
                 yield _unreadable(scene, [arc])
             elif link and layer in scene.layer_stack(link.layer):
@@ -128,7 +128,7 @@ def _broken_arcs(scene: Scene) -> dict[tuple[str, str], list[Arc]]:
     broken: dict[tuple[str, str], list[Arc]] = {}
     for prim in scene.prims():
         for arc in prim.arcs() if prim.path in scene.errors else ():
-            link = scene.graph.links.get(arc.site.layer, {}).get(arc.asset)
+            link = scene.graph.link(arc.site.layer, arc.asset)
             if link and link.problem and arc not in broken.setdefault((arc.site.layer, arc.asset), []):
                 broken[arc.site.layer, arc.asset].append(arc)
     return broken
@@ -136,7 +136,7 @@ def _broken_arcs(scene: Scene) -> dict[tuple[str, str], list[Arc]]:
 
 def _empty_arc(scene: Scene, arc: Arc, errors: list[CompositionError]) -> Finding | None:
     """An arc to a layer that can be read, but does not have the prim."""
-    link = scene.graph.links.get(arc.site.layer, {}).get(arc.asset)
+    link = scene.graph.link(arc.site.layer, arc.asset)
     layer = link.layer if link else arc.site.layer
     if (arc.asset and not link) or layer not in scene.graph.layers:
         return None

@@ -34,7 +34,7 @@ def referenced_units(root: Prim) -> Iterator[Finding]:
     others = {layer: unit for layer, unit in units if unit and not math.isclose(unit, own, rel_tol=1e-5)}
     for prim in scene.prims() if others else ():
         for arc in prim.arcs():
-            link = scene.graph.links.get(arc.site.layer, {}).get(arc.asset)
+            link = scene.graph.link(arc.site.layer, arc.asset)
             # An arc inside such an asset brings in more of the same mistake.
             if link and link.layer in others and arc.site.layer not in others and _is_unconverted(prim, link.layer):
                 yield warning(

@@ -61,12 +61,12 @@ def _prim_of(place: object) -> str:
 
 def ours(file: str) -> dict[Verdict, str]:
     """Every prim's findings, before those that share a line are merged."""
-    from newton_lsp.checker.asset import Asset
-    from newton_lsp.settings import Options
+    from newton_lsp.base.settings import Options
     from newton_lsp.stage.layers import Layers
-    from newton_lsp.stage.scene import Damage
+    from newton_lsp.stage.scene import BlankedSpecs
+    from newton_lsp.workers.checker.asset import Asset
 
-    asset = Asset(Layers(), file, Options(profile="simready"), Damage(), partial=False, with_facts=False)
+    asset = Asset(Layers(), file, Options(profile="simready"), BlankedSpecs(), partial=False, with_facts=False)
     findings = [finding for of_prim in asset.main.findings() for finding in of_prim if finding.code in CODES]
     asset.close()
     return {(file, finding.code, finding.prim or STAGE): finding.message for finding in findings}

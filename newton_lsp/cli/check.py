@@ -2,8 +2,8 @@
 
 import argparse
 
-from newton_lsp.settings import CHOICES
-from newton_lsp.workspace.supervisor import first_stage_worker
+from newton_lsp.base.settings import CHOICES
+from newton_lsp.workers.supervisor import first_stage_worker
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

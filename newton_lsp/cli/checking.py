@@ -8,17 +8,17 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
+from newton_lsp.base.files import SUFFIXES, is_binary_layer, location_of, real_path
+from newton_lsp.base.findings import Severity
 from newton_lsp.cli.file_check import FileReport, Job, check_file
 from newton_lsp.cli.formats import FORMATS
 from newton_lsp.cli.terminal import complain, print_summary
-from newton_lsp.files import SUFFIXES, is_binary_layer, location_of, real_path
-from newton_lsp.findings import Severity
+from newton_lsp.workers.supervisor import Worker
 from newton_lsp.workspace.buffers import read_buffer
 from newton_lsp.workspace.configuration import Configuration
 from newton_lsp.workspace.discovery import layers_under
 from newton_lsp.workspace.modeling import NOT_INSTALLED
 from newton_lsp.workspace.repeats import repeats
-from newton_lsp.workspace.supervisor import Worker
 from newton_lsp.workspace.workspace import Workspace
 
 _FILES_PER_WORKER = 8

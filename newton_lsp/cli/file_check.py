@@ -6,18 +6,18 @@ import traceback
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from newton_lsp.base.files import Stamp, real_path, stamp_of
+from newton_lsp.base.findings import Severity
 from newton_lsp.cli.diffs import unified_diff
 from newton_lsp.cli.saving import replace_file
-from newton_lsp.files import Stamp, real_path, stamp_of
-from newton_lsp.findings import Severity
 from newton_lsp.syntax.address import Span
 from newton_lsp.syntax.decoding import encode
 from newton_lsp.syntax.document import Document
+from newton_lsp.workers.supervisor import Cancelled
 from newton_lsp.workspace.buffers import Buffer, buffer_from, read_buffer
-from newton_lsp.workspace.diagnostics import Diagnostic, Fault
+from newton_lsp.workspace.diagnostics import Diagnostic, FindingKey
 from newton_lsp.workspace.fixing import fix_buffer
 from newton_lsp.workspace.repeats import Claims
-from newton_lsp.workspace.supervisor import Cancelled
 from newton_lsp.workspace.workspace import Workspace
 
 _EXCERPT = 120
@@ -55,7 +55,7 @@ class Entry(NamedTuple):
     fixes: tuple[tuple[str, bool], ...]
     """The title of each, and whether it is safe."""
     notes: tuple[tuple[Place, str], ...]
-    origin: Fault | None
+    origin: FindingKey | None
 
 
 @dataclass(slots=True)

@@ -8,10 +8,10 @@ from typing import Any, TextIO
 from urllib.parse import quote
 
 from newton_lsp import __version__
+from newton_lsp.base.files import location_of, real_path
+from newton_lsp.base.findings import Severity
 from newton_lsp.cli.file_check import Entry, FileReport, Place
 from newton_lsp.cli.terminal import print_concise, print_full
-from newton_lsp.files import location_of, real_path
-from newton_lsp.findings import Severity
 from newton_lsp.rules.pages import page_of
 from newton_lsp.rules.registry import all_rules
 

@@ -8,8 +8,8 @@ import sys
 from collections.abc import Sequence
 
 from newton_lsp import __version__
-from newton_lsp.worker import collect_garbage_rarely
-from newton_lsp.workspace.supervisor import first_stage_worker
+from newton_lsp.workers.child import collect_garbage_rarely
+from newton_lsp.workers.supervisor import first_stage_worker
 
 COMMANDS = {
     "check": "check files or folders",

@@ -12,13 +12,13 @@ from typing import Any
 from rich.console import Console
 from rich.text import Text
 
+from newton_lsp.base.files import location_of, real_path, special_kind
+from newton_lsp.base.findings import Severity
+from newton_lsp.base.settings import Settings
 from newton_lsp.cli.file_check import Entry, FileReport, entry_of, shown_name
 from newton_lsp.cli.model_text import print_model
 from newton_lsp.cli.terminal import complain, print_concise
-from newton_lsp.files import location_of, real_path, special_kind
-from newton_lsp.findings import Severity
 from newton_lsp.model.report import Report, Request, Result
-from newton_lsp.settings import Settings
 from newton_lsp.workspace.buffers import Buffer, read_buffer
 from newton_lsp.workspace.configuration import Configuration
 from newton_lsp.workspace.diagnostics import Surroundings, diagnose

@@ -8,9 +8,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from newton_lsp.counting import count
-from newton_lsp.groups import Groups
-from newton_lsp.model.report import Joint, Limit, Report, figure, runs
+from newton_lsp.base.counting import count
+from newton_lsp.base.groups import Groups
+from newton_lsp.model.report import Limit, ModelJoint, Report, figure, runs
 
 _WORLD = -1
 
@@ -27,7 +27,7 @@ def print_model(report: Report, console: Console) -> None:
 
 
 class _Edge(NamedTuple):
-    joint: Joint | None
+    joint: ModelJoint | None
     body: int
 
 
@@ -69,7 +69,7 @@ def _edges(report: Report, heads: dict[int, int]) -> tuple[dict[int, list[_Edge]
     return below, owners
 
 
-def _body_line(report: Report, segments: tuple[int, ...], joint: Joint | None, closes: bool, cable: bool) -> Text:
+def _body_line(report: Report, segments: tuple[int, ...], joint: ModelJoint | None, closes: bool, cable: bool) -> Text:
     body = report.bodies[segments[0]]
     facts = [f"{figure(sum(report.bodies[index].mass for index in segments))} kg"]
     facts += [count(len(segments), "segment")] * cable + ["kinematic"] * body.kinematic

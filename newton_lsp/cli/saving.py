@@ -8,7 +8,7 @@ import stat
 import sys
 import tempfile
 
-from newton_lsp.files import Stamp, stamp_of
+from newton_lsp.base.files import Stamp, stamp_of
 
 
 def replace_file(path: str, data: bytes, stamp: Stamp) -> None:

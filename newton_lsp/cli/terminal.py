@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import TextIO
 
+from newton_lsp.base.counting import count
+from newton_lsp.base.findings import Severity
 from newton_lsp.cli.file_check import Entry, FileReport, Place
-from newton_lsp.counting import count
-from newton_lsp.findings import Severity
 
 Paint = Callable[[str, str], str]
 

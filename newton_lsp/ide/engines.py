@@ -14,7 +14,7 @@ from newton_lsp.catalog.precedence import (
 )
 from newton_lsp.ide.prims import Owner, number_at, scales_of, target_engines
 from newton_lsp.ide.snapshot import Snapshot
-from newton_lsp.syntax.tree import Kind
+from newton_lsp.syntax.tree import NodeKind
 
 THRESHOLD = "physxContactReport:threshold"
 
@@ -51,7 +51,7 @@ def _numbers(owner: Owner) -> dict[str, float]:
     composed = facts.values if facts and facts.specs != (owner.key,) else {}
     numbers = {name: float(value) for name, value in composed.items() if isinstance(value, int | float)}
     for each in owner.cursor.statements:
-        if each.kind is not Kind.ATTRIBUTE or each.suffix or each.broken or owner.stronger(each.name):
+        if each.kind is not NodeKind.ATTRIBUTE or each.suffix or each.broken or owner.stronger(each.name):
             continue
         if (number := number_at(each.value)) is not None:
             numbers[each.name] = number

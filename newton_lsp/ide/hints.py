@@ -15,7 +15,7 @@ from newton_lsp.ide.quantities import numbers_at
 from newton_lsp.ide.reference import meaning_of
 from newton_lsp.ide.snapshot import Snapshot
 from newton_lsp.syntax.address import Span
-from newton_lsp.syntax.tree import CONTAINERS, Cursor, Kind
+from newton_lsp.syntax.tree import CONTAINERS, Cursor, NodeKind
 
 MOST_ATTRIBUTES = 2000
 """Some editors ask for the whole file after every key."""
@@ -50,12 +50,12 @@ def _attributes(root: Cursor, span: Span) -> Iterator[Cursor]:
             pending.pop()
         elif statement.kind in CONTAINERS:
             pending.append(_touching(statement, span))
-        elif statement.kind is Kind.ATTRIBUTE:
+        elif statement.kind is NodeKind.ATTRIBUTE:
             yield statement
 
 
 def _touching(spec: Cursor, span: Span) -> Iterator[Cursor]:
-    if body := spec.part(Kind.BODY):
+    if body := spec.part(NodeKind.BODY):
         first = max(bisect_left(body.node.starts, span.start - body.start) - 1, 0)
         yield from map(body.child, range(first, bisect_right(body.node.starts, span.end - body.start)))
 

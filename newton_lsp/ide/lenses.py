@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from newton_lsp.findings import Site
+from newton_lsp.base.findings import Site
 from newton_lsp.ide.snapshot import Snapshot
 from newton_lsp.model.report import Report
 from newton_lsp.syntax.address import Address, Span

@@ -9,10 +9,10 @@ from newton_lsp.ide.snapshot import Snapshot
 from newton_lsp.stage.protocol import PrimFacts, SpecKey
 from newton_lsp.syntax.locate import find_fields
 from newton_lsp.syntax.paths import absolute
-from newton_lsp.syntax.tree import Cursor, Kind
+from newton_lsp.syntax.tree import Cursor, NodeKind
 from newton_lsp.workspace.composition import Composition
 
-OWNERS = frozenset({Kind.PRIM, Kind.VARIANT})
+OWNERS = frozenset({NodeKind.PRIM, NodeKind.VARIANT})
 
 
 class Scales(NamedTuple):
@@ -56,7 +56,7 @@ def owner_of(snapshot: Snapshot, cursor: Cursor, unfinished: str = "") -> Owner 
     others = facts if facts and facts.specs != (key,) else None
     type_name, apis = (others.type, others.apis) if others else ("", ())
     statements = [spec]
-    while statements[-1].kind is Kind.VARIANT and (outer := _owner_around(statements[-1])):
+    while statements[-1].kind is NodeKind.VARIANT and (outer := _owner_around(statements[-1])):
         statements.append(outer)
     for statement in reversed(statements):
         type_name, apis = statement.type_name or type_name, written_apis(statement, apis)
@@ -71,7 +71,7 @@ def composed_path(snapshot: Snapshot, spec: Cursor) -> str:
     while current:
         if known := _known_path(snapshot.composition, SpecKey(snapshot.path, current.path)):
             return "/".join([known, *reversed(names)])
-        if current.kind is Kind.PRIM:
+        if current.kind is NodeKind.PRIM:
             names.append(current.name)
         current = _owner_around(current)
     return "/" + "/".join(reversed(names))
@@ -83,7 +83,7 @@ def written_apis(spec: Cursor, others: tuple[str, ...] = ()) -> tuple[str, ...]:
     deleted: list[str] = []
     for field in spec.fields:
         if field.name == "apiSchemas" and field.value and field.operation != "reorder":
-            names = (item.name for item in field.value.items if item.kind is Kind.STRING)
+            names = (item.name for item in field.value.items if item.kind is NodeKind.STRING)
             (deleted if field.operation == "delete" else added).extend(names)
     return tuple(dict.fromkeys([*added, *(api for api in others if api not in deleted)]))
 
@@ -117,7 +117,7 @@ def target_engines(snapshot: Snapshot) -> list[Engine]:
 
 
 def number_at(value: Cursor | None) -> float | None:
-    return float(value.name) if value and value.kind is Kind.NUMBER else None
+    return float(value.name) if value and value.kind is NodeKind.NUMBER else None
 
 
 def _known_path(composition: Composition, key: SpecKey) -> str | None:

@@ -8,15 +8,15 @@ from newton_lsp.catalog.entries import Property
 from newton_lsp.catalog.units import unit_label, unit_on
 from newton_lsp.ide.prims import Scales, number_at
 from newton_lsp.syntax.document import Document
-from newton_lsp.syntax.tokens import LOOKAHEAD
-from newton_lsp.syntax.tree import Cursor, Kind
+from newton_lsp.syntax.parser.tokens import LOOKAHEAD
+from newton_lsp.syntax.tree import Cursor, NodeKind
 
 Numbers = float | tuple[float, ...]
 
 
 def numbers_at(document: Document, value: Cursor | None) -> Numbers | None:
     """A number or a flat tuple of them."""
-    if value is None or value.kind is not Kind.TUPLE or value.node.length > LOOKAHEAD:
+    if value is None or value.kind is not NodeKind.TUPLE or value.node.length > LOOKAHEAD:
         return number_at(value)
     try:
         return tuple(map(float, document.text.slice(value.start + 1, value.end - 1).split(",")))

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from newton_lsp.base.settings import Settings
 from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.model.report import Report
-from newton_lsp.settings import Settings
 from newton_lsp.stage.protocol import PrimFacts, SpecKey
 from newton_lsp.syntax.document import Document
 from newton_lsp.workspace.buffers import Buffer

@@ -7,7 +7,7 @@ from typing import Any
 import newton
 import warp as wp
 
-from newton_lsp.findings import Finding, Severity
+from newton_lsp.base.findings import Finding, Severity
 from newton_lsp.model import deformables, failures, masses, membership, report
 from newton_lsp.model.authored import Authored, survey
 from newton_lsp.model.built import Built

@@ -6,9 +6,9 @@ from typing import Any
 
 import newton
 
-from newton_lsp.groups import Groups
+from newton_lsp.base.groups import Groups
 from newton_lsp.model.authored import Authored, is_off
-from newton_lsp.model.deformables import Source
+from newton_lsp.model.deformables import ImportedPrim
 from newton_lsp.model.places import Places
 
 WORLD = -1
@@ -22,7 +22,7 @@ class Built:
     """Holds the values from before finalize corrected them."""
     imported: dict[str, Any]
     """The result of add_usd."""
-    sources: dict[str, Source]
+    sources: dict[str, ImportedPrim]
     model: Any
 
     @property

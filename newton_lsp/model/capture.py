@@ -17,7 +17,7 @@ _PRIM_VARIABLES = ("joint_prim", "prim", "articulation_prim")
 _ATTACHMENT_SITE = re.compile(r"_site\d+(_anchor\d+)?$")
 
 
-class Remark(NamedTuple):
+class ImporterMessage(NamedTuple):
     text: str
     prim: str | None = None
     """The prim that the importer was working on. Many messages name none."""
@@ -25,18 +25,18 @@ class Remark(NamedTuple):
 
 
 @contextmanager
-def listening() -> Iterator[list[Remark]]:
+def listening() -> Iterator[list[ImporterMessage]]:
     """The list is complete once the block has ended."""
-    remarks: list[Remark] = []
+    remarks: list[ImporterMessage] = []
 
     def on_warning(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
         # Other categories come from numpy and the like, and speak of Newton's code rather than the asset.
         if category.__module__.startswith("newton") or category is UserWarning:
-            remarks.append(Remark(str(message), prim_in_hand(_callers()), "Deprecation" in category.__name__))
+            remarks.append(ImporterMessage(str(message), prim_in_hand(_callers()), "Deprecation" in category.__name__))
 
     class Handler(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
-            remarks.append(Remark(record.getMessage(), prim_in_hand(_callers())))
+            remarks.append(ImporterMessage(record.getMessage(), prim_in_hand(_callers())))
 
     logger, handler = logging.getLogger("newton"), Handler(logging.WARNING)
     native = UsdUtils.CoalescingDiagnosticDelegate()
@@ -48,7 +48,7 @@ def listening() -> Iterator[list[Remark]]:
             yield remarks
     finally:
         logger.removeHandler(handler)
-        remarks.extend(Remark(item.commentary) for item in native.TakeUncoalescedDiagnostics())
+        remarks.extend(ImporterMessage(item.commentary) for item in native.TakeUncoalescedDiagnostics())
 
 
 def prim_in_hand(frames: Iterable[FrameType]) -> str | None:

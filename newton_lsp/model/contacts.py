@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import newton
 import numpy as np
 
-from newton_lsp.findings import Finding, Related, Severity
-from newton_lsp.groups import Groups
+from newton_lsp.base.findings import Finding, Related, Severity
+from newton_lsp.base.groups import Groups
 from newton_lsp.model import report
 from newton_lsp.model.authored import value_of
 from newton_lsp.model.built import WORLD, Built

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from newton_lsp.model.places import Places
-from newton_lsp.model.report import Deformable, Member, Range
+from newton_lsp.model.report import Deformable, IndexRange, Member
 
 IMPORT_OPTIONS = {"return_deformable_results": True}
 
@@ -17,7 +17,7 @@ _RANGES = {
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class ImportedPrim:
     """What one prim gave to the model, before any replication."""
 
     family: str
@@ -29,19 +29,19 @@ class Source:
     particles: range = range(0)
 
 
-def sources(imported: dict[str, Any]) -> dict[str, Source]:
+def sources(imported: dict[str, Any]) -> dict[str, ImportedPrim]:
     """By prim path, from the result of add_usd."""
     found = {}
     for path, (bodies, _) in imported["path_cable_map"].items():
         label = imported["path_cable_attrs"][path].get("graph_component", path)
-        found[path] = Source("curve", label, len(bodies), bodies=tuple(bodies))
+        found[path] = ImportedPrim("curve", label, len(bodies), bodies=tuple(bodies))
     for family, key, element in (("surface", "path_cloth_map", "tri"), ("volume", "path_soft_map", "tet")):
         for path, spans in imported[key].items():
-            found[path] = Source(family, path, len(range(*spans[element])), particles=range(*spans["particle"]))
+            found[path] = ImportedPrim(family, path, len(range(*spans[element])), particles=range(*spans["particle"]))
     return found
 
 
-def records(model: Any, family: str, prims: dict[str, Source], places: Places) -> tuple[Deformable, ...]:
+def records(model: Any, family: str, prims: dict[str, ImportedPrim], places: Places) -> tuple[Deformable, ...]:
     labels = getattr(model, f"{family}_label")
     if not labels:
         return ()
@@ -51,7 +51,8 @@ def records(model: Any, family: str, prims: dict[str, Source], places: Places) -
 
     worlds = column("world")
     ranges = {
-        ours: list(map(Range, column(f"{its}_start"), column(f"{its}_end"))) for ours, its in _RANGES[family].items()
+        ours: list(map(IndexRange, column(f"{its}_start"), column(f"{its}_end")))
+        for ours, its in _RANGES[family].items()
     }
     bodies_per_world = model.body_count // max(model.world_count, 1)
     paths: dict[str, list[str]] = {}
@@ -71,6 +72,6 @@ def records(model: Any, family: str, prims: dict[str, Source], places: Places) -
     return tuple(record(index, label) for index, label in enumerate(labels))
 
 
-def _own_segments(source: Source, offset: int, record: Range) -> tuple[int, ...]:
+def _own_segments(source: ImportedPrim, offset: int, record: IndexRange) -> tuple[int, ...]:
     """A segment that was collapsed maps to the body that absorbed it, which lies outside the record."""
     return tuple(sorted({body + offset for body in source.bodies if body >= 0 and body + offset in range(*record)}))

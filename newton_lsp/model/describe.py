@@ -7,10 +7,10 @@ from typing import Any
 
 import newton
 
-from newton_lsp.findings import Site
+from newton_lsp.base.findings import Site
 from newton_lsp.model import deformables
 from newton_lsp.model.built import Built
-from newton_lsp.model.report import Articulation, Body, Joint, Limit, Report, Shape, Totals
+from newton_lsp.model.report import Articulation, Body, Limit, ModelJoint, Report, Shape, Totals
 
 _UNLIMITED_JOINTS = ("free", "rod", "fixed")
 
@@ -64,7 +64,7 @@ def _bodies(built: Built, model: Any) -> Iterator[Body]:
         yield Body(*head, _tidy(masses[index]), bool(flags[index] & newton.BodyFlags.KINEMATIC))
 
 
-def _joints(built: Built, model: Any) -> Iterator[Joint]:
+def _joints(built: Built, model: Any) -> Iterator[ModelJoint]:
     types, parents, children, starts, dimensions, lower, upper, articulations = (
         _column(model, f"joint_{name}")
         for name in ("type", "parent", "child", "qd_start", "dof_dim", "limit_lower", "limit_upper", "articulation")
@@ -76,7 +76,7 @@ def _joints(built: Built, model: Any) -> Iterator[Joint]:
             for dof in (() if kind in _UNLIMITED_JOINTS else dofs)
         )
         articulation = articulations[index] if articulations[index] >= 0 else None
-        yield Joint(*head, kind, parents[index], children[index], len(dofs), limits, articulation)
+        yield ModelJoint(*head, kind, parents[index], children[index], len(dofs), limits, articulation)
 
 
 def _limit(angular: bool, lower: float, upper: float) -> Limit:
@@ -93,8 +93,10 @@ def _shapes(built: Built, model: Any) -> Iterator[Shape]:
         yield Shape(*head, newton.GeoType(types[index]).name.lower(), bodies[index], collides)
 
 
-def _articulations(built: Built, model: Any, bodies: Sequence[Body], joints: Sequence[Joint]) -> Iterator[Articulation]:
-    members: dict[int | None, list[Joint]] = defaultdict(list)
+def _articulations(
+    built: Built, model: Any, bodies: Sequence[Body], joints: Sequence[ModelJoint]
+) -> Iterator[Articulation]:
+    members: dict[int | None, list[ModelJoint]] = defaultdict(list)
     for joint in joints:
         members[joint.articulation].append(joint)
     prims = [

@@ -8,9 +8,9 @@ from typing import Any
 
 from pxr import Sdf
 
-from newton_lsp.files import needs_other_resolver
-from newton_lsp.findings import Finding, Severity
-from newton_lsp.groups import Groups
+from newton_lsp.base.files import needs_other_resolver
+from newton_lsp.base.findings import Finding, Severity
+from newton_lsp.base.groups import Groups
 from newton_lsp.model import report
 from newton_lsp.model.authored import Authored, has_lost_child, is_off, jointed_body, value_of
 from newton_lsp.model.capture import prim_in_hand

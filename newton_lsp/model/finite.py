@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from newton_lsp.findings import Finding, Severity
+from newton_lsp.base.findings import Finding, Severity
 from newton_lsp.model import report
 from newton_lsp.model.authored import lineage
 from newton_lsp.model.built import Built

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from pxr import UsdGeom, UsdPhysics
 
-from newton_lsp.findings import Finding, Severity
+from newton_lsp.base.findings import Finding, Severity
 from newton_lsp.model import report
 from newton_lsp.model.authored import Authored, lineage, value_of
 from newton_lsp.model.places import Places

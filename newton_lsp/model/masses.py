@@ -7,7 +7,7 @@ from typing import Any
 import newton
 import numpy as np
 
-from newton_lsp.findings import Finding, Related, Severity
+from newton_lsp.base.findings import Finding, Related, Severity
 from newton_lsp.model import report
 from newton_lsp.model.authored import value_of
 from newton_lsp.model.built import Built

@@ -6,8 +6,8 @@ from typing import Any
 
 from pxr import UsdGeom
 
-from newton_lsp.counting import count
-from newton_lsp.findings import Finding, Related, Severity
+from newton_lsp.base.counting import count
+from newton_lsp.base.findings import Finding, Related, Severity
 from newton_lsp.model import report
 from newton_lsp.model.authored import applied_apis, is_off, jointed_body, lineage, value_of
 from newton_lsp.model.built import Built

@@ -5,7 +5,7 @@ from typing import Any
 
 from pxr import Sdf
 
-from newton_lsp.findings import Finding, Related, Severity, Site, Tag
+from newton_lsp.base.findings import Finding, Related, Severity, Site, Tag
 from newton_lsp.model.authored import lineage
 from newton_lsp.stage.layers import name_of
 from newton_lsp.stage.sites import site_of

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 from pxr import Usd, UsdPhysics
 
-from newton_lsp.counting import count
-from newton_lsp.findings import Finding, Severity, Tag
+from newton_lsp.base.counting import count
+from newton_lsp.base.findings import Finding, Severity, Tag
 from newton_lsp.model import report
 from newton_lsp.model.authored import has_lost_child
-from newton_lsp.model.capture import Remark
+from newton_lsp.model.capture import ImporterMessage
 from newton_lsp.model.places import Places
 
 _PATH = re.compile(r"(?<![\w/.:@])(?:/\w+)+")
@@ -171,7 +171,7 @@ _PHRASES = (
 )
 
 
-def remark_findings(remarks: Iterable[Remark], places: Places, shape_labels: Sequence[str]) -> list[Finding]:
+def remark_findings(remarks: Iterable[ImporterMessage], places: Places, shape_labels: Sequence[str]) -> list[Finding]:
     kept = [remark for remark in remarks if not _LEFT_OUT.search(remark.text) and not _is_harmless(remark, places)]
     findings = _one_note_on_initial_state([_finding(remark, places, shape_labels) for remark in kept])
     # A weld that fails is tried again as a plain attachment, and fails again for a reason that would mislead.
@@ -188,7 +188,7 @@ def _one_note_on_initial_state(findings: list[Finding]) -> list[Finding]:
     return [first, *(finding for finding in findings if not finding.message.endswith(_NO_SCHEMA))]
 
 
-def _is_harmless(remark: Remark, places: Places) -> bool:
+def _is_harmless(remark: ImporterMessage, places: Places) -> bool:
     if _PARALLEL in remark.text:
         if not (culprit := places.prim(remark.prim)):
             return False
@@ -201,7 +201,7 @@ def _is_harmless(remark: Remark, places: Places) -> bool:
     return any(shape != prim and shape.HasAPI(UsdPhysics.CollisionAPI) for shape in below)
 
 
-def _finding(remark: Remark, places: Places, shape_labels: Sequence[str]) -> Finding:
+def _finding(remark: ImporterMessage, places: Places, shape_labels: Sequence[str]) -> Finding:
     in_hand = remark.prim if places.prim(remark.prim) else None
     path = numbered_shape(remark.text, places, shape_labels) or named_prim(remark.text, places) or in_hand
     if _PARALLEL in remark.text:

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Any, NamedTuple
 
-from newton_lsp.counting import count
-from newton_lsp.findings import Finding, Site
+from newton_lsp.base.counting import count
+from newton_lsp.base.findings import Finding, Site
 
 NOT_BUILT = "MODEL.001"
 WORKER_DIED = "MODEL.002"
@@ -50,7 +50,7 @@ class Step(NamedTuple):
     text: str
 
 
-class Range(NamedTuple):
+class IndexRange(NamedTuple):
     """Half-open indices into one of the model's arrays."""
 
     start: int
@@ -85,7 +85,7 @@ class Limit(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Joint(Row):
+class ModelJoint(Row):
     type: str
     parent: int
     """An index into the bodies, or -1 for the world."""
@@ -134,7 +134,7 @@ class Deformable(Row):
     """One of "curve", "surface" and "volume"."""
     index: int
     """Its place among the objects of its family."""
-    ranges: Mapping[str, Range]
+    ranges: Mapping[str, IndexRange]
     members: tuple[Member, ...] = ()
     """For a curve. A welded graph has several."""
 
@@ -168,7 +168,7 @@ class Report:
     collapsed: bool
     totals: Totals
     bodies: tuple[Body, ...]
-    joints: tuple[Joint, ...]
+    joints: tuple[ModelJoint, ...]
     shapes: tuple[Shape, ...]
     articulations: tuple[Articulation, ...]
     curves: tuple[Deformable, ...]
@@ -217,8 +217,8 @@ def figure(value: float) -> str:
 
 def runs(indices: tuple[int, ...]) -> str:
     """Ascending indices as half-open ranges: "[0, 2) [5, 6)"."""
-    spans: list[Range] = []
+    spans: list[IndexRange] = []
     for index in indices:
         start = spans.pop().start if spans and spans[-1].end == index else index
-        spans.append(Range(start, index + 1))
+        spans.append(IndexRange(start, index + 1))
     return " ".join(map(str, spans)) or "none"

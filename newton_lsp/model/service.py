@@ -6,13 +6,13 @@ import os
 from collections.abc import Mapping
 from functools import cache
 
-from newton_lsp.findings import Finding, Severity, Site
+from newton_lsp.base.findings import Finding, Severity, Site
+from newton_lsp.base.progress import progress
 from newton_lsp.model import report, sandbox
 from newton_lsp.model.report import Request, Result, Step
 from newton_lsp.stage.layers import Layers
-from newton_lsp.stage.refusals import Refused
+from newton_lsp.stage.read_errors import UnreadableLayer
 from newton_lsp.syntax.address import Address
-from newton_lsp.worker import progress
 
 _buffers: dict[str, str] = {}
 
@@ -26,7 +26,7 @@ def build(request: Request) -> Result:
     try:
         _update(layers, request.buffers)
         return build_stage(layers.open_stage(request.root, request.search_paths), request, _say)
-    except Refused as refused:
+    except UnreadableLayer as refused:
         message = f"Newton cannot open this asset: {refused}"
         return Result((Finding(report.NOT_BUILT, Severity.ERROR, Site(request.file, Address("/")), message),))
     finally:

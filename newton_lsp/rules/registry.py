@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, TypeAlias
 
+from newton_lsp.base.findings import Finding
 from newton_lsp.catalog.entries import Engine, Kind, Property
-from newton_lsp.findings import Finding
 
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim
@@ -140,3 +140,12 @@ def dormant_codes(engines: frozenset[Engine], profile: str) -> frozenset[str]:
         for trigger in all_triggers()
         if trigger.engine not in (None, *engines) or trigger.profile not in (None, profile)
     )
+
+
+def of_applied(*schemas: str) -> Claim:
+    """Claim the attributes of these schemas, where the prim has them: `physics:mass` is a rigid body's name too."""
+    return lambda prop, kind: prop.schema in schemas and prop.schema in kind.schemas
+
+
+def claimant(prop: Property, kind: Kind) -> Rule | None:
+    return next((rule for rule in all_rules().values() if rule.claims and rule.claims(prop, kind)), None)

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import difflib
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Protocol
 
-from newton_lsp.findings import Finding, Fix, Related, Severity, Site, Tag
+from newton_lsp.base.findings import Finding, Fix, Related, Severity, Site, Tag
 
 
 class _Reporter(Protocol):
@@ -56,10 +55,3 @@ def tidy(number: float) -> float:
 def join(words: Sequence[str], conjunction: str = "or") -> str:
     """ "a, b or c"."""
     return f"{', '.join(words[:-1])} {conjunction} {words[-1]}" if len(words) > 1 else "".join(words)
-
-
-def closest(word: str, candidates: Iterable[str], cutoff: float = 0.8, key: Callable[[str], str] = str) -> str | None:
-    """The candidate that `word` is most likely a slip for, whatever the letter case."""
-    folded = {key(candidate).lower(): candidate for candidate in sorted(candidates, reverse=True)}
-    matches = difflib.get_close_matches(key(word).lower(), folded, 1, cutoff)
-    return folded[matches[0]] if matches else None

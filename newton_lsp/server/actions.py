@@ -15,7 +15,7 @@ from newton_lsp.server.core import NAME, Server
 from newton_lsp.server.publishing import Publisher, to_lsp
 from newton_lsp.syntax.changes import TextEdit
 from newton_lsp.syntax.document import Document
-from newton_lsp.syntax.problems import ENCODING, SYNTAX
+from newton_lsp.syntax.errors.findings import ENCODING, SYNTAX
 from newton_lsp.workspace.buffers import Buffer
 from newton_lsp.workspace.diagnostics import Diagnostic
 from newton_lsp.workspace.fixing import fix_round, safe_edits

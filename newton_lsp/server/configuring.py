@@ -8,7 +8,7 @@ from typing import Any, cast
 
 from lsprotocol import types
 
-from newton_lsp.files import SUFFIXES, real_path
+from newton_lsp.base.files import SUFFIXES, real_path
 from newton_lsp.server.core import NAME, Server
 from newton_lsp.server.publishing import Publisher
 from newton_lsp.syntax.text import Encoding

@@ -20,9 +20,9 @@ from newton_lsp.syntax.address import Span
 from newton_lsp.syntax.changes import TextEdit
 from newton_lsp.syntax.document import Document
 from newton_lsp.syntax.text import Encoding
+from newton_lsp.workers.supervisor import WorkerError
 from newton_lsp.workspace.buffers import Buffer
 from newton_lsp.workspace.configuration import Configuration
-from newton_lsp.workspace.supervisor import WorkerError
 from newton_lsp.workspace.workspace import Workspace
 
 T = TypeVar("T")

@@ -11,7 +11,7 @@ from newton_lsp.server import actions, completion, configuring, documents, hover
 from newton_lsp.server.core import Server
 from newton_lsp.server.modeling import Builder
 from newton_lsp.server.publishing import Publisher
-from newton_lsp.worker import divert_stdout
+from newton_lsp.workers.child import divert_stdout
 
 
 def create() -> Server:

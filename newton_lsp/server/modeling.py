@@ -8,8 +8,8 @@ from newton_lsp.model.report import Result
 from newton_lsp.server.core import NAME, Server
 from newton_lsp.server.progress import Report, with_progress
 from newton_lsp.server.publishing import Publisher
+from newton_lsp.workers.supervisor import Cancelled
 from newton_lsp.workspace.modeling import NOT_INSTALLED
-from newton_lsp.workspace.supervisor import Cancelled
 
 
 class Builder:

@@ -8,21 +8,21 @@ from typing import Any, TypeVar
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from newton_lsp.files import real_path
+from newton_lsp.base.files import real_path
 from newton_lsp.ide.navigation.definition import definition
-from newton_lsp.ide.navigation.layer import Place
+from newton_lsp.ide.navigation.layer import Destination
 from newton_lsp.ide.navigation.library import MAX_FILES, Library, Shelf
 from newton_lsp.ide.navigation.links import links
 from newton_lsp.ide.navigation.namespaces import Namespaces
 from newton_lsp.ide.navigation.ranges import MAX_FOLDS, folds, selections
 from newton_lsp.ide.navigation.references import highlights, references
-from newton_lsp.ide.navigation.rename import Refusal, prepare_rename, rename
+from newton_lsp.ide.navigation.rename import CannotRename, prepare_rename, rename
 from newton_lsp.ide.navigation.symbols import Role, Symbol, outline, search
 from newton_lsp.ide.snapshot import Snapshot
 from newton_lsp.server.core import Server
 from newton_lsp.syntax.document import Document
+from newton_lsp.workers.supervisor import WorkerError
 from newton_lsp.workspace.discovery import layers_under
-from newton_lsp.workspace.supervisor import WorkerError
 
 T = TypeVar("T")
 
@@ -217,12 +217,12 @@ def _document(server: Server, uri: str) -> Document | None:
     return buffer.document if buffer else None
 
 
-def _locations(server: Server, uri: str, snapshot: Snapshot, places: Sequence[Place]) -> list[types.Location]:
+def _locations(server: Server, uri: str, snapshot: Snapshot, places: Sequence[Destination]) -> list[types.Location]:
     uris = {path: server.uri(path) for path in {place.layer for place in places}} | {snapshot.path: uri}
     return [types.Location(uris[layer], server.range(document, span)) for layer, document, span in places]
 
 
-def _accepted(result: T | Refusal) -> T:
-    if isinstance(result, Refusal):
+def _accepted(result: T | CannotRename) -> T:
+    if isinstance(result, CannotRename):
         raise JsonRpcException(result.reason, types.LSPErrorCodes.RequestFailed.value)
     return result

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from lsprotocol import types
 
-from newton_lsp.findings import Severity, Tag
+from newton_lsp.base.findings import Severity, Tag
 from newton_lsp.rules.tool import RULE_FAILED
 from newton_lsp.server.core import NAME, Server
 from newton_lsp.syntax.address import Span
 from newton_lsp.syntax.document import Document
+from newton_lsp.workers.supervisor import Cancelled
 from newton_lsp.workspace.buffers import Buffer
 from newton_lsp.workspace.diagnostics import Diagnostic
-from newton_lsp.workspace.supervisor import Cancelled
 
 logger = logging.getLogger(__name__)
 

@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 
 from lsprotocol import types
 
-from newton_lsp.files import real_path
-from newton_lsp.findings import Severity
+from newton_lsp.base.files import real_path
+from newton_lsp.base.findings import Severity
 from newton_lsp.rules.usda import UNREADABLE
 from newton_lsp.server.core import NAME, Server
 from newton_lsp.server.progress import Report, with_progress
 from newton_lsp.server.publishing import Publisher, to_lsp
 from newton_lsp.syntax.address import Span
 from newton_lsp.workspace.buffers import read_buffer
-from newton_lsp.workspace.diagnostics import Diagnostic, Fault
+from newton_lsp.workspace.diagnostics import Diagnostic, FindingKey
 from newton_lsp.workspace.discovery import layers_under
 from newton_lsp.workspace.repeats import Claims, repeats
 from newton_lsp.workspace.workspace import Workspace
@@ -22,7 +22,7 @@ from newton_lsp.workspace.workspace import Workspace
 
 class _Sheet(NamedTuple):
     name: str
-    diagnostics: list[tuple[Fault | None, types.Diagnostic]]
+    diagnostics: list[tuple[FindingKey | None, types.Diagnostic]]
     claims: Claims
 
 

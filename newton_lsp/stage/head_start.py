@@ -10,8 +10,8 @@ from typing import Any
 
 from pxr import Sdf, Tf, Usd, UsdGeom  # noqa: F401 -- no library may be loading while those threads run
 
+from newton_lsp.base.files import Stamp, stamp_of
 from newton_lsp.catalog.plugins import register_schemas
-from newton_lsp.files import Stamp, stamp_of
 
 _registering = threading.Thread(target=Usd.Stage.CreateInMemory, daemon=True)
 _reading: dict[str, tuple[Stamp, threading.Thread, list[Any]]] = {}

@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 
 from pxr import Ar, Sdf, Tf, Usd
 
+from newton_lsp.base.files import Stamp, needs_other_resolver, real_path, special_kind, stamp_of
+from newton_lsp.base.progress import progress
 from newton_lsp.catalog.plugins import register_schemas
-from newton_lsp.files import Stamp, needs_other_resolver, real_path, special_kind, stamp_of
 from newton_lsp.stage.head_start import finish_reading
 from newton_lsp.stage.patching import copy_patch
-from newton_lsp.stage.protocol import Refusal
+from newton_lsp.stage.protocol import ReadError
+from newton_lsp.stage.read_errors import UnreadableLayer, explain_unreadable, read_error_of
 from newton_lsp.stage.reading import parse_layer
-from newton_lsp.stage.refusals import Refused, explain_unreadable, refusal_of
 from newton_lsp.syntax.changes import Patch
-from newton_lsp.worker import progress
 
 # Stands in for a pipe or device, which would hang USD. Its missing sublayer marks what includes it as incomplete.
 _STAND_IN = "#usda 1.0\n(subLayers = [@./.newton-lsp-absent.usda@])\n"
@@ -25,7 +25,7 @@ _PACKAGED = re.compile(r"(.*?\.usdz)\[.*\]$", re.IGNORECASE)
 _retirements = itertools.count()
 
 
-class Link(NamedTuple):
+class LayerLink(NamedTuple):
     """Where an asset path of a sublayer, reference or payload leads."""
 
     layer: str
@@ -35,14 +35,14 @@ class Link(NamedTuple):
 
 
 @dataclass(slots=True)
-class Graph:
+class LayerGraph:
     """Every layer that a root can bring in, through unselected variants too."""
 
     root: str
     context: Any
     layers: dict[str, Any] = field(default_factory=dict)
     """Sdf layers by real path."""
-    links: dict[str, dict[str, Link]] = field(default_factory=dict)
+    links: dict[str, dict[str, LayerLink]] = field(default_factory=dict)
     """For each layer, its asset paths as authored. Those for another resolver are left out."""
     identifiers: set[str] = field(default_factory=set)
     problem: str | None = None
@@ -52,14 +52,14 @@ class Graph:
     def names(self) -> frozenset[str]:
         return frozenset([self.root, *(link.layer for links in self.links.values() for link in links.values())])
 
-    def link(self, layer: str, asset: str) -> Link | None:
+    def link(self, layer: str, asset: str) -> LayerLink | None:
         """Where an asset path of a layer leads. None for an empty one, or one for another resolver."""
         return self.links.get(layer, {}).get(asset)
 
 
 class _File(NamedTuple):
     layer: Any
-    link: Link
+    link: LayerLink
     stamp: Stamp
 
 
@@ -76,7 +76,7 @@ class Layers:
         self._files: dict[str, _File] = {}
 
     def set_text(self, path: str, text: str) -> None:
-        """Put `text` in place of the file, for stages that are opened from now on. Raises `Refused`."""
+        """Put `text` in place of the file, for stages that are opened from now on. Raises `UnreadableLayer`."""
         layer = parse_layer(text)
         self.drop(path)
         self._forget(path)
@@ -110,9 +110,9 @@ class Layers:
         """Release the files that no graph needs."""
         self._files = {identifier: file for identifier, file in self._files.items() if identifier in identifiers}
 
-    def graph(self, root: str, search_paths: Sequence[str] = (), deep: bool = True) -> Graph:
+    def graph(self, root: str, search_paths: Sequence[str] = (), deep: bool = True) -> LayerGraph:
         """Open `root` and all that it names. Composing afterwards touches no file that was not vetted here."""
-        graph = Graph(real_path(root), Ar.ResolverContext(Ar.DefaultResolverContext(list(search_paths))))
+        graph = LayerGraph(real_path(root), Ar.ResolverContext(Ar.DefaultResolverContext(list(search_paths))))
         with Ar.ResolverContextBinder(graph.context):
             layer, link = self._open(root, graph)
             graph.problem = link.problem
@@ -126,12 +126,12 @@ class Layers:
         return graph
 
     def open_stage(self, root: str, search_paths: Sequence[str] = ()) -> Any:
-        """Compose `root`. Raises `Refused` if it cannot be read."""
+        """Compose `root`. Raises `UnreadableLayer` if it cannot be read."""
         graph = self.graph(root, search_paths)
         self.keep_only(graph.identifiers)
         return compose(graph)
 
-    def _follow(self, name: str, layer: Any, graph: Graph) -> Iterator[tuple[str, Any]]:
+    def _follow(self, name: str, layer: Any, graph: LayerGraph) -> Iterator[tuple[str, Any]]:
         for asset in sorted(layer.GetCompositionAssetDependencies()):
             if asset and not needs_other_resolver(asset):
                 child, link = self._open(Sdf.ComputeAssetPathRelativeToLayer(layer, asset), graph)
@@ -139,12 +139,12 @@ class Layers:
                 if not link.problem:
                     yield link.layer, child
 
-    def _open(self, identifier: str, graph: Graph) -> tuple[Any, Link]:
+    def _open(self, identifier: str, graph: LayerGraph) -> tuple[Any, LayerLink]:
         plain = Sdf.Layer.SplitIdentifier(identifier)[0]
         resolved = Ar.GetResolver().Resolve(plain).GetPathString() or plain
         path = real_path(resolved)
         if copies := self._buffers.get(path):
-            return _alias(copies, resolved), Link(path)
+            return _alias(copies, resolved), LayerLink(path)
         graph.identifiers.add(resolved)
         if resolved not in self._files:
             self._files[resolved] = _read(identifier, resolved, path)
@@ -154,9 +154,9 @@ class Layers:
         self._files = {identifier: file for identifier, file in self._files.items() if file.link.layer != path}
 
 
-def compose(graph: Graph, session: Any = None) -> Any:
+def compose(graph: LayerGraph, session: Any = None) -> Any:
     if graph.problem:
-        raise Refused(Refusal(f"the file {graph.problem}"))
+        raise UnreadableLayer(ReadError(f"the file {graph.problem}"))
     session = session or Sdf.Layer.CreateAnonymous("session.usda")
     return Usd.Stage.Open(graph.layers[graph.root], session, graph.context)
 
@@ -189,15 +189,15 @@ def _read(identifier: str, resolved: str, path: str) -> _File:
     if kind := special_kind(path):
         layer = _editable(resolved)
         layer.ImportFromString(_STAND_IN)
-        return _File(layer, Link(path, f"is {kind}, not a file"), stamp)
+        return _File(layer, LayerLink(path, f"is {kind}, not a file"), stamp)
     progress(path)  # If the next lines crash, the supervisor knows which file did it.
     try:
         layer = finish_reading(resolved, stamp) or _open_afresh(identifier, path, exists=stamp is not None)
         problem = None if layer else explain_unreadable(path, None)
     except Tf.ErrorException as error:
-        layer, problem = None, explain_unreadable(path, refusal_of(error))
+        layer, problem = None, explain_unreadable(path, read_error_of(error))
     progress(None)
-    return _File(layer, Link(path, problem) if stamp else Link(path, "does not exist", missing=True), stamp)
+    return _File(layer, LayerLink(path, problem) if stamp else LayerLink(path, "does not exist", missing=True), stamp)
 
 
 def _open_afresh(identifier: str, path: str, exists: bool) -> Any:

@@ -5,7 +5,7 @@ from typing import Any
 
 from pxr import Sdf, Vt
 
-from newton_lsp.findings import Site
+from newton_lsp.base.findings import Site
 from newton_lsp.stage.numerics import np
 from newton_lsp.stage.protocol import SpecKey
 from newton_lsp.stage.sites import listed

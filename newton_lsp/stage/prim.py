@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, cast
 
 from pxr import Gf, Sdf, UsdGeom
 
+from newton_lsp.base.findings import Site
 from newton_lsp.catalog.entries import Kind
-from newton_lsp.findings import Site
 from newton_lsp.stage.numerics import Array, np
 from newton_lsp.stage.opinions import Opinion, plain
 from newton_lsp.stage.protocol import SpecKey

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from newton_lsp.base.findings import Finding, Site
+from newton_lsp.base.settings import Options
 from newton_lsp.catalog.entries import Engine
-from newton_lsp.findings import Finding, Site
-from newton_lsp.settings import Options
 from newton_lsp.syntax.changes import Value
 
 
@@ -17,7 +17,7 @@ class SpecKey(NamedTuple):
     path: str
 
 
-class Refusal(NamedTuple):
+class ReadError(NamedTuple):
     """Why Sdf would not read a text. Line and column, where Sdf gave them, count from 1 and in bytes."""
 
     reason: str

@@ -8,21 +8,21 @@ from typing import Any
 
 from pxr import Sdf, Tf
 
-from newton_lsp.stage.protocol import Refusal
-from newton_lsp.stage.refusals import Refused, refusal_of
+from newton_lsp.stage.protocol import ReadError
+from newton_lsp.stage.read_errors import UnreadableLayer, read_error_of
 
 _LARGE = 2**20
 _numbers = itertools.count()
 
 
 def parse_layer(text: str) -> Any:
-    """A new layer, under a name that no file has. Raises `Refused`."""
+    """A new layer, under a name that no file has. Raises `UnreadableLayer`."""
     try:
         layer = (_through_a_file(text) if len(text) > _LARGE else None) or _from_the_string(text)
     except Tf.ErrorException as error:
-        raise Refused(refusal_of(error)) from None
+        raise UnreadableLayer(read_error_of(error)) from None
     if not layer:
-        raise Refused(Refusal("OpenUSD cannot read this text"))
+        raise UnreadableLayer(ReadError("OpenUSD cannot read this text"))
     return layer
 
 

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 from pxr import Sdf, Usd, UsdGeom
 
+from newton_lsp.base.findings import Site
+from newton_lsp.base.settings import Options
 from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.catalog.entries import Engine
-from newton_lsp.findings import Site
-from newton_lsp.settings import Options
 from newton_lsp.stage.derived import Tracker
 from newton_lsp.stage.engines import target_engines
-from newton_lsp.stage.layers import Graph, name_of
+from newton_lsp.stage.layers import LayerGraph, name_of
 from newton_lsp.stage.prim import BINDING, TRANSFORM, Prim
 from newton_lsp.stage.protocol import SpecKey
 from newton_lsp.stage.sites import Arc, sublayer_arcs
@@ -31,7 +31,7 @@ class CompositionError(NamedTuple):
 
 
 @dataclass(slots=True)
-class Damage:
+class BlankedSpecs:
     """What the parser had to blank in buffers. Rules keep quiet about what is absent there."""
 
     headers: set[SpecKey] = field(default_factory=set)
@@ -40,7 +40,13 @@ class Damage:
 
 class Scene:
     def __init__(
-        self, stage: Any, graph: Graph, catalog: Catalog, options: Options, damage: Damage, partial: bool = False
+        self,
+        stage: Any,
+        graph: LayerGraph,
+        catalog: Catalog,
+        options: Options,
+        damage: BlankedSpecs,
+        partial: bool = False,
     ) -> None:
         self.stage = stage
         self.graph = graph

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from pxr import Sdf
 
-from newton_lsp.findings import Site
+from newton_lsp.base.findings import Site
 from newton_lsp.stage.layers import name_of
 from newton_lsp.syntax.address import Address, Part
 

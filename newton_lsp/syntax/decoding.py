@@ -3,7 +3,7 @@
 import codecs
 from dataclasses import dataclass
 
-from newton_lsp.syntax.problems import ENCODING, Problem, Repair, error
+from newton_lsp.syntax.errors.findings import ENCODING, TextFinding, TextFix, error
 
 _WIDE_ENCODINGS = (
     ("utf-32", "UTF-32", (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)),
@@ -21,7 +21,7 @@ class Decoded:
     """
 
     text: str
-    problem: Problem | None = None
+    problem: TextFinding | None = None
 
 
 def decode(data: bytes) -> Decoded:
@@ -32,7 +32,7 @@ def decode(data: bytes) -> Decoded:
             except UnicodeDecodeError:
                 break
             message = f"this file is saved as {name}, and OpenUSD reads only UTF-8"
-            repair = Repair("Save as UTF-8", (), safe=True)
+            repair = TextFix("Save as UTF-8", (), safe=True)
             return Decoded(text, error(0, min(len(text), len("#usda")), message, repair, code=ENCODING))
     return Decoded(data.decode("utf-8", "surrogateescape"))
 

@@ -7,16 +7,16 @@ from functools import cached_property
 
 from newton_lsp.syntax.address import Span
 from newton_lsp.syntax.changes import Blanked, Patch
-from newton_lsp.syntax.damage import collect_blanked, collect_problems
+from newton_lsp.syntax.edit.patches import patches_for
+from newton_lsp.syntax.errors.blanking import sound_source
+from newton_lsp.syntax.errors.collect import collect_blanked, collect_problems
+from newton_lsp.syntax.errors.findings import TextFinding
 from newton_lsp.syntax.nodes import Node
-from newton_lsp.syntax.parser import parse_layer
-from newton_lsp.syntax.patches import patches_for
-from newton_lsp.syntax.problems import Problem
-from newton_lsp.syntax.recovery import comment_spans
-from newton_lsp.syntax.reparse import Edit, reparse, reparse_preamble
-from newton_lsp.syntax.sound import sound_source
+from newton_lsp.syntax.parser.outline import parse_layer
+from newton_lsp.syntax.parser.recovery import comment_spans
+from newton_lsp.syntax.parser.reparse import TextChange, reparse, reparse_preamble
 from newton_lsp.syntax.text import Text
-from newton_lsp.syntax.tree import Cursor, Kind
+from newton_lsp.syntax.tree import Cursor, NodeKind
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +33,7 @@ class Document:
         return Cursor(self.tree)
 
     @cached_property
-    def problems(self) -> Sequence[Problem]:
+    def problems(self) -> Sequence[TextFinding]:
         """In the order of the text."""
         return tuple(collect_problems(self.root, self.text))
 
@@ -51,7 +51,7 @@ class Document:
             old, written = old + following, new + following
         prefix = _common_prefix(old, written)
         suffix = _common_prefix(old[prefix:][::-1], written[prefix:][::-1])
-        edit = Edit(start + prefix, start + len(old) - suffix, len(written) - len(old), text)
+        edit = TextChange(start + prefix, start + len(old) - suffix, len(written) - len(old), text)
         if (reparsed := reparse(self.root, edit)) is None:
             tree = reparse_preamble(self.root, edit)
             document = Document(text, tree or parse_layer(str(text)))
@@ -102,7 +102,7 @@ class Document:
         cursor = self.root.at(offset)
         while cursor.parent and offset >= cursor.end:
             cursor = cursor.parent
-        if cursor.kind in (Kind.STRING, Kind.ASSET, Kind.PATH, Kind.NAME) or not self.tree.children:
+        if cursor.kind in (NodeKind.STRING, NodeKind.ASSET, NodeKind.PATH, NodeKind.NAME) or not self.tree.children:
             return None
         starts = cursor.node.starts
         index = bisect_right(starts, offset - cursor.start)
@@ -115,7 +115,7 @@ class Document:
     def _statement_at(self, offset: int) -> Cursor | None:
         """An offset in the indentation or comment of a statement's line counts as in that statement."""
         cursor = self.root.at(offset)
-        if cursor.kind in (Kind.BODY, Kind.METADATA, Kind.DICTIONARY):
+        if cursor.kind in (NodeKind.BODY, NodeKind.METADATA, NodeKind.DICTIONARY):
             line = self.text.line_span(self.text.position(offset)[0])
             after = bisect_right(cursor.node.starts, offset - cursor.start)
             nearest = map(cursor.child, range(max(after - 1, 0), min(after + 1, len(cursor.node.starts))))

@@ -2,7 +2,7 @@
 
 from newton_lsp.syntax.address import Address, Part, Span
 from newton_lsp.syntax.document import Document
-from newton_lsp.syntax.tree import PROPERTIES, Cursor, Kind
+from newton_lsp.syntax.tree import PROPERTIES, Cursor, NodeKind
 
 
 def locate(document: Document, address: Address) -> Span | None:
@@ -14,10 +14,10 @@ def locate(document: Document, address: Address) -> Span | None:
         return found.span
     if address.part is Part.METADATA and address.path != "/" and (field := find_fields(statements, address.key)):
         return field[-1].span
-    if statements[0].kind is Kind.LAYER:
+    if statements[0].kind is NodeKind.LAYER:
         return document.text.line_span(0)
     statement = winning(statements)
-    return (statement.part(Kind.NAME) or statement).span
+    return (statement.part(NodeKind.NAME) or statement).span
 
 
 def statements_of(document: Document, path: str) -> list[Cursor]:
@@ -32,13 +32,13 @@ def winning(statements: list[Cursor]) -> Cursor:
 
 
 def has_targets(statement: Cursor) -> bool:
-    return statement.kind is Kind.RELATIONSHIP or statement.suffix == "connect"
+    return statement.kind is NodeKind.RELATIONSHIP or statement.suffix == "connect"
 
 
 def find_part(statements: list[Cursor], address: Address) -> Cursor | None:
     """The node for a type, value, sample or field; with an entry that is not written, its list."""
     if address.part is Part.TYPE:
-        return winning(statements).part(Kind.TYPE)
+        return winning(statements).part(NodeKind.TYPE)
     if address.part is Part.SAMPLE:
         sample = find_sample(statements, address.key)
         return sample and (sample.value or sample)
@@ -47,9 +47,9 @@ def find_part(statements: list[Cursor], address: Address) -> Cursor | None:
     holders = find_holders(statements, address)
     if address.entry is not None and (entries := find_entries(holders, address.entry)):
         entry = entries[-1]
-        if entry.kind is Kind.REFERENCE:
-            return entry.child(0) if entry.name == address.entry else entry.part(Kind.PATH)
-        return entry.value or entry if entry.kind is Kind.ENTRY else entry
+        if entry.kind is NodeKind.REFERENCE:
+            return entry.child(0) if entry.name == address.entry else entry.part(NodeKind.PATH)
+        return entry.value or entry if entry.kind is NodeKind.ENTRY else entry
     return next((holder.value for holder in reversed(holders) if holder.value), None)
 
 
@@ -76,7 +76,7 @@ def find_entries(holders: list[Cursor], entry: str) -> list[Cursor]:
     outer, _, inner = entry.partition(":")
     if found or not inner:
         return found
-    return find_entries([item for item in find_entries(holders, outer) if item.kind is Kind.ENTRY], inner)
+    return find_entries([item for item in find_entries(holders, outer) if item.kind is NodeKind.ENTRY], inner)
 
 
 def find_sample(statements: list[Cursor], time: object) -> Cursor | None:
@@ -99,6 +99,6 @@ def _declared_variant_set(document: Document, path: str) -> Span | None:
 
 
 def _names(item: Cursor) -> list[str]:
-    if item.kind is Kind.REFERENCE:
-        return [part.name for part in item.children if part.kind is not Kind.METADATA]
-    return [item.target if item.kind is Kind.PATH else item.name]
+    if item.kind is NodeKind.REFERENCE:
+        return [part.name for part in item.children if part.kind is not NodeKind.METADATA]
+    return [item.target if item.kind is NodeKind.PATH else item.name]

@@ -6,10 +6,10 @@ from enum import Enum, IntEnum, auto
 from typing import NamedTuple
 
 from newton_lsp.syntax.changes import TextEdit
-from newton_lsp.syntax.problems import Problem
+from newton_lsp.syntax.errors.findings import TextFinding
 
 
-class Kind(IntEnum):
+class NodeKind(IntEnum):
     """What a node is. Each line below gives its children in order; any may be missing from a broken statement."""
 
     LAYER = auto()
@@ -67,10 +67,10 @@ class Kind(IntEnum):
     ARRAY_EDIT = auto()
 
 
-CONTAINERS = frozenset({Kind.PRIM, Kind.VARIANT_SET, Kind.VARIANT})
-PROPERTIES = frozenset({Kind.ATTRIBUTE, Kind.RELATIONSHIP})
-STATEMENTS = CONTAINERS | PROPERTIES | {Kind.REORDER, Kind.FIELD, Kind.ENTRY, Kind.ERROR}
-VALUES = frozenset(kind for kind in Kind if kind >= Kind.NUMBER)
+CONTAINERS = frozenset({NodeKind.PRIM, NodeKind.VARIANT_SET, NodeKind.VARIANT})
+PROPERTIES = frozenset({NodeKind.ATTRIBUTE, NodeKind.RELATIONSHIP})
+STATEMENTS = CONTAINERS | PROPERTIES | {NodeKind.REORDER, NodeKind.FIELD, NodeKind.ENTRY, NodeKind.ERROR}
+VALUES = frozenset(kind for kind in NodeKind if kind >= NodeKind.NUMBER)
 
 
 class Clash(Enum):
@@ -89,10 +89,10 @@ class Conflict(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Trouble:
+class NodeErrors:
     """What is wrong in a node or below it. Offsets count from the node's start."""
 
-    problems: tuple[Problem, ...] = ()
+    problems: tuple[TextFinding, ...] = ()
     broken: bool = False
     """Whether the whole node is kept from OpenUSD."""
     mends: tuple[TextEdit, ...] = ()
@@ -110,14 +110,14 @@ class Trouble:
 class Node:
     """Never changed once built, apart from the cache behind `named`."""
 
-    kind: Kind
+    kind: NodeKind
     length: int
     name: str = ""
     """The name of a statement, or the contents of a token without quotes and escapes."""
     children: tuple["Node", ...] = ()
     starts: tuple[int, ...] = ()
     """Where each child starts, from the start of this node."""
-    trouble: Trouble | None = None
+    trouble: NodeErrors | None = None
     count: int = 0
     index: dict[str, list[int]] | None = None
 
@@ -129,7 +129,7 @@ class Node:
     def unclosed(self) -> bool:
         return self.trouble is not None and self.trouble.unclosed
 
-    def part(self, kind: Kind) -> "Node | None":
+    def part(self, kind: NodeKind) -> "Node | None":
         for child in self.children:
             if child.kind is kind:
                 return child
@@ -174,9 +174,11 @@ class Node:
         return self.kind, self.length, self.name, self.starts, self.trouble, self.count
 
 
-def troubled(own: Trouble | None, children: tuple[Node, ...], conflicts: tuple[Conflict, ...] = ()) -> Trouble | None:
+def troubled(
+    own: NodeErrors | None, children: tuple[Node, ...], conflicts: tuple[Conflict, ...] = ()
+) -> NodeErrors | None:
     """The trouble of a node: its own, with that of `children`. None if there is none at all."""
     inside = tuple([index for index, child in enumerate(children) if child.trouble])
     if own is None or not (own.problems or own.mends or own.broken or own.unclosed):
-        return Trouble(conflicts=conflicts, inside=inside) if inside or conflicts else None
-    return Trouble(own.problems, own.broken, own.mends, own.reach, own.unclosed, conflicts, inside)
+        return NodeErrors(conflicts=conflicts, inside=inside) if inside or conflicts else None
+    return NodeErrors(own.problems, own.broken, own.mends, own.reach, own.unclosed, conflicts, inside)

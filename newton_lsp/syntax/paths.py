@@ -2,8 +2,8 @@
 
 import re
 
-from newton_lsp.syntax.nodes import PROPERTIES, Kind
-from newton_lsp.syntax.tokens import is_identifier
+from newton_lsp.syntax.nodes import PROPERTIES, NodeKind
+from newton_lsp.syntax.parser.tokens import is_identifier
 
 _SELECTION = re.compile(r"\{[^{}]*\}")
 _STEP = re.compile(r"\{([^=}]*)=([^}]*)\}|\.(.+)|([^/{.]+)")
@@ -42,22 +42,22 @@ def absolute(path: str, anchor: str) -> str:
     return "/" + "/".join(names)
 
 
-def child_path(parent: str, kind: Kind, name: str) -> str:
+def child_path(parent: str, kind: NodeKind, name: str) -> str:
     if kind in PROPERTIES:
         return f"{parent}.{name}"
-    if kind is Kind.VARIANT_SET:
+    if kind is NodeKind.VARIANT_SET:
         return f"{parent}{{{name}=}}"
-    if kind is Kind.VARIANT:
+    if kind is NodeKind.VARIANT:
         return f"{parent[:-1]}{name}}}"
     return parent + name if parent.endswith(("/", "}")) else f"{parent}/{name}"
 
 
-def steps_of(path: str) -> list[tuple[Kind, str]]:
+def steps_of(path: str) -> list[tuple[NodeKind, str]]:
     """The statements that lead to a spec. ATTRIBUTE stands for any property."""
     steps = []
     for variant_set, variant, property_name, prim in _STEP.findall(path):
         if variant_set:
-            steps += [(Kind.VARIANT_SET, variant_set), *[(Kind.VARIANT, variant)] * bool(variant)]
+            steps += [(NodeKind.VARIANT_SET, variant_set), *[(NodeKind.VARIANT, variant)] * bool(variant)]
         else:
-            steps.append((Kind.PRIM, prim) if prim else (Kind.ATTRIBUTE, property_name))
+            steps.append((NodeKind.PRIM, prim) if prim else (NodeKind.ATTRIBUTE, property_name))
     return steps

@@ -1,6 +1,7 @@
 """Reading the syntax tree with absolute offsets.
 
-Start from `document.root`, `document.root.at(offset)` or `document.root.find(path)`. `Kind` lists each node's children.
+Start from `document.root`, `document.root.at(offset)` or `document.root.find(path)`.
+`NodeKind` lists each node's children.
 
     cursor = document.root.at(offset)      # the innermost node
     cursor.kind, cursor.span, cursor.name  # Kind.STRING, Span(…), "PhysicsMassAPI"
@@ -16,13 +17,13 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from newton_lsp.syntax.address import Span
-from newton_lsp.syntax.nodes import CONTAINERS, PROPERTIES, STATEMENTS, VALUES, Clash, Kind, Node
+from newton_lsp.syntax.nodes import CONTAINERS, PROPERTIES, STATEMENTS, VALUES, Clash, Node, NodeKind
+from newton_lsp.syntax.parser.tokens import LIST_OPERATIONS
 from newton_lsp.syntax.paths import absolute, child_path, steps_of
-from newton_lsp.syntax.tokens import LIST_OPERATIONS
 
-__all__ = ["CONTAINERS", "PROPERTIES", "SPECS", "STATEMENTS", "VALUES", "Cursor", "Kind"]
+__all__ = ["CONTAINERS", "PROPERTIES", "SPECS", "STATEMENTS", "VALUES", "Cursor", "NodeKind"]
 
-SPECS = CONTAINERS | PROPERTIES | {Kind.LAYER}
+SPECS = CONTAINERS | PROPERTIES | {NodeKind.LAYER}
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -45,7 +46,7 @@ class Cursor:
         return f"<{self.kind.name} {self.name!r} at {self.start}:{self.end}>"
 
     @property
-    def kind(self) -> Kind:
+    def kind(self) -> NodeKind:
         return self.node.kind
 
     @property
@@ -79,7 +80,7 @@ class Cursor:
     def children(self) -> list["Cursor"]:
         return [self.child(index) for index in range(len(self.node.children))]
 
-    def part(self, *kinds: Kind) -> "Cursor | None":
+    def part(self, *kinds: NodeKind) -> "Cursor | None":
         """The first child of one of these kinds: `part(Kind.NAME)`, `part(Kind.BODY)`."""
         for index, child in enumerate(self.node.children):
             if child.kind in kinds:
@@ -100,7 +101,7 @@ class Cursor:
             cursor = child
         return cursor
 
-    def walk(self, kinds: Collection[Kind] | None = None) -> Iterator["Cursor"]:
+    def walk(self, kinds: Collection[NodeKind] | None = None) -> Iterator["Cursor"]:
         """This node and all below it, in the order of the text: `walk({Kind.PATH})`, `walk({Kind.ASSET})`."""
         pending = [self]
         while pending:
@@ -117,10 +118,10 @@ class Cursor:
         """On the root: the statements, broken ones too, that write the spec at `path`. A property may have several."""
         found = [self]
         for kind, name in steps_of(path):
-            kinds = PROPERTIES if kind is Kind.ATTRIBUTE else (kind,)
-            bodies = [body for cursor in found if (body := cursor.part(Kind.BODY))]
+            kinds = PROPERTIES if kind is NodeKind.ATTRIBUTE else (kind,)
+            bodies = [body for cursor in found if (body := cursor.part(NodeKind.BODY))]
             found = [child for body in bodies for child in body.named(name) if child.kind in kinds]
-            if len(found) > 1 and kind is not Kind.ATTRIBUTE:
+            if len(found) > 1 and kind is not NodeKind.ATTRIBUTE:
                 found = [cursor for cursor in found if not cursor.broken] or found
         return found
 
@@ -134,7 +135,7 @@ class Cursor:
             chain.append(chain[-1].parent)
         return chain[::-1]
 
-    def enclosing(self, kinds: Collection[Kind]) -> "Cursor | None":
+    def enclosing(self, kinds: Collection[NodeKind]) -> "Cursor | None":
         """This node or the nearest around it of one of these kinds."""
         cursor: Cursor | None = self
         while cursor and cursor.node.kind not in kinds:
@@ -164,18 +165,18 @@ class Cursor:
     @property
     def statements(self) -> list["Cursor"]:
         """What the body of a layer, prim, variant set or variant holds."""
-        return body.children if (body := self.part(Kind.BODY)) else []
+        return body.children if (body := self.part(NodeKind.BODY)) else []
 
     @property
     def fields(self) -> list["Cursor"]:
         """The metadata of a spec."""
-        block = self.part(Kind.METADATA)
-        return [field for field in block.children if field.kind is Kind.FIELD] if block else []
+        block = self.part(NodeKind.METADATA)
+        return [field for field in block.children if field.kind is NodeKind.FIELD] if block else []
 
     @property
     def keywords(self) -> list[str]:
         """A prim's specifier, or the list operation, `custom` and `uniform` of a statement."""
-        return [child.name for child in self.node.children if child.kind is Kind.KEYWORD]
+        return [child.name for child in self.node.children if child.kind is NodeKind.KEYWORD]
 
     @property
     def operation(self) -> str:
@@ -185,17 +186,17 @@ class Cursor:
     @property
     def type_name(self) -> str:
         """As in "Xform", "float[]" or "rel", and "" if there is none."""
-        return part.name if (part := self.node.part(Kind.TYPE)) else ""
+        return part.name if (part := self.node.part(NodeKind.TYPE)) else ""
 
     @property
     def suffix(self) -> str:
         """As in "timeSamples" or "connect", and "" for a default value."""
-        return part.name if (part := self.node.part(Kind.SUFFIX)) else ""
+        return part.name if (part := self.node.part(NodeKind.SUFFIX)) else ""
 
     @property
     def value(self) -> "Cursor | None":
         """What follows the `=` of a statement, or the colon of a pair."""
-        if self.kind is Kind.PAIR:
+        if self.kind is NodeKind.PAIR:
             return self.child(1) if len(self.node.children) > 1 else None
         return self.part(*VALUES)
 
@@ -204,9 +205,9 @@ class Cursor:
     @property
     def items(self) -> list["Cursor"]:
         """The items of a list, dictionary or map. `None` has none, and any other value is its own only item."""
-        if self.kind in (Kind.LIST, Kind.DICTIONARY, Kind.MAP):
+        if self.kind in (NodeKind.LIST, NodeKind.DICTIONARY, NodeKind.MAP):
             return self.children
-        return [] if self.kind is Kind.WORD and self.name == "None" else [self]
+        return [] if self.kind is NodeKind.WORD and self.name == "None" else [self]
 
     @property
     def count(self) -> int:

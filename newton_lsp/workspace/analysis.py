@@ -7,20 +7,20 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple, TypeAlias
 
-from newton_lsp.files import Stamp, has_utf8_name, real_path, stamp_of
-from newton_lsp.findings import Finding, Severity, Site
+from newton_lsp.base.files import Stamp, has_utf8_name, real_path, stamp_of
+from newton_lsp.base.findings import Finding, Severity, Site
+from newton_lsp.base.settings import Settings
 from newton_lsp.rules.tool import WORKER_DIED
 from newton_lsp.rules.usda import UNREADABLE
-from newton_lsp.settings import Settings
 from newton_lsp.stage.protocol import CheckRequest, CheckResult
 from newton_lsp.syntax.address import Address
 from newton_lsp.syntax.document import Document
+from newton_lsp.workers.supervisor import Worker, WorkerCrashed, WorkerError
 from newton_lsp.workspace.buffers import Buffer
 from newton_lsp.workspace.composition import Composition
-from newton_lsp.workspace.diagnostics import Fault
+from newton_lsp.workspace.diagnostics import FindingKey
 from newton_lsp.workspace.includers import Includers
 from newton_lsp.workspace.stage_link import SESSION, Loaded, StageLink
-from newton_lsp.workspace.supervisor import Worker, WorkerCrashed, WorkerError
 
 _Inputs: TypeAlias = Mapping[str, tuple[Stamp, Buffer | None]]
 
@@ -47,8 +47,8 @@ class Analysis:
         return self.buffer.is_sound and not self.loaded.refused and not self.loaded.fatal
 
     @property
-    def own_faults(self) -> frozenset[Fault]:
-        return frozenset(Fault.of(each) for each in self.result.findings if each.site.layer == self.buffer.path)
+    def own_faults(self) -> frozenset[FindingKey]:
+        return frozenset(FindingKey.of(each) for each in self.result.findings if each.site.layer == self.buffer.path)
 
 
 class _Failure(NamedTuple):

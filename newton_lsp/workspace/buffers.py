@@ -4,11 +4,11 @@ import codecs
 import os
 from dataclasses import dataclass
 
-from newton_lsp.files import is_binary_layer, location_of, real_path, special_kind
+from newton_lsp.base.files import is_binary_layer, location_of, real_path, special_kind
 from newton_lsp.syntax.address import Span
 from newton_lsp.syntax.decoding import decode
 from newton_lsp.syntax.document import Document
-from newton_lsp.syntax.problems import ENCODING, LIMIT, WARNINGS, Problem
+from newton_lsp.syntax.errors.findings import ENCODING, LIMIT, WARNINGS, TextFinding
 
 MAX_TEXT_SIZE = 512 * 2**20
 _MARKS = {codecs.BOM_UTF8: "UTF-8 with a byte order mark", codecs.BOM_UTF16_LE: "UTF-16", codecs.BOM_UTF16_BE: "UTF-16"}
@@ -23,7 +23,7 @@ class Buffer:
     document: Document | None
     """None for a binary layer, and for a text that is too large."""
     version: int = 0
-    problem: Problem | None = None
+    problem: TextFinding | None = None
     """What is wrong with the file as a whole, and does not show in its text."""
 
     @property
@@ -43,7 +43,7 @@ def buffer_of(path: str, text: str, version: int = 0) -> Buffer:
     return Buffer(real_path(path), location_of(path), document, version, hidden_encoding(path, document))
 
 
-def hidden_encoding(path: str, document: Document) -> Problem | None:
+def hidden_encoding(path: str, document: Document) -> TextFinding | None:
     """An encoding on disk that OpenUSD refuses. An editor leaves no trace of it in the text, and keeps it on saving."""
     if special_kind(path) or document.text.slice(0, 1) == "\ufeff":
         return None
@@ -54,7 +54,7 @@ def hidden_encoding(path: str, document: Document) -> Problem | None:
         return None
     name = next((name for mark, name in _MARKS.items() if head.startswith(mark)), None)
     message = f"this file is saved as {name}, which OpenUSD refuses; save it as plain UTF-8"
-    return Problem(ENCODING, Span(0, min(len(document.text), len("#usda"))), message) if name else None
+    return TextFinding(ENCODING, Span(0, min(len(document.text), len("#usda"))), message) if name else None
 
 
 def buffer_from(path: str, data: bytes) -> Buffer:
@@ -86,4 +86,4 @@ def _too_large(path: str, size: int, version: int = 0) -> Buffer:
         f"this file has {size / 2**20:.0f} MiB of text, and only files of up to {MAX_TEXT_SIZE // 2**20} MiB are "
         "checked; move its meshes into a .usdc layer"
     )
-    return Buffer(real_path(path), location_of(path), None, version, Problem(LIMIT, Span(0, 0), message))
+    return Buffer(real_path(path), location_of(path), None, version, TextFinding(LIMIT, Span(0, 0), message))

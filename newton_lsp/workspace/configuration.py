@@ -8,10 +8,10 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePath
 from typing import Any
 
-from newton_lsp.files import location_of
-from newton_lsp.findings import Severity
+from newton_lsp.base.files import location_of
+from newton_lsp.base.findings import Severity
+from newton_lsp.base.settings import CHOICES, Options, Settings
 from newton_lsp.rules.registry import all_rules, codes_for
-from newton_lsp.settings import CHOICES, Options, Settings
 
 FILE_NAMES = ("newton-lsp.toml", "pyproject.toml")
 _SELECTORS = ("select", "ignore")

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from typing import NamedTuple
 
-from newton_lsp.findings import Finding, Fix, Severity, Site, Tag
+from newton_lsp.base.findings import Finding, Fix, Severity, Site, Tag
+from newton_lsp.base.settings import Settings
 from newton_lsp.rules.tool import NOT_ALL_CHECKED, UNUSED_SUPPRESSION
-from newton_lsp.settings import Settings
 from newton_lsp.syntax.address import Address, Span
 from newton_lsp.syntax.document import Document
-from newton_lsp.syntax.editing import edits_for
+from newton_lsp.syntax.edit.text_edits import edits_for
+from newton_lsp.syntax.errors.findings import WARNINGS, TextFinding, TextFix
 from newton_lsp.syntax.locate import locate
-from newton_lsp.syntax.problems import WARNINGS, Problem, Repair
 from newton_lsp.workspace.buffers import Buffer
 from newton_lsp.workspace.suppressions import Suppressions
 
@@ -21,15 +21,15 @@ MAX_FINDINGS = 1000
 _START = Span(0, 0)
 
 
-class Fault(NamedTuple):
+class FindingKey(NamedTuple):
     """What is the same in the findings that several assets make of one mistake."""
 
     code: str
     site: Site
 
     @staticmethod
-    def of(finding: Finding) -> "Fault":
-        return Fault(finding.code, finding.site)
+    def of(finding: Finding) -> "FindingKey":
+        return FindingKey(finding.code, finding.site)
 
 
 class Note(NamedTuple):
@@ -50,20 +50,20 @@ class Diagnostic:
     prim: str | None = None
     notes: tuple[Note, ...] = ()
     tag: Tag | None = None
-    remedies: tuple[Fix | Repair, ...] = ()
+    remedies: tuple[Fix | TextFix, ...] = ()
     """Best first. `repairs` turns them into edits."""
-    origin: Fault | None = None
+    origin: FindingKey | None = None
     """Set if the fault lies in another layer, and stands here at the arc that brings it in."""
 
-    def repairs(self, document: Document | None) -> list[Repair]:
+    def repairs(self, document: Document | None) -> list[TextFix]:
         if document is None:
             return []
         repairs = []
         for remedy in self.remedies:
-            if isinstance(remedy, Repair):
+            if isinstance(remedy, TextFix):
                 repairs.append(remedy)
             elif edits := edits_for(document, remedy.changes):
-                repairs.append(Repair(remedy.title, tuple(edits), remedy.safe))
+                repairs.append(TextFix(remedy.title, tuple(edits), remedy.safe))
         return repairs
 
 
@@ -74,7 +74,7 @@ class Surroundings:
     document: Callable[[str], Document | None]
     excluded: Callable[[str], bool]
     arcs: Mapping[str, Site] = field(default_factory=dict)
-    reported: frozenset[Fault] = frozenset()
+    reported: frozenset[FindingKey] = frozenset()
     """The faults that show in their own layers, and need no arc."""
     delegates: bool = False
     """Whether a layer with a report of its own keeps its faults from the arcs, and from the suppressions there."""
@@ -82,7 +82,7 @@ class Surroundings:
 
 def diagnose(
     buffer: Buffer,
-    problems: Iterable[Problem],
+    problems: Iterable[TextFinding],
     findings: Iterable[Finding],
     settings: Settings,
     surroundings: Surroundings,
@@ -91,7 +91,7 @@ def diagnose(
 ) -> list[Diagnostic]:
     """In the order of the text, with the settings and suppressions applied. Past the limit, the mildest are dropped."""
     levels = dict(settings.severity)
-    entries: list[Problem | Finding] = [*problems, *findings]
+    entries: list[TextFinding | Finding] = [*problems, *findings]
     entries = [entry for entry in entries if settings.reports(entry.code)]
     entries.sort(key=lambda entry: levels.get(entry.code, _severity(entry)).rank)
     placer = _Placer(buffer, surroundings)
@@ -105,7 +105,7 @@ def diagnose(
     return sorted(shown, key=lambda each: (each.span, each.severity.rank, each.code))
 
 
-def _severity(entry: Problem | Finding) -> Severity:
+def _severity(entry: TextFinding | Finding) -> Severity:
     if isinstance(entry, Finding):
         return entry.severity
     return Severity.ERROR if entry.code.startswith("USDA.") and entry.code not in WARNINGS else Severity.WARNING
@@ -118,8 +118,8 @@ class _Placer:
         self._documents = {buffer.path: buffer.document}
         self._suppressions: dict[str, Suppressions] = {}
 
-    def place(self, entry: Problem | Finding, tag: Tag | None = None) -> Iterator[Diagnostic]:
-        diagnostic = self._of_problem(entry, tag) if isinstance(entry, Problem) else self._of_finding(entry)
+    def place(self, entry: TextFinding | Finding, tag: Tag | None = None) -> Iterator[Diagnostic]:
+        diagnostic = self._of_problem(entry, tag) if isinstance(entry, TextFinding) else self._of_finding(entry)
         if diagnostic and not self._silenced(self._buffer.path, diagnostic.code, diagnostic.span):
             yield diagnostic
 
@@ -129,7 +129,7 @@ class _Placer:
             for problem in suppressions.unused(was_checked, self._surroundings.delegates):
                 yield from self.place(problem, Tag.UNNECESSARY)
 
-    def _of_problem(self, problem: Problem, tag: Tag | None) -> Diagnostic:
+    def _of_problem(self, problem: TextFinding, tag: Tag | None) -> Diagnostic:
         buffer = self._buffer
         notes = (Note(buffer.path, buffer.document, problem.related, "the other one"),) if problem.related else ()
         return Diagnostic(
@@ -147,9 +147,9 @@ class _Placer:
         diagnostic = Diagnostic(
             finding.code, finding.severity, span, finding.message, prim, notes, finding.tag, finding.fixes
         )
-        return diagnostic if is_own else self._at_arc(diagnostic, Fault.of(finding))
+        return diagnostic if is_own else self._at_arc(diagnostic, FindingKey.of(finding))
 
-    def _at_arc(self, diagnostic: Diagnostic, fault: Fault) -> Diagnostic | None:
+    def _at_arc(self, diagnostic: Diagnostic, fault: FindingKey) -> Diagnostic | None:
         layer, address = fault.site
         if self._surroundings.excluded(layer):
             return None

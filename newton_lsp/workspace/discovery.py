@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 
-from newton_lsp.files import SUFFIXES, location_of
+from newton_lsp.base.files import SUFFIXES, location_of
 from newton_lsp.workspace.configuration import Configuration
 
 _NOT_ASSETS = frozenset({"node_modules", "site-packages", "__pycache__"})

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from newton_lsp.findings import Fix, Site
+from newton_lsp.base.findings import Fix, Site
 from newton_lsp.syntax.address import Address
 from newton_lsp.syntax.changes import ApplyApi, Change, Remove, SetValue, TextEdit
 from newton_lsp.syntax.document import Document
-from newton_lsp.syntax.editing import edits_for
-from newton_lsp.syntax.problems import Repair
+from newton_lsp.syntax.edit.text_edits import edits_for
+from newton_lsp.syntax.errors.findings import TextFix
 from newton_lsp.syntax.text import apply_edits
 from newton_lsp.workspace.analysis import Analysis
 from newton_lsp.workspace.buffers import Buffer
@@ -94,7 +94,7 @@ def fix_round(document: Document, diagnostics: Iterable[Diagnostic], unsafe: boo
     touched: dict[tuple[str, object], Change] = {}
     for diagnostic in diagnostics:
         remedy = _best_remedy(document, diagnostic, unsafe)
-        if isinstance(remedy, Repair):
+        if isinstance(remedy, TextFix):
             repairs.append((remedy.edits, 1))
         elif remedy and all(touched.get(_subject(change), change) == change for change in remedy.changes):
             touched.update((_subject(change), change) for change in remedy.changes)
@@ -109,10 +109,10 @@ def fix_round(document: Document, diagnostics: Iterable[Diagnostic], unsafe: boo
     return _compatible(repairs)
 
 
-def _best_remedy(document: Document, diagnostic: Diagnostic, unsafe: bool) -> Fix | Repair | None:
+def _best_remedy(document: Document, diagnostic: Diagnostic, unsafe: bool) -> Fix | TextFix | None:
     """The one that a bulk fix would apply: a safe one, else with `unsafe` the first."""
     for remedy in sorted(diagnostic.remedies, key=lambda remedy: not remedy.safe):
-        if (remedy.safe or unsafe) and (isinstance(remedy, Repair) or edits_for(document, remedy.changes)):
+        if (remedy.safe or unsafe) and (isinstance(remedy, TextFix) or edits_for(document, remedy.changes)):
             return remedy
     return None
 

@@ -4,8 +4,8 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from newton_lsp.files import LAYER_MENTION, Stamp, is_binary_layer, real_path, special_kind, stamp_of
-from newton_lsp.settings import Settings
+from newton_lsp.base.files import LAYER_MENTION, Stamp, is_binary_layer, real_path, special_kind, stamp_of
+from newton_lsp.base.settings import Settings
 from newton_lsp.syntax.document import Document
 
 MAX_LEVELS_UP = 3

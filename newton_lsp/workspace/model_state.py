@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from newton_lsp.findings import Finding, Site
+from newton_lsp.base.findings import Finding, Site
 from newton_lsp.model.report import Result
 from newton_lsp.syntax.document import Document
 from newton_lsp.syntax.locate import statements_of
-from newton_lsp.syntax.tree import CONTAINERS, Cursor, Kind
+from newton_lsp.syntax.tree import CONTAINERS, Cursor, NodeKind
 
 Documents = Callable[[str], Document | None]
 
@@ -43,7 +43,7 @@ def _own_text(site: Site, documents: Documents) -> object:
 
 
 def _own_parts(statement: Cursor) -> Iterable[Cursor]:
-    if statement.kind not in CONTAINERS | {Kind.LAYER}:
+    if statement.kind not in CONTAINERS | {NodeKind.LAYER}:
         return [statement]
-    header = [child for child in statement.children if child.kind is not Kind.BODY]
+    header = [child for child in statement.children if child.kind is not NodeKind.BODY]
     return [*header, *(child for child in statement.statements if child.kind not in CONTAINERS)]

@@ -6,11 +6,11 @@ import re
 import threading
 from collections.abc import Callable, Iterable
 
-from newton_lsp.findings import Finding, Severity, Site
+from newton_lsp.base.findings import Finding, Severity, Site
 from newton_lsp.model import report
 from newton_lsp.model.report import Request, Result, Step
 from newton_lsp.syntax.address import Address, Part
-from newton_lsp.workspace.supervisor import Worker, WorkerError
+from newton_lsp.workers.supervisor import Worker, WorkerError
 
 NOT_INSTALLED = (
     'Model checks need Newton and Warp. In a checkout, install them with: pip install ".[model]". '

@@ -6,16 +6,16 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from newton_lsp.stage.protocol import Refusal
+from newton_lsp.stage.protocol import ReadError
 from newton_lsp.syntax.address import Address, Part
 from newton_lsp.syntax.changes import Blanked, Patch
 from newton_lsp.syntax.document import Document
+from newton_lsp.syntax.errors.findings import SYNTAX, TextFinding
 from newton_lsp.syntax.locate import locate
-from newton_lsp.syntax.problems import SYNTAX, Problem
+from newton_lsp.workers.supervisor import Worker, WorkerCrashed, WorkerError
 from newton_lsp.workspace.buffers import Buffer
-from newton_lsp.workspace.supervisor import Worker, WorkerCrashed, WorkerError
 
-SESSION = "newton_lsp.checker.session:call"
+SESSION = "newton_lsp.workers.checker.session:call"
 MAX_REFUSALS = 20
 _SECONDS_PER_BYTE = 5 / 2**20
 _EMPTY = "#usda 1.0\n"
@@ -25,7 +25,7 @@ class Loaded(NamedTuple):
     """What became of a buffer in the worker."""
 
     buffer: Buffer
-    refused: tuple[Problem, ...] = ()
+    refused: tuple[TextFinding, ...] = ()
     """What Sdf would not read although the parser did."""
     fatal: WorkerError | None = None
     """Set if the text killed the worker. It is not sent again until it changes."""
@@ -156,7 +156,7 @@ class StageLink:
         return loaded
 
 
-def _problem_of(document: Document, refusal: Refusal) -> Problem:
+def _problem_of(document: Document, refusal: ReadError) -> TextFinding:
     """Sdf's reason, on the value that it names or the statement at its position."""
     text = document.text
     if refusal.line is not None:
@@ -164,6 +164,6 @@ def _problem_of(document: Document, refusal: Refusal) -> Problem:
         statement = document.statement_span(offset)
         start = offset if statement.start <= offset < statement.end else statement.start
         end = min(statement.end, text.line_span(text.position(start)[0]).end, start + 40)
-        return Problem(SYNTAX, statement._replace(start=start, end=max(start, end)), refusal.reason)
+        return TextFinding(SYNTAX, statement._replace(start=start, end=max(start, end)), refusal.reason)
     span = locate(document, Address(refusal.path, Part.VALUE)) if refusal.path else None
-    return Problem(SYNTAX, span or text.line_span(0), refusal.reason)
+    return TextFinding(SYNTAX, span or text.line_span(0), refusal.reason)

@@ -10,10 +10,10 @@ from newton_lsp.rules.tool import UNUSED_SUPPRESSION
 from newton_lsp.syntax.address import Span
 from newton_lsp.syntax.changes import TextEdit
 from newton_lsp.syntax.document import Document
-from newton_lsp.syntax.layout import indent_at, starts_line
-from newton_lsp.syntax.problems import Problem, Repair, excerpt
+from newton_lsp.syntax.edit.layout import indent_at, starts_line
+from newton_lsp.syntax.errors.findings import TextFinding, TextFix, excerpt
 from newton_lsp.syntax.text import Text
-from newton_lsp.syntax.tree import Kind
+from newton_lsp.syntax.tree import NodeKind
 from newton_lsp.workspace.configuration import suggest_rule
 
 _MARK = "newton-lsp:"
@@ -59,7 +59,7 @@ class Suppressions:
         self._used |= matching
         return bool(matching)
 
-    def unused(self, was_checked: Callable[[str], bool], spare_arcs: bool) -> Iterator[Problem]:
+    def unused(self, was_checked: Callable[[str], bool], spare_arcs: bool) -> Iterator[TextFinding]:
         """After every finding has been put to `silences`: the directives that had nothing to do.
 
         `spare_arcs` passes over those that may be meant for the faults of an included layer.
@@ -67,7 +67,7 @@ class Suppressions:
         for directive in self._directives:
             if not directive.selectors:
                 message = "this comment silences nothing; name the rules, as in `ignore[NEWTON.DJ.002]`"
-                yield Problem(UNUSED_SUPPRESSION, directive.span, message, (self._without(directive, [], False),))
+                yield TextFinding(UNUSED_SUPPRESSION, directive.span, message, (self._without(directive, [], False),))
             spared = spare_arcs and self._covers_an_arc(directive)
             idle = [
                 selector
@@ -84,17 +84,17 @@ class Suppressions:
                 if unknown:
                     message = f"`{excerpt(unknown)}` is no rule, so it silences nothing{suggest_rule(unknown)}"
                 repair = self._without(directive, idle, safe=unknown is None)
-                yield Problem(UNUSED_SUPPRESSION, directive.span, message, (repair,))
+                yield TextFinding(UNUSED_SUPPRESSION, directive.span, message, (repair,))
 
-    def adding(self, code: str, span: Span) -> Iterator[Repair]:
+    def adding(self, code: str, span: Span) -> Iterator[TextFix]:
         """The edits that would silence a finding: on its line where a comment can go, and in the whole file."""
         text = self._document.text
         line = text.position(span.start)[0]
         if line and (edit := self._extension(line, code) or self._line_comment(line, code)):
-            yield Repair(f"Suppress {code} on this line", (edit,), safe=False)
+            yield TextFix(f"Suppress {code} on this line", (edit,), safe=False)
         header = text.line_span(0).end
         comment = TextEdit(header, header, f"{text.newline}# {_MARK} ignore-file[{code}]")
-        yield Repair(f"Suppress {code} in this file", (self._extension(None, code) or comment,), safe=False)
+        yield TextFix(f"Suppress {code} in this file", (self._extension(None, code) or comment,), safe=False)
 
     def _covers_an_arc(self, directive: _Directive) -> bool:
         text = self._document.text
@@ -117,14 +117,14 @@ class Suppressions:
     def _inside_token(self, offset: int) -> bool:
         cursor = self._document.root.at(offset)
         comment = self._document.comment_at(offset)
-        in_string = cursor.kind in (Kind.STRING, Kind.ASSET) and cursor.start < offset < cursor.end
+        in_string = cursor.kind in (NodeKind.STRING, NodeKind.ASSET) and cursor.start < offset < cursor.end
         return in_string or bool(comment and comment.start < offset and self._document.text.slice(*comment)[:2] == "/*")
 
-    def _without(self, directive: _Directive, idle: list[str], safe: bool) -> Repair:
+    def _without(self, directive: _Directive, idle: list[str], safe: bool) -> TextFix:
         kept = [selector for selector in directive.selectors if selector not in idle]
         if kept and directive.listing:
-            return Repair(f"Remove {excerpt(', '.join(idle))}", (TextEdit(*directive.listing, ", ".join(kept)),), safe)
-        return Repair("Remove the suppression", (_erasure(self._document.text, directive.span),), safe)
+            return TextFix(f"Remove {excerpt(', '.join(idle))}", (TextEdit(*directive.listing, ", ".join(kept)),), safe)
+        return TextFix("Remove the suppression", (_erasure(self._document.text, directive.span),), safe)
 
 
 def _directives(document: Document) -> Iterator[_Directive]:

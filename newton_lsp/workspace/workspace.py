@@ -5,22 +5,22 @@ import threading
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 
+from newton_lsp.base.files import Stamp, has_utf8_name, stamp_of
+from newton_lsp.base.settings import Settings
 from newton_lsp.catalog.catalog import Catalog
-from newton_lsp.files import Stamp, has_utf8_name, stamp_of
 from newton_lsp.model.report import Request, Result
 from newton_lsp.rules.registry import dormant_codes
-from newton_lsp.settings import Settings
 from newton_lsp.syntax.changes import Patch
 from newton_lsp.syntax.document import Document
-from newton_lsp.syntax.problems import Problem
+from newton_lsp.syntax.errors.findings import TextFinding
+from newton_lsp.workers.supervisor import Worker, WorkerError, stage_worker
 from newton_lsp.workspace.analysis import Analysis, Analyzer
 from newton_lsp.workspace.buffers import Buffer, read_buffer
 from newton_lsp.workspace.configuration import Configuration
-from newton_lsp.workspace.diagnostics import MAX_FINDINGS, Diagnostic, Fault, Surroundings, diagnose
+from newton_lsp.workspace.diagnostics import MAX_FINDINGS, Diagnostic, FindingKey, Surroundings, diagnose
 from newton_lsp.workspace.model_state import ModelState
 from newton_lsp.workspace.modeling import Modeler, without_repeats
 from newton_lsp.workspace.stage_link import Loaded
-from newton_lsp.workspace.supervisor import Worker, WorkerError, stage_worker
 
 _WORTH_A_THREAD = 2**19
 
@@ -91,7 +91,7 @@ class Workspace:
 
     def catalog(self) -> Catalog:
         """Fetched from the worker, which spares this process the memory of OpenUSD."""
-        catalog: Catalog = self.worker.call("newton_lsp.checker.session:catalog")
+        catalog: Catalog = self.worker.call("newton_lsp.workers.checker.session:catalog")
         return catalog
 
     def begin_reading(self, buffer: Buffer) -> None:
@@ -172,7 +172,7 @@ class Workspace:
         """The problems of this version, with the newest findings of the workers, which may be of an earlier one."""
         analysis, model = analysis or self.analyses.get(buffer.path), self.models.get(buffer.path)
         current = analysis if analysis and analysis.buffer is buffer else None
-        problems: list[Problem] = [buffer.problem] if buffer.problem else []
+        problems: list[TextFinding] = [buffer.problem] if buffer.problem else []
         problems += buffer.document.problems if buffer.document else ()
         problems += current.loaded.refused if current else ()
         findings = list(analysis.result.findings) if analysis else []
@@ -196,7 +196,7 @@ class Workspace:
         )
         return diagnose(buffer, problems, findings, settings, surroundings, was_checked, limit)
 
-    def _reported_by(self, layers: Iterable[str]) -> frozenset[Fault]:
+    def _reported_by(self, layers: Iterable[str]) -> frozenset[FindingKey]:
         """The faults that these layers show themselves, as far as they are open."""
         analyses = filter(None, map(self.analyses.get, layers))
         return frozenset(fault for analysis in analyses for fault in analysis.own_faults)

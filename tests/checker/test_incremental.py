@@ -158,7 +158,7 @@ def test_a_value_edit_rechecks_only_the_prim_and_its_readers():
 
 def test_a_shared_table_that_raises_after_an_edit_costs_only_the_rules_that_read_it():
     plant = (
-        "from newton_lsp.stage.mechanism import joints; compute = joints.compute\n"
+        "from newton_lsp.physics.mechanism import joints; compute = joints.compute\n"
         "joints.compute = lambda scene: 1 / scene.prim('/World/Arm/Shoulder').number('newton:velocityLimit') and compute(scene)"  # noqa: E501
     )
     with project() as opened:

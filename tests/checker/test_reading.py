@@ -3,7 +3,7 @@ import tempfile
 import pytest
 
 from newton_lsp.stage.layers import Layers
-from newton_lsp.stage.refusals import Refused
+from newton_lsp.stage.read_errors import UnreadableLayer
 
 PADDING = "# é\r\n" * 300_000
 
@@ -15,7 +15,7 @@ def test_a_large_buffer_resolves_its_relative_paths_and_leaves_no_file(tmp_path,
     (tmp_path / "part.usda").write_text('#usda 1.0\ndef "part" {}\n')
     layers, path = Layers(), str(tmp_path / "main.usda")
     layers.set_text(path, f"#usda 1.0\n(subLayers = [@./part.usda@])\n{PADDING}")
-    with pytest.raises(Refused) as refused:
+    with pytest.raises(UnreadableLayer) as refused:
         layers.set_text(path, f"#usda 1.0\n{PADDING}def ,")
     assert refused.value.refusal.line == 300_002
     stage = layers.open_stage(path)

@@ -5,7 +5,7 @@ from pxr import Sdf
 from newton_lsp.ide.completion import complete
 from newton_lsp.syntax.changes import TextEdit
 from newton_lsp.syntax.text import apply_edits
-from newton_lsp.syntax.tree import PROPERTIES, Kind
+from newton_lsp.syntax.tree import PROPERTIES, NodeKind
 from tests.harness import catalog, layer, project
 
 CONCRETE = {
@@ -66,7 +66,7 @@ def test_every_physics_attribute_completes_to_a_line_without_findings():
     def is_on_the_new_line(found):
         """A prim that lacked a target still lacks it, and is told so at the relationship now that there is one."""
         kind = buffer.document.root.at(found.diagnostic.span.start).spec.kind
-        moved = kind is Kind.RELATIONSHIP and (found.code, found.diagnostic.prim) in before
+        moved = kind is NodeKind.RELATIONSHIP and (found.code, found.diagnostic.prim) in before
         return kind in PROPERTIES and not moved
 
     flagged = [each for each in findings if is_on_the_new_line(each) or each.code.startswith(("TOOL", "USDA"))]

@@ -4,7 +4,7 @@ import pytest
 
 from newton_lsp.ide.hover import hover
 from newton_lsp.ide.markup import Code, Listing, Paragraph, prose, render
-from newton_lsp.model.report import Body, Deformable, Range, Report, Totals
+from newton_lsp.model.report import Body, Deformable, IndexRange, Report, Totals
 from tests.harness import snapshot_at
 from tests.ide.accepting import unchecked
 
@@ -154,7 +154,7 @@ def test_an_over_shows_the_composed_prim():
 
 def test_the_models_mass_and_deformable_record():
     arm = Body("arm", -1, "/robot/arm", None, 2.5, kinematic=False)
-    cloth = Deformable("box", -1, "/robot/arm/box", None, "surface", 0, {"particles": Range(0, 4)})
+    cloth = Deformable("box", -1, "/robot/arm/box", None, "surface", 0, {"particles": IndexRange(0, 4)})
     model = Report("cpu", "1.9", 0, False, Totals(1, 0, 2.5), (arm,), (), (), (), (), (cloth,), ())
     with snapshot_at(joint()) as (snapshot, _):
         snapshot, text = replace(snapshot, model=model), str(snapshot.document.text)

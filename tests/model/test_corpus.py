@@ -2,7 +2,7 @@
 
 import pytest
 
-from newton_lsp.findings import Severity
+from newton_lsp.base.findings import Severity
 from newton_lsp.model import report
 from newton_lsp.model.report import Request
 from tests.paths import CORPUS, needs_corpus

@@ -2,7 +2,7 @@
 
 import pytest
 
-from newton_lsp.findings import Tag
+from newton_lsp.base.findings import Tag
 from newton_lsp.model import report
 from newton_lsp.model.report import Request
 from newton_lsp.rules.registry import codes_for

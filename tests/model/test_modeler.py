@@ -10,8 +10,8 @@ import threading
 import pytest
 
 from newton_lsp.model.report import Request
+from newton_lsp.workers.supervisor import Cancelled
 from newton_lsp.workspace.modeling import Modeler, NotInstalled
-from newton_lsp.workspace.supervisor import Cancelled
 from tests.model.usda import ball, found, joint, stage, wedge
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs signals")

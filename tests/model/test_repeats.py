@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from newton_lsp.findings import Finding, Related, Severity, Site
+from newton_lsp.base.findings import Finding, Related, Severity, Site
 from newton_lsp.syntax.address import Address, Part
 from newton_lsp.workspace.modeling import without_repeats
 from tests.model.usda import ROOT, ball, cable, joint, line, stage, wedge

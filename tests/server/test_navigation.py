@@ -5,7 +5,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pytest_lsp import client_capabilities
 
-from newton_lsp.syntax.scanner import MAX_NESTING
+from newton_lsp.syntax.parser.scanner import MAX_NESTING
 from tests.harness import layer
 from tests.ide.navigation.assets import ROBOT, binary, flattened, marked
 from tests.server.client import File, start_editor

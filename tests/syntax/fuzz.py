@@ -14,7 +14,7 @@ import atheris
 
 with atheris.instrument_imports(include=["newton_lsp"]):
     from newton_lsp.syntax.document import Document
-    from newton_lsp.syntax.problems import SYNTAX
+    from newton_lsp.syntax.errors.findings import SYNTAX
 
 from tests.syntax.oracle import HEADER, SAMPLE, assert_as_fresh, assert_well_formed, in_prim, opened, random_edit
 

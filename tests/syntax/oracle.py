@@ -3,7 +3,7 @@
 from pxr import Sdf, Tf
 
 from newton_lsp.syntax.document import Document
-from newton_lsp.syntax.problems import ENCODING, LIMIT, SYNTAX
+from newton_lsp.syntax.errors.findings import ENCODING, LIMIT, SYNTAX
 
 HEADER = "#usda 1.0\n"
 

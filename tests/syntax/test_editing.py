@@ -7,7 +7,7 @@ from pxr import Sdf
 from newton_lsp.syntax.address import Address, Part
 from newton_lsp.syntax.changes import ApplyApi, Remove, Rename, Retype, SetValue
 from newton_lsp.syntax.document import Document
-from newton_lsp.syntax.editing import edits_for
+from newton_lsp.syntax.edit.text_edits import edits_for
 from newton_lsp.syntax.literals import format_value, unquote
 from newton_lsp.syntax.text import apply_edits
 from tests.syntax.oracle import HEADER, SAMPLE, in_prim, opened

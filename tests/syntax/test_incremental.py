@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from newton_lsp.syntax import arrays, reparse
 from newton_lsp.syntax.document import Document
+from newton_lsp.syntax.parser import arrays, reparse
 from tests.syntax.oracle import (
     PIECES,
     SAMPLE,

@@ -3,7 +3,7 @@ import pytest
 from newton_lsp.syntax.address import Address, Part
 from newton_lsp.syntax.document import Document
 from newton_lsp.syntax.locate import locate
-from newton_lsp.syntax.tree import Kind
+from newton_lsp.syntax.tree import NodeKind
 from tests.syntax.oracle import SAMPLE, in_prim
 
 DOCUMENT = Document.parse(SAMPLE)
@@ -71,13 +71,13 @@ def test_only_real_comments_are_comments():
 
 
 def test_literals_can_be_listed():
-    assert [asset.name for asset in DOCUMENT.root.walk({Kind.ASSET})] == [
+    assert [asset.name for asset in DOCUMENT.root.walk({NodeKind.ASSET})] == [
         "./a.usda",
         "b@c.usda",
         "./part.usda",
         "./wood.png",
     ]
-    assert [path.target for path in DOCUMENT.root.find("/World/arm")[0].walk({Kind.PATH})] == [
+    assert [path.target for path in DOCUMENT.root.find("/World/arm")[0].walk({NodeKind.PATH})] == [
         "/World",
         "/World",
         "/World/größe",

@@ -5,9 +5,9 @@ from pxr import Sdf
 
 from newton_lsp.syntax.decoding import decode
 from newton_lsp.syntax.document import Document
-from newton_lsp.syntax.scanner import MAX_NESTING
+from newton_lsp.syntax.parser.scanner import MAX_NESTING
+from newton_lsp.syntax.parser.tokens import KEYWORDS
 from newton_lsp.syntax.text import apply_edits
-from newton_lsp.syntax.tokens import KEYWORDS
 from newton_lsp.syntax.value_types import VALUE_TYPES
 from tests.paths import CASES, needs_corpus
 from tests.syntax.oracle import HEADER, SAMPLE, contents, in_prim, opened

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import pytest
 
-from newton_lsp.workspace.supervisor import Cancelled, Worker, WorkerDied, WorkerRaised
+from newton_lsp.workers.supervisor import Cancelled, Worker, WorkerDied, WorkerRaised
 from tests.harness import layer, project
 
 JOINT = layer('def PhysicsRevoluteJoint "j" {\n float newton:armature = -1\n}')
@@ -50,7 +50,7 @@ def test_an_exception_or_a_print_costs_no_restart(worker):
 
 def test_a_call_can_be_cancelled(worker):
     cancel = threading.Event()
-    script = "from newton_lsp.worker import progress; import time; progress('begun'); time.sleep(600)"
+    script = "from newton_lsp.base.progress import progress; import time; progress('begun'); time.sleep(600)"
     with pytest.raises(Cancelled):
         worker.call("timeit:timeit", script, on_progress=lambda _: cancel.set(), cancel=cancel)
 
@@ -105,7 +105,7 @@ def test_a_large_job_gets_more_time(worker):
 def test_a_crash_that_does_not_repeat_costs_no_finding():
     with project(select="NEWTON.DJ.002") as opened:
         buffer = opened.open(JOINT)
-        plant = "import os, newton_lsp.checker.session as m; m.Session.check = lambda *_: os.abort()"
+        plant = "import os, newton_lsp.workers.checker.session as m; m.Session.check = lambda *_: os.abort()"
         opened.workspace.worker.call("builtins:exec", plant, {})
         opened.workspace.analyze(buffer.path)
         assert [each.code for each in opened.describe(buffer)] == ["NEWTON.DJ.002"]
@@ -130,7 +130,9 @@ def test_an_edit_survives_a_call_that_fails(method):
     with project(select="NEWTON.DJ.002") as opened:
         workspace = opened.workspace
         buffer, other = opened.open(JOINT), opened.open(JOINT, "other.usda")
-        workspace.worker.call("builtins:exec", f"import newton_lsp.checker.session as m; del m.Session.{method}", {})
+        workspace.worker.call(
+            "builtins:exec", f"import newton_lsp.workers.checker.session as m; del m.Session.{method}", {}
+        )
         document, patches = buffer.document.edit(JOINT.index("-1"), JOINT.index("-1") + 2, "-7")
         workspace.put(buffer := replace(buffer, document=document), patches)
         workspace.remove(other.path)

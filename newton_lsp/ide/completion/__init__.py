@@ -5,7 +5,7 @@ from newton_lsp.ide.completion.context import Context, context_at
 from newton_lsp.ide.completion.items import Completions, Offer, completions_from
 from newton_lsp.ide.snapshot import Snapshot
 from newton_lsp.syntax.address import Span
-from newton_lsp.syntax.tree import Kind
+from newton_lsp.syntax.tree import NodeKind
 
 TRIGGERS = (":", '"', "<", "/", "@")
 _NOTHING = Offer(())
@@ -20,19 +20,21 @@ def complete(snapshot: Snapshot, offset: int, snippets: bool = True) -> Completi
 def _offer(context: Context) -> Offer:
     statement, part = context.statement, context.node.kind
     match statement.kind:
-        case Kind.ATTRIBUTE | Kind.RELATIONSHIP if context.owner:
+        case NodeKind.ATTRIBUTE | NodeKind.RELATIONSHIP if context.owner:
             return _in_property(context)
-        case Kind.ERROR if statement.spec.kind is Kind.LAYER and statement.start == context.span.start > 0:
+        case NodeKind.ERROR if statement.spec.kind is NodeKind.LAYER and statement.start == context.span.start > 0:
             return properties.root_statements(context) if context.ends_statement else _NOTHING
-        case Kind.PRIM if part is Kind.TYPE:
+        case NodeKind.PRIM if part is NodeKind.TYPE:
             return schemas.prim_types(context)
-        case Kind.PRIM if part is Kind.NAME and context.opener:
+        case NodeKind.PRIM if part is NodeKind.NAME and context.opener:
             return targets.overridable_children(context)
-        case Kind.FIELD if part is Kind.NAME:
+        case NodeKind.FIELD if part is NodeKind.NAME:
             return metadata.metadata_keys(context)
-        case Kind.FIELD if _after_equals(context):
+        case NodeKind.FIELD if _after_equals(context):
             return metadata.metadata_values(context)
-        case Kind.ENTRY if context.owner and (field := statement.enclosing({Kind.FIELD})) and field.name == "variants":
+        case NodeKind.ENTRY if (
+            context.owner and (field := statement.enclosing({NodeKind.FIELD})) and field.name == "variants"
+        ):
             return metadata.variant_selections(context)
     return _NOTHING
 
@@ -40,15 +42,15 @@ def _offer(context: Context) -> Offer:
 def _in_property(context: Context) -> Offer:
     statement = context.statement
     match context.node.kind:
-        case Kind.NAME:
+        case NodeKind.NAME:
             return properties.properties(context)
-        case Kind.TYPE:
+        case NodeKind.TYPE:
             return properties.value_types()
-        case Kind.SUFFIX if statement.kind is Kind.ATTRIBUTE:
+        case NodeKind.SUFFIX if statement.kind is NodeKind.ATTRIBUTE:
             return properties.suffixes()
     if not _after_equals(context) or statement.suffix in ("connect", "spline"):
         return _NOTHING
-    if statement.kind is Kind.RELATIONSHIP:
+    if statement.kind is NodeKind.RELATIONSHIP:
         return targets.relationship_targets(context)
     if statement.type_name.removesuffix("[]") == "asset":
         return assets.asset_paths(context)
@@ -57,11 +59,13 @@ def _in_property(context: Context) -> Offer:
 
 def _after_equals(context: Context) -> bool:
     """Whether the caret is where a value or an item of one goes, and not after a whole one."""
-    name, value = context.statement.part(Kind.NAME), context.statement.value
+    name, value = context.statement.part(NodeKind.NAME), context.statement.value
     if name is None:
         return False
     if value and value.start <= context.span.start:
-        in_sample = context.node.parent is not None and context.node.parent.kind is Kind.PAIR and context.node.index > 0
-        inside = value.kind in (Kind.LIST, Kind.REFERENCE) or context.offset < value.end
-        return in_sample if value.kind is Kind.MAP else inside
+        in_sample = (
+            context.node.parent is not None and context.node.parent.kind is NodeKind.PAIR and context.node.index > 0
+        )
+        inside = value.kind in (NodeKind.LIST, NodeKind.REFERENCE) or context.offset < value.end
+        return in_sample if value.kind is NodeKind.MAP else inside
     return "=" in context.probe.text.slice(name.end, context.span.start)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from itertools import islice
 
-from newton_lsp.files import SUFFIXES, needs_other_resolver
+from newton_lsp.base.files import SUFFIXES, needs_other_resolver
 from newton_lsp.ide.completion.context import Context
 from newton_lsp.ide.completion.items import Candidate, Category, Offer
 from newton_lsp.ide.completion.templates import Slot

@@ -7,14 +7,14 @@ from newton_lsp.ide.prims import Owner, owner_of
 from newton_lsp.ide.snapshot import Snapshot
 from newton_lsp.syntax.address import Span
 from newton_lsp.syntax.document import Document
-from newton_lsp.syntax.tokens import LOOKAHEAD, end_of
-from newton_lsp.syntax.tree import Cursor, Kind
+from newton_lsp.syntax.parser.tokens import LOOKAHEAD, end_of
+from newton_lsp.syntax.tree import Cursor, NodeKind
 
 _DUMMY = "Zq"
 _CLOSERS = {'"': '"', "'": "'", "<": ">", "@": "@"}
-_LITERALS = frozenset({Kind.STRING, Kind.ASSET, Kind.PATH})
-_WORDS = frozenset({Kind.NAME, Kind.TYPE, Kind.WORD, Kind.KEYWORD, Kind.SUFFIX})
-_NUMERIC_LISTS = frozenset({Kind.ARRAY, Kind.TUPLE, Kind.SPLINE, Kind.ARRAY_EDIT})
+_LITERALS = frozenset({NodeKind.STRING, NodeKind.ASSET, NodeKind.PATH})
+_WORDS = frozenset({NodeKind.NAME, NodeKind.TYPE, NodeKind.WORD, NodeKind.KEYWORD, NodeKind.SUFFIX})
+_NUMERIC_LISTS = frozenset({NodeKind.ARRAY, NodeKind.TUPLE, NodeKind.SPLINE, NodeKind.ARRAY_EDIT})
 _REST_OF_TOKEN = re.compile(r"""[^\s"'<>@,;=#()\[\]{}]*+""")
 
 
@@ -46,13 +46,13 @@ class Context:
 
     @property
     def in_list(self) -> bool:
-        return self.statement.part(Kind.LIST) is not None
+        return self.statement.part(NodeKind.LIST) is not None
 
     @property
     def listed(self) -> set[str]:
         """The other items of the list that the caret is in."""
         items = self.statement.value.items if self.statement.value else []
-        return {item.target if item.kind is Kind.PATH else item.name for item in items}
+        return {item.target if item.kind is NodeKind.PATH else item.name for item in items}
 
 
 def context_at(snapshot: Snapshot, offset: int) -> Context | None:
@@ -77,7 +77,7 @@ def context_at(snapshot: Snapshot, offset: int) -> Context | None:
 def _worth_parsing(document: Document, at: Cursor) -> Document:
     """An edit to the layer's metadata has the whole text parsed again, so there the prims are left off."""
     part = at.chain[1] if at.parent else at
-    return Document.parse(document.text.slice(0, part.end)) if part.kind is Kind.METADATA else document
+    return Document.parse(document.text.slice(0, part.end)) if part.kind is NodeKind.METADATA else document
 
 
 def _unread_from(probe: Document, node: Cursor, offset: int) -> int:

@@ -11,8 +11,8 @@ from newton_lsp.ide.completion.templates import Template, as_plain_text, as_snip
 from newton_lsp.ide.reference import Topic
 from newton_lsp.syntax.address import Span
 from newton_lsp.syntax.changes import ApplyApi, TextEdit
-from newton_lsp.syntax.editing import edits_for
-from newton_lsp.syntax.layout import indent_at
+from newton_lsp.syntax.edit.layout import indent_at
+from newton_lsp.syntax.edit.text_edits import edits_for
 
 MOST_ITEMS = 80
 _WORD_START = re.compile(r"(?<![A-Za-z0-9])[^\W_]|(?<=[a-z0-9])[A-Z]|[A-Z](?=[a-z])|^.")

@@ -12,14 +12,14 @@ from newton_lsp.ide.completion.templates import Slot, Template, value_template
 from newton_lsp.ide.completion.values import booleans, strings
 from newton_lsp.ide.reference import Topic
 from newton_lsp.syntax.changes import Value
-from newton_lsp.syntax.tree import Cursor, Kind
+from newton_lsp.syntax.tree import Cursor, NodeKind
 
 _PLACES = {
-    Kind.LAYER: "layer",
-    Kind.PRIM: "prim",
-    Kind.VARIANT: "prim",
-    Kind.ATTRIBUTE: "attribute",
-    Kind.RELATIONSHIP: "relationship",
+    NodeKind.LAYER: "layer",
+    NodeKind.PRIM: "prim",
+    NodeKind.VARIANT: "prim",
+    NodeKind.ATTRIBUTE: "attribute",
+    NodeKind.RELATIONSHIP: "relationship",
 }
 _BLANKS: dict[str, Value] = {"string": "", "token": "", "asset": "", "float": 0.0}
 _FIRST_ITEMS = {"reference[]": ("@", "@"), "path[]": ("<", ">"), "int64[]": ("[", "]")}
@@ -55,16 +55,16 @@ def metadata_values(context: Context) -> Offer:
     if field.type == "bool":
         return Offer(booleans(context, field.default))
     if field.name == "defaultPrim":
-        return Offer(strings(context, _children(context.snapshot.document.root, Kind.PRIM)))
+        return Offer(strings(context, _children(context.snapshot.document.root, NodeKind.PRIM)))
     if field.name == "variantSets":
-        return Offer(strings(context, _children(statement.spec, Kind.VARIANT_SET), listed=True))
+        return Offer(strings(context, _children(statement.spec, NodeKind.VARIANT_SET), listed=True))
     return Offer(strings(context, field.tokens, field.default))
 
 
 def variant_selections(context: Context) -> Offer:
     """In `variants = { … }`: a whole entry for each variant set, or the variants of one."""
     entry, sets = context.statement, _variant_sets(context)
-    if context.node.kind not in (Kind.TYPE, Kind.NAME):
+    if context.node.kind not in (NodeKind.TYPE, NodeKind.NAME):
         return Offer(strings(context, sets.get(entry.name, ())))
     if context.opener or entry.parent is None:
         return Offer(())
@@ -86,7 +86,7 @@ def _field(context: Context, field: MetadataField) -> Template:
         # OpenUSD refuses an empty list after `prepend`, so there is no valid value to start from.
         opener, closer = _FIRST_ITEMS.get(field.type, ('["', '"]'))
         return f"{'' if context.statement.operation else 'prepend '}{field.name} = {opener}", Slot(), closer
-    if field.name == "defaultPrim" and (roots := _children(context.snapshot.document.root, Kind.PRIM)):
+    if field.name == "defaultPrim" and (roots := _children(context.snapshot.document.root, NodeKind.PRIM)):
         return "defaultPrim = ", *value_template(roots[0], field.type, roots[:MOST_ITEMS])
     initial = _FOR_SIMULATION.get(field.name, field.default)
     if initial is None:
@@ -107,8 +107,8 @@ def _variant_sets(context: Context) -> dict[str, list[str]]:
     sets: dict[str, dict[str, None]] = {}
     for spec in _specs(context):
         for each in spec.statements:
-            if each.kind is Kind.VARIANT_SET:
-                sets.setdefault(each.name, {}).update(dict.fromkeys(_children(each, Kind.VARIANT)))
+            if each.kind is NodeKind.VARIANT_SET:
+                sets.setdefault(each.name, {}).update(dict.fromkeys(_children(each, NodeKind.VARIANT)))
     return {name: list(variants) for name, variants in sets.items()}
 
 
@@ -120,5 +120,5 @@ def _specs(context: Context) -> Iterator[Cursor]:
             yield from document.root.find(path)
 
 
-def _children(spec: Cursor, kind: Kind) -> list[str]:
+def _children(spec: Cursor, kind: NodeKind) -> list[str]:
     return [each.name for each in spec.statements if each.kind is kind]

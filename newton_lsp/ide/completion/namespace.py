@@ -13,7 +13,7 @@ from newton_lsp.ide.completion.context import Context
 from newton_lsp.ide.prims import composed_path, written_apis
 from newton_lsp.stage.protocol import PrimFacts
 from newton_lsp.syntax.paths import absolute
-from newton_lsp.syntax.tree import CONTAINERS, Cursor, Kind
+from newton_lsp.syntax.tree import CONTAINERS, Cursor, NodeKind
 
 _MOST_WRITTEN = 300
 
@@ -73,7 +73,7 @@ def namespace_of(context: Context) -> Namespace:
     if not prims:
         return written_namespace(snapshot.catalog, context.statement)
     paths = _sorted(_Same(prims))
-    top = next((each for each in context.node.chain if each.kind is Kind.PRIM), None)
+    top = next((each for each in context.node.chain if each.kind is NodeKind.PRIM), None)
     if top is None or (stage_root := composed_path(snapshot, top)) == top.path:
         return Namespace(snapshot.catalog, prims, paths)
     return Namespace(snapshot.catalog, prims, paths[slice(*_subtree(paths, stage_root))], top.path, stage_root)
@@ -87,10 +87,10 @@ def written_namespace(catalog: Catalog, near: Cursor) -> Namespace:
         pending = deque([scope])
         while pending and len(prims) < _MOST_WRITTEN:
             spec = pending.popleft()
-            if spec in seen or not (spec.kind in CONTAINERS or spec.kind is Kind.LAYER):
+            if spec in seen or not (spec.kind in CONTAINERS or spec.kind is NodeKind.LAYER):
                 continue
             seen.add(spec)
-            if spec.kind is Kind.PRIM and spec.name:
+            if spec.kind is NodeKind.PRIM and spec.name:
                 prims.setdefault(absolute(".", spec.path), _Written(spec.type_name, written_apis(spec)))
             pending += spec.statements
     return Namespace(catalog, prims, sorted(prims), partial=len(prims) == _MOST_WRITTEN)

@@ -16,8 +16,8 @@ from newton_lsp.ide.completion.suitability import Fit, Setting, suited_apis
 from newton_lsp.ide.completion.templates import Template, value_template
 from newton_lsp.ide.prims import Scales, scales_of
 from newton_lsp.ide.reference import Topic, declaration, default_of, is_bounded
-from newton_lsp.syntax.tokens import LIST_OPERATIONS, SPECIFIERS
-from newton_lsp.syntax.tree import PROPERTIES, Kind
+from newton_lsp.syntax.parser.tokens import LIST_OPERATIONS, SPECIFIERS
+from newton_lsp.syntax.tree import PROPERTIES, NodeKind
 from newton_lsp.syntax.value_types import TYPE_NAMES
 
 # Ranks. A property that needs an API has that of the API's `Fit`, which starts at 1.
@@ -38,7 +38,9 @@ def properties(context: Context) -> Offer:
         candidates = [replace(each, template=each.template[:1]) for each in candidates]
     if statement.type_name and not context.typed:
         candidates = [_by_type(each, statement.type_name) for each in candidates]
-    parts = [part for part in statement.children if part.kind is not Kind.KEYWORD or part.name not in LIST_OPERATIONS]
+    parts = [
+        part for part in statement.children if part.kind is not NodeKind.KEYWORD or part.name not in LIST_OPERATIONS
+    ]
     if statement.start == context.node.start and context.ends_statement:
         candidates += [*snippets(context), *_keywords(*SPECIFIERS, "variantSet", "uniform", "custom")]
     if not statement.type_name and context.typed:

@@ -7,7 +7,7 @@ from newton_lsp.ide.completion.suitability import Setting, is_current, suited_ap
 from newton_lsp.ide.completion.templates import Slot, Template
 from newton_lsp.ide.completion.values import quoted
 from newton_lsp.ide.reference import Topic
-from newton_lsp.syntax.tree import Kind
+from newton_lsp.syntax.tree import NodeKind
 
 _COMMON_TYPES = ("Xform", "Scope", "Mesh", "Cube", "Sphere", "Capsule", "Cylinder", "Cone", "Plane", "Material")
 
@@ -38,7 +38,7 @@ def api_names(context: Context) -> Offer:
 
 def prim_types(context: Context) -> Offer:
     rest: Template = ()
-    if context.ends_statement and context.statement.part(Kind.NAME) is None:
+    if context.ends_statement and context.statement.part(NodeKind.NAME) is None:
         rest = (' "', Slot("name"), '"\n{\n\t', Slot(), "\n}")
     setting = Setting.of(context)
     return Offer(

@@ -12,8 +12,8 @@ from newton_lsp.ide.completion.namespace import namespace_of, nearest_first
 from newton_lsp.ide.completion.suitability import Fit, Setting
 from newton_lsp.ide.completion.templates import Slot, Template
 from newton_lsp.ide.prims import owner_of
-from newton_lsp.stage.mechanism import BODY
-from newton_lsp.syntax.tree import Kind
+from newton_lsp.physics.mechanism import BODY
+from newton_lsp.syntax.tree import NodeKind
 
 _MOST_SIBLINGS, _MOST_PRIMS = 20, 500
 """How far to look for the bodies of a new joint."""
@@ -183,7 +183,7 @@ def _bodies_before(context: Context) -> Iterator[str]:
     assert statement.parent
     earlier = map(statement.parent.child, reversed(range(statement.index)[-_MOST_SIBLINGS:]))
     for each in (*earlier, *reversed(statement.chain)):
-        owner = owner_of(context.snapshot, each) if each.kind is Kind.PRIM else None
+        owner = owner_of(context.snapshot, each) if each.kind is NodeKind.PRIM else None
         if owner and BODY in owner.kind.schemas:
             yield owner.local_path
 

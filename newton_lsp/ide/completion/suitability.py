@@ -11,7 +11,7 @@ from newton_lsp.catalog.entries import Engine, Schema
 from newton_lsp.ide.completion.context import Context
 from newton_lsp.ide.prims import target_engines
 from newton_lsp.ide.snapshot import Snapshot
-from newton_lsp.stage.mechanism import BODY, COLLIDER, ROOT
+from newton_lsp.physics.mechanism import BODY, COLLIDER, ROOT
 
 _NOT_APPLIED = frozenset({"APISchemaBase", "ClipsAPI", "ConnectableAPI", "ModelAPI", "PrimvarsAPI", "XformCommonAPI"})
 """Interfaces of USD's C++ that are no entries of `apiSchemas`."""

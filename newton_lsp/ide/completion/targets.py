@@ -5,16 +5,16 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from newton_lsp.base.files import needs_other_resolver, real_path
 from newton_lsp.catalog import entries
-from newton_lsp.files import needs_other_resolver, real_path
 from newton_lsp.ide.completion.context import Context
 from newton_lsp.ide.completion.items import MOST_ITEMS, Candidate, Category, Offer
 from newton_lsp.ide.completion.namespace import Namespace, namespace_of, nearest_first, written_namespace
 from newton_lsp.ide.completion.values import quoted, strings
 from newton_lsp.ide.prims import OWNERS, composed_path
-from newton_lsp.stage.mechanism import BODY
+from newton_lsp.physics.mechanism import BODY
 from newton_lsp.syntax.paths import absolute
-from newton_lsp.syntax.tree import Kind
+from newton_lsp.syntax.tree import NodeKind
 
 
 class _Wanted(NamedTuple):
@@ -136,4 +136,4 @@ def _offer(context: Context, namespace: Namespace, paths: Iterable[str], spell: 
 def _referenced_asset(context: Context) -> str:
     """The asset path that stands right before the prim path at the caret."""
     before = context.probe.root.at(context.span.start - len(context.opener) - 1)
-    return before.name if before.kind is Kind.ASSET else ""
+    return before.name if before.kind is NodeKind.ASSET else ""

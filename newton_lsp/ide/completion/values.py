@@ -12,7 +12,7 @@ from newton_lsp.ide.prims import declaration_of
 from newton_lsp.ide.reference import meaning_of, spelled
 from newton_lsp.syntax.changes import Value
 from newton_lsp.syntax.literals import format_value, quote
-from newton_lsp.syntax.tree import PROPERTIES, Kind
+from newton_lsp.syntax.tree import PROPERTIES, NodeKind
 
 
 def attribute_values(context: Context) -> Offer:
@@ -29,7 +29,7 @@ def attribute_values(context: Context) -> Offer:
         return Offer(())
     if prop.tokens:
         return Offer(strings(context, prop.tokens, prop.default, listed=statement.type_name.endswith("[]")))
-    whole = not context.opener and context.node.enclosing({Kind.TUPLE, Kind.LIST}) is None
+    whole = not context.opener and context.node.enclosing({NodeKind.TUPLE, NodeKind.LIST}) is None
     return Offer(_numbers(prop) if whole else ())
 
 

@@ -9,9 +9,9 @@ from newton_lsp.ide.prims import owner_of
 from newton_lsp.ide.reference import describe_field, describe_schema
 from newton_lsp.ide.snapshot import Snapshot
 from newton_lsp.syntax.address import Span
-from newton_lsp.syntax.tree import PROPERTIES, STATEMENTS, Cursor, Kind
+from newton_lsp.syntax.tree import PROPERTIES, STATEMENTS, Cursor, NodeKind
 
-_GAPS = STATEMENTS | {Kind.LAYER, Kind.BODY, Kind.METADATA, Kind.DICTIONARY}
+_GAPS = STATEMENTS | {NodeKind.LAYER, NodeKind.BODY, NodeKind.METADATA, NodeKind.DICTIONARY}
 
 
 class Hover(NamedTuple):
@@ -30,22 +30,24 @@ def hover(snapshot: Snapshot, offset: int) -> Hover | None:
 def _describe(snapshot: Snapshot, node: Cursor, statement: Cursor) -> list[Block]:
     owner = owner_of(snapshot, node)
     if statement.kind in PROPERTIES and owner:
-        if node.kind is Kind.PATH:
+        if node.kind is NodeKind.PATH:
             return describe_target(snapshot, node)
         if node != statement.value and node.parent != statement:
             length = length_of(statement.value)
             return [Paragraph([length])] if length else []
         return describe_statement(snapshot, owner, statement)
-    if statement.kind is Kind.PRIM and owner:
+    if statement.kind is NodeKind.PRIM and owner:
         return (
-            _schema(snapshot, node.name) if node.kind is Kind.TYPE else describe_prim(snapshot, owner.path, owner.kind)
+            _schema(snapshot, node.name)
+            if node.kind is NodeKind.TYPE
+            else describe_prim(snapshot, owner.path, owner.kind)
         )
-    if statement.kind is not Kind.FIELD:
+    if statement.kind is not NodeKind.FIELD:
         return []
-    if statement.name == "apiSchemas" and node.kind is Kind.STRING:
+    if statement.name == "apiSchemas" and node.kind is NodeKind.STRING:
         return _schema(snapshot, node.name)
     field = snapshot.catalog.metadata.get(statement.name)
-    if field is None or node.kind not in (Kind.NAME, Kind.KEYWORD):
+    if field is None or node.kind not in (NodeKind.NAME, NodeKind.KEYWORD):
         return []
     return [Listing([f"{field.type} {field.name}"]), *describe_field(field)]
 

@@ -3,14 +3,14 @@
 import os
 from collections.abc import Iterator
 
+from newton_lsp.base.counting import count
 from newton_lsp.catalog import entries
-from newton_lsp.counting import count
 from newton_lsp.ide.markup import Block, Bullets, Code, Line, Listing, code_list
 from newton_lsp.ide.prims import composed_path, owner_of
 from newton_lsp.ide.snapshot import Snapshot
 from newton_lsp.model.report import Report, figure
 from newton_lsp.stage.protocol import PrimFacts
-from newton_lsp.syntax.tree import Cursor, Kind
+from newton_lsp.syntax.tree import Cursor, NodeKind
 
 
 def describe_prim(snapshot: Snapshot, path: str, kind: entries.Kind) -> list[Block]:
@@ -24,7 +24,7 @@ def describe_prim(snapshot: Snapshot, path: str, kind: entries.Kind) -> list[Blo
 
 def describe_target(snapshot: Snapshot, target: Cursor) -> list[Block]:
     local = target.target.partition(".")[0]
-    top = next(each for each in target.chain if each.kind is Kind.PRIM)
+    top = next(each for each in target.chain if each.kind is NodeKind.PRIM)
     inside = f"{local}/".startswith(f"{top.path}/")
     path = composed_path(snapshot, top) + local.removeprefix(top.path) if inside else local
     if facts := snapshot.composition.prims.get(path):

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterator
 
+from newton_lsp.base.counting import count
 from newton_lsp.catalog.entries import Property
 from newton_lsp.catalog.units import unit_label
-from newton_lsp.counting import count
 from newton_lsp.ide.engines import THRESHOLD, Outcome, outcomes
 from newton_lsp.ide.markup import Block, Code, Divider, Line, Listing, Paragraph, Strong
 from newton_lsp.ide.overrides import place_of
@@ -13,7 +13,7 @@ from newton_lsp.ide.prims import Owner, declaration_of, scales_of, target_engine
 from newton_lsp.ide.quantities import Numbers, converted, measure, numbers_at
 from newton_lsp.ide.reference import declaration, describe_property, meaning_of, spelled
 from newton_lsp.ide.snapshot import Snapshot
-from newton_lsp.syntax.tree import Cursor, Kind
+from newton_lsp.syntax.tree import Cursor, NodeKind
 
 _STAGES = {0.01: "centimetre ", 0.001: "millimetre "}
 
@@ -32,13 +32,13 @@ def describe_statement(snapshot: Snapshot, owner: Owner, statement: Cursor) -> l
 
 
 def length_of(value: Cursor | None) -> str | None:
-    if value is None or value.kind not in (Kind.ARRAY, Kind.LIST, Kind.MAP):
+    if value is None or value.kind not in (NodeKind.ARRAY, NodeKind.LIST, NodeKind.MAP):
         return None
-    return count(value.count, "time sample" if value.kind is Kind.MAP else "element")
+    return count(value.count, "time sample" if value.kind is NodeKind.MAP else "element")
 
 
 def _value(snapshot: Snapshot, owner: Owner, statement: Cursor, prop: Property | None) -> Iterator[Line]:
-    if statement.kind is Kind.ATTRIBUTE and (length := length_of(statement.value)):
+    if statement.kind is NodeKind.ATTRIBUTE and (length := length_of(statement.value)):
         yield [Strong(length)]
     numbers = numbers_at(snapshot.document, statement.value)
     if prop and numbers is not None and (prop.unit or meaning_of(prop, numbers)):
@@ -56,7 +56,7 @@ def _amount(snapshot: Snapshot, owner: Owner, prop: Property, numbers: Numbers) 
 
 def _override(snapshot: Snapshot, owner: Owner, statement: Cursor, prop: Property | None) -> Iterator[Line]:
     stronger = owner.stronger(statement.name)
-    if stronger is None or owner.facts is None or statement.value is None or statement.kind is not Kind.ATTRIBUTE:
+    if stronger is None or owner.facts is None or statement.value is None or statement.kind is not NodeKind.ATTRIBUTE:
         return
     line: Line = [f"Overridden by {place_of(snapshot, stronger, statement.name)}"]
     value = owner.facts.values.get(statement.name)

@@ -4,32 +4,32 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from newton_lsp.files import real_path
-from newton_lsp.ide.navigation.layer import Layer, Place, is_over, variant_sets
+from newton_lsp.base.files import real_path
+from newton_lsp.ide.navigation.layer import Destination, Layer, is_over, variant_sets
 from newton_lsp.ide.navigation.links import asset_span, file_of, linked_file
 from newton_lsp.ide.navigation.mentions import Mention, mention_at, name_span, names_of
-from newton_lsp.ide.navigation.namespaces import Namespaces, Site, Tangled, reach
+from newton_lsp.ide.navigation.namespaces import Namespaces, StackPath, Tangled, reach
 from newton_lsp.syntax.address import Span
-from newton_lsp.syntax.tree import Cursor, Kind
+from newton_lsp.syntax.tree import Cursor, NodeKind
 
 
 class Definition(NamedTuple):
     origin: Span
-    places: list[Place]
+    places: list[Destination]
 
 
 def definition(namespaces: Namespaces, offset: int) -> Definition | None:
     snapshot = namespaces.snapshot
     document = snapshot.document
     cursor = document.root.at(offset)
-    if cursor.kind is Kind.ASSET:
+    if cursor.kind is NodeKind.ASSET:
         file = linked_file(snapshot, cursor.name)
-        return Definition(asset_span(snapshot, cursor), [Place(real_path(file))]) if file else None
-    if cursor.kind is Kind.KEYWORD and is_over(cursor.spec) and (name := cursor.spec.part(Kind.NAME)):
+        return Definition(asset_span(snapshot, cursor), [Destination(real_path(file))]) if file else None
+    if cursor.kind is NodeKind.KEYWORD and is_over(cursor.spec) and (name := cursor.spec.part(NodeKind.NAME)):
         offset = name.start if cursor.parent == cursor.spec else offset
     with suppress(Tangled):
         if mention := mention_at(document, offset):
-            origin = cursor.span if cursor.kind is Kind.KEYWORD else mention.span
+            origin = cursor.span if cursor.kind is NodeKind.KEYWORD else mention.span
             return _found(origin, _defining(namespaces, mention))
         if selection := _selection_at(cursor):
             return _found(name_span(document, cursor), _variants(namespaces, cursor, *selection))
@@ -41,13 +41,13 @@ def _found(origin: Span, specs: list[tuple[Layer, Cursor]]) -> Definition | None
     places = [
         layer.place(name_span(layer.document, name))._replace(layer=file_of(layer.path))
         for layer, spec in specs
-        if (name := spec.part(Kind.NAME))
+        if (name := spec.part(NodeKind.NAME))
     ]
     places = [place for place in places if place.document] or places
     return Definition(origin, list(dict.fromkeys(places))) if places else None
 
 
-def _circles(namespaces: Namespaces, sites: list[Site]) -> Iterator[list[Site]]:
+def _circles(namespaces: Namespaces, sites: list[StackPath]) -> Iterator[list[StackPath]]:
     """Ever wider: under the same name, behind the prim's own arcs, and in the layers that use this one."""
     yield list(namespaces.sources(sites))
     yield list(namespaces.sources(sites, across=True))
@@ -70,13 +70,13 @@ def _defining(namespaces: Namespaces, mention: Mention) -> list[tuple[Layer, Cur
 
 def _selection_at(cursor: Cursor) -> tuple[str, str | None] | None:
     """The variant set that a token names, and the variant."""
-    field, statement = cursor.enclosing({Kind.FIELD}), cursor.statement
-    if field is None or statement is None or cursor.kind not in (Kind.NAME, Kind.STRING):
+    field, statement = cursor.enclosing({NodeKind.FIELD}), cursor.statement
+    if field is None or statement is None or cursor.kind not in (NodeKind.NAME, NodeKind.STRING):
         return None
-    if field.name == "variantSets" and cursor.kind is Kind.STRING:
+    if field.name == "variantSets" and cursor.kind is NodeKind.STRING:
         return cursor.name, None
-    if field.name == "variants" and statement.kind is Kind.ENTRY:
-        return statement.name, cursor.name if cursor.kind is Kind.STRING else None
+    if field.name == "variants" and statement.kind is NodeKind.ENTRY:
+        return statement.name, cursor.name if cursor.kind is NodeKind.STRING else None
     return None
 
 

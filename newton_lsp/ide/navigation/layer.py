@@ -8,14 +8,14 @@ from newton_lsp.ide.navigation.mentions import Names, names_of, offsets_of, pars
 from newton_lsp.syntax.address import Span
 from newton_lsp.syntax.document import Document
 from newton_lsp.syntax.locate import find_fields
-from newton_lsp.syntax.tree import PROPERTIES, Cursor, Kind
+from newton_lsp.syntax.tree import PROPERTIES, Cursor, NodeKind
 
 CLASS_ARCS = ("inherits", "specializes")
 RELOCATES = "relocates"
 _ARCS = ("references", "payload", *CLASS_ARCS, RELOCATES)
 
 
-class Arc(NamedTuple):
+class WrittenArc(NamedTuple):
     key: str
     owner: Names
     """The prim that the target shows up at."""
@@ -24,7 +24,7 @@ class Arc(NamedTuple):
     """Empty for the default prim."""
 
 
-class Place(NamedTuple):
+class Destination(NamedTuple):
     layer: str
     document: Document | None = None
     """None for a file as a whole, and for a binary layer."""
@@ -41,30 +41,32 @@ class Layer:
     is_readable: bool = True
     _holders: dict[Names, list[Cursor]] = field(default_factory=dict)
 
-    def place(self, span: Span) -> Place:
-        return Place(self.path, self.document, span) if self.is_text else Place(self.path)
+    def place(self, span: Span) -> Destination:
+        return Destination(self.path, self.document, span) if self.is_text else Destination(self.path)
 
     def sublayers(self) -> list[str]:
-        return [item.name for item in self._setting("subLayers") if item.kind is Kind.REFERENCE and item.name]
+        return [item.name for item in self._setting("subLayers") if item.kind is NodeKind.REFERENCE and item.name]
 
     def default_prim(self) -> Names:
-        return next((parse_path(item.name) for item in self._setting("defaultPrim") if item.kind is Kind.STRING), ())
+        return next(
+            (parse_path(item.name) for item in self._setting("defaultPrim") if item.kind is NodeKind.STRING), ()
+        )
 
-    def arcs(self) -> Iterator[Arc]:
+    def arcs(self) -> Iterator[WrittenArc]:
         # Searching the text is many times quicker than walking a large tree.
         source = str(self.document.text)
         for key in _ARCS:
             for offset in offsets_of(source, key):
                 name = self.document.root.at(offset)
                 statement = name.parent
-                if name.kind is Kind.NAME and name.name == key and statement and statement.kind is Kind.FIELD:
+                if name.kind is NodeKind.NAME and name.name == key and statement and statement.kind is NodeKind.FIELD:
                     yield from _arcs_in(statement)
 
     def specs(self, path: Names) -> list[Cursor]:
         """The statements of a prim or property."""
         name = path[-1]
-        kinds = PROPERTIES if name.startswith(".") else (Kind.PRIM,)
-        bodies = [body for holder in self.holders(path[:-1]) if (body := holder.part(Kind.BODY))]
+        kinds = PROPERTIES if name.startswith(".") else (NodeKind.PRIM,)
+        bodies = [body for holder in self.holders(path[:-1]) if (body := holder.part(NodeKind.BODY))]
         return [child for body in bodies for child in body.named(name.removeprefix(".")) if child.kind in kinds]
 
     def holders(self, path: Names) -> list[Cursor]:
@@ -83,27 +85,27 @@ class Layer:
 
 
 def variant_sets(holder: Cursor) -> list[Cursor]:
-    body = holder.part(Kind.BODY)
+    body = holder.part(NodeKind.BODY)
     if body is None:
         return []
-    return [body.child(index) for index, node in enumerate(body.node.children) if node.kind is Kind.VARIANT_SET]
+    return [body.child(index) for index, node in enumerate(body.node.children) if node.kind is NodeKind.VARIANT_SET]
 
 
 def is_over(spec: Cursor) -> bool:
-    return spec.kind is Kind.PRIM and spec.keywords == ["over"]
+    return spec.kind is NodeKind.PRIM and spec.keywords == ["over"]
 
 
-def _arcs_in(statement: Cursor) -> Iterator[Arc]:
+def _arcs_in(statement: Cursor) -> Iterator[WrittenArc]:
     if statement.value is None or statement.operation in ("delete", "reorder"):
         return
     key, owner = statement.name, names_of(statement)
     for item in statement.value.items:
-        if item.kind is Kind.PAIR and item.value:
+        if item.kind is NodeKind.PAIR and item.value:
             source, moved = parse_path(item.child(0).name, owner), parse_path(item.value.name, owner)
             if source and moved:
-                yield Arc(key, moved, "", source)
-        elif item.kind is Kind.PATH and owner and (target := parse_path(item.name, owner)):
-            yield Arc(key, owner, "", target)
-        elif item.kind is Kind.REFERENCE and owner:
-            asset, path = item.part(Kind.ASSET), item.part(Kind.PATH)
-            yield Arc(key, owner, asset.name if asset else "", parse_path(path.name) if path else ())
+                yield WrittenArc(key, moved, "", source)
+        elif item.kind is NodeKind.PATH and owner and (target := parse_path(item.name, owner)):
+            yield WrittenArc(key, owner, "", target)
+        elif item.kind is NodeKind.REFERENCE and owner:
+            asset, path = item.part(NodeKind.ASSET), item.part(NodeKind.PATH)
+            yield WrittenArc(key, owner, asset.name if asset else "", parse_path(path.name) if path else ())

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from newton_lsp.files import LAYER_MENTION, Stamp, is_binary_layer, real_path, special_kind, stamp_of
+from newton_lsp.base.files import LAYER_MENTION, Stamp, is_binary_layer, real_path, special_kind, stamp_of
 from newton_lsp.ide.navigation.links import file_of, resolve
-from newton_lsp.ide.navigation.symbols import Entry, entries_of
+from newton_lsp.ide.navigation.symbols import SymbolEntry, entries_of
 from newton_lsp.syntax.decoding import decode
 from newton_lsp.syntax.document import Document
 from newton_lsp.syntax.text import Encoding
@@ -37,8 +37,8 @@ class Library:
         self._indexing = threading.Lock()
         self._skeletons: dict[str, tuple[Stamp, Document | None]] = {}
         self._assets: dict[str, tuple[Stamp, set[str]]] = {}
-        self._closed: dict[str, tuple[Stamp, list[Entry]]] = {}
-        self._opened: WeakKeyDictionary[Document, list[Entry]] = WeakKeyDictionary()
+        self._closed: dict[str, tuple[Stamp, list[SymbolEntry]]] = {}
+        self._opened: WeakKeyDictionary[Document, list[SymbolEntry]] = WeakKeyDictionary()
 
     # Binary layers
 
@@ -64,7 +64,7 @@ class Library:
                 found[real_path(resolve(asset, location, search_paths))].append(location)
         return found
 
-    def entries(self, encoding: Encoding) -> dict[str, list[Entry]]:
+    def entries(self, encoding: Encoding) -> dict[str, list[SymbolEntry]]:
         """The prims of each text layer by its real path, the open ones first."""
         with self._indexing:
             shelf, found = self._shelf(), {}

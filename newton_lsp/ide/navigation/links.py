@@ -7,17 +7,17 @@ from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
-from newton_lsp.files import location_of
+from newton_lsp.base.files import location_of
 from newton_lsp.ide.navigation.mentions import offsets_of
 from newton_lsp.ide.snapshot import Snapshot
 from newton_lsp.syntax.address import Span
-from newton_lsp.syntax.tree import Cursor, Kind
+from newton_lsp.syntax.tree import Cursor, NodeKind
 
 MAX_LINKS = 5000
 _PACKAGED = re.compile(r"(?i)(?<=\.usdz)\[.*\]$")
 
 
-class Link(NamedTuple):
+class DocumentLink(NamedTuple):
     span: Span
     file: str
 
@@ -42,11 +42,11 @@ def linked_file(snapshot: Snapshot, asset: str) -> str | None:
     return file if os.path.isfile(file) else None
 
 
-def links(snapshot: Snapshot) -> list[Link]:
+def links(snapshot: Snapshot) -> list[DocumentLink]:
     """The asset paths that lead to a file: layers, textures and anything else."""
     find = cache(lambda asset: linked_file(snapshot, asset))
     found = ((token, find(token.name)) for token in islice(_assets(snapshot), MAX_LINKS))
-    return [Link(asset_span(snapshot, token), file) for token, file in found if file]
+    return [DocumentLink(asset_span(snapshot, token), file) for token, file in found if file]
 
 
 def asset_span(snapshot: Snapshot, token: Cursor) -> Span:
@@ -57,6 +57,6 @@ def asset_span(snapshot: Snapshot, token: Cursor) -> Span:
 def _assets(snapshot: Snapshot) -> Iterator[Cursor]:
     done = 0
     for offset in offsets_of(str(snapshot.document.text), "@"):
-        if offset >= done and (token := snapshot.document.root.at(offset)).kind is Kind.ASSET:
+        if offset >= done and (token := snapshot.document.root.at(offset)).kind is NodeKind.ASSET:
             done = token.end
             yield token

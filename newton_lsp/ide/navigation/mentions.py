@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 from newton_lsp.syntax.address import Span
 from newton_lsp.syntax.document import Document
-from newton_lsp.syntax.tree import PROPERTIES, Cursor, Kind
+from newton_lsp.syntax.tree import PROPERTIES, Cursor, NodeKind
 
 Names: TypeAlias = tuple[str, ...]
 """A path without its variant selections. A property is a last step that starts with a dot."""
@@ -33,7 +33,7 @@ def spelled(path: Names) -> str:
 
 def names_of(cursor: Cursor) -> Names:
     """The path of the prim that a node is in."""
-    return tuple(each.name for each in cursor.chain if each.kind is Kind.PRIM)
+    return tuple(each.name for each in cursor.chain if each.kind is NodeKind.PRIM)
 
 
 def parse_path(path: str, anchor: Names = ()) -> Names:
@@ -60,15 +60,15 @@ def mention_at(document: Document, offset: int) -> Mention | None:
     parent, statement = cursor.parent, cursor.statement
     if parent is None or statement is None:
         return None
-    if cursor.kind is Kind.NAME:
-        if not cursor.name or not (parent.kind is Kind.PRIM or parent.kind in PROPERTIES):
+    if cursor.kind is NodeKind.NAME:
+        if not cursor.name or not (parent.kind is NodeKind.PRIM or parent.kind in PROPERTIES):
             return None
-        own = () if parent.kind is Kind.PRIM else (f".{parent.name}",)
+        own = () if parent.kind is NodeKind.PRIM else (f".{parent.name}",)
         return Mention(name_span(document, cursor), names_of(parent) + own, spec=parent)
-    if cursor.kind is Kind.PATH:
-        asset = parent.part(Kind.ASSET) if parent.kind is Kind.REFERENCE else None
+    if cursor.kind is NodeKind.PATH:
+        asset = parent.part(NodeKind.ASSET) if parent.kind is NodeKind.REFERENCE else None
         return _step_at(offset, cursor.name, cursor.start + 1, names_of(cursor), asset.name if asset else "")
-    if cursor.kind is Kind.STRING:
+    if cursor.kind is NodeKind.STRING:
         return _in_string(document, offset, cursor, statement)
     if statement.node.broken and not document.comment_at(offset):
         return _in_unclosed_path(document, offset, cursor)
@@ -87,11 +87,11 @@ def mentions_of(document: Document, name: str) -> Iterator[Mention]:
 def _in_string(document: Document, offset: int, string: Cursor, statement: Cursor) -> Mention | None:
     span = name_span(document, string)
     written = document.text.slice(*span)
-    if statement.kind is Kind.REORDER and written:
+    if statement.kind is NodeKind.REORDER and written:
         return Mention(span, (*names_of(string), f".{written}" if statement.name == "properties" else written))
-    if statement.kind is Kind.FIELD and statement.name == "defaultPrim" and statement.spec.kind is Kind.LAYER:
+    if statement.kind is NodeKind.FIELD and statement.name == "defaultPrim" and statement.spec.kind is NodeKind.LAYER:
         return _step_at(offset, written, span.start, ())
-    if statement.kind is Kind.ATTRIBUTE and statement.type_name.startswith("pathExpression"):
+    if statement.kind is NodeKind.ATTRIBUTE and statement.type_name.startswith("pathExpression"):
         for match in _EXPRESSION_PATH.finditer(written):
             if match.start() <= offset - span.start <= match.end():
                 return _step_at(offset, match[0], span.start + match.start(), ())

@@ -8,8 +8,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, TypeVar
 
-from newton_lsp.files import real_path
-from newton_lsp.ide.navigation.layer import CLASS_ARCS, RELOCATES, Arc, Layer
+from newton_lsp.base.files import real_path
+from newton_lsp.ide.navigation.layer import CLASS_ARCS, RELOCATES, Layer, WrittenArc
 from newton_lsp.ide.navigation.library import Library
 from newton_lsp.ide.navigation.links import resolve
 from newton_lsp.ide.navigation.mentions import Mention, Names
@@ -30,7 +30,7 @@ class Tangled(Exception):
     """The arcs lead to more paths than can be followed."""
 
 
-class Site(NamedTuple):
+class StackPath(NamedTuple):
     """A path in the layer stack that has the layer `stack` as its root."""
 
     stack: str
@@ -41,8 +41,8 @@ class Bridge(NamedTuple):
     """An arc, by which `lower` shows up at `upper`."""
 
     key: str
-    upper: Site
-    lower: Site
+    upper: StackPath
+    lower: StackPath
     same_name: bool = False
     """Whether the two ends must be called alike. What is below them always must."""
 
@@ -52,7 +52,7 @@ class _Inherited(NamedTuple):
     """From the prim that was asked about."""
     path: Names
     """The class, in that prim's namespace."""
-    origin: Site
+    origin: StackPath
     """The class, in the stack that names it."""
 
 
@@ -67,11 +67,11 @@ class Namespaces:
         self.unread: set[str] = set()
         """The binary layers that were met, and of which the library has no skeleton yet."""
         self._stacks_with: dict[str, list[str]] = defaultdict(list)
-        self._within: dict[Site, list[Bridge]] = defaultdict(list)
+        self._within: dict[StackPath, list[Bridge]] = defaultdict(list)
         """The arcs written on a prim and on its descendants."""
-        self._classes: dict[Site, list[_Inherited]] = {}
-        self._downwards: dict[Site, list[Bridge]] = defaultdict(list)
-        self._upwards: dict[Site, list[Bridge]] = defaultdict(list)
+        self._classes: dict[StackPath, list[_Inherited]] = {}
+        self._downwards: dict[StackPath, list[Bridge]] = defaultdict(list)
+        self._upwards: dict[StackPath, list[Bridge]] = defaultdict(list)
         self._steps = 0
 
     # Layers
@@ -87,13 +87,13 @@ class Namespaces:
         self._join(bridges)
         for bridge in bridges:
             for length in range(len(bridge.upper.path)):
-                self._within[Site(bridge.upper.stack, bridge.upper.path[: length + 1])].append(bridge)
+                self._within[StackPath(bridge.upper.stack, bridge.upper.path[: length + 1])].append(bridge)
         self._join({implied: None for bridge in bridges for implied in self._implied(bridge)})
 
     def named_by(self, layer: Layer, asset: str) -> Layer:
         return self._layer(resolve(asset, layer.location, self.snapshot.settings.options.search_paths))
 
-    def sites_of(self, mention: Mention) -> list[Site]:
+    def sites_of(self, mention: Mention) -> list[StackPath]:
         """What a mention in the snapshot's text means, in each stack that it is read in."""
         own = self._layer(self.snapshot.location)
         self.include(filter(None, (self.snapshot.composition.root, own.location)))
@@ -101,38 +101,40 @@ class Namespaces:
             return self.sites_in(own, mention.path)
         target = self.named_by(own, mention.asset)
         self.include([target.location])
-        return [Site(target.path, mention.path)]
+        return [StackPath(target.path, mention.path)]
 
-    def sites_in(self, layer: Layer, path: Names) -> list[Site]:
-        return [Site(stack, path) for stack in self._stacks_with[layer.path]]
+    def sites_in(self, layer: Layer, path: Names) -> list[StackPath]:
+        return [StackPath(stack, path) for stack in self._stacks_with[layer.path]]
 
-    def specs(self, sites: Iterable[Site]) -> list[tuple[Layer, Cursor]]:
+    def specs(self, sites: Iterable[StackPath]) -> list[tuple[Layer, Cursor]]:
         written = dict.fromkeys((layer, site.path) for site in sites for layer in self.stacks[site.stack])
         return [(layer, spec) for layer, path in written for spec in layer.specs(path)]
 
     # Arcs
 
-    def below(self, site: Site, across: bool = False) -> Iterator[Site]:
+    def below(self, site: StackPath, across: bool = False) -> Iterator[StackPath]:
         """Where the arcs of its ancestors lead, and with `across`, its own, behind which it has another name."""
         for bridge, rest in self._crossings(self._downwards, site, across):
-            yield Site(bridge.lower.stack, bridge.lower.path + rest)
+            yield StackPath(bridge.lower.stack, bridge.lower.path + rest)
 
-    def above(self, site: Site, across: bool = False) -> Iterator[Site]:
+    def above(self, site: StackPath, across: bool = False) -> Iterator[StackPath]:
         """The reverse of `below`."""
         for bridge, rest in self._crossings(self._upwards, site, across):
-            yield Site(bridge.upper.stack, bridge.upper.path + rest)
+            yield StackPath(bridge.upper.stack, bridge.upper.path + rest)
 
-    def sources(self, sites: Iterable[Site], across: bool = False) -> Iterator[Site]:
+    def sources(self, sites: Iterable[StackPath], across: bool = False) -> Iterator[StackPath]:
         """These sites, and all that give them opinions."""
         return reach(sites, lambda site: self.below(site, across))
 
-    def is_relocated(self, site: Site) -> bool:
+    def is_relocated(self, site: StackPath) -> bool:
         """Whether a relocation puts a prim here."""
         return any(bridge.key == RELOCATES for bridge in self._downwards.get(site, ()))
 
-    def _crossings(self, table: dict[Site, list[Bridge]], site: Site, across: bool) -> Iterator[tuple[Bridge, Names]]:
+    def _crossings(
+        self, table: dict[StackPath, list[Bridge]], site: StackPath, across: bool
+    ) -> Iterator[tuple[Bridge, Names]]:
         for length in range(len(site.path), 0, -1):
-            for bridge in table.get(Site(site.stack, site.path[:length]), ()):
+            for bridge in table.get(StackPath(site.stack, site.path[:length]), ()):
                 if across or bridge.same_name or length < len(site.path):
                     self._spend(len(site.path))
                     yield bridge, site.path[length:]
@@ -168,14 +170,16 @@ class Namespaces:
         """A class that a referenced prim inherits also takes opinions from the stack that references it."""
         stack, owner = bridge.upper
         for rest, path, origin in self._classes_at(bridge.lower) if bridge.lower.stack != stack else ():
-            site = Site(stack, _mapped(path, bridge))
+            site = StackPath(stack, _mapped(path, bridge))
             is_global = path[: len(bridge.lower.path)] != bridge.lower.path
             if self.specs(self.sources([site]) if is_global else [site]):
-                yield Bridge(_IMPLIED, Site(stack, owner + rest), site)
+                yield Bridge(_IMPLIED, StackPath(stack, owner + rest), site)
                 if is_global and path == origin.path:
-                    yield Bridge(_IMPLIED, Site(stack, path[:1]), Site(origin.stack, path[:1]), same_name=True)
+                    yield Bridge(
+                        _IMPLIED, StackPath(stack, path[:1]), StackPath(origin.stack, path[:1]), same_name=True
+                    )
 
-    def _classes_at(self, site: Site, hops: int = 0) -> list[_Inherited]:
+    def _classes_at(self, site: StackPath, hops: int = 0) -> list[_Inherited]:
         """What the prim at `site` and its descendants inherit or specialize, through any arcs."""
         if site not in self._classes and hops < MAX_HOPS:
             self._classes[site] = []
@@ -184,7 +188,7 @@ class Namespaces:
                 bridge for bridge, _ in self._crossings(self._downwards, site, False) if bridge.key != _IMPLIED
             ]
             for bridge in (*ancestral, *self._within.get(site, ())):
-                lower = Site(bridge.lower.stack, bridge.lower.path + site.path[len(bridge.upper.path) :])
+                lower = StackPath(bridge.lower.stack, bridge.lower.path + site.path[len(bridge.upper.path) :])
                 own = [_Inherited((), lower.path, lower)] if bridge.key in CLASS_ARCS else []
                 inner = [each._replace(path=_mapped(each.path, bridge)) for each in self._classes_at(lower, hops + 1)]
                 below = bridge.upper.path[len(site.path) :]
@@ -211,13 +215,13 @@ def reach(starts: Iterable[T], neighbours: Callable[[T], Iterable[T]]) -> Iterat
                 pending.append(other)
 
 
-def _bridge(root: Layer, arc: Arc, target: Layer) -> Bridge | None:
+def _bridge(root: Layer, arc: WrittenArc, target: Layer) -> Bridge | None:
     """None for an arc that OpenUSD drops."""
     path = arc.target or (target.default_prim() if target.is_readable else arc.owner)
     shared = min(len(path), len(arc.owner))
     if not path or (target is root and path[:shared] == arc.owner[:shared]):
         return None
-    return Bridge(arc.key, Site(root.path, arc.owner), Site(target.path, path))
+    return Bridge(arc.key, StackPath(root.path, arc.owner), StackPath(target.path, path))
 
 
 def _mapped(path: Names, bridge: Bridge) -> Names:

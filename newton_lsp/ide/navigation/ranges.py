@@ -8,11 +8,21 @@ from newton_lsp.ide.navigation.mentions import mention_at, name_span, offsets_of
 from newton_lsp.ide.navigation.symbols import MAX_DEPTH, breadth_first
 from newton_lsp.syntax.address import Span
 from newton_lsp.syntax.document import Document
-from newton_lsp.syntax.tree import CONTAINERS, PROPERTIES, Cursor, Kind
+from newton_lsp.syntax.tree import CONTAINERS, PROPERTIES, Cursor, NodeKind
 
 MAX_FOLDS = 5000
-_BRACKETED = frozenset({Kind.METADATA, Kind.LIST, Kind.ARRAY, Kind.DICTIONARY, Kind.MAP, Kind.SPLINE, Kind.ARRAY_EDIT})
-_FOLDED = _BRACKETED | {Kind.STRING}
+_BRACKETED = frozenset(
+    {
+        NodeKind.METADATA,
+        NodeKind.LIST,
+        NodeKind.ARRAY,
+        NodeKind.DICTIONARY,
+        NodeKind.MAP,
+        NodeKind.SPLINE,
+        NodeKind.ARRAY_EDIT,
+    }
+)
+_FOLDED = _BRACKETED | {NodeKind.STRING}
 _NODES_PER_FOLD = 4
 """Bounds the search in a huge text with little to fold."""
 
@@ -42,9 +52,9 @@ def selections(document: Document, offset: int) -> list[Span]:
     spans = [document.comment_at(offset)]
     if mention := mention_at(document, offset):
         spans.append(mention.span)
-    if cursor.kind in (Kind.NAME, Kind.STRING):
+    if cursor.kind in (NodeKind.NAME, NodeKind.STRING):
         spans.append(name_span(document, cursor))
-    elif cursor.kind in (Kind.PATH, Kind.ASSET):
+    elif cursor.kind in (NodeKind.PATH, NodeKind.ASSET):
         spans.append(Span(cursor.start + 1, cursor.end - 1))
     spans += [each.span for each in reversed(cursor.chain)]
     nested = [Span(offset, offset)]
@@ -66,7 +76,7 @@ def _fold(document: Document, block: Cursor) -> Fold:
     """The closing bracket stays in view if it starts its line, or shares it with what follows."""
     text = document.text
     last, column = text.position(block.end - 1)
-    body = block.node.part(Kind.BODY)
+    body = block.node.part(NodeKind.BODY)
     if body and body.unclosed:
         return Fold(text.position(block.start)[0], last)
     line = text.line_span(last)
@@ -81,7 +91,7 @@ def _comment_runs(document: Document, limit: int) -> Iterator[Fold]:
     for offset in islice(offsets_of(source, "#"), limit):
         line, column = text.position(offset)
         if line and offset >= done and not source[offset - column : offset].strip():
-            if document.root.at(offset).kind is Kind.STRING:
+            if document.root.at(offset).kind is NodeKind.STRING:
                 continue
             done = text.line_span(line).end
             if line > run.last + 1:

@@ -5,20 +5,20 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from newton_lsp.files import real_path
-from newton_lsp.ide.navigation.layer import Layer, Place
+from newton_lsp.base.files import real_path
+from newton_lsp.ide.navigation.layer import Destination, Layer
 from newton_lsp.ide.navigation.mentions import Mention, Names, mention_at, mentions_of
-from newton_lsp.ide.navigation.namespaces import Namespaces, Site, Tangled, reach
+from newton_lsp.ide.navigation.namespaces import Namespaces, StackPath, Tangled, reach
 from newton_lsp.syntax.document import Document
 
 
 class Uses(NamedTuple):
-    sites: list[Site]
+    sites: list[StackPath]
     """The paths that have to keep the same last name for the asset to compose as it does."""
     mentions: list[tuple[Layer, Mention]]
 
 
-def references(namespaces: Namespaces, offset: int, with_specs: bool = True) -> list[Place]:
+def references(namespaces: Namespaces, offset: int, with_specs: bool = True) -> list[Destination]:
     mention = mention_at(namespaces.snapshot.document, offset)
     try:
         found = uses_of(namespaces, mention).mentions if mention else []
@@ -55,7 +55,7 @@ class _Search:
         self._name = name
         self._in_layer = cache(self._read)
 
-    def tied_to(self, site: Site) -> Iterator[Site]:
+    def tied_to(self, site: StackPath) -> Iterator[StackPath]:
         """What a prim adds to an asset that it references is its own. What is in the asset is shared by its users."""
         namespaces = self._namespaces
         for layer in self.writers(site):
@@ -65,15 +65,15 @@ class _Search:
             if any(map(self.writers, namespaces.sources([lower]))):
                 yield lower
 
-    def writers(self, site: Site) -> list[Layer]:
+    def writers(self, site: StackPath) -> list[Layer]:
         return [layer for layer in self._namespaces.stacks[site.stack] if ("", site.path) in self._in_layer(layer)]
 
-    def mentions(self, sites: set[Site]) -> Iterator[tuple[Layer, Mention]]:
+    def mentions(self, sites: set[StackPath]) -> Iterator[tuple[Layer, Mention]]:
         namespaces = self._namespaces
         for layer in [layer for layer in namespaces.layers.values() if namespaces.sites_in(layer, ())]:
             found = []
             for (asset, path), mentions in self._in_layer(layer).items():
-                meant = [Site(namespaces.named_by(layer, asset).path, path)] if asset else None
+                meant = [StackPath(namespaces.named_by(layer, asset).path, path)] if asset else None
                 if not sites.isdisjoint(meant or namespaces.sites_in(layer, path)):
                     found += mentions
             yield from ((layer, mention) for mention in sorted(found, key=lambda mention: mention.span))

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 from newton_lsp.ide.navigation.layer import Layer, is_over
 from newton_lsp.ide.navigation.mentions import Mention, mention_at, spelled
-from newton_lsp.ide.navigation.namespaces import Namespaces, Site, Tangled
+from newton_lsp.ide.navigation.namespaces import Namespaces, StackPath, Tangled
 from newton_lsp.ide.navigation.references import Uses, uses_of
 from newton_lsp.syntax.changes import TextEdit
 from newton_lsp.syntax.document import Document
-from newton_lsp.syntax.tokens import is_identifier
+from newton_lsp.syntax.parser.tokens import is_identifier
 
 
-class Refusal(NamedTuple):
+class CannotRename(NamedTuple):
     reason: str
 
 
@@ -21,32 +21,34 @@ class Renaming(NamedTuple):
     uses: Uses
 
 
-def prepare_rename(namespaces: Namespaces, offset: int) -> Renaming | Refusal:
+def prepare_rename(namespaces: Namespaces, offset: int) -> Renaming | CannotRename:
     """All that can be settled before the new name is known."""
     document = namespaces.snapshot.document
     mention = mention_at(document, offset)
     if mention is None or document.text.slice(*mention.span) != mention.path[-1]:
-        return Refusal("Only a prim can be renamed. Put the cursor on its name, in its statement or in a path.")
+        return CannotRename("Only a prim can be renamed. Put the cursor on its name, in its statement or in a path.")
     name = mention.path[-1]
     try:
         uses = uses_of(namespaces, mention)
         reason = _obstacle(namespaces, mention, uses)
     except Tangled:
         reason = "the asset's arcs form cycles, or lead to too many prims to follow"
-    return Refusal(f'"{name}" cannot be renamed: {reason}.') if reason else Renaming(mention, uses)
+    return CannotRename(f'"{name}" cannot be renamed: {reason}.') if reason else Renaming(mention, uses)
 
 
-def rename(namespaces: Namespaces, offset: int, name: str) -> dict[str, tuple[Document, list[TextEdit]]] | Refusal:
+def rename(namespaces: Namespaces, offset: int, name: str) -> dict[str, tuple[Document, list[TextEdit]]] | CannotRename:
     """The edits for each layer, by its real path."""
     if not is_identifier(name):
-        return Refusal(f'"{name}" is not a prim name: use letters, digits and underscores, and no digit at the start.')
+        return CannotRename(
+            f'"{name}" is not a prim name: use letters, digits and underscores, and no digit at the start.'
+        )
     renaming = prepare_rename(namespaces, offset)
-    if isinstance(renaming, Refusal):
+    if isinstance(renaming, CannotRename):
         return renaming
     if name == renaming.mention.path[-1]:
         return {}
     if reason := _clash(namespaces, renaming.uses.sites, name):
-        return Refusal(f'The name "{name}" cannot be used: {reason}.')
+        return CannotRename(f'The name "{name}" cannot be used: {reason}.')
     edits: dict[str, tuple[Document, list[TextEdit]]] = {}
     for layer, mention in renaming.uses.mentions:
         edits.setdefault(layer.path, (layer.document, []))[1].append(TextEdit(*mention.span, name))
@@ -70,9 +72,9 @@ def _obstacle(namespaces: Namespaces, mention: Mention, uses: Uses) -> str | Non
     return None if specs else f"there is no prim at {spelled(mention.path)}"
 
 
-def _clash(namespaces: Namespaces, sites: list[Site], name: str) -> str | None:
+def _clash(namespaces: Namespaces, sites: list[StackPath], name: str) -> str | None:
     try:
-        for site in namespaces.sources(Site(stack, (*path[:-1], name)) for stack, path in sites):
+        for site in namespaces.sources(StackPath(stack, (*path[:-1], name)) for stack, path in sites):
             if namespaces.is_relocated(site):
                 return f"a prim is relocated to {spelled(site.path)}"
             if specs := namespaces.specs([site]):

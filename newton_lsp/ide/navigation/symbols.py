@@ -15,7 +15,7 @@ from newton_lsp.syntax.address import Span
 from newton_lsp.syntax.document import Document
 from newton_lsp.syntax.paths import child_path
 from newton_lsp.syntax.text import Encoding
-from newton_lsp.syntax.tree import CONTAINERS, PROPERTIES, Cursor, Kind
+from newton_lsp.syntax.tree import CONTAINERS, PROPERTIES, Cursor, NodeKind
 
 MAX_OUTLINE = 3000
 """An editor asks for the outline after every edit."""
@@ -46,7 +46,7 @@ class Symbol:
     children: list["Symbol"] = field(default_factory=list)
 
 
-class Entry(NamedTuple):
+class SymbolEntry(NamedTuple):
     """A prim in the index of the workspace. It has a position, so that its file's text need not be kept."""
 
     name: str
@@ -66,7 +66,7 @@ def outline(document: Document, limit: int = MAX_OUTLINE) -> list[Symbol]:
     for statement in statements:
         assert statement.parent
         siblings, depth = children[statement] = children[statement.parent.spec]
-        name = statement.part(Kind.NAME)
+        name = statement.part(NodeKind.NAME)
         # The protocol forbids an empty name. What a prim holds while its name is being typed goes to its parent.
         if name is None or not statement.name.strip():
             continue
@@ -77,30 +77,30 @@ def outline(document: Document, limit: int = MAX_OUTLINE) -> list[Symbol]:
     return top
 
 
-def breadth_first(root: Cursor, kinds: Collection[Kind]) -> Iterator[Cursor]:
+def breadth_first(root: Cursor, kinds: Collection[NodeKind]) -> Iterator[Cursor]:
     """The statements of these kinds in a body, then those in their bodies, and so on."""
     pending = [root]
     for holder in pending:
-        if body := holder.part(Kind.BODY):
+        if body := holder.part(NodeKind.BODY):
             for index, node in enumerate(body.node.children):
                 if node.kind in kinds:
                     pending.append(body.child(index))
                     yield pending[-1]
 
 
-def entries_of(document: Document, encoding: Encoding) -> list[Entry]:
+def entries_of(document: Document, encoding: Encoding) -> list[SymbolEntry]:
     entries, paths = [], {document.root: "/"}
     for statement in breadth_first(document.root, CONTAINERS):
         assert statement.parent
         parent = paths[statement.parent.spec]
         paths[statement] = child_path(parent, statement.kind, statement.name)
-        if statement.kind is Kind.PRIM and statement.name.strip() and (name := statement.part(Kind.NAME)):
+        if statement.kind is NodeKind.PRIM and statement.name.strip() and (name := statement.part(NodeKind.NAME)):
             start, end = (document.text.position(offset, encoding) for offset in name_span(document, name))
-            entries.append(Entry(statement.name, parent, _role(statement), start, end))
+            entries.append(SymbolEntry(statement.name, parent, _role(statement), start, end))
     return entries
 
 
-def search(index: Mapping[str, Sequence[Entry]], query: str) -> list[tuple[str, Entry]]:
+def search(index: Mapping[str, Sequence[SymbolEntry]], query: str) -> list[tuple[str, SymbolEntry]]:
     """The best matches with their layers. The letters must come in order; a query with a slash is sought in paths."""
     query = query.strip().casefold()
     in_order = re.compile("".join(f"[^{letter}]*+{letter}" for letter in map(re.escape, query)))
@@ -111,8 +111,8 @@ def search(index: Mapping[str, Sequence[Entry]], query: str) -> list[tuple[str, 
         tests = (name == query, name.startswith(query), query in name, bool(in_order.match(name)))
         return tests.index(True) if any(tests) else None
 
-    def path_distance(entry: Entry) -> int | None:
-        path = child_path(entry.parent, Kind.PRIM, entry.name).casefold()
+    def path_distance(entry: SymbolEntry) -> int | None:
+        path = child_path(entry.parent, NodeKind.PRIM, entry.name).casefold()
         return int(not path.endswith(query)) if query in path else None
 
     matches = (
@@ -125,7 +125,7 @@ def search(index: Mapping[str, Sequence[Entry]], query: str) -> list[tuple[str, 
 
 
 def _role(statement: Cursor) -> Role:
-    if statement.kind is not Kind.PRIM:
+    if statement.kind is not NodeKind.PRIM:
         return Role[statement.kind.name]
     if is_over(statement):
         return Role.OVER
@@ -137,6 +137,6 @@ def _role(statement: Cursor) -> Role:
 
 
 def _detail(statement: Cursor) -> str:
-    if statement.kind is Kind.VARIANT:
+    if statement.kind is NodeKind.VARIANT:
         return "variant"
     return " ".join(word for word in (*statement.keywords, statement.type_name) if word and word != "def")

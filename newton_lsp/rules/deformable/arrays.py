@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from newton_lsp.findings import Finding, Fix, Site
-from newton_lsp.rules.repairs import Edit, fix
+from newton_lsp.base.findings import Finding, Fix, Site
+from newton_lsp.physics.misspellings import is_misspelt
+from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.reporting import error, show
-from newton_lsp.rules.schema.slips import is_misspelt
 from newton_lsp.stage.numerics import Array, np
 from newton_lsp.syntax.changes import Change
 

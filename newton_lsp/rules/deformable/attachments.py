@@ -6,17 +6,17 @@ import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from newton_lsp.counting import count
-from newton_lsp.findings import Finding
+from newton_lsp.base.counting import count
+from newton_lsp.base.findings import Finding
+from newton_lsp.physics.deformable.families import BODY, CABLE, FAMILIES, Family, is_known
+from newton_lsp.physics.mechanism import body_of
+from newton_lsp.physics.misspellings import is_misspelt
 from newton_lsp.rules.deformable.arrays import integers, numbered, numbers, removal, stray_index
 from newton_lsp.rules.deformable.elements import element_counts
-from newton_lsp.rules.deformable.families import BODY, CABLE, FAMILIES, Family, is_known, of_applied
 from newton_lsp.rules.deformable.sources import Source, dangling, is_unset, joins_cables, sources, unset
-from newton_lsp.rules.registry import rule
-from newton_lsp.rules.repairs import Edit, fix
+from newton_lsp.rules.fixes import Edit, fix
+from newton_lsp.rules.registry import of_applied, rule
 from newton_lsp.rules.reporting import error, join, show
-from newton_lsp.rules.schema.slips import is_misspelt
-from newton_lsp.stage.mechanism import body_of
 from newton_lsp.stage.numerics import Array, np
 
 if TYPE_CHECKING:

@@ -6,8 +6,10 @@ import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from newton_lsp.counting import count
-from newton_lsp.findings import Finding
+from newton_lsp.base.counting import count
+from newton_lsp.base.findings import Finding
+from newton_lsp.physics.deformable.families import CLOTH
+from newton_lsp.physics.misspellings import is_misspelt
 from newton_lsp.rules.deformable.arrays import (
     REST_POINTS,
     and_more,
@@ -19,11 +21,9 @@ from newton_lsp.rules.deformable.arrays import (
     turned,
 )
 from newton_lsp.rules.deformable.cloth import Cloth, area_normals, edge_ends, read_cloth
-from newton_lsp.rules.deformable.families import CLOTH
+from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
-from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import show, warning
-from newton_lsp.rules.schema.slips import is_misspelt
 from newton_lsp.stage.numerics import Array, np
 
 if TYPE_CHECKING:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from newton_lsp.findings import Finding, Fix, Related, Site
-from newton_lsp.rules.deformable.families import (
+from newton_lsp.base.findings import Finding, Fix, Related, Site
+from newton_lsp.catalog.spelling import looks_like_ours
+from newton_lsp.physics.deformable.families import (
     BODY,
     ENABLED,
     FAMILIES,
@@ -21,13 +22,11 @@ from newton_lsp.rules.deformable.families import (
     is_known,
     is_physx_deformable,
     members,
-    of_applied,
 )
-from newton_lsp.rules.registry import check, declare, rule
-from newton_lsp.rules.repairs import Edit, fix
+from newton_lsp.physics.mechanism import BODY as RIGID_BODY
+from newton_lsp.rules.fixes import Edit, fix
+from newton_lsp.rules.registry import check, declare, of_applied, rule
 from newton_lsp.rules.reporting import error, info, warning
-from newton_lsp.rules.schema.spelling import looks_like_ours
-from newton_lsp.stage.mechanism import BODY as RIGID_BODY
 
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from newton_lsp.counting import count
-from newton_lsp.findings import Finding
+from newton_lsp.base.counting import count
+from newton_lsp.base.findings import Finding
+from newton_lsp.physics.deformable.families import CABLE
 from newton_lsp.rules.deformable.arrays import (
     REST_POINTS,
     and_more,
@@ -21,9 +22,8 @@ from newton_lsp.rules.deformable.arrays import (
     turned,
 )
 from newton_lsp.rules.deformable.cables import SHORTEST, Cable, sound_cable
-from newton_lsp.rules.deformable.families import CABLE
+from newton_lsp.rules.fixes import fix
 from newton_lsp.rules.registry import rule
-from newton_lsp.rules.repairs import fix
 from newton_lsp.rules.reporting import show, warning
 from newton_lsp.stage.numerics import Array, np
 from newton_lsp.syntax.address import Address, Part

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from newton_lsp.counting import count
-from newton_lsp.findings import Finding, Fix, Related, Site
+from newton_lsp.base.counting import count
+from newton_lsp.base.findings import Finding, Fix, Related, Site
+from newton_lsp.physics.deformable.families import CABLE, simulated
+from newton_lsp.physics.misspellings import is_misspelt
 from newton_lsp.rules.deformable.arrays import (
     POINTS,
     and_more,
@@ -22,11 +24,9 @@ from newton_lsp.rules.deformable.arrays import (
     placed,
     rewrite,
 )
-from newton_lsp.rules.deformable.families import CABLE, simulated
+from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
-from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import error
-from newton_lsp.rules.schema.slips import is_misspelt
 from newton_lsp.stage.numerics import Array, np
 
 if TYPE_CHECKING:

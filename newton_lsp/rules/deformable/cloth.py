@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from newton_lsp.counting import count
-from newton_lsp.findings import Finding, Related
+from newton_lsp.base.counting import count
+from newton_lsp.base.findings import Finding, Related
+from newton_lsp.physics.deformable.families import CLOTH, simulated
 from newton_lsp.rules.deformable.arrays import (
     POINTS,
     and_more,
@@ -23,7 +24,6 @@ from newton_lsp.rules.deformable.arrays import (
     placed,
     stray_index,
 )
-from newton_lsp.rules.deformable.families import CLOTH, simulated
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error, show
 from newton_lsp.stage.numerics import Array, np

@@ -6,13 +6,13 @@ import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from newton_lsp.findings import Finding, Fix, Site, Tag
+from newton_lsp.base.findings import Finding, Fix, Site, Tag
+from newton_lsp.physics.deformable.families import CABLE, CLOTH, SIM_APIS, Family, family_of, simulated
 from newton_lsp.rules.deformable.arrays import removal
 from newton_lsp.rules.deformable.elements import OLD_THICKNESSES, THICKNESS_TYPE, THICKNESSES, thicknesses
-from newton_lsp.rules.deformable.families import CABLE, CLOTH, SIM_APIS, Family, family_of, simulated
 from newton_lsp.rules.deformable.materials import UNAPPLIED_SHEAR
+from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import check, declare
-from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import show, tidy, warning
 from newton_lsp.stage.derived import Table
 

@@ -5,26 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from newton_lsp.counting import count
-from newton_lsp.findings import Finding, Fix, Site, Tag
+from newton_lsp.base.counting import count
+from newton_lsp.base.findings import Finding, Fix, Site, Tag
+from newton_lsp.physics.deformable.families import CABLE, CLOTH, SIM_APIS, VOLUME, Family, family_of, simulated
+from newton_lsp.physics.misspellings import is_misspelt
 from newton_lsp.rules.deformable.arrays import and_more, first, numbers, removal
 from newton_lsp.rules.deformable.cables import Cable, read_cable
 from newton_lsp.rules.deformable.cloth import read_cloth
-from newton_lsp.rules.deformable.families import (
-    CABLE,
-    CLOTH,
-    SIM_APIS,
-    VOLUME,
-    Family,
-    family_of,
-    of_applied,
-    simulated,
-)
 from newton_lsp.rules.deformable.volumes import read_volume
-from newton_lsp.rules.registry import rule
-from newton_lsp.rules.repairs import Edit, fix
+from newton_lsp.rules.fixes import Edit, fix
+from newton_lsp.rules.registry import of_applied, rule
 from newton_lsp.rules.reporting import join, show, tidy, warning
-from newton_lsp.rules.schema.slips import is_misspelt
 from newton_lsp.stage.numerics import Array, np
 
 if TYPE_CHECKING:

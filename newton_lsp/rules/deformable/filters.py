@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from newton_lsp.counting import count
-from newton_lsp.findings import Finding, Related
+from newton_lsp.base.counting import count
+from newton_lsp.base.findings import Finding, Related
+from newton_lsp.physics.deformable.families import BODY, CABLE
+from newton_lsp.physics.mechanism import BODY as RIGID_BODY
+from newton_lsp.physics.misspellings import is_misspelt
 from newton_lsp.rules.deformable.arrays import integers, numbered, removal, stray_index
 from newton_lsp.rules.deformable.cables import sound_cable
-from newton_lsp.rules.deformable.families import BODY, CABLE
 from newton_lsp.rules.deformable.sources import Source, dangling, sources, unset
+from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
-from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import error, warning
-from newton_lsp.rules.schema.slips import is_misspelt
-from newton_lsp.stage.mechanism import BODY as RIGID_BODY
 from newton_lsp.stage.numerics import Array
 
 if TYPE_CHECKING:

@@ -5,21 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from newton_lsp.base.findings import Finding, Related
 from newton_lsp.catalog.entries import Engine
-from newton_lsp.findings import Finding, Related
-from newton_lsp.rules.deformable.arrays import removal
-from newton_lsp.rules.deformable.families import (
+from newton_lsp.physics.deformable.families import (
     CABLE,
     CLOTH,
     MATERIAL_APIS,
     SIM_APIS,
     VOLUME,
     is_bare_volume,
-    of_applied,
     simulated,
 )
-from newton_lsp.rules.registry import check, declare, rule
-from newton_lsp.rules.repairs import Edit, fix
+from newton_lsp.rules.deformable.arrays import removal
+from newton_lsp.rules.fixes import Edit, fix
+from newton_lsp.rules.registry import check, declare, of_applied, rule
 from newton_lsp.rules.reporting import error, info, join, show, warning
 from newton_lsp.syntax.changes import SetValue
 

@@ -5,11 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from newton_lsp.counting import count
-from newton_lsp.findings import Finding, Related, Tag
-from newton_lsp.rules.deformable.arrays import POINTS, non_finite, numbers, removal
-from newton_lsp.rules.deformable.cloth import empty_array, read_mesh, topology_fault
-from newton_lsp.rules.deformable.families import (
+from newton_lsp.base.counting import count
+from newton_lsp.base.findings import Finding, Related, Tag
+from newton_lsp.physics.deformable.families import (
     CABLE,
     CLOTH,
     PARTICLES,
@@ -22,11 +20,13 @@ from newton_lsp.rules.deformable.families import (
     is_physx_deformable,
     simulated,
 )
+from newton_lsp.physics.mechanism import COLLIDER
+from newton_lsp.physics.misspellings import is_misspelt
+from newton_lsp.rules.deformable.arrays import POINTS, non_finite, numbers, removal
+from newton_lsp.rules.deformable.cloth import empty_array, read_mesh, topology_fault
+from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import check, declare, rule
-from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import hint, warning
-from newton_lsp.rules.schema.slips import is_misspelt
-from newton_lsp.stage.mechanism import COLLIDER
 from newton_lsp.stage.numerics import np
 
 if TYPE_CHECKING:

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from newton_lsp.counting import count
-from newton_lsp.findings import Finding
+from newton_lsp.base.counting import count
+from newton_lsp.base.findings import Finding
+from newton_lsp.physics.deformable.families import CLOTH, VOLUME
+from newton_lsp.physics.misspellings import is_misspelt
 from newton_lsp.rules.deformable.arrays import (
     REST_POINTS,
     and_more,
@@ -22,12 +24,10 @@ from newton_lsp.rules.deformable.arrays import (
     turned,
 )
 from newton_lsp.rules.deformable.cloth import Cloth, edge_ends, read_cloth, without_area
-from newton_lsp.rules.deformable.families import CLOTH, VOLUME
 from newton_lsp.rules.deformable.volumes import REST_INDICES as REST_TETS
 from newton_lsp.rules.deformable.volumes import read_volume, signed_volumes
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import show, tidy, warning
-from newton_lsp.rules.schema.slips import is_misspelt
 from newton_lsp.stage.numerics import Array, np
 
 if TYPE_CHECKING:

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from newton_lsp.findings import Finding, Fix, Site
-from newton_lsp.rules.deformable.families import (
+from newton_lsp.base.findings import Finding, Fix, Site
+from newton_lsp.catalog.spelling import closest
+from newton_lsp.physics.deformable.families import (
     BODY,
     CABLE,
     SIM_APIS,
@@ -19,9 +20,9 @@ from newton_lsp.rules.deformable.families import (
     is_soft_body,
     simulated,
 )
-from newton_lsp.rules.repairs import fix
-from newton_lsp.rules.reporting import closest, error, warning
-from newton_lsp.rules.schema.slips import is_misspelt
+from newton_lsp.physics.misspellings import is_misspelt
+from newton_lsp.rules.fixes import fix
+from newton_lsp.rules.reporting import error, warning
 from newton_lsp.syntax.changes import SetValue
 
 if TYPE_CHECKING:

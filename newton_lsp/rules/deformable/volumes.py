@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from newton_lsp.findings import Finding
+from newton_lsp.base.findings import Finding
+from newton_lsp.physics.deformable.families import VOLUME, is_soft_body
 from newton_lsp.rules.deformable.arrays import (
     POINTS,
     REST_POINTS,
@@ -22,9 +23,8 @@ from newton_lsp.rules.deformable.arrays import (
     rewrite,
     stray_index,
 )
-from newton_lsp.rules.deformable.families import VOLUME, is_soft_body
+from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
-from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import error, show
 from newton_lsp.stage.numerics import Array, np
 

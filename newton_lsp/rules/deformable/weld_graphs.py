@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from newton_lsp.findings import Finding, Related
+from newton_lsp.base.findings import Finding, Related
+from newton_lsp.physics.deformable.families import CABLE, collides
+from newton_lsp.physics.mechanism import COLLIDER
 from newton_lsp.rules.deformable.attachments import ATTACHMENT
-from newton_lsp.rules.deformable.families import CABLE, collides
 from newton_lsp.rules.deformable.materials import PHYSICS_BINDING
 from newton_lsp.rules.deformable.welds import Weld, read_weld
+from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
-from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import warning
 from newton_lsp.stage.derived import Table
-from newton_lsp.stage.mechanism import COLLIDER
 
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim
@@ -25,7 +25,7 @@ _SELF_COLLISION, _COLLISION_ENABLED = "newton:selfCollisionEnabled", "physics:co
 
 
 @dataclass(slots=True)
-class Graph:
+class WeldGraph:
     cables: list[Prim]
     """In the order of their paths. Newton takes the first one's material."""
     loops: dict[Prim, str] = field(default_factory=dict)
@@ -33,9 +33,9 @@ class Graph:
 
 
 @Table
-def graphs(scene: Scene) -> dict[Prim, Graph]:
+def graphs(scene: Scene) -> dict[Prim, WeldGraph]:
     """The graph of each welded cable, and of each attachment that closes a loop."""
-    table: dict[Prim, Graph] = {}
+    table: dict[Prim, WeldGraph] = {}
     nodes: dict[tuple[Prim, int], set[tuple[Prim, int]]] = {}
     for prim in scene.prims(ATTACHMENT):
         weld = read_weld(prim) if prim.complete else None
@@ -47,7 +47,7 @@ def graphs(scene: Scene) -> dict[Prim, Graph]:
     return table
 
 
-def _add(weld: Weld, table: dict[Prim, Graph], nodes: dict[tuple[Prim, int], set[tuple[Prim, int]]]) -> None:
+def _add(weld: Weld, table: dict[Prim, WeldGraph], nodes: dict[tuple[Prim, int], set[tuple[Prim, int]]]) -> None:
     """Every open curve is a tree, so merging two nodes closes a loop just if they are in one graph already."""
     one, other = (cable.prim for cable in weld.cables)
     rings = [cable.prim.name for cable in weld.cables if cable.closed and cable.prim not in table]
@@ -65,9 +65,9 @@ def _add(weld: Weld, table: dict[Prim, Graph], nodes: dict[tuple[Prim, int], set
         table[one].loops[weld.prim] = loop
 
 
-def _join(table: dict[Prim, Graph], *cables: Prim) -> bool:
+def _join(table: dict[Prim, WeldGraph], *cables: Prim) -> bool:
     """Put two cables in one graph. False if they were."""
-    both = [table.setdefault(cable, Graph([cable])) for cable in cables]
+    both = [table.setdefault(cable, WeldGraph([cable])) for cable in cables]
     small, large = sorted(both, key=lambda graph: len(graph.cables))
     if small is large:
         return False
@@ -236,7 +236,7 @@ def _response(material: Prim | None) -> tuple[bool, dict[str, float | None]] | N
     return material.has(CABLE.material_api), changed
 
 
-def _forced_collision(cable: Prim, graph: Graph) -> Iterator[Finding]:
+def _forced_collision(cable: Prim, graph: WeldGraph) -> Iterator[Finding]:
     if collides(cable) is False and (other := next(filter(collides, graph.cables), None)):
         site = cable.value_site(_COLLISION_ENABLED) if cable.has(COLLIDER) else cable.api_site(CABLE.api)
         edit = Edit(cable, site)
@@ -249,7 +249,7 @@ def _forced_collision(cable: Prim, graph: Graph) -> Iterator[Finding]:
         )
 
 
-def _lost_self_collision(cable: Prim, graph: Graph) -> Iterator[Finding]:
+def _lost_self_collision(cable: Prim, graph: WeldGraph) -> Iterator[Finding]:
     if not cable.authored(_SELF_COLLISION) or not cable.flag(_SELF_COLLISION):
         return
     if other := next((each for each in graph.cables if each.flag(_SELF_COLLISION) is False), None):

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from newton_lsp.counting import count
-from newton_lsp.findings import Finding, Fix, Related, Site
+from newton_lsp.base.counting import count
+from newton_lsp.base.findings import Finding, Fix, Related, Site
+from newton_lsp.physics.misspellings import is_misspelt
 from newton_lsp.rules.deformable.arrays import (
     and_more,
     first,
@@ -31,10 +32,9 @@ from newton_lsp.rules.deformable.attachments import (
 from newton_lsp.rules.deformable.cables import Cable, sound_cable
 from newton_lsp.rules.deformable.elements import point_radii
 from newton_lsp.rules.deformable.sources import sources
+from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
-from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import show, warning
-from newton_lsp.rules.schema.slips import is_misspelt
 from newton_lsp.stage.numerics import Array, np
 
 if TYPE_CHECKING:

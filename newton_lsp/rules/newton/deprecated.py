@@ -6,13 +6,13 @@ import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from newton_lsp.base.findings import Finding, Fix, Site, Tag
 from newton_lsp.catalog.entries import Deprecation, Engine, Property
-from newton_lsp.findings import Finding, Fix, Site, Tag
-from newton_lsp.rules.physics.axes import ONE_AXIS
+from newton_lsp.physics.axes import ONE_AXIS
+from newton_lsp.physics.declarations import meanings
+from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import check, rule
-from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import hint, tidy, warning
-from newton_lsp.rules.schema.meanings import meanings
 from newton_lsp.syntax.changes import Change
 
 if TYPE_CHECKING:

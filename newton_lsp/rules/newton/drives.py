@@ -6,16 +6,16 @@ import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from newton_lsp.base.counting import count
+from newton_lsp.base.findings import Finding
 from newton_lsp.catalog.entries import Kind, Property
-from newton_lsp.counting import count
-from newton_lsp.findings import Finding
+from newton_lsp.physics.axes import DRIVE, ONE_AXIS
+from newton_lsp.physics.mechanism import JOINT
+from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.newton.mimic import is_follower
-from newton_lsp.rules.physics.axes import DRIVE, ONE_AXIS
 from newton_lsp.rules.registry import check, rule
-from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import error, join, show, warning
 from newton_lsp.stage.derived import Table
-from newton_lsp.stage.mechanism import JOINT
 
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from newton_lsp.base.findings import Finding, Related
 from newton_lsp.catalog.entries import Engine
-from newton_lsp.findings import Finding, Related
+from newton_lsp.physics.articulations import EQUALITIES, EXCLUDE
+from newton_lsp.physics.mechanism import JOINT, articulation_of, is_dynamic, joints
+from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.newton.reversed_joints import backward_joints
-from newton_lsp.rules.physics.articulations import EQUALITIES, EXCLUDE
 from newton_lsp.rules.registry import rule
-from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import error
-from newton_lsp.stage.mechanism import JOINT, articulation_of, is_dynamic, joints
 
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from newton_lsp.counting import count
-from newton_lsp.findings import Finding, Related, Site
+from newton_lsp.base.counting import count
+from newton_lsp.base.findings import Finding, Related, Site
+from newton_lsp.physics.geometry import basis_of
+from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.newton.placement import misplaced
-from newton_lsp.rules.physics.geometry import basis_of
 from newton_lsp.rules.registry import check, of_schemas, rule
-from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import error, show, warning
 from newton_lsp.stage.numerics import Array, np
 from newton_lsp.syntax.address import Address

@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from newton_lsp.counting import count
-from newton_lsp.findings import Finding
+from newton_lsp.base.counting import count
+from newton_lsp.base.findings import Finding
+from newton_lsp.physics.mechanism import JOINT
+from newton_lsp.rules.fixes import Edit, fix, removal
 from newton_lsp.rules.newton.placement import misplaced
-from newton_lsp.rules.physics.placement import removal
 from newton_lsp.rules.registry import of_schemas, rule
-from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import error, warning
-from newton_lsp.stage.mechanism import JOINT
 
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim

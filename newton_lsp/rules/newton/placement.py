@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from newton_lsp.findings import Finding
-from newton_lsp.rules.physics.placement import misfits, removal
+from newton_lsp.base.findings import Finding
+from newton_lsp.physics.declarations import misfits
+from newton_lsp.rules.fixes import removal
 from newton_lsp.rules.reporting import error
 
 if TYPE_CHECKING:

@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, TypeAlias
 
+from newton_lsp.base.findings import Finding, Fix, Site
 from newton_lsp.catalog.entries import Engine
-from newton_lsp.findings import Finding, Fix, Site
-from newton_lsp.rules.physics.articulations import EQUALITIES
-from newton_lsp.rules.physics.axes import ONE_AXIS
-from newton_lsp.rules.physics.links import is_torn
+from newton_lsp.physics.articulations import EQUALITIES
+from newton_lsp.physics.axes import ONE_AXIS
+from newton_lsp.physics.links import is_torn
+from newton_lsp.physics.mechanism import ENDS, JOINT, Joint, Mechanism, joints, mechanisms
+from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
-from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import error, tidy
 from newton_lsp.stage.derived import Table
-from newton_lsp.stage.mechanism import ENDS, JOINT, Joint, Mechanism, joints, mechanisms
 from newton_lsp.syntax.changes import Change
 
 if TYPE_CHECKING:

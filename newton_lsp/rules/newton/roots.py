@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from newton_lsp.base.counting import count
+from newton_lsp.base.findings import Finding, Related
 from newton_lsp.catalog.entries import Engine
-from newton_lsp.counting import count
-from newton_lsp.findings import Finding, Related
-from newton_lsp.rules.physics.articulations import EQUALITIES, lacks_root, root_home
+from newton_lsp.physics.articulations import EQUALITIES, lacks_root, root_home
+from newton_lsp.physics.mechanism import JOINT, ROOT, articulation_of, joints, mechanisms
+from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import STAGE, check, of_schemas, rule
-from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import error, warning
 from newton_lsp.stage.derived import Derived, Table
 from newton_lsp.stage.engines import has_physics
-from newton_lsp.stage.mechanism import JOINT, ROOT, articulation_of, joints, mechanisms
 
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim

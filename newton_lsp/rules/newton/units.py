@@ -6,12 +6,12 @@ import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from newton_lsp.base.findings import Finding
 from newton_lsp.catalog.entries import Engine
-from newton_lsp.findings import Finding
+from newton_lsp.physics.mechanism import BODY, COLLIDER, JOINT
+from newton_lsp.rules.fixes import fix
 from newton_lsp.rules.registry import STAGE, rule
-from newton_lsp.rules.repairs import fix
 from newton_lsp.rules.reporting import show, warning
-from newton_lsp.stage.mechanism import BODY, COLLIDER, JOINT
 from newton_lsp.syntax.changes import SetValue
 
 if TYPE_CHECKING:

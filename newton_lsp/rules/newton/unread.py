@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from newton_lsp.base.findings import Finding, Tag
 from newton_lsp.catalog.entries import Engine, Property
 from newton_lsp.catalog.precedence import attribute_of_newton, effective, joint_axes, quantity_of
-from newton_lsp.findings import Finding, Tag
-from newton_lsp.rules.physx.joint_values import COEFFICIENT, joint_opinions
-from newton_lsp.rules.physx.settings import tuned
+from newton_lsp.physics.effective import COEFFICIENT, joint_opinions
+from newton_lsp.physics.tuned import tuned
+from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
-from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import hint, show, tidy, warning
 
 if TYPE_CHECKING:

@@ -7,15 +7,15 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
+from newton_lsp.base.findings import Finding, Related
 from newton_lsp.catalog.entries import Kind, Unit
 from newton_lsp.catalog.units import degree_exponent, unit_on
-from newton_lsp.findings import Finding, Related
-from newton_lsp.rules.physics.geometry import normalized
+from newton_lsp.physics.declarations import meanings
+from newton_lsp.physics.geometry import normalized
+from newton_lsp.physics.mechanism import BODY, COLLIDER, JOINT
+from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import check, rule
-from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import join, show, tidy, warning
-from newton_lsp.rules.schema.meanings import meanings
-from newton_lsp.stage.mechanism import BODY, COLLIDER, JOINT
 
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim

@@ -2,33 +2,30 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, TypeAlias
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
+from newton_lsp.base.findings import Finding, Fix, Related, Site
 from newton_lsp.catalog.entries import Engine
-from newton_lsp.findings import Finding, Fix, Related, Site
-from newton_lsp.groups import Groups
-from newton_lsp.rules.physics.links import is_torn
-from newton_lsp.rules.physics.placement import removal
+from newton_lsp.physics.articulations import (
+    EXCLUDE,
+    MERGEABLE,
+    loop_closers,
+    parallel_joints,
+    rival_roots,
+    root_home,
+    wrong_root_place,
+)
+from newton_lsp.physics.links import is_torn
+from newton_lsp.physics.mechanism import JOINT, ROOT, joints, mechanisms
+from newton_lsp.rules.fixes import Edit, fix, removal
 from newton_lsp.rules.registry import rule
-from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import error, info, join, warning
-from newton_lsp.stage.derived import Derived, Table
-from newton_lsp.stage.mechanism import BODY, JOINT, ROOT, Joint, Mechanism, joints, mechanisms
 
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim
-    from newton_lsp.stage.scene import Scene
 
-_Pair: TypeAlias = "frozenset[Prim | None]"
 
-EXCLUDE = "physics:excludeFromArticulation"
-_DISTANCE = "PhysicsDistanceJoint"
-_MERGEABLE = ("PhysicsRevoluteJoint", "PhysicsPrismaticJoint")
-_TREE_TYPES = (*_MERGEABLE, JOINT, "PhysicsFixedJoint", "PhysicsSphericalJoint", _DISTANCE)
-EQUALITIES = ("MjcEqualityConnectAPI", "MjcEqualityWeldAPI")
-"""These turn a joint into a MuJoCo constraint: no part of the tree, and free to start apart."""
 _ROOT_APIS = (ROOT, "NewtonArticulationRootAPI", "PhysxArticulationAPI")
 
 
@@ -77,7 +74,7 @@ def articulation_loop(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    if (joint := _loop_closers.at(prim)) and not is_torn(prim):
+    if (joint := loop_closers.at(prim)) and not is_torn(prim):
         site = prim.site()
         start, end = (body.name if body else "the world" for body in (joint.body0, joint.body1))
         yield error(
@@ -124,7 +121,7 @@ def joints_on_one_pair(prim: Prim) -> Iterator[Finding]:
         return
     first, joint = partners[0], next(each for each in partners if each.prim is prim)
     report = error
-    if not (first.prim.has(*_MERGEABLE) and prim.has(*_MERGEABLE)):
+    if not (first.prim.has(*MERGEABLE) and prim.has(*MERGEABLE)):
         effect = "Newton merges only revolute and prismatic joints, while PhysX keeps just the first"
     elif len(joint.bodies) == 2 and joint.body0 is not first.body0:
         effect = "with body0 and body1 exchanged they are a loop to every engine"
@@ -171,7 +168,7 @@ def several_roots(prim: Prim) -> Iterator[Finding]:
     ```
     """
     engines = prim.scene.engines
-    if rival := _rival_roots.at(prim):
+    if rival := rival_roots.at(prim):
         fault = f"{rival.name} is already the root of these bodies, so Newton imports them twice and PhysX drops a root"
     elif Engine.PHYSX in engines and (rival := next((each for each in prim.ancestors() if each.has(ROOT)), None)):
         fault = f"it lies inside the root {rival.name}, and PhysX rejects nested roots"
@@ -219,7 +216,7 @@ def root_without_bodies(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    if not (place := _wrong_place(prim)):
+    if not (place := wrong_root_place(prim)):
         return
     site = prim.api_site(ROOT)
     below = (each for each in (prim, *prim.descendants()) if (row := joints.at(each)) and len(row.bodies) == 2)
@@ -238,102 +235,6 @@ def root_without_bodies(prim: Prim) -> Iterator[Finding]:
         taken,
         related=[Related(each.site(), "left without an articulation") for each in list(orphans)[:5]],
     )
-
-
-def lacks_root(mechanism: Mechanism) -> bool:
-    """Whether it has no root, and that is not the result of another mistake."""
-    if mechanism.roots or is_torn(mechanism.bodies[0]):
-        return False
-    return not any(root and _wrong_place(root) for root in {each.prim.nearest(ROOT) for each in mechanism.joints})
-
-
-def root_home(mechanism: Mechanism) -> Prim:
-    """Where a root belongs: on the prim that holds just this mechanism, else on its base body."""
-    held = _bodies_and_roots_held(mechanism.bodies[0].scene)
-    for ancestor, own in _held_by_ancestors(mechanism.bodies).items():
-        alone = own == held[ancestor] == len(mechanism.bodies)
-        if alone and ancestor.has("Xformable") and not ancestor.nearest(BODY, ROOT):
-            return ancestor
-    children = {joint.body1 for joint in mechanism.joints if joint.body0}
-    return next((body for body in mechanism.bodies if body not in children), mechanism.bodies[0])
-
-
-@Derived
-def _bodies_and_roots_held(scene: Scene) -> Counter[Prim]:
-    return _held_by_ancestors(scene.prims(BODY, ROOT))
-
-
-def _held_by_ancestors(prims: Iterable[Prim]) -> Counter[Prim]:
-    return Counter(ancestor for prim in prims for ancestor in prim.ancestors())
-
-
-def _wrong_place(root: Prim) -> str | None:
-    joint = joints.at(root)
-    if joint and joint.certain and len(joint.bodies) == 2:
-        return "a joint between two bodies"
-    if not root.has(JOINT, BODY) and _holds_only_joints(root):
-        return "a prim with joints but no body below it"
-    return None
-
-
-@Table
-def parallel_joints(scene: Scene) -> dict[Prim, tuple[Joint, ...]]:
-    """For each joint of an articulation that shares its two bodies with others, all of them."""
-    groups = (tuple(group) for each in _articulations(scene) for group in _by_pair(each, scene).values())
-    return {joint.prim: group for group in groups if len(group) > 1 for joint in group}
-
-
-@Table
-def _loop_closers(scene: Scene) -> dict[Prim, Joint]:
-    closers = {}
-    for mechanism in _articulations(scene):
-        connected: Groups[Prim | None] = Groups()
-        for joint in _tree_first([group[0] for group in _by_pair(mechanism, scene).values()]):
-            if not connected.join(joint.body0, joint.body1):
-                closers[joint.prim] = joint
-    return closers
-
-
-@Table
-def _rival_roots(scene: Scene) -> dict[Prim, Prim]:
-    return {root: each.roots[0] for each in _articulations(scene) for root in each.roots[1:]}
-
-
-def _articulations(scene: Scene) -> list[Mechanism]:
-    return [each for prim, each in mechanisms(scene).items() if each.roots and prim is each.bodies[0]]
-
-
-def _by_pair(mechanism: Mechanism, scene: Scene) -> dict[_Pair, list[Joint]]:
-    """The joints that the engine tries to build the tree from, by their two bodies."""
-    pairs: dict[_Pair, list[Joint]] = {}
-    for joint in mechanism.joints:
-        prim = joint.prim
-        if not joint.certain or joint.body0 is joint.body1 or prim.type not in _TREE_TYPES or prim.has(*EQUALITIES):
-            continue
-        # PhysX keeps distance joints, and all joints to the world but one, out of the tree by itself.
-        if (prim.type != _DISTANCE and len(joint.bodies) == 2) or Engine.NEWTON in scene.engines:
-            pairs.setdefault(frozenset((joint.body0, joint.body1)), []).append(joint)
-    return pairs
-
-
-def _tree_first(candidates: list[Joint]) -> list[Joint]:
-    """Joints that give a body a second parent go last: without them, the rest still point away from the base."""
-    first: dict[Prim, Joint] = {}
-    later = []
-    for joint in sorted(candidates, key=lambda each: (each.prim.type == _DISTANCE, not each.body1, len(each.bodies))):
-        if first.setdefault(joint.bodies[-1], joint) is not joint:
-            later.append(joint)
-    return [*first.values(), *later]
-
-
-def _holds_only_joints(root: Prim) -> bool:
-    found = False
-    for prim in root.descendants():
-        if prim.has(BODY) or not prim.complete:
-            return False
-        joint = joints.at(prim)
-        found = found or bool(joint and joint.bodies)
-    return found
 
 
 def _is_switched_off(root: Prim) -> bool:

@@ -5,21 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from newton_lsp.base.findings import Finding, Fix, Related, Site, Tag
 from newton_lsp.catalog.entries import Engine
-from newton_lsp.findings import Finding, Fix, Related, Site, Tag
-from newton_lsp.rules.physics.placement import properties_of, removal
+from newton_lsp.physics.axes import DRIVE, LIMIT, LIMITS, is_locked
+from newton_lsp.physics.declarations import properties_of
+from newton_lsp.physics.mechanism import JOINT
+from newton_lsp.rules.fixes import Edit, fix, removal
 from newton_lsp.rules.registry import rule
-from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import error, hint, join, show, tidy, warning
-from newton_lsp.stage.mechanism import JOINT
 
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim
 
-DRIVE = "PhysicsDriveAPI"
-LIMIT = "PhysicsLimitAPI"
-LIMITS = ("physics:lowerLimit", "physics:upperLimit")
-ONE_AXIS = {"PhysicsRevoluteJoint": "angular", "PhysicsPrismaticJoint": "linear"}
 _BOUNDS = {
     "PhysicsRevoluteJoint": LIMITS,
     "PhysicsPrismaticJoint": LIMITS,
@@ -117,14 +114,6 @@ def axis_not_on_joint(prim: Prim) -> Iterator[Finding]:
                 yield _absent_axis(prim, api, axis, axes)
         elif api == DRIVE and prim.type == JOINT and axis != "distance":
             yield from _immobile_axis(prim, axis)
-
-
-def is_locked(joint: Prim, axis: str) -> bool:
-    """Whether an axis of a generic joint has a lower limit above its upper one."""
-    if not joint.has(f"{LIMIT}:{axis}"):
-        return False
-    low, high = (joint.number(f"limit:{axis}:physics:{bound}") for bound in ("low", "high"))
-    return low is not None and high is not None and low > high
 
 
 def _absent_axis(joint: Prim, api: str, axis: str, axes: tuple[str, ...]) -> Finding:

@@ -6,15 +6,15 @@ import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from newton_lsp.base.counting import count
+from newton_lsp.base.findings import Finding, Fix, Related, Site, Tag
 from newton_lsp.catalog.entries import Engine
-from newton_lsp.counting import count
-from newton_lsp.findings import Finding, Fix, Related, Site, Tag
-from newton_lsp.rules.physics.geometry import Vector, scale_of
-from newton_lsp.rules.physics.placement import misfits, removal
+from newton_lsp.physics.declarations import misfits
+from newton_lsp.physics.geometry import Vector, scale_of
+from newton_lsp.physics.mechanism import BODY, COLLIDER
+from newton_lsp.rules.fixes import Edit, fix, removal
 from newton_lsp.rules.registry import rule
-from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import hint, info, show, tidy, warning
-from newton_lsp.stage.mechanism import BODY, COLLIDER
 
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim

@@ -6,11 +6,12 @@ import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from newton_lsp.base.findings import Finding, Fix, Related, Site
 from newton_lsp.catalog.units import unit_label
-from newton_lsp.findings import Finding, Fix, Related, Site
-from newton_lsp.rules.physics.articulations import EQUALITIES, parallel_joints
-from newton_lsp.rules.physics.axes import is_locked
-from newton_lsp.rules.physics.geometry import (
+from newton_lsp.physics.articulations import EQUALITIES, parallel_joints
+from newton_lsp.physics.axes import is_locked
+from newton_lsp.physics.declarations import misfits
+from newton_lsp.physics.geometry import (
     IDENTITY,
     Basis,
     Vector,
@@ -21,13 +22,12 @@ from newton_lsp.rules.physics.geometry import (
     quaternion_of,
     rotation_of,
 )
-from newton_lsp.rules.physics.links import target_of
-from newton_lsp.rules.physics.placement import misfits
+from newton_lsp.physics.links import target_of
+from newton_lsp.physics.mechanism import BODY, ENDS, JOINT, Joint, articulation_of, joints
+from newton_lsp.physics.misspellings import is_misspelt
+from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
-from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import join, tidy, warning
-from newton_lsp.rules.schema.slips import is_misspelt
-from newton_lsp.stage.mechanism import BODY, ENDS, JOINT, Joint, articulation_of, joints
 from newton_lsp.stage.numerics import np
 
 if TYPE_CHECKING:

@@ -6,9 +6,9 @@ import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from newton_lsp.findings import Finding
+from newton_lsp.base.findings import Finding
+from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
-from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import show, tidy, warning
 
 if TYPE_CHECKING:

@@ -6,14 +6,14 @@ import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from newton_lsp.findings import Finding, Related, Tag
-from newton_lsp.rules.physics.placement import misfits
+from newton_lsp.base.findings import Finding, Related, Tag
+from newton_lsp.physics.declarations import misfits
+from newton_lsp.physics.mechanism import BODY, COLLIDER, body_of, is_dynamic, is_enabled, joints
+from newton_lsp.physics.misspellings import is_misspelt, meant_to_have
+from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
-from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import hint, join, show, tidy, warning
-from newton_lsp.rules.schema.slips import is_misspelt, meant_to_have
 from newton_lsp.stage.derived import Table
-from newton_lsp.stage.mechanism import BODY, COLLIDER, body_of, is_dynamic, is_enabled, joints
 
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim

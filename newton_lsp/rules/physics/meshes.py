@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from newton_lsp.counting import count
-from newton_lsp.findings import Finding, Related
+from newton_lsp.base.counting import count
+from newton_lsp.base.findings import Finding, Related
+from newton_lsp.physics.mechanism import COLLIDER
+from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
-from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import error, join, show, warning
-from newton_lsp.stage.mechanism import COLLIDER
 from newton_lsp.stage.numerics import Array, np
 
 if TYPE_CHECKING:

@@ -1,8 +1,8 @@
 """The codes under which UsdPhysics values outside their range are reported. The ranges are catalog data."""
 
 from newton_lsp.catalog.entries import Kind, Property
+from newton_lsp.physics.mechanism import BODY, COLLIDER, JOINT
 from newton_lsp.rules.registry import declare, of_schemas
-from newton_lsp.stage.mechanism import BODY, COLLIDER, JOINT
 
 _SHAPES = frozenset({"Capsule", "Capsule_1", "Cone", "Cube", "Cylinder", "Cylinder_1", "Plane", "Sphere"})
 

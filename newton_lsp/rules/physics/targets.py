@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from newton_lsp.base.findings import Finding, Fix, Related, Site
 from newton_lsp.catalog.entries import Engine
-from newton_lsp.findings import Finding, Fix, Related, Site
-from newton_lsp.rules.physics.links import Stray, strays, target_of
+from newton_lsp.catalog.spelling import closest
+from newton_lsp.physics.links import Stray, strays, target_of
+from newton_lsp.physics.mechanism import BODY, COLLIDER, ENDS, JOINT, joints
+from newton_lsp.physics.misspellings import is_misspelt, meant_to_have
+from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
-from newton_lsp.rules.repairs import Edit, fix
-from newton_lsp.rules.reporting import closest, error, info, warning
-from newton_lsp.rules.schema.slips import is_misspelt, meant_to_have
+from newton_lsp.rules.reporting import error, info, warning
 from newton_lsp.stage.derived import Derived
-from newton_lsp.stage.mechanism import BODY, COLLIDER, ENDS, JOINT, joints
 from newton_lsp.syntax.changes import Remove, SetValue
 
 if TYPE_CHECKING:

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from newton_lsp.base.findings import Finding, Related
 from newton_lsp.catalog.entries import Engine
-from newton_lsp.findings import Finding, Related
-from newton_lsp.rules.physics.placement import properties_of, removal
+from newton_lsp.physics.declarations import properties_of
+from newton_lsp.physics.mechanism import BODY, COLLIDER, body_of, is_dynamic, joints
+from newton_lsp.physics.misspellings import is_misspelt
+from newton_lsp.rules.fixes import Edit, fix, removal
 from newton_lsp.rules.registry import rule
-from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import show, tidy, warning
-from newton_lsp.rules.schema.slips import is_misspelt
 from newton_lsp.stage.derived import Table
-from newton_lsp.stage.mechanism import BODY, COLLIDER, body_of, is_dynamic, joints
 
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from newton_lsp.base.counting import count
+from newton_lsp.base.findings import Finding, Related
 from newton_lsp.catalog.precedence import effective_threshold
-from newton_lsp.counting import count
-from newton_lsp.findings import Finding, Related
-from newton_lsp.rules.physics.placement import properties_of
-from newton_lsp.rules.physx.articulations import enabled_roots
+from newton_lsp.physics.declarations import properties_of
+from newton_lsp.physics.mechanism import BODY, COLLIDER, ROOT, body_of, mechanisms
+from newton_lsp.physics.standalone import enabled_roots
+from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import declare, of_schemas, rule
-from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import info, show, tidy, warning
-from newton_lsp.stage.mechanism import BODY, COLLIDER, ROOT, body_of, mechanisms
 from newton_lsp.syntax.changes import Remove, Value
 
 if TYPE_CHECKING:

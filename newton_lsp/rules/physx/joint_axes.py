@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from newton_lsp.base.findings import Finding, Fix, Tag
 from newton_lsp.catalog.entries import Engine
-from newton_lsp.findings import Finding, Fix, Tag
-from newton_lsp.rules.physics.placement import properties_of, removal
-from newton_lsp.rules.physx.articulations import enabled_roots, why_standalone
-from newton_lsp.rules.physx.settings import tuned
+from newton_lsp.physics.declarations import properties_of
+from newton_lsp.physics.mechanism import JOINT
+from newton_lsp.physics.standalone import enabled_roots, why_standalone
+from newton_lsp.physics.tuned import tuned
+from newton_lsp.rules.fixes import Edit, fix, removal
 from newton_lsp.rules.registry import rule
-from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import hint, info, join, show, warning
-from newton_lsp.stage.mechanism import JOINT
 
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim

@@ -6,31 +6,30 @@ import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from newton_lsp.base.counting import count
+from newton_lsp.base.findings import Finding, Related, Tag
 from newton_lsp.catalog.entries import Engine
 from newton_lsp.catalog.precedence import (
     Cause,
     Effective,
-    JointOpinions,
     Quantity,
     effective,
     joint_axes,
     quantity_of,
 )
-from newton_lsp.counting import count
-from newton_lsp.findings import Finding, Related, Tag
-from newton_lsp.rules.physics.articulations import lacks_root, root_home
-from newton_lsp.rules.physx.articulations import rootless_mechanism, why_standalone
-from newton_lsp.rules.physx.settings import tuned
+from newton_lsp.physics.articulations import lacks_root, root_home
+from newton_lsp.physics.effective import COEFFICIENT, joint_opinions
+from newton_lsp.physics.mechanism import JOINT, ROOT
+from newton_lsp.physics.standalone import rootless_mechanism, why_standalone
+from newton_lsp.physics.tuned import tuned
+from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import declare, of_schemas, rule
-from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import hint, info, show, tidy, warning
-from newton_lsp.stage.mechanism import JOINT, ROOT
 
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim
 
 JOINT_API, AXIS_API = "PhysxJointAPI", "PhysxJointAxisAPI"
-COEFFICIENT = "physxJoint:jointFriction"
 PROJECTION = "physxJoint:enableProjection"
 
 declare(
@@ -73,16 +72,6 @@ declare(
         "PhysxTendonAxisRootAPI",
     ),
 )
-
-
-def joint_opinions(prim: Prim) -> JointOpinions:
-    """The joint's tuning, without the invalid values: those have a finding already."""
-    values = {}
-    for name in prim.opinions:
-        number = prim.number(name) if quantity_of(name) and prim.authored(name) else None
-        if number is not None and number >= 0:
-            values[name] = number
-    return JointOpinions(prim.kind, values, why_standalone(prim) is None)
 
 
 @rule("PHYSX.JT.002", "physx-tuning-outside-articulation", on=JOINT)

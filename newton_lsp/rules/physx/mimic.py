@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from newton_lsp.base.findings import Finding
 from newton_lsp.catalog.entries import Engine
-from newton_lsp.findings import Finding
-from newton_lsp.rules.physics.axes import ONE_AXIS
-from newton_lsp.rules.physics.placement import removal
-from newton_lsp.rules.physx.articulations import enabled_roots, why_standalone
+from newton_lsp.physics.axes import ONE_AXIS
+from newton_lsp.physics.mechanism import JOINT, mechanisms
+from newton_lsp.physics.standalone import enabled_roots, why_standalone
+from newton_lsp.rules.fixes import removal
 from newton_lsp.rules.physx.joint_axes import change_instance
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error, join, show, warning
-from newton_lsp.stage.mechanism import JOINT, mechanisms
 
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim

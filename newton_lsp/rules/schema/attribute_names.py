@@ -7,15 +7,14 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from newton_lsp.base.counting import count
+from newton_lsp.base.findings import Finding, Related
 from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.catalog.entries import Engine, Kind, Property
-from newton_lsp.counting import count
-from newton_lsp.findings import Finding, Related
-from newton_lsp.rules.newton.joint_tuning import API as NEWTON_JOINT
+from newton_lsp.catalog.spelling import Guess, closest, looks_like_ours, near_miss
+from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
-from newton_lsp.rules.repairs import Edit, fix
-from newton_lsp.rules.reporting import closest, join, warning
-from newton_lsp.rules.schema.spelling import Guess, looks_like_ours, near_miss
+from newton_lsp.rules.reporting import join, warning
 from newton_lsp.stage.derived import Derived
 from newton_lsp.syntax.address import Part
 from newton_lsp.syntax.changes import Rename
@@ -198,7 +197,7 @@ def stranded(catalog: Catalog, kind: Kind, name: str) -> tuple[Property, ...]:
             catalog.fits(prop.schema, kind) if prop.schema else not prop.applies_to or kind.schemas & {*prop.applies_to}
         )
         # Deprecated names, and Newton's joint tuning on other prims, have rules of their own.
-        if prop.deprecation or (fits and (prop.bare or not prop.schema)) or prop.schema == NEWTON_JOINT:
+        if prop.deprecation or (fits and (prop.bare or not prop.schema)) or prop.schema == "NewtonJointAPI":
             return ()
     return tuple(sorted(props, key=lambda prop: not _can_apply(catalog, kind, prop)))
 

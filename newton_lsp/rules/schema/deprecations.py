@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from newton_lsp.base.findings import Finding, Fix, Site, Tag
 from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.catalog.entries import Deprecation, Engine, Kind
-from newton_lsp.findings import Finding, Fix, Site, Tag
+from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
-from newton_lsp.rules.repairs import Edit, fix
 from newton_lsp.rules.reporting import hint, warning
 
 if TYPE_CHECKING:

@@ -6,20 +6,20 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from newton_lsp.base.findings import Finding, Site
 from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.catalog.entries import Kind, Schema
-from newton_lsp.findings import Finding, Site
+from newton_lsp.catalog.spelling import (
+    guess_schema,
+    looks_like_ours,
+)
+from newton_lsp.rules.fixes import fix
 from newton_lsp.rules.registry import rule
-from newton_lsp.rules.repairs import fix
-from newton_lsp.rules.reporting import closest, error, join, warning
-from newton_lsp.rules.schema.spelling import Guess, looks_like_ours, near_miss
+from newton_lsp.rules.reporting import error, join, warning
 from newton_lsp.syntax.changes import Change, Remove, Retype, SetValue
 
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim
-
-_SHORTEST_GUESSED = 5
-_LONG_NAME = 14
 
 
 @rule("SCHEMA.002", "unknown-api", partial=True)
@@ -157,20 +157,6 @@ def _all_in_order(catalog: Catalog, kind: Kind) -> bool:
         return not looks_like_ours(api) and not guess_schema(catalog, api, is_api=True)
 
     return all(map(in_order, kind.applied))
-
-
-@lru_cache(maxsize=4096)
-def guess_schema(catalog: Catalog, name: str, is_api: bool) -> Guess | None:
-    known = [each for each in catalog.schemas if each.endswith("API") == is_api]
-    slips = 0 if len(name) < _SHORTEST_GUESSED else 2 if looks_like_ours(name) or len(name) >= _LONG_NAME else 1
-    guess = near_miss(name, known, slips)
-    # The names of the C++ and Python classes, and names without their suffix or prefix, are slips too.
-    for alias in (name + "API", "Physics" + name, name.removeprefix("Usd"), name.removeprefix("UsdGeom")):
-        if not guess and alias != name and (found := near_miss(alias, known, 0)):
-            guess = Guess(found.name, evident=False)
-    if not guess and looks_like_ours(name) and (similar := closest(name, known, 0.9)):
-        guess = Guess(similar, evident=False)
-    return guess
 
 
 def _replacement(prim: Prim, site: Site, entry: str) -> Change:

@@ -9,13 +9,13 @@ from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from newton_lsp.base.findings import Finding, Fix
 from newton_lsp.catalog.entries import Engine, Property
-from newton_lsp.findings import Finding, Fix
-from newton_lsp.rules.registry import rule
-from newton_lsp.rules.repairs import fix
+from newton_lsp.physics.declarations import is_physics, meanings
+from newton_lsp.rules.fixes import fix
+from newton_lsp.rules.registry import claimant, rule
 from newton_lsp.rules.reporting import error, hint, warning
 from newton_lsp.rules.schema.attribute_names import stranded
-from newton_lsp.rules.schema.meanings import claimant, is_physics, meanings
 from newton_lsp.syntax.address import Address, Part
 from newton_lsp.syntax.changes import Remove, Retype, SetValue, Value
 

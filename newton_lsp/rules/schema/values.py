@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from newton_lsp.base.findings import Finding, Fix, Site
 from newton_lsp.catalog.entries import Property, Range
+from newton_lsp.catalog.spelling import closest
 from newton_lsp.catalog.wording import describe_range
-from newton_lsp.findings import Finding, Fix, Site
-from newton_lsp.rules.registry import declare, rule
-from newton_lsp.rules.repairs import fix
-from newton_lsp.rules.reporting import closest, error, join, show, tidy, warning
-from newton_lsp.rules.schema.meanings import claimant, is_physics, meanings
+from newton_lsp.physics.declarations import is_physics, meanings
+from newton_lsp.rules.fixes import fix
+from newton_lsp.rules.registry import claimant, declare, rule
+from newton_lsp.rules.reporting import error, join, show, tidy, warning
 from newton_lsp.stage.numerics import np
 from newton_lsp.syntax.address import Address, Part
 from newton_lsp.syntax.changes import Remove, SetValue, Value

@@ -8,12 +8,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from newton_lsp.counting import count
-from newton_lsp.files import needs_other_resolver
-from newton_lsp.findings import Finding, Fix, Related, Site
+from newton_lsp.base.counting import count
+from newton_lsp.base.files import needs_other_resolver
+from newton_lsp.base.findings import Finding, Fix, Related, Site
+from newton_lsp.catalog.spelling import closest
+from newton_lsp.rules.fixes import fix
 from newton_lsp.rules.registry import STAGE, check, declare
-from newton_lsp.rules.repairs import fix
-from newton_lsp.rules.reporting import closest, error
+from newton_lsp.rules.reporting import error
 from newton_lsp.rules.stage.metadata import no_such_default
 from newton_lsp.stage.derived import Derived
 from newton_lsp.syntax.address import Address, Part

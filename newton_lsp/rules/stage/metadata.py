@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from newton_lsp.findings import Finding, Fix
+from newton_lsp.base.findings import Finding, Fix
+from newton_lsp.catalog.spelling import closest
+from newton_lsp.rules.fixes import fix
 from newton_lsp.rules.registry import STAGE, rule
-from newton_lsp.rules.repairs import fix
-from newton_lsp.rules.reporting import closest, error, info, show, warning
+from newton_lsp.rules.reporting import error, info, show, warning
 from newton_lsp.stage.engines import has_physics
 from newton_lsp.syntax.address import Address, Part
 from newton_lsp.syntax.changes import SetValue, Value

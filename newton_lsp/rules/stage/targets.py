@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from newton_lsp.findings import Finding, Site
+from newton_lsp.base.findings import Finding, Site
+from newton_lsp.catalog.spelling import closest
+from newton_lsp.physics.declarations import is_physics
+from newton_lsp.rules.fixes import fix
 from newton_lsp.rules.registry import rule
-from newton_lsp.rules.repairs import fix
-from newton_lsp.rules.reporting import closest, warning
-from newton_lsp.rules.schema.meanings import is_physics
+from newton_lsp.rules.reporting import warning
 from newton_lsp.syntax.changes import Remove, SetValue
 
 if TYPE_CHECKING:

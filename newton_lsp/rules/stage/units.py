@@ -6,11 +6,11 @@ import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from newton_lsp.findings import Finding, Related
-from newton_lsp.rules.physics.geometry import scale_of
+from newton_lsp.base.findings import Finding, Related
+from newton_lsp.physics.geometry import scale_of
+from newton_lsp.physics.mechanism import BODY
 from newton_lsp.rules.registry import STAGE, rule
 from newton_lsp.rules.reporting import show, tidy, warning
-from newton_lsp.stage.mechanism import BODY
 
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim

@@ -6,9 +6,9 @@ import pytest
 
 from newton_lsp.ide.navigation.mentions import name_span
 from newton_lsp.ide.navigation.references import highlights, references
-from newton_lsp.ide.navigation.rename import Refusal, rename
+from newton_lsp.ide.navigation.rename import CannotRename, rename
 from newton_lsp.syntax.text import apply_edits
-from newton_lsp.syntax.tree import Kind
+from newton_lsp.syntax.tree import NodeKind
 from tests.harness import project
 from tests.ide.navigation.assets import ROBOT, Asset, asset, flattened, marked, unfolded
 from tests.paths import CORPUS, needs_corpus
@@ -20,7 +20,7 @@ WHEEL = 'def "Wheel" {\n    def "tyre" {}\n    rel own = </Wheel/tyre>\n}\n'
 def check_rename(opened, offset, roots):
     """The new texts, which must compose as the old ones do up to the name. The files are then put back."""
     edits = opened.ask(rename, NEW, offset=offset)
-    if isinstance(edits, Refusal):
+    if isinstance(edits, CannotRename):
         return edits
     assert any(edit.start <= offset <= edit.end for edit in edits[opened.snapshot.path][1])
     (old,) = {document.text.slice(*edit[:2]) for document, each in edits.values() for edit in each}
@@ -42,7 +42,7 @@ def expect_rename(files, **settings):
     files = {name: unfolded(source) for name, source in files.items()}
     with asset({name: source.replace("~", "") for name, source in files.items()}, **settings) as opened:
         texts = check_rename(opened, opened.offset, [name for name in files if name.endswith(".usda")])
-    assert not isinstance(texts, Refusal), texts.reason
+    assert not isinstance(texts, CannotRename), texts.reason
     for name, source in files.items():
         wanted = [line.strip() for line in re.sub(r"~\w+", NEW, source.replace("$0", "")).splitlines() if NEW in line]
         lines = [line.strip() for line in texts.get(name, "").splitlines() if NEW in line]
@@ -247,7 +247,7 @@ def test_refusals(files, reason):
 
 
 def prim_offsets(document):
-    return [name_span(document, prim.part(Kind.NAME)).start for prim in document.root.walk({Kind.PRIM})]
+    return [name_span(document, prim.part(NodeKind.NAME)).start for prim in document.root.walk({NodeKind.PRIM})]
 
 
 @pytest.mark.parametrize("name", [name for name in ROBOT if name.endswith(".usda")])
@@ -294,7 +294,7 @@ def test_random_assets_compose_as_before(seed):
         offsets = prim_offsets(opened.snapshot.document)
         for offset in rng.sample(offsets, min(len(offsets), 3)):
             texts = check_rename(opened, offset, names)
-            assert not isinstance(texts, Refusal), texts
+            assert not isinstance(texts, CannotRename), texts
 
 
 @needs_corpus

@@ -5,7 +5,7 @@ from newton_lsp.ide.navigation.definition import definition
 from newton_lsp.ide.navigation.links import links
 from newton_lsp.ide.navigation.ranges import folds, selections
 from newton_lsp.ide.navigation.references import highlights, references
-from newton_lsp.ide.navigation.rename import Refusal, rename
+from newton_lsp.ide.navigation.rename import CannotRename, rename
 from newton_lsp.ide.navigation.symbols import outline, search
 from newton_lsp.syntax.document import Document
 from tests.ide.navigation.assets import ROBOT, asset
@@ -175,6 +175,6 @@ def test_any_position_of_any_damaged_text():
                 found = opened.ask(definition, offset=offset)
                 assert found is None or (found.places and within(found.origin, whole))
                 edits = opened.ask(rename, "renamed", offset=offset)
-                if not isinstance(edits, Refusal):
+                if not isinstance(edits, CannotRename):
                     spans = {(path, edit[:2]) for path, (_, each) in edits.items() for edit in each}
                     assert spans == {(each.layer, each.span) for each in opened.ask(references, offset=offset)}

@@ -1,7 +1,7 @@
 import pytest
 
 from newton_lsp.catalog.entries import Engine
-from newton_lsp.rules.schema.meanings import claimant
+from newton_lsp.rules.registry import claimant
 from tests.harness import catalog, expect, fixed
 from tests.rules.physx.robots import BODY
 

@@ -1,0 +1,1 @@
+"""What every layer needs: findings, settings and files."""

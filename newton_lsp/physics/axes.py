@@ -1,0 +1,21 @@
+"""The axes that a joint moves along and about, with their limits and drives."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from newton_lsp.stage.prim import Prim
+
+DRIVE = "PhysicsDriveAPI"
+LIMIT = "PhysicsLimitAPI"
+LIMITS = ("physics:lowerLimit", "physics:upperLimit")
+ONE_AXIS = {"PhysicsRevoluteJoint": "angular", "PhysicsPrismaticJoint": "linear"}
+
+
+def is_locked(joint: Prim, axis: str) -> bool:
+    """Whether an axis of a generic joint has a lower limit above its upper one."""
+    if not joint.has(f"{LIMIT}:{axis}"):
+        return False
+    low, high = (joint.number(f"limit:{axis}:physics:{bound}") for bound in ("low", "high"))
+    return low is not None and high is not None and low > high

@@ -1,0 +1,1 @@
+"""Cables, cloth and soft bodies as Newton reads them."""

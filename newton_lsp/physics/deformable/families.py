@@ -1,0 +1,119 @@
+"""The kinds of deformable, and which prims Newton takes for their bodies and simulation geometry."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from newton_lsp.catalog.entries import Engine
+from newton_lsp.physics.mechanism import BODY as RIGID_BODY
+from newton_lsp.physics.mechanism import COLLIDER, ROOT
+
+if TYPE_CHECKING:
+    from newton_lsp.stage.prim import Prim
+
+
+@dataclass(frozen=True, slots=True)
+class Family:
+    noun: str
+    type: str
+    api: str
+    material_api: str
+
+
+CABLE = Family("cable", "BasisCurves", "PhysicsCurvesDeformableSimAPI", "PhysicsCurvesDeformableMaterialAPI")
+CLOTH = Family("cloth", "Mesh", "PhysicsSurfaceDeformableSimAPI", "PhysicsSurfaceDeformableMaterialAPI")
+VOLUME = Family("soft body", "TetMesh", "PhysicsVolumeDeformableSimAPI", "PhysicsVolumeDeformableMaterialAPI")
+FAMILIES = (CABLE, CLOTH, VOLUME)
+SIM_APIS = tuple(family.api for family in FAMILIES)
+MATERIAL_APIS = tuple(family.material_api for family in FAMILIES)
+
+BODY = "PhysicsDeformableBodyAPI"
+PARTICLES = "NewtonPointsDeformableSimAPI"
+ENABLED, KINEMATIC = "physics:bodyEnabled", "physics:kinematicEnabled"
+
+
+def family_of(prim: Prim) -> Family | None:
+    """The family whose prim type and simulation API the prim has."""
+    return next((family for family in FAMILIES if prim.has(family.api) and prim.has(family.type)), None)
+
+
+def is_known(prim: Prim) -> bool:
+    """Whether nothing is missing from it or from the ancestors that could make it part of a body."""
+    return prim.complete and all(ancestor.complete for ancestor in prim.ancestors())
+
+
+def governing_body(prim: Prim) -> Prim | None:
+    """The body whose settings reach a simulation geometry: the prim itself or its parent."""
+    return next((each for each in (prim, prim.parent) if each and each.has(BODY)), None)
+
+
+def enclosing_body(prim: Prim) -> Prim | None:
+    """The deformable body at or above the prim, unless something rigid comes first."""
+    nearest = prim.nearest(BODY, RIGID_BODY, ROOT)
+    return nearest if nearest and nearest.has(BODY) else None
+
+
+def geometries(body: Prim) -> list[Prim]:
+    """The simulation geometry that a body governs. Newton takes the first."""
+    return [prim for prim in (body, *body.children) if prim.live and family_of(prim) and governing_body(prim) is body]
+
+
+def members(body: Prim) -> Iterator[Prim]:
+    """The body and the prims below it, without nested bodies of either kind."""
+    pending = [body]
+    while pending:
+        prim = pending.pop()
+        yield prim
+        pending.extend(child for child in prim.children[::-1] if not child.has(BODY, RIGID_BODY, ROOT))
+
+
+def simulated(prim: Prim) -> Family | None:
+    """The prim's family, if Newton goes on to read its geometry."""
+    family = family_of(prim)
+    if family is None or not is_known(prim):
+        return None
+    body = governing_body(prim)
+    if body and (body.has(RIGID_BODY) or geometries(body)[0] is not prim):
+        return None
+    return family if is_switched_on(body or prim) else None
+
+
+def is_switched_on(body: Prim) -> bool:
+    return body.flag(ENABLED) is not False and not body.flag(KINEMATIC)
+
+
+def is_bare_volume(prim: Prim) -> bool:
+    """Whether it is a TetMesh that Newton takes for a soft body although no API says so."""
+    return (
+        prim.has(VOLUME.type)
+        and not prim.has(*SIM_APIS)
+        and Engine.NEWTON in prim.scene.engines
+        and is_known(prim)
+        and enclosing_body(prim) is None
+        and not any(map(is_physx_deformable, (prim, *prim.ancestors())))
+    )
+
+
+def is_soft_body(prim: Prim) -> bool:
+    return simulated(prim) is VOLUME or (is_bare_volume(prim) and is_switched_on(prim))
+
+
+def is_physx_deformable(prim: Prim) -> bool:
+    return any(api.startswith(("OmniPhysics", "Physx")) and "Deformable" in api for api in prim.kind.applied)
+
+
+def is_collider(prim: Prim) -> bool:
+    return prim.live and prim.has(COLLIDER) and prim.flag("physics:collisionEnabled") is not False
+
+
+def collides(geometry: Prim) -> bool | None:
+    """Whether a collider is authored on it or elsewhere in its body. None if part of the body is unknown."""
+    if is_collider(geometry):
+        return True
+    body = governing_body(geometry)
+    others = [prim for prim in members(body) if prim.live] if body else []
+    if any(prim.has("PointBased") and is_collider(prim) for prim in others):
+        return True
+    return False if all(prim.complete for prim in others) else None

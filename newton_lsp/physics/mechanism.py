@@ -1,0 +1,152 @@
+"""Bodies, joints and articulations, worked out as the UsdPhysics parser does."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from newton_lsp.base.groups import Groups
+from newton_lsp.stage.derived import Table
+
+if TYPE_CHECKING:
+    from newton_lsp.stage.prim import Prim
+    from newton_lsp.stage.scene import Scene
+
+
+BODY = "PhysicsRigidBodyAPI"
+COLLIDER = "PhysicsCollisionAPI"
+JOINT = "PhysicsJoint"
+ROOT = "PhysicsArticulationRootAPI"
+ENDS = ("physics:body0", "physics:body1")
+_SWITCHES = ("physics:jointEnabled", "physics:excludeFromArticulation")
+
+
+@dataclass(frozen=True, slots=True)
+class Joint:
+    prim: Prim
+    body0: Prim | None
+    """The enabled rigid body at or above the target. None for the world, or for anything static."""
+    body1: Prim | None
+    enabled: bool
+    excluded: bool
+    certain: bool
+    """Whether both ends are known: no target is dead, half typed or incompletely composed."""
+    targets: tuple[tuple[str, ...], ...]
+    """The paths of each of `ENDS`. Engines read the first."""
+
+    @property
+    def bodies(self) -> list[Prim]:
+        return [body for body in (self.body0, self.body1) if body]
+
+
+@dataclass(frozen=True, slots=True)
+class Mechanism:
+    """Bodies held together by enabled joints that are not excluded from articulations. Both in traversal order."""
+
+    bodies: tuple[Prim, ...]
+    joints: tuple[Joint, ...]
+    roots: tuple[Prim, ...]
+    """The prims whose PhysicsArticulationRootAPI makes it an articulation. Normally one, or none."""
+    certain: bool
+    """Whether nothing unknown could add a root or a joint to it."""
+
+
+def body_of(prim: Prim) -> Prim | None:
+    """The rigid body that a prim moves with. A disabled body is passed over, like a prim without the API."""
+    body = prim.nearest(BODY)
+    while body and not is_enabled(body):
+        body = body.parent.nearest(BODY) if body.parent else None
+    return body
+
+
+def is_enabled(body: Prim) -> bool:
+    return body.flag("physics:rigidBodyEnabled") is not False
+
+
+def is_dynamic(body: Prim) -> bool:
+    return is_enabled(body) and not body.flag("physics:kinematicEnabled")
+
+
+def articulation_of(prim: Prim) -> Prim | None:
+    """The root of the articulation that a body or joint belongs to."""
+    mechanism = mechanisms.at(prim)
+    return mechanism.roots[0] if mechanism and mechanism.roots else None
+
+
+@Table
+def joints(scene: Scene) -> dict[Prim, Joint]:
+    return {prim: _joint(prim) for prim in scene.prims(JOINT)}
+
+
+@Table
+def mechanisms(scene: Scene) -> dict[Prim, Mechanism]:
+    """The mechanism of every body, and of every joint that holds one together."""
+    every_joint = joints(scene)
+    links = {
+        prim: joint for prim, joint in every_joint.items() if joint.enabled and not joint.excluded and joint.bodies
+    }
+    doubted = {body for joint in every_joint.values() if not joint.certain for body in joint.bodies}
+    groups = _connected(scene, links)
+    roots = _roots_by_group(scene, groups)
+    table: dict[Prim, Mechanism] = {}
+    for index, members in enumerate(groups):
+        mechanism = Mechanism(
+            tuple(prim for prim in members if prim not in links),
+            tuple(links[prim] for prim in members if prim in links),
+            tuple(roots.get(index, ())),
+            doubted.isdisjoint(members) and all(map(_fully_known, members)),
+        )
+        table.update(dict.fromkeys(members, mechanism))
+    return table
+
+
+def _joint(prim: Prim) -> Joint:
+    certain = prim.complete and not (prim.damaged and prim.damaged.intersection(ENDS + _SWITCHES))
+    bodies: list[Prim | None] = []
+    targets = tuple(tuple(prim.targets(end)) for end in ENDS)
+    for paths in targets:
+        target = prim.scene.prim(paths[0]) if paths else None
+        certain = certain and (not paths or (target is not None and _fully_known(target)))
+        bodies.append(body_of(target) if target and target.live else None)
+    enabled, excluded = map(prim.flag, _SWITCHES)
+    return Joint(prim, bodies[0], bodies[1], enabled is not False, bool(excluded), certain, targets)
+
+
+def _fully_known(prim: Prim) -> bool:
+    return prim.complete and all(ancestor.complete for ancestor in prim.ancestors())
+
+
+def _connected(scene: Scene, links: dict[Prim, Joint]) -> list[list[Prim]]:
+    connected: Groups[Prim] = Groups()
+    for prim, joint in links.items():
+        for body in joint.bodies:
+            connected.join(prim, body)
+    groups: dict[Prim, list[Prim]] = {}
+    for prim in scene.prims(BODY, JOINT):
+        if prim in links or prim.has(BODY):
+            groups.setdefault(connected.find(prim), []).append(prim)
+    return list(groups.values())
+
+
+def _roots_by_group(scene: Scene, groups: list[list[Prim]]) -> dict[int, list[Prim]]:
+    """A root claims the mechanism of each body at or below it, but does not look below a link of one it already has."""
+    group_of = {prim: index for index, members in enumerate(groups) for prim in members}
+    roots: dict[int, list[Prim]] = {}
+    for root in scene.prims(ROOT):
+        claimed = set()
+        pending = [_search_start(root)]
+        while pending:
+            prim = pending.pop()
+            if prim in group_of and prim.has(BODY) and is_enabled(prim):
+                if group_of[prim] in claimed:
+                    continue
+                claimed.add(group_of[prim])
+                roots.setdefault(group_of[prim], []).append(root)
+            pending.extend(prim.children[::-1])
+    return roots
+
+
+def _search_start(root: Prim) -> Prim:
+    """A joint to the world stands for its body. One between two bodies leads nowhere."""
+    joint = joints(root.scene).get(root)
+    return joint.bodies[0] if joint and len(joint.bodies) == 1 else root

@@ -1,0 +1,88 @@
+"""How a rule describes a fix. Fixes change only the layer of their finding."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from newton_lsp.base.findings import Fix, Site
+from newton_lsp.rules.reporting import join
+from newton_lsp.syntax.address import Address, Part
+from newton_lsp.syntax.changes import ApplyApi, Change, Remove, Rename, SetValue, Value
+
+if TYPE_CHECKING:
+    from newton_lsp.stage.prim import Prim
+
+
+def fix(title: str, *changes: Change | None, safe: bool = False) -> Fix | None:
+    """A fix, or None if one of its changes cannot be made from the finding's layer."""
+    possible = tuple(filter(None, changes))
+    return Fix(title, possible, safe) if possible and len(possible) == len(changes) else None
+
+
+class Edit:
+    """Changes to a prim, made in the layer of `site`. Each is None where another layer would undo it."""
+
+    def __init__(self, prim: Prim, site: Site) -> None:
+        self._prim = prim
+        self._layer = site.layer
+        paths = [key.path for key in prim.specs if key.layer == site.layer]
+        at_site = site.owner
+        self._path = at_site if at_site in paths else next(iter(paths), None)
+
+    def set(self, name: str, value: Value, type: str | None = None) -> Change | None:
+        """Give a property a value. Its type comes from the catalog unless given."""
+        if self._path is None:
+            return None
+        declared = self._prim.kind.properties.get(name) or next(iter(self._prim.scene.catalog.declarations(name)), None)
+        path = self._path
+        if winner := self._prim.opinion(name):
+            if winner.owner.layer == self._layer:
+                path, type = winner.owner.path, winner.type
+            elif winner.has_value and self._stronger(self._prim.specs.index(winner.owner)):
+                return None
+        type = type or (declared.type if declared else None)
+        uniform = bool(declared and declared.uniform)
+        return SetValue(Address(f"{path}.{name}", Part.VALUE), value, type, uniform) if type else None
+
+    def remove(self, name: str) -> Change | None:
+        path = self._winning_path(name)
+        return Remove(Address(path)) if path else None
+
+    def rename(self, name: str, new_name: str) -> Change | None:
+        """The caller sees to it that `new_name` is free, or is renamed by the same fix."""
+        path = self._winning_path(name)
+        return Rename(path, new_name) if path else None
+
+    def apply(self, api: str) -> Change | None:
+        return ApplyApi(self._path, api) if self._path else None
+
+    def unapply(self, api: str) -> Change | None:
+        address = self._entry(api)
+        return Remove(address) if address else None
+
+    def replace_api(self, api: str, new_api: str) -> Change | None:
+        if new_api in self._prim.kind.applied:
+            return self.unapply(api)
+        address = self._entry(api)
+        return SetValue(address, new_api, "token") if address else None
+
+    def _winning_path(self, name: str) -> str | None:
+        winner = self._prim.opinion(name)
+        return winner.path if winner and winner.owner.layer == self._layer else None
+
+    def _entry(self, api: str) -> Address | None:
+        sites = (site for entry, site in self._prim.api_entries() if entry == api and site.layer == self._layer)
+        return next((site.address for site in sites), None)
+
+    def _stronger(self, index: int) -> bool:
+        return (self._layer, self._path) not in self._prim.specs[:index]
+
+
+def removal(prim: Prim, site: Site, apis: Sequence[str], safe: bool = False) -> Fix | None:
+    """Take APIs off a prim, with the attributes that only they declare."""
+    rest = prim.scene.catalog.kind(prim.type, tuple(api for api in prim.kind.applied if api not in apis))
+    names = [name for name in prim.opinions if name in prim.kind.properties and name not in rest.properties]
+    edit = Edit(prim, site)
+    attributes = f" with {'their' if len(apis) > 1 else 'its'} attributes" if names else ""
+    return fix(f"Remove {join(apis, 'and')}{attributes}", *map(edit.unapply, apis), *map(edit.remove, names), safe=safe)

@@ -1,0 +1,64 @@
+"""OpenUSD's reasons for refusing a layer, in plain words."""
+
+import re
+from typing import Any
+
+from newton_lsp.base.files import LFS_POINTER
+from newton_lsp.stage.protocol import ReadError
+
+_POSITION = re.compile(r":(\d+):(\d+): ")
+_SPEC = re.compile(r" in <([^<>]*)>\s*$")
+_GRAMMAR_RULE = re.compile(r"parse error matching (?:\S*::)?(\w+)\S*")
+_REWORDINGS = (
+    ("Tuple dimensions error for attribute of type", "a tuple has the wrong number of components for"),
+    ("Error parsing simple value: ", ""),
+    ("Error parsing shaped value: ", ""),
+    ("Error parsing tuple value: ", ""),
+)
+
+
+class UnreadableLayer(Exception):
+    def __init__(self, refusal: ReadError) -> None:
+        super().__init__(refusal.reason)
+        self.refusal = refusal
+
+
+def read_error_of(error: Any) -> ReadError:
+    """Read a `Tf.ErrorException` of the text parser."""
+    comments = [str(getattr(entry, "commentary", entry)).strip() for entry in error.args] or [str(error)]
+    text = next((comment for comment in comments if _POSITION.search(comment)), comments[0])
+    spec, position = _SPEC.search(text), _POSITION.search(text)
+    reason = _plain(text[position.end() if position else 0 : spec.start() if spec else None])
+    line, column = (int(position[1]), int(position[2])) if position else (None, None)
+    return ReadError(reason, line, column, spec[1] if spec else None)
+
+
+def explain_unreadable(path: str, refusal: ReadError | None) -> str:
+    """Why a file cannot serve as a layer, to follow its name."""
+    try:
+        with open(path, "rb") as file:
+            head = file.read(64)
+    except OSError as error:
+        return f"cannot be read ({error.strerror})" if not path.endswith("]") else "cannot be read from its package"
+    if head.startswith(LFS_POINTER):
+        return "is a Git LFS pointer, not the file itself; run `git lfs pull`"
+    if not head:
+        return "is empty"
+    if head.startswith(b"\xef\xbb\xbf"):
+        return "starts with a byte order mark, which OpenUSD refuses"
+    if refusal and refusal.line:
+        return f"has a syntax error on line {refusal.line}: {refusal.reason}"
+    if head.startswith(b"PXR-USDC"):
+        return "is a damaged binary layer"
+    return "is not a layer that OpenUSD can read" + (f" ({refusal.reason})" if refusal else "")
+
+
+def _plain(reason: str) -> str:
+    reason, _, near = reason.partition(" at '")
+    reason = _GRAMMAR_RULE.sub("unexpected text", reason)
+    reason = re.sub(r"Failed to parse value( \(.*\))?", "the value does not fit its type", reason)
+    for old, new in _REWORDINGS:
+        reason = reason.replace(old, new)
+    reason = " ".join(reason.split()).rstrip(".")
+    near = near.removesuffix("'").split("\n")[0].strip()[:30]
+    return reason[:1].lower() + reason[1:] + (f", near `{near}`" if near else "")

@@ -1,0 +1,1 @@
+"""Syntax errors: finding them, wording them, and keeping broken statements from OpenUSD."""

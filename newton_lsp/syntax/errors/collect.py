@@ -1,0 +1,181 @@
+"""What the trouble in a tree comes to: the problems to show, and the specs that lost something."""
+
+from collections.abc import Iterable, Iterator
+
+from newton_lsp.syntax.address import Span
+from newton_lsp.syntax.changes import Blanked, TextEdit
+from newton_lsp.syntax.edit.layout import indent_at, removal, starts_line
+from newton_lsp.syntax.errors.duplicates import declaration
+from newton_lsp.syntax.errors.findings import (
+    ENCODING,
+    SYNTAX,
+    WARNINGS,
+    WRITTEN_TWICE,
+    TextFinding,
+    TextFix,
+    error,
+    excerpt,
+    rewrite,
+)
+from newton_lsp.syntax.errors.unexpected import MERGE_CONFLICT
+from newton_lsp.syntax.nodes import Clash, NodeErrors
+from newton_lsp.syntax.text import Text
+from newton_lsp.syntax.tree import CONTAINERS, PROPERTIES, Cursor, NodeKind
+
+
+def troubled_nodes(top: Cursor, *, into_broken: bool = True) -> Iterator[tuple[Cursor, NodeErrors]]:
+    pending = [top]
+    while pending:
+        cursor = pending.pop()
+        if trouble := cursor.node.trouble:
+            yield cursor, trouble
+            if into_broken or not trouble.broken:
+                pending += map(cursor.child, reversed(trouble.inside))
+
+
+def collect_problems(root: Cursor, text: Text) -> list[TextFinding]:
+    problems: list[TextFinding] = []
+    unclosed, failed = None, False
+    for cursor, trouble in troubled_nodes(root):
+        if not (failed and _is_fallout(cursor, trouble)):
+            problems += (problem.shifted(cursor.start) for problem in trouble.problems)
+        failed = failed or any(
+            problem.code == SYNTAX and not _is_safely_repaired(problem) for problem in trouble.problems
+        )
+        problems += (_conflict(text, cursor.child(a), cursor.child(b), clash) for a, b, clash in trouble.conflicts)
+        unclosed = cursor if trouble.unclosed else unclosed
+    if unclosed and not _swallows_the_end(unclosed):
+        problems.append(_missing_brace(text, _blame(text, unclosed)))
+    problems.sort(key=lambda problem: problem.span)
+    if markers := [problem for problem in problems if problem.message == MERGE_CONFLICT]:
+        # With both sides in the text, any other problem may be an effect of the conflict.
+        return _merge_conflicts(text) or markers[:1]
+    return _with_stray_bytes(problems, root, text)
+
+
+def collect_blanked(root: Cursor, also: Iterable[Cursor]) -> Blanked:
+    lost = list(also)
+    for cursor, trouble in troubled_nodes(root):
+        if trouble.unclosed or trouble.broken or any(problem.code not in WARNINGS for problem in trouble.problems):
+            lost.append(cursor)
+    headers = {path for cursor in lost for path in _headers_hurt(cursor)}
+    properties = {cursor.path for cursor in lost if cursor.spec.kind in PROPERTIES and cursor.spec.name}
+    return Blanked(frozenset(headers), frozenset(properties))
+
+
+def _headers_hurt(cursor: Cursor) -> list[str]:
+    """The prims that may have lost a type, an API or a child with this statement."""
+    spec = cursor.spec
+    if spec.kind in PROPERTIES:
+        return []
+    if cursor.kind is NodeKind.BODY:  # A missing brace moves every later prim to another path.
+        return ["/"]
+    if cursor is spec and cursor.broken and spec.parent:
+        return [spec.path, spec.parent.path] if spec.name else [spec.parent.path]
+    in_header = cursor is spec or cursor.enclosing({NodeKind.METADATA}) is not None
+    return [spec.path] if in_header else []
+
+
+def _is_fallout(statement: Cursor, trouble: NodeErrors) -> bool:
+    """Whether a statement is probably only out of place because of an error before it."""
+    body = statement.parent
+    if not (body and trouble.broken) or any(p.code != SYNTAX or _is_safely_repaired(p) for p in trouble.problems):
+        return False
+    if body.kind is NodeKind.BODY and body.spec.kind is NodeKind.LAYER:
+        return statement.kind is not NodeKind.PRIM
+    return statement.kind is NodeKind.ERROR and statement.index > 0 and body.node.children[statement.index - 1].broken
+
+
+def _is_safely_repaired(problem: TextFinding) -> bool:
+    return any(repair.safe for repair in problem.repairs)
+
+
+def _conflict(text: Text, earlier: Cursor, later: Cursor, clash: Clash) -> TextFinding:
+    here, there = _label(later), _label(earlier)
+    name = f"the time {excerpt(text.slice(*here))}" if later.kind is NodeKind.PAIR else excerpt(later.name)
+    line = text.position(there.start)[0] + 1
+    code, repairs = SYNTAX if clash is Clash.REDECLARES else WRITTEN_TWICE, []
+    if later.kind in CONTAINERS:
+        what = later.kind.name.lower().replace("_", " ")
+        message = f'there is already a {what} "{name}" here, on line {line}; merge the two or rename one'
+    elif later.kind in PROPERTIES and declaration(earlier.node) != declaration(later.node):
+        message = f"{name} is `{declaration(later.node)}` here, but `{declaration(earlier.node)}` on line {line}"
+        repairs = [TextFix("Remove this statement", (removal(text, later),), safe=False)]
+    else:
+        if later.kind is NodeKind.PAIR and later.child(0).kind is not NodeKind.NUMBER:
+            name = excerpt(text.slice(*here))
+        message = f"{name} is written twice; this one replaces the one on line {line}"
+        says_more = earlier.part(NodeKind.METADATA) or set(earlier.keywords) - set(later.keywords)
+        edit = removal(text, earlier, "," if later.kind is NodeKind.PAIR else ";")
+        repairs = [TextFix("Remove the earlier one", (edit,), safe=not says_more)]
+    return TextFinding(code, here, message, tuple(repairs), there)
+
+
+def _label(statement: Cursor) -> Span:
+    return (statement.part(NodeKind.NAME) or statement.child(0)).span
+
+
+def _swallows_the_end(body: Cursor) -> bool:
+    """Whether the closing brace is merely inside a comment that was left open, or past a limit."""
+    last = body.child(-1) if body.node.children else None
+    return bool(last and last.node.broken and last.end == body.end and last.node.reach() > last.node.length)
+
+
+def _blame(text: Text, body: Cursor) -> Cursor:
+    """The body that really lacks its brace. It took its parent's, which shows in that brace's indentation."""
+    while body.node.children and (last := body.child(-1)).kind in CONTAINERS and (inner := last.part(NodeKind.BODY)):
+        brace = inner.end - 1
+        if not starts_line(text, brace) or len(indent_at(text, brace)) >= len(indent_at(text, last.start)):
+            break
+        body = inner
+    return body
+
+
+def _missing_brace(text: Text, body: Cursor) -> TextFinding:
+    owner = body.spec
+    indent = indent_at(text, owner.start)
+    outside = (child.start for child in body.children if child.kind in CONTAINERS and starts_line(text, child.start))
+    at = next((start for start in outside if len(indent_at(text, start)) <= len(indent)), None)
+    if at is None and body.node.unclosed:
+        at, lead = len(text), "" if starts_line(text, len(text)) else text.newline
+    else:
+        at, lead = body.end - 1 if at is None else at, ""
+    at -= 0 if lead else len(indent_at(text, at))
+    repair = rewrite(at, at, f"{lead}{indent}}}{text.newline}", "Add the closing `}`", safe=False)
+    return error(body.start, body.start + 1, f'missing closing `}}` for "{excerpt(owner.name)}"', repair)
+
+
+def _merge_conflicts(text: Text) -> list[TextFinding]:
+    def lines(marker: str) -> list[int]:
+        return [text.position(offset + 1)[0] for offset in text.find_all("\n" + marker * 7)]
+
+    def without(*ranges: tuple[int, int]) -> tuple[TextEdit, ...]:
+        return tuple(TextEdit(text.line_span(a).start, text.line_span(b + 1).start, "") for a, b in ranges)
+
+    problems, bases = [], lines("|")
+    openings = [0] * (text.slice(0, 7) == "<" * 7) + lines("<")
+    for first, middle, last in zip(openings, lines("="), lines(">"), strict=False):
+        if first < middle < last:
+            ours_end = next((line for line in bases if first < line < middle), middle)
+            ours = TextFix("Keep the first side", without((first, first), (ours_end, last)), safe=False)
+            theirs = TextFix("Keep the second side", without((first, middle), (last, last)), safe=False)
+            problems.append(error(*text.line_span(first), MERGE_CONFLICT, ours, theirs, code=ENCODING))
+    return problems
+
+
+def _with_stray_bytes(problems: list[TextFinding], root: Cursor, text: Text) -> list[TextFinding]:
+    """Add one problem for all bytes that are not UTF-8, in place of the errors they cause."""
+    header = root.part(NodeKind.HEADER)
+    strays = [at for at in text.stray_bytes() if not header or at >= header.end] if root.node.children else []
+    if not strays:
+        return problems
+    edits = tuple(TextEdit(at, at + 1, _as_latin(text.slice(at, at + 1))) for at in strays)
+    message = "this file is not UTF-8, which OpenUSD requires; it looks like Latin-1 or Windows-1252"
+    repair = TextFix("Convert from Windows-1252 to UTF-8", edits, safe=False)
+    lines = {text.position(at)[0] for at in strays}
+    others = [p for p in problems if p.code != SYNTAX or text.position(p.span.start)[0] not in lines]
+    return sorted([error(strays[0], strays[0] + 1, message, repair, code=ENCODING), *others], key=lambda p: p.span)
+
+
+def _as_latin(surrogate: str) -> str:
+    return bytes([ord(surrogate) & 0xFF]).decode("cp1252", "replace")

@@ -1,0 +1,55 @@
+"""What is wrong with a text, and how to put it right."""
+
+from dataclasses import dataclass
+
+from newton_lsp.syntax.address import Span
+from newton_lsp.syntax.changes import TextEdit
+
+SYNTAX = "USDA.001"
+UNKNOWN_TYPE = "USDA.002"
+VALUE_CHANGED = "USDA.003"
+WRITTEN_TWICE = "USDA.004"
+ENCODING = "USDA.005"
+LIMIT = "USDA.006"
+
+WARNINGS = frozenset({VALUE_CHANGED, WRITTEN_TWICE})
+"""The codes that leave their statement in the layer."""
+
+
+@dataclass(frozen=True, slots=True)
+class TextFix:
+    title: str
+    edits: tuple[TextEdit, ...]
+    safe: bool
+
+
+@dataclass(frozen=True, slots=True)
+class TextFinding:
+    code: str
+    span: Span
+    message: str
+    repairs: tuple[TextFix, ...] = ()
+    related: Span | None = None
+
+    def shifted(self, by: int) -> "TextFinding":
+        repairs = tuple(
+            TextFix(repair.title, tuple(TextEdit(a + by, b + by, new) for a, b, new in repair.edits), repair.safe)
+            for repair in self.repairs
+        )
+        related = self.related and Span(self.related.start + by, self.related.end + by)
+        return TextFinding(self.code, Span(self.span.start + by, self.span.end + by), self.message, repairs, related)
+
+
+def rewrite(start: int, end: int, new: str, title: str = "", *, safe: bool = True) -> TextFix:
+    """A repair of one edit."""
+    return TextFix(title or f"Write {excerpt(new)}", (TextEdit(start, end, new),), safe)
+
+
+def error(start: int, end: int, message: str, *repairs: TextFix, code: str = SYNTAX) -> TextFinding:
+    return TextFinding(code, Span(start, end), message, repairs)
+
+
+def excerpt(source: str) -> str:
+    """A piece of the user's text, short and printable enough for a message."""
+    shown = "".join(character if character.isprintable() else ascii(character)[1:-1] for character in source[:60])
+    return shown + "…" * (len(source) > 60)

@@ -1,0 +1,1 @@
+"""The parser reads USDA text into a tree, and never fails."""

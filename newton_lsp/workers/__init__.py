@@ -1,0 +1,1 @@
+"""The child processes that read users' files, their supervisor and their clients."""

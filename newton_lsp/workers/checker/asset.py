@@ -1,0 +1,145 @@
+"""One asset under check: the stage of its root layer, and one more for each variant that this leaves unselected."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from newton_lsp.base.findings import Finding, Severity, Site
+from newton_lsp.base.settings import Options
+from newton_lsp.catalog.load import load_catalog
+from newton_lsp.rules.tool import NOT_ALL_CHECKED
+from newton_lsp.stage.layers import LayerGraph, Layers, compose
+from newton_lsp.stage.protocol import SpecKey
+from newton_lsp.stage.scene import BlankedSpecs, Scene
+from newton_lsp.stage.sites import layer_arcs, prim_specs
+from newton_lsp.syntax.address import Address
+from newton_lsp.workers.checker.alternatives import Choice, choices, session_layer
+from newton_lsp.workers.checker.runner import Runner
+
+MAX_ALTERNATIVES = 200
+MAX_ALTERNATIVE_PRIMS = 500_000
+
+
+class Asset:
+    def __init__(
+        self, layers: Layers, root: str, options: Options, damage: BlankedSpecs, partial: bool, with_facts: bool
+    ) -> None:
+        self._layers = layers
+        self._root = root
+        self._options = options
+        self._damage = damage
+        self._partial = partial
+        self._with_facts = with_facts
+        self.graph: LayerGraph = layers.graph(root, options.search_paths)
+        self._runners: dict[tuple[Choice, ...], Runner] = {}
+        self._settled = False
+        self._left_out = 0
+        self._arcs: dict[str, dict[str, Site]] = {}
+        self._covered: dict[str, bool] = {}
+
+    @property
+    def main(self) -> Runner:
+        self._settle()
+        return self._runners[()]
+
+    def close(self) -> None:
+        for runner in self._runners.values():
+            runner.close()
+        self._runners = {}
+
+    def follow(self, properties: Mapping[SpecKey, set[str]], subtrees: Sequence[tuple[SpecKey, str | None]]) -> None:
+        """Take in an edit that is already made to the layers."""
+        if subtrees:
+            self._settled = False
+            self.graph = self._layers.graph(self._root, self._options.search_paths)
+            self._arcs.clear()
+            self._covered.clear()
+        for made, runner in list(self._runners.items()):
+            runner.scene.graph = self.graph
+            if not runner.follow(properties, subtrees):
+                self._runners.pop(made).close()
+                self._settled = False
+
+    def findings(self) -> Iterator[Finding]:
+        """Each mistake once, however many prims or variants repeat it."""
+        seen: set[tuple[str, Site, int]] = set()
+        main = self.main
+        for made, runner in self._runners.items():
+            for of_prim in runner.findings():
+                repeats: Counter[tuple[str, Site]] = Counter()
+                for finding in of_prim:
+                    repeats[finding.code, finding.site] += 1
+                    key = finding.code, finding.site, repeats[finding.code, finding.site]
+                    if key not in seen and (not made or spec_of(finding.site) not in main.scene.by_spec):
+                        seen.add(key)
+                        yield replace(finding, message=finding.message + _when(made)) if made else finding
+        if self._left_out:
+            message = f"{self._left_out} variants were not checked: the asset has more than can be composed at once"
+            yield Finding(NOT_ALL_CHECKED, Severity.INFO, Site(self.graph.root, Address("/")), message)
+
+    def shows(self, key: SpecKey) -> bool:
+        """Whether the spec is part of any of its stages."""
+        self._settle()
+        return any(key in runner.scene.by_spec for runner in self._runners.values())
+
+    def covers(self, layer: str) -> bool:
+        """Whether its stages show every spec of a layer."""
+        if layer not in self._covered:
+            specs = prim_specs(self.graph.layers[layer])
+            self._covered[layer] = all(self.shows(SpecKey(layer, str(spec.path))) for spec in specs)
+        return self._covered[layer]
+
+    def arcs_from(self, layer: str, shown: frozenset[str]) -> dict[str, Site]:
+        """Each layer that `layer` brings in, with the first arc that leads there other than through `shown`."""
+        links = self.graph.links
+        if layer not in self._arcs:
+            self._arcs[layer] = {}
+            for arc in layer_arcs(layer, self.graph.layers[layer]) if links[layer] else ():
+                if arc.asset in links[layer]:
+                    self._arcs[layer].setdefault(links[layer][arc.asset].layer, arc.site)
+        reached: dict[str, Site] = {}
+        pending = list(self._arcs[layer].items())
+        for name, site in pending:
+            if name != layer and name not in shown and name not in reached:
+                reached[name] = site
+                pending.extend((link.layer, site) for link in links.get(name, {}).values())
+        return reached
+
+    def _settle(self) -> None:
+        """Have a runner for the stage and for each alternative, keeping those that an edit left valid."""
+        if self._settled:
+            return
+        old, self._runners = self._runners, {}
+        tried: set[SpecKey] = set()
+        pending: list[tuple[Choice, ...]] = [()]
+        prims = self._left_out = 0
+        for made in pending:
+            if len(self._runners) > MAX_ALTERNATIVES or prims > MAX_ALTERNATIVE_PRIMS:
+                self._left_out += 1
+                continue
+            runner = self._runners[made] = old.pop(made) if made in old else self._start(made)
+            prims += len(runner.scene.prims()) if made else 0
+            pending.extend((*made, choice) for choice in choices(runner.scene, _scope(made), tried))
+        for runner in old.values():
+            runner.close()
+        self._settled = True
+
+    def _start(self, made: tuple[Choice, ...]) -> Runner:
+        stage = compose(self.graph, session_layer(made))
+        # No engine will see what is under an inactive prim, so only its values are judged.
+        partial = self._partial or any(not choice.variant_set for choice in made)
+        scene = Scene(stage, self.graph, load_catalog(), self._options, self._damage, partial)
+        return Runner(scene, _scope(made), self._with_facts and not made)
+
+
+def spec_of(site: Site) -> SpecKey:
+    return SpecKey(site.layer, site.owner)
+
+
+def _scope(made: tuple[Choice, ...]) -> str:
+    return made[-1].path if made else "/"
+
+
+def _when(made: tuple[Choice, ...]) -> str:
+    selections = ", ".join(f'{choice.variant_set} = "{choice.variant}"' for choice in made if choice.variant_set)
+    return f" (with variant {selections})" if selections else ""

@@ -1,0 +1,188 @@
+"""The stage worker's state, and the functions that the workspace calls in it."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from newton_lsp.base.files import needs_other_resolver
+from newton_lsp.base.findings import Finding, Severity, Site
+from newton_lsp.base.settings import Options
+from newton_lsp.catalog.catalog import Catalog
+from newton_lsp.catalog.load import load_catalog
+from newton_lsp.rules.registry import all_rules
+from newton_lsp.rules.usda import UNREADABLE
+from newton_lsp.stage.engines import has_physics
+from newton_lsp.stage.head_start import wait_for_schema_registry
+from newton_lsp.stage.layers import Layers
+from newton_lsp.stage.protocol import CheckRequest, CheckResult, ReadError, SpecKey
+from newton_lsp.stage.read_errors import UnreadableLayer
+from newton_lsp.stage.reading import parse_layer
+from newton_lsp.stage.scene import BlankedSpecs
+from newton_lsp.syntax.address import Address
+from newton_lsp.syntax.changes import Blanked, Patch
+from newton_lsp.workers.checker.asset import Asset, spec_of
+from newton_lsp.workers.checker.queries import skeleton
+
+
+class _Key(NamedTuple):
+    root: str
+    options: Options
+    partial: bool
+    with_facts: bool
+
+
+class Session:
+    def __init__(self) -> None:
+        self.layers = Layers()
+        self._damage = BlankedSpecs()
+        self._assets: dict[_Key, Asset] = {}
+        self._users: dict[str, set[_Key]] = {}
+
+    def load(self, path: str, text: str, blanked: Blanked) -> ReadError | None:
+        """Put a whole text in place of a file."""
+        self._close_assets_of({path})
+        self._record_damage(path, blanked)
+        try:
+            self.layers.set_text(path, text)
+        except UnreadableLayer as refused:
+            return refused.refusal
+        return None
+
+    def patch(self, path: str, patches: Sequence[Patch], blanked: Blanked) -> bool:
+        """Apply edits to a loaded text. False if Sdf refuses one, and the whole text must be loaded."""
+        try:
+            sources = [parse_layer(patch.text) for patch in patches]
+        except UnreadableLayer:
+            return False
+        # Composition follows a new arc at once, so it must not see one whose file has not been vetted.
+        named = {asset for source in sources for asset in source.GetCompositionAssetDependencies()}
+        named = {asset for asset in named if asset and not needs_other_resolver(asset)}
+        graphs = (asset.graph for asset in self._assets.values() if path in asset.graph.links)
+        if any(named - graph.links[path].keys() for graph in graphs):
+            self._close_assets_of({path})
+        properties, headers = self._record_damage(path, blanked)
+        subtrees: list[tuple[SpecKey, str | None]] = [(key, None) for key in headers]
+        for patch, source in zip(patches, sources, strict=True):
+            self.layers.patch(path, patch, source)
+            owner = SpecKey(path, patch.owner)
+            properties.setdefault(owner, set()).update(patch.properties)
+            subtrees += [(owner, child) for child in patch.children] + [(owner, None)] * patch.header
+        for asset in self._assets.values():
+            if path in asset.graph.layers:
+                asset.follow(properties, subtrees)
+        return True
+
+    def release(self, path: str) -> None:
+        """Forget a closed file: its text, and the assets that only it needed."""
+        if self.layers.is_buffer(path):
+            self._close_assets_of({path})
+            self.layers.drop(path)
+        self._record_damage(path, Blanked())
+        self._users.pop(path, None)
+        self._collect()
+
+    def check(self, request: CheckRequest) -> CheckResult:
+        self._close_assets_of(self.layers.refresh())
+        self._users[request.path] = set()
+        result = self._judge(request)
+        self._collect()
+        return result
+
+    def includes(self, path: str) -> list[str]:
+        """The layers that a binary layer names."""
+        graph = self.layers.graph(path, deep=False)
+        return [link.layer for link in graph.links.get(graph.root, {}).values()]
+
+    def skeleton(self, path: str, search_paths: Sequence[str]) -> str | None:
+        """A binary layer's specs, arcs and paths, as text."""
+        self._close_assets_of(self.layers.refresh())
+        return skeleton(self.layers, path, search_paths)
+
+    def _judge(self, request: CheckRequest) -> CheckResult:
+        path, partial = request.path, request.partial
+        layers: frozenset[str] = frozenset()
+        for root in request.roots:
+            asset = self._asset(request, root, partial)
+            layers |= asset.graph.names
+            if path in asset.graph.layers:
+                break
+            partial = partial or asset.graph.problem is not None
+        else:
+            site = Site(path, Address("/"))
+            unreadable = Finding(UNREADABLE, Severity.ERROR, site, f"this file {asset.graph.problem}")
+            return CheckResult(root, (unreadable,), layers=layers)
+        findings = [*asset.findings(), *self._leftovers(asset, request)]
+        arcs = asset.arcs_from(path, request.shown)
+        scene = asset.main.scene
+        return CheckResult(
+            root,
+            tuple(finding for finding in findings if finding.site.layer == path or finding.site.layer in arcs),
+            arcs,
+            layers,
+            scene.engines,
+            has_physics(scene),
+            scene.meters_per_unit,
+            scene.kilograms_per_unit,
+            asset.main.revision,
+            asset.main.facts_since(request.known),
+        )
+
+    def _leftovers(self, asset: Asset, request: CheckRequest) -> Iterator[Finding]:
+        """Findings on the values of those specs of the layer that its includer does not use."""
+        if asset.graph.root != request.path and not asset.covers(request.path):
+            for finding in self._asset(request, request.roots[-1], partial=True).findings():
+                key = spec_of(finding.site)
+                if key.path != "/" and not asset.shows(key):
+                    yield finding
+
+    def _asset(self, request: CheckRequest, root: str, partial: bool) -> Asset:
+        key = _Key(root, request.options, partial, request.with_facts)
+        self._users[request.path].add(key)
+        if key not in self._assets:
+            self._assets[key] = Asset(self.layers, root, request.options, self._damage, partial, request.with_facts)
+        return self._assets[key]
+
+    def _close_assets_of(self, paths: set[str]) -> None:
+        for key in [key for key, asset in self._assets.items() if paths and paths & asset.graph.names]:
+            self._assets.pop(key).close()
+
+    def _collect(self) -> None:
+        for key in self._assets.keys() - set().union(*self._users.values()):
+            self._assets.pop(key).close()
+        self.layers.keep_only({name for asset in self._assets.values() for name in asset.graph.identifiers})
+
+    def _record_damage(self, path: str, blanked: Blanked) -> tuple[dict[SpecKey, set[str]], set[SpecKey]]:
+        """Note what is blanked in a buffer now. Returns the properties and headers whose state that changes."""
+        damage = self._damage
+        headers = {key for key in damage.headers if key.layer == path} ^ {SpecKey(path, p) for p in blanked.headers}
+        damage.headers ^= headers
+        old = {key: damage.properties.pop(key) for key in list(damage.properties) if key.layer == path}
+        names: dict[str, set[str]] = {}
+        for owner, _, name in (prop.rpartition(".") for prop in blanked.properties):
+            names.setdefault(owner, set()).add(name)
+        new = {SpecKey(path, owner): frozenset(lost) for owner, lost in names.items()}
+        damage.properties.update(new)
+        changes = {key: set(old.get(key, ())) ^ set(new.get(key, ())) for key in old.keys() | new.keys()}
+        return {key: names for key, names in changes.items() if names}, headers
+
+
+@cache
+def _session() -> Session:
+    warm_up()  # Now, while a file may still be being read on another thread.
+    return Session()
+
+
+def warm_up() -> None:
+    all_rules()
+    wait_for_schema_registry()
+    load_catalog()
+
+
+def catalog() -> Catalog:
+    warm_up()
+    return load_catalog()
+
+
+def call(method: str, *arguments: object) -> object:
+    """Call a method of this process's session."""
+    return getattr(_session(), method)(*arguments)

@@ -4,7 +4,7 @@ import pytest
 
 from tests.harness import findings, fixed, layer
 from tests.rules.newton.engine import build
-from tests.rules.physics.usda import body, joint, placed, prim, robot
+from tests.usda import body, joint, placed, prim, robot
 
 KINEMATIC, DISABLED = "bool physics:kinematicEnabled = true", "bool physics:rigidBodyEnabled = false"
 EXCLUDED = "uniform bool physics:excludeFromArticulation = true"

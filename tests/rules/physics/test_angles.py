@@ -1,7 +1,7 @@
 import pytest
 
 from tests.harness import expect, findings, fixed
-from tests.rules.physics.usda import body, joint, placed
+from tests.usda import body, joint, placed
 
 SELECT = "PHYSICS.UNIT"
 

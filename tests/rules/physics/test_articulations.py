@@ -1,7 +1,7 @@
 import pytest
 
 from tests.harness import expect
-from tests.rules.physics.usda import body, joint, prim, robot
+from tests.usda import body, joint, prim, robot
 
 LINKS = body("a") + body("b") + body("c")
 A, B, C = "/r/a", "/r/b", "/r/c"

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.harness import expect, findings, fixed
-from tests.rules.physics.usda import body, placed, prim
+from tests.usda import body, placed, prim
 
 POINTS = "(0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1)"
 INDICES = "0, 2, 1, 0, 1, 3, 0, 3, 2, 1, 2, 3"

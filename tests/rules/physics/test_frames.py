@@ -4,7 +4,7 @@ import pytest
 from pxr import Gf, Sdf, Usd, UsdGeom, UsdPhysics
 
 from tests.harness import findings, layer, project
-from tests.rules.physics.usda import body, joint, placed, prim, robot
+from tests.usda import body, joint, placed, prim, robot
 
 ABOUT_X = (0.7071068, 0.7071068, 0, 0)
 ABOUT_Z = (0.7071068, 0, 0, 0.7071068)

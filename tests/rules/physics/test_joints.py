@@ -1,7 +1,7 @@
 import pytest
 
 from tests.harness import expect, findings, fixed, layer, project
-from tests.rules.physics.usda import body, joint, prim
+from tests.usda import body, joint, prim
 
 PAIR = body("base") + body("arm")
 DRIVE = "float drive:{}:physics:stiffness = 10"

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.harness import expect, findings, fixed
-from tests.rules.physics.usda import body, joint, prim
+from tests.usda import body, joint, prim
 
 MASS = "float physics:mass = 2"
 DENSITY = "float physics:density = 300"

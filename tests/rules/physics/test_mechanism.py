@@ -12,7 +12,7 @@ from newton_lsp.stage.layers import Layers, compose
 from newton_lsp.stage.scene import BlankedSpecs, Scene
 from tests.harness import layer
 from tests.paths import CORPUS, needs_corpus
-from tests.rules.physics.usda import joint, prim
+from tests.usda import joint, prim
 
 
 def scene_of(path):

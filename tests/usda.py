@@ -1,8 +1,12 @@
-"""One-line prims, for tests in which the arrangement matters more than the text."""
+"""Builders of USDA text, for tests about how many prims are arranged. Elsewhere, write the USDA out."""
 
 
 def prim(type, name, *statements, apis="", expect=None):
-    """`apis` are separated by spaces. One without "API" in it is short for Physics...API."""
+    """Return a `def` that holds the statements, which may be other prims.
+
+    `apis` are separated by spaces, and one without "API" in it is short for Physics...API.
+    `expect` names the findings that `tests.harness.expect` must see on the prim's first line.
+    """
     names = ", ".join(f'"{api}"' if "API" in api else f'"Physics{api}API"' for api in apis.split())
     metadata = f"(prepend apiSchemas = [{names}]) " if apis else ""
     body = "".join(f"\n    {line}" for statement in statements for line in statement.splitlines())
@@ -10,23 +14,28 @@ def prim(type, name, *statements, apis="", expect=None):
 
 
 def mark(expect):
+    """Return the comment that marks a line's expected findings."""
     return f"  # expect: {expect}" if expect else ""
 
 
 def body(name, *statements, apis="", expect=None):
+    """Return a cube that is a rigid body and its own collider."""
     return prim("Cube", name, *statements, apis=f"RigidBody Collision {apis}", expect=expect)
 
 
 def joint(name, body0, body1, *statements, type="Revolute", **more):
+    """Return a joint between two prim paths. An empty path leaves that end on the world."""
     ends = [f"rel physics:body{end} = <{path}>" for end, path in enumerate((body0, body1)) if path]
     return prim(f"Physics{type}Joint", name, *ends, *statements, **more)
 
 
 def robot(*children, name="r"):
+    """Return an articulation root that holds the children."""
     return prim("Xform", name, *children, apis="ArticulationRoot")
 
 
 def placed(translate=None, orient=None, scale=None):
+    """Return the given transform ops, with their xformOpOrder."""
     given = {"double3 xformOp:translate": translate, "quatf xformOp:orient": orient, "float3 xformOp:scale": scale}
     ops = {declaration: value for declaration, value in given.items() if value}
     order = ", ".join(f'"{declaration.split()[1]}"' for declaration in ops)

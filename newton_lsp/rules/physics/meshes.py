@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Related
+from newton_lsp.physics.arrays import POINTS, non_finite_points
 from newton_lsp.physics.mechanism import COLLIDER
+from newton_lsp.physics.meshes import COUNTS, INDICES, PolygonMesh, read_mesh
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error, join, show, warning
@@ -16,9 +18,6 @@ from newton_lsp.stage.numerics import Array, np
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim
 
-POINTS = "points"
-COUNTS = "faceVertexCounts"
-INDICES = "faceVertexIndices"
 _WIDTHS = {POINTS: 3, COUNTS: None, INDICES: None}
 # Above this, a fix would carry more numbers than anyone reviews.
 _MAX_FIXED_FACES = 1000
@@ -55,24 +54,22 @@ def invalid_mesh(prim: Prim) -> Iterator[Finding]:
     """
     if not prim.has(COLLIDER) or prim.has("PhysicsSurfaceDeformableSimAPI"):
         return
+    # An array that is authored but cannot be read has the wrong type, or only time samples.
     arrays = {name: prim.array(name, width) for name, width in _WIDTHS.items()}
-    # What is authored but cannot be read has the wrong type, or only time samples.
     empty = [name for name, array in arrays.items() if (not prim.authored(name) if array is None else not len(array))]
-    points, counts, indices = arrays.values()
     if empty:
         message = f"this collision mesh has no {join(empty)}, so nothing collides and Newton may refuse the asset"
         # A mesh with nothing at all may be a placeholder that a program or another layer fills in.
         report = warning if len(empty) == len(arrays) else error
         yield report(prim.site(COLLIDER), f"{message}; give it a shape, or remove {COLLIDER}")
-    elif points is not None and counts is not None and indices is not None:
-        yield from _bad_points(prim, points)
-        yield from _bad_counts(prim, counts, len(indices))
-        yield from _bad_indices(prim, indices, len(points))
+    elif (mesh := read_mesh(prim)) and not mesh.empty_arrays:
+        yield from _bad_points(prim, mesh.points)
+        yield from _bad_counts(prim, mesh)
+        yield from _bad_indices(prim, mesh)
 
 
 def _bad_points(prim: Prim, points: Array) -> Iterator[Finding]:
-    if not np.isfinite(points).all():
-        bad = np.flatnonzero(~np.isfinite(points).all(axis=1))
+    if len(bad := np.flatnonzero(non_finite_points(points))):
         yield error(
             prim.value_site(POINTS),
             f"{POINTS}[{bad[0]}] is {show(tuple(points[bad[0]].tolist()))}{_others(len(bad))}; the points of a "
@@ -80,12 +77,12 @@ def _bad_points(prim: Prim, points: Array) -> Iterator[Finding]:
         )
 
 
-def _bad_counts(prim: Prim, counts: Array, corners: int) -> Iterator[Finding]:
-    if counts.min() < 0:
-        bad = np.flatnonzero(counts < 0)
+def _bad_counts(prim: Prim, mesh: PolygonMesh) -> Iterator[Finding]:
+    counts, total, corners = mesh.counts, mesh.corner_count, len(mesh.indices)
+    if len(bad := np.flatnonzero(mesh.short_faces(0))):
         message = f"{COUNTS}[{bad[0]}] is {counts[bad[0]]}{_others(len(bad))}; a face needs at least 3 vertices"
         yield error(prim.value_site(COUNTS), message + ", and the faces after it cannot be read")
-    elif (total := counts.sum(dtype=np.int64)) != corners:
+    elif total != corners:
         site = prim.value_site(COUNTS)
         sides, faces = int(counts[0]), corners // max(int(counts[0]), 1)
         regular = bool((counts == sides).all()) and sides * faces == corners and faces <= _MAX_FIXED_FACES
@@ -98,12 +95,11 @@ def _bad_counts(prim: Prim, counts: Array, corners: int) -> Iterator[Finding]:
         )
 
 
-def _bad_indices(prim: Prim, indices: Array, size: int) -> Iterator[Finding]:
-    low, high = indices.min(), indices.max()
-    if low >= 0 and high < size:
+def _bad_indices(prim: Prim, mesh: PolygonMesh) -> Iterator[Finding]:
+    if not len(bad := np.flatnonzero(mesh.stray_indices)):
         return
-    site, bad = prim.value_site(INDICES), np.flatnonzero((indices < 0) | (indices >= size))
-    from_one = low == 1 and high == size
+    site, indices, size = prim.value_site(INDICES), mesh.indices, len(mesh.points)
+    from_one = indices.min() == 1 and indices.max() == size
     fixable = from_one and len(indices) <= 3 * _MAX_FIXED_FACES
     yield error(
         site,

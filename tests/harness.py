@@ -74,7 +74,7 @@ class Project:
         self.folder = folder
         self.workspace = _workspace()
         self.workspace.configuration = Configuration(settings, folder=str(folder))
-        assert not self.workspace.configuration.problems
+        assert not self.workspace.configuration.errors
 
     def write(self, name, content):
         path = self.folder / name

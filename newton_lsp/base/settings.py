@@ -1,40 +1,61 @@
-"""The settings, as plain data."""
+"""The settings, as plain data.
+
+To add one, add a field to `Settings`, or to `Options` if rules read it. Its key is its name with hyphens, and its
+annotation says which values are valid.
+"""
 
 from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Annotated, Literal, get_args, get_origin
 
 from newton_lsp.base.findings import Severity
 
-CHOICES = {
-    "target": ("auto", "newton", "physx", "both"),
-    "physx-version": ("0.6", "0.7"),
-    "profile": ("default", "simready"),
-    "model.run": ("save", "manual", "never"),
-}
+
+class WrittenAs(Enum):
+    """Marks a setting whose value is not kept as the user wrote it."""
+
+    RULES = auto()
+    """A list of codes, families or rule names, which is expanded to codes."""
+    PATHS = auto()
+    """A list of paths, which are made absolute."""
+    FILES = auto()
+    """The same, where each must be a file."""
+    SEVERITIES = auto()
+    """A table from codes, families or rule names to severities."""
 
 
 @dataclass(frozen=True, slots=True)
 class Options:
     """The settings that change what the rules find."""
 
-    target: str = "auto"
-    physx_version: str = "0.6"
-    profile: str = "default"
-    search_paths: tuple[str, ...] = ()
+    target: Literal["auto", "newton", "physx", "both"] = "auto"
+    physx_version: Literal["0.6", "0.7"] = "0.6"
+    profile: Literal["default", "simready"] = "default"
+    search_paths: Annotated[tuple[str, ...], WrittenAs.PATHS] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class Settings:
-    """Everything that applies to one file. Paths are absolute, and rule selectors are expanded to codes."""
+    """All the settings that apply to one file. They serve as a key in caches, so each value must be hashable."""
 
     options: Options = field(default_factory=Options)
-    select: frozenset[str] | None = None
-    ignore: frozenset[str] = frozenset()
-    severity: tuple[tuple[str, Severity], ...] = ()
+    select: Annotated[frozenset[str] | None, WrittenAs.RULES] = None
+    ignore: Annotated[frozenset[str], WrittenAs.RULES] = frozenset()
+    severity: Annotated[tuple[tuple[str, Severity], ...], WrittenAs.SEVERITIES] = ()
     exclude: tuple[str, ...] = ()
-    roots: tuple[str, ...] = ()
-    model_run: str = "save"
+    roots: Annotated[tuple[str, ...], WrittenAs.FILES] = ()
+    model_run: Literal["save", "manual", "never"] = "save"
     folder: str = ""
     """The folder that `exclude` patterns start from."""
 
     def reports(self, code: str) -> bool:
         return code not in self.ignore and (self.select is None or code in self.select)
+
+
+# A field such as `model_run` is written in a table, as `model.run`.
+SETTING_TYPES = {
+    name.replace("_run", ".run").replace("_", "-"): annotation
+    for name, annotation in (Options.__annotations__ | Settings.__annotations__).items()
+    if name not in ("options", "folder")
+}
+CHOICES = {key: get_args(annotation) for key, annotation in SETTING_TYPES.items() if get_origin(annotation) is Literal}

@@ -133,8 +133,8 @@ def _inputs(arguments: argparse.Namespace, configuration: Configuration) -> tupl
     for name in found:
         if not configuration.excludes(location_of(name)):
             names.setdefault(real_path(name), _tidy(name))
-    if configuration.problems:
-        raise CannotRun(*configuration.problems)
+    if configuration.errors:
+        raise CannotRun(*configuration.errors)
     return list(names.values()), stdin
 
 

@@ -53,7 +53,7 @@ def run(arguments: argparse.Namespace) -> int:
     modeler, configuration = Modeler(), Configuration()
     # A `select` that was written for `check` must not hide why there is no model.
     settings = replace(configuration.settings_for(location_of(arguments.file)), select=None)
-    if obstacles := configuration.problems or _obstacles(arguments.file, modeler):
+    if obstacles := configuration.errors or _obstacles(arguments.file, modeler):
         complain(*obstacles)
         return 2
     try:

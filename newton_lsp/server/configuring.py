@@ -24,7 +24,7 @@ class Configurer:
         self._publisher = publisher
         self._overrides: Mapping[str, Any] = {}
         self._told: set[str] = set()
-        publisher.listeners.append(lambda _: self._tell_problems())
+        publisher.listeners.append(lambda _: self._tell_errors())
 
     def override(self, settings: Any) -> None:
         """Take the editor's settings, with or without the server's name around them, in kebab or camel case."""
@@ -38,10 +38,10 @@ class Configurer:
     def reload(self) -> None:
         """Read the settings files again, and check every open file against the disk."""
         server = self._server
-        self._told &= set(server.files.configuration.problems)
+        self._told &= set(server.files.configuration.errors)
         server.files.configuration = Configuration(self._overrides, "Editor settings", next(iter(server.folders), "."))
         server.files.files_changed()
-        self._tell_problems()
+        self._tell_errors()
         self._reread_encodings()
         self._publisher.refresh(server.files.buffers)
 
@@ -53,11 +53,11 @@ class Configurer:
                 if server.files.buffers.get(buffer.path) is buffer:
                     server.files.put(server.documents[uri], [])
 
-    def _tell_problems(self) -> None:
-        for problem in self._server.files.configuration.problems:
-            if problem not in self._told:
-                self._told.add(problem)
-                self._server.tell(f"{problem} (the default is used)", types.MessageType.Warning)
+    def _tell_errors(self) -> None:
+        for error in self._server.files.configuration.errors:
+            if error not in self._told:
+                self._told.add(error)
+                self._server.tell(f"{error} (the default is used)", types.MessageType.Warning)
 
 
 def _matters(server: Server, path: str) -> bool:

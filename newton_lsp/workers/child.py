@@ -1,5 +1,6 @@
 """The child side of a worker process: runs functions by name and sends back plain data."""
 
+import contextlib
 import gc
 import importlib
 import os
@@ -8,7 +9,6 @@ import select
 import signal
 import sys
 import threading
-import time
 import traceback
 from typing import Any, BinaryIO
 
@@ -44,17 +44,14 @@ def _die_with(parent: int) -> None:
         if os.getppid() != parent:
             os._exit(1)
     else:
-        threading.Thread(target=_watch, args=(parent,), daemon=True).start()
+        threading.Thread(target=_exit_after, args=(parent,), daemon=True).start()
 
 
-def _watch(parent: int) -> None:
-    if sys.platform == "win32":
-        import _winapi
+def _exit_after(parent: int) -> None:
+    import psutil
 
-        _winapi.WaitForSingleObject(_winapi.OpenProcess(_winapi.SYNCHRONIZE, False, parent), _winapi.INFINITE)
-    else:
-        while os.getppid() == parent:
-            time.sleep(0.5)
+    with contextlib.suppress(psutil.NoSuchProcess):
+        psutil.Process(parent).wait()
     os._exit(1)
 
 
@@ -64,7 +61,7 @@ def _resolve(name: str) -> Any:
 
 
 def _is_waiting(requests: BinaryIO) -> bool:
-    """Whether a request has come, which then does as much of the warming up as it needs."""
+    """Return whether a request has arrived. The warm-up then stops, since a request loads what it needs."""
     return sys.platform != "win32" and bool(select.select([requests], [], [], 0)[0])
 
 

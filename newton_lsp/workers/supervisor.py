@@ -15,6 +15,8 @@ from typing import Any, NamedTuple
 
 DEADLINE = 60.0
 _POLL = 0.05
+_UNMEASURED_SECONDS = 1.0
+"""A worker's memory is measured only from this age on, so that a quick check never imports psutil."""
 _BOOT = "import sys; sys.path.append({home!r}); from newton_lsp.workers.child import main; main()"
 
 
@@ -49,26 +51,20 @@ class _Call(NamedTuple):
     cancel: threading.Event | None
 
 
-def default_memory_cap() -> int:
-    """Half of the machine's memory, in bytes."""
-    if sys.platform == "win32":
-        return sys.maxsize
-    return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // 2
-
-
 class Worker:
     """A process that starts on first need. Calls take turns; any thread may make one."""
 
     def __init__(self, *warm_up: str, memory_cap: int | None = None) -> None:
+        """`warm_up` names functions to run at the start. `memory_cap` is in bytes; by default, half the machine's."""
         self._warm_up = warm_up
-        self._memory_cap = memory_cap or default_memory_cap()
+        self._memory_cap = memory_cap
         self._turn = threading.RLock()
         self._child: _Child | None = None
         self._closed = False
 
     @property
     def pid(self) -> int | None:
-        """The running process. State that calls left in a worker lasts as long as this stays the same."""
+        """Return the id of the running process. What calls leave in a worker lasts while this stays the same."""
         child = self._child
         return child.process.pid if child and child.process.poll() is None else None
 
@@ -137,11 +133,12 @@ class _Child:
     The guard also starts the process, because Linux signals a child when the thread that started it ends.
     """
 
-    def __init__(self, warm_up: tuple[str, ...], memory_cap: int) -> None:
+    def __init__(self, warm_up: tuple[str, ...], memory_cap: int | None) -> None:
         self._memory_cap = memory_cap
+        self._started = time.monotonic()
         self._call: _Call | None = None
         self._busy = threading.Event()
-        self._verdict: Exception | None = None
+        self._end_reason: Exception | None = None
         started: queue.SimpleQueue[subprocess.Popen[bytes] | OSError] = queue.SimpleQueue()
         threading.Thread(target=self._guard, args=(warm_up, started), daemon=True).start()
         process = started.get()
@@ -165,7 +162,7 @@ class _Child:
                 try:
                     kind, value = pickle.load(self.process.stdout)
                 except (EOFError, OSError, ValueError, pickle.UnpicklingError):
-                    raise self._verdict or self._post_mortem() from None
+                    raise self._end_reason or self._crash_error() from None
                 if kind == "result":
                     return value
                 if kind == "raised":
@@ -175,12 +172,12 @@ class _Child:
         finally:
             self._call = None
 
-    def end(self, verdict: Exception | None = None) -> None:
-        self._verdict = self._verdict or verdict or Cancelled()
+    def end(self, reason: Exception | None = None) -> None:
+        self._end_reason = self._end_reason or reason or Cancelled()
         self.process.kill()
         self._busy.set()  # The guard reaps it. Waiting here for its memory to be freed would delay the caller.
 
-    def _post_mortem(self) -> WorkerDied:
+    def _crash_error(self) -> WorkerDied:
         try:
             status = self.process.wait(5)
         except subprocess.TimeoutExpired:
@@ -196,26 +193,31 @@ class _Child:
             started.put(error)
             return
         started.put(process)
-        while self._verdict is None:
+        while self._end_reason is None:
             self._busy.wait()
             self._busy.clear()
-            while (call := self._call) and self._verdict is None:
-                if verdict := self._judge(call, process.pid):
-                    self.end(verdict)
+            while (call := self._call) and self._end_reason is None:
+                if reason := self._reason_to_end(call, process.pid):
+                    self.end(reason)
                 time.sleep(_POLL)
         process.wait()
         for pipe in filter(None, (process.stdin, process.stdout)):
             with contextlib.suppress(OSError):
                 pipe.close()
 
-    def _judge(self, call: _Call, pid: int) -> Exception | None:
+    def _reason_to_end(self, call: _Call, pid: int) -> Exception | None:
         if call.cancel and call.cancel.is_set():
             return Cancelled()
         overdue = time.monotonic() - call.began - call.deadline
         if overdue > 0 and overdue > (grace := call.grace() if call.grace else 0.0):
             return WorkerDied(f"gave no answer in {round(call.deadline + grace, 1):g} s")
-        if _resident_bytes(pid) > self._memory_cap:
-            return WorkerDied(f"needed more than {self._memory_cap / 2**30:.1f} GiB of memory")
+        if time.monotonic() - self._started > _UNMEASURED_SECONDS:
+            import psutil
+
+            cap = self._memory_cap or psutil.virtual_memory().total // 2
+            with contextlib.suppress(psutil.Error):  # The process has just ended.
+                if psutil.Process(pid).memory_info().rss > cap:
+                    return WorkerDied(f"needed more than {cap / 2**30:.1f} GiB of memory")
         return None
 
 
@@ -230,14 +232,3 @@ def _spawn(warm_up: tuple[str, ...]) -> "subprocess.Popen[bytes]":
         env={"OPENBLAS_NUM_THREADS": "1", **os.environ},
         creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
     )
-
-
-def _resident_bytes(pid: int) -> int:
-    """The process's memory where /proc tells it, else 0."""
-    if sys.platform != "linux":
-        return 0
-    try:
-        with open(f"/proc/{pid}/statm") as statm:
-            return int(statm.read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
-    except OSError:
-        return 0

@@ -3,28 +3,27 @@
 import difflib
 import fnmatch
 import os
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePath
-from typing import Any
+from typing import Any, get_args
 
 from newton_lsp.base.files import location_of
 from newton_lsp.base.findings import Severity
-from newton_lsp.base.settings import CHOICES, Options, Settings
+from newton_lsp.base.settings import CHOICES, SETTING_TYPES, Options, Settings, WrittenAs
 from newton_lsp.rules.registry import all_rules, codes_for
 
 FILE_NAMES = ("newton-lsp.toml", "pyproject.toml")
-_SELECTORS = ("select", "ignore")
-_PATHS = ("search-paths", "roots")
-_KEYS = (*CHOICES, *_SELECTORS, *_PATHS, "exclude", "severity")
+_TABLES = {key.partition(".")[0] for key in SETTING_TYPES if "." in key}
 
 
 class Configuration:
-    """Reads each settings file once. A bad value is noted in `problems`, and its default is used."""
+    """Reads each settings file once. A bad value is explained in `errors`, and its default is used."""
 
     def __init__(self, overrides: Mapping[str, Any] | None = None, origin: str = "", folder: str = ".") -> None:
-        """`origin` names the overrides in problems, and their relative paths start from `folder`."""
-        self.problems: list[str] = []
+        """`origin` names the overrides in errors, and their relative paths start from `folder`."""
+        self.errors: list[str] = []
         self._folder = os.path.realpath(folder)
         self._overrides = self._validate(overrides or {}, origin, self._folder)
         self._by_folder: dict[str, Settings] = {}
@@ -49,83 +48,94 @@ class Configuration:
     def _read(self, path: str) -> tuple[Mapping[str, Any], str] | None:
         if not os.path.isfile(path):
             return None
-        shared = path.endswith("pyproject.toml")
+        is_pyproject = path.endswith("pyproject.toml")
         try:
-            text = Path(path).read_text(encoding="utf-8-sig", errors="replace" if shared else "strict")
-            if shared and "newton-lsp" not in text:
+            text = Path(path).read_text(encoding="utf-8-sig", errors="replace" if is_pyproject else "strict")
+            if is_pyproject and "newton-lsp" not in text:
                 return None
             table: Any = tomllib.loads(text)
         except (OSError, ValueError) as error:
-            self.problems.append(f"{path}: cannot be read as TOML: {error}")
+            self.errors.append(f"{path}: cannot be read as TOML: {error}")
             return {}, path
-        for key in ("tool", "newton-lsp") if shared else ():
-            table = table.get(key) if isinstance(table, dict) else None
+        if is_pyproject:
+            tools = table.get("tool")
+            table = tools.get("newton-lsp") if isinstance(tools, dict) else None
         return (table, path) if isinstance(table, dict) else None
 
     def _validate(self, table: Mapping[str, Any], origin: str, folder: str) -> dict[str, Any]:
+        """Return the table's valid values, by the names of their fields in `Settings` and `Options`."""
         valid = {}
         for key, value in _flatten(table):
             try:
-                valid[key] = _convert(key, value, folder)
+                valid[re.sub("[-.]", "_", key)] = _convert(key, value, folder)
             except ValueError as error:
-                self.problems.append(f"{origin}: {error}" if origin else str(error))
+                self.errors.append(f"{origin}: {error}" if origin else str(error))
         return valid
 
     def _build(self, from_file: Mapping[str, Any], folder: str) -> Settings:
         values = {**from_file, **self._overrides}
-        target, version, profile, run = (values.get(key, choices[0]) for key, choices in CHOICES.items())
-        return Settings(
-            Options(target, version, profile, values.get("search-paths", ())),
-            values.get("select"),
-            values.get("ignore", frozenset()),
-            (*from_file.get("severity", ()), *self._overrides.get("severity", ())),
-            values.get("exclude", ()),
-            values.get("roots", ()),
-            run,
-            self._folder if "exclude" in self._overrides else folder,
-        )
+        values["severity"] = (*from_file.get("severity", ()), *self._overrides.get("severity", ()))
+        options = Options(**{name: values.pop(name) for name in Options.__annotations__ if name in values})
+        return Settings(options, **values, folder=self._folder if "exclude" in self._overrides else folder)
 
 
 def suggest_rule(selector: str) -> str:
-    """The end of a message about a selector that matches no rule."""
+    """Return the end of a message about a selector that matches no rule."""
     return _suggestion(selector, [*all_rules(), *(rule.name for rule in all_rules().values())])
 
 
 def _flatten(table: Mapping[str, Any]) -> Iterable[tuple[str, Any]]:
     for key, value in table.items():
-        if key == "model" and isinstance(value, Mapping):
-            yield from ((f"model.{inner}", item) for inner, item in value.items() if item is not None)
+        if key in _TABLES and isinstance(value, Mapping):
+            yield from ((f"{key}.{inner}", item) for inner, item in value.items() if item is not None)
         elif value is not None:
             yield key, value
 
 
-def _convert(key: str, value: Any, folder: str) -> Any:
-    if key not in _KEYS:
-        raise ValueError(f"there is no setting `{key}`{_suggestion(key, _KEYS)}")
+def _convert(key: str, value: object, folder: str) -> object:
+    """Return a setting's value as `Settings` keeps it, or raise ValueError with a message for the user."""
+    if key not in SETTING_TYPES:
+        raise ValueError(f"there is no setting `{key}`{_suggestion(key, SETTING_TYPES)}")
     if key in CHOICES:
         return _choice(key, str(value) if isinstance(value, float) else value, CHOICES[key])
-    if key == "severity":
-        if not isinstance(value, Mapping):
-            raise ValueError('`severity` must be a table, such as { "PHYSX.CR" = "info" }')
-        levels = [(_codes(key, selector), _choice(key, level, tuple(Severity))) for selector, level in _dotted(value)]
-        levels.sort(key=lambda pair: -len(pair[0]))  # A narrower selector comes later, and wins.
-        return tuple((code, Severity(level)) for codes, level in levels for code in sorted(codes))
-    if not isinstance(value, list | tuple) or not all(isinstance(item, str) for item in value):
-        raise ValueError(f"`{key}` must be a list of strings, not {value!r}")
-    if key in _SELECTORS:
-        return frozenset(code for selector in value for code in _codes(key, selector))
-    if key in _PATHS:
-        paths = tuple(location_of(os.path.join(folder, os.path.expanduser(item))) for item in value)
-        if missing := [
-            item for item, path in zip(value, paths, strict=True) if key == "roots" and not os.path.isfile(path)
-        ]:
-            raise ValueError(f"`roots` names {missing[0]}, which is not a file in {folder}")
-        return paths
-    return tuple(value)
+    match get_args(SETTING_TYPES[key]):
+        case (_, WrittenAs.SEVERITIES):
+            return _severities(key, value)
+        case (_, WrittenAs.RULES):
+            return frozenset(code for selector in _typed(key, value) for code in _codes(key, selector))
+        case (_, WrittenAs.PATHS | WrittenAs.FILES as written_as):
+            return tuple(_path(key, item, folder, written_as is WrittenAs.FILES) for item in _typed(key, value))
+    return _typed(key, value, SETTING_TYPES[key])
+
+
+def _typed(key: str, value: object, annotation: Any = tuple[str, ...]) -> Any:
+    import msgspec  # A run without settings does not pay for this import.
+
+    try:
+        return msgspec.convert(value, annotation)
+    except msgspec.ValidationError as error:
+        if annotation == tuple[str, ...]:
+            raise ValueError(f"`{key}` must be a list of strings, not {value!r}") from None
+        raise ValueError(f"`{key}` cannot be {value!r}: {error}") from None
+
+
+def _path(key: str, written: str, folder: str, must_be_file: bool) -> str:
+    path = location_of(os.path.join(folder, os.path.expanduser(written)))
+    if must_be_file and not os.path.isfile(path):
+        raise ValueError(f"`{key}` names {written}, which is not a file in {folder}")
+    return path
+
+
+def _severities(key: str, value: object) -> tuple[tuple[str, Severity], ...]:
+    if not isinstance(value, Mapping):
+        raise ValueError(f'`{key}` must be a table, such as {{ "PHYSX.CR" = "info" }}')
+    levels = [(_codes(key, selector), _choice(key, level, tuple(Severity))) for selector, level in _dotted(value)]
+    levels.sort(key=lambda pair: -len(pair[0]))  # A narrower selector comes later, and wins.
+    return tuple((code, Severity(level)) for codes, level in levels for code in sorted(codes))
 
 
 def _dotted(table: Mapping[str, Any], prefix: str = "") -> Iterable[tuple[str, Any]]:
-    """TOML reads an unquoted code as nested tables."""
+    """Join the keys of nested tables with dots, since TOML reads an unquoted rule code as nested tables."""
     for key, value in table.items():
         yield from _dotted(value, f"{prefix}{key}.") if isinstance(value, Mapping) else [(prefix + key, value)]
 

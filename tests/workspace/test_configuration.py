@@ -28,7 +28,7 @@ def test_every_setting_is_read(tmp_path):
     """
     configuration, settings = settings_under(tmp_path, {"newton-lsp.toml": "\ufeff" + text, "robot.usda": ""})
     options = settings.options
-    assert configuration.problems == []
+    assert configuration.errors == []
     assert (options.target, options.physx_version, options.profile) == ("both", "0.7", "simready")
     assert (options.search_paths, settings.roots) == ((str(tmp_path / "library"),), (str(tmp_path / "robot.usda"),))
     assert [settings.reports(code) for code in ("NEWTON.DJ.002", "SCHEMA.004", "NEWTON.COL.002", "USDA.001")] == [
@@ -66,9 +66,16 @@ def test_the_nearest_file_wins_and_overrides_win_over_it(tmp_path):
 )
 def test_a_bad_setting_is_explained_and_the_default_used(tmp_path, text, words):
     configuration, settings = settings_under(tmp_path, {"newton-lsp.toml": text})
-    (problem,) = configuration.problems
-    assert problem.startswith(str(tmp_path / "newton-lsp.toml")) and words in problem
+    (error,) = configuration.errors
+    assert error.startswith(str(tmp_path / "newton-lsp.toml")) and words in error
     assert settings.options.target == "auto" and settings.reports("NEWTON.DJ.002")
+
+
+def test_a_bad_value_costs_no_other_setting(tmp_path):
+    text = 'exclude = ["old", 3]\ntarget = "physx"\nmodel.run = "never"'
+    configuration, settings = settings_under(tmp_path, {"newton-lsp.toml": text})
+    assert configuration.errors[0].endswith("`exclude` must be a list of strings, not ['old', 3]")
+    assert (settings.exclude, settings.options.target, settings.model_run) == ((), "physx", "never")
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,6 @@
 
 import os
 import signal
-import sys
 import threading
 from dataclasses import replace
 
@@ -26,12 +25,7 @@ def worker():
     [
         (("os:abort",), 60, "crashed"),
         (("time:sleep", 600), 0.2, "gave no answer in 0.2 s"),
-        pytest.param(
-            ("timeit:timeit", "data = b'x' * (400 * 2**20); import time; time.sleep(600)"),
-            60,
-            "needed more than 0.2 GiB",
-            marks=pytest.mark.skipif(sys.platform != "linux", reason="reads /proc"),
-        ),
+        (("timeit:timeit", "data = b'x' * (400 * 2**20); import time; time.sleep(600)"), 60, "more than 0.2 GiB"),
     ],
 )
 def test_a_dead_worker_says_why_and_is_replaced(worker, call, deadline, words):

@@ -1,7 +1,7 @@
 """Findings as plain data, addressed by layer and spec. They cross process boundaries and never hold text positions."""
 
 from dataclasses import dataclass
-from enum import StrEnum
+from enum import Flag, StrEnum, auto
 from typing import NamedTuple
 
 from newton_lsp.syntax.address import Address
@@ -16,7 +16,7 @@ class Severity(StrEnum):
 
     @property
     def rank(self) -> int:
-        """0 for the gravest."""
+        """The gravest severity has rank 0."""
         return _RANKS[self]
 
 
@@ -26,6 +26,32 @@ _RANKS = {severity: rank for rank, severity in enumerate(Severity)}
 class Tag(StrEnum):
     DEPRECATED = "deprecated"
     UNNECESSARY = "unnecessary"
+
+
+class Subject(Flag):
+    """What a finding is about. Two findings on one prim that share a subject say the same thing."""
+
+    NONE = 0
+    COMPOSITION = auto()
+    BODY = auto()
+    MASS = auto()
+    COLLIDER = auto()
+    CONTACT = auto()
+    JOINT = auto()
+    MIMIC = auto()
+    ARTICULATION = auto()
+    DEFORMABLE = auto()
+    ANY_RULE = auto()
+    """Every rule's finding has this subject. It is for a failure, which anything on its prim may have caused."""
+    MISSING_ROOT = auto()
+    SEVERAL_ROOTS = auto()
+    LOOP = auto()
+    UNITS = auto()
+    DEPRECATED_MATERIAL = auto()
+
+
+STAGE_WIDE = Subject.MISSING_ROOT | Subject.SEVERAL_ROOTS | Subject.LOOP | Subject.UNITS | Subject.DEPRECATED_MATERIAL
+"""A rule and an engine may report these on different prims, so they match anywhere on the stage."""
 
 
 class Site(NamedTuple):
@@ -39,6 +65,11 @@ class Site(NamedTuple):
         """The path of the prim or variant spec that it lies in."""
         owner, dot, name = self.address.path.rpartition(".")
         return owner if dot and "}" not in name else self.address.path
+
+    @property
+    def property_name(self) -> str:
+        """The name of the property that it lies in, or "" outside any."""
+        return self.address.path[len(self.owner) + 1 :]
 
 
 class Related(NamedTuple):
@@ -66,3 +97,4 @@ class Finding:
     fixes: tuple[Fix, ...] = ()
     related: tuple[Related, ...] = ()
     tag: Tag | None = None
+    subject: Subject = Subject.NONE

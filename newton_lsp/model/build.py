@@ -7,7 +7,7 @@ from typing import Any
 import newton
 import warp as wp
 
-from newton_lsp.base.findings import Finding, Severity
+from newton_lsp.base.findings import Finding, Severity, Subject
 from newton_lsp.model import deformables, failures, masses, membership, report
 from newton_lsp.model.authored import Authored, survey
 from newton_lsp.model.built import Built
@@ -149,6 +149,7 @@ def _result(
     """Instances and references repeat a finding on the same text; the first stands for all."""
     unique: dict[object, Finding] = {}
     for finding in findings:
+        finding = replace(finding, subject=finding.subject | report.SUBJECTS.get(finding.code, Subject.NONE))
         if request.targets == {"physx"} and finding.code not in _ENGINE_NEUTRAL:
             finding = replace(finding, severity=Severity.INFO)
         unique.setdefault((finding.code, finding.site, finding.message), finding)

@@ -9,7 +9,7 @@ from typing import Any
 from pxr import Sdf
 
 from newton_lsp.base.files import needs_other_resolver
-from newton_lsp.base.findings import Finding, Severity
+from newton_lsp.base.findings import Finding, Severity, Subject
 from newton_lsp.base.groups import Groups
 from newton_lsp.model import report
 from newton_lsp.model.authored import Authored, has_lost_child, is_off, jointed_body, value_of
@@ -152,7 +152,7 @@ def _loop(authored: Authored, places: Places, root: str | None) -> Finding:
             f"Newton rejects this joint: it closes a loop at {short(pair[1])}, and an articulation must be a tree; "
             "set physics:excludeFromArticulation on one joint of the loop"
         )
-        return places.finding(report.NOT_BUILT, Severity.ERROR, path, message)
+        return places.finding(report.NOT_BUILT, Severity.ERROR, path, message, subject=Subject.LOOP)
     message = "Newton rejects this articulation: its joints do not form a tree with one root"
     return places.finding(report.NOT_BUILT, Severity.ERROR, root, message)
 

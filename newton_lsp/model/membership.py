@@ -7,7 +7,7 @@ from typing import Any
 from pxr import UsdGeom
 
 from newton_lsp.base.counting import count
-from newton_lsp.base.findings import Finding, Related, Severity
+from newton_lsp.base.findings import Finding, Related, Severity, Subject
 from newton_lsp.model import report
 from newton_lsp.model.authored import applied_apis, is_off, jointed_body, lineage, value_of
 from newton_lsp.model.built import Built
@@ -132,7 +132,9 @@ def _shared_mechanisms(built: Built) -> Iterator[Finding]:
             "are both articulation roots of one mechanism; keep PhysicsArticulationRootAPI on one of them"
         )
         related = (Related(places.site(first), "the other articulation root"),)
-        yield places.finding(report.IMPORTED_TWICE, Severity.ERROR, root, message, related=related)
+        yield places.finding(
+            report.IMPORTED_TWICE, Severity.ERROR, root, message, related=related, subject=Subject.SEVERAL_ROOTS
+        )
     for label, times in copies.items():
         if times > 1 and label in built.authored.bodies and label not in first_root:
             yield places.finding(

@@ -5,7 +5,7 @@ from typing import Any
 
 from pxr import Sdf
 
-from newton_lsp.base.findings import Finding, Related, Severity, Site, Tag
+from newton_lsp.base.findings import Finding, Related, Severity, Site, Subject, Tag
 from newton_lsp.model.authored import lineage
 from newton_lsp.stage.layers import name_of
 from newton_lsp.stage.sites import site_of
@@ -59,8 +59,9 @@ class Places:
         name: str | None = None,
         related: tuple[Related, ...] = (),
         tag: Tag | None = None,
+        subject: Subject = Subject.NONE,
     ) -> Finding:
-        return Finding(code, severity, self.site(path, name), message, path, related=related, tag=tag)
+        return Finding(code, severity, self.site(path, name), message, path, related=related, tag=tag, subject=subject)
 
 
 def short(path: str) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pxr import Usd, UsdPhysics
 
 from newton_lsp.base.counting import count
-from newton_lsp.base.findings import Finding, Severity, Tag
+from newton_lsp.base.findings import Finding, Severity, Subject, Tag
 from newton_lsp.model import report
 from newton_lsp.model.authored import has_lost_child
 from newton_lsp.model.capture import ImporterMessage
@@ -158,6 +158,17 @@ _WORDINGS = (
     ),
 )
 
+# The importer warns about anything, so its own words have to give the subject.
+_SUBJECT_WORDS = {
+    r"mass|inertia|density|convex_hull": Subject.MASS,
+    r"articulation|already connects|merged joint": Subject.ARTICULATION,
+    r"mimic": Subject.MIMIC | Subject.COMPOSITION,
+    r"collid|collision|mesh|sdf|hydroelastic|spheres|with gap": Subject.COLLIDER | Subject.CONTACT | Subject.DEFORMABLE,
+    r"deformable|cable|curve|cloth|surface|volume|tet|attach|weld|thickness|rest|filter|poisson": Subject.DEFORMABLE,
+    r"material .*deprecated": Subject.DEPRECATED_MATERIAL,
+    r"non-unit (linear|mass) units": Subject.UNITS,
+}
+
 _PHRASES = (
     (r"(, or pass|\. Please file an issue|\. (Call|Use|Set|Pass) \w+[(=]).*", ""),
     (r"[;,.] [Ss]kipping\.?$", "; Newton skips it"),
@@ -218,9 +229,19 @@ def _finding(remark: ImporterMessage, places: Places, shape_labels: Sequence[str
         message = plain_words(remark.text, path)
         message = message if "Newton " in message else f"Newton warns: {message}"
         finding = places.finding(report.IMPORTER_WARNING, Severity.WARNING, path, message, name, tag=tag)
+    if finding.code == report.IMPORTER_WARNING:
+        finding = replace(finding, subject=_subject(plain_words(remark.text, path)))
     if path is None and (unit := re.search(r"(metersPerUnit|kilogramsPerUnit)=", remark.text)):
         return replace(finding, site=places.metadata(unit[1]))
     return finding
+
+
+def _subject(text: str) -> Subject:
+    subject = Subject.NONE
+    for words, more in _SUBJECT_WORDS.items():
+        if re.search(words, text, re.I):
+            subject |= more
+    return subject
 
 
 def numbered_shape(text: str, places: Places, shape_labels: Sequence[str]) -> str | None:

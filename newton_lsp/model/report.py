@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Any, NamedTuple
 
 from newton_lsp.base.counting import count
-from newton_lsp.base.findings import Finding, Site
+from newton_lsp.base.findings import Finding, Site, Subject
 
 NOT_BUILT = "MODEL.001"
 WORKER_DIED = "MODEL.002"
@@ -22,6 +22,23 @@ NEEDS_CUDA = "MODEL.011"
 CURVE_COLLAPSED = "MODEL.012"
 DIVERGED = "MODEL.013"
 UNARTICULATED = "MODEL.014"
+
+SUBJECTS = {
+    NOT_BUILT: Subject.ANY_RULE,
+    MISSING: Subject.BODY
+    | Subject.COLLIDER
+    | Subject.JOINT
+    | Subject.ARTICULATION
+    | Subject.DEFORMABLE
+    | Subject.COMPOSITION,
+    IMPORTED_TWICE: Subject.ARTICULATION | Subject.BODY | Subject.DEFORMABLE,
+    MASS_REPLACED: Subject.MASS,
+    MASSLESS: Subject.MASS | Subject.BODY | Subject.COLLIDER,
+    NON_FINITE: Subject.DEFORMABLE,
+    MASS_RATIO: Subject.MASS,
+    UNARTICULATED: Subject.ARTICULATION | Subject.MISSING_ROOT,
+}
+"""The subjects that every finding of a code has. A single finding may have more."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping
 from functools import cache
 
-from newton_lsp.base.findings import Finding, Severity, Site
+from newton_lsp.base.findings import Finding, Severity, Site, Subject
 from newton_lsp.base.progress import progress
 from newton_lsp.model import report, sandbox
 from newton_lsp.model.report import Request, Result, Step
@@ -28,7 +28,8 @@ def build(request: Request) -> Result:
         return build_stage(layers.open_stage(request.root, request.search_paths), request, _say)
     except UnreadableLayer as refused:
         message = f"Newton cannot open this asset: {refused}"
-        return Result((Finding(report.NOT_BUILT, Severity.ERROR, Site(request.file, Address("/")), message),))
+        site = Site(request.file, Address("/"))
+        return Result((Finding(report.NOT_BUILT, Severity.ERROR, site, message, subject=Subject.ANY_RULE),))
     finally:
         # The importer's closures keep the stage and its meshes in cycles. Freezing keeps the next sweep short.
         gc.collect()

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, TypeAlias
 
-from newton_lsp.base.findings import Finding
+from newton_lsp.base.findings import Finding, Subject
 from newton_lsp.catalog.entries import Engine, Kind, Property
 
 if TYPE_CHECKING:
@@ -21,6 +21,26 @@ Claim: TypeAlias = Callable[[Property, Kind], bool]
 
 STAGE = "/"
 """As `on`: run once per stage, with the pseudo-root as the prim."""
+
+# A rule has the subjects of its family, and those of its own code.
+_SUBJECTS = {
+    "STAGE": Subject.COMPOSITION,
+    "PHYSICS.BODY": Subject.BODY,
+    "PHYSICS.MAS": Subject.MASS,
+    "PHYSICS.COL": Subject.COLLIDER,
+    "PHYSICS.JT": Subject.JOINT,
+    "PHYSICS.ART": Subject.ARTICULATION,
+    "PHYSICS.ART.001": Subject.LOOP,
+    "PHYSICS.ART.003": Subject.SEVERAL_ROOTS,
+    "NEWTON.BA.101": Subject.MISSING_ROOT,
+    "NEWTON.COL": Subject.CONTACT,
+    "NEWTON.DJ": Subject.MIMIC,
+    "NEWTON.MAS": Subject.MASS,
+    "NEWTON.STG.101": Subject.UNITS,
+    "PHYSX.JT": Subject.MIMIC,
+    "DEFORM": Subject.DEFORMABLE,
+    "DEFORM.MAT.004": Subject.DEPRECATED_MATERIAL,
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,6 +150,16 @@ def codes_for(selector: str) -> frozenset[str]:
         for code, entry in all_rules().items()
         if selector == entry.name or wanted in (code, "ALL") or code.startswith(wanted + ".")
     )
+
+
+@cache
+def subject_of(code: str) -> Subject:
+    """Return what the findings of a rule are about."""
+    subject = Subject.ANY_RULE
+    for selector, more in _SUBJECTS.items():
+        if code in codes_for(selector):
+            subject |= more
+    return subject
 
 
 @cache

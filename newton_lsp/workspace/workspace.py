@@ -18,8 +18,9 @@ from newton_lsp.workspace.analysis import Analysis, Analyzer
 from newton_lsp.workspace.buffers import Buffer, read_buffer
 from newton_lsp.workspace.configuration import Configuration
 from newton_lsp.workspace.diagnostics import MAX_FINDINGS, Diagnostic, FindingKey, Surroundings, diagnose
+from newton_lsp.workspace.model_repeats import without_repeats
 from newton_lsp.workspace.model_state import ModelState
-from newton_lsp.workspace.modeling import Modeler, without_repeats
+from newton_lsp.workspace.modeling import Modeler
 from newton_lsp.workspace.stage_link import Loaded
 
 _WORTH_A_THREAD = 2**19

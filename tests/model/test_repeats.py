@@ -1,4 +1,4 @@
-"""Model findings that a rule has made already."""
+"""A model finding is left out when a rule has said the same. Both come from the real checks."""
 
 import json
 import subprocess
@@ -6,76 +6,102 @@ import sys
 
 import pytest
 
-from newton_lsp.base.findings import Finding, Related, Severity, Site
-from newton_lsp.syntax.address import Address, Part
-from newton_lsp.workspace.modeling import without_repeats
-from tests.model.usda import ROOT, ball, cable, joint, line, stage, wedge
+from newton_lsp.model.report import Request
+from newton_lsp.workspace.model_repeats import without_repeats
+from tests.harness import project
+from tests.model.assets import AB, BC, CA, CABLE, HARNESS, WEDGE, A, B, C, stage
+from tests.usda import body, joint, placed, prim
 
-
-def finding(code, path, message="", severity="warning", layer="a.usda", related=()):
-    prim, _, name = path.partition(".")
-    site = Site(layer, Address(path, Part.VALUE if name else Part.NAME))
-    links = tuple(Related(Site(layer, Address(other)), "") for other in related)
-    return Finding(code, Severity(severity), site, message, prim if prim != "/" else None, related=links)
-
-
-FAILURE = finding("MODEL.001", "/j", "it closes a loop at b", "error")
-
-
-@pytest.mark.parametrize(
-    ("model", "rule"),
-    [
-        (finding("MODEL.003", "/a.newton:contact_ke"), finding("SCHEMA.005", "/a.newton:contact_ke")),
-        (finding("MODEL.006", "/a"), finding("PHYSICS.MAS.002", "/a.physics:mass", layer="b.usda")),
-        (finding("MODEL.004", "/c", severity="error"), finding("DEFORM.002", "/c.curveVertexCounts")),
-        (finding("MODEL.003", "/w", "sites are apart; not welded"), finding("DEFORM.020", "/w")),
-        (finding("MODEL.014", "/j", "is in no articulation"), finding("NEWTON.BA.101", "/r")),
-        (finding("MODEL.003", "/c", "on the curve material is deprecated"), finding("DEFORM.MAT.004", "/m.physics:a")),
-        (finding("MODEL.009", "/j", related=["/a"]), finding("PHYSICS.MAS.004", "/a.physics:mass")),
-        (FAILURE, finding("PHYSICS.ART.001", "/k", severity="error")),
-        (FAILURE, finding("PHYSICS.JT.001", "/j.physics:body1", severity="error")),
-    ],
+OLD_MATERIAL = """
+def Material "rubber" (prepend apiSchemas = ["PhysicsCurvesDeformableMaterialAPI"]) {
+    float physics:thickness = 0.02
+}
+"""
+BOUND_CABLE = CABLE.replace('API"]', 'API", "MaterialBindingAPI"]').replace(
+    "}", "rel material:binding:physics = </W/rubber>\n}"
 )
-def test_a_repeat_is_left_out(model, rule):
-    assert without_repeats([model], [rule]) == []
+NEGATIVE_MASS = body("a", "float physics:mass = -1", apis="Mass")
+OVERLAPPING = body("b", placed((1, 0, 0)))
+LOOP = stage(A, B, C, CA, AB, BC, root=True)
+
+# Each asset with the model's code, and the code of the rule that makes it a repeat.
+REPEATS = {
+    "same value": (stage(body("a", "float newton:contact_ke = 100")), "MODEL.003", "NEWTON.DEP.101"),
+    "mass": (stage(NEGATIVE_MASS), "MODEL.006", "PHYSICS.MAS.001"),
+    "cubic cable": (stage(CABLE.replace("linear", "cubic")), "MODEL.004", "DEFORM.CURVE.001"),
+    "weld apart": (stage(HARNESS.replace("indices1 = [2]", "indices1 = [4]")), "MODEL.003", "DEFORM.ATT.004"),
+    "no root": (stage(A, B, AB), "MODEL.014", "NEWTON.BA.101"),
+    "two roots": (stage(body("a", apis="ArticulationRoot"), B, AB, root=True), "MODEL.005", "PHYSICS.ART.003"),
+    "loop": (LOOP, "MODEL.001", "PHYSICS.ART.001"),
+    "joint to itself": (stage(A, joint("aa", "/W/a", "/W/a"), root=True), "MODEL.001", "PHYSICS.JT.004"),
+    "units": (stage(A, metadata="metersPerUnit = 0.01"), "MODEL.003", "NEWTON.STG.101"),
+    "old material": (stage(BOUND_CABLE, OLD_MATERIAL), "MODEL.003", "DEFORM.MAT.004"),
+    "mesh index": (stage(WEDGE.replace("2, 3]", "2, 9]")), "MODEL.001", "PHYSICS.COL.003"),
+    "reference": (stage(*(f'def "{x}" (references = @./gone.usda@) {{}}' for x in "yx")), "MODEL.001", "STAGE.001"),
+    "related prim": (
+        stage(body("a", "float physics:mass = 0.01\nfloat physics:density = 5", apis="Mass"), B, AB, root=True),
+        "MODEL.009",
+        "PHYSICS.MAS.004",
+    ),
+}
+
+# Each asset with the model's code, and the code of a rule that is about something else.
+DIFFERENT = {
+    "other subject": (
+        stage(A, body("b", placed((1, 0, 0)), "float physics:mass = -1", apis="Mass")),
+        "MODEL.010",
+        "PHYSICS.MAS.001",
+    ),
+    "other prim": (stage(NEGATIVE_MASS, prim("Xform", "f", apis="RigidBody")), "MODEL.007", "PHYSICS.MAS.001"),
+    "other property": (
+        stage(body("a", "float newton:contactGap = -0.01\ndouble size = -1")),
+        "MODEL.003",
+        "PHYSICS.COL.001",
+    ),
+    "importer's other subject": (
+        stage(A, B, AB, joint("again", "/W/a", "/W/b", "uniform bool physics:excludeFromArticulation = 1"), root=True),
+        "MODEL.003",
+        "PHYSICS.JT.008",
+    ),
+    "failure beside a warning": (
+        stage(WEDGE.replace("2, 3]", "2, 9]\nfloat physics:mas = 1")),
+        "MODEL.001",
+        "SCHEMA.001",
+    ),
+    "failure on another prim": (stage(NEGATIVE_MASS, WEDGE.replace("2, 3]", "2, 9]")), "MODEL.001", "PHYSICS.MAS.001"),
+}
 
 
-@pytest.mark.parametrize(
-    ("model", "rule"),
-    [
-        (finding("MODEL.010", "/a"), finding("PHYSICS.MAS.002", "/a.physics:mass")),
-        (finding("MODEL.006", "/a"), finding("PHYSICS.MAS.002", "/b.physics:mass")),
-        (finding("MODEL.003", "/j.newton:damping", "on a joint"), finding("PHYSICS.JT.004", "/j.physics:lowerLimit")),
-        (finding("MODEL.003", "/j", "parallel joints"), finding("PHYSICS.JT.008", "/j")),
-        (FAILURE, finding("PHYSICS.JT.001", "/j.physics:body1")),
-        (FAILURE, finding("PHYSICS.MAS.002", "/a.physics:mass", severity="error")),
-        (finding("MODEL.002", "/", severity="error"), finding("STAGE.001", "/", severity="error")),
-    ],
-)
-def test_anything_else_stays(model, rule):
-    assert without_repeats([model], [rule]) == [model]
+def findings_of(modeler, text, model_code, rule_code):
+    """Return the model's findings and the rules' findings that have these codes. Neither may be empty."""
+    with project(target="newton") as opened:
+        opened.write("main.usda", text)
+        path = opened.open(text).path
+        of_rules = [each for each in opened.workspace.analyses[path].result.findings if each.code == rule_code]
+        of_model = [each for each in modeler.build(Request(path, path)).findings if each.code == model_code]
+    assert of_model
+    assert of_rules
+    return of_model, of_rules
+
+
+@pytest.mark.parametrize("name", REPEATS)
+def test_a_repeat_is_left_out(modeler, name):
+    assert without_repeats(*findings_of(modeler, *REPEATS[name])) == []
+
+
+@pytest.mark.parametrize("name", DIFFERENT)
+def test_anything_else_stays(modeler, name):
+    of_model, of_rules = findings_of(modeler, *DIFFERENT[name])
+    assert without_repeats(of_model, of_rules) == of_model
 
 
 @pytest.mark.usefixtures("modeler")
-def test_check_shows_only_what_the_real_rules_leave_unsaid(write, tmp_path):
-    a, b, c, ab = ball("a"), ball("b", 1), ball("c", 2), joint("ab", "a", "b")
-    assets = {
-        "loop": stage(a, b, c, joint("ca", "c", "a"), ab, joint("bc", "b", "c"), root=True),
-        "no-root": stage(a, b, ab),
-        "two-roots": stage(ball("a", apis=[ROOT]), b, ab, root=True),
-        "units": stage(a, metadata="metersPerUnit = 0.01"),
-        "index": stage(wedge(last=9)),
-        "mass": stage(ball("a", mass=-1)),
-        "cubic": stage(cable("c", line(4), kind="cubic")),
-        "reference": stage(*(f'def "{name}" (references = @./gone.usda@) {{}}' for name in "yx")),
-        "overlap": stage(a, ball("b", 0.1)),
-    }
-    for name, text in assets.items():
-        write(text, f"{name}.usda")
-    command = [sys.executable, "-c", "from newton_lsp.cli.main import run; run()", "check", "--model"]
-    flags = ["--target=newton", "--output-format=json"]
-    run = subprocess.run([*command, *flags], cwd=tmp_path, capture_output=True, text=True)
+def test_check_shows_only_what_the_rules_leave_unsaid(write, tmp_path):
+    write(LOOP, "loop.usda")
+    write(stage(A, OVERLAPPING), "overlap.usda")
+    flags = ["--model", "--target=newton", "--output-format=json"]
+    run = subprocess.run([sys.executable, "-m", "newton_lsp", "check", *flags], cwd=tmp_path, capture_output=True)
     assert run.returncode == 1, run.stderr
-    rows = json.loads(run.stdout)
-    assert len({row["path"] for row in rows}) == len(assets)
-    assert [row["code"] for row in rows if row["code"].startswith("MODEL.")] == ["MODEL.010"]
+    codes = [row["code"] for row in json.loads(run.stdout)]
+    assert "PHYSICS.ART.001" in codes
+    assert [code for code in codes if code.startswith("MODEL.")] == ["MODEL.010"]

@@ -12,7 +12,7 @@ from pxr import Ar, Tf, Usd
 
 from newton_lsp.base.findings import Finding, Severity
 from newton_lsp.catalog.entries import Kind
-from newton_lsp.rules.registry import STAGE, Trigger, all_triggers
+from newton_lsp.rules.registry import STAGE, Trigger, all_triggers, subject_of
 from newton_lsp.rules.tool import RULE_FAILED
 from newton_lsp.stage.prim import Prim
 from newton_lsp.stage.protocol import PrimFacts, Revision, SpecKey
@@ -118,7 +118,8 @@ class Runner:
             try:
                 for finding in trigger.check(prim):
                     if not tracker.read_damage:
-                        found.append(replace(finding, code=finding.code or trigger.code, prim=prim.path))
+                        code = finding.code or trigger.code
+                        found.append(replace(finding, code=code, prim=prim.path, subject=subject_of(code)))
             except Exception as error:
                 found.append(_failure(trigger, prim, error))
         return found

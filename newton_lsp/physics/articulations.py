@@ -9,7 +9,16 @@ from typing import TYPE_CHECKING, TypeAlias
 from newton_lsp.base.groups import Groups
 from newton_lsp.catalog.entries import Engine
 from newton_lsp.physics.links import is_torn
-from newton_lsp.physics.mechanism import BODY, JOINT, ROOT, Joint, Mechanism, joints, mechanisms
+from newton_lsp.physics.mechanism import (
+    BODY,
+    JOINT,
+    ROOT,
+    Joint,
+    Mechanism,
+    articulations,
+    joints,
+    mechanisms,
+)
 from newton_lsp.stage.derived import Derived, Table
 
 if TYPE_CHECKING:
@@ -17,7 +26,6 @@ if TYPE_CHECKING:
     from newton_lsp.stage.scene import Scene
 
 _Pair: TypeAlias = "frozenset[Prim | None]"
-EXCLUDE = "physics:excludeFromArticulation"
 _DISTANCE = "PhysicsDistanceJoint"
 MERGEABLE = ("PhysicsRevoluteJoint", "PhysicsPrismaticJoint")
 _TREE_TYPES = (*MERGEABLE, JOINT, "PhysicsFixedJoint", "PhysicsSphericalJoint", _DISTANCE)
@@ -64,14 +72,14 @@ def wrong_root_place(root: Prim) -> str | None:
 @Table
 def parallel_joints(scene: Scene) -> dict[Prim, tuple[Joint, ...]]:
     """For each joint of an articulation that shares its two bodies with others, all of them."""
-    groups = (tuple(group) for each in _articulations(scene) for group in _by_pair(each, scene).values())
+    groups = (tuple(group) for each in articulations(scene) for group in _by_pair(each, scene).values())
     return {joint.prim: group for group in groups if len(group) > 1 for joint in group}
 
 
 @Table
 def loop_closers(scene: Scene) -> dict[Prim, Joint]:
     closers = {}
-    for mechanism in _articulations(scene):
+    for mechanism in articulations(scene):
         connected: Groups[Prim | None] = Groups()
         for joint in _tree_first([group[0] for group in _by_pair(mechanism, scene).values()]):
             if not connected.join(joint.body0, joint.body1):
@@ -81,11 +89,7 @@ def loop_closers(scene: Scene) -> dict[Prim, Joint]:
 
 @Table
 def rival_roots(scene: Scene) -> dict[Prim, Prim]:
-    return {root: each.roots[0] for each in _articulations(scene) for root in each.roots[1:]}
-
-
-def _articulations(scene: Scene) -> list[Mechanism]:
-    return [each for prim, each in mechanisms(scene).items() if each.roots and prim is each.bodies[0]]
+    return {root: each.roots[0] for each in articulations(scene) for root in each.roots[1:]}
 
 
 def _by_pair(mechanism: Mechanism, scene: Scene) -> dict[_Pair, list[Joint]]:
@@ -119,3 +123,32 @@ def _holds_only_joints(root: Prim) -> bool:
         joint = joints.at(prim)
         found = found or bool(joint and joint.bodies)
     return found
+
+
+@Derived
+def articulation_roots(scene: Scene) -> tuple[Prim, ...] | None:
+    """Return the roots, or None if there are none but a part that could not be composed may hold one."""
+    roots = tuple(scene.prims(ROOT))
+    return roots if roots or all(prim.resolved for prim in scene.prims()) else None
+
+
+@Table
+def rootless_joints(scene: Scene) -> dict[Prim, tuple[Prim, ...]]:
+    """Group the joints between two bodies that are in no articulation by mechanism, under the first of each."""
+    table = mechanisms(scene)
+    between_bodies = [
+        (joint, joint.body0, joint.body1)
+        for prim, joint in joints(scene).items()
+        if joint.enabled
+        and joint.body0
+        and joint.body1
+        and joint.body0 is not joint.body1
+        and not prim.has(*EQUALITIES)
+    ]
+    # The UsdPhysics parser lists both ends of an excluded joint with the articulation of either.
+    articulated = {body for _, *ends in between_bodies if any(table[end].roots for end in ends) for body in ends}
+    by_base: dict[Prim, list[Prim]] = {}
+    for joint, parent, child in between_bodies:
+        if child not in articulated and table[parent].certain and table[child].certain:
+            by_base.setdefault(table[child].bodies[0], []).append(joint.prim)
+    return {found[0]: tuple(found) for found in by_base.values()}

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim
 
+AXIS = "physics:axis"
+AXIS_INDEX = {"X": 0, "Y": 1, "Z": 2}
 DRIVE = "PhysicsDriveAPI"
 LIMIT = "PhysicsLimitAPI"
 LIMITS = ("physics:lowerLimit", "physics:upperLimit")

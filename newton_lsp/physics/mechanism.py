@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from newton_lsp.base.groups import Groups
-from newton_lsp.stage.derived import Table
+from newton_lsp.stage.derived import Derived, Table
 
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim
@@ -18,7 +18,10 @@ COLLIDER = "PhysicsCollisionAPI"
 JOINT = "PhysicsJoint"
 ROOT = "PhysicsArticulationRootAPI"
 ENDS = ("physics:body0", "physics:body1")
-_SWITCHES = ("physics:jointEnabled", "physics:excludeFromArticulation")
+BODY_ENABLED = "physics:rigidBodyEnabled"
+JOINT_ENABLED = "physics:jointEnabled"
+EXCLUDE = "physics:excludeFromArticulation"
+_SWITCHES = (JOINT_ENABLED, EXCLUDE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +40,11 @@ class Joint:
     @property
     def bodies(self) -> list[Prim]:
         return [body for body in (self.body0, self.body1) if body]
+
+    @property
+    def parent_and_child(self) -> tuple[Prim | None, Prim | None]:
+        """The ends as Newton orders them. The world, None, is the parent on whichever side it is."""
+        return (self.body0, self.body1) if self.body1 else (None, self.body0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +68,7 @@ def body_of(prim: Prim) -> Prim | None:
 
 
 def is_enabled(body: Prim) -> bool:
-    return body.flag("physics:rigidBodyEnabled") is not False
+    return body.flag(BODY_ENABLED) is not False
 
 
 def is_dynamic(body: Prim) -> bool:
@@ -150,3 +158,23 @@ def _search_start(root: Prim) -> Prim:
     """A joint to the world stands for its body. One between two bodies leads nowhere."""
     joint = joints(root.scene).get(root)
     return joint.bodies[0] if joint and len(joint.bodies) == 1 else root
+
+
+@Table
+def welded_bodies(scene: Scene) -> dict[Prim, bool]:
+    """Mark each body that an enabled fixed joint holds."""
+    welds = (joint for joint in joints(scene).values() if joint.prim.has("PhysicsFixedJoint") and joint.enabled)
+    return {body: True for joint in welds for body in joint.bodies}
+
+
+def articulations(scene: Scene) -> list[Mechanism]:
+    """List the mechanisms that have a root."""
+    return [each for prim, each in mechanisms(scene).items() if each.roots and prim is each.bodies[0]]
+
+
+@Derived
+def bodies_by_name(scene: Scene) -> dict[str, list[Prim]]:
+    by_name: dict[str, list[Prim]] = {}
+    for body in scene.prims(BODY):
+        by_name.setdefault(body.name, []).append(body)
+    return by_name

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from newton_lsp.base.findings import Finding, Related
 from newton_lsp.catalog.entries import Engine
-from newton_lsp.physics.articulations import EQUALITIES, EXCLUDE
-from newton_lsp.physics.mechanism import JOINT, articulation_of, is_dynamic, joints
+from newton_lsp.physics.articulations import EQUALITIES
+from newton_lsp.physics.joint_tree import reversed_joints
+from newton_lsp.physics.mechanism import EXCLUDE, JOINT, articulation_of, is_dynamic, joints
 from newton_lsp.rules.fixes import Edit, fix
-from newton_lsp.rules.newton.reversed_joints import backward_joints
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error
 
@@ -66,7 +66,7 @@ def kinematic_link(prim: Prim) -> Iterator[Finding]:
     joint = joints.at(prim)
     if not (joint and joint.body0 and joint.body1) or joint.body0 is joint.body1 or is_dynamic(joint.body1):
         return
-    if not articulation_of(prim) or prim.has(*EQUALITIES) or backward_joints.at(prim):
+    if not articulation_of(prim) or prim.has(*EQUALITIES) or reversed_joints.at(prim):
         return
     site = joint.body1.value_site(KINEMATIC)
     yield error(

@@ -6,8 +6,17 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from newton_lsp.base.counting import count
-from newton_lsp.base.findings import Finding, Related, Site
-from newton_lsp.physics.geometry import basis_of
+from newton_lsp.base.findings import Finding, Fix, Related, Site
+from newton_lsp.physics.mass import (
+    DIAGONAL_INERTIA,
+    INERTIA_ROUNDING,
+    NEWTON_INERTIA,
+    PRINCIPAL_AXES,
+    breaks_inertia_triangle,
+    newton_tensor,
+    standard_tensor,
+    symmetric_tensor,
+)
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.newton.placement import misplaced
 from newton_lsp.rules.registry import check, of_schemas, rule
@@ -21,11 +30,8 @@ if TYPE_CHECKING:
 
 CODE = "NEWTON.MAS.001"
 API = "NewtonMassAPI"
-INERTIA, DIAGONAL, AXES = "newton:inertia", "physics:diagonalInertia", "physics:principalAxes"
 _BARE = ("newton:massModel", "newton:shellThickness")
 _ORDER = ((0, 0), (1, 1), (2, 2), (0, 1), (0, 2), (1, 2))
-_TOLERANCE = 0.01
-"""As a share of the largest moment. Exporters round to three or four digits."""
 
 
 @rule(CODE, "newton-mass-attributes", claims=of_schemas(API), strict=True)
@@ -58,8 +64,8 @@ def mass_api(prim: Prim) -> Iterator[Finding]:
     if prim.has("Xformable") or not prim.has_known_type:
         return
     yield from misplaced(prim, API, "the rigid body or its collider")
-    for name in () if prim.has(API) else _BARE:
-        if name in prim.opinions:
+    for name in _BARE:
+        if name in prim.opinions and not prim.has(API):
             site = prim.name_site(name)
             message = f"{name} is on {prim.described}, where Newton does not read it; move it to the collider"
             yield error(site, message, fix(f"Remove {name}", Edit(prim, site).remove(name)))
@@ -67,45 +73,36 @@ def mass_api(prim: Prim) -> Iterator[Finding]:
 
 @check(CODE, partial=True)
 def tensor_form(prim: Prim) -> Iterator[Finding]:
-    for opinion in prim.opinions.get(INERTIA, ()):
+    for opinion in prim.opinions.get(NEWTON_INERTIA, ()):
         for part, time, value in opinion.values():
             if isinstance(value, np.ndarray) and value.ndim == 1 and value.size and np.isfinite(value).all():
                 yield from _malformed(Site(opinion.owner.layer, Address(opinion.path, part, time)), value.tolist())
 
 
 def _malformed(site: Site, numbers: list[float]) -> Iterator[Finding]:
-    removal = fix(f"Remove {INERTIA}", Remove(Address(site.address.path)))
+    removal = fix(f"Remove {NEWTON_INERTIA}", Remove(Address(site.address.path)))
     repair = None
     if len(numbers) != 6:
-        fault = f"has {count(len(numbers), 'number')}; it needs six (Ixx, Iyy, Izz, Ixy, Ixz, Iyz)"
+        reason = f"has {count(len(numbers), 'number')}; it needs six (Ixx, Iyy, Izz, Ixy, Ixz, Iyz)"
         if len(numbers) == 3 and min(numbers) >= 0:
             repair = "Add three zero products of inertia", [*numbers, 0.0, 0.0, 0.0]
         elif len(numbers) == 9 and min(numbers[::4]) >= 0:
             repair = "Pick the six from this 3 by 3 matrix", [numbers[3 * row + column] for row, column in _ORDER]
     elif min(numbers[:3]) < 0:
-        fault = f"has the moment {show(min(numbers[:3]))}; Ixx, Iyy and Izz come first and must be at least 0"
+        reason = f"has the moment {show(min(numbers[:3]))}; Ixx, Iyy and Izz come first and must be at least 0"
         repair = "Drop the signs of the moments", [*map(abs, numbers[:3]), *numbers[3:]]
     else:
         return
     rewrite = fix(repair[0], SetValue(site.address, [*repair[1]], "double[]")) if repair else None
-    yield error(site, f"{INERTIA} {fault}, or Newton ignores it", rewrite, removal)
+    yield error(site, f"{NEWTON_INERTIA} {reason}, or Newton ignores it", rewrite, removal)
 
 
-def _tensor(prim: Prim) -> Array | None:
-    """The authored tensor, if it is well formed."""
-    numbers = prim.array(INERTIA) if INERTIA in prim.opinions else None
-    if numbers is None or len(numbers) != 6 or not np.isfinite(numbers).all() or numbers[:3].min() < 0:
-        return None
-    xx, yy, zz, xy, xz, yz = numbers
-    return np.array([[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]], dtype=float)
-
-
-def _impossible(tensor: Array) -> str | None:
-    """Why no body has this tensor, with what Newton does about it."""
+def _why_impossible(tensor: Array) -> str | None:
+    """Say why no body has this tensor and what Newton does about it, or return None if a body could have it."""
     low, middle, high = np.linalg.eigvalsh(tensor).tolist()
     if low < -1e-12 * high:
         return f"has the negative principal moment {show(low)}, so Newton ignores it"
-    if high - low - middle > _TOLERANCE * high:
+    if breaks_inertia_triangle((low, middle, high)):
         moments = show((low, middle, high))
         return f"has the principal moments {moments}; the largest exceeds the sum of the others, so Newton changes them"
     return None
@@ -137,18 +134,18 @@ def impossible_tensor(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    tensor = _tensor(prim)
-    if tensor is None or not (fault := _impossible(tensor)):
+    tensor = newton_tensor(prim)
+    if tensor is None or not (reason := _why_impossible(tensor)):
         return
-    site = prim.value_site(INERTIA)
+    site = prim.value_site(NEWTON_INERTIA)
     edit = Edit(prim, site)
     xx, xy, xz, yy, yz, zz = (tensor[at] for at in _ORDER)
-    from_urdf = np.array([[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]])
+    from_urdf = symmetric_tensor(xx, yy, zz, xy, xz, yz)
     yield warning(
         site,
-        f"{INERTIA} {fault}; the order is Ixx, Iyy, Izz, Ixy, Ixz, Iyz",
-        None if _impossible(from_urdf) else fix("Reorder from URDF's order", edit.set(INERTIA, _written(from_urdf))),
-        fix(f"Remove {INERTIA}", edit.remove(INERTIA)),
+        f"{NEWTON_INERTIA} {reason}; the order is Ixx, Iyy, Izz, Ixy, Ixz, Iyz",
+        _replacement("Reorder from URDF's order", edit, from_urdf),
+        fix(f"Remove {NEWTON_INERTIA}", edit.remove(NEWTON_INERTIA)),
     )
 
 
@@ -182,29 +179,29 @@ def tensors_disagree(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    tensor = _tensor(prim)
-    moments, axes = prim.vector(DIAGONAL), prim.vector(AXES, 4)
-    if tensor is None or _impossible(tensor) or not moments or not axes or not np.isfinite([*moments, *axes]).all():
+    tensor = newton_tensor(prim)
+    if tensor is None or _why_impossible(tensor) or (standard := standard_tensor(prim)) is None:
         return
-    if min(moments) < 0 or not any(moments):
-        return
-    principal = np.array(basis_of(axes)) if any(axes) else np.identity(3)
-    standard = principal.T @ np.diag(moments) @ principal
-    allowed = _TOLERANCE * max(moments)
+    moments = np.linalg.eigvalsh(standard)
+    allowed = INERTIA_ROUNDING * moments.max()
     if np.abs(tensor - standard).max() <= allowed:
         return
-    same_moments = np.abs(np.linalg.eigvalsh(tensor) - sorted(moments)).max() <= allowed
+    same_moments = np.abs(np.linalg.eigvalsh(tensor) - moments).max() <= allowed
     cause = "it is not in the body's frame" if same_moments else "its principal moments differ"
-    site = prim.value_site(INERTIA)
+    site = prim.value_site(NEWTON_INERTIA)
     edit = Edit(prim, site)
     yield warning(
         site,
-        f"{INERTIA} disagrees with {DIAGONAL} and {AXES}, which give {show(_written(standard))}; {cause}, "
-        "so Newton and other engines turn the body differently",
-        None if _impossible(standard) else fix(f"Match {DIAGONAL}", edit.set(INERTIA, _written(standard))),
-        fix(f"Remove {INERTIA}", edit.remove(INERTIA)),
-        related=[Related(prim.value_site(DIAGONAL), f"{DIAGONAL} is set here")],
+        f"{NEWTON_INERTIA} disagrees with {DIAGONAL_INERTIA} and {PRINCIPAL_AXES}, which give "
+        f"{show(_written(standard))}; {cause}, so Newton and other engines turn the body differently",
+        _replacement(f"Match {DIAGONAL_INERTIA}", edit, standard),
+        fix(f"Remove {NEWTON_INERTIA}", edit.remove(NEWTON_INERTIA)),
+        related=[Related(prim.value_site(DIAGONAL_INERTIA), f"{DIAGONAL_INERTIA} is set here")],
     )
+
+
+def _replacement(title: str, edit: Edit, tensor: Array) -> Fix | None:
+    return None if _why_impossible(tensor) else fix(title, edit.set(NEWTON_INERTIA, _written(tensor)))
 
 
 def _written(tensor: Array) -> list[Value]:

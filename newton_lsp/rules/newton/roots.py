@@ -8,17 +8,15 @@ from typing import TYPE_CHECKING
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Related
 from newton_lsp.catalog.entries import Engine
-from newton_lsp.physics.articulations import EQUALITIES, lacks_root, root_home
+from newton_lsp.physics.articulations import articulation_roots, lacks_root, root_home, rootless_joints
 from newton_lsp.physics.mechanism import JOINT, ROOT, articulation_of, joints, mechanisms
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import STAGE, check, of_schemas, rule
 from newton_lsp.rules.reporting import error, warning
-from newton_lsp.stage.derived import Derived, Table
 from newton_lsp.stage.engines import has_physics
 
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim
-    from newton_lsp.stage.scene import Scene
 
 CODE = "NEWTON.BA.001"
 API, SELF_COLLISION = "NewtonArticulationRootAPI", "newton:selfCollisionEnabled"
@@ -72,16 +70,9 @@ def self_collision_on_root(prim: Prim) -> Iterator[Finding]:
     )
 
 
-@Derived
-def _roots(scene: Scene) -> tuple[Prim, ...] | None:
-    """The articulation roots. None if there is none to see, but what could not be composed may hold one."""
-    roots = tuple(scene.prims(ROOT))
-    return roots if roots or all(prim.resolved for prim in scene.prims()) else None
-
-
 @check(CODE, on=STAGE, profile="simready")
 def one_root(stage: Prim) -> Iterator[Finding]:
-    roots = _roots(stage.scene)
+    roots = articulation_roots(stage.scene)
     if roots is None or len(roots) == 1 or not has_physics(stage.scene):
         return
     message = f"SimReady asks for exactly one articulation root, and this stage has {len(roots) or 'none'}"
@@ -94,7 +85,7 @@ def one_root(stage: Prim) -> Iterator[Finding]:
 
 @check(CODE, on=ROOT, profile="simready")
 def explicit_self_collision(prim: Prim) -> Iterator[Finding]:
-    if not prim.authored(SELF_COLLISION) and _roots(prim.scene) == (prim,):
+    if not prim.authored(SELF_COLLISION) and articulation_roots(prim.scene) == (prim,):
         site = prim.api_site(ROOT)
         edit = Edit(prim, site)
         yield error(
@@ -103,28 +94,6 @@ def explicit_self_collision(prim: Prim) -> Iterator[Finding]:
             fix("Let the links collide", edit.set(SELF_COLLISION, True)),
             fix("Do not let the links collide", edit.set(SELF_COLLISION, False)),
         )
-
-
-@Table
-def _orphans(scene: Scene) -> dict[Prim, tuple[Prim, ...]]:
-    """The joints that Newton refuses, under the first of each mechanism."""
-    table = mechanisms(scene)
-    between_bodies = [
-        (joint, joint.body0, joint.body1)
-        for prim, joint in joints(scene).items()
-        if joint.enabled
-        and joint.body0
-        and joint.body1
-        and joint.body0 is not joint.body1
-        and not prim.has(*EQUALITIES)
-    ]
-    # The UsdPhysics parser lists both ends of an excluded joint with the articulation of either.
-    articulated = {body for _, *ends in between_bodies if any(table[end].roots for end in ends) for body in ends}
-    by_base: dict[Prim, list[Prim]] = {}
-    for joint, parent, child in between_bodies:
-        if child not in articulated and table[parent].certain and table[child].certain:
-            by_base.setdefault(table[child].bodies[0], []).append(joint.prim)
-    return {found[0]: tuple(found) for found in by_base.values()}
 
 
 @rule("NEWTON.BA.101", "newton-missing-articulation-root", on=JOINT, engine=Engine.NEWTON)
@@ -166,16 +135,16 @@ def missing_root(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    orphans, joint = _orphans.at(prim), joints.at(prim)
-    mechanism = mechanisms.at(joint.body1) if orphans and joint and joint.body1 else None
-    if not orphans or not mechanism or not lacks_root(mechanism):
+    rootless, joint = rootless_joints.at(prim), joints.at(prim)
+    mechanism = mechanisms.at(joint.body1) if rootless and joint and joint.body1 else None
+    if not rootless or not mechanism or not lacks_root(mechanism):
         return
     home = root_home(mechanism)
     site = prim.site()
-    subject = f"this joint and {count(len(orphans) - 1, 'other')} are" if len(orphans) > 1 else "this joint is"
+    subject = f"this joint and {count(len(rootless) - 1, 'other')} are" if len(rootless) > 1 else "this joint is"
     yield error(
         site,
         f"{subject} in no articulation, so Newton refuses to finalize the model; apply {ROOT} to {home.path}",
         fix(f"Apply {ROOT} to {home.name}", Edit(home, site).apply(ROOT)),
-        related=[Related(other.site(), "also in no articulation") for other in orphans[1:6]],
+        related=[Related(other.site(), "also in no articulation") for other in rootless[1:6]],
     )

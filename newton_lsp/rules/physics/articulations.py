@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from newton_lsp.base.findings import Finding, Fix, Related, Site
 from newton_lsp.catalog.entries import Engine
 from newton_lsp.physics.articulations import (
-    EXCLUDE,
     MERGEABLE,
     loop_closers,
     parallel_joints,
@@ -17,7 +16,7 @@ from newton_lsp.physics.articulations import (
     wrong_root_place,
 )
 from newton_lsp.physics.links import is_torn
-from newton_lsp.physics.mechanism import JOINT, ROOT, joints, mechanisms
+from newton_lsp.physics.mechanism import EXCLUDE, JOINT, ROOT, joints, mechanisms
 from newton_lsp.rules.fixes import Edit, fix, removal
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error, info, join, warning

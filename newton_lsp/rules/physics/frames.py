@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from newton_lsp.base.findings import Finding, Fix, Related, Site
 from newton_lsp.catalog.units import unit_label
 from newton_lsp.physics.articulations import EQUALITIES, parallel_joints
-from newton_lsp.physics.axes import is_locked
+from newton_lsp.physics.axes import AXIS
 from newton_lsp.physics.declarations import misfits
+from newton_lsp.physics.frames import LOCAL_POSITIONS, LOCAL_ROTATIONS, FreeAxes, JointFrame, free_axes, joint_frame
 from newton_lsp.physics.geometry import (
     IDENTITY,
-    Basis,
     Vector,
-    basis_of,
     combine,
     degrees_from_cosine,
     dot,
@@ -33,31 +32,10 @@ from newton_lsp.stage.numerics import np
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim
 
-_POSITIONS = ("physics:localPos0", "physics:localPos1")
-_ROTATIONS = ("physics:localRot0", "physics:localRot1")
 _GAP_METERS = 1e-3
 _GAP_DEGREES = 1.0
 # Far from the origin, single precision alone opens a gap.
 _GAP_RELATIVE = 1e-6
-_ALL = (0, 1, 2)
-_AXES = {"X": 0, "Y": 1, "Z": 2}
-_WORLD = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0], [0.0, 0.0, 0.0]]
-
-
-class _Frame(NamedTuple):
-    """One end of a joint, in world space."""
-
-    origin: Vector
-    axes: Basis | None
-    matrix: Basis
-    """The target's transform."""
-
-
-class _Freedom(NamedTuple):
-    """The axes along and about which a joint moves."""
-
-    slides: tuple[int, ...]
-    turns: tuple[int, ...]
 
 
 @rule("PHYSICS.JT.008", "joint-frames-apart", on=JOINT)
@@ -108,74 +86,43 @@ def frames_apart(prim: Prim) -> Iterator[Finding]:
     joint = joints.at(prim)
     if not (joint and joint.certain and joint.enabled and joint.body0 is not joint.body1):
         return
-    freedom, first, second = _freedom(prim), _frame(prim, 0), _frame(prim, 1)
-    if not (freedom and first and second):
+    free, first, second = free_axes(prim), joint_frame(prim, 0), joint_frame(prim, 1)
+    if not (free and first and second):
         return
-    gap = _gap(first, second, freedom, prim.scene.meters_per_unit)
-    twist = _twist(first, second, freedom)
-    if (gap or twist) and not _is_excused(joint, (first, second)):
+    gap = _gap(first, second, free, prim.scene.meters_per_unit)
+    twist = _twist(first, second, free)
+    if (gap or twist) and not _may_be_apart(joint, (first, second)):
         yield _report(prim, (first, second), gap, twist)
 
 
-def _freedom(joint: Prim) -> _Freedom | None:
-    match joint.type:
-        case "PhysicsFixedJoint":
-            return _Freedom((), ())
-        case "PhysicsSphericalJoint":
-            return _Freedom((), _ALL)
-        case "PhysicsRevoluteJoint" | "PhysicsPrismaticJoint":
-            axis = _AXES.get(joint.token("physics:axis") or "")
-            if axis is not None:
-                return _Freedom((), (axis,)) if joint.type == "PhysicsRevoluteJoint" else _Freedom((axis,), ())
-        case "PhysicsJoint":
-            slides, turns = (
-                tuple(index for name, index in _AXES.items() if not is_locked(joint, motion + name))
-                for motion in ("trans", "rot")
-            )
-            return _Freedom(slides, turns)
-    return None
-
-
-def _frame(joint: Prim, end: int) -> _Frame | None:
-    position, rotation = joint.vector(_POSITIONS[end]), joint.vector(_ROTATIONS[end], 4)
-    if not position or not rotation:
-        return None
-    target = target_of(joint, ENDS[end])
-    matrix = target.world if target else _WORLD
-    origin = [offset + start for offset, start in zip(combine(position, matrix), matrix[3], strict=False)]
-    axes = rotation_of(matrix) if 0 < math.hypot(*rotation) < math.inf else None
-    if axes and any(rotation[1:]):
-        axes = [combine(axis, axes) for axis in basis_of(rotation)]
-    return _Frame(origin, axes, matrix)
-
-
-def _gap(first: _Frame, second: _Frame, freedom: _Freedom, meters_per_unit: float) -> Vector | None:
-    """The part of the way from the first frame to the second that the joint cannot travel, if it matters."""
+def _gap(first: JointFrame, second: JointFrame, free: FreeAxes, meters_per_unit: float) -> Vector | None:
+    """Return the offset between the frames along the locked axes, or None if it is too small to matter."""
     gap: Vector = [to - start for start, to in zip(first.origin, second.origin, strict=True)]
-    if freedom.slides:
+    if free.slides:
         if not first.axes:
             return None
-        locked = [0.0 if index in freedom.slides else dot(gap, axis) for index, axis in enumerate(first.axes)]
+        locked = [0.0 if index in free.slides else dot(gap, axis) for index, axis in enumerate(first.axes)]
         gap = combine(locked, first.axes)
     length = math.hypot(*gap)
     matters = _GAP_METERS < length * meters_per_unit < math.inf
     return gap if matters and length > _GAP_RELATIVE * math.hypot(*first.origin) else None
 
 
-def _twist(first: _Frame, second: _Frame, freedom: _Freedom) -> float | None:
-    """The degrees between the frames that the joint cannot turn, if they matter."""
-    if not first.axes or not second.axes or len(freedom.turns) > 1:
+def _twist(first: JointFrame, second: JointFrame, free: FreeAxes) -> float | None:
+    """Return the degrees between the frames that the joint cannot turn, or None if they are too few to matter."""
+    if not first.axes or not second.axes or len(free.turns) > 1:
         return None
     cosines = [dot(ours, theirs) for ours, theirs in zip(first.axes, second.axes, strict=True)]
-    angle = degrees_from_cosine(cosines[freedom.turns[0]] if freedom.turns else (sum(cosines) - 1) / 2)
+    angle = degrees_from_cosine(cosines[free.turns[0]] if free.turns else (sum(cosines) - 1) / 2)
     return angle if angle > _GAP_DEGREES else None
 
 
-def _is_excused(joint: Joint, frames: tuple[_Frame, _Frame]) -> bool:
+def _may_be_apart(joint: Joint, frames: tuple[JointFrame, JointFrame]) -> bool:
+    """Whether the frames may start apart, or are apart only because of something that another rule reports."""
     # The other joints on the same pair of bodies free more axes.
     if parallel_joints.at(joint.prim) or joint.prim.has(*EQUALITIES):
         return True
-    if any(is_misspelt(joint.prim, name) for name in (*ENDS, *_POSITIONS, *_ROTATIONS, "physics:axis")):
+    if any(is_misspelt(joint.prim, name) for name in (*ENDS, *LOCAL_POSITIONS, *LOCAL_ROTATIONS, AXIS)):
         return True
     targets = [target for end in ENDS if (target := target_of(joint.prim, end))]
     if not all(_is_placed(prim) for target in targets for prim in (target, *target.ancestors())):
@@ -195,15 +142,17 @@ def _is_placed(prim: Prim) -> bool:
     return all(name.startswith("!") or prim.get(name) is not None for name in operations)
 
 
-def _report(joint: Prim, frames: tuple[_Frame, _Frame], gap: Vector | None, twist: float | None) -> Finding:
-    names = _POSITIONS if gap else _ROTATIONS
+def _report(joint: Prim, frames: tuple[JointFrame, JointFrame], gap: Vector | None, twist: float | None) -> Finding:
+    names = LOCAL_POSITIONS if gap else LOCAL_ROTATIONS
     authored = [joint.value_site(name) for name in reversed(names) if joint.authored(name)]
     site = authored[0] if authored else joint.site()
-    unit = unit_label(joint.kind.properties[_POSITIONS[0]], joint.kind, joint.scene.meters_per_unit)
-    amounts = [f"{math.hypot(*gap):.3g} {unit}" if gap else "", f"{twist:.3g}°" if twist else ""]
+    unit = unit_label(joint.kind.properties[LOCAL_POSITIONS[0]], joint.kind, joint.scene.meters_per_unit)
+    amounts = [f"{math.hypot(*gap):.3g} {unit}"] if gap else []
+    if twist:
+        amounts.append(f"{twist:.3g}°")
     return warning(
         site,
-        f"the two frames of {joint.name} are {join(list(filter(None, amounts)), 'and')} apart, which the joint does "
+        f"the two frames of {joint.name} are {join(amounts, 'and')} apart, which the joint does "
         f"not allow, so its bodies jump when the simulation starts; correct {join(names)}, or move the body",
         *(_alignment(joint, site, frames, end, gap, bool(twist)) for end in (1, 0)),
         related=[Related(other, "the other frame") for other in authored[1:]],
@@ -211,7 +160,7 @@ def _report(joint: Prim, frames: tuple[_Frame, _Frame], gap: Vector | None, twis
 
 
 def _alignment(
-    joint: Prim, site: Site, frames: tuple[_Frame, _Frame], end: int, gap: Vector | None, turn: bool
+    joint: Prim, site: Site, frames: tuple[JointFrame, JointFrame], end: int, gap: Vector | None, turn: bool
 ) -> Fix | None:
     """Put one frame on the other, leaving the bodies where they are."""
     frame, other = frames[end], frames[1 - end]
@@ -223,10 +172,12 @@ def _alignment(
     if gap or (turn and end == 0 and math.dist(frame.origin, other.origin) > 0):
         wanted = other.origin if turn or not gap else np.add(frame.origin, np.multiply(gap, -1 if end else 1))
         matrix = np.array(frame.matrix)[:, :3]
-        changes.append(edit.set(_POSITIONS[end], _written(np.linalg.solve(matrix[:3].T, wanted - matrix[3]).tolist())))
+        changes.append(
+            edit.set(LOCAL_POSITIONS[end], _written(np.linalg.solve(matrix[:3].T, wanted - matrix[3]).tolist()))
+        )
     if turn and other.axes:
         local = [[dot(axis, row) for row in turned] for axis in other.axes]
-        changes.append(edit.set(_ROTATIONS[end], _written(quaternion_of(local))))
+        changes.append(edit.set(LOCAL_ROTATIONS[end], _written(quaternion_of(local))))
     return fix(f"Move the frame of body{end} onto that of body{1 - end}", *changes)
 
 

@@ -8,27 +8,32 @@ from typing import TYPE_CHECKING
 
 from newton_lsp.base.findings import Finding, Related, Tag
 from newton_lsp.physics.declarations import misfits
-from newton_lsp.physics.mechanism import BODY, COLLIDER, body_of, is_dynamic, is_enabled, joints
+from newton_lsp.physics.mass import (
+    DENSITY,
+    DIAGONAL_INERTIA,
+    MASS,
+    MASS_API,
+    authored_amount,
+    breaks_inertia_triangle,
+    has_inertia,
+    has_own_density,
+    parts_of,
+    principal_moments,
+)
+from newton_lsp.physics.mechanism import BODY, COLLIDER, body_of, is_dynamic, welded_bodies
 from newton_lsp.physics.misspellings import is_misspelt, meant_to_have
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import hint, join, show, tidy, warning
-from newton_lsp.stage.derived import Table
 
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim
     from newton_lsp.stage.scene import Scene
 
-API = "PhysicsMassAPI"
-MASS = "physics:mass"
-DENSITY = "physics:density"
-INERTIA = "physics:diagonalInertia"
-# A flat plate lies exactly on the bound, and exporters round its moments to a few digits.
-_ROUNDING = 1.01
 _WATER_KG_PER_M3 = 1000
 
 
-@rule("PHYSICS.MAS.002", "impossible-inertia", on=API, partial=True)
+@rule("PHYSICS.MAS.002", "impossible-inertia", on=MASS_API, partial=True)
 def impossible_inertia(prim: Prim) -> Iterator[Finding]:
     """One principal moment of inertia exceeds the sum of the other two.
 
@@ -55,19 +60,19 @@ def impossible_inertia(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    moments = prim.vector(INERTIA)
-    if not moments or not all(0 <= moment < math.inf for moment in moments):
-        return
-    small, middle, large = sorted(moments)
-    if large > (small + middle) * _ROUNDING:
-        site = prim.value_site(INERTIA)
+    moments = principal_moments(prim)
+    if moments and breaks_inertia_triangle(moments):
+        small, middle, large = sorted(moments)
+        site = prim.value_site(DIAGONAL_INERTIA)
         lowered = tuple(tidy(min(moment, small + middle)) for moment in moments)
         yield warning(
             site,
-            f"{INERTIA} has a moment of {show(large)}, above the sum of the other two ({show(small + middle)}); no "
-            "real body does, and Newton raises all three until they fit, so check the numbers",
-            fix(f"Lower it to the sum: {show(lowered)}", Edit(prim, site).set(INERTIA, lowered)) if middle else None,
-            fix(f"Remove {INERTIA} to have it computed", Edit(prim, site).remove(INERTIA)),
+            f"{DIAGONAL_INERTIA} has a moment of {show(large)}, above the sum of the other two "
+            f"({show(small + middle)}); no real body does, and Newton raises all three until they fit, so check the numbers",
+            fix(f"Lower it to the sum: {show(lowered)}", Edit(prim, site).set(DIAGONAL_INERTIA, lowered))
+            if middle
+            else None,
+            fix(f"Remove {DIAGONAL_INERTIA} to have it computed", Edit(prim, site).remove(DIAGONAL_INERTIA)),
         )
 
 
@@ -97,11 +102,11 @@ def missing_inertia(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    if _has_inertia(prim) or any(part.has(COLLIDER) or not _is_known(part) for part in _parts(prim)):
+    if has_inertia(prim) or any(part.has(COLLIDER) or not _is_known(part) for part in parts_of(prim)):
         return
-    if misfits(prim.scene.catalog, prim.kind) or not is_dynamic(prim) or _welded.at(prim) or _is_deformable(prim):
+    if misfits(prim.scene.catalog, prim.kind) or not is_dynamic(prim) or welded_bodies.at(prim) or _is_deformable(prim):
         return
-    if is_misspelt(prim, INERTIA) or (not prim.has(API) and prim.authored(MASS)):
+    if is_misspelt(prim, DIAGONAL_INERTIA) or (not prim.has(MASS_API) and prim.authored(MASS)):
         return
     site, mass = prim.site(BODY), prim.number(MASS)
     if mass and 0 < mass < math.inf:
@@ -109,18 +114,20 @@ def missing_inertia(prim: Prim) -> Iterator[Finding]:
         yield warning(
             site,
             f"{prim.name} has a mass of {show(mass)} but no inertia and no collider to compute one from, so it turns "
-            f"like a small sphere; set {INERTIA} or add a collider",
-            fix("Write the inertia of a solid ball of that mass", Edit(prim, site).set(INERTIA, (moment,) * 3)),
+            f"like a small sphere; set {DIAGONAL_INERTIA} or add a collider",
+            fix(
+                "Write the inertia of a solid ball of that mass", Edit(prim, site).set(DIAGONAL_INERTIA, (moment,) * 3)
+            ),
         )
     elif mass == 0 or not prim.authored(MASS):
         yield warning(
             site,
             f"{prim.name} has no mass, no inertia and no collider to compute them from, so Newton leaves it massless "
-            f"and PhysX invents a mass; add a collider, or set {MASS} and {INERTIA}",
+            f"and PhysX invents a mass; add a collider, or set {MASS} and {DIAGONAL_INERTIA}",
         )
 
 
-@rule("PHYSICS.MAS.004", "density-beside-mass", on=API)
+@rule("PHYSICS.MAS.004", "density-beside-mass", on=MASS_API)
 def density_beside_mass(prim: Prim) -> Iterator[Finding]:
     """A prim has both a mass and a density, and the mass wins.
 
@@ -146,15 +153,15 @@ def density_beside_mass(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    if DENSITY not in prim.opinions or not (_is_set(prim, DENSITY) and _is_set(prim, MASS)):
+    if DENSITY not in prim.opinions or not (authored_amount(prim, DENSITY) and authored_amount(prim, MASS)):
         return
     density, mass = prim.opinion(DENSITY), prim.opinion(MASS)
     if not density or not mass or prim.specs.index(mass.owner) < prim.specs.index(density.owner):
         return
-    complete = _has_inertia(prim)
-    colliders = [part for part in _parts(prim) if part.has(COLLIDER)]
+    complete = has_inertia(prim)
+    colliders = [part for part in parts_of(prim) if part.has(COLLIDER)]
     # Beside colliders with densities of their own, the body's density still decides how its mass is spread.
-    if not complete and len(colliders) > 1 and any(_has_own_density(part) for part in colliders if part is not prim):
+    if not complete and len(colliders) > 1 and any(has_own_density(part) for part in colliders if part is not prim):
         return
     site = prim.name_site(DENSITY)
     edit = Edit(prim, site)
@@ -168,7 +175,7 @@ def density_beside_mass(prim: Prim) -> Iterator[Finding]:
     )
 
 
-@rule("PHYSICS.MAS.005", "mass-not-read", on=API)
+@rule("PHYSICS.MAS.005", "mass-not-read", on=MASS_API)
 def mass_not_read(prim: Prim) -> Iterator[Finding]:
     """A mass or density is on a part of a body that is not a collider.
 
@@ -202,10 +209,10 @@ def mass_not_read(prim: Prim) -> Iterator[Finding]:
     """
     if prim.has(BODY, COLLIDER) or not prim.has("Xformable") or _is_deformable(prim):
         return
-    names = [name for name in (MASS, DENSITY) if _is_set(prim, name)]
+    names = [name for name in (MASS, DENSITY) if authored_amount(prim, name)]
     body = body_of(prim) if names else None
     # Converters keep each shape's share on the visuals, next to the body's total.
-    if body and not _is_set(body, MASS):
+    if body and not authored_amount(body, MASS):
         site = prim.name_site(names[0])
         yield warning(
             site,
@@ -216,48 +223,16 @@ def mass_not_read(prim: Prim) -> Iterator[Finding]:
         )
 
 
-@Table
-def _welded(scene: Scene) -> dict[Prim, bool]:
-    """The bodies that a fixed joint holds."""
-    welds = (joint for joint in joints(scene).values() if joint.prim.has("PhysicsFixedJoint") and joint.enabled)
-    return {body: True for joint in welds for body in joint.bodies}
-
-
-def _parts(body: Prim) -> Iterator[Prim]:
-    """The body and all that moves with it."""
-    pending = [body]
-    while pending:
-        part = pending.pop()
-        yield part
-        pending.extend(child for child in part.children if not (child.has(BODY) and is_enabled(child)))
-
-
 def _is_known(part: Prim) -> bool:
-    return part.complete and part.has_known_type and not meant_to_have(part, COLLIDER, API)
-
-
-def _is_set(prim: Prim, name: str) -> bool:
-    return 0 < (prim.number(name) or 0) < math.inf
-
-
-def _has_inertia(prim: Prim) -> bool:
-    if any(prim.vector(INERTIA) or ()):
-        return True
-    tensor = prim.array("newton:inertia")
-    return tensor is not None and bool(tensor.any())
-
-
-def _has_own_density(collider: Prim) -> bool:
-    material = collider.material
-    return _is_set(collider, MASS) or _is_set(collider, DENSITY) or bool(material and _is_set(material, DENSITY))
+    return part.complete and part.has_known_type and not meant_to_have(part, COLLIDER, MASS_API)
 
 
 def _is_deformable(prim: Prim) -> bool:
-    """Of any engine and version: each has its own way with mass."""
+    """Whether the prim is a deformable of any engine or version. Each of those derives its mass in its own way."""
     return any("Deformable" in api or "Particle" in api for api in prim.kind.applied)
 
 
 def _ball_moment(mass: float, scene: Scene) -> float:
-    """Of a ball as dense as water, in the stage's units."""
+    """Return the moment of inertia of a ball that has this mass and the density of water, in the stage's units."""
     radius = math.cbrt(3 * mass * scene.kilograms_per_unit / (4 * math.pi * _WATER_KG_PER_M3))
     return 0.4 * mass * (radius / (scene.meters_per_unit or 1)) ** 2

@@ -9,19 +9,26 @@ from newton_lsp.base.findings import Finding, Fix, Related, Site
 from newton_lsp.catalog.entries import Engine
 from newton_lsp.catalog.spelling import closest
 from newton_lsp.physics.links import Stray, strays, target_of
-from newton_lsp.physics.mechanism import BODY, COLLIDER, ENDS, JOINT, joints
+from newton_lsp.physics.mass import MASS_API
+from newton_lsp.physics.mechanism import (
+    BODY,
+    BODY_ENABLED,
+    COLLIDER,
+    ENDS,
+    JOINT,
+    JOINT_ENABLED,
+    bodies_by_name,
+    joints,
+)
 from newton_lsp.physics.misspellings import is_misspelt, meant_to_have
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error, info, warning
-from newton_lsp.stage.derived import Derived
 from newton_lsp.syntax.changes import Remove, SetValue
 
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim
-    from newton_lsp.stage.scene import Scene
 
-_BODY_SWITCH, _JOINT_SWITCH = "physics:rigidBodyEnabled", "physics:jointEnabled"
 _MAX_CANDIDATES = 200
 _MAX_RELATED = 10
 
@@ -78,7 +85,7 @@ def missing_body(prim: Prim) -> Iterator[Finding]:
                 site,
                 f"{end} is <{paths[0]}>, but {inactive.name} is deactivated, so the joint ties "
                 f"{joint.bodies[0].name} to the world; deactivate the joint too",
-                fix(f"Disable {prim.name}", Edit(prim, site).set(_JOINT_SWITCH, False)),
+                fix(f"Disable {prim.name}", Edit(prim, site).set(JOINT_ENABLED, False)),
                 related=[Related(inactive.site(), "the deactivated prim")],
             )
 
@@ -228,7 +235,7 @@ def _no_body(stray: Stray) -> Finding:
     else:
         effect = f"the joint ties {joint.bodies[0].name} to the world; apply {BODY} to {target.name} if it should move"
         message = f"{end} is <{target.path}>, which is no rigid body, so {effect}"
-    is_frame = _is_furniture(target) and all(each.joint.body1 for each in stray.ends)
+    is_frame = _is_static_group(target) and all(each.joint.body1 for each in stray.ends)
     return (error if _breaks_newton(stray) else info if is_frame else warning)(
         site,
         message,
@@ -239,12 +246,12 @@ def _no_body(stray: Stray) -> Finding:
 
 def _disabled_link(stray: Stray, body: Prim) -> Finding:
     joint, parent = next((end.joint.prim, end.joint.body0) for end in stray.ends if end.joint.body0)
-    site = body.value_site(_BODY_SWITCH)
+    site = body.value_site(BODY_ENABLED)
     return (error if _breaks_newton(stray) else warning)(
         site,
-        f"{_BODY_SWITCH} is false, but {body.name} is a link of an articulation, so {joint.name} ties {parent.name} "
+        f"{BODY_ENABLED} is false, but {body.name} is a link of an articulation, so {joint.name} ties {parent.name} "
         "to the world; enable the body, or disable its joints too",
-        fix(f"Enable {body.name}", Edit(body, site).set(_BODY_SWITCH, True)),
+        fix(f"Enable {body.name}", Edit(body, site).set(BODY_ENABLED, True)),
         related=[Related(each, "a joint names it here") for each in _sites(stray)],
     )
 
@@ -258,26 +265,18 @@ def _sites(stray: Stray) -> list[Site]:
     return [joint.prim.target_site(end, stray.target.path) for joint, end in stray.ends[:_MAX_RELATED]]
 
 
-def _is_furniture(target: Prim) -> bool:
+def _is_static_group(target: Prim) -> bool:
     """Whether it is a group of static colliders, such as a door's frame, with nothing to say that it is a link."""
-    return not target.has("PhysicsMassAPI") and any(prim.has(COLLIDER) for prim in target.descendants())
+    return not target.has(MASS_API) and any(prim.has(COLLIDER) for prim in target.descendants())
 
 
 def _make_body(target: Prim, site: Site) -> Fix | None:
     return fix(f"Apply {BODY} to {target.name}", Edit(target, site).apply(BODY)) if target.has("Xformable") else None
 
 
-@Derived
-def _bodies_by_name(scene: Scene) -> dict[str, list[Prim]]:
-    by_name: dict[str, list[Prim]] = {}
-    for body in scene.prims(BODY):
-        by_name.setdefault(body.name, []).append(body)
-    return by_name
-
-
 def _likely_body(joint: Prim, path: str, taken: list[Prim]) -> str | None:
     """The body with the most similar name; of several with that name, the one closest to the joint."""
-    by_name = _bodies_by_name(joint.scene)
+    by_name = bodies_by_name(joint.scene)
     name: str | None = path.rpartition("/")[2]
     if name and name not in by_name and len(by_name) <= _MAX_CANDIDATES:
         name = closest(name, (each for each, bodies in by_name.items() if len(bodies) > 1 or bodies[0] not in taken))

@@ -68,7 +68,8 @@ def impossible_inertia(prim: Prim) -> Iterator[Finding]:
         yield warning(
             site,
             f"{DIAGONAL_INERTIA} has a moment of {show(large)}, above the sum of the other two "
-            f"({show(small + middle)}); no real body does, and Newton raises all three until they fit, so check the numbers",
+            f"({show(small + middle)}); no real body does, and Newton raises all three until they fit, so "
+            "check the numbers",
             fix(f"Lower it to the sum: {show(lowered)}", Edit(prim, site).set(DIAGONAL_INERTIA, lowered))
             if middle
             else None,

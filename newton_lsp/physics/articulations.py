@@ -1,10 +1,8 @@
 """The shape of an articulation: its tree of joints, its loops and its roots."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 from newton_lsp.base.groups import Groups
 from newton_lsp.catalog.entries import Engine
@@ -20,12 +18,9 @@ from newton_lsp.physics.mechanism import (
     mechanisms,
 )
 from newton_lsp.stage.derived import Derived, Table
+from newton_lsp.stage.types import Prim, Scene
 
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
-    from newton_lsp.stage.scene import Scene
-
-_Pair: TypeAlias = "frozenset[Prim | None]"
+_Pair: TypeAlias = frozenset[Prim | None]
 _DISTANCE = "PhysicsDistanceJoint"
 MERGEABLE = ("PhysicsRevoluteJoint", "PhysicsPrismaticJoint")
 _TREE_TYPES = (*MERGEABLE, JOINT, "PhysicsFixedJoint", "PhysicsSphericalJoint", _DISTANCE)

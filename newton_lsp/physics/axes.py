@@ -1,11 +1,6 @@
 """The axes that a joint moves along and about, with their limits and drives."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
+from newton_lsp.stage.types import Prim
 
 AXIS = "physics:axis"
 AXIS_INDEX = {"X": 0, "Y": 1, "Z": 2}

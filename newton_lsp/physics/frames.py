@@ -1,17 +1,13 @@
 """A joint's two frames in world space, and the axes that the joint leaves free between them."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from newton_lsp.physics.axes import AXIS, AXIS_INDEX, is_locked
 from newton_lsp.physics.geometry import IDENTITY, Basis, Vector, basis_of, combine, rotation_of
 from newton_lsp.physics.links import target_of
 from newton_lsp.physics.mechanism import ENDS
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
+from newton_lsp.stage.types import Prim
 
 LOCAL_POSITIONS = ("physics:localPos0", "physics:localPos1")
 LOCAL_ROTATIONS = ("physics:localRot0", "physics:localRot1")

@@ -1,18 +1,13 @@
 """Which way the joints of an articulation point: from the base outwards, or back towards it."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 from newton_lsp.physics.articulations import EQUALITIES
 from newton_lsp.physics.mechanism import Mechanism, articulations
 from newton_lsp.stage.derived import Table
+from newton_lsp.stage.types import Prim, Scene
 
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
-    from newton_lsp.stage.scene import Scene
-
-Node: TypeAlias = "Prim | None"
+Node: TypeAlias = Prim | None
 """A body, or None for the world."""
 
 

@@ -1,16 +1,11 @@
 """Links that have dropped out of their mechanism, whose shape is then no longer the one that was meant."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from newton_lsp.physics.mechanism import BODY, COLLIDER, ENDS, JOINT, ROOT, Joint, joints, mechanisms
 from newton_lsp.physics.misspellings import is_misspelt, meant_to_have
 from newton_lsp.stage.derived import Derived, Table
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
-    from newton_lsp.stage.scene import Scene
+from newton_lsp.stage.types import Prim, Scene
 
 _SITES = ("NewtonSiteAPI", "MjcSiteAPI")
 

@@ -1,17 +1,12 @@
 """The mass properties that a body and its colliders author."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
 
 from newton_lsp.physics.geometry import Vector, basis_of
 from newton_lsp.physics.mechanism import BODY, is_enabled
 from newton_lsp.stage.numerics import Array, np
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
+from newton_lsp.stage.types import Prim
 
 MASS_API = "PhysicsMassAPI"
 MASS = "physics:mass"

@@ -1,17 +1,10 @@
 """Bodies, joints and articulations, worked out as the UsdPhysics parser does."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from newton_lsp.base.groups import Groups
 from newton_lsp.stage.derived import Derived, Table
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
-    from newton_lsp.stage.scene import Scene
-
+from newton_lsp.stage.types import Prim, Scene
 
 BODY = "PhysicsRigidBodyAPI"
 COLLIDER = "PhysicsCollisionAPI"

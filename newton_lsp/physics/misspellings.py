@@ -1,16 +1,11 @@
 """What a prim was meant to have, where a name is misspelt. The slip is the mistake, and what follows from it is not."""
 
-from __future__ import annotations
-
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.catalog.entries import Kind
 from newton_lsp.catalog.spelling import guess_schema, near_miss
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
+from newton_lsp.stage.types import Prim
 
 
 def is_misspelt(prim: Prim, name: str) -> bool:

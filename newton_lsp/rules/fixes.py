@@ -1,17 +1,12 @@
 """How a rule describes a fix. Fixes change only the layer of their finding."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from newton_lsp.base.findings import Fix, Site
 from newton_lsp.rules.reporting import join
+from newton_lsp.stage.types import Prim
 from newton_lsp.syntax.address import Address, Part
 from newton_lsp.syntax.changes import ApplyApi, Change, Remove, Rename, SetValue, Value
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
 
 
 def fix(title: str, *changes: Change | None, safe: bool = False) -> Fix | None:

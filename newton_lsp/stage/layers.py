@@ -29,8 +29,8 @@ class LayerLink(NamedTuple):
     """Where an asset path of a sublayer, reference or payload leads."""
 
     layer: str
-    problem: str | None = None
-    """Why it cannot be read, to follow the asset's name: "is a named pipe"."""
+    unreadable: str | None = None
+    """Why it cannot be read, worded to follow the asset's name: "is a named pipe"."""
     missing: bool = False
 
 
@@ -45,7 +45,7 @@ class LayerGraph:
     links: dict[str, dict[str, LayerLink]] = field(default_factory=dict)
     """For each layer, its asset paths as authored. Those for another resolver are left out."""
     identifiers: set[str] = field(default_factory=set)
-    problem: str | None = None
+    unreadable: str | None = None
     """Why the root itself cannot be read."""
 
     @property
@@ -95,7 +95,7 @@ class Layers:
         return path in self._buffers
 
     def drop(self, path: str) -> None:
-        """Let the file on disk count again."""
+        """Discard the buffer of `path`, so that stages read the file on disk again."""
         for layer in self._buffers.pop(path, ()):
             _retire(layer)
 
@@ -115,8 +115,8 @@ class Layers:
         graph = LayerGraph(real_path(root), Ar.ResolverContext(Ar.DefaultResolverContext(list(search_paths))))
         with Ar.ResolverContextBinder(graph.context):
             layer, link = self._open(root, graph)
-            graph.problem = link.problem
-            pending = [] if link.problem else [(link.layer, layer)]
+            graph.unreadable = link.unreadable
+            pending = [] if link.unreadable else [(link.layer, layer)]
             while pending:
                 name, layer = pending.pop()
                 if name not in graph.layers and (deep or not graph.layers):
@@ -136,7 +136,7 @@ class Layers:
             if asset and not needs_other_resolver(asset):
                 child, link = self._open(Sdf.ComputeAssetPathRelativeToLayer(layer, asset), graph)
                 graph.links[name][asset] = link
-                if not link.problem:
+                if not link.unreadable:
                     yield link.layer, child
 
     def _open(self, identifier: str, graph: LayerGraph) -> tuple[Any, LayerLink]:
@@ -155,8 +155,8 @@ class Layers:
 
 
 def compose(graph: LayerGraph, session: Any = None) -> Any:
-    if graph.problem:
-        raise UnreadableLayer(ReadError(f"the file {graph.problem}"))
+    if graph.unreadable:
+        raise UnreadableLayer(ReadError(f"the file {graph.unreadable}"))
     session = session or Sdf.Layer.CreateAnonymous("session.usda")
     return Usd.Stage.Open(graph.layers[graph.root], session, graph.context)
 
@@ -171,12 +171,13 @@ def _editable(path: str) -> Any:
 
 
 def _retire(layer: Any) -> None:
-    """Take a layer out of the way of the next one of its name. `Reload` does nothing for one that began as a buffer."""
+    """Rename a layer, so that a new one can take its name. `Reload` does nothing for one that began as a buffer."""
     folder, name = os.path.split(layer.identifier)
     layer.identifier = os.path.join(folder, f".retired-{next(_retirements)}-{name}")
 
 
 def _alias(copies: list[Any], identifier: str) -> Any:
+    """Return the buffer's layer under `identifier`, copying it if that is the name of a symbolic link."""
     layer = _editable(identifier)
     if layer not in copies:
         layer.TransferContent(copies[0])
@@ -193,11 +194,12 @@ def _read(identifier: str, resolved: str, path: str) -> _File:
     progress(path)  # If the next lines crash, the supervisor knows which file did it.
     try:
         layer = finish_reading(resolved, stamp) or _open_afresh(identifier, path, exists=stamp is not None)
-        problem = None if layer else explain_unreadable(path, None)
+        unreadable = None if layer else explain_unreadable(path, None)
     except Tf.ErrorException as error:
-        layer, problem = None, explain_unreadable(path, read_error_of(error))
+        layer, unreadable = None, explain_unreadable(path, read_error_of(error))
     progress(None)
-    return _File(layer, LayerLink(path, problem) if stamp else LayerLink(path, "does not exist", missing=True), stamp)
+    link = LayerLink(path, unreadable) if stamp else LayerLink(path, "does not exist", missing=True)
+    return _File(layer, link, stamp)
 
 
 def _open_afresh(identifier: str, path: str, exists: bool) -> Any:

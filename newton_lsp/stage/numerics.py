@@ -1,4 +1,4 @@
-"""numpy, imported on first use. A robot without meshes never needs it, and it costs a tenth of such a check."""
+"""numpy, imported on first use. A robot without meshes never needs it, and would take a tenth longer to check."""
 
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -18,7 +18,8 @@ class _OnFirstUse:
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
+
+    Array: TypeAlias = NDArray[Any]
 else:
     np = _OnFirstUse()
-
-Array: TypeAlias = "NDArray[Any]"
+    Array = Any

@@ -1,27 +1,341 @@
-"""A composed stage as rules see it, kept in step with edits of its layers."""
+"""A composed stage and its prims, as rules see them. The two classes refer to each other, so they share a module.
+
+Every read is recorded, so that an edit reruns just the rules that it reaches.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, cast
 
-from pxr import Sdf, Usd, UsdGeom
+from pxr import Gf, Sdf, UsdGeom
 
 from newton_lsp.base.findings import Site
 from newton_lsp.base.settings import Options
 from newton_lsp.catalog.catalog import Catalog
-from newton_lsp.catalog.entries import Engine
-from newton_lsp.stage.derived import Tracker
-from newton_lsp.stage.engines import target_engines
-from newton_lsp.stage.layers import LayerGraph, name_of
-from newton_lsp.stage.prim import BINDING, TRANSFORM, Prim
+from newton_lsp.catalog.entries import Engine, Kind
+from newton_lsp.stage.layers import LayerGraph
+from newton_lsp.stage.numerics import Array, np
+from newton_lsp.stage.opinions import Opinion, plain
 from newton_lsp.stage.protocol import SpecKey
-from newton_lsp.stage.sites import Arc, sublayer_arcs
+from newton_lsp.stage.sites import Arc, defining_spec, listed, spec_arcs, sublayer_arcs
+from newton_lsp.stage.tracking import Tracker
 from newton_lsp.syntax.address import Address, Part
 
-_EVERY_PRIM = Usd.TraverseInstanceProxies(Usd.PrimAllPrimsPredicate)
-_INHERITED = (TRANSFORM, BINDING, "collection:")
+TRANSFORM = "xformOp"
+BINDING = "material:binding"
+_IDENTITY = Gf.Matrix4d(1)
+
+
+class Prim:
+    """A composed prim, compared by identity. An edit of its type or metadata replaces it and its descendants."""
+
+    __slots__ = (
+        "_children", "_opinions", "_readers", "_watchers", "_world", "complete", "damaged", "kind", "live", "parent",
+        "path", "resolved", "scene", "specs", "usd",
+    )  # fmt: skip
+
+    def __init__(
+        self, scene: Scene, usd: Any, path: str, parent: Prim | None, kind: Kind, specs: tuple[SpecKey, ...]
+    ) -> None:
+        self.scene = scene
+        self.usd = usd
+        """The `Usd.Prim`. Only the stage package may use it, since reads through it are not recorded."""
+        self.path = path
+        self.parent = parent
+        self.kind = kind
+        self.specs = specs
+        """Its prim and variant specs, strongest first."""
+        self.live = True
+        """Whether an engine sees it: defined, active and no class."""
+        self.resolved = True
+        """Whether every arc to it and to its ancestors could be followed."""
+        self.complete = True
+        """Whether it is live, and all that composes it is known."""
+        self.damaged: frozenset[str] | None = None
+        """The properties whose statements are broken, and were kept from OpenUSD."""
+        self._children: Sequence[Prim] = ()
+        self._opinions: dict[str, list[Opinion]] | None = None
+        self._readers: set[str] | None = None
+        self._watchers: set[str] | None = None
+        self._world: Any = None
+
+    def __repr__(self) -> str:
+        return f"<{self.path}>"
+
+    # What it is
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    @property
+    def type(self) -> str:
+        return self.kind.type
+
+    @property
+    def has_known_type(self) -> bool:
+        """Whether it has no type or one of the catalog's. Another vendor's type could derive from anything."""
+        return not self.type or self.type in self.scene.catalog.schemas
+
+    @property
+    def described(self) -> str:
+        """Name its type for a message: "an Xform", or "a prim without a type"."""
+        return f"{'an' if self.type[0] in 'AEIOUX' else 'a'} {self.type}" if self.type else "a prim without a type"
+
+    def has(self, *schemas: str) -> bool:
+        """Whether it has any of these types, base types or APIs."""
+        return not self.kind.schemas.isdisjoint(schemas)
+
+    @property
+    def children(self) -> Sequence[Prim]:
+        """Its children, with classes, overs and inactive prims among them; see `live`."""
+        self.note_seen()
+        for child in self._children:
+            child.note_seen()
+        return self._children
+
+    def ancestors(self) -> Iterator[Prim]:
+        """Yield its ancestors from the parent upwards, without the pseudo-root."""
+        prim = self.parent
+        while prim and prim.parent:
+            yield prim
+            prim = prim.parent
+
+    def descendants(self) -> Iterator[Prim]:
+        pending = list(self.children)[::-1]
+        while pending:
+            prim = pending.pop()
+            yield prim
+            pending.extend(prim.children[::-1])
+
+    def nearest(self, *schemas: str) -> Prim | None:
+        """Return this prim or its closest ancestor that has one of the schemas."""
+        prim: Prim | None = self
+        while prim and not prim.has(*schemas):
+            prim = prim.parent
+        return prim
+
+    # Composed values. The typed readers give the fallback where nothing is authored, and None for a wrong type.
+
+    def authored(self, name: str) -> bool:
+        """Whether a layer gives the property a value, or targets (if only an empty list)."""
+        self.note_read(name)
+        if self._opinions is not None and name not in self._opinions:
+            return False
+        if attribute := self.usd.GetAttribute(name):
+            return bool(attribute.HasAuthoredValue())
+        relationship = self.usd.GetRelationship(name)
+        return bool(relationship and relationship.HasAuthoredTargets())
+
+    def get(self, name: str) -> Any:
+        """The value at the default time, as `opinions.plain` gives it."""
+        self.note_read(name)
+        if self._opinions is None or name in self._opinions:
+            attribute = self.usd.GetAttribute(name)
+            if attribute and (value := plain(attribute.Get())) is not None:
+                return value
+        declared = self.kind.properties.get(name)
+        return declared.default if declared else None
+
+    def number(self, name: str) -> float | None:
+        value = self.get(name)
+        return value if type(value) in (int, float) else None
+
+    def flag(self, name: str) -> bool | None:
+        value = self.get(name)
+        return value if isinstance(value, bool) else None
+
+    def token(self, name: str) -> str | None:
+        value = self.get(name)
+        return value if isinstance(value, str) else None
+
+    def vector(self, name: str, size: int = 3) -> tuple[float, ...] | None:
+        """A vector, or with `size` 4 a quaternion, real part first."""
+        value = self.get(name)
+        return value if isinstance(value, tuple) and len(value) == size else None
+
+    def array(self, name: str, width: int | None = None) -> Array | None:
+        """A read-only numeric array: flat, or with rows of `width`. Costs no copy."""
+        value = self.get(name)
+        if value is None:
+            return None
+        if isinstance(value, list | np.ndarray) and not len(value):
+            return np.empty((0, width) if width else 0, getattr(value, "dtype", float))
+        fits = isinstance(value, np.ndarray) and value.shape[1:] == ((width,) if width else ())
+        return value if fits else None
+
+    def interpolation(self, name: str) -> str | None:
+        """The interpolation that is authored for a primvar or for `normals`."""
+        self.note_read(name)
+        attribute = self.usd.GetAttribute(name)
+        interpolation = attribute.GetMetadata("interpolation") if attribute else None
+        return str(interpolation) if interpolation else None
+
+    def targets(self, name: str) -> list[str]:
+        """A relationship's composed targets. Look them up with `scene.prim`."""
+        self.note_read(name)
+        relationship = self.usd.GetRelationship(name)
+        return [str(path) for path in relationship.GetTargets()] if relationship else []
+
+    @property
+    def world(self) -> list[list[float]]:
+        """The local-to-world matrix at the default time, for row vectors: the translation is in `world[3]`."""
+        self.note_read(TRANSFORM)
+        unknown = []
+        prim: Prim | None = self
+        while prim and prim._world is None:
+            unknown.append(prim)
+            prim = prim.parent
+        world = _IDENTITY if prim is None or prim._world is None else prim._world
+        for prim in reversed(unknown):
+            if prim.has("Xformable"):
+                xformable = UsdGeom.Xformable(prim.usd)
+                local = xformable.GetLocalTransformation()
+                world = local if xformable.GetResetXformStack() else local * world
+            prim._world = world
+        return cast("list[list[float]]", memoryview(world).tolist())
+
+    @property
+    def material(self) -> Prim | None:
+        """The material bound for physics."""
+        from pxr import UsdShade  # Slow to import, and most checks do without.
+
+        self.note_read(BINDING)
+        self.scene.tracker.note_structure()
+        material, _ = UsdShade.MaterialBindingAPI(self.usd).ComputeBoundMaterial("physics")
+        return self.scene.prim(str(material.GetPath())) if material else None
+
+    # What each layer says
+
+    @property
+    def opinions(self) -> Mapping[str, Sequence[Opinion]]:
+        """Every authored property, with its specs from the strongest to the weakest."""
+        if computing := self.scene.tracker.computing:
+            computing.prims.add(self.path)
+        self.note_read()
+        return self._read_opinions() if self._opinions is None else self._opinions
+
+    def opinion(self, name: str) -> Opinion | None:
+        """The opinion that gives the property its value, else its strongest declaration."""
+        self.note_read(name)
+        opinions = (self._read_opinions() if self._opinions is None else self._opinions).get(name)
+        return next((each for each in opinions if each.has_value), opinions[0]) if opinions else None
+
+    def api_entries(self) -> Iterator[tuple[str, Site]]:
+        """Each `apiSchemas` entry of each spec, strongest first, whether or not a stronger layer takes it away."""
+        for key, spec in self._sdf_specs():
+            for entry in listed(spec, "apiSchemas"):
+                yield entry, Site(key.layer, Address(key.path, Part.METADATA, "apiSchemas", entry))
+
+    def deleted_apis(self) -> set[str]:
+        """The entries that some spec has in a `delete apiSchemas`."""
+        lists = (spec.GetInfo("apiSchemas") for _, spec in self._sdf_specs() if spec.HasInfo("apiSchemas"))
+        return {entry for each in lists for entry in each.deletedItems}
+
+    def type_entries(self) -> Iterator[tuple[str, Site]]:
+        """Each type name that a spec gives it, strongest first."""
+        for key, spec in self._sdf_specs():
+            if spec.typeName:
+                yield spec.typeName, Site(key.layer, Address(key.path, Part.TYPE))
+
+    def arcs(self) -> Iterator[Arc]:
+        for key, spec in self._sdf_specs():
+            yield from spec_arcs(key.layer, spec)
+
+    # Where to point
+
+    def site(self, api: str | None = None) -> Site:
+        """Point at the prim's name where it is defined, or where `api` is applied to it."""
+        if api:
+            applied = self.api_site(api)
+            return Site(applied.layer, Address(applied.address.path))
+        pairs = self._sdf_specs()
+        if not pairs:
+            return Site(self.scene.graph.root, Address("/"))
+        specs = [spec for _, spec in pairs]
+        key = pairs[specs.index(defining_spec(specs))][0]
+        return Site(key.layer, Address(key.path))
+
+    def api_site(self, api: str) -> Site:
+        """Point at the `apiSchemas` entry that applies `api`, directly or through an API that includes it."""
+        entries = [(entry, site) for entry, site in self.api_entries() if entry in self.kind.applied]
+        including = (site for entry, site in entries if api in self.scene.catalog.kind("", (entry,)).schemas)
+        return next((site for entry, site in entries if entry == api), None) or next(including, None) or self.site()
+
+    def value_site(self, name: str, part: Part = Part.VALUE) -> Site:
+        """Point at the opinion that gives the property its value, else at the prim's name."""
+        opinion = self.opinion(name)
+        return opinion.site(part) if opinion else self.site()
+
+    def name_site(self, name: str) -> Site:
+        return self.value_site(name, Part.NAME)
+
+    def target_site(self, name: str, target: str) -> Site:
+        """Point at the entry that composes to `target`. A referenced layer spells it under another root."""
+        wanted = target.split("/")[::-1]
+
+        def shared_tail(entry: str) -> int:
+            pairs = zip(entry.split("/")[::-1], wanted, strict=False)
+            return next((index for index, (ours, theirs) in enumerate(pairs) if ours != theirs), len(wanted))
+
+        entries = [(entry, each) for each in self.opinions.get(name, ()) for entry in each.targets]
+        if not entries:
+            return self.value_site(name)
+        entry, opinion = max(entries, key=lambda pair: shared_tail(pair[0]))
+        return opinion.site(Part.VALUE, entry)
+
+    # For the scene and the checker
+
+    def note_read(self, name: str | None = None) -> None:
+        """Record that the running rule or derived function reads the property `name`, or all of them."""
+        tracker = self.scene.tracker
+        if tracker.computing:
+            if name:
+                tracker.computing.names.add(name)
+            return
+        if tracker.reading_for is not self.path and tracker.reading_for:
+            if self._readers is None:
+                self._readers = set()
+            self._readers.add(tracker.reading_for)
+        if self.damaged and name in self.damaged:
+            tracker.read_blanked = True
+
+    def note_seen(self) -> None:
+        """Record that the running rule depends on this prim's existence and kind, but not on its values."""
+        reader = self.scene.tracker.reading_for
+        if reader and reader is not self.path:
+            if self._watchers is None:
+                self._watchers = set()
+            self._watchers.add(reader)
+
+    def dependents(self, of_values: bool = False) -> set[str]:
+        """Return the paths whose findings may change with this prim, or with just its values. Its own is one."""
+        readers = {self.path, *(self._readers or ())}
+        return readers if of_values else readers.union(self._watchers or ())
+
+    def adopt(self, children: Sequence[Prim]) -> None:
+        self._children = children
+
+    def forget_transform(self) -> None:
+        self._world = None
+
+    def hold_opinions(self, hold: bool) -> None:
+        """Keep its opinions at hand while its own rules run. Keeping those of all prims would double the memory."""
+        self._opinions = self._read_opinions() if hold else None
+
+    def _sdf_specs(self) -> list[tuple[SpecKey, Any]]:
+        layers = self.scene.sdf_layers
+        return [(key, layers[key.layer].GetPrimAtPath(Sdf.Path(key.path))) for key in self.specs]
+
+    def _read_opinions(self) -> dict[str, list[Opinion]]:
+        opinions: dict[str, list[Opinion]] = {}
+        for key, spec in self._sdf_specs():
+            for written, prop in sorted(spec.properties.items()):  # A patched layer has them in another order.
+                name = sys.intern(written)
+                opinions.setdefault(name, []).append(Opinion(name, key, prop))
+        return opinions
 
 
 class CompositionError(NamedTuple):
@@ -30,24 +344,15 @@ class CompositionError(NamedTuple):
     text: str
 
 
-@dataclass(slots=True)
-class BlankedSpecs:
-    """What the parser had to blank in buffers. Rules keep quiet about what is absent there."""
-
-    headers: set[SpecKey] = field(default_factory=set)
-    properties: dict[SpecKey, frozenset[str]] = field(default_factory=dict)
-
-
 class Scene:
-    def __init__(
-        self,
-        stage: Any,
-        graph: LayerGraph,
-        catalog: Catalog,
-        options: Options,
-        damage: BlankedSpecs,
-        partial: bool = False,
-    ) -> None:
+    """The prims and layers of one composed stage. `LiveScene` fills it, and keeps it in step with edits."""
+
+    root: Prim
+    errors: dict[str, list[CompositionError]]
+    engines: frozenset[Engine]
+    """The engines that the asset is meant for. The checker sets them, and makes a new scene when they change."""
+
+    def __init__(self, stage: Any, graph: LayerGraph, catalog: Catalog, options: Options, partial: bool) -> None:
         self.stage = stage
         self.graph = graph
         self.catalog = catalog
@@ -55,22 +360,9 @@ class Scene:
         self.partial = partial
         """Whether this is only a piece of some larger asset, so that nothing on it is complete."""
         self.tracker = Tracker()
-        self.errors = composition_errors(stage)
         self.sdf_layers: dict[str, Any] = {}
-        self.by_spec: dict[SpecKey, list[Prim]] = {}
-        self._damage = damage
-        self._layer_names: dict[Any, str] = {}
         self._prims: dict[str, Prim] = {}
         self._lists: dict[tuple[str, ...], list[Prim]] = {}
-        self.root = self._add_root()
-        self.root.adopt([self._add_tree(child, self.root) for child in self._usd_children(self.root)])
-
-    # For rules
-
-    @property
-    def engines(self) -> frozenset[Engine]:
-        """The engines that the asset is meant for."""
-        return target_engines(self)
 
     @property
     def meters_per_unit(self) -> float:
@@ -98,7 +390,7 @@ class Scene:
         return None if prim.live or prim.usd.IsActive() else prim
 
     def prims(self, *schemas: str) -> Sequence[Prim]:
-        """All prims in traversal order, or the live ones that have one of `schemas`. For `Derived` functions."""
+        """List all prims in traversal order, or the live ones with one of `schemas`. Meant for `Derived` functions."""
         self.tracker.note_structure()
         if schemas not in self._lists:
             everything = self.prims() if schemas else self._subtree(self.root)[1:]
@@ -106,7 +398,7 @@ class Scene:
         return self._lists[schemas]
 
     def metadata(self, key: str, layer: str | None = None) -> Any:
-        """What the root layer, or another, authors for a layer metadata field. None if nothing."""
+        """Return what the root layer, or `layer`, authors for a layer metadata field, or None."""
         root = self.graph.layers[layer or self.graph.root].pseudoRoot
         return root.GetInfo(key) if root.HasInfo(key) else None
 
@@ -131,135 +423,20 @@ class Scene:
         return list(dict.fromkeys(spec.name for spec in specs if spec.specifier != Sdf.SpecifierClass))
 
     def layer_stack(self, layer: str) -> list[str]:
-        """A layer and those of its sublayers that can be read."""
+        """List a layer and those of its sublayers that can be read."""
         stack = [layer]
         for name in stack:
             links = (self.graph.link(name, asset) for asset in self.graph.layers[name].subLayerPaths)
-            stack.extend(link.layer for link in links if link and not link.problem and link.layer not in stack)
+            stack.extend(link.layer for link in links if link and not link.unreadable and link.layer not in stack)
         return stack
-
-    # For the checker
-
-    def find(self, path: str) -> Prim | None:
-        return self._prims.get(path)
-
-    def close(self) -> None:
-        """Free the stage and the layers now. Prims refer to each other, and would keep them until a collection."""
-        for prim in self._prims.values():
-            prim.adopt(())
-        self.__dict__.clear()
-
-    def update(self, properties: Mapping[SpecKey, set[str]], resynced: Iterable[str], structural: bool) -> set[str]:
-        """Follow an edit of some properties and subtrees. Returns the paths whose findings may have changed."""
-        dirty: set[str] = set()
-        for path in resynced:
-            dirty |= self._rebuild(path)
-        if structural:
-            self._lists.clear()
-        names: set[str] = set()
-        touched: set[str] = set()
-        for key, changed in properties.items():
-            inherited = any(name.startswith(_INHERITED) for name in changed)
-            names |= changed | ({TRANSFORM, BINDING} if inherited else set())
-            for prim in self.by_spec.get(key, ()):
-                touched.add(prim.path)
-                prim.damaged = self._damaged_names(prim.specs)
-                for reached in self._subtree(prim) if inherited else [prim]:
-                    dirty |= reached.dependents(of_values=True)
-                    if inherited:
-                        reached.forget_transform()
-        return dirty | self.tracker.refresh(self, names, touched, structural)
 
     def _nearest(self, path: str) -> Prim:
         while path not in self._prims:
             path = path.rpartition("/")[0] or "/"
         return self._prims[path]
 
-    def _rebuild(self, path: str) -> set[str]:
-        parent = self._prims.get(path.rpartition("/")[0] or "/")
-        if parent is None:
-            return set()
-        dirty = parent.dependents()
-        for old in self._subtree(self._prims[path]) if path in self._prims else ():
-            dirty |= old.dependents()
-            del self._prims[old.path]
-            for key in set(old.specs):
-                self.by_spec[key] = [prim for prim in self.by_spec[key] if prim is not old]
-                if not self.by_spec[key]:
-                    del self.by_spec[key]
-        if usd := self.stage.GetPrimAtPath(path):
-            dirty.update(prim.path for prim in self._subtree(self._add_tree(usd, parent)))
-        siblings = (self._prims.get(str(child.GetPath())) for child in self._usd_children(parent))
-        parent.adopt([sibling for sibling in siblings if sibling])
-        return dirty
-
     def _subtree(self, top: Prim) -> list[Prim]:
         reader, self.tracker.reading_for = self.tracker.reading_for, None
         prims = [top, *top.descendants()]
         self.tracker.reading_for = reader
         return prims
-
-    def _usd_children(self, prim: Prim) -> Any:
-        return prim.usd.GetFilteredChildren(_EVERY_PRIM)
-
-    def _add_root(self) -> Prim:
-        root = self._prims["/"] = Prim(self, self.stage.GetPseudoRoot(), "/", None, self.catalog.kind("", ()), ())
-        damaged = any(SpecKey(name, "/") in self._damage.headers for name in self.layer_stack(self.graph.root))
-        foreign = any(
-            asset not in self.graph.links[name]
-            for name in self.layer_stack(self.graph.root)
-            for asset in self.graph.layers[name].subLayerPaths
-        )
-        root.resolved = root.complete = not (self.partial or damaged or foreign or "/" in self.errors)
-        return root
-
-    def _add_tree(self, top: Any, parent: Prim) -> Prim:
-        first = self._add(top, parent)
-        pending = [first]
-        while pending:
-            prim = pending.pop()
-            if children := [self._add(child, prim) for child in self._usd_children(prim)]:
-                prim.adopt(children)
-                pending.extend(children)
-        return first
-
-    def _add(self, usd: Any, parent: Prim) -> Prim:
-        path = usd.GetPath().pathString
-        keys = (self._key(spec, path) for spec in usd.GetPrimStack())
-        specs = tuple(key for key in keys if key.layer)
-        kind = self.catalog.kind(usd.GetTypeName(), tuple(usd.GetPrimTypeInfo().GetAppliedAPISchemas()))
-        prim = self._prims[path] = Prim(self, usd, path, parent, kind, specs)
-        prim.live = usd.IsDefined() and usd.IsActive() and not usd.IsAbstract()
-        prim.resolved = parent.resolved and not (self.errors and self._has_errors(prim))
-        prim.complete = prim.live and prim.resolved and self._damage.headers.isdisjoint(specs)
-        prim.damaged = self._damaged_names(specs)
-        for key in specs:
-            self.by_spec.setdefault(key, []).append(prim)
-        return prim
-
-    def _key(self, spec: Any, composed: str) -> SpecKey:
-        layer = spec.layer
-        name = self._layer_names.get(layer)
-        if name is None:
-            name = self._layer_names[layer] = "" if layer.anonymous else name_of(layer)
-            self.sdf_layers[name] = layer
-        path = spec.path.pathString
-        return SpecKey(name, composed if path == composed else path)  # One string for both saves memory.
-
-    def _has_errors(self, prim: Prim) -> bool:
-        if prim.usd.IsInstanceProxy():  # Only the instance that the prototype was made from has errors of its own.
-            return bool(prim.usd.GetPrimIndex().localErrors)
-        return prim.path in self.errors
-
-    def _damaged_names(self, specs: tuple[SpecKey, ...]) -> frozenset[str] | None:
-        damage = self._damage.properties
-        return frozenset(name for key in specs for name in damage.get(key, ())) or None if damage else None
-
-
-def composition_errors(stage: Any) -> dict[str, list[CompositionError]]:
-    """By the path of the prim that could not be composed; "/" for the root layer's sublayers."""
-    errors: dict[str, set[CompositionError]] = {}
-    for error in stage.GetCompositionErrors():
-        path = str(error.rootSite.path.StripAllVariantSelections().GetPrimPath()) or "/"
-        errors.setdefault(path, set()).add(CompositionError(type(error).__name__.removeprefix("Error"), str(error)))
-    return {path: sorted(found) for path, found in errors.items()}

@@ -10,8 +10,7 @@ __all__ = ["Arc", "CompositionError", "Opinion", "Prim", "Scene"]
 
 if TYPE_CHECKING:
     from newton_lsp.stage.opinions import Opinion
-    from newton_lsp.stage.prim import Prim
-    from newton_lsp.stage.scene import CompositionError, Scene
+    from newton_lsp.stage.scene import CompositionError, Prim, Scene
     from newton_lsp.stage.sites import Arc
 else:
     Arc = CompositionError = Opinion = Prim = Scene = Any

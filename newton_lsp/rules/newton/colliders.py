@@ -1,18 +1,13 @@
 """Newton's collision and material APIs."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from newton_lsp.base.findings import Finding
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.newton.placement import misplaced
 from newton_lsp.rules.registry import check, rule
 from newton_lsp.rules.reporting import error, warning
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
+from newton_lsp.stage.types import Prim
 
 CODE = "NEWTON.COL.001"
 BASE, MESH, SDF = "NewtonCollisionAPI", "NewtonMeshCollisionAPI", "NewtonSDFCollisionAPI"

@@ -1,10 +1,7 @@
 """Names that Newton has replaced, and how to migrate them."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from newton_lsp.base.findings import Finding, Fix, Site, Tag
 from newton_lsp.catalog.entries import Deprecation, Engine, Property
@@ -13,10 +10,8 @@ from newton_lsp.physics.declarations import meanings
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import check, rule
 from newton_lsp.rules.reporting import hint, tidy, warning
+from newton_lsp.stage.types import Prim
 from newton_lsp.syntax.changes import Change
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
 
 CODE = "NEWTON.DEP.101"
 MATERIAL_API = "NewtonMaterialAPI"

@@ -1,10 +1,7 @@
 """What moves a joint in Newton: actuators, drives and mimic couplings."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding
@@ -16,10 +13,7 @@ from newton_lsp.rules.newton.mimic import is_follower
 from newton_lsp.rules.registry import check, rule
 from newton_lsp.rules.reporting import error, join, show, warning
 from newton_lsp.stage.derived import Table
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
-    from newton_lsp.stage.scene import Scene
+from newton_lsp.stage.types import Prim, Scene
 
 CODE = "NEWTON.DJ.001"
 ACTUATOR, TARGETS = "NewtonActuator", "newton:targets"

@@ -1,18 +1,13 @@
 """Newton's joint attributes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from newton_lsp.base.findings import Finding
 from newton_lsp.physics.mechanism import JOINT
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import of_schemas, rule
 from newton_lsp.rules.reporting import error
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
+from newton_lsp.stage.types import Prim
 
 API = "NewtonJointAPI"
 

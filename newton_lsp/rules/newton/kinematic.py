@@ -1,9 +1,6 @@
 """Kinematic bodies, which Newton allows only at the base of an articulation."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from newton_lsp.base.findings import Finding, Related
 from newton_lsp.catalog.entries import Engine
@@ -13,9 +10,7 @@ from newton_lsp.physics.mechanism import EXCLUDE, JOINT, articulation_of, is_dyn
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
+from newton_lsp.stage.types import Prim
 
 KINEMATIC = "physics:kinematicEnabled"
 

@@ -1,9 +1,6 @@
 """Newton's mass attributes, and its full inertia tensor."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Fix, Related, Site
@@ -22,11 +19,9 @@ from newton_lsp.rules.newton.placement import misplaced
 from newton_lsp.rules.registry import check, of_schemas, rule
 from newton_lsp.rules.reporting import error, show, warning
 from newton_lsp.stage.numerics import Array, np
+from newton_lsp.stage.types import Prim
 from newton_lsp.syntax.address import Address
 from newton_lsp.syntax.changes import Remove, SetValue, Value
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
 
 CODE = "NEWTON.MAS.001"
 API = "NewtonMassAPI"

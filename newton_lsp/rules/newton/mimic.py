@@ -1,9 +1,6 @@
 """Newton's mimic joints."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding
@@ -12,9 +9,7 @@ from newton_lsp.rules.fixes import Edit, fix, removal
 from newton_lsp.rules.newton.placement import misplaced
 from newton_lsp.rules.registry import of_schemas, rule
 from newton_lsp.rules.reporting import error, warning
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
+from newton_lsp.stage.types import Prim
 
 API, LEADER, ENABLED = "NewtonMimicAPI", "newton:mimicJoint", "newton:mimicEnabled"
 

@@ -1,17 +1,12 @@
 """A Newton API on a prim of the wrong type, which each SimReady requirement reports for its own APIs."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from newton_lsp.base.findings import Finding
 from newton_lsp.physics.declarations import misfits
 from newton_lsp.rules.fixes import removal
 from newton_lsp.rules.reporting import error
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
+from newton_lsp.stage.types import Prim
 
 
 def misplaced(prim: Prim, api: str, home: str) -> Iterator[Finding]:

@@ -1,9 +1,6 @@
 """Joints whose `body0` is the child link, which Newton refuses."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from newton_lsp.base.findings import Finding, Fix, Site
 from newton_lsp.catalog.entries import Engine
@@ -15,10 +12,8 @@ from newton_lsp.physics.mechanism import ENDS, JOINT, joints
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error, tidy
+from newton_lsp.stage.types import Prim
 from newton_lsp.syntax.changes import Change
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
 
 
 @rule("NEWTON.DJ.101", "newton-reversed-joint", on=JOINT, engine=Engine.NEWTON)

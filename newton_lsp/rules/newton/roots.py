@@ -1,22 +1,17 @@
 """Newton's articulation roots."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Related
 from newton_lsp.catalog.entries import Engine
 from newton_lsp.physics.articulations import articulation_roots, lacks_root, root_home, rootless_joints
+from newton_lsp.physics.engines import has_physics
 from newton_lsp.physics.mechanism import JOINT, ROOT, articulation_of, joints, mechanisms
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import STAGE, check, of_schemas, rule
 from newton_lsp.rules.reporting import error, warning
-from newton_lsp.stage.engines import has_physics
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
+from newton_lsp.stage.types import Prim
 
 CODE = "NEWTON.BA.001"
 API, SELF_COLLISION = "NewtonArticulationRootAPI", "newton:selfCollisionEnabled"

@@ -1,18 +1,13 @@
 """Newton's signed-distance-field colliders."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from newton_lsp.base.findings import Finding, Related
 from newton_lsp.catalog.entries import Kind, Property
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import check, declare
 from newton_lsp.rules.reporting import error, show, tidy, warning
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
+from newton_lsp.stage.types import Prim
 
 API = "NewtonSDFCollisionAPI"
 INNER, OUTER = "newton:sdfNarrowBandInner", "newton:sdfNarrowBandOuter"

@@ -1,10 +1,7 @@
 """Stage units, which Newton does not convert."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from newton_lsp.base.findings import Finding
 from newton_lsp.catalog.entries import Engine
@@ -12,10 +9,8 @@ from newton_lsp.physics.mechanism import BODY, COLLIDER, JOINT
 from newton_lsp.rules.fixes import fix
 from newton_lsp.rules.registry import STAGE, rule
 from newton_lsp.rules.reporting import show, warning
+from newton_lsp.stage.types import Prim
 from newton_lsp.syntax.changes import SetValue
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
 
 _UNITS = {"metersPerUnit": ("lengths", "metres"), "kilogramsPerUnit": ("masses", "kilograms")}
 _UNCONVERTED = (BODY, COLLIDER, JOINT, *(f"Physics{each}DeformableSimAPI" for each in ("Curves", "Surface", "Volume")))

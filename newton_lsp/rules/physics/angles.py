@@ -1,11 +1,8 @@
 """Angles in the wrong unit, and quaternions that are no rotation."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from fractions import Fraction
-from typing import TYPE_CHECKING
 
 from newton_lsp.base.findings import Finding, Related
 from newton_lsp.catalog.entries import Kind, Unit
@@ -16,9 +13,7 @@ from newton_lsp.physics.mechanism import BODY, COLLIDER, JOINT
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import check, rule
 from newton_lsp.rules.reporting import join, show, tidy, warning
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
+from newton_lsp.stage.types import Prim
 
 RADIANS = "PHYSICS.UNIT.001"
 # Up to two turns, in the steps that people choose.

@@ -1,9 +1,6 @@
 """The shape of an articulation: a tree of joints, with one root."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from newton_lsp.base.findings import Finding, Fix, Related, Site
 from newton_lsp.catalog.entries import Engine
@@ -20,10 +17,7 @@ from newton_lsp.physics.mechanism import EXCLUDE, JOINT, ROOT, joints, mechanism
 from newton_lsp.rules.fixes import Edit, fix, removal
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error, info, join, warning
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
-
+from newton_lsp.stage.types import Prim
 
 _ROOT_APIS = (ROOT, "NewtonArticulationRootAPI", "PhysxArticulationAPI")
 

@@ -1,9 +1,6 @@
 """A joint's limits and drives, and the axes that they act on."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from newton_lsp.base.findings import Finding, Fix, Related, Site, Tag
 from newton_lsp.catalog.entries import Engine
@@ -13,9 +10,7 @@ from newton_lsp.physics.mechanism import JOINT
 from newton_lsp.rules.fixes import Edit, fix, removal
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error, hint, join, show, tidy, warning
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
+from newton_lsp.stage.types import Prim
 
 _BOUNDS = {
     "PhysicsRevoluteJoint": LIMITS,

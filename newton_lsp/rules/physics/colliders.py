@@ -1,10 +1,7 @@
 """Colliders whose shape in the engine is not the one on the screen."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Fix, Related, Site, Tag
@@ -15,9 +12,7 @@ from newton_lsp.physics.mechanism import BODY, COLLIDER
 from newton_lsp.rules.fixes import Edit, fix, removal
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import hint, info, show, tidy, warning
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
+from newton_lsp.stage.types import Prim
 
 SCALE = "xformOp:scale"
 _ROUND_SHAPES = ("Sphere", "Capsule", "Capsule_1", "Cylinder", "Cylinder_1", "Cone")

@@ -1,10 +1,7 @@
 """Whether the two frames of a joint meet in the authored pose."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from newton_lsp.base.findings import Finding, Fix, Related, Site
 from newton_lsp.catalog.units import unit_label
@@ -28,9 +25,7 @@ from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import join, tidy, warning
 from newton_lsp.stage.numerics import np
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
+from newton_lsp.stage.types import Prim
 
 _GAP_METERS = 1e-3
 _GAP_DEGREES = 1.0

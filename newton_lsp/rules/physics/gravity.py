@@ -1,18 +1,13 @@
 """The direction of gravity."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from newton_lsp.base.findings import Finding
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import show, tidy, warning
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
+from newton_lsp.stage.types import Prim
 
 MAGNITUDE = "physics:gravityMagnitude"
 

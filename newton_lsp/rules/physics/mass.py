@@ -1,10 +1,7 @@
 """Mass properties that are impossible, missing or never read."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from newton_lsp.base.findings import Finding, Related, Tag
 from newton_lsp.physics.declarations import misfits
@@ -25,10 +22,7 @@ from newton_lsp.physics.misspellings import is_misspelt, meant_to_have
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import hint, join, show, tidy, warning
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
-    from newton_lsp.stage.scene import Scene
+from newton_lsp.stage.types import Prim, Scene
 
 _WATER_KG_PER_M3 = 1000
 

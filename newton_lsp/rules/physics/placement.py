@@ -1,9 +1,6 @@
 """Physics APIs on a kind of prim that they are not meant for."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from newton_lsp.base.findings import Finding
 from newton_lsp.physics.declarations import misfits
@@ -11,9 +8,7 @@ from newton_lsp.physics.mechanism import BODY
 from newton_lsp.rules.fixes import removal
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import join, warning
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
+from newton_lsp.stage.types import Prim
 
 _WITH_SIMREADY_RULE = frozenset(
     {"NewtonCollisionAPI", "NewtonMassAPI", "NewtonMaterialAPI", "NewtonMeshCollisionAPI", "NewtonMimicAPI"}

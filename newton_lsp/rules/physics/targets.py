@@ -1,9 +1,6 @@
 """What a joint's physics:body0 and physics:body1 point at."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from newton_lsp.base.findings import Finding, Fix, Related, Site
 from newton_lsp.catalog.entries import Engine
@@ -24,10 +21,8 @@ from newton_lsp.physics.misspellings import is_misspelt, meant_to_have
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error, info, warning
+from newton_lsp.stage.types import Prim
 from newton_lsp.syntax.changes import Remove, SetValue
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
 
 _MAX_CANDIDATES = 200
 _MAX_RELATED = 10

@@ -1,11 +1,8 @@
 """Attributes that no engine will read under the name they have, or on the prim they are on."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Related
@@ -16,12 +13,9 @@ from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import join, warning
 from newton_lsp.stage.derived import Derived
+from newton_lsp.stage.types import Prim, Scene
 from newton_lsp.syntax.address import Part
 from newton_lsp.syntax.changes import Rename
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
-    from newton_lsp.stage.scene import Scene
 
 # Shorter names are too easily one slip from another word.
 _SHORTEST_GUESSED = 6

@@ -1,10 +1,7 @@
 """Names that PhysX has retired. Newton's have migrations of their own."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 from newton_lsp.base.findings import Finding, Fix, Site, Tag
 from newton_lsp.catalog.catalog import Catalog
@@ -12,9 +9,7 @@ from newton_lsp.catalog.entries import Deprecation, Engine, Kind
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import hint, warning
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
+from newton_lsp.stage.types import Prim
 
 # Its API is current, and the rules on PhysX joints speak for it.
 _PROJECTION = "physxJoint:enableProjection"

@@ -1,10 +1,7 @@
 """The names of prim types and of applied APIs."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 from newton_lsp.base.findings import Finding, Site
 from newton_lsp.catalog.catalog import Catalog
@@ -16,10 +13,8 @@ from newton_lsp.catalog.spelling import (
 from newton_lsp.rules.fixes import fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error, join, warning
+from newton_lsp.stage.types import Prim
 from newton_lsp.syntax.changes import Change, Remove, Retype, SetValue
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
 
 
 @rule("SCHEMA.002", "unknown-api", partial=True)

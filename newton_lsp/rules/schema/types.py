@@ -1,13 +1,11 @@
 """A property declared with another type than its schema's."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from newton_lsp.base.findings import Finding, Fix
 from newton_lsp.catalog.entries import Engine, Property
@@ -16,12 +14,9 @@ from newton_lsp.rules.fixes import fix
 from newton_lsp.rules.registry import claimant, rule
 from newton_lsp.rules.reporting import error, hint, warning
 from newton_lsp.rules.schema.attribute_names import stranded
+from newton_lsp.stage.types import Opinion, Prim
 from newton_lsp.syntax.address import Address, Part
 from newton_lsp.syntax.changes import Remove, Retype, SetValue, Value
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.opinions import Opinion
-    from newton_lsp.stage.prim import Prim
 
 _ROLE = re.compile(r"(?:point|vector|normal|color|texCoord)(\d)([hfd])")
 _PRECISIONS = {"h": "half", "f": "float", "d": "double"}

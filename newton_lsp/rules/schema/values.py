@@ -1,11 +1,9 @@
 """The one checker of ranges and tokens. The catalog has the data; the rule that claims an attribute gives the code."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from newton_lsp.base.findings import Finding, Fix, Site
 from newton_lsp.catalog.entries import Property, Range
@@ -16,12 +14,9 @@ from newton_lsp.rules.fixes import fix
 from newton_lsp.rules.registry import claimant, declare, rule
 from newton_lsp.rules.reporting import error, join, show, tidy, warning
 from newton_lsp.stage.numerics import np
+from newton_lsp.stage.types import Opinion, Prim
 from newton_lsp.syntax.address import Address, Part
 from newton_lsp.syntax.changes import Remove, SetValue, Value
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.opinions import Opinion
-    from newton_lsp.stage.prim import Prim
 
 INVALID_TOKEN = declare(
     "SCHEMA.005",

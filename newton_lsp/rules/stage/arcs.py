@@ -1,12 +1,9 @@
 """Sublayers, references and payloads that bring in nothing, and other composition errors."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.files import needs_other_resolver
@@ -17,13 +14,9 @@ from newton_lsp.rules.registry import STAGE, check, declare
 from newton_lsp.rules.reporting import error
 from newton_lsp.rules.stage.metadata import no_such_default
 from newton_lsp.stage.derived import Derived
+from newton_lsp.stage.types import Arc, CompositionError, Prim, Scene
 from newton_lsp.syntax.address import Address, Part
 from newton_lsp.syntax.changes import Remove, SetValue
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
-    from newton_lsp.stage.scene import CompositionError, Scene
-    from newton_lsp.stage.sites import Arc
 
 MISSING_LAYER = declare(
     "STAGE.001",
@@ -98,7 +91,7 @@ def sublayers(root: Prim) -> Iterator[Finding]:
     for layer in scene.graph.layers:
         for arc in scene.sublayers(layer):
             link = scene.graph.link(layer, arc.asset)
-            if link and link.problem:
+            if link and link.unreadable:
                 yield _unreadable(scene, [arc])
             elif link and layer in scene.layer_stack(link.layer):
                 message = f"sublayer {arc.asset} includes this layer in turn, and OpenUSD drops one arc of the cycle"
@@ -130,7 +123,7 @@ def _broken_arcs(scene: Scene) -> dict[tuple[str, str], list[Arc]]:
     for prim in scene.prims():
         for arc in prim.arcs() if prim.path in scene.errors else ():
             link = scene.graph.link(arc.site.layer, arc.asset)
-            if link and link.problem and arc not in broken.setdefault((arc.site.layer, arc.asset), []):
+            if link and link.unreadable and arc not in broken.setdefault((arc.site.layer, arc.asset), []):
                 broken[arc.site.layer, arc.asset].append(arc)
     return broken
 
@@ -158,7 +151,7 @@ def _empty_arc(scene: Scene, arc: Arc, errors: list[CompositionError]) -> Findin
 def _unreadable(scene: Scene, arcs: list[Arc]) -> Finding:
     arc, others = arcs[0], arcs[1:]
     link = scene.graph.links[arc.site.layer][arc.asset]
-    message = f"{_NOUNS[arc.key]} {arc.asset} {link.problem}"
+    message = f"{_NOUNS[arc.key]} {arc.asset} {link.unreadable}"
     meant = _similar_file(os.path.dirname(arc.site.layer), arc.asset) if link.missing else None
     respell = None
     if meant:

@@ -1,24 +1,18 @@
 """A layer's default prim, and a physics stage's units and up axis."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from newton_lsp.base.findings import Finding, Fix
 from newton_lsp.catalog.spelling import closest
+from newton_lsp.physics.engines import has_physics
 from newton_lsp.rules.fixes import fix
 from newton_lsp.rules.registry import STAGE, rule
 from newton_lsp.rules.reporting import error, info, show, warning
-from newton_lsp.stage.engines import has_physics
+from newton_lsp.stage.types import Prim, Scene
 from newton_lsp.syntax.address import Address, Part
 from newton_lsp.syntax.changes import SetValue, Value
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
-    from newton_lsp.stage.scene import Scene
 
 DEFAULT_PRIM = "STAGE.004"
 _MAX_OFFERS = 4

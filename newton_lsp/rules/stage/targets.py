@@ -1,9 +1,6 @@
 """Relationships that point at nothing."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from newton_lsp.base.findings import Finding, Site
 from newton_lsp.catalog.spelling import closest
@@ -11,10 +8,8 @@ from newton_lsp.physics.declarations import is_physics
 from newton_lsp.rules.fixes import fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import warning
+from newton_lsp.stage.types import Prim
 from newton_lsp.syntax.changes import Remove, SetValue
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
 
 # Other rules know what these mean to an engine.
 _SPOKEN_FOR = frozenset(

@@ -1,20 +1,14 @@
 """Assets that are referenced into a stage with another length unit."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from newton_lsp.base.findings import Finding, Related
 from newton_lsp.physics.geometry import scale_of
 from newton_lsp.physics.mechanism import BODY
 from newton_lsp.rules.registry import STAGE, rule
 from newton_lsp.rules.reporting import show, tidy, warning
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
-    from newton_lsp.stage.scene import Scene
+from newton_lsp.stage.types import Prim, Scene
 
 UNIT = "metersPerUnit"
 

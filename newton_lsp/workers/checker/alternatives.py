@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from pxr import Sdf
 
-from newton_lsp.stage.prim import Prim
+from newton_lsp.stage.live_scene import LiveScene
 from newton_lsp.stage.protocol import SpecKey
-from newton_lsp.stage.scene import Scene
+from newton_lsp.stage.scene import Prim
 
 
 class Choice(NamedTuple):
@@ -20,7 +20,7 @@ class Choice(NamedTuple):
     """Its ancestors that are instances, and would ignore the choice."""
 
 
-def choices(scene: Scene, within: str, tried: set[SpecKey]) -> Iterator[Choice]:
+def choices(scene: LiveScene, within: str, tried: set[SpecKey]) -> Iterator[Choice]:
     """A choice for each spec that `scene` hides below `within`, unless it is in `tried`, to which it is added."""
     prefix = within.rstrip("/") + "/"
     for prim in scene.prims():
@@ -46,7 +46,7 @@ def session_layer(made: tuple[Choice, ...]) -> Any:
     return layer
 
 
-def _hidden_specs(scene: Scene, prim: Prim) -> Iterator[tuple[list[SpecKey], Choice]]:
+def _hidden_specs(scene: LiveScene, prim: Prim) -> Iterator[tuple[list[SpecKey], Choice]]:
     hidden: dict[Choice, list[SpecKey]] = {}
     for key in prim.specs:
         spec = scene.sdf_layers[key.layer].GetPrimAtPath(key.path)

@@ -9,8 +9,8 @@ from newton_lsp.base.settings import Options
 from newton_lsp.catalog.load import load_catalog
 from newton_lsp.rules.tool import NOT_ALL_CHECKED
 from newton_lsp.stage.layers import LayerGraph, Layers, compose
+from newton_lsp.stage.live_scene import BlankedSpecs, LiveScene
 from newton_lsp.stage.protocol import SpecKey
-from newton_lsp.stage.scene import BlankedSpecs, Scene
 from newton_lsp.stage.sites import layer_arcs, prim_specs
 from newton_lsp.syntax.address import Address
 from newton_lsp.workers.checker.alternatives import Choice, choices, session_layer
@@ -22,12 +22,12 @@ MAX_ALTERNATIVE_PRIMS = 500_000
 
 class Asset:
     def __init__(
-        self, layers: Layers, root: str, options: Options, damage: BlankedSpecs, partial: bool, with_facts: bool
+        self, layers: Layers, root: str, options: Options, blanked: BlankedSpecs, partial: bool, with_facts: bool
     ) -> None:
         self._layers = layers
         self._root = root
         self._options = options
-        self._damage = damage
+        self._blanked = blanked
         self._partial = partial
         self._with_facts = with_facts
         self.graph: LayerGraph = layers.graph(root, options.search_paths)
@@ -128,7 +128,7 @@ class Asset:
         stage = compose(self.graph, session_layer(made))
         # No engine will see what is under an inactive prim, so only its values are judged.
         partial = self._partial or any(not choice.variant_set for choice in made)
-        scene = Scene(stage, self.graph, load_catalog(), self._options, self._damage, partial)
+        scene = LiveScene(stage, self.graph, load_catalog(), self._options, self._blanked, partial)
         return Runner(scene, _scope(made), self._with_facts and not made)
 
 

@@ -12,11 +12,12 @@ from pxr import Ar, Tf, Usd
 
 from newton_lsp.base.findings import Finding, Severity
 from newton_lsp.catalog.entries import Kind
+from newton_lsp.physics.engines import target_engines
 from newton_lsp.rules.registry import STAGE, Trigger, all_triggers, subject_of
 from newton_lsp.rules.tool import RULE_FAILED
-from newton_lsp.stage.prim import Prim
+from newton_lsp.stage.live_scene import LiveScene, composition_errors
 from newton_lsp.stage.protocol import PrimFacts, Revision, SpecKey
-from newton_lsp.stage.scene import Scene, composition_errors
+from newton_lsp.stage.scene import Prim
 from newton_lsp.workers.checker.facts import facts_of
 
 # These define schemas, for a tool with search paths and conventions of its own. Only their syntax is checked.
@@ -25,11 +26,11 @@ _epochs = itertools.count()
 
 
 class Runner:
-    def __init__(self, scene: Scene, within: str = "/", with_facts: bool = False) -> None:
+    def __init__(self, scene: LiveScene, within: str = "/", with_facts: bool = False) -> None:
         self.scene = scene
         self._within = within.rstrip("/") + "/"
         self._with_facts = with_facts
-        self._engines = scene.engines
+        scene.engines = target_engines(scene)
         self._plans: dict[tuple[Kind, bool, bool], list[Trigger]] = {}
         self._findings: dict[str, list[Finding]] = {}
         self._facts: dict[str, PrimFacts] = {}
@@ -63,7 +64,7 @@ class Runner:
         except Exception:
             # On a new scene, the same failure is reported with the rules that it costs.
             return False
-        return scene.engines == self._engines
+        return target_engines(scene) == scene.engines
 
     def findings(self) -> Iterator[list[Finding]]:
         """The findings of each prim that has some, in the order of their paths."""
@@ -114,10 +115,10 @@ class Runner:
         tracker = self.scene.tracker
         found = []
         for trigger in self._plan(prim):
-            tracker.read_damage = False
+            tracker.read_blanked = False
             try:
                 for finding in trigger.check(prim):
-                    if not tracker.read_damage:
+                    if not tracker.read_blanked:
                         code = finding.code or trigger.code
                         found.append(replace(finding, code=code, prim=prim.path, subject=subject_of(code)))
             except Exception as error:
@@ -136,7 +137,7 @@ class Runner:
             fits
             and os.path.basename(self.scene.graph.root) not in _SCHEMA_SOURCES
             and (prim.complete or trigger.partial)
-            and (trigger.engine is None or trigger.engine in self._engines)
+            and (trigger.engine is None or trigger.engine in self.scene.engines)
             and trigger.profile in (None, self.scene.options.profile)
         )
 

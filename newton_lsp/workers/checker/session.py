@@ -9,15 +9,15 @@ from newton_lsp.base.findings import Finding, Severity, Site
 from newton_lsp.base.settings import Options
 from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.catalog.load import load_catalog
+from newton_lsp.physics.engines import has_physics
 from newton_lsp.rules.registry import all_rules
 from newton_lsp.rules.usda import UNREADABLE
-from newton_lsp.stage.engines import has_physics
 from newton_lsp.stage.head_start import wait_for_schema_registry
 from newton_lsp.stage.layers import Layers
+from newton_lsp.stage.live_scene import BlankedSpecs
 from newton_lsp.stage.protocol import CheckRequest, CheckResult, ReadError, SpecKey
 from newton_lsp.stage.read_errors import UnreadableLayer
 from newton_lsp.stage.reading import parse_layer
-from newton_lsp.stage.scene import BlankedSpecs
 from newton_lsp.syntax.address import Address
 from newton_lsp.syntax.changes import Blanked, Patch
 from newton_lsp.workers.checker.asset import Asset, spec_of
@@ -106,10 +106,10 @@ class Session:
             layers |= asset.graph.names
             if path in asset.graph.layers:
                 break
-            partial = partial or asset.graph.problem is not None
+            partial = partial or asset.graph.unreadable is not None
         else:
             site = Site(path, Address("/"))
-            unreadable = Finding(UNREADABLE, Severity.ERROR, site, f"this file {asset.graph.problem}")
+            unreadable = Finding(UNREADABLE, Severity.ERROR, site, f"this file {asset.graph.unreadable}")
             return CheckResult(root, (unreadable,), layers=layers)
         findings = [*asset.findings(), *self._leftovers(asset, request)]
         arcs = asset.arcs_from(path, request.shown)

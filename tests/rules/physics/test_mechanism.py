@@ -9,7 +9,7 @@ from newton_lsp.base.settings import Options
 from newton_lsp.catalog.load import load_catalog
 from newton_lsp.physics.mechanism import joints, mechanisms
 from newton_lsp.stage.layers import Layers, compose
-from newton_lsp.stage.scene import BlankedSpecs, Scene
+from newton_lsp.stage.live_scene import BlankedSpecs, LiveScene
 from tests.harness import layer
 from tests.paths import CORPUS, needs_corpus
 from tests.usda import joint, prim
@@ -17,7 +17,7 @@ from tests.usda import joint, prim
 
 def scene_of(path):
     graph = Layers().graph(str(path))
-    return Scene(compose(graph), graph, load_catalog(), Options(), BlankedSpecs())
+    return LiveScene(compose(graph), graph, load_catalog(), Options(), BlankedSpecs())
 
 
 def assert_agrees(scene):

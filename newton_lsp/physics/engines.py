@@ -1,21 +1,15 @@
 """Which engines an asset is meant for."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from newton_lsp.catalog.entries import Engine, Schema
 from newton_lsp.stage.derived import Derived
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
-    from newton_lsp.stage.scene import Scene
+from newton_lsp.stage.types import Prim, Scene
 
 
 @Derived
 def target_engines(scene: Scene) -> frozenset[Engine]:
-    """The `target` setting; for "auto", the engines of the physics scene's APIs, else of all schemas in use."""
+    """Return the engines of the `target` setting; for "auto", of the physics scene's APIs, else of all schemas used."""
     if scene.options.target == "both":
         return frozenset(Engine)
     if scene.options.target != "auto":

@@ -1,0 +1,163 @@
+"""Builds a scene's prims from a composed stage, and keeps them in step with edits of its layers."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from pxr import Usd
+
+from newton_lsp.base.settings import Options
+from newton_lsp.catalog.catalog import Catalog
+from newton_lsp.stage.layers import LayerGraph, name_of
+from newton_lsp.stage.protocol import SpecKey
+from newton_lsp.stage.scene import BINDING, TRANSFORM, CompositionError, Prim, Scene
+
+_EVERY_PRIM = Usd.TraverseInstanceProxies(Usd.PrimAllPrimsPredicate)
+_INHERITED = (TRANSFORM, BINDING, "collection:")
+
+
+@dataclass(slots=True)
+class BlankedSpecs:
+    """The broken statements that were kept from OpenUSD. Rules say nothing about what is absent there."""
+
+    headers: set[SpecKey] = field(default_factory=set)
+    properties: dict[SpecKey, frozenset[str]] = field(default_factory=dict)
+
+
+class LiveScene(Scene):
+    def __init__(
+        self,
+        stage: Any,
+        graph: LayerGraph,
+        catalog: Catalog,
+        options: Options,
+        blanked: BlankedSpecs,
+        partial: bool = False,
+    ) -> None:
+        super().__init__(stage, graph, catalog, options, partial)
+        self.errors = composition_errors(stage)
+        self.by_spec: dict[SpecKey, list[Prim]] = {}
+        self._blanked = blanked
+        self._layer_names: dict[Any, str] = {}
+        self.root = self._add_root()
+        self.root.adopt([self._add_tree(child, self.root) for child in self._usd_children(self.root)])
+
+    def find(self, path: str) -> Prim | None:
+        return self._prims.get(path)
+
+    def close(self) -> None:
+        """Free the stage and the layers now. Prims refer to each other, and would keep them until a collection."""
+        for prim in self._prims.values():
+            prim.adopt(())
+        self.__dict__.clear()
+
+    def update(self, properties: Mapping[SpecKey, set[str]], resynced: Iterable[str], structural: bool) -> set[str]:
+        """Follow an edit of some properties and subtrees. Returns the paths whose findings may have changed."""
+        dirty: set[str] = set()
+        for path in resynced:
+            dirty |= self._rebuild(path)
+        if structural:
+            self._lists.clear()
+        names: set[str] = set()
+        touched: set[str] = set()
+        for key, changed in properties.items():
+            inherited = any(name.startswith(_INHERITED) for name in changed)
+            names |= changed | ({TRANSFORM, BINDING} if inherited else set())
+            for prim in self.by_spec.get(key, ()):
+                touched.add(prim.path)
+                prim.damaged = self._blanked_names(prim.specs)
+                for reached in self._subtree(prim) if inherited else [prim]:
+                    dirty |= reached.dependents(of_values=True)
+                    if inherited:
+                        reached.forget_transform()
+        return dirty | self.tracker.refresh(self, names, touched, structural)
+
+    def _rebuild(self, path: str) -> set[str]:
+        parent = self._prims.get(path.rpartition("/")[0] or "/")
+        if parent is None:
+            return set()
+        dirty = parent.dependents()
+        replaced = self._subtree(self._prims[path]) if path in self._prims else []
+        for old in replaced:
+            dirty |= old.dependents()
+            del self._prims[old.path]
+            for key in set(old.specs):
+                self.by_spec[key] = [prim for prim in self.by_spec[key] if prim is not old]
+                if not self.by_spec[key]:
+                    del self.by_spec[key]
+        if usd := self.stage.GetPrimAtPath(path):
+            dirty.update(prim.path for prim in self._subtree(self._add_tree(usd, parent)))
+        siblings = (self._prims.get(str(child.GetPath())) for child in self._usd_children(parent))
+        parent.adopt([sibling for sibling in siblings if sibling])
+        return dirty
+
+    def _usd_children(self, prim: Prim) -> Any:
+        return prim.usd.GetFilteredChildren(_EVERY_PRIM)
+
+    def _add_root(self) -> Prim:
+        root = self._prims["/"] = Prim(self, self.stage.GetPseudoRoot(), "/", None, self.catalog.kind("", ()), ())
+        has_blanked_header = any(
+            SpecKey(name, "/") in self._blanked.headers for name in self.layer_stack(self.graph.root)
+        )
+        needs_other_resolver = any(
+            asset not in self.graph.links[name]
+            for name in self.layer_stack(self.graph.root)
+            for asset in self.graph.layers[name].subLayerPaths
+        )
+        root.resolved = root.complete = not (
+            self.partial or has_blanked_header or needs_other_resolver or "/" in self.errors
+        )
+        return root
+
+    def _add_tree(self, top: Any, parent: Prim) -> Prim:
+        first = self._add(top, parent)
+        pending = [first]
+        while pending:
+            prim = pending.pop()
+            if children := [self._add(child, prim) for child in self._usd_children(prim)]:
+                prim.adopt(children)
+                pending.extend(children)
+        return first
+
+    def _add(self, usd: Any, parent: Prim) -> Prim:
+        path = usd.GetPath().pathString
+        keys = (self._key(spec, path) for spec in usd.GetPrimStack())
+        specs = tuple(key for key in keys if key.layer)
+        kind = self.catalog.kind(usd.GetTypeName(), tuple(usd.GetPrimTypeInfo().GetAppliedAPISchemas()))
+        prim = self._prims[path] = Prim(self, usd, path, parent, kind, specs)
+        prim.live = usd.IsDefined() and usd.IsActive() and not usd.IsAbstract()
+        prim.resolved = parent.resolved and not (self.errors and self._has_errors(prim))
+        prim.complete = prim.live and prim.resolved and self._blanked.headers.isdisjoint(specs)
+        prim.damaged = self._blanked_names(specs)
+        for key in specs:
+            self.by_spec.setdefault(key, []).append(prim)
+        return prim
+
+    def _key(self, spec: Any, composed: str) -> SpecKey:
+        layer = spec.layer
+        name = self._layer_names.get(layer)
+        if name is None:
+            name = self._layer_names[layer] = "" if layer.anonymous else name_of(layer)
+            self.sdf_layers[name] = layer
+        path = spec.path.pathString
+        return SpecKey(name, composed if path == composed else path)  # One string for both saves memory.
+
+    def _has_errors(self, prim: Prim) -> bool:
+        if prim.usd.IsInstanceProxy():  # Only the instance that the prototype was made from has errors of its own.
+            return bool(prim.usd.GetPrimIndex().localErrors)
+        return prim.path in self.errors
+
+    def _blanked_names(self, specs: tuple[SpecKey, ...]) -> frozenset[str] | None:
+        by_spec = self._blanked.properties
+        if not by_spec:
+            return None
+        return frozenset(name for key in specs for name in by_spec.get(key, ())) or None
+
+
+def composition_errors(stage: Any) -> dict[str, list[CompositionError]]:
+    """Group the stage's errors by the prim that could not be composed, with "/" for the root layer's sublayers."""
+    errors: dict[str, set[CompositionError]] = {}
+    for error in stage.GetCompositionErrors():
+        path = str(error.rootSite.path.StripAllVariantSelections().GetPrimPath()) or "/"
+        errors.setdefault(path, set()).add(CompositionError(type(error).__name__.removeprefix("Error"), str(error)))
+    return {path: sorted(found) for path, found in errors.items()}

@@ -1,4 +1,4 @@
-"""How files are named and recognised, the same in every process."""
+"""Names files and notices their changes, in the same way in every process."""
 
 import os
 import re
@@ -9,30 +9,30 @@ Stamp: TypeAlias = tuple[int, int, int] | None
 
 SUFFIXES = (".usda", ".usd", ".usdc", ".usdz")
 LAYER_MENTION = re.compile(r"@([^@\r\n]{1,1024}\.(?i:usd[acz]?))(?:@|:SDF_FORMAT_ARGS:)")
-"""An asset path to a layer, for searching a text without parsing it."""
+"""This matches an asset path to a layer, for searching a text without parsing it."""
 LFS_POINTER = b"version https://git-lfs"
 _BINARY_MAGIC = (b"PXR-USDC", b"PK\x03\x04")
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:")
 
 
 def real_path(path: str) -> str:
-    """The name under which a file is known, however it was reached."""
+    """Return the one name by which a file is known, however it was reached."""
     return os.path.realpath(path)
 
 
 def location_of(path: str) -> str:
-    """The path that USD should open. A link to a file stays a link, as USD resolves relative paths from beside it."""
+    """Return the path for USD to open. A link to a file stays a link, as USD resolves relative paths beside it."""
     folder, name = os.path.split(os.path.abspath(path))
     return os.path.join(real_path(folder), name)
 
 
 def has_utf8_name(path: str) -> bool:
-    """OpenUSD takes paths only as UTF-8."""
+    """Return whether the path is valid UTF-8. OpenUSD takes no other."""
     return os.fsencode(path) == path.encode("utf-8", "replace")
 
 
 def stamp_of(path: str) -> Stamp:
-    """A value that changes when the file does. None if there is no such file."""
+    """Return a value that changes when the file does, or None if there is no such file."""
     try:
         status = os.stat(path)
     except (OSError, ValueError):
@@ -41,7 +41,7 @@ def stamp_of(path: str) -> Stamp:
 
 
 def special_kind(path: str) -> str | None:
-    """What `path` is if reading it as a file would block, never end or fail: "a named pipe"."""
+    """Describe a path that is no regular file, as in "a named pipe". Reading it could block, never end or fail."""
     try:
         mode = os.stat(path).st_mode
     except (OSError, ValueError):
@@ -62,7 +62,7 @@ def is_binary_layer(path: str, head: bytes) -> bool:
 
 
 def needs_other_resolver(asset: str) -> bool:
-    """Whether only a resolver, format plugin or expression that we lack could find or read this asset."""
+    """Return whether finding or reading the asset takes a resolver, format plugin or expression that we lack."""
     name = asset.partition(":SDF_FORMAT_ARGS:")[0].rstrip("]")
     plugin_format = name.lower().endswith((".mdl", ".mtlx", ".abc", ".fbx", ".obj", ".gltf", ".glb", ".stl", ".drc"))
     return plugin_format or asset.startswith("`") or bool(_SCHEME.match(name))

@@ -11,14 +11,14 @@ class Groups(Generic[Item]):
         self._parents: dict[Item, Item] = {}
 
     def find(self, item: Item) -> Item:
-        """The item that stands for this one's group."""
+        """Return the item that represents this item's group."""
         while (parent := self._parents.get(item, item)) != item:
             self._parents[item] = self._parents.get(parent, parent)
             item = parent
         return item
 
     def join(self, first: Item, second: Item) -> bool:
-        """Puts the second's group into the first's. False if they were one already."""
+        """Put the second item's group into the first's. Return False if they were one group already."""
         first, second = self.find(first), self.find(second)
         self._parents[second] = first
         return first != second

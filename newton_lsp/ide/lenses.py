@@ -1,4 +1,4 @@
-"""The model's figures above articulation roots and deformable prims."""
+"""Shows the built model's figures above articulation roots and deformable prims."""
 
 from collections.abc import Iterator
 
@@ -10,10 +10,13 @@ from newton_lsp.syntax.locate import locate
 
 
 def lenses(snapshot: Snapshot) -> Iterator[tuple[Span, str]]:
-    for prim, site, title in _titles(snapshot.model) if snapshot.model else ():
+    if snapshot.model is None:
+        return
+    for prim, site, title in _titles(snapshot.model):
         facts = snapshot.composition.prims.get(prim or "")
-        own = [key.path for key in (facts.specs if facts else ()) if key.layer == snapshot.path]
-        own += [site.address.path] if site and site.layer == snapshot.path else []
+        own = [key.path for key in facts.specs if key.layer == snapshot.path] if facts else []
+        if site and site.layer == snapshot.path:
+            own.append(site.address.path)
         if own and (span := locate(snapshot.document, Address(own[0]))):
             yield span, title
 

@@ -45,7 +45,7 @@ class Bullets:
 
 @dataclass(frozen=True, slots=True)
 class Listing:
-    """USDA text."""
+    """A listing is a block of USDA text."""
 
     lines: Sequence[str]
 
@@ -63,7 +63,7 @@ def render(blocks: Iterable[Block], markdown: bool) -> str:
 
 
 def prose(doc: str) -> list[Block]:
-    """A schema's documentation. Its backticks and bullets are meant as markup, but its `*` and `<` are arithmetic."""
+    """Convert a schema's documentation. Its backticks and bullets are markup, but its `*` and `<` are arithmetic."""
     blocks: list[Block] = []
     for text in filter(None, doc.splitlines()):
         if not _BULLET.match(text):

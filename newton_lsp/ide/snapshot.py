@@ -16,19 +16,19 @@ from newton_lsp.workspace.workspace import Workspace
 @dataclass(frozen=True, slots=True)
 class Snapshot:
     path: str
-    """The real path of the layer."""
+    """This is the real path of the layer."""
     location: str
-    """The path that its relative asset paths start beside."""
+    """The layer's relative asset paths are resolved from the folder of this path."""
     document: Document
-    """Always the newest text."""
+    """This is always the newest text."""
     catalog: Catalog
     settings: Settings
     composition: Composition
-    """From the last check, so it may be a little older than the text, or empty."""
+    """It comes from the last check, so it may be a little older than the text, or empty."""
     model: Report | None
-    """The last model built for this file."""
+    """This describes the last model that was built for this file."""
     document_of: Callable[[str], Document | None]
-    """The text of any layer, open or on disk, by its real path. None for a binary one."""
+    """It returns the text of any layer, open or on disk, by its real path, and None for a binary layer."""
 
     @staticmethod
     def of(workspace: Workspace, buffer: Buffer, catalog: Catalog) -> "Snapshot":
@@ -46,7 +46,7 @@ class Snapshot:
         )
 
     def composed(self, spec_path: str) -> tuple[str, PrimFacts] | None:
-        """The path and the facts of the prim that a prim or variant spec of this layer is part of."""
+        """Return the path and the facts of the prim that a prim or variant spec of this layer is part of."""
         path = self.composition.paths.get(SpecKey(self.path, spec_path))
         facts = self.composition.prims.get(path) if path else None
         return (path, facts) if path and facts else None

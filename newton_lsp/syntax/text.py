@@ -40,7 +40,8 @@ def _width(string: str, encoding: Encoding) -> int:
     return len(string.encode("utf-16-le", "surrogatepass")) // 2
 
 
-def _occurrences(string: str, needle: str, base: int) -> Iterator[int]:
+def offsets_of(string: str, needle: str, base: int = 0) -> Iterator[int]:
+    """Yield where `needle` occurs, plus `base`. Unlike `Text.find_all`, this leaves later edits nothing to update."""
     found = string.find(needle)
     while found >= 0:
         yield base + found
@@ -129,7 +130,7 @@ class Text:
         text._starts += [offset + shift for offset in self._starts[stop + 1 :]]
         for needle, found in list(self._searches.items())[-_SEARCHES_KEPT:]:
             low = max(start - len(needle) + 1, 0)
-            fresh = _occurrences(text.slice(low, end + shift + len(needle) - 1), needle, low)
+            fresh = offsets_of(text.slice(low, end + shift + len(needle) - 1), needle, low)
             after = [offset + shift for offset in found[bisect_left(found, end) :]]
             text._searches[needle] = [*found[: bisect_left(found, low)], *fresh, *after]
         return text
@@ -186,7 +187,7 @@ class Text:
         if found is None:
             found = []
             for start, end in zip(self._starts, self._starts[1:], strict=False):
-                found += _occurrences(self.slice(start, end + len(needle) - 1), needle, start)
+                found += offsets_of(self.slice(start, end + len(needle) - 1), needle, start)
         self._searches[needle] = found
         return iter(found)
 

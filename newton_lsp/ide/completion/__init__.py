@@ -1,4 +1,4 @@
-"""Completion: from the caret's place in the grammar to what could stand there."""
+"""Completion works out where the caret is in the grammar, and offers what could stand there."""
 
 from newton_lsp.ide.completion import assets, metadata, properties, schemas, targets, values
 from newton_lsp.ide.completion.context import Context, context_at
@@ -8,11 +8,10 @@ from newton_lsp.syntax.address import Span
 from newton_lsp.syntax.tree import NodeKind
 
 TRIGGERS = (":", '"', "<", "/", "@")
-_NOTHING = Offer(())
 
 
 def complete(snapshot: Snapshot, offset: int, snippets: bool = True) -> Completions:
-    """With `snippets`, the items' texts are in LSP's snippet syntax."""
+    """Return the completions at `offset`. With `snippets`, their texts are in LSP's snippet syntax."""
     context = context_at(snapshot, offset)
     return completions_from(context, _offer(context), snippets) if context else Completions(Span(offset, offset))
 
@@ -23,7 +22,7 @@ def _offer(context: Context) -> Offer:
         case NodeKind.ATTRIBUTE | NodeKind.RELATIONSHIP if context.owner:
             return _in_property(context)
         case NodeKind.ERROR if statement.spec.kind is NodeKind.LAYER and statement.start == context.span.start > 0:
-            return properties.root_statements(context) if context.ends_statement else _NOTHING
+            return properties.root_statements(context) if context.ends_statement else Offer(())
         case NodeKind.PRIM if part is NodeKind.TYPE:
             return schemas.prim_types(context)
         case NodeKind.PRIM if part is NodeKind.NAME and context.opener:
@@ -36,7 +35,7 @@ def _offer(context: Context) -> Offer:
             context.owner and (field := statement.enclosing({NodeKind.FIELD})) and field.name == "variants"
         ):
             return metadata.variant_selections(context)
-    return _NOTHING
+    return Offer(())
 
 
 def _in_property(context: Context) -> Offer:
@@ -49,7 +48,7 @@ def _in_property(context: Context) -> Offer:
         case NodeKind.SUFFIX if statement.kind is NodeKind.ATTRIBUTE:
             return properties.suffixes()
     if not _after_equals(context) or statement.suffix in ("connect", "spline"):
-        return _NOTHING
+        return Offer(())
     if statement.kind is NodeKind.RELATIONSHIP:
         return targets.relationship_targets(context)
     if statement.type_name.removesuffix("[]") == "asset":
@@ -58,7 +57,7 @@ def _in_property(context: Context) -> Offer:
 
 
 def _after_equals(context: Context) -> bool:
-    """Whether the caret is where a value or an item of one goes, and not after a whole one."""
+    """Return whether the caret is where a value or one of its items goes, and not after a finished value."""
     name, value = context.statement.part(NodeKind.NAME), context.statement.value
     if name is None:
         return False

@@ -1,4 +1,4 @@
-"""Where the caret is in the grammar, learnt by parsing the text with a dummy name at the caret."""
+"""Finds where the caret is in the grammar, by parsing the text with a dummy name at the caret."""
 
 import re
 from dataclasses import dataclass
@@ -23,17 +23,17 @@ class Context:
     snapshot: Snapshot
     offset: int
     probe: Document
-    """The text with the dummy name. Offsets up to the caret hold for both texts."""
+    """This is the text with the dummy name. Offsets up to the caret are the same in the real text."""
     node: Cursor
-    """In `probe`: the token at the caret, or what holds it if the parser gave up before it."""
+    """This is the token at the caret in `probe`, or the node around it if the parser gave up before it."""
     statement: Cursor
     owner: Owner | None
     span: Span
-    """The token at the caret in the real text, without its quotes or brackets."""
+    """This covers the token at the caret in the real text, without its quotes or brackets."""
     opener: str
-    """The quote, `<` or `@` that the token starts with, if any."""
+    """The token starts with this quote, `<` or `@`, if with any."""
     closer: str
-    """The delimiter that the token still lacks, if any."""
+    """The token still lacks this closing delimiter, if any."""
 
     @property
     def typed(self) -> str:
@@ -41,7 +41,7 @@ class Context:
 
     @property
     def ends_statement(self) -> bool:
-        """Whether the statement has nothing after the token at the caret."""
+        """Return whether the statement has nothing after the token at the caret."""
         return self.statement.end <= self.span.end + len(_DUMMY)
 
     @property
@@ -50,13 +50,13 @@ class Context:
 
     @property
     def listed(self) -> set[str]:
-        """The other items of the list that the caret is in."""
+        """Return the items of the list that the caret is in."""
         items = self.statement.value.items if self.statement.value else []
         return {item.target if item.kind is NodeKind.PATH else item.name for item in items}
 
 
 def context_at(snapshot: Snapshot, offset: int) -> Context | None:
-    """None in a comment, among numbers, and wherever else no name can go."""
+    """Return the context at `offset`, or None in a comment, among numbers, and wherever else no name can go."""
     before = snapshot.document.root.at(offset)
     if before.kind in _NUMERIC_LISTS and offset > before.start + 1:
         return None
@@ -75,20 +75,20 @@ def context_at(snapshot: Snapshot, offset: int) -> Context | None:
 
 
 def _worth_parsing(document: Document, at: Cursor) -> Document:
-    """An edit to the layer's metadata has the whole text parsed again, so there the prims are left off."""
+    """Return the document, without its prims if the caret is in the layer's metadata, where an edit reparses all."""
     part = at.chain[1] if at.parent else at
     return Document.parse(document.text.slice(0, part.end)) if part.kind is NodeKind.METADATA else document
 
 
 def _unread_from(probe: Document, node: Cursor, offset: int) -> int:
-    """The start of a token that the parser would not take, such as `-i` or one without its closing quote."""
+    """Return the start of a token that the parser would not take, such as `-i` or one without its closing quote."""
     read = max((child.end for child in node.children if child.end <= offset), default=node.start)
     start = max(read, offset - probe.text.position(offset)[1])
     return offset - len(probe.text.slice(start, offset).lstrip(" \t=,["))
 
 
 def _token(document: Document, node: Cursor, typed: Span, closer: str) -> tuple[Span, str]:
-    """The whole token that begins with `typed`, and the delimiter that it lacks."""
+    """Return the span of the whole token that begins with `typed`, and the closing delimiter that it lacks."""
     statement = node.statement
     if node.kind in _WORDS and not closer:
         return Span(typed.start, node.end - len(_DUMMY)), ""

@@ -1,4 +1,4 @@
-"""Candidates, and the items that those matching the typed text become."""
+"""Matches candidates against the typed text, and turns those that match into completion items."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -41,25 +41,25 @@ class Candidate:
     rank: int = 0
     """Lower ones come first."""
     note: str = ""
-    """A few words to stand beside the label."""
+    """The editor shows these few words beside the label."""
     topic: Topic | None = None
     apis: tuple[str, ...] = ()
-    """To apply to the prim in the same edit."""
+    """Accepting the candidate also applies these APIs to the prim."""
 
 
 @dataclass(frozen=True, slots=True)
 class Offer:
-    """What could stand at the caret."""
+    """An offer lists what could stand at the caret."""
 
     candidates: Iterable[Candidate]
     start: int | None = None
-    """Where the text to replace starts, if that is before the token at the caret."""
+    """The text to replace starts here, if that is before the token at the caret."""
     typed: str | None = None
-    """What the labels must match, if that is not all that was typed of the token."""
+    """The labels must match this. None stands for all that was typed of the token."""
     matched: bool = False
-    """Whether the candidates are already those that match, in order."""
+    """True if the candidates are already filtered and in order."""
     partial: bool = False
-    """Whether typing on may bring up other candidates."""
+    """True if typing on may bring up other candidates."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,7 +78,7 @@ class Item:
 @dataclass(frozen=True, slots=True)
 class Completions:
     span: Span
-    """What each item's text replaces. It lies on the caret's line."""
+    """Each item's text replaces this span, which lies on the caret's line."""
     items: Sequence[Item] = ()
     incomplete: bool = False
 
@@ -117,7 +117,7 @@ def completions_from(context: Context, offer: Offer, snippets: bool) -> Completi
 
 
 def _matching(candidates: Sequence[Candidate], typed: str) -> list[tuple[Candidate, str]]:
-    """The candidates in order, each with the part of its label that is still to type."""
+    """Return the matching candidates in order, each with the part of its label that is still to type."""
     word = typed.lower()
     found = [(each, at) for each in candidates if (at := _word_match(each.label, word)) is not None]
     if not found:
@@ -128,7 +128,7 @@ def _matching(candidates: Sequence[Candidate], typed: str) -> list[tuple[Candida
 
 
 def _closeness(label: str, at: int, length: int) -> tuple[bool, bool]:
-    """Lowest for a match that is a whole part of the name, then for one that starts a part."""
+    """Return a sort key that prefers a match at the start of a namespace part, and then one that ends the label."""
     return at > 0 and label[at - 1] != ":", at + length < len(label)
 
 
@@ -137,7 +137,7 @@ def _rest(candidate: Candidate, typed: str) -> str:
 
 
 def _word_match(label: str, word: str) -> int | None:
-    """Where `word` stands at the start of one of the label's words: `max` in `newton:sdfMaxResolution`."""
+    """Return where `word` begins one of the label's words, as `max` does in `newton:sdfMaxResolution`."""
     folded = label.lower()
     if word not in folded:
         return None

@@ -24,7 +24,7 @@ _PLACES = {
 _BLANKS: dict[str, Value] = {"string": "", "token": "", "asset": "", "float": 0.0}
 _FIRST_ITEMS = {"reference[]": ("@", "@"), "path[]": ("<", ">"), "int64[]": ("[", "]")}
 _FOR_SIMULATION: dict[str, Value] = {"upAxis": "Z", "metersPerUnit": 1.0}
-"""Where USD's default, made for film, is not what the engines' own assets have."""
+"""These replace USD's defaults, which are made for film, with what the engines' own assets have."""
 
 
 def metadata_keys(context: Context) -> Offer:
@@ -62,7 +62,7 @@ def metadata_values(context: Context) -> Offer:
 
 
 def variant_selections(context: Context) -> Offer:
-    """In `variants = { … }`: a whole entry for each variant set, or the variants of one."""
+    """Offer, inside `variants = { … }`, a whole entry for each variant set, or the variants of one set."""
     entry, sets = context.statement, _variant_sets(context)
     if context.node.kind not in (NodeKind.TYPE, NodeKind.NAME):
         return Offer(strings(context, sets.get(entry.name, ())))
@@ -103,7 +103,7 @@ def _selection(context: Context, name: str, variants: list[str]) -> Template:
 
 
 def _variant_sets(context: Context) -> dict[str, list[str]]:
-    """The variants of each of the prim's sets, from every layer that writes some."""
+    """Map each of the prim's variant sets to its variants, from every layer that writes some."""
     sets: dict[str, dict[str, None]] = {}
     for spec in _specs(context):
         for each in spec.statements:
@@ -115,7 +115,9 @@ def _variant_sets(context: Context) -> dict[str, list[str]]:
 def _specs(context: Context) -> Iterator[Cursor]:
     assert context.owner
     yield context.owner.cursor
-    for layer, path in context.owner.facts.specs if context.owner.facts else ():
+    if context.owner.facts is None:
+        return
+    for layer, path in context.owner.facts.specs:
         if document := context.snapshot.document_of(layer):
             yield from document.root.find(path)
 

@@ -1,4 +1,4 @@
-"""The prims that a layer can name, found without visiting all of a huge stage."""
+"""Finds the prims that a layer can name, without visiting all of a huge stage."""
 
 from bisect import bisect_left
 from collections import deque
@@ -25,12 +25,12 @@ class _Written(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Namespace:
-    """The prims at `stage_root` and below, which the layer calls `local_root`."""
+    """A namespace holds the prims at `stage_root` and below. The layer calls that root `local_root`."""
 
     catalog: Catalog
     prims: Mapping[str, PrimFacts | _Written]
     paths: list[str]
-    """Sorted, which makes a prim and all below it one run: "/" comes before any letter or digit."""
+    """They are sorted. A prim's descendants follow it directly, since "/" comes before any letter or digit."""
     local_root: str = ""
     stage_root: str = ""
     partial: bool = False
@@ -43,7 +43,7 @@ class Namespace:
         return self.catalog.kind(prim.type, prim.apis)
 
     def matching(self, typed: str) -> list[str]:
-        """The paths whose local spelling starts with `typed`, or failing that holds its last name."""
+        """Return the paths whose local spelling starts with `typed`, or else those that contain its last name."""
         if self.local_root.startswith(typed) or typed == "/":
             return self.paths
         folder, slash, name = typed.rpartition("/") if typed.startswith("/") else (self.local_root, "", typed)
@@ -55,7 +55,7 @@ class Namespace:
 
 
 def nearest_first(paths: list[str], scope: str) -> Iterator[str]:
-    """Sorted `paths`: those at `scope` and below, then those under each of its ancestors in turn."""
+    """Yield the sorted `paths` at `scope` and below, then those under each of its ancestors in turn."""
     low = high = bisect_left(paths, scope)
     while True:
         start, end = _subtree(paths, scope)
@@ -67,12 +67,12 @@ def nearest_first(paths: list[str], scope: str) -> Iterator[str]:
 
 
 def namespace_of(context: Context) -> Namespace:
-    """That of the composed stage, or of the text until there is one."""
+    """Return the namespace of the composed stage, or that of the text until the first check."""
     snapshot = context.snapshot
     prims = snapshot.composition.prims
     if not prims:
         return written_namespace(snapshot.catalog, context.statement)
-    paths = _sorted(_Same(prims))
+    paths = _sorted(_ByIdentity(prims))
     top = next((each for each in context.node.chain if each.kind is NodeKind.PRIM), None)
     if top is None or (stage_root := composed_path(snapshot, top)) == top.path:
         return Namespace(snapshot.catalog, prims, paths)
@@ -80,7 +80,7 @@ def namespace_of(context: Context) -> Namespace:
 
 
 def written_namespace(catalog: Catalog, near: Cursor) -> Namespace:
-    """The prims in a layer's text, as many as are quick to read, starting from `near` and going outwards."""
+    """Return as many prims of a layer's text as are quick to read, going outwards from `near`."""
     prims: dict[str, _Written] = {}
     seen: set[Cursor] = set()
     for scope in reversed(near.chain):
@@ -105,8 +105,8 @@ def _starting(paths: list[str], prefix: str) -> list[str]:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class _Same:
-    """A composition's prims as a cache key. They are another object whenever their paths change."""
+class _ByIdentity:
+    """Makes a composition's prims a cache key. They are another object whenever their paths change."""
 
     prims: Mapping[str, PrimFacts]
 
@@ -114,9 +114,9 @@ class _Same:
         return id(self.prims)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Same) and other.prims is self.prims
+        return isinstance(other, _ByIdentity) and other.prims is self.prims
 
 
 @lru_cache(maxsize=1)
-def _sorted(key: _Same) -> list[str]:
+def _sorted(key: _ByIdentity) -> list[str]:
     return sorted(key.prims)

@@ -44,7 +44,8 @@ def properties(context: Context) -> Offer:
     if statement.start == context.node.start and context.ends_statement:
         candidates += [*snippets(context), *_keywords(*SPECIFIERS, "variantSet", "uniform", "custom")]
     if not statement.type_name and context.typed:
-        candidates += _keywords("rel", *TYPE_NAMES, lead=_lead(context, parts[0].start))
+        lead = snapshot.document.text.slice(parts[0].start, context.span.start)
+        candidates += _keywords("rel", *TYPE_NAMES, lead=lead)
     return Offer(candidates, parts[0].start, partial=True)
 
 
@@ -64,10 +65,6 @@ def _keywords(*words: str, lead: str = "") -> list[Candidate]:
     return [Candidate(word, Category.KEYWORD, (lead + word,), rank=_KEYWORD) for word in words]
 
 
-def _lead(context: Context, start: int) -> str:
-    return context.snapshot.document.text.slice(start, context.span.start)
-
-
 def _by_type(candidate: Candidate, type_name: str) -> Candidate:
     same = str(candidate.template[0]).split()[-2] == type_name
     return candidate if same else replace(candidate, rank=candidate.rank + _OTHER_TYPE)
@@ -75,7 +72,7 @@ def _by_type(candidate: Candidate, type_name: str) -> Candidate:
 
 @lru_cache(maxsize=64)
 def _lines(catalog: Catalog, kind: entries.Kind, setting: Setting, scales: Scales) -> list[Candidate]:
-    """A line for every property that such a prim has or could have. The first part of each is its declaration."""
+    """Return a line for every property that such a prim has or could have. Its first part is the declaration."""
     lines: dict[str, Candidate] = {}
     for prop, rank, api in _possible(catalog, kind, setting):
         if prop.name not in lines and not prop.deprecation:
@@ -93,7 +90,7 @@ def _lines(catalog: Catalog, kind: entries.Kind, setting: Setting, scales: Scale
 
 
 def _possible(catalog: Catalog, kind: entries.Kind, setting: Setting) -> Iterator[tuple[Property, int, str]]:
-    """Each property with its rank and the API that it still needs."""
+    """Yield each property that the prim could have, with its rank and the API that it still needs."""
     for prop in kind.properties.values():
         yield prop, _OWN_PHYSICS if prop.readers else _OWN, ""
     if "Xformable" in kind.schemas or not kind.type:
@@ -107,7 +104,7 @@ def _possible(catalog: Catalog, kind: entries.Kind, setting: Setting) -> Iterato
 
 
 def _assignment(prop: Property) -> Template:
-    """Nothing for a relationship: even an empty list of targets is an opinion, and `<>` is a syntax error."""
+    """Return ` = value`. A relationship gets none: even an empty list is an opinion, and `<>` is a syntax error."""
     if prop.initial is None and not prop.type.endswith("[]"):
         return ()
     return " = ", *value_template(prop.initial, prop.type, prop.tokens)

@@ -49,7 +49,11 @@ def prim_types(context: Context) -> Offer:
 
 
 def _type_rank(schema: Schema) -> int:
-    return 0 if schema.name in _COMMON_TYPES else 3 if not schema.physics else 2 if schema.engine else 1
+    if schema.name in _COMMON_TYPES:
+        return 0
+    if schema.physics:
+        return 2 if schema.engine else 1
+    return 3
 
 
 def _entry(context: Context, api: str, instance: Slot | None = None) -> Template:
@@ -57,5 +61,5 @@ def _entry(context: Context, api: str, instance: Slot | None = None) -> Template
 
 
 def _summary(schema: Schema) -> str:
-    """The first sentence of the documentation."""
+    """Return the first sentence of the schema's documentation."""
     return schema.doc.partition("\n")[0].partition(". ")[0].replace("`", "").rstrip(".")

@@ -1,4 +1,4 @@
-"""Whole prims to start from, each of which simulates as it stands."""
+"""Snippets are whole prims to start from. Each of them simulates without any change."""
 
 from collections.abc import Iterator
 from itertools import count, islice
@@ -16,7 +16,7 @@ from newton_lsp.physics.mechanism import BODY
 from newton_lsp.syntax.tree import NodeKind
 
 _MOST_SIBLINGS, _MOST_PRIMS = 20, 500
-"""How far to look for the bodies of a new joint."""
+"""The search for the bodies of a new joint stops after this many."""
 
 # Text between ‹ and › is a place to fill in. The first is the prim's name.
 _RIGID_BODY = """
@@ -166,7 +166,7 @@ def snippets(context: Context) -> Iterator[Candidate]:
 
 
 def _joint_bodies(context: Context) -> str:
-    """The lines that join two bodies, or the only one to the world. Empty if there is none."""
+    """Return the lines that join two nearby bodies, or the only body to the world. With no body, return ""."""
     paths = list(islice(_bodies_before(context), 2))[::-1]
     if not paths:
         namespace = namespace_of(context)
@@ -178,7 +178,7 @@ def _joint_bodies(context: Context) -> str:
 
 
 def _bodies_before(context: Context) -> Iterator[str]:
-    """Backwards from the caret and then outwards: a joint usually follows the link that it holds, or is in it."""
+    """Yield the bodies before the caret, then those around it. A joint usually follows its link, or is inside it."""
     statement = context.statement
     assert statement.parent
     earlier = map(statement.parent.child, reversed(range(statement.index)[-_MOST_SIBLINGS:]))

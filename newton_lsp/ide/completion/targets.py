@@ -12,16 +12,16 @@ from newton_lsp.ide.completion.items import MOST_ITEMS, Candidate, Category, Off
 from newton_lsp.ide.completion.namespace import Namespace, namespace_of, nearest_first, written_namespace
 from newton_lsp.ide.completion.values import quoted, strings
 from newton_lsp.ide.prims import OWNERS, composed_path
-from newton_lsp.physics.mechanism import BODY
+from newton_lsp.physics.mechanism import BODY, ENDS
 from newton_lsp.syntax.paths import absolute
 from newton_lsp.syntax.tree import NodeKind
 
 
 class _Wanted(NamedTuple):
     best: str
-    """The type or API of a usual target."""
+    """A usual target has this type or API."""
     others: str | None = None
-    """The type of those that are also valid."""
+    """Targets of this type are also valid, and are offered later."""
 
 
 _BODIES, _JOINTS = _Wanted(BODY, "Xformable"), _Wanted("PhysicsJoint")
@@ -35,7 +35,7 @@ _WANTED = {
     "particleSystem": _Wanted("PhysxParticleSystem"),
     "powerSupply": _Wanted("NewtonPowerSupply"),
 }
-"""By the last part of a physics relationship's name."""
+"""The key is the last part of a physics relationship's name."""
 
 
 def relationship_targets(context: Context) -> Offer:
@@ -52,7 +52,7 @@ def relationship_targets(context: Context) -> Offer:
 
 
 def arc_targets(context: Context) -> Offer:
-    """The prims that a reference, payload, `inherits` or `specializes` could name."""
+    """Offer the prims that a reference, payload, `inherits` or `specializes` could name."""
     assert context.owner
     if context.opener not in ("", "<"):
         return Offer(())
@@ -76,7 +76,7 @@ def arc_targets(context: Context) -> Offer:
 
 
 def overridable_children(context: Context) -> Offer:
-    """After `over`: the children that other layers give the enclosing prim."""
+    """Offer, after `over`, the children that other layers give the enclosing prim."""
     statement, snapshot = context.statement, context.snapshot
     if statement.keywords != ["over"] or statement.parent is None:
         return Offer(())
@@ -88,7 +88,7 @@ def overridable_children(context: Context) -> Offer:
 
 
 def _targets(context: Context, namespace: Namespace, typed: str) -> Iterator[str]:
-    """The valid targets: the usual ones first, and of each sort the nearest."""
+    """Yield the valid targets, the usual ones before the others, and the nearest first within each group."""
     assert context.owner
     paths, taken, wanted = namespace.matching(typed), _taken(context), _wanted(context)
     scope = context.owner.path.rpartition("/")[0]
@@ -114,12 +114,12 @@ def _wanted(context: Context) -> _Wanted | None:
 
 
 def _taken(context: Context) -> set[str]:
-    """The targets that would be a mistake: the prim itself, one listed already, and the joint's other body."""
+    """Return the targets not to offer: the prim itself, those listed already, and the joint's other body."""
     assert context.owner
     taken = context.listed | {context.owner.local_path}
-    if context.statement.name in ("physics:body0", "physics:body1"):
+    if context.statement.name in ENDS:
         for each in context.owner.cursor.statements:
-            if each.name in ("physics:body0", "physics:body1") and each.value:
+            if each.name in ENDS and each.value:
                 taken.update(item.target for item in each.value.items)
     return taken
 
@@ -134,6 +134,6 @@ def _offer(context: Context, namespace: Namespace, paths: Iterable[str], spell: 
 
 
 def _referenced_asset(context: Context) -> str:
-    """The asset path that stands right before the prim path at the caret."""
+    """Return the asset path that stands right before the prim path at the caret, or "" if there is none."""
     before = context.probe.root.at(context.span.start - len(context.opener) - 1)
     return before.name if before.kind is NodeKind.ASSET else ""

@@ -1,4 +1,4 @@
-"""Text to insert, with places to fill in, as an LSP snippet or as plain text."""
+"""A template is text to insert, with slots to fill in. It is rendered as an LSP snippet or as plain text."""
 
 from __future__ import annotations
 
@@ -18,15 +18,15 @@ _IN_CHOICE = re.compile(r"[\\,|]")
 class Slot:
     text: str = ""
     others: tuple[str, ...] = ()
-    """With these, the slot is a choice."""
+    """If there are any, the user chooses between `text` and these."""
 
 
 Template: TypeAlias = Sequence[str | Slot]
-"""Later lines are indented from the first one, with tabs."""
+"""Lines after the first are indented with tabs, relative to the first."""
 
 
 def value_template(value: Value | None, type_name: str, tokens: Sequence[str] = ()) -> Template:
-    """A value that the user can type over. Without one, an empty list."""
+    """Return a value that the user can type over, or an empty list if `value` is None."""
     if value is None or value == []:
         return "[", Slot(), "]"
     text = format_value(value, type_name)

@@ -34,24 +34,28 @@ def attribute_values(context: Context) -> Offer:
 
 
 def booleans(context: Context, default: Value | None) -> Iterator[Candidate]:
-    for value in () if context.opener else (True, False):
+    if context.opener:
+        return
+    for value in (True, False):
         text = format_value(value, "bool")
-        yield Candidate(text, Category.VALUE, (text,), note="default" * (value is default))
+        yield Candidate(text, Category.VALUE, (text,), note="default" if value is default else "")
 
 
 def strings(
     context: Context, names: Iterable[str], default: Value | None = None, listed: bool = False
 ) -> Iterator[Candidate]:
-    """With `listed`, they are items of a list, and those already in it are left out."""
+    """Yield the names as quoted strings. With `listed` they are items of a list, and those in it are left out."""
+    if context.opener not in ("", '"', "'"):
+        return
     taken = context.listed if listed else set()
-    for name in names if context.opener in ("", '"', "'") else ():
+    for name in names:
         if name and name not in taken:
             template = quoted(context, (quote(name)[1:-1],), listed)
-            yield Candidate(name, Category.VALUE, template, note="default" * (name == default))
+            yield Candidate(name, Category.VALUE, template, note="default" if name == default else "")
 
 
 def quoted(context: Context, contents: Template, listed: bool = False, marks: str = '""') -> Template:
-    """The contents of a literal with the delimiters that are not there yet, and brackets if it must be `listed`."""
+    """Return the contents with the delimiters that are not typed yet, and in brackets if they must be `listed`."""
     if context.opener:
         return *contents, context.closer
     literal = marks[0], *contents, marks[1]
@@ -59,7 +63,7 @@ def quoted(context: Context, contents: Template, listed: bool = False, marks: st
 
 
 def _numbers(prop: Property) -> Iterator[Candidate]:
-    """The sentinels that may be written, and the default."""
+    """Return the default and the sentinels that may be written."""
     notes: dict[str, str] = {}
     if prop.default is not None and prop.initial == prop.default and prop.default not in ("", []):
         meaning = meaning_of(prop, prop.default)

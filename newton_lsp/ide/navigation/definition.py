@@ -8,7 +8,7 @@ from newton_lsp.base.files import real_path
 from newton_lsp.ide.navigation.layer import Destination, Layer, is_over, variant_sets
 from newton_lsp.ide.navigation.links import asset_span, file_of, linked_file
 from newton_lsp.ide.navigation.mentions import Mention, mention_at, name_span, names_of
-from newton_lsp.ide.navigation.namespaces import Namespaces, StackPath, Tangled, reach
+from newton_lsp.ide.navigation.namespaces import Namespaces, StackPath, TooManyPaths, reach
 from newton_lsp.syntax.address import Span
 from newton_lsp.syntax.tree import Cursor, NodeKind
 
@@ -27,7 +27,7 @@ def definition(namespaces: Namespaces, offset: int) -> Definition | None:
         return Definition(asset_span(snapshot, cursor), [Destination(real_path(file))]) if file else None
     if cursor.kind is NodeKind.KEYWORD and is_over(cursor.spec) and (name := cursor.spec.part(NodeKind.NAME)):
         offset = name.start if cursor.parent == cursor.spec else offset
-    with suppress(Tangled):
+    with suppress(TooManyPaths):
         if mention := mention_at(document, offset):
             origin = cursor.span if cursor.kind is NodeKind.KEYWORD else mention.span
             return _found(origin, _defining(namespaces, mention))
@@ -37,7 +37,7 @@ def definition(namespaces: Namespaces, offset: int) -> Definition | None:
 
 
 def _found(origin: Span, specs: list[tuple[Layer, Cursor]]) -> Definition | None:
-    """A binary layer is offered only when no text is."""
+    """Return the names of the specs as a definition. A binary layer is offered only when no text layer is."""
     places = [
         layer.place(name_span(layer.document, name))._replace(layer=file_of(layer.path))
         for layer, spec in specs
@@ -47,17 +47,17 @@ def _found(origin: Span, specs: list[tuple[Layer, Cursor]]) -> Definition | None
     return Definition(origin, list(dict.fromkeys(places))) if places else None
 
 
-def _circles(namespaces: Namespaces, sites: list[StackPath]) -> Iterator[list[StackPath]]:
-    """Ever wider: under the same name, behind the prim's own arcs, and in the layers that use this one."""
+def _widening_searches(namespaces: Namespaces, sites: list[StackPath]) -> Iterator[list[StackPath]]:
+    """Yield ever wider sets of sites: under the same name, behind the prim's own arcs, and in the including layers."""
     yield list(namespaces.sources(sites))
     yield list(namespaces.sources(sites, across=True))
     yield list(namespaces.sources(reach(sites, lambda site: namespaces.above(site, across=True)), across=True))
 
 
 def _defining(namespaces: Namespaces, mention: Mention) -> list[tuple[Layer, Cursor]]:
-    """A prim's `def` and `class` statements, or else its overs. A property's statements, or else its prim's."""
+    """Return a prim's `def` and `class` statements, or else its overs; a property's statements, or else its prim's."""
     specs: list[tuple[Layer, Cursor]] = []
-    for sites in _circles(namespaces, namespaces.sites_of(mention)):
+    for sites in _widening_searches(namespaces, namespaces.sites_of(mention)):
         specs = namespaces.specs(sites)
         if defining := [(layer, spec) for layer, spec in specs if not is_over(spec)]:
             # Converters write a typeless `def` where they add opinions to a prim of another layer.
@@ -69,7 +69,7 @@ def _defining(namespaces: Namespaces, mention: Mention) -> list[tuple[Layer, Cur
 
 
 def _selection_at(cursor: Cursor) -> tuple[str, str | None] | None:
-    """The variant set that a token names, and the variant."""
+    """Return the variant set that the token names, with the variant if it names one."""
     field, statement = cursor.enclosing({NodeKind.FIELD}), cursor.statement
     if field is None or statement is None or cursor.kind not in (NodeKind.NAME, NodeKind.STRING):
         return None
@@ -81,7 +81,7 @@ def _selection_at(cursor: Cursor) -> tuple[str, str | None] | None:
 
 
 def _variants(namespaces: Namespaces, token: Cursor, group: str, variant: str | None) -> list[tuple[Layer, Cursor]]:
-    for sites in _circles(namespaces, namespaces.sites_of(Mention(token.span, names_of(token)))):
+    for sites in _widening_searches(namespaces, namespaces.sites_of(Mention(token.span, names_of(token)))):
         found = [
             (layer, spec)
             for site in sites

@@ -1,13 +1,14 @@
-"""What one layer's text says about namespace: its specs by path, and its arcs. Every variant counts."""
+"""Reads a layer's specs and arcs from its text. Every variant counts, whether it is selected or not."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from newton_lsp.ide.navigation.mentions import Names, names_of, offsets_of, parse_path
+from newton_lsp.ide.navigation.mentions import Names, names_of, parse_path
 from newton_lsp.syntax.address import Span
 from newton_lsp.syntax.document import Document
 from newton_lsp.syntax.locate import find_fields
+from newton_lsp.syntax.text import offsets_of
 from newton_lsp.syntax.tree import PROPERTIES, Cursor, NodeKind
 
 CLASS_ARCS = ("inherits", "specializes")
@@ -18,16 +19,16 @@ _ARCS = ("references", "payload", *CLASS_ARCS, RELOCATES)
 class WrittenArc(NamedTuple):
     key: str
     owner: Names
-    """The prim that the target shows up at."""
+    """The arc brings its target to this prim."""
     asset: str
     target: Names
-    """Empty for the default prim."""
+    """It is empty if the arc names the default prim."""
 
 
 class Destination(NamedTuple):
     layer: str
     document: Document | None = None
-    """None for a file as a whole, and for a binary layer."""
+    """It is None for a file as a whole, and for a binary layer."""
     span: Span = Span(0, 0)
 
 
@@ -36,7 +37,7 @@ class Layer:
     path: str
     location: str
     document: Document
-    """For a binary layer its skeleton, and for one that cannot be read an empty text."""
+    """A binary layer has its skeleton here, and one that cannot be read has an empty text."""
     is_text: bool = True
     is_readable: bool = True
     _holders: dict[Names, list[Cursor]] = field(default_factory=dict)
@@ -63,14 +64,14 @@ class Layer:
                     yield from _arcs_in(statement)
 
     def specs(self, path: Names) -> list[Cursor]:
-        """The statements of a prim or property."""
+        """Return the statements that write the prim or property at `path`."""
         name = path[-1]
         kinds = PROPERTIES if name.startswith(".") else (NodeKind.PRIM,)
         bodies = [body for holder in self.holders(path[:-1]) if (body := holder.part(NodeKind.BODY))]
         return [child for body in bodies for child in body.named(name.removeprefix(".")) if child.kind in kinds]
 
     def holders(self, path: Names) -> list[Cursor]:
-        """The statements of a prim, and its variants."""
+        """Return the statements that can hold children of the prim at `path`: its own and its variants'."""
         known = next((length for length in range(len(path), -1, -1) if path[:length] in self._holders), -1)
         for length in range(known + 1, len(path) + 1):
             holders = self.specs(path[:length]) if length else [self.document.root]

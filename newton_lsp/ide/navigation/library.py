@@ -1,4 +1,4 @@
-"""What is remembered about the files of the workspace between requests. An entry lasts as long as its file's stamp."""
+"""Remembers facts about the workspace's files between requests. An entry lasts until its file's stamp changes."""
 
 import threading
 from collections import defaultdict
@@ -17,20 +17,20 @@ from newton_lsp.workspace.buffers import Buffer
 MAX_FILES = 5000
 MAX_FILE_SIZE = 32 * 2**20
 MAX_INDEXED_SIZE = 128 * 2**20
-"""Of all closed files together. The smallest are indexed first, as large ones are mostly meshes."""
+"""Closed files are indexed up to this total of bytes. The smallest go first, as large ones are mostly meshes."""
 
 
 class Shelf(NamedTuple):
-    """The layers of the workspace at one moment."""
+    """These are the layers of the workspace at one moment."""
 
     opened: Mapping[str, Buffer]
-    """By real path."""
+    """The keys are real paths."""
     files: Sequence[str]
-    """The locations of those in its folders."""
+    """These are the locations of the layers in the workspace's folders."""
 
 
 class Library:
-    """Any thread may ask it."""
+    """Caches the symbols and asset paths of text layers, and the skeletons of binary ones. Any thread may use it."""
 
     def __init__(self, shelf: Callable[[], Shelf] = lambda: Shelf({}, ())) -> None:
         self._shelf = shelf
@@ -57,7 +57,7 @@ class Library:
     # Text layers
 
     def includers(self, search_paths: Sequence[str]) -> dict[str, list[str]]:
-        """For the real path of a layer, the locations of the text layers that name it, if only in a comment."""
+        """Map the real path of each layer to the locations of the text layers that name it, if only in a comment."""
         found = defaultdict(list)
         for location, assets in self._named_layers():
             for asset in assets:
@@ -65,7 +65,7 @@ class Library:
         return found
 
     def entries(self, encoding: Encoding) -> dict[str, list[SymbolEntry]]:
-        """The prims of each text layer by its real path, the open ones first."""
+        """Map the real path of each text layer to its prims, with the open layers first."""
         with self._indexing:
             shelf, found = self._shelf(), {}
             for path, buffer in shelf.opened.items():
@@ -74,7 +74,7 @@ class Library:
                         self._opened[document] = entries_of(document, encoding)
                     found[path] = self._opened[document]
             known, self._closed = self._closed, {}
-            for path, stamp in _affordable(map(real_path, shelf.files)):
+            for path, stamp in _within_size_limit(map(real_path, shelf.files)):
                 if path in known and known[path][0] == stamp:
                     self._closed[path] = known[path]
                 elif path not in found:
@@ -94,7 +94,7 @@ class Library:
                 yield location, self._assets[location][1]
 
 
-def _affordable(paths: Iterable[str]) -> Iterator[tuple[str, Stamp]]:
+def _within_size_limit(paths: Iterable[str]) -> Iterator[tuple[str, Stamp]]:
     stamps = [(path, stamp) for path in paths if not is_binary_layer(path, b"") and (stamp := stamp_of(path))]
     total = 0
     for path, stamp in sorted(stamps, key=lambda pair: pair[1][1]):
@@ -104,7 +104,7 @@ def _affordable(paths: Iterable[str]) -> Iterator[tuple[str, Stamp]]:
 
 
 def _read(path: str) -> str:
-    """The start of a text layer, and nothing of any other file."""
+    """Return a text layer's text up to `MAX_FILE_SIZE`, or "" for any other file."""
     if special_kind(path):
         return ""
     try:

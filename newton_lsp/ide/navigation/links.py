@@ -1,4 +1,4 @@
-"""From asset paths to files."""
+"""Resolves asset paths to files."""
 
 import os
 import re
@@ -8,9 +8,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from newton_lsp.base.files import location_of
-from newton_lsp.ide.navigation.mentions import offsets_of
 from newton_lsp.ide.snapshot import Snapshot
 from newton_lsp.syntax.address import Span
+from newton_lsp.syntax.text import offsets_of
 from newton_lsp.syntax.tree import Cursor, NodeKind
 
 MAX_LINKS = 5000
@@ -23,12 +23,12 @@ class DocumentLink(NamedTuple):
 
 
 def file_of(location: str) -> str:
-    """The package, for a layer inside one."""
+    """Return the file that holds a layer, which is the package if the layer is inside one."""
     return _PACKAGED.sub("", location)
 
 
 def resolve(asset: str, location: str, search_paths: Sequence[str]) -> str:
-    """Where OpenUSD's default resolver finds an asset of the layer at `location`, or else where it looks first."""
+    """Return where OpenUSD's default resolver finds an asset of the layer at `location`, or where it looks first."""
     name = asset.partition(":SDF_FORMAT_ARGS:")[0].replace("\\", "/").replace("\0", "\ufffd")
     folders = [os.path.dirname(location), *(() if name.startswith(("./", "../")) else search_paths)]
     candidates = [os.path.join(folder, name) for folder in folders]
@@ -43,7 +43,7 @@ def linked_file(snapshot: Snapshot, asset: str) -> str | None:
 
 
 def links(snapshot: Snapshot) -> list[DocumentLink]:
-    """The asset paths that lead to a file: layers, textures and anything else."""
+    """Return a link for each asset path that leads to a file, be it a layer, a texture or anything else."""
     find = cache(lambda asset: linked_file(snapshot, asset))
     found = ((token, find(token.name)) for token in islice(_assets(snapshot), MAX_LINKS))
     return [DocumentLink(asset_span(snapshot, token), file) for token, file in found if file]

@@ -1,4 +1,4 @@
-"""The places in one text that name a prim or property."""
+"""Finds the places in one text that name a prim or property."""
 
 import re
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from newton_lsp.syntax.document import Document
 from newton_lsp.syntax.tree import PROPERTIES, Cursor, NodeKind
 
 Names: TypeAlias = tuple[str, ...]
-"""A path without its variant selections. A property is a last step that starts with a dot."""
+"""These are the steps of a path, without variant selections. A property is a last step that starts with a dot."""
 
 _STEP = re.compile(r"\{[^}]*\}|\.\.|\.?[^/.{}]+")
 _UNCLOSED_PATH = re.compile(r"(?:@([^@]*)@[ \t]*)?<([^<>\s,\])]*)")
@@ -19,12 +19,12 @@ _LOOKAROUND = 4096
 
 class Mention(NamedTuple):
     span: Span
-    """One name, without quotes, slashes or dot."""
+    """It covers one name, without quotes, slashes or dot."""
     path: Names
     asset: str = ""
-    """For the prim path of a reference or payload, the asset whose namespace it is in."""
+    """If the mention is in the prim path of a reference or payload, this is that arc's asset path."""
     spec: Cursor | None = None
-    """The statement, if this is its name."""
+    """If the mention is the name of a statement, this is the statement."""
 
 
 def spelled(path: Names) -> str:
@@ -32,7 +32,7 @@ def spelled(path: Names) -> str:
 
 
 def names_of(cursor: Cursor) -> Names:
-    """The path of the prim that a node is in."""
+    """Return the path of the prim that a node is in."""
     return tuple(each.name for each in cursor.chain if each.kind is NodeKind.PRIM)
 
 
@@ -41,18 +41,10 @@ def parse_path(path: str, anchor: Names = ()) -> Names:
 
 
 def name_span(document: Document, token: Cursor) -> Span:
-    """What a name or string holds, without its quotes."""
+    """Return the span of a name or string, without its quotes."""
     written = document.text.slice(*token.span)
     start = token.start + len(written) - len(written.lstrip("\"'"))
     return Span(start, start + len(written.strip("\"'")))
-
-
-def offsets_of(source: str, needle: str) -> Iterator[int]:
-    # Text.find_all would keep each search up to date through every later edit.
-    offset = source.find(needle)
-    while offset >= 0:
-        yield offset
-        offset = source.find(needle, offset + 1)
 
 
 def mention_at(document: Document, offset: int) -> Mention | None:
@@ -76,7 +68,7 @@ def mention_at(document: Document, offset: int) -> Mention | None:
 
 
 def mentions_of(document: Document, name: str) -> Iterator[Mention]:
-    """Those that spell `name` as the last step of their path, in the order of the text."""
+    """Yield the mentions whose path ends in `name`, in the order of the text."""
     word = re.escape(name.removeprefix("."))
     for match in re.finditer(rf"{word}(?!\w)(?<!\w{word})", str(document.text)):
         mention = mention_at(document, match.start())
@@ -99,7 +91,7 @@ def _in_string(document: Document, offset: int, string: Cursor, statement: Curso
 
 
 def _in_unclosed_path(document: Document, offset: int, cursor: Cursor) -> Mention | None:
-    """The tree has no node for a path that is still being typed, nor for what follows a mistake."""
+    """Find the mention by searching the line, as the tree has no node for an unfinished path or one after an error."""
     line = document.text.line_span(document.text.position(offset)[0])
     start = max(line.start, offset - _LOOKAROUND)
     for match in _UNCLOSED_PATH.finditer(document.text.slice(start, min(line.end, offset + _LOOKAROUND))):
@@ -118,7 +110,7 @@ def _step_at(offset: int, path: str, start: int, anchor: Names, asset: str = "")
 
 
 def _steps(path: str, anchor: Names) -> Iterator[tuple[Span, Names]]:
-    """Each step of a path as written, with the absolute path that it has led to."""
+    """Yield the span of each step of a written path, with the absolute path that it leads to."""
     names = () if path.startswith("/") else anchor
     for match in _STEP.finditer(path.partition("[")[0]):
         if match[0] == "..":

@@ -20,44 +20,44 @@ from newton_lsp.syntax.tree import Cursor
 T = TypeVar("T")
 
 MAX_HOPS = 48
-"""Arcs that form a cycle lead to ever longer paths."""
+"""No more arcs than this are followed in a row, since a cycle of arcs leads to ever longer paths."""
 MAX_STEPS = 1_000_000
-"""Names in all the paths that one request follows."""
+"""The paths that one request follows may have this many names in all."""
 _IMPLIED = "implied"
 
 
-class Tangled(Exception):
+class TooManyPaths(Exception):
     """The arcs lead to more paths than can be followed."""
 
 
 class StackPath(NamedTuple):
-    """A path in the layer stack that has the layer `stack` as its root."""
+    """This is a path in the layer stack whose root is the layer `stack`."""
 
     stack: str
     path: Names
 
 
-class Bridge(NamedTuple):
-    """An arc, by which `lower` shows up at `upper`."""
+class ResolvedArc(NamedTuple):
+    """This is an arc, which makes the prim at `lower` show up at `upper`."""
 
     key: str
     upper: StackPath
     lower: StackPath
     same_name: bool = False
-    """Whether the two ends must be called alike. What is below them always must."""
+    """True if the two ends must have the same name. Their descendants always must."""
 
 
 class _Inherited(NamedTuple):
-    heir: Names
-    """From the prim that was asked about."""
+    inheritor: Names
+    """This is the path of the inheriting prim, relative to the prim that was asked about."""
     path: Names
-    """The class, in that prim's namespace."""
+    """This is the path of the class in the namespace of the prim that was asked about."""
     origin: StackPath
-    """The class, in the stack that names it."""
+    """This is the path of the class in the stack that names it."""
 
 
 class Namespaces:
-    """Made for one request. It reads the layers when it is first asked about them."""
+    """Follows paths across arcs for one request. It reads each layer when it is first needed."""
 
     def __init__(self, snapshot: Snapshot, library: Library) -> None:
         self.snapshot = snapshot
@@ -65,36 +65,36 @@ class Namespaces:
         self.layers: dict[str, Layer] = {}
         self.stacks: dict[str, list[Layer]] = {}
         self.unread: set[str] = set()
-        """The binary layers that were met, and of which the library has no skeleton yet."""
+        """These binary layers were needed, but the library has no skeleton of them yet."""
         self._stacks_with: dict[str, list[str]] = defaultdict(list)
-        self._within: dict[StackPath, list[Bridge]] = defaultdict(list)
-        """The arcs written on a prim and on its descendants."""
+        self._within: dict[StackPath, list[ResolvedArc]] = defaultdict(list)
+        """This maps each prim to the arcs written on it and on its descendants."""
         self._classes: dict[StackPath, list[_Inherited]] = {}
-        self._downwards: dict[StackPath, list[Bridge]] = defaultdict(list)
-        self._upwards: dict[StackPath, list[Bridge]] = defaultdict(list)
+        self._downwards: dict[StackPath, list[ResolvedArc]] = defaultdict(list)
+        self._upwards: dict[StackPath, list[ResolvedArc]] = defaultdict(list)
         self._steps = 0
 
     # Layers
 
     def include(self, locations: Iterable[str]) -> None:
         """Take in the assets that have these layers as their roots."""
-        pending, bridges = [self._layer(location) for location in locations], []
+        pending, resolved = [self._layer(location) for location in locations], []
         for root in pending:
             if root.path not in self.stacks:
                 added = self._add_stack(root)
-                pending += [self.layers[bridge.lower.stack] for bridge in added]
-                bridges += added
-        self._join(bridges)
-        for bridge in bridges:
-            for length in range(len(bridge.upper.path)):
-                self._within[StackPath(bridge.upper.stack, bridge.upper.path[: length + 1])].append(bridge)
-        self._join({implied: None for bridge in bridges for implied in self._implied(bridge)})
+                pending += [self.layers[arc.lower.stack] for arc in added]
+                resolved += added
+        self._join(resolved)
+        for arc in resolved:
+            for length in range(len(arc.upper.path)):
+                self._within[StackPath(arc.upper.stack, arc.upper.path[: length + 1])].append(arc)
+        self._join({implied: None for arc in resolved for implied in self._implied(arc)})
 
     def named_by(self, layer: Layer, asset: str) -> Layer:
         return self._layer(resolve(asset, layer.location, self.snapshot.settings.options.search_paths))
 
     def sites_of(self, mention: Mention) -> list[StackPath]:
-        """What a mention in the snapshot's text means, in each stack that it is read in."""
+        """Return the path that a mention in the snapshot's text stands for, in each stack that includes the text."""
         own = self._layer(self.snapshot.location)
         self.include(filter(None, (self.snapshot.composition.root, own.location)))
         if not mention.asset:
@@ -113,31 +113,31 @@ class Namespaces:
     # Arcs
 
     def below(self, site: StackPath, across: bool = False) -> Iterator[StackPath]:
-        """Where the arcs of its ancestors lead, and with `across`, its own, behind which it has another name."""
-        for bridge, rest in self._crossings(self._downwards, site, across):
-            yield StackPath(bridge.lower.stack, bridge.lower.path + rest)
+        """Yield where its ancestors' arcs lead the site. With `across`, follow its own too, which change its name."""
+        for arc, rest in self._crossings(self._downwards, site, across):
+            yield StackPath(arc.lower.stack, arc.lower.path + rest)
 
     def above(self, site: StackPath, across: bool = False) -> Iterator[StackPath]:
-        """The reverse of `below`."""
-        for bridge, rest in self._crossings(self._upwards, site, across):
-            yield StackPath(bridge.upper.stack, bridge.upper.path + rest)
+        """Yield the sites at which arcs make this one show up. This is the reverse of `below`."""
+        for arc, rest in self._crossings(self._upwards, site, across):
+            yield StackPath(arc.upper.stack, arc.upper.path + rest)
 
     def sources(self, sites: Iterable[StackPath], across: bool = False) -> Iterator[StackPath]:
-        """These sites, and all that give them opinions."""
+        """Yield these sites, and all the sites that give them opinions."""
         return reach(sites, lambda site: self.below(site, across))
 
     def is_relocated(self, site: StackPath) -> bool:
-        """Whether a relocation puts a prim here."""
-        return any(bridge.key == RELOCATES for bridge in self._downwards.get(site, ()))
+        """Return whether a relocation puts a prim here."""
+        return any(arc.key == RELOCATES for arc in self._downwards.get(site, ()))
 
     def _crossings(
-        self, table: dict[StackPath, list[Bridge]], site: StackPath, across: bool
-    ) -> Iterator[tuple[Bridge, Names]]:
+        self, table: dict[StackPath, list[ResolvedArc]], site: StackPath, across: bool
+    ) -> Iterator[tuple[ResolvedArc, Names]]:
         for length in range(len(site.path), 0, -1):
-            for bridge in table.get(StackPath(site.stack, site.path[:length]), ()):
-                if across or bridge.same_name or length < len(site.path):
-                    self._spend(len(site.path))
-                    yield bridge, site.path[length:]
+            for arc in table.get(StackPath(site.stack, site.path[:length]), ()):
+                if across or arc.same_name or length < len(site.path):
+                    self._count_steps(len(site.path))
+                    yield arc, site.path[length:]
 
     def _layer(self, location: str) -> Layer:
         path = real_path(location)
@@ -149,82 +149,84 @@ class Namespaces:
             self.layers[path] = Layer(path, location, document or Document.parse(""), bool(text), bool(document))
         return self.layers[path]
 
-    def _add_stack(self, root: Layer) -> list[Bridge]:
+    def _add_stack(self, root: Layer) -> list[ResolvedArc]:
         layers = self.stacks[root.path] = list(
             reach([root], lambda layer: [self.named_by(layer, asset) for asset in layer.sublayers()])
         )
-        bridges: list[Bridge] = []
+        resolved: list[ResolvedArc] = []
         for layer in layers:
             self._stacks_with[layer.path].append(root.path)
             arcs = list(layer.arcs())
             named = {asset: self.named_by(layer, asset) for asset in {arc.asset for arc in arcs} if asset}
-            bridges += filter(None, (_bridge(root, arc, named.get(arc.asset, root)) for arc in arcs))
-        return bridges
+            resolved += filter(None, (_resolve_arc(root, arc, named.get(arc.asset, root)) for arc in arcs))
+        return resolved
 
-    def _join(self, bridges: Iterable[Bridge]) -> None:
-        for bridge in bridges:
-            self._downwards[bridge.upper].append(bridge)
-            self._upwards[bridge.lower].append(bridge)
+    def _join(self, resolved: Iterable[ResolvedArc]) -> None:
+        for arc in resolved:
+            self._downwards[arc.upper].append(arc)
+            self._upwards[arc.lower].append(arc)
 
-    def _implied(self, bridge: Bridge) -> Iterator[Bridge]:
-        """A class that a referenced prim inherits also takes opinions from the stack that references it."""
-        stack, owner = bridge.upper
-        for rest, path, origin in self._classes_at(bridge.lower) if bridge.lower.stack != stack else ():
-            site = StackPath(stack, _mapped(path, bridge))
-            is_global = path[: len(bridge.lower.path)] != bridge.lower.path
+    def _implied(self, arc: ResolvedArc) -> Iterator[ResolvedArc]:
+        """Yield the arcs by which a referenced prim's classes also take opinions from the referencing stack."""
+        stack, owner = arc.upper
+        if arc.lower.stack == stack:
+            return
+        for rest, path, origin in self._classes_at(arc.lower):
+            site = StackPath(stack, _mapped(path, arc))
+            is_global = path[: len(arc.lower.path)] != arc.lower.path
             if self.specs(self.sources([site]) if is_global else [site]):
-                yield Bridge(_IMPLIED, StackPath(stack, owner + rest), site)
+                yield ResolvedArc(_IMPLIED, StackPath(stack, owner + rest), site)
                 if is_global and path == origin.path:
-                    yield Bridge(
+                    yield ResolvedArc(
                         _IMPLIED, StackPath(stack, path[:1]), StackPath(origin.stack, path[:1]), same_name=True
                     )
 
     def _classes_at(self, site: StackPath, hops: int = 0) -> list[_Inherited]:
-        """What the prim at `site` and its descendants inherit or specialize, through any arcs."""
+        """Return the classes that the prim at `site` and its descendants inherit or specialize, through any arcs."""
         if site not in self._classes and hops < MAX_HOPS:
             self._classes[site] = []
             found = []
-            ancestral = [
-                bridge for bridge, _ in self._crossings(self._downwards, site, False) if bridge.key != _IMPLIED
-            ]
-            for bridge in (*ancestral, *self._within.get(site, ())):
-                lower = StackPath(bridge.lower.stack, bridge.lower.path + site.path[len(bridge.upper.path) :])
-                own = [_Inherited((), lower.path, lower)] if bridge.key in CLASS_ARCS else []
-                inner = [each._replace(path=_mapped(each.path, bridge)) for each in self._classes_at(lower, hops + 1)]
-                below = bridge.upper.path[len(site.path) :]
-                found += [each._replace(heir=below + each.heir) for each in own + inner]
-                self._spend(len(inner))
+            ancestral = [arc for arc, _ in self._crossings(self._downwards, site, False) if arc.key != _IMPLIED]
+            for arc in (*ancestral, *self._within.get(site, ())):
+                lower = StackPath(arc.lower.stack, arc.lower.path + site.path[len(arc.upper.path) :])
+                own = [_Inherited((), lower.path, lower)] if arc.key in CLASS_ARCS else []
+                inner = [each._replace(path=_mapped(each.path, arc)) for each in self._classes_at(lower, hops + 1)]
+                below = arc.upper.path[len(site.path) :]
+                found += [each._replace(inheritor=below + each.inheritor) for each in own + inner]
+                self._count_steps(len(inner))
             self._classes[site] = list(dict.fromkeys(found))
         return self._classes.get(site, [])
 
-    def _spend(self, steps: int) -> None:
+    def _count_steps(self, steps: int) -> None:
         self._steps += steps
         if self._steps > MAX_STEPS:
-            raise Tangled
+            raise TooManyPaths
 
 
 def reach(starts: Iterable[T], neighbours: Callable[[T], Iterable[T]]) -> Iterator[T]:
-    """Breadth first, each once."""
+    """Yield the starts and everything that can be reached from them, breadth first and each once."""
     hops = dict.fromkeys(starts, 0)
     pending = list(hops)
     for each in pending:
         yield each
-        for other in neighbours(each) if hops[each] < MAX_HOPS else ():
+        if hops[each] == MAX_HOPS:
+            continue
+        for other in neighbours(each):
             if other not in hops:
                 hops[other] = hops[each] + 1
                 pending.append(other)
 
 
-def _bridge(root: Layer, arc: WrittenArc, target: Layer) -> Bridge | None:
-    """None for an arc that OpenUSD drops."""
+def _resolve_arc(root: Layer, arc: WrittenArc, target: Layer) -> ResolvedArc | None:
+    """Resolve a written arc to its two ends. Return None if OpenUSD drops the arc."""
     path = arc.target or (target.default_prim() if target.is_readable else arc.owner)
     shared = min(len(path), len(arc.owner))
     if not path or (target is root and path[:shared] == arc.owner[:shared]):
         return None
-    return Bridge(arc.key, StackPath(root.path, arc.owner), StackPath(target.path, path))
+    return ResolvedArc(arc.key, StackPath(root.path, arc.owner), StackPath(target.path, path))
 
 
-def _mapped(path: Names, bridge: Bridge) -> Names:
-    """A class outside what the arc brings in keeps its path."""
-    length = len(bridge.lower.path)
-    return bridge.upper.path + path[length:] if path[:length] == bridge.lower.path else path
+def _mapped(path: Names, arc: ResolvedArc) -> Names:
+    """Translate a path from the arc's lower end to its upper one. A path outside the arc's target stays as it is."""
+    length = len(arc.lower.path)
+    return arc.upper.path + path[length:] if path[:length] == arc.lower.path else path

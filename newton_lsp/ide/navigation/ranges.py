@@ -1,13 +1,14 @@
-"""What can be folded, and how a selection grows."""
+"""Finds the ranges that an editor can fold, and those that a selection grows through."""
 
 from collections.abc import Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
-from newton_lsp.ide.navigation.mentions import mention_at, name_span, offsets_of
+from newton_lsp.ide.navigation.mentions import mention_at, name_span
 from newton_lsp.ide.navigation.symbols import MAX_DEPTH, breadth_first
 from newton_lsp.syntax.address import Span
 from newton_lsp.syntax.document import Document
+from newton_lsp.syntax.text import offsets_of
 from newton_lsp.syntax.tree import CONTAINERS, PROPERTIES, Cursor, NodeKind
 
 MAX_FOLDS = 5000
@@ -24,18 +25,18 @@ _BRACKETED = frozenset(
 )
 _FOLDED = _BRACKETED | {NodeKind.STRING}
 _NODES_PER_FOLD = 4
-"""Bounds the search in a huge text with little to fold."""
+"""This bounds the search in a huge text with little to fold."""
 
 
 class Fold(NamedTuple):
     first: int
-    """The line that stays in view."""
+    """This line stays in view."""
     last: int
     is_comment: bool = False
 
 
 def folds(document: Document, limit: int = MAX_FOLDS) -> list[Fold]:
-    """At most one for each first line, in their order. Over the limit, the outermost prims are kept."""
+    """Return the folds in order, at most one for each first line. Over the limit, the outermost prims are kept."""
     found: dict[int, Fold] = {}
     blocks = islice(chain(breadth_first(document.root, CONTAINERS), _values(document)), limit * _NODES_PER_FOLD)
     for fold in chain((_fold(document, block) for block in blocks), _comment_runs(document, limit)):
@@ -47,7 +48,7 @@ def folds(document: Document, limit: int = MAX_FOLDS) -> list[Fold]:
 
 
 def selections(document: Document, offset: int) -> list[Span]:
-    """From the innermost, each within the next."""
+    """Return the spans around `offset`, from the innermost to the outermost."""
     cursor = document.root.at(offset)
     spans = [document.comment_at(offset)]
     if mention := mention_at(document, offset):
@@ -73,7 +74,7 @@ def _values(document: Document) -> Iterator[Cursor]:
 
 
 def _fold(document: Document, block: Cursor) -> Fold:
-    """The closing bracket stays in view if it starts its line, or shares it with what follows."""
+    """Return a block's fold. The closing bracket stays in view if it starts its line or is followed by more text."""
     text = document.text
     last, column = text.position(block.end - 1)
     body = block.node.part(NodeKind.BODY)

@@ -1,4 +1,4 @@
-"""Every mention of a prim or property, across layers and arcs."""
+"""Finds every mention of a prim or property, across layers and arcs."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,13 +8,13 @@ from typing import NamedTuple
 from newton_lsp.base.files import real_path
 from newton_lsp.ide.navigation.layer import Destination, Layer
 from newton_lsp.ide.navigation.mentions import Mention, Names, mention_at, mentions_of
-from newton_lsp.ide.navigation.namespaces import Namespaces, StackPath, Tangled, reach
+from newton_lsp.ide.navigation.namespaces import Namespaces, StackPath, TooManyPaths, reach
 from newton_lsp.syntax.document import Document
 
 
 class Uses(NamedTuple):
     sites: list[StackPath]
-    """The paths that have to keep the same last name for the asset to compose as it does."""
+    """These paths have to keep the same last name for the asset to compose as it does."""
     mentions: list[tuple[Layer, Mention]]
 
 
@@ -22,13 +22,13 @@ def references(namespaces: Namespaces, offset: int, with_specs: bool = True) -> 
     mention = mention_at(namespaces.snapshot.document, offset)
     try:
         found = uses_of(namespaces, mention).mentions if mention else []
-    except Tangled:
+    except TooManyPaths:
         return []
     return [layer.place(each.span) for layer, each in found if layer.is_text and (with_specs or not each.spec)]
 
 
 def highlights(document: Document, offset: int) -> list[Mention]:
-    """Those of the same path in the same text."""
+    """Return the mentions in this text of the same path as the one at `offset`."""
     mention = mention_at(document, offset)
     if mention is None:
         return []
@@ -37,7 +37,7 @@ def highlights(document: Document, offset: int) -> list[Mention]:
 
 
 def uses_of(namespaces: Namespaces, mention: Mention) -> Uses:
-    """In the asset, and in the text layers of the workspace that use its layers. Raises `Tangled`."""
+    """Find the uses in the asset and in the text layers that include its layers. May raise `TooManyPaths`."""
     includers = namespaces.library.includers(namespaces.snapshot.settings.options.search_paths)
     search = _Search(namespaces, mention.path[-1])
     while True:
@@ -56,7 +56,7 @@ class _Search:
         self._in_layer = cache(self._read)
 
     def tied_to(self, site: StackPath) -> Iterator[StackPath]:
-        """What a prim adds to an asset that it references is its own. What is in the asset is shared by its users."""
+        """Yield the sites that must keep this one's name: those in includers, and the written ones behind its arcs."""
         namespaces = self._namespaces
         for layer in self.writers(site):
             yield from namespaces.sites_in(layer, site.path)

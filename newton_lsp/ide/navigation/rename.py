@@ -1,11 +1,11 @@
-"""Renaming a prim, with every path to it."""
+"""Renames a prim, along with every path to it."""
 
 import os
 from typing import NamedTuple
 
 from newton_lsp.ide.navigation.layer import Layer, is_over
 from newton_lsp.ide.navigation.mentions import Mention, mention_at, spelled
-from newton_lsp.ide.navigation.namespaces import Namespaces, StackPath, Tangled
+from newton_lsp.ide.navigation.namespaces import Namespaces, StackPath, TooManyPaths
 from newton_lsp.ide.navigation.references import Uses, uses_of
 from newton_lsp.syntax.changes import TextEdit
 from newton_lsp.syntax.document import Document
@@ -22,7 +22,7 @@ class Renaming(NamedTuple):
 
 
 def prepare_rename(namespaces: Namespaces, offset: int) -> Renaming | CannotRename:
-    """All that can be settled before the new name is known."""
+    """Find the uses of the prim at `offset`, or the reason why it cannot be renamed to any name."""
     document = namespaces.snapshot.document
     mention = mention_at(document, offset)
     if mention is None or document.text.slice(*mention.span) != mention.path[-1]:
@@ -30,14 +30,14 @@ def prepare_rename(namespaces: Namespaces, offset: int) -> Renaming | CannotRena
     name = mention.path[-1]
     try:
         uses = uses_of(namespaces, mention)
-        reason = _obstacle(namespaces, mention, uses)
-    except Tangled:
+        reason = _why_not_renamable(namespaces, mention, uses)
+    except TooManyPaths:
         reason = "the asset's arcs form cycles, or lead to too many prims to follow"
     return CannotRename(f'"{name}" cannot be renamed: {reason}.') if reason else Renaming(mention, uses)
 
 
 def rename(namespaces: Namespaces, offset: int, name: str) -> dict[str, tuple[Document, list[TextEdit]]] | CannotRename:
-    """The edits for each layer, by its real path."""
+    """Return the edits for each layer, keyed by its real path."""
     if not is_identifier(name):
         return CannotRename(
             f'"{name}" is not a prim name: use letters, digits and underscores, and no digit at the start.'
@@ -47,7 +47,7 @@ def rename(namespaces: Namespaces, offset: int, name: str) -> dict[str, tuple[Do
         return renaming
     if name == renaming.mention.path[-1]:
         return {}
-    if reason := _clash(namespaces, renaming.uses.sites, name):
+    if reason := _why_name_is_taken(namespaces, renaming.uses.sites, name):
         return CannotRename(f'The name "{name}" cannot be used: {reason}.')
     edits: dict[str, tuple[Document, list[TextEdit]]] = {}
     for layer, mention in renaming.uses.mentions:
@@ -55,7 +55,7 @@ def rename(namespaces: Namespaces, offset: int, name: str) -> dict[str, tuple[Do
     return edits
 
 
-def _obstacle(namespaces: Namespaces, mention: Mention, uses: Uses) -> str | None:
+def _why_not_renamable(namespaces: Namespaces, mention: Mention, uses: Uses) -> str | None:
     for layer, each in uses.mentions:
         if not layer.is_text:
             how = "a spec at" if each.spec else "a path to"
@@ -72,14 +72,14 @@ def _obstacle(namespaces: Namespaces, mention: Mention, uses: Uses) -> str | Non
     return None if specs else f"there is no prim at {spelled(mention.path)}"
 
 
-def _clash(namespaces: Namespaces, sites: list[StackPath], name: str) -> str | None:
+def _why_name_is_taken(namespaces: Namespaces, sites: list[StackPath], name: str) -> str | None:
     try:
         for site in namespaces.sources(StackPath(stack, (*path[:-1], name)) for stack, path in sites):
             if namespaces.is_relocated(site):
                 return f"a prim is relocated to {spelled(site.path)}"
             if specs := namespaces.specs([site]):
                 return f"{_file(specs[0][0])} already has a prim at {spelled(site.path)}"
-    except Tangled:
+    except TooManyPaths:
         return "the asset has too many arcs to tell whether a sibling has it"
     return None
 

@@ -18,9 +18,9 @@ from newton_lsp.syntax.text import Encoding
 from newton_lsp.syntax.tree import CONTAINERS, PROPERTIES, Cursor, NodeKind
 
 MAX_OUTLINE = 3000
-"""An editor asks for the outline after every edit."""
+"""The outline must stay small, since an editor asks for it after every edit."""
 MAX_DEPTH = 50
-"""Of nested data, since encoding and decoding it are recursive."""
+"""Nested replies go no deeper, since encoding and decoding JSON are recursive."""
 MAX_MATCHES = 300
 
 
@@ -47,7 +47,7 @@ class Symbol:
 
 
 class SymbolEntry(NamedTuple):
-    """A prim in the index of the workspace. It has a position, so that its file's text need not be kept."""
+    """An entry is a prim in the workspace's index. It has a position, so that its file's text need not be kept."""
 
     name: str
     parent: str
@@ -57,7 +57,7 @@ class SymbolEntry(NamedTuple):
 
 
 def outline(document: Document, limit: int = MAX_OUTLINE) -> list[Symbol]:
-    """Over the limit, the properties are left out, and then the deepest prims."""
+    """Return the tree of symbols. Over the limit, the properties are left out, and then the deepest prims."""
     statements = list(islice(breadth_first(document.root, CONTAINERS | PROPERTIES), limit + 1))
     if len(statements) > limit:
         statements = list(islice(breadth_first(document.root, CONTAINERS), limit))
@@ -78,7 +78,7 @@ def outline(document: Document, limit: int = MAX_OUTLINE) -> list[Symbol]:
 
 
 def breadth_first(root: Cursor, kinds: Collection[NodeKind]) -> Iterator[Cursor]:
-    """The statements of these kinds in a body, then those in their bodies, and so on."""
+    """Yield the statements of these kinds in the root's body, then those in their bodies, and so on."""
     pending = [root]
     for holder in pending:
         if body := holder.part(NodeKind.BODY):
@@ -101,7 +101,7 @@ def entries_of(document: Document, encoding: Encoding) -> list[SymbolEntry]:
 
 
 def search(index: Mapping[str, Sequence[SymbolEntry]], query: str) -> list[tuple[str, SymbolEntry]]:
-    """The best matches with their layers. The letters must come in order; a query with a slash is sought in paths."""
+    """Return the best matches with their layers. Letters must come in order; a query with a slash searches paths."""
     query = query.strip().casefold()
     in_order = re.compile("".join(f"[^{letter}]*+{letter}" for letter in map(re.escape, query)))
 

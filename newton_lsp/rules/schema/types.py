@@ -1,5 +1,7 @@
 """A property declared with another type than its schema's."""
 
+from __future__ import annotations
+
 import math
 import re
 from collections.abc import Iterator

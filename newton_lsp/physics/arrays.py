@@ -1,13 +1,7 @@
 """Reads arrays of points and indices, checks them, and moves them into world space."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from newton_lsp.stage.numerics import Array, np
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
+from newton_lsp.stage.types import Prim
 
 POINTS = "points"
 

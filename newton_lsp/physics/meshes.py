@@ -1,16 +1,11 @@
 """Checks the topology of a polygon mesh, be it a collider, a cloth or a visual, and splits it into triangles."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from newton_lsp.physics.arrays import POINTS, integers, non_finite_points, numbers, stray_indices
 from newton_lsp.stage.numerics import Array, np
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
+from newton_lsp.stage.types import Prim
 
 COUNTS, INDICES = "faceVertexCounts", "faceVertexIndices"
 

@@ -1,17 +1,12 @@
 """The kinds of deformable, and which prims Newton takes for their bodies and simulation geometry."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from newton_lsp.catalog.entries import Engine
 from newton_lsp.physics.mechanism import BODY as RIGID_BODY
 from newton_lsp.physics.mechanism import COLLIDER, ROOT
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
+from newton_lsp.stage.types import Prim
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,37 +26,37 @@ MATERIAL_APIS = tuple(family.material_api for family in FAMILIES)
 
 BODY = "PhysicsDeformableBodyAPI"
 PARTICLES = "NewtonPointsDeformableSimAPI"
-ENABLED, KINEMATIC = "physics:bodyEnabled", "physics:kinematicEnabled"
+ENABLED, KINEMATIC, COLLISION_ENABLED = "physics:bodyEnabled", "physics:kinematicEnabled", "physics:collisionEnabled"
 
 
 def family_of(prim: Prim) -> Family | None:
-    """The family whose prim type and simulation API the prim has."""
+    """Return the family whose prim type and simulation API the prim has."""
     return next((family for family in FAMILIES if prim.has(family.api) and prim.has(family.type)), None)
 
 
 def is_known(prim: Prim) -> bool:
-    """Whether nothing is missing from it or from the ancestors that could make it part of a body."""
+    """Return whether nothing is missing from the prim or from the ancestors that could make it part of a body."""
     return prim.complete and all(ancestor.complete for ancestor in prim.ancestors())
 
 
 def governing_body(prim: Prim) -> Prim | None:
-    """The body whose settings reach a simulation geometry: the prim itself or its parent."""
+    """Return the body whose settings reach a simulation geometry: the prim itself or its parent."""
     return next((each for each in (prim, prim.parent) if each and each.has(BODY)), None)
 
 
 def enclosing_body(prim: Prim) -> Prim | None:
-    """The deformable body at or above the prim, unless something rigid comes first."""
+    """Return the deformable body at or above the prim, unless something rigid comes first."""
     nearest = prim.nearest(BODY, RIGID_BODY, ROOT)
     return nearest if nearest and nearest.has(BODY) else None
 
 
 def geometries(body: Prim) -> list[Prim]:
-    """The simulation geometry that a body governs. Newton takes the first."""
+    """Return the simulation geometry that a body governs. Newton takes the first."""
     return [prim for prim in (body, *body.children) if prim.live and family_of(prim) and governing_body(prim) is body]
 
 
 def members(body: Prim) -> Iterator[Prim]:
-    """The body and the prims below it, without nested bodies of either kind."""
+    """Yield the body and the prims below it, without nested bodies of either kind."""
     pending = [body]
     while pending:
         prim = pending.pop()
@@ -70,7 +65,7 @@ def members(body: Prim) -> Iterator[Prim]:
 
 
 def simulated(prim: Prim) -> Family | None:
-    """The prim's family, if Newton goes on to read its geometry."""
+    """Return the prim's family, if Newton goes on to read its geometry."""
     family = family_of(prim)
     if family is None or not is_known(prim):
         return None
@@ -85,7 +80,7 @@ def is_switched_on(body: Prim) -> bool:
 
 
 def is_bare_volume(prim: Prim) -> bool:
-    """Whether it is a TetMesh that Newton takes for a soft body although no API says so."""
+    """Return whether the prim is a TetMesh that Newton takes for a soft body although no API says so."""
     return (
         prim.has(VOLUME.type)
         and not prim.has(*SIM_APIS)
@@ -105,11 +100,11 @@ def is_physx_deformable(prim: Prim) -> bool:
 
 
 def is_collider(prim: Prim) -> bool:
-    return prim.live and prim.has(COLLIDER) and prim.flag("physics:collisionEnabled") is not False
+    return prim.live and prim.has(COLLIDER) and prim.flag(COLLISION_ENABLED) is not False
 
 
 def collides(geometry: Prim) -> bool | None:
-    """Whether a collider is authored on it or elsewhere in its body. None if part of the body is unknown."""
+    """Return whether a collider is authored anywhere in the geometry's body, or None if part of it is unknown."""
     if is_collider(geometry):
         return True
     body = governing_body(geometry)
@@ -117,3 +112,19 @@ def collides(geometry: Prim) -> bool | None:
     if any(prim.has("PointBased") and is_collider(prim) for prim in others):
         return True
     return False if all(prim.complete for prim in others) else None
+
+
+def followed_geometry(prim: Prim) -> Prim | None:
+    """Return the simulation geometry of the body in which `prim` is a visual or a collider."""
+    if not prim.has("PointBased") or (body := enclosing_body(prim)) is None:
+        return None
+    if prim.has(*SIM_APIS, PARTICLES) or is_physx_deformable(prim):
+        return None
+    return next((geometry for geometry in geometries(body)[:1] if simulated(geometry)), None)
+
+
+def has_own_switches(prim: Prim) -> bool:
+    """Return whether Newton reads `physics:bodyEnabled` and `physics:kinematicEnabled` on this prim."""
+    if prim.has(BODY):
+        return not prim.has(RIGID_BODY) and bool(geometries(prim))
+    return is_bare_volume(prim) or (family_of(prim) is not None and is_known(prim) and governing_body(prim) is None)

@@ -1,60 +1,37 @@
-"""Attachments of a deformable to a rigid body or the world."""
-
-from __future__ import annotations
+"""Rules on attachments of a deformable to a rigid body or the world."""
 
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding
+from newton_lsp.physics.arrays import integers, numbers
+from newton_lsp.physics.deformable.attachments import (
+    ATTACHMENT,
+    COORDS,
+    INDICES,
+    STIFFNESS,
+    TYPES,
+    Source,
+    anchored_family,
+    finite_stiffness,
+    is_enabled,
+    site_type,
+    sources,
+)
 from newton_lsp.physics.deformable.families import BODY, CABLE, FAMILIES, Family, is_known
+from newton_lsp.physics.deformable.shapes import element_counts
 from newton_lsp.physics.mechanism import body_of
 from newton_lsp.physics.misspellings import is_misspelt
-from newton_lsp.rules.deformable.arrays import integers, numbered, numbers, removal, stray_index
-from newton_lsp.rules.deformable.elements import element_counts
-from newton_lsp.rules.deformable.sources import Source, dangling, is_unset, joins_cables, sources, unset
+from newton_lsp.rules.deformable.arrays import describe_stray, remove_properties
+from newton_lsp.rules.deformable.sources import dangling_source, is_unset, retarget_to_geometry, unset_source
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import of_applied, rule
 from newton_lsp.rules.reporting import error, join, show
 from newton_lsp.stage.numerics import Array, np
+from newton_lsp.stage.types import Prim
 
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
-
-ATTACHMENT = "PhysicsAttachment"
-TYPES = ("physics:type0", "physics:type1")
-INDICES = ("physics:indices0", "physics:indices1")
-STIFFNESS = "physics:stiffness"
-_COORDS = ("physics:coords0", "physics:coords1")
 _SKIPPED = "or Newton skips this attachment"
-
-
-def is_enabled(attachment: Prim) -> bool:
-    return attachment.flag("physics:attachmentEnabled") is not False
-
-
-def is_weld(attachment: Prim) -> bool:
-    """Whether it is meant to join two cables. With the type "xform", a cable is just a frame to hang from."""
-    return attachment.token(TYPES[1]) != "xform" and joins_cables(attachment)
-
-
-def site_type(attachment: Prim, name: str) -> str | None:
-    """Empty if it is not written, and None if it is written wrongly, which is reported as such."""
-    value = attachment.get(name)
-    if not value:
-        return None if is_misspelt(attachment, name) else ""
-    return value if value in attachment.kind.properties[name].tokens else None
-
-
-def finite_stiffness(attachment: Prim) -> float | None:
-    stiffness = attachment.number(STIFFNESS)
-    return stiffness if stiffness is not None and 0 <= stiffness < math.inf else None
-
-
-def _anchored(attachment: Prim) -> Family | None:
-    """The family of the deformable that it holds, unless it is switched off or a weld."""
-    return sources(attachment)[0].family if is_enabled(attachment) and not is_weld(attachment) else None
 
 
 @rule("DEFORM.ATT.001", "attachment-sources", on=ATTACHMENT)
@@ -115,35 +92,32 @@ def attachment_sources(prim: Prim) -> Iterator[Finding]:
     if not is_enabled(prim):
         return
     held, holder = sources(prim)
-    yield from unset(held, "attachment", "the simulation geometry of a deformable")
-    yield from dangling(held, "attachment")
-    yield from dangling(holder, "attachment")
+    yield from unset_source(held, "attachment", "the simulation geometry of a deformable")
+    yield from dangling_source(held, "attachment")
+    yield from dangling_source(holder, "attachment")
     if held.prim and held.is_no_deformable:
         way_out = "name its simulation geometry" if held.prim.has(BODY) else "it must be a cable, cloth or soft body"
         if holder.family and not held.prim.has(BODY):
             way_out = "swap the two sides, since the deformable goes first"
-        fault = f"{held.name} names {held.path}, which is not simulation geometry"
-        yield error(held.site, f"{fault}, so Newton skips this attachment; {way_out}", held.to_geometry(*FAMILIES))
-    elif held.family is CABLE:
-        yield from _body_to_weld_to(holder)
-    elif held.family and _is_not_rigid(holder):
-        fault = f"names {holder.path}, which is not rigid" if holder.path else "has no target"
+        reason = f"{held.name} names {held.path}, which is not simulation geometry"
+        retarget = retarget_to_geometry(held, *FAMILIES)
+        yield error(held.site, f"{reason}, so Newton skips this attachment; {way_out}", retarget)
+    elif held.family is CABLE and _names_cable_body(holder):
+        message = f"{holder.name} names the body {holder.path}; it must name the cable in it, {_SKIPPED}"
+        yield error(holder.site, message, retarget_to_geometry(holder, CABLE))
+    elif held.family and held.family is not CABLE and _is_not_rigid(holder):
+        reason = f"names {holder.path}, which is not rigid" if holder.path else "has no target"
         yield error(
             holder.site,
-            f"{holder.name} {fault}, and Newton attaches a {held.family.noun} only to a rigid body; "
+            f"{holder.name} {reason}, and Newton attaches a {held.family.noun} only to a rigid body; "
             "to pin it in space, use a kinematic one",
         )
 
 
 def _names_cable_body(holder: Source) -> bool:
-    """Whether it is the would-be second cable of a weld, but names that cable's body."""
-    return holder.owner.token(TYPES[1]) == "point" and holder.is_no_deformable and bool(holder.to_geometry(CABLE))
-
-
-def _body_to_weld_to(holder: Source) -> Iterator[Finding]:
-    if _names_cable_body(holder):
-        message = f"{holder.name} names the body {holder.path}; it must name the cable in it, {_SKIPPED}"
-        yield error(holder.site, message, holder.to_geometry(CABLE))
+    """Return whether the source is meant as the second cable of a weld, but names that cable's body."""
+    is_weld_side = holder.owner.token(TYPES[1]) == "point"
+    return is_weld_side and holder.is_no_deformable and bool(retarget_to_geometry(holder, CABLE))
 
 
 def _is_not_rigid(holder: Source) -> bool:
@@ -198,17 +172,17 @@ def attachment_sites(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    if (family := _anchored(prim)) is None:
+    if (family := anchored_family(prim)) is None:
         return
     held, holder = sources(prim)
     supported = ["point", "segment"] if family is CABLE else ["point"]
     yield from _wrong_type(prim, TYPES[0], supported, f" on a {family.noun}")
-    if _may_take_a_frame(holder, family):
+    if _is_valid_holder(holder, family):
         yield from _wrong_type(prim, TYPES[1], ["xform"], " unless both sides are cables")
     if site_type(prim, TYPES[1]) == "xform" and (extra := integers(prim, INDICES[1])) is not None and len(extra):
         site = prim.name_site(INDICES[1])
         message = f"an xform has no elements to index; remove {INDICES[1]}, {_SKIPPED}"
-        yield error(site, message, removal(prim, site, INDICES[1]))
+        yield error(site, message, remove_properties(prim, site, INDICES[1]))
     indices, kind = integers(prim, INDICES[0]), site_type(prim, TYPES[0])
     if indices is None or held.prim is None or kind not in supported:
         return
@@ -216,20 +190,18 @@ def attachment_sites(prim: Prim) -> Iterator[Finding]:
         if not is_misspelt(prim, INDICES[0]):
             yield error(prim.name_site(INDICES[0]), f"{INDICES[0]} must name at least one {kind}, {_SKIPPED}")
         return
-    if (counts := element_counts(held.prim)) and (stray := stray_index(indices, counts[kind])) is not None:
-        yield error(
-            prim.value_site(INDICES[0]),
-            f"{INDICES[0]} holds {stray}, but {numbered(counts[kind], f'{kind}s of {held.prim.name}')}; "
-            f"it must name one, or Newton skips {'that site' if family is CABLE else 'this attachment'}",
-        )
+    counts = element_counts(held.prim)
+    if counts and (stray := describe_stray(INDICES[0], indices, counts[kind], f"{kind}s of {held.prim.name}")):
+        skipped = "that site" if family is CABLE else "this attachment"
+        yield error(prim.value_site(INDICES[0]), f"{stray}, or Newton skips {skipped}")
     if kind == "segment":
-        yield from _bad_coords(prim, _COORDS[0], indices, required=True)
+        yield from _bad_coords(prim, COORDS[0], indices, required=True)
     if site_type(prim, TYPES[1]) == "xform":
-        yield from _bad_coords(prim, _COORDS[1], indices, required=False)
+        yield from _bad_coords(prim, COORDS[1], indices, required=False)
 
 
-def _may_take_a_frame(holder: Source, family: Family) -> bool:
-    """Whether the target is sound, so that the type is what is wrong."""
+def _is_valid_holder(holder: Source, family: Family) -> bool:
+    """Return whether the source can hold the deformable, so that any type but "xform" is what is wrong."""
     if family is not CABLE:
         return holder.prim is not None and body_of(holder.prim) is not None
     return not holder.path or holder.family is not None or (holder.is_no_deformable and not _names_cable_body(holder))
@@ -312,7 +284,7 @@ def attachment_stiffness(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    if (stiffness := finite_stiffness(prim)) is not None and _anchored(prim) is CABLE:
+    if (stiffness := finite_stiffness(prim)) is not None and anchored_family(prim) is CABLE:
         site = prim.value_site(STIFFNESS)
         yield error(
             site,

@@ -1,9 +1,6 @@
-"""What makes a deformable body: its APIs, and the one geometry that is simulated."""
-
-from __future__ import annotations
+"""Rules on what makes a deformable body: its APIs, and the one geometry that is simulated."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from newton_lsp.base.findings import Finding, Fix, Related, Site
 from newton_lsp.catalog.spelling import looks_like_ours
@@ -18,7 +15,7 @@ from newton_lsp.physics.deformable.families import (
     family_of,
     geometries,
     governing_body,
-    is_bare_volume,
+    has_own_switches,
     is_known,
     is_physx_deformable,
     members,
@@ -27,9 +24,7 @@ from newton_lsp.physics.mechanism import BODY as RIGID_BODY
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import check, declare, of_applied, rule
 from newton_lsp.rules.reporting import error, info, warning
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
+from newton_lsp.stage.types import Prim
 
 _TYPES = {**{family.api: family.type for family in FAMILIES}, PARTICLES: "Points"}
 
@@ -107,7 +102,7 @@ def particles_without_body(prim: Prim) -> Iterator[Finding]:
 
 
 def _may_be_geometry(prim: Prim) -> bool:
-    """A simulation API that is misplaced or misspelt has a finding of its own."""
+    """Return whether the prim may be meant as geometry. A misplaced or misspelt API has a finding of its own."""
     if prim.has(*_TYPES) or not prim.complete or is_physx_deformable(prim):
         return True
     known = prim.scene.catalog.schemas
@@ -150,18 +145,18 @@ def wrong_prim_type(prim: Prim) -> Iterator[Finding]:
         if not prim.has(api) or prim.has(wanted) or not prim.has_known_type:
             continue
         site = prim.api_site(api)
-        fault = f"{api} is on {prim.described}, and Newton reads it only on a {wanted}"
+        reason = f"{api} is on {prim.described}, and Newton reads it only on a {wanted}"
         fitting = _fitting_api(prim)
         if fitting and prim.has(fitting):
-            yield warning(site, f"{fault}; remove it", fix(f"Remove {api}", Edit(prim, site).unapply(api), safe=True))
+            yield warning(site, f"{reason}; remove it", fix(f"Remove {api}", Edit(prim, site).unapply(api), safe=True))
         elif fitting:
             change = fix(f"Change to {fitting}", Edit(prim, site).replace_api(api, fitting))
-            yield error(site, f"{fault}; {prim.described} takes {fitting}", change)
+            yield error(site, f"{reason}; {prim.described} takes {fitting}", change)
         else:
-            yield error(site, f"{fault}; move it to the geometry", *_moves(prim, site, api))
+            yield error(site, f"{reason}; move it to the geometry", *_move_api_fixes(prim, site, api))
 
 
-def _moves(prim: Prim, site: Site, api: str) -> Iterator[Fix | None]:
+def _move_api_fixes(prim: Prim, site: Site, api: str) -> Iterator[Fix | None]:
     for child in [child for child in prim.children if child.live and child.has(_TYPES[api])][:4]:
         applied = () if child.has(api) else (Edit(child, site).apply(api),)
         yield fix(f"Move {api} to {child.name}", Edit(prim, site).unapply(api), *applied)
@@ -222,7 +217,7 @@ def also_rigid(prim: Prim) -> Iterator[Finding]:
 
 @check(SETTINGS, on=(BODY, *SIM_APIS, "TetMesh"))
 def switched_off(prim: Prim) -> Iterator[Finding]:
-    if not (ENABLED in prim.opinions or KINEMATIC in prim.opinions) or not _holds_switches(prim):
+    if not (ENABLED in prim.opinions or KINEMATIC in prim.opinions) or not has_own_switches(prim):
         return
     if prim.flag(ENABLED) is False:
         yield info(prim.value_site(ENABLED), f"{ENABLED} is false, so Newton does not simulate this deformable")
@@ -234,12 +229,6 @@ def switched_off(prim: Prim) -> Iterator[Finding]:
             "make it dynamic, and move it with a PhysicsAttachment to a kinematic rigid body",
             fix("Make it dynamic", Edit(prim, site).set(KINEMATIC, False)),
         )
-
-
-def _holds_switches(prim: Prim) -> bool:
-    if prim.has(BODY):
-        return not prim.has(RIGID_BODY) and bool(geometries(prim))
-    return is_bare_volume(prim) or (family_of(prim) is not None and is_known(prim) and governing_body(prim) is None)
 
 
 @rule("DEFORM.BODY.004", "deformable-second-geometry", on=SIM_APIS)

@@ -1,38 +1,28 @@
-"""A cable's normals and rest shape, which set its twist and the pose it springs back to."""
-
-from __future__ import annotations
+"""Rules on a cable's normals and rest shape, which set its twist and the pose it springs back to."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding
+from newton_lsp.physics.arrays import numbers, to_world
 from newton_lsp.physics.deformable.families import CABLE
-from newton_lsp.rules.deformable.arrays import (
+from newton_lsp.physics.deformable.rest_shapes import (
+    NORMALS,
+    PRIMVAR_NORMALS,
+    REST_NORMALS,
     REST_POINTS,
-    and_more,
-    first,
-    integers,
-    lengths,
-    non_finite,
-    numbers,
-    placed,
-    removal,
-    stray_index,
-    turned,
+    posed_normals,
+    sets_no_twist,
 )
-from newton_lsp.rules.deformable.cables import SHORTEST, Cable, sound_cable
+from newton_lsp.physics.deformable.shapes import Cable, sound_cable
+from newton_lsp.rules.deformable.arrays import and_more, describe_non_finite, first, remove_properties
 from newton_lsp.rules.fixes import fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import show, warning
-from newton_lsp.stage.numerics import Array, np
+from newton_lsp.stage.numerics import Array
+from newton_lsp.stage.types import Prim
 from newton_lsp.syntax.address import Address, Part
 from newton_lsp.syntax.changes import SetValue
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
-
-_NORMALS, _PRIMVAR, _REST_NORMALS = "normals", "primvars:normals", "physics:restNormals"
 
 
 @rule("DEFORM.CURVE.004", "cable-rest-shape", on=CABLE.api)
@@ -67,17 +57,21 @@ def rest_shape(prim: Prim) -> Iterator[Finding]:
     ```
     """
     rest = numbers(prim, REST_POINTS, 3)
-    if rest is not None and len(rest) and (cable := sound_cable(prim)) and (fault := _rest_fault(cable, rest)):
+    if rest is None or not len(rest) or (cable := sound_cable(prim)) is None:
+        return
+    if reason := _describe_bad_rest(cable, rest):
         site = prim.value_site(REST_POINTS)
-        yield warning(site, f"{fault}, or Newton lets the curve rest as it is posed", removal(prim, site, REST_POINTS))
+        yield warning(
+            site, f"{reason}, or Newton lets the curve rest as it is posed", remove_properties(prim, site, REST_POINTS)
+        )
 
 
-def _rest_fault(cable: Cable, rest: Array) -> str | None:
+def _describe_bad_rest(cable: Cable, rest: Array) -> str | None:
     if len(rest) != len(cable.points):
         return f"{REST_POINTS} has {count(len(rest), 'position')} for {len(cable.points)} points; it needs one each"
-    if fault := non_finite(rest):
-        return f"rest {fault}; it must be finite"
-    collapsed = cable.collapsed(placed(cable.prim, rest))
+    if reason := describe_non_finite(rest):
+        return f"rest {reason}; it must be finite"
+    collapsed = cable.collapsed(to_world(cable.prim, rest))
     if collapsed.any():
         start, end = cable.segments[first(collapsed)]
         return f"rest points {start} and {end} coincide{and_more(collapsed, 'such pairs')}; they must be apart"
@@ -116,20 +110,20 @@ def normals(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    name = _PRIMVAR if prim.authored(_PRIMVAR) else _NORMALS
-    posed, resting = _flattened(prim, name), numbers(prim, _REST_NORMALS, 3)
+    name = PRIMVAR_NORMALS if prim.authored(PRIMVAR_NORMALS) else NORMALS
+    posed, resting = posed_normals(prim, name), numbers(prim, REST_NORMALS, 3)
     if posed is None or resting is None or not (len(posed) or len(resting)) or (cable := sound_cable(prim)) is None:
         return
     rest = numbers(prim, REST_POINTS, 3)
-    usable_rest = rest if rest is not None and _rest_fault(cable, rest) is None else None
-    spans = cable.spans(cable.world_points if usable_rest is None else placed(prim, usable_rest))
+    usable_rest = rest if rest is not None and _describe_bad_rest(cable, rest) is None else None
+    spans = cable.spans(cable.world_points if usable_rest is None else to_world(prim, usable_rest))
     if len(resting):
-        yield from _unusable(cable, _REST_NORMALS, resting, spans)
+        yield from _unusable(cable, REST_NORMALS, resting, spans)
     if not len(posed):
         return
-    interpolation = prim.interpolation(name) or ("constant" if name == _PRIMVAR else "vertex")
+    interpolation = prim.interpolation(name) or ("constant" if name == PRIMVAR_NORMALS else "vertex")
     if interpolation in ("vertex", "varying"):
-        # In the pose alone, Newton mends a bad normal by itself and keeps the others.
+        # In the pose alone, Newton replaces a bad normal by itself and keeps the others.
         sets_rest_twist = usable_rest is not None and not len(resting)
         yield from _unusable(cable, name, posed, spans if sets_rest_twist else None)
     else:
@@ -143,26 +137,16 @@ def normals(prim: Prim) -> Iterator[Finding]:
         )
 
 
-def _flattened(prim: Prim, name: str) -> Array | None:
-    values, indices = numbers(prim, name, 3), integers(prim, f"{name}:indices")
-    if values is None or indices is None or name != _PRIMVAR or not len(indices):
-        return values
-    return values[indices] if stray_index(indices, len(values)) is None else None
-
-
 def _unusable(cable: Cable, name: str, values: Array, spans: Array | None) -> Iterator[Finding]:
     if len(values) != len(cable.points):
-        fault = f"{name} has {count(len(values), 'value')} for {len(cable.points)} points; it needs one each"
-    elif spans is not None and (bad := _sets_no_twist(cable, values, spans)).any():
+        reason = f"{name} has {count(len(values), 'value')} for {len(cable.points)} points; it needs one each"
+    elif spans is not None and (bad := sets_no_twist(cable, values, spans)).any():
         point = cable.segments[first(bad), 0]
-        fault = f"{name} is {show(tuple(values[point].tolist()))} at point {point}{and_more(bad, 'such points')}"
-        fault += "; it must point away from its segment at rest"
+        reason = f"{name} is {show(tuple(values[point].tolist()))} at point {point}{and_more(bad, 'such points')}"
+        reason += "; it must point away from its segment at rest"
     else:
         return
     site = cable.prim.value_site(name)
-    yield warning(site, f"{fault}, or Newton ignores it for the cable's twist", removal(cable.prim, site, name))
-
-
-def _sets_no_twist(cable: Cable, values: Array, spans: Array) -> Array:
-    across = lengths(np.cross(turned(cable.prim, values[cable.segments[:, 0]]), spans)) / lengths(spans)
-    return np.asarray(~np.isfinite(across) | (across <= SHORTEST))
+    yield warning(
+        site, f"{reason}, or Newton ignores it for the cable's twist", remove_properties(cable.prim, site, name)
+    )

@@ -1,99 +1,19 @@
-"""The curves that Newton can make cables of."""
-
-from __future__ import annotations
+"""Rules on the curves that Newton makes cables of."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Fix, Related, Site
+from newton_lsp.physics.arrays import POINTS, integers, is_flattened, numbers
 from newton_lsp.physics.deformable.families import CABLE, simulated
+from newton_lsp.physics.deformable.shapes import CURVE_COUNTS, Cable, read_cable
 from newton_lsp.physics.misspellings import is_misspelt
-from newton_lsp.rules.deformable.arrays import (
-    POINTS,
-    and_more,
-    first,
-    has_volume,
-    integers,
-    lacking,
-    lengths,
-    non_finite,
-    numbers,
-    placed,
-    rewrite,
-)
+from newton_lsp.rules.deformable.arrays import and_more, describe_non_finite, first, missing_array, rewrite
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error
 from newton_lsp.stage.numerics import Array, np
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
-
-COUNTS = "curveVertexCounts"
-SHORTEST = 1e-8
-"""The length at or below which Newton takes a segment or a normal for none."""
-
-
-@dataclass(frozen=True, eq=False)
-class Cable:
-    """Linear curves whose counts match their points. Points and segments are numbered across all curves."""
-
-    prim: Prim
-    points: Array
-    counts: Array
-    closed: bool
-
-    @cached_property
-    def curve_of_point(self) -> Array:
-        return np.repeat(np.arange(len(self.counts)), self.counts)
-
-    @cached_property
-    def segments(self) -> Array:
-        """The two points of each."""
-        ends = np.cumsum(self.counts)[self.counts > 0]
-        pairs = np.arange(len(self.points))[:, None] + np.arange(2)
-        pairs[ends - 1, 1] = ends - self.counts[self.counts > 0]
-        return pairs if self.closed else np.delete(pairs, ends - 1, axis=0)
-
-    @cached_property
-    def world_points(self) -> Array:
-        return placed(self.prim, self.points)
-
-    @property
-    def fewest_points(self) -> int:
-        """A rod needs two segments."""
-        return 2 if self.closed else 3
-
-    @property
-    def is_sound(self) -> bool:
-        """Whether Newton imports every curve."""
-        return self.counts.min() >= self.fewest_points and not self.collapsed(self.world_points).any()
-
-    def spans(self, points: Array) -> Array:
-        return np.asarray(points[self.segments[:, 1]] - points[self.segments[:, 0]])
-
-    def collapsed(self, points: Array) -> Array:
-        """For each segment, whether it has no finite length between `points`."""
-        sizes = lengths(self.spans(points))
-        return np.asarray(~np.isfinite(sizes) | (sizes <= SHORTEST))
-
-
-def read_cable(prim: Prim) -> Cable | None:
-    """None unless Newton gets as far as the single curves."""
-    if simulated(prim) is not CABLE or prim.token("type") != "linear":
-        return None
-    points, counts = numbers(prim, POINTS, 3), integers(prim, COUNTS)
-    if points is None or counts is None or not len(points) or counts.sum() != len(points) or counts.min() < 0:
-        return None
-    return Cable(prim, points, counts, prim.token("wrap") == "periodic")
-
-
-def sound_cable(prim: Prim) -> Cable | None:
-    cable = read_cable(prim)
-    return cable if cable and cable.is_sound else None
+from newton_lsp.stage.types import Prim
 
 
 @rule("DEFORM.CURVE.001", "cable-not-linear", on=CABLE.api)
@@ -127,10 +47,10 @@ def not_linear(prim: Prim) -> Iterator[Finding]:
     if simulated(prim) is CABLE and prim.token("type") == "cubic" and not is_misspelt(prim, "type"):
         written = prim.authored("type")
         site = prim.value_site("type") if written else prim.site(CABLE.api)
-        fault = 'type is "cubic"' if written else "these curves are cubic, which is OpenUSD's default"
+        reason = 'type is "cubic"' if written else "these curves are cubic, which is OpenUSD's default"
         yield error(
             site,
-            f'{fault}, and Newton skips a cable that is not linear; set type to "linear"',
+            f'{reason}, and Newton skips a cable that is not linear; set type to "linear"',
             fix("Make the curves linear", Edit(prim, site).set("type", "linear")),
         )
 
@@ -164,22 +84,22 @@ def vertex_counts(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    points, counts = numbers(prim, POINTS, 3), integers(prim, COUNTS)
+    points, counts = numbers(prim, POINTS, 3), integers(prim, CURVE_COUNTS)
     if simulated(prim) is not CABLE or points is None or counts is None:
         return
     if not len(points):
-        yield from lacking(prim, POINTS, CABLE.noun)
+        yield from missing_array(prim, POINTS, CABLE.noun)
         return
-    site = prim.value_site(COUNTS)
-    one_curve = fix(f"Make one curve of all {len(points)} points", Edit(prim, site).set(COUNTS, [len(points)]))
+    site = prim.value_site(CURVE_COUNTS)
+    one_curve = fix(f"Make one curve of all {len(points)} points", Edit(prim, site).set(CURVE_COUNTS, [len(points)]))
     if not len(counts):
-        yield from lacking(prim, COUNTS, CABLE.noun, one_curve)
+        yield from missing_array(prim, CURVE_COUNTS, CABLE.noun, one_curve)
     elif counts.min() < 0:
-        yield error(site, f"{COUNTS} holds {counts.min()}; no count may be negative, or Newton skips this cable")
+        yield error(site, f"{CURVE_COUNTS} holds {counts.min()}; no count may be negative, or Newton skips this cable")
     elif counts.sum() != len(points):
         yield error(
             site,
-            f"{COUNTS} adds up to {counts.sum()}, but the cable has {count(len(points), 'point')}; "
+            f"{CURVE_COUNTS} adds up to {counts.sum()}, but the cable has {count(len(points), 'point')}; "
             "they must agree, or Newton skips it",
             one_curve if len(counts) == 1 else None,
             related=[Related(prim.name_site(POINTS), "the points")],
@@ -222,31 +142,31 @@ def degenerate_curve(prim: Prim) -> Iterator[Finding]:
     short = cable.counts < cable.fewest_points
     if short.any():
         yield _too_short(cable, short)
-    lost = "this cable" if len(cable.counts) == 1 else "that curve"
-    if fault := non_finite(cable.points):
-        yield error(prim.value_site(POINTS), f"{fault}; it must be finite, or Newton skips {lost}")
+    skipped = "this cable" if len(cable.counts) == 1 else "that curve"
+    if reason := describe_non_finite(cable.points):
+        yield error(prim.value_site(POINTS), f"{reason}; it must be finite, or Newton skips {skipped}")
         return
     collapsed = cable.collapsed(cable.world_points) & ~short[cable.curve_of_point[cable.segments[:, 0]]]
     if collapsed.any():
         site = prim.value_site(POINTS)
         start, end = cable.segments[first(collapsed)]
-        way_out = "remove one of them" if has_volume(prim) else "its transform flattens it"
+        way_out = "its transform flattens it" if is_flattened(prim) else "remove one of them"
         yield error(
             site,
             f"points {start} and {end} are at the same place{and_more(collapsed, 'such pairs')}, "
-            f"so Newton skips {lost}; {way_out}",
+            f"so Newton skips {skipped}; {way_out}",
             _without_repeats(cable, site, collapsed),
         )
 
 
 def _too_short(cable: Cable, short: Array) -> Finding:
-    site = cable.prim.value_site(COUNTS)
+    site = cable.prim.value_site(CURVE_COUNTS)
     subject = "this curve" if len(short) == 1 else f"curve {first(short)}"
     split = None
     if cable.counts.tolist() == [2] and not _has_data_per_element(cable):
         edit = Edit(cable.prim, site)
         points = np.insert(cable.points, 1, cable.points.mean(axis=0), axis=0)
-        split = fix("Add a point in the middle", edit.set(COUNTS, [3]), rewrite(edit, POINTS, points))
+        split = fix("Add a point in the middle", edit.set(CURVE_COUNTS, [3]), rewrite(edit, POINTS, points))
     return error(
         site,
         f"{subject} has {count(cable.counts[first(short)], 'point')}{and_more(short, 'short curves')}; "
@@ -262,11 +182,11 @@ def _without_repeats(cable: Cable, site: Site, collapsed: Array) -> Fix | None:
         return None
     edit = Edit(cable.prim, site)
     points = np.delete(cable.points, repeats, axis=0)
-    return fix("Remove the repeated points", rewrite(edit, POINTS, points), rewrite(edit, COUNTS, counts))
+    return fix("Remove the repeated points", rewrite(edit, POINTS, points), rewrite(edit, CURVE_COUNTS, counts))
 
 
 def _has_data_per_element(cable: Cable) -> bool:
-    """Whether some other array may have an entry for each point or segment, and would no longer match."""
+    """Return whether some other array may have an entry for each point or segment, and would no longer match."""
     sizes = {len(cable.points), len(cable.segments)} - {1}
-    values = (cable.prim.get(name) for name in cable.prim.opinions if name not in (POINTS, COUNTS, "extent"))
+    values = (cable.prim.get(name) for name in cable.prim.opinions if name not in (POINTS, CURVE_COUNTS, "extent"))
     return any(isinstance(value, np.ndarray) and len(value) in sizes for value in values)

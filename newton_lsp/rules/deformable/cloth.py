@@ -1,98 +1,17 @@
-"""The meshes that Newton can make cloth of."""
-
-from __future__ import annotations
+"""Rules on the meshes that Newton makes cloth of."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Related
+from newton_lsp.physics.arrays import POINTS, is_flattened
 from newton_lsp.physics.deformable.families import CLOTH, simulated
-from newton_lsp.rules.deformable.arrays import (
-    POINTS,
-    and_more,
-    first,
-    has_volume,
-    integers,
-    lacking,
-    lengths,
-    non_finite,
-    numbered,
-    numbers,
-    placed,
-    stray_index,
-)
+from newton_lsp.physics.deformable.shapes import read_cloth, without_area
+from newton_lsp.physics.meshes import COUNTS, INDICES, PolygonMesh, read_mesh
+from newton_lsp.rules.deformable.arrays import and_more, describe_non_finite, describe_stray, first, missing_array
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error, show
-from newton_lsp.stage.numerics import Array, np
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
-
-COUNTS, INDICES = "faceVertexCounts", "faceVertexIndices"
-_SMALLEST_AREA = 1e-12
-
-
-@dataclass(frozen=True, eq=False)
-class Cloth:
-    """A mesh. One whose faces are well formed is split into triangles as Newton does it: in fans."""
-
-    prim: Prim
-    points: Array
-    counts: Array
-    indices: Array
-
-    @cached_property
-    def face_of_triangle(self) -> Array:
-        return np.repeat(np.arange(len(self.counts)), self.counts - 2)
-
-    @cached_property
-    def triangles(self) -> Array:
-        if len(self.indices) == 3 * len(self.counts):
-            return self.indices.reshape(-1, 3)
-        faces = self.face_of_triangle
-        hubs = (np.cumsum(self.counts) - self.counts)[faces]
-        # Each earlier face has two more corners than triangles.
-        rims = np.arange(len(faces)) + 2 * faces + 1
-        return np.asarray(self.indices[np.stack((hubs, rims, rims + 1), axis=1)])
-
-    @cached_property
-    def hinges(self) -> Array:
-        """For each edge between two triangles, the corner that faces it in each, as an index of the flat triangles."""
-        starts, ends = np.roll(self.triangles, -1, axis=1).ravel(), np.roll(self.triangles, -2, axis=1).ravel()
-        edges = np.minimum(starts, ends) * len(self.points) + np.maximum(starts, ends)
-        order = np.argsort(edges)
-        shared = np.flatnonzero(np.diff(edges[order]) == 0)
-        return np.stack((order[shared], order[shared + 1]), axis=1)
-
-
-def read_cloth(prim: Prim) -> Cloth | None:
-    cloth = read_mesh(prim) if simulated(prim) is CLOTH else None
-    return cloth if cloth and empty_array(cloth) is None and topology_fault(cloth) is None else None
-
-
-def read_mesh(prim: Prim) -> Cloth | None:
-    """The arrays of any mesh, unchecked."""
-    points, counts, indices = numbers(prim, POINTS, 3), integers(prim, COUNTS), integers(prim, INDICES)
-    return None if points is None or counts is None or indices is None else Cloth(prim, points, counts, indices)
-
-
-def area_normals(points: Array, triangles: Array) -> Array:
-    """The normal of each triangle, twice as long as its area."""
-    hubs = points.take(triangles[:, 0], axis=0)
-    return np.cross(points.take(triangles[:, 1], axis=0) - hubs, points.take(triangles[:, 2], axis=0) - hubs)
-
-
-def without_area(points: Array, triangles: Array) -> Array:
-    areas = lengths(area_normals(points, triangles)) / 2
-    return np.asarray(~np.isfinite(areas) | (areas <= _SMALLEST_AREA))
-
-
-def edge_ends(triangles: Array, corners: Array) -> tuple[Array, Array]:
-    """The two points of the edge that each corner faces."""
-    return triangles[corners // 3, (corners + 1) % 3], triangles[corners // 3, (corners + 2) % 3]
+from newton_lsp.stage.types import Prim
 
 
 @rule("DEFORM.CLOTH.001", "cloth-topology", on=CLOTH.api)
@@ -128,31 +47,24 @@ def topology(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    if simulated(prim) is not CLOTH or (cloth := read_mesh(prim)) is None:
+    if simulated(prim) is not CLOTH or (mesh := read_mesh(prim)) is None:
         return
-    if empty := empty_array(cloth):
-        yield from lacking(prim, empty, CLOTH.noun)
-    elif fault := topology_fault(cloth):
-        name, text = fault
-        yield error(prim.value_site(name), f"{text}, or Newton skips this cloth")
+    if mesh.empty_arrays:
+        yield from missing_array(prim, mesh.empty_arrays[0], CLOTH.noun)
+    else:
+        for name, reason in describe_bad_faces(mesh):
+            yield error(prim.value_site(name), f"{reason}, or Newton skips this cloth")
 
 
-def empty_array(cloth: Cloth) -> str | None:
-    arrays = {POINTS: cloth.points, COUNTS: cloth.counts, INDICES: cloth.indices}
-    return next((name for name, array in arrays.items() if not len(array)), None)
-
-
-def topology_fault(cloth: Cloth) -> tuple[str, str] | None:
-    """The array at fault, and what is wrong with it."""
-    if cloth.counts.min() < 3:
-        short = cloth.counts < 3
-        corners = count(cloth.counts[first(short)], "corner")
-        return COUNTS, f"face {first(short)} has {corners}{and_more(short, 'such faces')}; it needs at least 3"
-    if (total := cloth.counts.sum()) != len(cloth.indices):
-        return COUNTS, f"{COUNTS} adds up to {total}, but {INDICES} has {len(cloth.indices)}; they must agree"
-    if (stray := stray_index(cloth.indices, len(cloth.points))) is not None:
-        return INDICES, f"{INDICES} holds {stray}, but {numbered(len(cloth.points), 'points')}; it must name one"
-    return None
+def describe_bad_faces(mesh: PolygonMesh) -> Iterator[tuple[str, str]]:
+    """Yield the first array that keeps the faces from fitting the points, with the reason."""
+    if (short := mesh.short_faces(3)).any():
+        corners = count(mesh.counts[first(short)], "corner")
+        yield COUNTS, f"face {first(short)} has {corners}{and_more(short, 'such faces')}; it needs at least 3"
+    elif mesh.corner_count != len(mesh.indices):
+        yield COUNTS, f"{COUNTS} adds up to {mesh.corner_count}, but {INDICES} has {len(mesh.indices)}; they must agree"
+    elif stray := describe_stray(INDICES, mesh.indices, len(mesh.points), "points"):
+        yield INDICES, stray
 
 
 @rule("DEFORM.CLOTH.002", "cloth-degenerate-face", on=CLOTH.api)
@@ -190,12 +102,12 @@ def degenerate_face(prim: Prim) -> Iterator[Finding]:
     """
     if (cloth := read_cloth(prim)) is None:
         return
-    if fault := non_finite(cloth.points):
-        yield error(prim.value_site(POINTS), f"{fault}; it must be finite, or Newton skips this cloth")
-    elif (flat := without_area(placed(prim, cloth.points), cloth.triangles)).any():
+    if reason := describe_non_finite(cloth.points):
+        yield error(prim.value_site(POINTS), f"{reason}; it must be finite, or Newton skips this cloth")
+    elif (flat := without_area(cloth.world_points, cloth.triangles)).any():
         corners = tuple(cloth.triangles[first(flat)].tolist())
         blamed, other = (INDICES, POINTS) if len(set(corners)) < 3 else (POINTS, INDICES)
-        way_out = "move a corner or remove the face" if has_volume(prim) else "its transform flattens it"
+        way_out = "its transform flattens it" if is_flattened(prim) else "move a corner or remove the face"
         yield error(
             prim.value_site(blamed),
             f"the triangle {show(corners)} of face {cloth.face_of_triangle[first(flat)]} has no area"

@@ -1,25 +1,22 @@
-"""Filters that switch off collisions between groups of elements."""
-
-from __future__ import annotations
+"""Rules on the filters that switch off collisions between groups of elements."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Related
+from newton_lsp.physics.arrays import integers
+from newton_lsp.physics.deformable.attachments import Source, sources
 from newton_lsp.physics.deformable.families import BODY, CABLE
+from newton_lsp.physics.deformable.shapes import sound_cable
 from newton_lsp.physics.mechanism import BODY as RIGID_BODY
 from newton_lsp.physics.misspellings import is_misspelt
-from newton_lsp.rules.deformable.arrays import integers, numbered, removal, stray_index
-from newton_lsp.rules.deformable.cables import sound_cable
-from newton_lsp.rules.deformable.sources import Source, dangling, sources, unset
+from newton_lsp.rules.deformable.arrays import describe_stray, remove_properties
+from newton_lsp.rules.deformable.sources import dangling_source, retarget_to_geometry, unset_source
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error, warning
 from newton_lsp.stage.numerics import Array
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
+from newton_lsp.stage.types import Prim
 
 FILTER = "PhysicsElementCollisionFilter"
 _COUNTS = ("physics:groupElemCounts0", "physics:groupElemCounts1")
@@ -72,15 +69,17 @@ def filter_sources(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    for source in sources(prim) if _is_enabled(prim) else ():
-        yield from unset(source, "filter", _WANTED)
-        yield from dangling(source, "filter")
+    if not _is_enabled(prim):
+        return
+    for source in sources(prim):
+        yield from unset_source(source, "filter", _WANTED)
+        yield from dangling_source(source, "filter")
         if (family := source.family) and family is not CABLE:
             yield error(source.site, f"{source.name} names a {family.noun}; it must be {_WANTED}, {_SKIPPED}")
         elif source.prim and source.is_no_deformable and not source.prim.has(RIGID_BODY, "Gprim"):
             target = "a deformable's body" if source.prim.has(BODY) else source.prim.described
             message = f"{source.name} names {target}; it must be {_WANTED}, {_SKIPPED}"
-            yield error(source.site, message, source.to_geometry(CABLE))
+            yield error(source.site, message, retarget_to_geometry(source, CABLE))
 
 
 @rule("DEFORM.FILTER.002", "element-filter-groups", on=FILTER)
@@ -134,14 +133,14 @@ def filter_groups(prim: Prim) -> Iterator[Finding]:
     for side, source in enumerate(sources(prim)):
         counts, indices = integers(prim, _COUNTS[side]), integers(prim, _INDICES[side])
         if counts is not None and indices is not None:
-            faults = list(_malformed(source, side, counts, indices))
-            yield from faults
-            groups.append(0 if faults else len(counts))
+            findings = list(_malformed(source, side, counts, indices))
+            yield from findings
+            groups.append(0 if findings else len(counts))
     if len(groups) == 2 and all(groups) and groups[0] != groups[1]:
         yield error(
             prim.value_site(_COUNTS[1]),
-            f"{_COUNTS[1]} makes {count(groups[1], 'group')} and {_COUNTS[0]} {groups[0]}; they must pair up, "
-            f"{_SKIPPED}",
+            f"{_COUNTS[1]} makes {count(groups[1], 'group')}, but {_COUNTS[0]} makes {groups[0]}; "
+            f"they must pair up, {_SKIPPED}",
             related=[Related(prim.value_site(_COUNTS[0]), "the other side's groups")],
         )
 
@@ -153,7 +152,7 @@ def _malformed(source: Source, side: int, counts: Array, indices: Array) -> Iter
     if not len(counts):
         if len(indices):
             message = f"without {name}, Newton ignores {indices_name} and filters all elements; write the counts"
-            yield warning(site, message, one_group, removal(prim, site, indices_name))
+            yield warning(site, message, one_group, remove_properties(prim, site, indices_name))
     elif counts.min() < 0:
         yield error(site, f"{name} holds {counts.min()}; no count may be negative, {_SKIPPED}")
     elif counts.sum() != len(indices):
@@ -161,13 +160,7 @@ def _malformed(source: Source, side: int, counts: Array, indices: Array) -> Iter
             f"{name} adds up to {counts.sum()}, but {indices_name} has {len(indices)}; they must agree, {_SKIPPED}"
         )
         yield error(site, message, one_group if len(counts) == 1 and len(indices) else None)
-    else:
-        yield from _unknown_segment(source, indices_name, indices)
-
-
-def _unknown_segment(source: Source, name: str, indices: Array) -> Iterator[Finding]:
-    cable = sound_cable(source.prim) if source.prim else None
-    if cable and (stray := stray_index(indices, len(cable.segments))) is not None:
-        known = numbered(len(cable.segments), f"segments of {cable.prim.name}")
-        message = f"{name} holds {stray}, but {known}; it must name one, or Newton skips that index"
-        yield warning(source.owner.value_site(name), message)
+    elif source.prim and (cable := sound_cable(source.prim)):
+        stray = describe_stray(indices_name, indices, len(cable.segments), f"segments of {cable.prim.name}")
+        if stray:
+            yield warning(prim.value_site(indices_name), f"{stray}, or Newton skips that index")

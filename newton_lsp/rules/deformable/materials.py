@@ -1,9 +1,6 @@
-"""The materials of deformables: values that Newton changes, and those that it does not read."""
-
-from __future__ import annotations
+"""Rules on the materials of deformables: values that Newton changes, and values that it does not read."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from newton_lsp.base.findings import Finding, Related
 from newton_lsp.catalog.entries import Engine
@@ -16,18 +13,15 @@ from newton_lsp.physics.deformable.families import (
     is_bare_volume,
     simulated,
 )
-from newton_lsp.rules.deformable.arrays import removal
+from newton_lsp.physics.deformable.materials import PHYSICS_BINDING, UNAPPLIED_SHEAR
+from newton_lsp.rules.deformable.arrays import remove_properties
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import check, declare, of_applied, rule
 from newton_lsp.rules.reporting import error, info, join, show, warning
+from newton_lsp.stage.types import Prim
 from newton_lsp.syntax.changes import SetValue
 
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
-
 DAMPING_API = "NewtonCurvesDeformableMaterialAPI"
-PHYSICS_BINDING = "material:binding:physics"
-UNAPPLIED_SHEAR = ("physics:surfaceShearStiffness", "physics:shearStiffness")
 _POISSON = "physics:poissonsRatio"
 _NEARLY_INCOMPRESSIBLE = 0.499
 _VENDOR_NAMES = {f"omniphysics:{name}": f"physics:{name}" for name in ("youngsModulus", "poissonsRatio", "density")}
@@ -70,13 +64,13 @@ def poissons_ratio(prim: Prim) -> Iterator[Finding]:
         ratio, site = opinion.value, opinion.site()
         if type(ratio) not in (int, float) or -1 < ratio < 0.5:
             continue
-        fault = f"{_POISSON} is {show(ratio)}; it must be above -1 and below 0.5"
+        reason = f"{_POISSON} is {show(ratio)}; it must be above -1 and below 0.5"
         if 0.5 <= ratio < 1:
             clamp = SetValue(site.address, _NEARLY_INCOMPRESSIBLE, opinion.type)
             change = fix(f"Change to {_NEARLY_INCOMPRESSIBLE}", clamp, safe=ratio == 0.5)
-            yield warning(site, f"{fault}, or Newton uses {_NEARLY_INCOMPRESSIBLE}", change)
+            yield warning(site, f"{reason}, or Newton uses {_NEARLY_INCOMPRESSIBLE}", change)
         else:
-            yield error(site, f"{fault}, or Newton ignores it and uses 0.3", removal(prim, site, _POISSON))
+            yield error(site, f"{reason}, or Newton ignores it and uses 0.3", remove_properties(prim, site, _POISSON))
 
 
 UNREAD = declare(
@@ -137,11 +131,11 @@ def unread_material(prim: Prim) -> Iterator[Finding]:
     if family is None or material is None or not material.complete or family.material_api in material.kind.applied:
         return
     wanted = prim.scene.catalog.schemas[family.material_api].properties
-    stranded = [wanted[name] for name in material.opinions if name in wanted and name not in material.kind.properties]
+    undeclared = [wanted[name] for name in material.opinions if name in wanted and name not in material.kind.properties]
     # A current name without its API is reported on that name.
-    if not all(prop.deprecation for prop in stranded):
+    if not all(prop.deprecation for prop in undeclared):
         return
-    if stranded or material.has(*MATERIAL_APIS, DAMPING_API):
+    if undeclared or material.has(*MATERIAL_APIS, DAMPING_API):
         site = prim.value_site(PHYSICS_BINDING)
         yield warning(
             site,
@@ -210,7 +204,7 @@ def cloth_shear(prim: Prim) -> Iterator[Finding]:
             yield warning(
                 site,
                 f"Newton does not apply {name} = {show(value)}: its cloth resists shear with the stretch stiffness",
-                removal(prim, site, name),
+                remove_properties(prim, site, name),
             )
 
 
@@ -228,7 +222,7 @@ def subset_material(prim: Prim) -> Iterator[Finding]:
                 site,
                 f"Newton ignores the physics of {material.name} on a subset, and uses one material for the whole "
                 f"{family.noun}; bind it to {prim.parent.name}",
-                removal(prim, site, name) if name == PHYSICS_BINDING else None,
+                remove_properties(prim, site, name) if name == PHYSICS_BINDING else None,
             )
             return
         if family is CLOTH and prim.token("familyName") == "materialBind":

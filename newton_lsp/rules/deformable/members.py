@@ -1,39 +1,34 @@
-"""What else a deformable body holds: colliders, visual geometry, bind poses and velocities."""
-
-from __future__ import annotations
+"""Rules on what else a deformable body holds: colliders, visual geometry, bind poses and velocities."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Related, Tag
+from newton_lsp.physics.arrays import POINTS, numbers
 from newton_lsp.physics.deformable.families import (
     CABLE,
     CLOTH,
-    PARTICLES,
+    COLLISION_ENABLED,
     SIM_APIS,
     VOLUME,
     collides,
     enclosing_body,
-    geometries,
+    followed_geometry,
     is_collider,
-    is_physx_deformable,
     simulated,
 )
 from newton_lsp.physics.mechanism import COLLIDER
+from newton_lsp.physics.meshes import read_mesh
 from newton_lsp.physics.misspellings import is_misspelt
-from newton_lsp.rules.deformable.arrays import POINTS, non_finite, numbers, removal
-from newton_lsp.rules.deformable.cloth import empty_array, read_mesh, topology_fault
+from newton_lsp.rules.deformable.arrays import describe_non_finite, remove_properties
+from newton_lsp.rules.deformable.cloth import describe_bad_faces
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import check, declare, rule
 from newton_lsp.rules.reporting import hint, warning
 from newton_lsp.stage.numerics import np
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
+from newton_lsp.stage.types import Prim
 
 POSE = "PhysicsDeformablePoseAPI"
-_COLLISION_ENABLED = "physics:collisionEnabled"
 _VELOCITIES = "velocities"
 
 COLLISION = declare(
@@ -73,11 +68,11 @@ def collides_anyway(prim: Prim) -> Iterator[Finding]:
     if family is None or family is CABLE or collides(prim) is not False:
         return
     if prim.has(COLLIDER):
-        site = prim.value_site(_COLLISION_ENABLED)
+        site = prim.value_site(COLLISION_ENABLED)
         yield warning(
             site,
-            f"{_COLLISION_ENABLED} is false, but Newton cannot switch off the collisions of a {family.noun}",
-            fix("Change to true", Edit(prim, site).set(_COLLISION_ENABLED, True)),
+            f"{COLLISION_ENABLED} is false, but Newton cannot switch off the collisions of a {family.noun}",
+            fix("Change to true", Edit(prim, site).set(COLLISION_ENABLED, True)),
         )
     else:
         site = prim.api_site(family.api)
@@ -90,7 +85,7 @@ def collides_anyway(prim: Prim) -> Iterator[Finding]:
 
 @check(COLLISION, on=COLLIDER)
 def separate_collider(prim: Prim) -> Iterator[Finding]:
-    if (geometry := _simulated_for(prim)) and is_collider(prim):
+    if (geometry := followed_geometry(prim)) and is_collider(prim):
         site = prim.api_site(COLLIDER)
         applied = () if geometry.has(COLLIDER) else (Edit(geometry, site).apply(COLLIDER),)
         yield warning(
@@ -100,15 +95,6 @@ def separate_collider(prim: Prim) -> Iterator[Finding]:
             fix(f"Collide {geometry.name} alone", Edit(prim, site).unapply(COLLIDER), *applied),
             related=[Related(geometry.site(), "the simulation geometry")],
         )
-
-
-def _simulated_for(prim: Prim) -> Prim | None:
-    """The simulation geometry of the body in which `prim` is a visual or a collider."""
-    if not prim.has("PointBased") or (body := enclosing_body(prim)) is None:
-        return None
-    if prim.has(*SIM_APIS, PARTICLES) or is_physx_deformable(prim):
-        return None
-    return next((geometry for geometry in geometries(body)[:1] if simulated(geometry)), None)
 
 
 @rule("DEFORM.BODY.007", "deformable-unused-geometry", on="PointBased")
@@ -146,7 +132,7 @@ def unused_geometry(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    if prim.has(COLLIDER) or (geometry := _simulated_for(prim)) is None:
+    if prim.has(COLLIDER) or (geometry := followed_geometry(prim)) is None:
         return
     if prim.has("Mesh"):
         yield from _malformed_visual(prim)
@@ -161,11 +147,11 @@ def unused_geometry(prim: Prim) -> Iterator[Finding]:
 def _malformed_visual(prim: Prim) -> Iterator[Finding]:
     if (mesh := read_mesh(prim)) is None:
         return
-    if name := empty_array(mesh):
-        if not is_misspelt(prim, name):
-            yield warning(prim.name_site(name), f"{name} needs a default value, or Newton leaves out this visual mesh")
-    elif fault := topology_fault(mesh):
-        yield warning(prim.value_site(fault[0]), f"{fault[1]}, or Newton cannot draw this visual mesh as written")
+    if not mesh.empty_arrays:
+        for name, reason in describe_bad_faces(mesh):
+            yield warning(prim.value_site(name), f"{reason}, or Newton cannot draw this visual mesh as written")
+    elif not is_misspelt(prim, name := mesh.empty_arrays[0]):
+        yield warning(prim.name_site(name), f"{name} needs a default value, or Newton leaves out this visual mesh")
 
 
 @rule("DEFORM.BODY.008", "deformable-bind-pose", on=POSE)
@@ -205,29 +191,31 @@ def bind_pose(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    if enclosing_body(prim) is None or not (simulated(prim) or (_simulated_for(prim) and not prim.has(COLLIDER))):
+    if enclosing_body(prim) is None or not (simulated(prim) or (followed_geometry(prim) and not prim.has(COLLIDER))):
         return
     poses = [f"physics:deformablePose:{instance}" for instance in prim.kind.instances(POSE)]
     poses = [pose for pose in poses if isinstance(uses := prim.get(f"{pose}:purposes"), list) and "bindPose" in uses]
-    lost = "the body's visual meshes" if prim.has(*SIM_APIS) else "this visual mesh"
+    left_out = "the body's visual meshes" if prim.has(*SIM_APIS) else "this visual mesh"
     if len(poses) > 1:
         yield warning(
             prim.value_site(f"{poses[1]}:purposes"),
-            f"{prim.name} has {len(poses)} bind poses, so Newton leaves out {lost}; keep one",
+            f"{prim.name} has {len(poses)} bind poses, so Newton leaves out {left_out}; keep one",
             related=[Related(prim.value_site(f"{poses[0]}:purposes"), "another bind pose")],
         )
-    elif poses and (fault := _pose_fault(prim, name := f"{poses[0]}:points")):
+    elif poses and (reason := _describe_bad_pose(prim, f"{poses[0]}:points")):
+        name = f"{poses[0]}:points"
         site = prim.value_site(name if prim.authored(name) else f"{poses[0]}:purposes")
-        yield warning(site, f"{fault}, so Newton leaves out {lost}; give each point a finite position")
+        yield warning(site, f"{reason}, so Newton leaves out {left_out}; give each point a finite position")
 
 
-def _pose_fault(prim: Prim, name: str) -> str | None:
+def _describe_bad_pose(prim: Prim, name: str) -> str | None:
     pose, points = numbers(prim, name, 3), numbers(prim, POINTS, 3)
     if pose is None or points is None:
         return None
     if len(points) and len(pose) != len(points):
         return f"{name} has {count(len(pose), 'position')} for {count(len(points), 'point')}"
-    return (fault := non_finite(pose)) and f"in {name}, {fault}"
+    reason = describe_non_finite(pose)
+    return f"in {name}, {reason}" if reason else None
 
 
 @rule("DEFORM.BODY.009", "deformable-velocities", on=SIM_APIS)
@@ -265,7 +253,7 @@ def velocities(prim: Prim) -> Iterator[Finding]:
     site = prim.name_site(_VELOCITIES)
     if any(np.any(value) for _, _, value in opinion.values()):
         message = f"Newton does not import velocities, so this {family.noun} starts at rest; set them at run time"
-        yield warning(site, message, removal(prim, site, _VELOCITIES))
+        yield warning(site, message, remove_properties(prim, site, _VELOCITIES))
     else:
         message = f"Newton warns that it does not import velocities; this {family.noun} starts at rest without them"
-        yield hint(site, message, removal(prim, site, _VELOCITIES, safe=True), tag=Tag.UNNECESSARY)
+        yield hint(site, message, remove_properties(prim, site, _VELOCITIES, safe=True), tag=Tag.UNNECESSARY)

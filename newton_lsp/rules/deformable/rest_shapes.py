@@ -1,79 +1,51 @@
-"""The rest shapes of cloth and soft bodies, which may have points and indices of their own."""
-
-from __future__ import annotations
+"""Rules on the rest shapes of cloth and soft bodies, which may have points and indices of their own."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding
+from newton_lsp.physics.arrays import lengths
 from newton_lsp.physics.deformable.families import CLOTH, VOLUME
-from newton_lsp.physics.misspellings import is_misspelt
-from newton_lsp.rules.deformable.arrays import (
-    REST_POINTS,
-    and_more,
-    first,
-    integers,
-    lengths,
-    non_finite,
-    numbered,
-    numbers,
-    placed,
-    removal,
-    stray_index,
-    turned,
+from newton_lsp.physics.deformable.rest_shapes import REST_POINTS, REST_TETS, REST_TRIANGLES, RestShape, read_rest_shape
+from newton_lsp.physics.deformable.shapes import (
+    Cloth,
+    edge_ends,
+    elements,
+    read_cloth,
+    read_soft_body,
+    signed_volumes,
+    without_area,
 )
-from newton_lsp.rules.deformable.cloth import Cloth, edge_ends, read_cloth, without_area
-from newton_lsp.rules.deformable.volumes import REST_INDICES as REST_TETS
-from newton_lsp.rules.deformable.volumes import read_volume, signed_volumes
+from newton_lsp.rules.deformable.arrays import and_more, describe_non_finite, describe_stray, first, remove_properties
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import show, tidy, warning
-from newton_lsp.stage.numerics import Array, np
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
-
-_REST_TRIANGLES = "physics:restTriVertexIndices"
+from newton_lsp.stage.numerics import np
+from newton_lsp.stage.types import Prim
 
 
-class _Rest(NamedTuple):
-    points: Array
-    """In world space."""
-    elements: Array
-
-
-class _Fault(NamedTuple):
-    name: str
-    text: str
-
-
-def _read_rest(prim: Prim, name: str, elements: Array, point_count: int) -> _Rest | _Fault | None:
-    """The rest shape whose indices are in `name`, or why Newton cannot match it to the elements. None without one."""
-    points, indices = numbers(prim, REST_POINTS, 3), integers(prim, name, elements.shape[1])
-    if points is None or indices is None:
-        return None
+def _describe_mismatch(rest: RestShape) -> tuple[str, str] | None:
+    """Return the attribute that keeps Newton from matching the rest shape to the posed one, with the reason."""
+    name, points, indices = rest.indices_name, rest.points, rest.indices
     if not len(points):
-        if not len(indices) or np.array_equal(indices, elements) or is_misspelt(prim, REST_POINTS):
-            return None
-        return _Fault(name, f"{name} differs from the mesh's own indices; it needs {REST_POINTS} to index")
-    if fault := non_finite(points):
-        return _Fault(REST_POINTS, f"rest {fault}; it must be finite")
-    if not len(indices) and len(points) != point_count:
-        sizes = f"{count(len(points), 'position')} for {point_count} points"
-        return _Fault(REST_POINTS, f"{REST_POINTS} has {sizes}; without {name} it needs one each")
-    if len(indices) and len(indices) != len(elements):
-        noun = ("triangle", None) if elements.shape[1] == 3 else ("tetrahedron", "tetrahedra")
-        sizes = f"{count(len(indices), 'entry', 'entries')} for {count(len(elements), *noun)}"
-        return _Fault(name, f"{name} has {sizes}; it needs one each")
-    if (stray := stray_index(indices, len(points))) is not None:
-        return _Fault(name, f"{name} holds {stray}, but {numbered(len(points), 'rest points')}; it must name one")
-    return _Rest(turned(prim, points), indices if len(indices) else elements)
+        return name, f"{name} differs from the mesh's own indices; it needs {REST_POINTS} to index"
+    if reason := describe_non_finite(points):
+        return REST_POINTS, f"rest {reason}; it must be finite"
+    if not len(indices) and len(points) != len(rest.posed.points):
+        sizes = f"{count(len(points), 'position')} for {len(rest.posed.points)} points"
+        return REST_POINTS, f"{REST_POINTS} has {sizes}; without {name} it needs one each"
+    if len(rest.elements) != len(elements(rest.posed)):
+        noun = ("triangle", None) if isinstance(rest.posed, Cloth) else ("tetrahedron", "tetrahedra")
+        sizes = f"{count(len(indices), 'entry', 'entries')} for {count(len(elements(rest.posed)), *noun)}"
+        return name, f"{name} has {sizes}; it needs one each"
+    stray = describe_stray(name, indices, len(points), "rest points")
+    return (name, stray) if stray else None
 
 
-def _ignored(prim: Prim, fault: _Fault, indices_name: str, noun: str) -> Finding:
-    site = prim.value_site(fault.name)
-    message = f"{fault.text}, or Newton lets the {noun} rest as it is posed"
-    return warning(site, message, removal(prim, site, REST_POINTS, indices_name))
+def _ignored(rest: RestShape, name: str, reason: str) -> Finding:
+    prim, family = rest.posed.prim, CLOTH if isinstance(rest.posed, Cloth) else VOLUME
+    site = prim.value_site(name)
+    message = f"{reason}, or Newton lets the {family.noun} rest as it is posed"
+    return warning(site, message, remove_properties(prim, site, REST_POINTS, rest.indices_name))
 
 
 @rule("DEFORM.CLOTH.003", "cloth-rest-shape", on=CLOTH.api)
@@ -112,23 +84,24 @@ def cloth_rest_shape(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    if not (prim.authored(REST_POINTS) or prim.authored(_REST_TRIANGLES)) or (cloth := read_cloth(prim)) is None:
+    if not (prim.authored(REST_POINTS) or prim.authored(REST_TRIANGLES)) or (cloth := read_cloth(prim)) is None:
         return
-    rest = _read_rest(prim, _REST_TRIANGLES, cloth.triangles, len(cloth.points))
-    if isinstance(rest, _Fault):
-        yield _ignored(prim, rest, _REST_TRIANGLES, CLOTH.noun)
-    elif rest and (flat := without_area(*rest)).any():
-        if not without_area(placed(prim, cloth.points), cloth.triangles).any():
-            text = f"triangle {first(flat)} has no area at rest{and_more(flat, 'such triangles')}; it needs some"
-            yield _ignored(prim, _Fault(REST_POINTS, text), _REST_TRIANGLES, CLOTH.noun)
-    elif rest and rest.elements is not cloth.triangles:
+    if (rest := read_rest_shape(cloth, REST_TRIANGLES)) is None:
+        return
+    if mismatch := _describe_mismatch(rest):
+        yield _ignored(rest, *mismatch)
+    elif (flat := without_area(rest.world_points, rest.elements)).any():
+        if not without_area(cloth.world_points, cloth.triangles).any():
+            reason = f"triangle {first(flat)} has no area at rest{and_more(flat, 'such triangles')}; it needs some"
+            yield _ignored(rest, REST_POINTS, reason)
+    elif len(rest.indices):
         yield from _uneven_seams(cloth, rest)
 
 
-def _uneven_seams(cloth: Cloth, rest: _Rest) -> Iterator[Finding]:
+def _uneven_seams(cloth: Cloth, rest: RestShape) -> Iterator[Finding]:
     starts, ends = edge_ends(rest.elements, cloth.hinges)
-    sizes = lengths(rest.points[ends] - rest.points[starts])
-    rounding = 4 * np.finfo(np.float32).eps * np.abs(rest.points).max()
+    sizes = lengths(rest.world_points[ends] - rest.world_points[starts])
+    rounding = 4 * np.finfo(np.float32).eps * np.abs(rest.world_points).max()
     if (uneven := ~np.isclose(sizes[:, 0], sizes[:, 1], rtol=1e-5, atol=rounding)).any():
         start, end = sorted(map(int, edge_ends(cloth.triangles, cloth.hinges[first(uneven), 0])))
         short, long = (show(tidy(size)) for size in sorted(sizes[first(uneven)]))
@@ -169,14 +142,15 @@ def volume_rest_shape(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    if not (prim.authored(REST_POINTS) or prim.authored(REST_TETS)) or (volume := read_volume(prim)) is None:
+    if not (prim.authored(REST_POINTS) or prim.authored(REST_TETS)) or (body := read_soft_body(prim)) is None:
         return
-    rest = _read_rest(prim, REST_TETS, volume.tets, len(volume.points))
-    if isinstance(rest, _Fault):
-        yield _ignored(prim, rest, REST_TETS, VOLUME.noun)
-    elif rest and (bad := ~(signed_volumes(prim, *rest) > 0)).any():
-        # A tetrahedron that is wrong in the pose too has been reported there.
-        bad &= signed_volumes(prim, placed(prim, volume.points), volume.tets) > 0
-        if bad.any():
-            text = f"tetrahedron {first(bad)} is flat or inside out at rest{and_more(bad, 'such tetrahedra')}"
-            yield _ignored(prim, _Fault(REST_POINTS, f"{text}; it needs a positive volume"), REST_TETS, VOLUME.noun)
+    if (rest := read_rest_shape(body, REST_TETS)) is None:
+        return
+    if mismatch := _describe_mismatch(rest):
+        yield _ignored(rest, *mismatch)
+        return
+    # A tetrahedron that is wrong in the pose too has been reported there.
+    is_sound_in_pose = signed_volumes(prim, body.world_points, body.tets) > 0
+    if (bad := is_sound_in_pose & ~(signed_volumes(prim, rest.world_points, rest.elements) > 0)).any():
+        reason = f"tetrahedron {first(bad)} is flat or inside out at rest{and_more(bad, 'such tetrahedra')}"
+        yield _ignored(rest, REST_POINTS, f"{reason}; it needs a positive volume")

@@ -1,9 +1,6 @@
 """The points and faces of collision meshes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Related
@@ -14,9 +11,7 @@ from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error, join, show, warning
 from newton_lsp.stage.numerics import Array, np
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
+from newton_lsp.stage.types import Prim
 
 _WIDTHS = {POINTS: 3, COUNTS: None, INDICES: None}
 # Above this, a fix would carry more numbers than anyone reviews.

@@ -10,8 +10,6 @@ Stamp: TypeAlias = tuple[int, int, int] | None
 SUFFIXES = (".usda", ".usd", ".usdc", ".usdz")
 LAYER_MENTION = re.compile(r"@([^@\r\n]{1,1024}\.(?i:usd[acz]?))(?:@|:SDF_FORMAT_ARGS:)")
 """This matches an asset path to a layer, for searching a text without parsing it."""
-LFS_POINTER = b"version https://git-lfs"
-_BINARY_MAGIC = (b"PXR-USDC", b"PK\x03\x04")
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:")
 
 
@@ -51,14 +49,6 @@ def special_kind(path: str) -> str | None:
     if stat.S_ISDIR(mode):
         return "a folder"
     return "a named pipe" if stat.S_ISFIFO(mode) else "a device or socket"
-
-
-def is_binary_layer(path: str, head: bytes) -> bool:
-    """Whether a file that starts with `head` is for OpenUSD alone to read, with no text to point into."""
-    suffix = os.path.splitext(path)[1].lower()
-    if head.startswith(LFS_POINTER):
-        return False
-    return suffix in (".usdc", ".usdz") or (suffix == ".usd" and head.startswith(_BINARY_MAGIC))
 
 
 def needs_other_resolver(asset: str) -> bool:

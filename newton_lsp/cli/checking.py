@@ -8,11 +8,12 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from newton_lsp.base.files import SUFFIXES, is_binary_layer, location_of, real_path
+from newton_lsp.base.files import SUFFIXES, location_of, real_path
 from newton_lsp.base.findings import Severity
 from newton_lsp.cli.file_check import FileReport, Job, check_file
 from newton_lsp.cli.formats import FORMATS
 from newton_lsp.cli.terminal import complain, print_summary
+from newton_lsp.syntax.signatures import is_binary_layer
 from newton_lsp.workers.supervisor import Worker
 from newton_lsp.workspace.buffers import read_buffer
 from newton_lsp.workspace.configuration import Configuration

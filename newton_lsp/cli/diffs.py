@@ -7,17 +7,16 @@ from collections.abc import Iterator, Sequence
 from difflib import Match, SequenceMatcher
 
 
-def unified_diff(name: str, before: bytes, after: bytes, recoded: bool) -> bytes:
-    """`recoded` says that the file on disk is not in UTF-8, which no line of a patch can express."""
-    label = os.fsencode(name.replace(os.sep, "/"))
-    note = b"%s would be saved as UTF-8\n" % label if recoded else b""
+def unified_diff(name: str, before: bytes, after: bytes) -> bytes:
     if before == after:
-        return note
-    label += b"\t" * (b" " in label)  # Else `patch` ends the name at its first space.
+        return b""
+    label = os.fsencode(name.replace(os.sep, "/"))
+    if b" " in label:
+        label += b"\t"  # Else `patch` ends the name at its first space.
     # Only a line feed ends a line in a patch, as for `readlines` and unlike `splitlines`.
     lines = _hunks(io.BytesIO(before).readlines(), io.BytesIO(after).readlines())
     ended = (line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in lines)
-    return b"%s--- %s\n+++ %s\n%s" % (note, label, label, b"".join(ended))
+    return b"--- %s\n+++ %s\n%s" % (label, label, b"".join(ended))
 
 
 def _hunks(old: Sequence[bytes], new: Sequence[bytes]) -> Iterator[bytes]:

@@ -11,8 +11,8 @@ from newton_lsp.base.findings import Severity
 from newton_lsp.cli.diffs import unified_diff
 from newton_lsp.cli.saving import replace_file
 from newton_lsp.syntax.address import Span
-from newton_lsp.syntax.decoding import encode
 from newton_lsp.syntax.document import Document
+from newton_lsp.syntax.text import encode
 from newton_lsp.workers.supervisor import Cancelled
 from newton_lsp.workspace.buffers import Buffer, buffer_from, read_buffer
 from newton_lsp.workspace.diagnostics import Diagnostic, FindingKey
@@ -121,7 +121,7 @@ def _fix(workspace: Workspace, original: Buffer, job: Job, report: FileReport, s
     after = encode(str(buffer.document.text))
     if job.diff:
         before = encode(str(original.document.text))
-        report.diff = unified_diff(report.name, before, after, recoded=original.problem is not None)
+        report.diff = unified_diff(report.name, before, after)
     elif job.stdin is not None:
         report.output = after
     else:

@@ -11,7 +11,7 @@ from pygls.exceptions import JsonRpcException
 from newton_lsp.base.files import real_path
 from newton_lsp.ide.navigation.definition import definition
 from newton_lsp.ide.navigation.layer import Destination
-from newton_lsp.ide.navigation.library import MAX_FILES, Library, Shelf
+from newton_lsp.ide.navigation.library import MAX_FILES, Library, WorkspaceFiles
 from newton_lsp.ide.navigation.links import links
 from newton_lsp.ide.navigation.namespaces import Namespaces
 from newton_lsp.ide.navigation.ranges import MAX_FOLDS, folds, selections
@@ -41,11 +41,11 @@ _KINDS = {
 
 
 def register(server: Server) -> None:
-    def shelf() -> Shelf:
+    def list_files() -> WorkspaceFiles:
         files = (path for folder in server.folders for path in layers_under(folder, server.files.configuration))
-        return Shelf(dict(server.files.buffers), list(islice(files, MAX_FILES)))
+        return WorkspaceFiles(dict(server.files.buffers), list(islice(files, MAX_FILES)))
 
-    library = Library(shelf)
+    library = Library(list_files)
     _register_names(server, library)
     _register_rename(server, library)
     _register_symbols(server, library)

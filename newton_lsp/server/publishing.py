@@ -148,4 +148,4 @@ def to_lsp(server: Server, document: Document | None, diagnostic: Diagnostic) ->
 
 
 def _has_problems(buffer: Buffer) -> bool:
-    return bool(buffer.problem or (buffer.document and buffer.document.problems))
+    return bool(buffer.problem or (buffer.document and buffer.document.findings))

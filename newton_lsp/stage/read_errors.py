@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from newton_lsp.base.files import LFS_POINTER
 from newton_lsp.stage.protocol import ReadError
+from newton_lsp.syntax.signatures import HEAD_SIZE, Signature, signature_of
 
 _POSITION = re.compile(r":(\d+):(\d+): ")
 _SPEC = re.compile(r" in <([^<>]*)>\s*$")
@@ -37,18 +37,19 @@ def explain_unreadable(path: str, refusal: ReadError | None) -> str:
     """Why a file cannot serve as a layer, to follow its name."""
     try:
         with open(path, "rb") as file:
-            head = file.read(64)
+            head = file.read(HEAD_SIZE)
     except OSError as error:
         return f"cannot be read ({error.strerror})" if not path.endswith("]") else "cannot be read from its package"
-    if head.startswith(LFS_POINTER):
+    signature = signature_of(head)
+    if signature is Signature.LFS_POINTER:
         return "is a Git LFS pointer, not the file itself; run `git lfs pull`"
     if not head:
         return "is empty"
-    if head.startswith(b"\xef\xbb\xbf"):
+    if signature is Signature.BYTE_ORDER_MARK:
         return "starts with a byte order mark, which OpenUSD refuses"
     if refusal and refusal.line:
         return f"has a syntax error on line {refusal.line}: {refusal.reason}"
-    if head.startswith(b"PXR-USDC"):
+    if signature is Signature.CRATE:
         return "is a damaged binary layer"
     return "is not a layer that OpenUSD can read" + (f" ({refusal.reason})" if refusal else "")
 

@@ -33,12 +33,12 @@ class Document:
         return Cursor(self.tree)
 
     @cached_property
-    def problems(self) -> Sequence[TextFinding]:
+    def findings(self) -> Sequence[TextFinding]:
         """In the order of the text."""
         return tuple(collect_problems(self.root, self.text))
 
     def edit(self, start: int, end: int, new: str) -> tuple["Document", list[Patch] | None]:
-        """The next version, and what changed for OpenUSD. None stands for anything: send `sound_text` again."""
+        """The next version, and what changed for OpenUSD. None stands for anything: send `text_for_usd` again."""
         start = max(0, min(start, len(self.text)))
         end = max(start, min(end, len(self.text)))
         # With the line break that follows, a new line typed at the end of a statement is seen to come after it.
@@ -68,7 +68,7 @@ class Document:
 
         return said(self) == said(other) and not any(each.tree.trouble for each in (self, other))
 
-    def sound_text(self, also_blank: Sequence[int] = ()) -> str:
+    def text_for_usd(self, also_blank: Sequence[int] = ()) -> str:
         """The text for OpenUSD, with spaces for broken statements and for those that hold the offsets `also_blank`.
 
         Lines and columns stay as they are, except just after a missing header, line break, quote or bracket that had
@@ -77,7 +77,7 @@ class Document:
         return sound_source(self.text, self.root, list(filter(None, map(self._statement_at, also_blank))))
 
     def blanked(self, also_blank: Sequence[int] = ()) -> Blanked:
-        """What `sound_text` lacks."""
+        """What `text_for_usd` lacks."""
         return collect_blanked(self.root, filter(None, map(self._statement_at, also_blank)))
 
     def statement_span(self, offset: int) -> Span:

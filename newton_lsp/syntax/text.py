@@ -18,7 +18,16 @@ CHUNK_SIZE = 1 << 16
 _SEARCHES_KEPT = 8
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 _LINE_FEED = re.compile(r"\n")
-_STRAY_BYTE = re.compile("[\ud800-\udfff]")
+STRAY_BYTE = re.compile("[\ud800-\udfff]")
+
+
+def decode(data: bytes) -> str:
+    """Read UTF-8. Any other byte becomes a surrogate, a "stray byte", which `encode` turns back into that byte."""
+    return data.decode("utf-8", "surrogateescape")
+
+
+def encode(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
 
 
 def apply_edits(source: str, edits: Iterable[TextEdit]) -> str:
@@ -75,7 +84,7 @@ class _Chunk:
 
     @cached_property
     def stray_bytes(self) -> list[int]:
-        return [] if self.string.isascii() else [match.start() for match in _STRAY_BYTE.finditer(self.string)]
+        return [] if self.string.isascii() else [match.start() for match in STRAY_BYTE.finditer(self.string)]
 
 
 def _cut(string: str) -> list[_Chunk]:
@@ -197,6 +206,10 @@ class Text:
             return []
         pairs = zip(self._starts, self._chunks, strict=False)
         return [start + offset for start, chunk in pairs for offset in chunk.stray_bytes]
+
+    def alters_stray_bytes(self, edits: Iterable[TextEdit]) -> bool:
+        """Return whether the edits replace a byte that is not UTF-8. No fix may, since its meaning is unknown."""
+        return any(STRAY_BYTE.search(self.slice(edit.start, edit.end)) for edit in edits)
 
     @cached_property
     def _lines(self) -> list[int]:

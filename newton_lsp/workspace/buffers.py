@@ -1,17 +1,19 @@
 """A file's text as the workspace holds it, from the editor or from disk."""
 
-import codecs
 import os
 from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
 
-from newton_lsp.base.files import is_binary_layer, location_of, real_path, special_kind
+from newton_lsp.base.files import Stamp, location_of, real_path, special_kind, stamp_of
 from newton_lsp.syntax.address import Span
-from newton_lsp.syntax.decoding import decode
 from newton_lsp.syntax.document import Document
+from newton_lsp.syntax.errors.collect import not_utf8_finding
 from newton_lsp.syntax.errors.findings import ENCODING, LIMIT, WARNINGS, TextFinding
+from newton_lsp.syntax.signatures import HEAD_SIZE, Signature, is_binary_layer, signature_of
+from newton_lsp.syntax.text import Text, decode
 
 MAX_TEXT_SIZE = 512 * 2**20
-_MARKS = {codecs.BOM_UTF8: "UTF-8 with a byte order mark", codecs.BOM_UTF16_LE: "UTF-16", codecs.BOM_UTF16_BE: "UTF-16"}
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -29,13 +31,13 @@ class Buffer:
     @property
     def is_sound(self) -> bool:
         """Whether the parser found nothing that OpenUSD would refuse."""
-        problems = self.document.problems if self.document else ()
+        problems = self.document.findings if self.document else ()
         return self.problem is None and all(problem.code in WARNINGS for problem in problems)
 
 
 def buffer_of(path: str, text: str, version: int = 0) -> Buffer:
     """From an editor, which may show even a binary layer as text."""
-    if is_binary_layer(path, text[:64].encode(errors="replace")):
+    if is_binary_layer(path, text):
         return Buffer(real_path(path), location_of(path), None, version)
     if len(text) > MAX_TEXT_SIZE:
         return _too_large(path, len(text), version)
@@ -44,27 +46,34 @@ def buffer_of(path: str, text: str, version: int = 0) -> Buffer:
 
 
 def hidden_encoding(path: str, document: Document) -> TextFinding | None:
-    """An encoding on disk that OpenUSD refuses. An editor leaves no trace of it in the text, and keeps it on saving."""
-    if special_kind(path) or document.text.slice(0, 1) == "\ufeff":
+    """Report an encoding on disk that OpenUSD refuses. An editor hides it from the text, and keeps it on saving."""
+    if special_kind(path) or any(finding.code == ENCODING for finding in document.findings):
         return None
+    message = _encoding_message(path, stamp_of(path))
+    return TextFinding(ENCODING, Span(0, min(len(document.text), len("#usda"))), message) if message else None
+
+
+@lru_cache(maxsize=256)
+def _encoding_message(path: str, stamp: Stamp) -> str | None:
+    """Say why the saved file is not plain UTF-8. The stamp makes the cache read each version of the file once."""
     try:
-        with open(path, "rb") as file:
-            head = file.read(3)
+        data = Path(path).read_bytes() if os.path.getsize(path) <= MAX_TEXT_SIZE else b""
     except OSError:
         return None
-    name = next((name for mark, name in _MARKS.items() if head.startswith(mark)), None)
-    message = f"this file is saved as {name}, which OpenUSD refuses; save it as plain UTF-8"
-    return TextFinding(ENCODING, Span(0, min(len(document.text), len("#usda"))), message) if name else None
+    if signature_of(data) is Signature.BYTE_ORDER_MARK:
+        return "this file is saved as UTF-8 with a byte order mark, which OpenUSD refuses; save it as plain UTF-8"
+    finding = not_utf8_finding(Text(decode(data)))
+    return finding.message if finding else None
 
 
 def buffer_from(path: str, data: bytes) -> Buffer:
-    if is_binary_layer(path, data[:64]):
+    if is_binary_layer(path, data):
         return Buffer(real_path(path), location_of(path), None)
     if len(data) > MAX_TEXT_SIZE:
         return _too_large(path, len(data))
-    decoded = decode(data)
+    text = decode(data)
     del data
-    return Buffer(real_path(path), location_of(path), Document.parse(decoded.text), problem=decoded.problem)
+    return Buffer(real_path(path), location_of(path), Document.parse(text))
 
 
 def read_buffer(path: str) -> Buffer:
@@ -72,7 +81,7 @@ def read_buffer(path: str) -> Buffer:
     if kind := special_kind(path):
         raise OSError(0, f"it is {kind}, not a file", path)
     with open(path, "rb") as file:
-        head = file.read(64)
+        head = file.read(HEAD_SIZE)
         if is_binary_layer(path, head):
             return buffer_from(path, head)
         if (size := os.fstat(file.fileno()).st_size) > MAX_TEXT_SIZE:

@@ -64,7 +64,7 @@ class Diagnostic:
                 repairs.append(remedy)
             elif edits := edits_for(document, remedy.changes):
                 repairs.append(TextFix(remedy.title, tuple(edits), remedy.safe))
-        return repairs
+        return [each for each in repairs if not document.text.alters_stray_bytes(each.edits)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,7 +133,7 @@ class _Placer:
         buffer = self._buffer
         notes = (Note(buffer.path, buffer.document, problem.related, "the other one"),) if problem.related else ()
         return Diagnostic(
-            problem.code, _severity(problem), problem.span, problem.message, None, notes, tag, problem.repairs
+            problem.code, _severity(problem), problem.span, problem.message, None, notes, tag, problem.fixes
         )
 
     def _of_finding(self, finding: Finding) -> Diagnostic | None:

@@ -45,10 +45,10 @@ def fix_all(workspace: Workspace, analysis: Analysis, unsafe: bool, shown: froze
         seen.add(hash(source))
         found = fix_round(document, workspace.diagnostics(analysis.buffer, analysis, _FINDINGS_PER_ROUND), unsafe)
         source = apply_edits(source, found.edits)
-        # Two fixes that undo each other would go on for ever. A change of encoding alone leaves the text as it is.
-        if not found.fixed or (hash(source) in seen and not analysis.buffer.problem):
+        # Two fixes that undo each other would go on for ever.
+        if not found.fixed or hash(source) in seen:
             break
-        tried = workspace.try_out(replace(analysis.buffer, document=Document.parse(source), problem=None), shown)
+        tried = workspace.try_out(replace(analysis.buffer, document=Document.parse(source)), shown)
         if analysis.opens and not tried.opens:
             break
         analysis = tried
@@ -106,7 +106,7 @@ def fix_round(document: Document, diagnostics: Iterable[Diagnostic], unsafe: boo
             repairs.append((edits, len(fixes)))
         else:
             repairs.append((edits_for(document, fixes[0].changes) or (), 1))
-    return _compatible(repairs)
+    return _compatible((edits, count) for edits, count in repairs if not document.text.alters_stray_bytes(edits))
 
 
 def _best_remedy(document: Document, diagnostic: Diagnostic, unsafe: bool) -> Fix | TextFix | None:

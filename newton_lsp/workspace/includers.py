@@ -4,9 +4,10 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from newton_lsp.base.files import LAYER_MENTION, Stamp, is_binary_layer, real_path, special_kind, stamp_of
+from newton_lsp.base.files import LAYER_MENTION, Stamp, real_path, special_kind, stamp_of
 from newton_lsp.base.settings import Settings
 from newton_lsp.syntax.document import Document
+from newton_lsp.syntax.signatures import is_binary_layer
 
 MAX_LEVELS_UP = 3
 MAX_FILES_PER_FOLDER = 500

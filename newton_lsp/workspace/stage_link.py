@@ -34,7 +34,7 @@ class Loaded(NamedTuple):
     def text(self) -> str:
         """The text as OpenUSD got it."""
         assert self.buffer.document
-        return self.buffer.document.sound_text([problem.span.start for problem in self.refused])
+        return self.buffer.document.text_for_usd([problem.span.start for problem in self.refused])
 
 
 class _Entry(NamedTuple):

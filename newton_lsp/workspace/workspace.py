@@ -174,7 +174,7 @@ class Workspace:
         analysis, model = analysis or self.analyses.get(buffer.path), self.models.get(buffer.path)
         current = analysis if analysis and analysis.buffer is buffer else None
         problems: list[TextFinding] = [buffer.problem] if buffer.problem else []
-        problems += buffer.document.problems if buffer.document else ()
+        problems += buffer.document.findings if buffer.document else ()
         problems += current.loaded.refused if current else ()
         findings = list(analysis.result.findings) if analysis else []
         if model:

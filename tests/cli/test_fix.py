@@ -47,11 +47,31 @@ def test_diff_writes_nothing_and_can_be_applied(tmp_path, file):
     assert check_json(tmp_path) == []
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "utf-8-sig"])
-def test_a_file_is_saved_as_plain_utf8(tmp_path, file, encoding):
-    file.write_bytes(JOINT.encode(encoding))
+def test_a_byte_order_mark_is_removed(tmp_path, file):
+    file.write_bytes(JOINT.encode("utf-8-sig"))
     run(tmp_path, "check", SELECT, "--fix")
     assert file.read_bytes() == JOINT.replace('"z"', '"Z"').encode()
+
+
+def test_text_that_is_not_utf8_gets_one_finding_and_is_never_rewritten(tmp_path):
+    text = '#usda 1.0\n# 关节\nover "a"\n{\n    string note = "机器人手臂"\n}\n'
+    first_bad_line = {"gbk": 2, "utf-16": 1, "utf-16-be": 1, "utf-32": 1}
+    for encoding in first_bad_line:
+        (tmp_path / f"{encoding}.usda").write_bytes(text.encode(encoding))
+    found = check_json(tmp_path, "--fix", "--unsafe-fixes")
+    for encoding, line in first_bad_line.items():
+        (only,) = (each for each in found if each["path"] == f"{encoding}.usda")
+        assert (only["code"], only["line"], only["fixes"]) == ("USDA.005", line, [])
+        assert only["message"].startswith(f"line {line} ") and only["message"].endswith("save the file as UTF-8")
+        assert (tmp_path / f"{encoding}.usda").read_bytes() == text.encode(encoding)
+
+
+def test_only_the_fixes_that_keep_bytes_that_are_not_utf8_are_applied(tmp_path, file):
+    text = '#usda 1.0\nover "a"\n{\n    string s = "手臂"\n    string s = "arm"\n    float x = 0,5\n}\n'
+    file.write_bytes(text.encode("gbk"))
+    found = check_json(tmp_path, "--fix", "--unsafe-fixes")
+    assert [(each["code"], each["fixes"]) for each in found] == [("USDA.005", []), ("USDA.004", [])]
+    assert file.read_bytes() == text.replace("0,5", "0.5").encode("gbk")
 
 
 def test_a_read_only_file_is_left_alone(tmp_path, file):
@@ -102,11 +122,6 @@ def test_a_file_that_is_no_layer_is_never_given_a_header(tmp_path):
     assert (status, (tmp_path / "notes.txt").read_text()) == (2, "some notes\n") and "is not a USD layer" in err
 
 
-def test_diff_tells_of_a_change_of_encoding(tmp_path, file):
-    file.write_bytes(JOINT.replace('"z"', '"Z"').replace("-0.5", "1").encode("utf-16"))
-    assert run(tmp_path, "check", SELECT, "--diff")[:2] == (1, "arm.usda would be saved as UTF-8\n")
-
-
 def test_a_diff_applies_with_a_space_in_the_name_and_a_carriage_return_in_a_line(tmp_path):
     (tmp_path / "my arm.usda").write_bytes(JOINT.replace("kept", "kept\r# too").encode())
     diff = run(tmp_path, "check", SELECT, "--diff", "--unsafe-fixes")[1]
@@ -130,6 +145,6 @@ def test_any_diff_turns_its_first_text_into_its_second(tmp_path):
         new = [each for line in old for each in ([line] if chance.random() < 0.9 else chance.sample(lines, number % 3))]
         pairs[f"{number}.usda"] = b"".join(old), b"".join(new) + b"end" * (number % 2)
         (tmp_path / f"{number}.usda").write_bytes(b"".join(old))
-    patch = b"".join(unified_diff(name, *texts, recoded=False) for name, texts in pairs.items())
+    patch = b"".join(unified_diff(name, *texts) for name, texts in pairs.items())
     subprocess.run(["git", "apply", "-p0"], input=patch, cwd=tmp_path, check=True)
     assert all((tmp_path / name).read_bytes() == after for name, (_, after) in pairs.items())

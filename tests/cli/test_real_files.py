@@ -20,8 +20,8 @@ SAME = {
 CLEAN = layer('def Xform "a"\n{\n    string s = "café"\n}\n')
 ONE_MESSAGE = {
     "bom": (CLEAN.encode("utf-8-sig"), "byte order mark", True),
-    "utf16": (CLEAN.encode("utf-16"), "UTF-16", True),
-    "latin1": (CLEAN.encode("latin-1"), "Latin-1", True),
+    "utf16": (CLEAN.encode("utf-16"), "save the file as UTF-8", False),
+    "latin1": (CLEAN.encode("latin-1"), "line 5 is not valid UTF-8", False),
     "headless": (CLEAN.partition("\n")[2].encode(), "#usda 1.0", True),
     "smart": (CLEAN.replace('"café"', "“café”").encode(), "quote", True),
     "nbsp": (CLEAN.replace(" s = ", " s\xa0= ").encode(), "breaking space", True),
@@ -66,7 +66,13 @@ def test_each_way_of_not_being_usda_gets_one_message_that_names_it(tmp_path):
     for name, (_, words, fixable) in ONE_MESSAGE.items():
         (only,) = found[f"{name}.usda"]
         assert words in only["message"] and bool(only["fixes"]) == fixable, name
-    assert set(by_file(check_json(tmp_path, "--fix", "--unsafe-fixes"))) == {"lfs.usda", "binary.usda"}
+    left = by_file(check_json(tmp_path, "--fix", "--unsafe-fixes"))
+    assert set(left) == {
+        "utf16.usda",
+        "latin1.usda",
+        "lfs.usda",
+        "binary.usda",
+    }
 
 
 def test_a_damaged_binary_layer_costs_only_itself(tmp_path):

@@ -1,5 +1,6 @@
 """Open, edit, fix and close, through a real server."""
 
+import pytest
 from lsprotocol import types
 
 from tests.harness import layer
@@ -134,12 +135,16 @@ async def test_fix_all_goes_on_while_one_fix_uncovers_another_and_leaves_the_buf
         assert file.text == layer(JOINT)
 
 
-async def test_an_encoding_that_the_editor_hides_is_reported_until_the_file_is_saved_without_it(tmp_path):
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [("utf-8-sig", "byte order mark"), ("utf-16", "line 1 is not valid UTF-8"), ("gbk", "line 2 is not valid UTF-8")],
+)
+async def test_an_encoding_that_the_editor_hides_is_reported_until_the_file_is_saved_as_utf8(tmp_path, encoding, words):
     async with start_editor(tmp_path, select=ONLY) as editor:
-        (tmp_path / "a.usda").write_text(layer(JOINT), encoding="utf-8-sig")
+        (tmp_path / "a.usda").write_text("#usda 1.0\n# 关节\n", encoding=encoding)
         file = await editor.open(JOINT, uri=(tmp_path / "a.usda").as_uri())
         (found,) = await file.diagnostics()
-        assert "byte order mark" in found.message
+        assert words in found.message
         editor.write("a.usda", JOINT)
         file.save()
         await file.codes()

@@ -100,7 +100,7 @@ def in_prim(body):
 
 def refusals(document):
     """The problems that claim OpenUSD cannot read the text."""
-    return [problem for problem in document.problems if problem.code in (SYNTAX, ENCODING, LIMIT)]
+    return [problem for problem in document.findings if problem.code in (SYNTAX, ENCODING, LIMIT)]
 
 
 def contents(layer):
@@ -139,7 +139,7 @@ def assert_as_fresh(document, source):
     fresh = Document.parse(source)
     assert str(document.text) == source
     assert document.tree == fresh.tree
-    assert document.problems == fresh.problems
+    assert document.findings == fresh.findings
     assert document.blanked() == fresh.blanked()
 
 
@@ -149,7 +149,7 @@ def assert_well_formed(document):
     for cursor in document.root.walk():
         bounds = [cursor.start, *(offset for child in cursor.children for offset in child.span), cursor.end]
         assert bounds == sorted(bounds), cursor
-    for problem in document.problems:
+    for problem in document.findings:
         assert 0 <= problem.span.start <= problem.span.end <= len(document.text), problem
 
 

@@ -1,9 +1,9 @@
 """Our verdict on real files is OpenUSD's."""
 
+from newton_lsp.syntax.decoding import decode
 from pxr import Sdf, Tf
 
 from newton_lsp.syntax.address import Address
-from newton_lsp.syntax.decoding import decode
 from newton_lsp.syntax.document import Document
 from newton_lsp.syntax.locate import locate
 from tests.paths import CORPUS, needs_corpus
@@ -37,6 +37,6 @@ def test_corpus():
             layer = None
         if layer:
             faults += [(path.name, fault) for fault in (*refusals(document), *unmapped_specs(document, layer))]
-        elif not (refusals(document) and opened(document.sound_text())):
+        elif not (refusals(document) and opened(document.text_for_usd())):
             faults.append((path.name, "not reported, or not mended"))
     assert faults == []

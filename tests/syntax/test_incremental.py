@@ -39,7 +39,7 @@ def test_any_edits_give_the_tree_of_a_fresh_parse_and_patches_to_match(seed, mon
         source = source[:start] + new + source[end:]
         document, patches = document.edit(start, end, new)
         assert_as_fresh(document, source)
-        expected = opened(document.sound_text())
+        expected = opened(document.text_for_usd())
         if patches is None or not (live and expected):
             live = expected
             continue
@@ -55,7 +55,7 @@ def test_any_text_gives_a_tree(seed):
         noise = "".join(rng.choices([*PIECES, "\0", "\r", "\udce9", "float ", "x"], k=rng.randrange(30)))
         document = Document.parse(rng.choice([noise, in_prim(noise), f'#usda 1.0\ndef "a" ({noise}']))
         assert_well_formed(document)
-        assert b"\0" not in document.sound_text().encode()
+        assert b"\0" not in document.text_for_usd().encode()
 
 
 def test_a_value_edit_patches_one_property_and_shares_the_other_nodes():
@@ -125,8 +125,8 @@ def test_edits_of_the_preamble_give_the_tree_of_a_fresh_parse(seed):
             document, patches = document.edit(start, end, new)
             text = text[:start] + new + text[end:]
             assert_as_fresh(document, text)
-            if patches == [] and (was := opened(before.sound_text())):
-                assert contents(opened(document.sound_text())) == contents(was)
+            if patches == [] and (was := opened(before.text_for_usd())):
+                assert contents(opened(document.text_for_usd())) == contents(was)
 
 
 def test_an_edit_of_the_preamble_reads_no_prim_again_and_a_comment_there_changes_nothing():

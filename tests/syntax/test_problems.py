@@ -3,11 +3,10 @@ import re
 import pytest
 from pxr import Sdf
 
-from newton_lsp.syntax.decoding import decode
 from newton_lsp.syntax.document import Document
 from newton_lsp.syntax.parser.scanner import MAX_NESTING
 from newton_lsp.syntax.parser.tokens import KEYWORDS
-from newton_lsp.syntax.text import apply_edits
+from newton_lsp.syntax.text import apply_edits, decode
 from newton_lsp.syntax.value_types import VALUE_TYPES
 from tests.paths import CASES, needs_corpus
 from tests.syntax.oracle import HEADER, SAMPLE, contents, in_prim, opened
@@ -16,18 +15,18 @@ NEXT = "\n    float next = 1"
 
 
 def only_problem(source, code, words):
-    """The one problem of `source`. OpenUSD agrees with its code, and each of its repairs clears it."""
+    """The one problem of `source`. OpenUSD agrees with its code, and each of its fixes clears it."""
     document = Document.parse(source)
-    assert [(problem.code, words in problem.message) for problem in document.problems] == [(code, True)], (
-        document.problems
+    assert [(problem.code, words in problem.message) for problem in document.findings] == [(code, True)], (
+        document.findings
     )
     if code != "USDA.005":
         assert bool(opened(source)) == (code != "USDA.001")
-    assert opened(document.sound_text())
-    problem = document.problems[0]
-    repaired = [apply_edits(source, repair.edits) for repair in problem.repairs]
+    assert opened(document.text_for_usd())
+    problem = document.findings[0]
+    repaired = [apply_edits(source, repair.edits) for repair in problem.fixes]
     for text in repaired:
-        assert not Document.parse(text).problems
+        assert not Document.parse(text).findings
         assert opened(text)
     return document, problem, repaired
 
@@ -112,7 +111,7 @@ def only_problem(source, code, words):
 def test_a_mistake_in_a_body_gets_one_error_and_spares_the_next_line(line, words, repaired):
     document, _, texts = only_problem(in_prim(line + NEXT), "USDA.001", words)
     assert texts[:1] == ([in_prim(repaired + NEXT)] if repaired else texts[:1])
-    assert opened(document.sound_text()).GetAttributeAtPath("/a.next").default == 1
+    assert opened(document.text_for_usd()).GetAttributeAtPath("/a.next").default == 1
 
 
 @pytest.mark.parametrize(
@@ -145,7 +144,7 @@ def test_a_mistake_in_a_body_gets_one_error_and_spares_the_next_line(line, words
 )
 def test_a_broken_header_keeps_the_body(header, words, name):
     document, _, _ = only_problem(f"{HEADER}{header}\n{{{NEXT}\n}}\n", "USDA.001", words)
-    assert opened(document.sound_text()).GetAttributeAtPath(f"/{name}.next").default == 1
+    assert opened(document.text_for_usd()).GetAttributeAtPath(f"/{name}.next").default == 1
     assert f"/{name}" in document.blanked().headers
 
 
@@ -192,13 +191,13 @@ def test_what_openusd_accepts_but_nobody_means(line, code, words, repaired):
 )
 def test_unusual_but_valid(body):
     assert opened(in_prim(body))
-    assert Document.parse(in_prim(body)).problems == ()
+    assert Document.parse(in_prim(body)).findings == ()
 
 
 @pytest.mark.parametrize("source", [SAMPLE, SAMPLE.replace("\n", "\r\n"), SAMPLE.replace("    ", "\t").rstrip()])
 def test_the_whole_grammar_is_sound(source):
     document = Document.parse(source)
-    assert (document.problems, document.blanked(), document.sound_text()) == ((), (set(), set()), source)
+    assert (document.findings, document.blanked(), document.text_for_usd()) == ((), (set(), set()), source)
 
 
 def test_keywords_and_types_are_openusds():
@@ -209,10 +208,10 @@ def test_keywords_and_types_are_openusds():
 
 
 @pytest.mark.parametrize(
-    ("data", "words", "repairs"),
+    ("data", "words", "fixes"),
     [
         (b"\xef\xbb\xbf" + SAMPLE.encode(), "byte order mark", 1),
-        (SAMPLE.encode("latin-1"), "Latin-1", 1),
+        (SAMPLE.encode("latin-1"), "not valid UTF-8", 0),
         (SAMPLE.removeprefix(HEADER).encode(), "first line must be", 1),
         (b"\n" + SAMPLE.encode(), "very start", 1),
         (b"#usda 2.0\n", "cannot read the header", 1),
@@ -225,13 +224,13 @@ def test_keywords_and_types_are_openusds():
         (in_prim("int[] x = [\n<<<<<<< a\n1,\n||||||| b\n2,\n=======\n3,\n>>>>>>> c\n]").encode(), "merge conflict", 2),
     ],
 )
-def test_files_as_people_have_them_get_one_message(data, words, repairs):
-    assert len(only_problem(decode(data).text, "USDA.005", words)[2]) == repairs
+def test_files_as_people_have_them_get_one_message(data, words, fixes):
+    assert len(only_problem(decode(data), "USDA.005", words)[2]) == fixes
 
 
 def test_a_missing_header_keeps_the_layer_and_its_line_numbers():
     source = SAMPLE.removeprefix(HEADER)
-    sound = Document.parse(source).sound_text()
+    sound = Document.parse(source).text_for_usd()
     assert contents(opened(sound)) == contents(opened(SAMPLE))
     assert sound.splitlines()[2:] == source.splitlines()[2:]
 
@@ -250,7 +249,7 @@ def test_a_missing_brace_is_blamed_by_indentation():
 def test_blanking_keeps_offsets_and_costs_only_the_broken_statement():
     source = f'{HEADER}def "a" (\n kind = 1; active = false\n)\n{{\n float x = ?; float y = 2\n float z = 3\n}}\n'
     document = Document.parse(source)
-    sound = document.sound_text([source.index("3")])
+    sound = document.text_for_usd([source.index("3")])
     assert sound == re.sub(r"kind = 1;|float x = \?;|float z = 3", lambda match: " " * len(match[0]), source)
     assert document.blanked([source.index("3")]) == ({"/a"}, {"/a.x", "/a.z"})
     for offset in (source.index("3"), source.index(" float z")):
@@ -276,8 +275,8 @@ def test_blanking_keeps_offsets_and_costs_only_the_broken_statement():
 )
 def test_nesting_has_a_limit(source):
     document = Document.parse(source)
-    assert [problem.code for problem in document.problems] == ["USDA.006"]
-    assert opened(document.sound_text())
+    assert [problem.code for problem in document.findings] == ["USDA.006"]
+    assert opened(document.text_for_usd())
 
 
 @pytest.mark.parametrize(
@@ -285,7 +284,7 @@ def test_nesting_has_a_limit(source):
 )
 def test_a_mistake_deep_in_a_long_array_is_found(mistake, code):
     source = in_prim("int3[] x = [" + "(1, 22, 333), " * 20_000 + mistake + ", (4, 5, 6)]")
-    [problem] = Document.parse(source).problems
+    [problem] = Document.parse(source).findings
     assert problem.code == code
     assert source[slice(*problem.span)] in mistake
 
@@ -296,5 +295,5 @@ def test_acceptance_cases(name):
     source = (CASES / "rules" / f"{name}.usda").read_text(encoding="utf-8")
     document = Document.parse(source)
     expected = [number for number, line in enumerate(source.splitlines()) if re.search(r"expect: \w+ USDA", line)]
-    assert [document.text.position(problem.span.start)[0] for problem in document.problems] == expected
-    assert opened(document.sound_text())
+    assert [document.text.position(problem.span.start)[0] for problem in document.findings] == expected
+    assert opened(document.text_for_usd())

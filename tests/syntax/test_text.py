@@ -5,8 +5,7 @@ import pytest
 
 from newton_lsp.syntax import text as text_module
 from newton_lsp.syntax.changes import TextEdit
-from newton_lsp.syntax.decoding import decode, encode
-from newton_lsp.syntax.text import Text, apply_edits
+from newton_lsp.syntax.text import Text, apply_edits, decode, encode
 
 CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 
@@ -64,11 +63,4 @@ def test_edits_apply_against_one_snapshot():
 
 @pytest.mark.parametrize("data", [b"", b"\xef\xbb\xbf#usda 1.0\r\n", b"# caf\xe9 \xff\n", "größe".encode()])
 def test_decoding_loses_no_byte(data):
-    assert encode(decode(data).text) == data
-
-
-@pytest.mark.parametrize("codec", ["utf-16", "utf-16-le", "utf-16-be", "utf-32"])
-def test_wide_encodings_are_decoded_and_reported(codec):
-    decoded = decode("#usda 1.0\n# é\n".encode(codec))
-    assert decoded.text == "#usda 1.0\n# é\n"
-    assert (decoded.problem.code, decoded.problem.repairs[0].edits) == ("USDA.005", ())
+    assert encode(decode(data)) == data

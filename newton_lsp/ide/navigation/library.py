@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from newton_lsp.base.files import LAYER_MENTION, Stamp, is_binary_layer, real_path, special_kind, stamp_of
+from newton_lsp.base.files import LAYER_MENTION, Stamp, real_path, special_kind, stamp_of
 from newton_lsp.ide.navigation.links import file_of, resolve
 from newton_lsp.ide.navigation.symbols import SymbolEntry, entries_of
-from newton_lsp.syntax.decoding import decode
 from newton_lsp.syntax.document import Document
-from newton_lsp.syntax.text import Encoding
+from newton_lsp.syntax.signatures import HEAD_SIZE, is_binary_layer
+from newton_lsp.syntax.text import Encoding, decode
 from newton_lsp.workspace.buffers import Buffer
 
 MAX_FILES = 5000
@@ -20,7 +20,7 @@ MAX_INDEXED_SIZE = 128 * 2**20
 """Closed files are indexed up to this total of bytes. The smallest go first, as large ones are mostly meshes."""
 
 
-class Shelf(NamedTuple):
+class WorkspaceFiles(NamedTuple):
     """These are the layers of the workspace at one moment."""
 
     opened: Mapping[str, Buffer]
@@ -32,8 +32,8 @@ class Shelf(NamedTuple):
 class Library:
     """Caches the symbols and asset paths of text layers, and the skeletons of binary ones. Any thread may use it."""
 
-    def __init__(self, shelf: Callable[[], Shelf] = lambda: Shelf({}, ())) -> None:
-        self._shelf = shelf
+    def __init__(self, list_files: Callable[[], WorkspaceFiles] = lambda: WorkspaceFiles({}, ())) -> None:
+        self._list_files = list_files
         self._indexing = threading.Lock()
         self._skeletons: dict[str, tuple[Stamp, Document | None]] = {}
         self._assets: dict[str, tuple[Stamp, set[str]]] = {}
@@ -67,14 +67,14 @@ class Library:
     def entries(self, encoding: Encoding) -> dict[str, list[SymbolEntry]]:
         """Map the real path of each text layer to its prims, with the open layers first."""
         with self._indexing:
-            shelf, found = self._shelf(), {}
-            for path, buffer in shelf.opened.items():
+            list_files, found = self._list_files(), {}
+            for path, buffer in list_files.opened.items():
                 if document := buffer.document:
                     if document not in self._opened:
                         self._opened[document] = entries_of(document, encoding)
                     found[path] = self._opened[document]
             known, self._closed = self._closed, {}
-            for path, stamp in _within_size_limit(map(real_path, shelf.files)):
+            for path, stamp in _within_size_limit(map(real_path, list_files.files)):
                 if path in known and known[path][0] == stamp:
                     self._closed[path] = known[path]
                 elif path not in found:
@@ -82,15 +82,15 @@ class Library:
             return found | {path: entries for path, (_, entries) in self._closed.items() if path not in found}
 
     def _named_layers(self) -> Iterator[tuple[str, set[str]]]:
-        shelf = self._shelf()
-        for buffer in shelf.opened.values():
+        list_files = self._list_files()
+        for buffer in list_files.opened.values():
             if buffer.document:
                 yield buffer.location, set(LAYER_MENTION.findall(str(buffer.document.text)))
-        for location in shelf.files:
+        for location in list_files.files:
             stamp = stamp_of(location)
             if location not in self._assets or self._assets[location][0] != stamp:
                 self._assets[location] = stamp, set(LAYER_MENTION.findall(_read(location)))
-            if real_path(location) not in shelf.opened:
+            if real_path(location) not in list_files.opened:
                 yield location, self._assets[location][1]
 
 
@@ -109,7 +109,7 @@ def _read(path: str) -> str:
         return ""
     try:
         with open(path, "rb") as file:
-            head = file.read(64)
-            return "" if is_binary_layer(path, head) else decode(head + file.read(MAX_FILE_SIZE)).text
+            head = file.read(HEAD_SIZE)
+            return "" if is_binary_layer(path, head) else decode(head + file.read(MAX_FILE_SIZE))
     except OSError:
         return ""

@@ -6,8 +6,8 @@ from newton_lsp.syntax.changes import Patch
 from newton_lsp.syntax.errors.blanking import sound_source
 from newton_lsp.syntax.literals import quote
 from newton_lsp.syntax.nodes import Node, troubled
-from newton_lsp.syntax.parser.preamble import HEADER
 from newton_lsp.syntax.parser.reparse import Splice, TextChange
+from newton_lsp.syntax.signatures import HEADER
 from newton_lsp.syntax.text import Text
 from newton_lsp.syntax.tree import CONTAINERS, PROPERTIES, Cursor, NodeKind
 

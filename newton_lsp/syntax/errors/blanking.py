@@ -1,6 +1,5 @@
 """The text that OpenUSD gets: everything but the broken statements."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 from newton_lsp.syntax.changes import TextEdit
@@ -8,10 +7,8 @@ from newton_lsp.syntax.errors.collect import troubled_nodes
 from newton_lsp.syntax.nodes import Clash
 from newton_lsp.syntax.parser.recovery import blanked, spare_line_breaks
 from newton_lsp.syntax.parser.tokens import SEMICOLON, end_of
-from newton_lsp.syntax.text import Text, apply_edits
+from newton_lsp.syntax.text import STRAY_BYTE, Text, apply_edits
 from newton_lsp.syntax.tree import Cursor, NodeKind
-
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def sound_source(text: Text, top: Cursor, also_blank: Iterable[Cursor] = ()) -> str:
@@ -62,4 +59,4 @@ def _line_joins(source: str, added_lines: list[int]) -> Iterator[TextEdit]:
 
 def _readable(source: str) -> str:
     source = source.replace("\0", " ")
-    return source if source.isascii() else _SURROGATE.sub("_", source)
+    return source if source.isascii() else STRAY_BYTE.sub("_", source)

@@ -19,6 +19,7 @@ from newton_lsp.syntax.errors.findings import (
 )
 from newton_lsp.syntax.errors.unexpected import MERGE_CONFLICT
 from newton_lsp.syntax.nodes import Clash, NodeErrors
+from newton_lsp.syntax.signatures import HEAD_SIZE, Signature, signature_of
 from newton_lsp.syntax.text import Text
 from newton_lsp.syntax.tree import CONTAINERS, PROPERTIES, Cursor, NodeKind
 
@@ -50,7 +51,7 @@ def collect_problems(root: Cursor, text: Text) -> list[TextFinding]:
     if markers := [problem for problem in problems if problem.message == MERGE_CONFLICT]:
         # With both sides in the text, any other problem may be an effect of the conflict.
         return _merge_conflicts(text) or markers[:1]
-    return _with_stray_bytes(problems, root, text)
+    return _with_stray_bytes(problems, text) if root.node.children else problems
 
 
 def collect_blanked(root: Cursor, also: Iterable[Cursor]) -> Blanked:
@@ -87,28 +88,28 @@ def _is_fallout(statement: Cursor, trouble: NodeErrors) -> bool:
 
 
 def _is_safely_repaired(problem: TextFinding) -> bool:
-    return any(repair.safe for repair in problem.repairs)
+    return any(repair.safe for repair in problem.fixes)
 
 
 def _conflict(text: Text, earlier: Cursor, later: Cursor, clash: Clash) -> TextFinding:
     here, there = _label(later), _label(earlier)
     name = f"the time {excerpt(text.slice(*here))}" if later.kind is NodeKind.PAIR else excerpt(later.name)
     line = text.position(there.start)[0] + 1
-    code, repairs = SYNTAX if clash is Clash.REDECLARES else WRITTEN_TWICE, []
+    code, fixes = SYNTAX if clash is Clash.REDECLARES else WRITTEN_TWICE, []
     if later.kind in CONTAINERS:
         what = later.kind.name.lower().replace("_", " ")
         message = f'there is already a {what} "{name}" here, on line {line}; merge the two or rename one'
     elif later.kind in PROPERTIES and declaration(earlier.node) != declaration(later.node):
         message = f"{name} is `{declaration(later.node)}` here, but `{declaration(earlier.node)}` on line {line}"
-        repairs = [TextFix("Remove this statement", (removal(text, later),), safe=False)]
+        fixes = [TextFix("Remove this statement", (removal(text, later),), safe=False)]
     else:
         if later.kind is NodeKind.PAIR and later.child(0).kind is not NodeKind.NUMBER:
             name = excerpt(text.slice(*here))
         message = f"{name} is written twice; this one replaces the one on line {line}"
         says_more = earlier.part(NodeKind.METADATA) or set(earlier.keywords) - set(later.keywords)
         edit = removal(text, earlier, "," if later.kind is NodeKind.PAIR else ";")
-        repairs = [TextFix("Remove the earlier one", (edit,), safe=not says_more)]
-    return TextFinding(code, here, message, tuple(repairs), there)
+        fixes = [TextFix("Remove the earlier one", (edit,), safe=not says_more)]
+    return TextFinding(code, here, message, tuple(fixes), there)
 
 
 def _label(statement: Cursor) -> Span:
@@ -163,19 +164,22 @@ def _merge_conflicts(text: Text) -> list[TextFinding]:
     return problems
 
 
-def _with_stray_bytes(problems: list[TextFinding], root: Cursor, text: Text) -> list[TextFinding]:
-    """Add one problem for all bytes that are not UTF-8, in place of the errors they cause."""
-    header = root.part(NodeKind.HEADER)
-    strays = [at for at in text.stray_bytes() if not header or at >= header.end] if root.node.children else []
-    if not strays:
+def not_utf8_finding(text: Text) -> TextFinding | None:
+    """Return one finding for all the bytes that are not UTF-8, placed on the first of them."""
+    # OpenUSD skips the rest of the header's line without decoding it.
+    skipped = text.line_span(0).end if signature_of(text.slice(0, HEAD_SIZE)) is Signature.USDA else 0
+    first = next((at for at in text.stray_bytes() if at >= skipped), None)
+    if first is None:
+        return None
+    message = f"line {text.position(first)[0] + 1} is not valid UTF-8, which OpenUSD requires; save the file as UTF-8"
+    return error(first, first + 1, message, code=ENCODING)
+
+
+def _with_stray_bytes(problems: list[TextFinding], text: Text) -> list[TextFinding]:
+    """Put the finding for bytes that are not UTF-8 in place of the syntax errors on their lines."""
+    not_utf8 = not_utf8_finding(text)
+    if not_utf8 is None:
         return problems
-    edits = tuple(TextEdit(at, at + 1, _as_latin(text.slice(at, at + 1))) for at in strays)
-    message = "this file is not UTF-8, which OpenUSD requires; it looks like Latin-1 or Windows-1252"
-    repair = TextFix("Convert from Windows-1252 to UTF-8", edits, safe=False)
-    lines = {text.position(at)[0] for at in strays}
-    others = [p for p in problems if p.code != SYNTAX or text.position(p.span.start)[0] not in lines]
-    return sorted([error(strays[0], strays[0] + 1, message, repair, code=ENCODING), *others], key=lambda p: p.span)
-
-
-def _as_latin(surrogate: str) -> str:
-    return bytes([ord(surrogate) & 0xFF]).decode("cp1252", "replace")
+    lines = {text.position(at)[0] for at in text.stray_bytes()}
+    others = [each for each in problems if each.code != SYNTAX or text.position(each.span.start)[0] not in lines]
+    return sorted([not_utf8, *others], key=lambda each: each.span)

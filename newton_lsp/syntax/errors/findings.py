@@ -28,16 +28,16 @@ class TextFinding:
     code: str
     span: Span
     message: str
-    repairs: tuple[TextFix, ...] = ()
+    fixes: tuple[TextFix, ...] = ()
     related: Span | None = None
 
     def shifted(self, by: int) -> "TextFinding":
-        repairs = tuple(
+        fixes = tuple(
             TextFix(repair.title, tuple(TextEdit(a + by, b + by, new) for a, b, new in repair.edits), repair.safe)
-            for repair in self.repairs
+            for repair in self.fixes
         )
         related = self.related and Span(self.related.start + by, self.related.end + by)
-        return TextFinding(self.code, Span(self.span.start + by, self.span.end + by), self.message, repairs, related)
+        return TextFinding(self.code, Span(self.span.start + by, self.span.end + by), self.message, fixes, related)
 
 
 def rewrite(start: int, end: int, new: str, title: str = "", *, safe: bool = True) -> TextFix:
@@ -45,8 +45,8 @@ def rewrite(start: int, end: int, new: str, title: str = "", *, safe: bool = Tru
     return TextFix(title or f"Write {excerpt(new)}", (TextEdit(start, end, new),), safe)
 
 
-def error(start: int, end: int, message: str, *repairs: TextFix, code: str = SYNTAX) -> TextFinding:
-    return TextFinding(code, Span(start, end), message, repairs)
+def error(start: int, end: int, message: str, *fixes: TextFix, code: str = SYNTAX) -> TextFinding:
+    return TextFinding(code, Span(start, end), message, fixes)
 
 
 def excerpt(source: str) -> str:

@@ -110,8 +110,8 @@ def _cut_short(text: str, at: int, expected: str) -> TextFinding:
     end = at - len(before) + len(before.rstrip(" \t"))
     if (below := value_below(text, at)) is None:
         return error(end - 1, end, f"expected {expected} before the end of the line")
-    repairs = [] if text[end:below].strip() else [rewrite(end, below, " ", "Join the lines")]
-    return error(end - 1, end, "the value must start on the same line as its `=`", *repairs)
+    fixes = [] if text[end:below].strip() else [rewrite(end, below, " ", "Join the lines")]
+    return error(end - 1, end, "the value must start on the same line as its `=`", *fixes)
 
 
 def _known_mistake(text: str, at: int, line: str) -> TextFinding | None:
@@ -122,9 +122,9 @@ def _known_mistake(text: str, at: int, line: str) -> TextFinding | None:
         return odd_spaces(text, at, at + len(line))
     if first in CURLY_QUOTES:
         edits = tuple(TextEdit(at + m.start(), at + m.end(), f'"{m[1]}"') for m in _CURLY.finditer(line))
-        repairs = [TextFix("Use straight quotes", edits, safe=True)] if edits else []
+        fixes = [TextFix("Use straight quotes", edits, safe=True)] if edits else []
         end = edits[0].end if edits else at + 1
-        return error(at, end, 'curly quotes: USD reads only straight ones (")', *repairs)
+        return error(at, end, 'curly quotes: USD reads only straight ones (")', *fixes)
     if first in "\"'@<":
         return _unclosed(text, at)
     if not NUMBER.match(line) and (number := _NUMBER_LIKE.match(line)):

@@ -126,8 +126,8 @@ def _read_name(s: Scanner, kind: NodeKind, problems: list[TextFinding], *, space
     text, start = s.text, s.pos
     below = s.after(PADDING)
     if spaced and below > start and text.startswith('"', below):
-        repairs = [] if text[start:below].strip() else [rewrite(start, below, " ", "Join the lines")]
-        problems.append(error(below, below + 1, "the name must be on the line before", *repairs))
+        fixes = [] if text[start:below].strip() else [rewrite(start, below, " ", "Join the lines")]
+        problems.append(error(below, below + 1, "the name must be on the line before", *fixes))
         s.pos = start = below
     if quoted := STRING.match(text, start):
         written, end = unquote(quoted[0]), quoted.end()
@@ -135,7 +135,7 @@ def _read_name(s: Scanner, kind: NodeKind, problems: list[TextFinding], *, space
         written, end = loose[1], loose.end()
         unquoted = error(start, end, "a name needs quotes", rewrite(start, end, quote(written)))
         problem = s.diagnose("a quoted name", start) if text[start] in _QUOTES else unquoted
-        problems.append(replace(problem, span=unquoted.span, repairs=unquoted.repairs))
+        problems.append(replace(problem, span=unquoted.span, fixes=unquoted.fixes))
     else:
         problems.append(s.diagnose("a quoted name", start))
         return None
@@ -146,8 +146,8 @@ def _read_name(s: Scanner, kind: NodeKind, problems: list[TextFinding], *, space
             if kind is NodeKind.PRIM
             else "letters, digits, _ and -"
         )
-        repairs = [rewrite(start, end, quote(name), safe=False)] if name else []
-        problems.append(error(start, end, f'"{excerpt(written)}" is not a valid name: it takes {rule}', *repairs))
+        fixes = [rewrite(start, end, quote(name), safe=False)] if name else []
+        problems.append(error(start, end, f'"{excerpt(written)}" is not a valid name: it takes {rule}', *fixes))
     s.leaf(NodeKind.NAME, start, end, name)
     return name if name or kind is NodeKind.VARIANT else None
 

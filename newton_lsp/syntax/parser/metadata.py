@@ -270,9 +270,9 @@ def _fail_if_quoted(s: Scanner, what: str, opener: str, closer: str) -> None:
     if quoted := STRING.match(s.text, s.pos):
         start, end, contents = s.pos, quoted.end(), unquote(quoted[0])
         usable = contents and (is_path(contents) if opener == "<" else "@" not in contents and contents.isprintable())
-        repairs = [rewrite(start, end, opener + contents + closer)] if usable else []
+        fixes = [rewrite(start, end, opener + contents + closer)] if usable else []
         s.leaf(NodeKind.STRING, start, end, contents)
-        raise ParseError(error(start, end, f"{what} goes between {opener} and {closer}, not in quotes", *repairs))
+        raise ParseError(error(start, end, f"{what} goes between {opener} and {closer}, not in quotes", *fixes))
 
 
 def _read_path(s: Scanner, *, prims_only: bool, may_be_empty: bool = False, rooted: bool = False) -> None:

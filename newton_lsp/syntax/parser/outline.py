@@ -9,11 +9,12 @@ from newton_lsp.syntax.errors.findings import LIMIT, error, rewrite
 from newton_lsp.syntax.nodes import Node, NodeErrors, NodeKind
 from newton_lsp.syntax.parser.headings import container_at, read_heading
 from newton_lsp.syntax.parser.metadata import read_metadata, read_odd_indent
-from newton_lsp.syntax.parser.preamble import HEADER, foreign_problem, read_first_line
+from newton_lsp.syntax.parser.preamble import foreign_problem, read_first_line
 from newton_lsp.syntax.parser.properties import read_plain_property, read_property
 from newton_lsp.syntax.parser.recovery import PROPERTY_METADATA_STOP, blanked, skip_block
 from newton_lsp.syntax.parser.scanner import MAX_NESTING, Scanner
 from newton_lsp.syntax.parser.tokens import INLINE, LOOKAHEAD, PADDING, SEMICOLON
+from newton_lsp.syntax.signatures import HEADER
 from newton_lsp.syntax.value_types import LAYER_FIELDS, PRIM_FIELDS
 
 _NEXT_LINE = re.compile(rf"{PADDING.pattern}([^\r\n]{{0,{LOOKAHEAD}}}+)")

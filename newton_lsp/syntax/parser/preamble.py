@@ -7,20 +7,18 @@ from newton_lsp.syntax.errors.findings import ENCODING, TextFinding, TextFix, er
 from newton_lsp.syntax.nodes import NodeErrors, NodeKind
 from newton_lsp.syntax.parser.scanner import Scanner
 from newton_lsp.syntax.parser.tokens import PADDING, REST_OF_LINE, end_of
-
-HEADER = "#usda 1.0"
+from newton_lsp.syntax.signatures import HEADER, Signature, signature_of
 
 _SNIFFED = 1024
 _FIRST_LINE = re.compile(r"(\ufeff?)([ \t\r\n]*+)(#[ \t]*+(?i:usda|sdf\b)[^\n]*+)?")
 _VALID = re.compile(r"#usda[ \t]+1\.[0-9]+(?:\.[0-9]+)?(?![^ \t\r])|#sdf 1\.4\.32")
-_FOREIGN = (
-    ("version https://git-lfs", "this is a Git LFS pointer, not the asset itself: run `git lfs pull`"),
-    ("PXR-USDC", "this is a binary USD file with a text file's name: rename it to .usdc or .usd"),
-    ("PK\x03\x04", "this is a zip archive, not USDA text: if it is a USD package, rename it to .usdz"),
-    ("<?xml", "this is XML, not USDA text"),
-    ("<!DOCTYPE", "this is a web page, not USDA text: the download may have failed"),
-    ("\udcff\udcfe", "this file is damaged UTF-16, and OpenUSD reads only UTF-8"),
-)
+_OTHER_FORMATS: dict[Signature | None, str] = {
+    Signature.LFS_POINTER: "this is a Git LFS pointer, not the asset itself: run `git lfs pull`",
+    Signature.CRATE: "this is a binary USD file with a text file's name: rename it to .usdc or .usd",
+    Signature.ZIP: "this is a zip archive, not USDA text: if it is a USD package, rename it to .usdz",
+    Signature.XML: "this is XML, not USDA text",
+    Signature.WEB_PAGE: "this is a web page, not USDA text: the download may have failed",
+}
 
 
 def foreign_problem(text: str) -> TextFinding | None:
@@ -29,11 +27,11 @@ def foreign_problem(text: str) -> TextFinding | None:
     if not text or text.isspace() or text == "\ufeff":
         repair = rewrite(0, len(text), HEADER + "\n", f"Add `{HEADER}`")
         return error(0, end, f"this file is empty; a layer needs at least the line `{HEADER}`", repair, code=ENCODING)
-    for mark, message in _FOREIGN:
-        if text.startswith(mark):
-            return error(0, end, message, code=ENCODING)
+    if message := _OTHER_FORMATS.get(signature_of(text)):
+        return error(0, end, message, code=ENCODING)
     if "\0" in text[:_SNIFFED] and not text.startswith(("#usda ", "#sdf ")):
-        return error(0, end, "this is binary data, not USDA text", code=ENCODING)
+        message = "line 1 is binary data, not UTF-8 text; if this is USDA in another encoding, save the file as UTF-8"
+        return error(0, end, message, code=ENCODING)
     return None
 
 

@@ -159,8 +159,8 @@ def _read_declaration(s: Scanner) -> str:
     names_a_type = name[0] in VALUE_TYPES or name[0] == "rel"
     if names_a_type and word[0] not in VALUE_TYPES and word[0] != "rel" and _ANOTHER_NAME.match(text, s.pos):
         meant = nearest(word[0], ("custom", "uniform", *sorted(LIST_OPERATIONS)))
-        repairs = [rewrite(start, word.end(), meant)] if meant else []
-        raise ParseError(error(start, word.end(), f"`{excerpt(word[0])}` cannot come before a type", *repairs))
+        fixes = [rewrite(start, word.end(), meant)] if meant else []
+        raise ParseError(error(start, word.end(), f"`{excerpt(word[0])}` cannot come before a type", *fixes))
     if type_name != "rel" and (word[0] in KEYWORDS or not is_identifier(word[0].replace("::", "_"))):
         raise ParseError(error(start, type_end, f"expected a value type, found `{excerpt(type_name)}`"))
     if name_start == type_end:
@@ -193,8 +193,8 @@ def _read_suffix(s: Scanner, type_name: str) -> str:
     expected = " or ".join(f"`{word}`" for word in allowed) + " after the dot"
     suffix = s.token(NodeKind.SUFFIX, WORD, expected)
     if suffix not in allowed:
-        repairs = [rewrite(start, s.pos, meant)] if (meant := nearest(suffix, allowed)) else []
-        raise ParseError(error(start, s.pos, f"expected {expected}, found `{excerpt(suffix)}`", *repairs))
+        fixes = [rewrite(start, s.pos, meant)] if (meant := nearest(suffix, allowed)) else []
+        raise ParseError(error(start, s.pos, f"expected {expected}, found `{excerpt(suffix)}`", *fixes))
     return suffix
 
 

@@ -154,8 +154,8 @@ class Scanner:
         """The innermost open bracket is never closed, and its contents end at the position."""
         opener = self.text[self.open[-1]]
         closer = CLOSERS[opener]
-        repairs = [rewrite(self.pos, self.pos, closer, f"Add the closing `{closer}`", safe=False)] * repairable
-        return error(self.open[-1], self.open[-1] + 1, f"missing closing `{closer}` for this `{opener}`", *repairs)
+        fixes = [rewrite(self.pos, self.pos, closer, f"Add the closing `{closer}`", safe=False)] * repairable
+        return error(self.open[-1], self.open[-1] + 1, f"missing closing `{closer}` for this `{opener}`", *fixes)
 
     def next_item(self, *, first: bool) -> bool:
         """Move to the next item of a comma-separated list, or past its closing bracket and return False."""
@@ -239,6 +239,6 @@ class Scanner:
         """A statement that falls apart after an error on the same line shows one mistake, whose repair is in doubt."""
         earlier = self.problems[-1] if len(self.problems) > first else None
         if earlier and earlier.code == SYNTAX and self.text.find("\n", earlier.span.end, self.pos) < 0:
-            self.problems[-1] = replace(earlier, repairs=())
+            self.problems[-1] = replace(earlier, fixes=())
         else:
             self.report(problem)

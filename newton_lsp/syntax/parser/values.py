@@ -53,8 +53,8 @@ def check_type(s: Scanner, name: str, start: int, code: str = UNKNOWN_TYPE) -> N
     meant = _OTHER_LANGUAGES.get(base.lower()) or nearest(base, (*TYPE_NAMES, "rel"))
     message = f"`{excerpt(base)}` is not a value type" + (f"; did you mean `{meant}`?" if meant else "")
     evident = meant is not None and sorted(meant.lower()) == sorted(base.lower())
-    repairs = [rewrite(start, start + len(base), meant, safe=evident)] if meant else []
-    s.report(error(start, start + len(base), message, *repairs, code=code))
+    fixes = [rewrite(start, start + len(base), meant, safe=evident)] if meant else []
+    s.report(error(start, start + len(base), message, *fixes, code=code))
 
 
 def read_none(s: Scanner) -> bool:
@@ -101,8 +101,8 @@ def read_list(s: Scanner, value_type: ValueType | None) -> Node:
     if value_type and len({len(row.children) for row in node.children}) > 1 and len(s.problems) == reported:
         s.report(_uneven(start))
     if not (node.children or node.count) and end_of(INLINE, s.text, start + 1) != s.pos - 1:
-        repairs = [] if s.text[start + 1 : s.pos - 1].strip() else [rewrite(start, s.pos, "[]")]
-        s.report(error(start, start + 1, "an empty array must be written on one line, as []", *repairs))
+        fixes = [] if s.text[start + 1 : s.pos - 1].strip() else [rewrite(start, s.pos, "[]")]
+        s.report(error(start, start + 1, "an empty array must be written on one line, as []", *fixes))
     return node
 
 

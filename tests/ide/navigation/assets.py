@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pxr import Sdf, Usd
 
-from newton_lsp.ide.navigation.library import Library, Shelf
+from newton_lsp.ide.navigation.library import Library, WorkspaceFiles
 from newton_lsp.ide.navigation.namespaces import Namespaces
 from newton_lsp.workspace.discovery import layers_under
 from tests.harness import CURSOR, layer, project
@@ -105,7 +105,9 @@ class Asset:
     def __init__(self, opened, name, text):
         self.project, self.folder = opened, opened.folder
         self.library = Library(
-            lambda: Shelf(opened.workspace.buffers, list(layers_under(self.folder, opened.workspace.configuration)))
+            lambda: WorkspaceFiles(
+                opened.workspace.buffers, list(layers_under(self.folder, opened.workspace.configuration))
+            )
         )
         self.offset = text.find(CURSOR)
         self.snapshot = opened.snapshot(text.replace(CURSOR, ""), name)

@@ -9,39 +9,41 @@ import warp as wp
 
 from newton_lsp.base.findings import Finding, Severity, Subject
 from newton_lsp.model import deformables, failures, masses, membership, report
-from newton_lsp.model.authored import Authored, survey
 from newton_lsp.model.built import Built
 from newton_lsp.model.capture import listening
 from newton_lsp.model.contacts import penetrations
 from newton_lsp.model.describe import describe
 from newton_lsp.model.finite import non_finite
 from newton_lsp.model.guards import unsafe_meshes
+from newton_lsp.model.importer_messages import importer_findings
 from newton_lsp.model.places import Places
-from newton_lsp.model.remarks import remark_findings
 from newton_lsp.model.report import Report, Request, Result
 from newton_lsp.model.simulation import simulate
+from newton_lsp.stage.types import Scene
 
 Progress = Callable[[str], None]
 
-# These are faults in any engine. The other codes say what Newton in particular does.
+_PHYSICS_TYPES = ("Physics", "Mjc", "Material")
+# These codes hold in any engine. The other codes say what Newton in particular does.
 _ENGINE_NEUTRAL = (report.NON_FINITE, report.MASS_RATIO, report.PENETRATION)
 
 
-def build_stage(stage: Any, request: Request, progress: Progress) -> Result:
-    places, authored = Places(stage, request.file), survey(stage)
-    if obstacles := list(failures.composition_failures(places)) or list(unsafe_meshes(authored, places)):
+def build_scene(scene: Scene, request: Request, progress: Progress) -> Result:
+    places = Places(scene, request.file)
+    obstacles = list(failures.composition_failures(places)) or list(unsafe_meshes(places))
+    if obstacles:
         return _result(request, obstacles)
     builder = newton.ModelBuilder()
     try:
-        with listening() as remarks:
-            built, notes = _import(builder, request, authored, places)
+        with listening() as messages:
+            built, notes = _import(builder, request, places)
     except MemoryError:
         raise
     except Exception as error:
-        known = failures.known_failure(error, authored, places)
-        failure = known or failures.unknown_failure(error, authored, places, builder.shape_label)
+        known = failures.known_failure(error, places)
+        failure = known or failures.unknown_failure(error, places, builder.shape_label)
         return _result(request, [failure], tainted=not known)
-    findings = membership.missing(built, remark_findings(remarks, places, builder.shape_label)) + notes
+    findings = membership.missing(built, importer_findings(messages, places, builder.shape_label)) + notes
     # From here on Newton only repeats itself, or speaks of buffer sizes.
     with listening():
         findings = _inspect(built, request, findings)
@@ -52,10 +54,10 @@ def build_stage(stage: Any, request: Request, progress: Progress) -> Result:
     return _result(request, findings, summary)
 
 
-def _import(builder: Any, request: Request, authored: Authored, places: Places) -> tuple[Built, list[Finding]]:
+def _import(builder: Any, request: Request, places: Places) -> tuple[Built, list[Finding]]:
     imported = builder.add_usd(
-        places.stage,
-        schema_resolvers=_resolvers(builder, request, authored),
+        places.scene.stage,
+        schema_resolvers=_resolvers(builder, request, places.scene),
         collapse_fixed_joints=request.collapse,
         # Render geometry changes nothing that is simulated, and is most of the work on a real robot.
         load_visual_shapes=False,
@@ -63,22 +65,26 @@ def _import(builder: Any, request: Request, authored: Authored, places: Places) 
     )
     notes = [] if wp.get_device().is_cuda else _without_sdfs(builder, places)
     model = _finalize(builder, request)
-    return Built(authored, places, builder, imported, deformables.sources(imported), model), notes
+    return Built(places, builder, imported, deformables.sources(imported), model), notes
 
 
-def _resolvers(builder: Any, request: Request, authored: Authored) -> list[Any]:
-    """The first one that finds a value authored wins."""
+def _resolvers(builder: Any, request: Request, scene: Scene) -> list[Any]:
+    """Return Newton's resolver and those of the other engines that the asset names. The first with a value wins."""
+    prims = [
+        prim for prim in scene.prims() if prim.live and (prim.kind.applied or prim.type.startswith(_PHYSICS_TYPES))
+    ]
+    names = {name for prim in prims for name in (prim.type, *prim.kind.applied, *prim.opinions)}
     resolvers = [newton.usd.SchemaResolverNewton()]
-    if authored.mujoco:
+    if any(name.startswith(("Mjc", "mjc:")) for name in names):
         newton.solvers.SolverMuJoCo.register_custom_attributes(builder)
         resolvers.append(newton.usd.SchemaResolverMjc())
-    if authored.physx or "physx" in request.targets:
+    if any(name.startswith(("physx", "omniphysics:", "state:")) for name in names) or "physx" in request.targets:
         resolvers.append(newton.usd.SchemaResolverPhysx())
     return resolvers
 
 
 def _without_sdfs(builder: Any, places: Places) -> list[Finding]:
-    """Signed distance fields are built by CUDA alone. Without it, their colliders become plain ones."""
+    """Turn SDF colliders into plain ones, and report it. Only CUDA can build signed distance fields."""
     hydroelastic, labels = int(newton.ShapeFlags.HYDROELASTIC), []
     for shape, label in enumerate(builder.shape_label):
         sized = builder.shape_sdf_max_resolution[shape] or builder.shape_sdf_target_voxel_size[shape]
@@ -109,14 +115,14 @@ def _finalize(builder: Any, request: Request) -> Any:
 
 
 def _inspect(built: Built, request: Request, findings: list[Finding]) -> list[Finding]:
-    """The findings of the import, and what the model adds to them."""
+    """Return the findings of the import together with those of the built model."""
     loose = Severity.WARNING if "newton" in request.targets else Severity.INFO
     findings = [*findings, *membership.imported_twice(built), *membership.unarticulated(built, loose)]
     if bad_numbers := list(non_finite(built)):
         # What the importer made of them, and the masses and contacts that follow, mean nothing.
-        spoilt = tuple(f"{finding.prim}/" for finding in bad_numbers)
-        echoes = [f for f in findings if f.code == report.IMPORTER_WARNING and f"{f.prim}/".startswith(spoilt)]
-        return [finding for finding in findings if finding not in echoes] + bad_numbers
+        subtrees = tuple(f"{finding.prim}/" for finding in bad_numbers)
+        below = [each for each in findings if f"{each.prim}/".startswith(subtrees)]
+        return [each for each in findings if each.code != report.IMPORTER_WARNING or each not in below] + bad_numbers
     if any(finding.code == report.IMPORTED_TWICE for finding in findings):
         # The copy has no colliders, and so no mass either.
         return findings
@@ -133,9 +139,9 @@ def _inspect(built: Built, request: Request, findings: list[Finding]) -> list[Fi
 def _report(built: Built, request: Request, progress: Progress) -> Report:
     model = built.model
     if request.replicate:
-        scene = newton.ModelBuilder()
-        scene.replicate(built.builder, request.replicate, label_prefixes=[f"env_{n}" for n in range(request.replicate)])
-        model = _finalize(scene, request)
+        worlds, prefixes = newton.ModelBuilder(), [f"env_{world}" for world in range(request.replicate)]
+        worlds.replicate(built.builder, request.replicate, label_prefixes=prefixes)
+        model = _finalize(worlds, request)
     summary = describe(built, model)
     if request.simulate:
         progress("Simulating")
@@ -146,7 +152,7 @@ def _report(built: Built, request: Request, progress: Progress) -> Report:
 def _result(
     request: Request, findings: Iterable[Finding], summary: Report | None = None, tainted: bool = False
 ) -> Result:
-    """Instances and references repeat a finding on the same text; the first stands for all."""
+    """Give each finding its subject and final severity, and keep one where instances or references repeat it."""
     unique: dict[object, Finding] = {}
     for finding in findings:
         finding = replace(finding, subject=finding.subject | report.SUBJECTS.get(finding.code, Subject.NONE))

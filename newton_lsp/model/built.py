@@ -1,4 +1,4 @@
-"""One copy of the asset as Newton built it, with the way back from each index to a prim."""
+"""Holds one copy of the asset as Newton built it, and maps its bodies, joints and shapes back to prims."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,19 +7,19 @@ from typing import Any
 import newton
 
 from newton_lsp.base.groups import Groups
-from newton_lsp.model.authored import Authored, is_off
-from newton_lsp.model.deformables import ImportedPrim
+from newton_lsp.model.deformables import ImportedPrim, column
 from newton_lsp.model.places import Places
+from newton_lsp.physics.mechanism import BODY, is_enabled
+from newton_lsp.stage.types import Prim
 
 WORLD = -1
 
 
 @dataclass(frozen=True)
 class Built:
-    authored: Authored
     places: Places
     builder: Any
-    """Holds the values from before finalize corrected them."""
+    """The builder still holds the values from before finalize corrected them."""
     imported: dict[str, Any]
     """The result of add_usd."""
     sources: dict[str, ImportedPrim]
@@ -30,20 +30,30 @@ class Built:
         return self.imported["collapse_results"] is not None
 
     @cached_property
+    def rigid_bodies(self) -> dict[str, Prim]:
+        """The authored rigid bodies by path, disabled ones included."""
+        return {prim.path: prim for prim in self.places.scene.prims(BODY)}
+
+    @cached_property
+    def stage_order(self) -> dict[str, int]:
+        """The position of each prim in a traversal of the stage, by path."""
+        return {prim.path: index for index, prim in enumerate(self.places.scene.prims())}
+
+    @cached_property
     def body_prims(self) -> list[str | None]:
-        """The label of a cable's segment is no path, and in a welded graph it may carry another prim's name."""
+        """The prim of each body. A cable segment's label is no path, and once welded may name another cable."""
         segments = {body: path for path, source in self.sources.items() for body in source.bodies}
         return [
-            label if label in self.authored.bodies else segments.get(body)
+            label if label in self.rigid_bodies else segments.get(body)
             for body, label in enumerate(self.builder.body_label)
         ]
 
     @cached_property
     def joint_prims(self) -> list[str | None]:
         def prim(label: str, child: int) -> str | None:
-            if label in self.authored.order:
+            if label in self.stage_order:
                 return label
-            if (attachment := label.rpartition("_site")[0]) in self.authored.order:
+            if (attachment := label.rpartition("_site")[0]) in self.stage_order:
                 return attachment
             return self.body_prims[child] if self.is_segment(child) else None
 
@@ -53,7 +63,7 @@ class Built:
     def shape_prims(self) -> list[str | None]:
         def prim(label: str, body: int) -> str | None:
             for path in (label, label.rpartition("_convex_")[0]):
-                if path in self.authored.order:
+                if path in self.stage_order:
                     return path
             return None if body == WORLD else self.body_prims[body]
 
@@ -65,15 +75,12 @@ class Built:
         return next((path for path, span in spans.items() if particle in span), None)
 
     def is_segment(self, body: int) -> bool:
-        return (
-            body != WORLD
-            and self.body_prims[body] in self.sources
-            and self.builder.body_label[body] not in self.authored.bodies
-        )
+        is_rigid = body == WORLD or self.builder.body_label[body] in self.rigid_bodies
+        return not is_rigid and self.body_prims[body] in self.sources
 
     @cached_property
     def masses(self) -> list[float]:
-        return list(self.model.body_mass.numpy().tolist()) if self.model.body_count else []
+        return column(self.model, "body_mass")
 
     @cached_property
     def welded(self) -> Groups[int]:
@@ -81,8 +88,8 @@ class Built:
         groups: Groups[int] = Groups()
         builder = self.builder
         for body, flags in enumerate(builder.body_flags):
-            prim = self.authored.bodies.get(builder.body_label[body])
-            if flags & newton.BodyFlags.KINEMATIC or (prim and is_off(prim, "physics:rigidBodyEnabled")):
+            prim = self.rigid_bodies.get(builder.body_label[body])
+            if flags & newton.BodyFlags.KINEMATIC or (prim and not is_enabled(prim)):
                 groups.join(WORLD, body)
         for kind, parent, child in zip(builder.joint_type, builder.joint_parent, builder.joint_child, strict=True):
             if kind == newton.JointType.FIXED:

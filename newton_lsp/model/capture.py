@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 from pxr import Usd, UsdUtils
 
-# What the importer's functions call the prim that they are working on.
+# The importer's functions keep the prim that they are working on in these variables.
 _PRIM_VARIABLES = ("joint_prim", "prim", "articulation_prim")
-# What the importer adds to an attachment's path to label its joints.
+# The importer labels an attachment's joints with its path and this suffix.
 _ATTACHMENT_SITE = re.compile(r"_site\d+(_anchor\d+)?$")
 
 
@@ -26,17 +26,18 @@ class ImporterMessage(NamedTuple):
 
 @contextmanager
 def listening() -> Iterator[list[ImporterMessage]]:
-    """The list is complete once the block has ended."""
-    remarks: list[ImporterMessage] = []
+    """Yield a list that collects Newton's messages. It is complete once the block has ended."""
+    messages: list[ImporterMessage] = []
 
     def on_warning(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
         # Other categories come from numpy and the like, and speak of Newton's code rather than the asset.
         if category.__module__.startswith("newton") or category is UserWarning:
-            remarks.append(ImporterMessage(str(message), prim_in_hand(_callers()), "Deprecation" in category.__name__))
+            deprecation = "Deprecation" in category.__name__
+            messages.append(ImporterMessage(str(message), prim_of_frames(_callers()), deprecation))
 
     class Handler(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
-            remarks.append(ImporterMessage(record.getMessage(), prim_in_hand(_callers())))
+            messages.append(ImporterMessage(record.getMessage(), prim_of_frames(_callers())))
 
     logger, handler = logging.getLogger("newton"), Handler(logging.WARNING)
     native = UsdUtils.CoalescingDiagnosticDelegate()
@@ -45,14 +46,14 @@ def listening() -> Iterator[list[ImporterMessage]]:
         with warnings.catch_warnings():
             warnings.simplefilter("always")
             warnings.showwarning = on_warning
-            yield remarks
+            yield messages
     finally:
         logger.removeHandler(handler)
-        remarks.extend(ImporterMessage(item.commentary) for item in native.TakeUncoalescedDiagnostics())
+        messages.extend(ImporterMessage(item.commentary) for item in native.TakeUncoalescedDiagnostics())
 
 
-def prim_in_hand(frames: Iterable[FrameType]) -> str | None:
-    """The prim that the innermost of these frames was handling."""
+def prim_of_frames(frames: Iterable[FrameType]) -> str | None:
+    """Return the path of the prim that the innermost of the importer's frames was handling."""
     for frame in frames:
         # parse_usd runs one loop after another, so its variables may be left over from an earlier one.
         if frame.f_globals.get("__name__", "").startswith("newton.") and frame.f_code.co_name != "parse_usd":

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import newton
 import numpy as np
 
-from newton_lsp.base.findings import Finding, Related, Severity
+from newton_lsp.base.findings import Finding, Related, Severity, Site
 from newton_lsp.base.groups import Groups
 from newton_lsp.model import report
-from newton_lsp.model.authored import value_of
 from newton_lsp.model.built import WORLD, Built
-from newton_lsp.model.places import short
+from newton_lsp.model.places import Places, prim_name
+from newton_lsp.stage.types import Prim
 
 # Resting contact is often authored a little deep. An overlap counts past both of these.
 _LEAST_DEPTH = 1e-3
@@ -32,20 +32,32 @@ def pipeline_for(model: Any, **options: Any) -> Any:
 
 
 def penetrations(built: Built) -> Iterator[Finding]:
-    """A robot that is sunk in the floor is one mistake: each is reported once, at its deepest overlap."""
-    order, places, sites = built.authored.order, built.places, set()
-    for overlaps in sorted(_mistakes(built), key=max, reverse=True):
+    """Report the deepest overlap of each group, so that a robot that is sunk in the floor gets one finding."""
+    order, places, sites = built.stage_order, built.places, set()
+    for overlaps in sorted(_grouped_overlaps(built), key=max, reverse=True):
         deepest = max(overlaps)
         earlier, later = sorted(deepest.prims, key=order.__getitem__)
-        if (site := places.placement(later, earlier)) not in sites:
+        site = _placement(places, later, earlier)
+        if site not in sites:
             sites.add(site)
             message = _message(later, earlier, deepest.depth, len({overlap.prims for overlap in overlaps}) - 1)
             related = (Related(places.site(earlier), "the other collider"),) if earlier != later else ()
             yield Finding(report.PENETRATION, Severity.WARNING, site, message, later, related=related)
 
 
-def _mistakes(built: Built) -> Iterable[list[_Overlap]]:
-    """Overlaps grouped by the two mechanisms that meet, or within one mechanism by the two links."""
+def _placement(places: Places, path: str, other: str) -> Site:
+    """Return where the checked file places a prim relative to another. The asset that it refers to is not to blame."""
+    prim = places.prim(path)
+    while prim and not f"{other}/".startswith(f"{prim.path}/") and prim.parent:
+        site = places.site(prim.path)
+        if site.layer == places.file and not prim.is_inside_instance:
+            return site
+        prim = prim.parent
+    return places.site(path)
+
+
+def _grouped_overlaps(built: Built) -> Iterable[list[_Overlap]]:
+    """Group the overlaps by the two mechanisms that meet, or within one mechanism by the two links."""
     builder = built.builder
     mechanisms: Groups[int] = Groups()
     for parent, child in zip(builder.joint_parent, builder.joint_child, strict=True):
@@ -65,14 +77,15 @@ def _mistakes(built: Built) -> Iterable[list[_Overlap]]:
 def _message(later: str, earlier: str, depth: float, others: int) -> str:
     amount = f"{report.figure(depth)} m" if depth >= 0.1 else f"{report.figure(depth * 1000)} mm"
     rest = f" (the deepest of {others + 1} overlaps)" if others else ""
+    other = "itself" if earlier == later else earlier
     return (
-        f"{short(later)} starts {amount} inside {'itself' if earlier == later else earlier}{rest}, so contact forces "
-        "push them apart from the first step; move one, or filter collisions between them"
+        f"{prim_name(later)} starts {amount} inside {other}{rest}, so contact forces push them apart from the first "
+        "step; move one, or filter collisions between them"
     )
 
 
-def _is_inexact(prim: Any) -> bool:
-    return str(value_of(prim, "physics:approximation")).lower() in _INEXACT
+def _is_inexact(prim: Prim | None) -> bool:
+    return prim is not None and str(prim.token("physics:approximation")).lower() in _INEXACT
 
 
 def _overlaps(built: Built) -> Iterator[_Overlap]:
@@ -89,7 +102,7 @@ def _overlaps(built: Built) -> Iterator[_Overlap]:
 
 
 def _depths(model: Any) -> dict[tuple[int, int], float]:
-    """The deepest contact of each pair of shapes, between their true surfaces: contact margins do not count."""
+    """Return the deepest contact of each pair of shapes, between their true surfaces: contact margins do not count."""
     pipeline, state = pipeline_for(model, soft_contact_max=0), model.state()
     contacts = pipeline.contacts()
     pipeline.collide(state, contacts)

@@ -8,7 +8,7 @@ from newton_lsp.model.report import Deformable, IndexRange, Member
 
 IMPORT_OPTIONS = {"return_deformable_results": True}
 
-# For each family, our name of a range and Newton's.
+# For each family, this maps our name of a range to Newton's.
 _RANGES = {
     "curve": {"bodies": "body", "joints": "joint"},
     "surface": {"particles": "particle", "triangles": "tri", "edges": "edge"},
@@ -29,8 +29,14 @@ class ImportedPrim:
     particles: range = range(0)
 
 
+def column(model: Any, name: str) -> list[Any]:
+    """Return one of the model's arrays as a list. Newton leaves some empty ones as None."""
+    array = getattr(model, name)
+    return [] if array is None else list(array.numpy().tolist())
+
+
 def sources(imported: dict[str, Any]) -> dict[str, ImportedPrim]:
-    """By prim path, from the result of add_usd."""
+    """Return what each deformable prim gave to the model, by path. `imported` is the result of add_usd."""
     found = {}
     for path, (bodies, _) in imported["path_cable_map"].items():
         label = imported["path_cable_attrs"][path].get("graph_component", path)
@@ -43,15 +49,9 @@ def sources(imported: dict[str, Any]) -> dict[str, ImportedPrim]:
 
 def records(model: Any, family: str, prims: dict[str, ImportedPrim], places: Places) -> tuple[Deformable, ...]:
     labels = getattr(model, f"{family}_label")
-    if not labels:
-        return ()
-
-    def column(name: str) -> list[int]:
-        return list(getattr(model, f"{family}_{name}").numpy().tolist())
-
-    worlds = column("world")
+    worlds = column(model, f"{family}_world")
     ranges = {
-        ours: list(map(IndexRange, column(f"{its}_start"), column(f"{its}_end")))
+        ours: list(map(IndexRange, column(model, f"{family}_{its}_start"), column(model, f"{family}_{its}_end")))
         for ours, its in _RANGES[family].items()
     }
     bodies_per_world = model.body_count // max(model.world_count, 1)
@@ -73,5 +73,5 @@ def records(model: Any, family: str, prims: dict[str, ImportedPrim], places: Pla
 
 
 def _own_segments(source: ImportedPrim, offset: int, record: IndexRange) -> tuple[int, ...]:
-    """A segment that was collapsed maps to the body that absorbed it, which lies outside the record."""
+    """Return the prim's bodies in the record. A collapsed segment maps to a body outside it, and is left out."""
     return tuple(sorted({body + offset for body in source.bodies if body >= 0 and body + offset in range(*record)}))

@@ -10,15 +10,17 @@ import newton
 from newton_lsp.base.findings import Site
 from newton_lsp.model import deformables
 from newton_lsp.model.built import Built
+from newton_lsp.model.deformables import column
 from newton_lsp.model.report import Articulation, Body, Limit, ModelJoint, Report, Shape, Totals
+from newton_lsp.physics.mechanism import ROOT
 
 _UNLIMITED_JOINTS = ("free", "rod", "fixed")
 
 
 def describe(built: Built, model: Any) -> Report:
-    """`model` is the built one, or a replication of it, whose worlds follow one another in every array."""
+    """Return the report of the built model, or of a replication whose worlds follow one another in every array."""
     bodies, joints = tuple(_bodies(built, model)), tuple(_joints(built, model))
-    mass = sum(body.mass for body in bodies) + sum(_column(model, "particle_mass"))
+    mass = sum(body.mass for body in bodies) + sum(column(model, "particle_mass"))
     curves, surfaces, volumes = (
         deformables.records(model, family, built.sources, built.places) for family in ("curve", "surface", "volume")
     )
@@ -27,7 +29,7 @@ def describe(built: Built, model: Any) -> Report:
         newton=newton.__version__,
         worlds=max(model.world_count, 1),
         collapsed=built.collapsed,
-        totals=Totals(len(bodies), sum(joint.dof for joint in joints), _tidy(mass)),
+        totals=Totals(len(bodies), sum(joint.dof for joint in joints), _rounded(mass)),
         bodies=bodies,
         joints=joints,
         shapes=tuple(_shapes(built, model)),
@@ -38,59 +40,54 @@ def describe(built: Built, model: Any) -> Report:
     )
 
 
-def _column(model: Any, name: str) -> list[Any]:
-    array = getattr(model, name)
-    return [] if array is None else list(array.numpy().tolist())
-
-
-def _tidy(value: float) -> float:
-    """Drops the digits that single precision made up."""
+def _rounded(value: float) -> float:
+    """Drop the digits that single precision made up."""
     return float(f"{value:.6g}")
 
 
-def _heads(
+def _row_fields(
     built: Built, model: Any, kind: str, prims: Sequence[str | None]
 ) -> Iterator[tuple[str, int, str | None, Site | None]]:
-    """The fields that every row starts with."""
-    worlds = _column(model, f"{kind}_world")
+    """Yield the label, world, prim and site of each body, joint, shape or articulation."""
+    worlds = column(model, f"{kind}_world")
     for index, label in enumerate(getattr(model, f"{kind}_label")):
         prim = prims[index % len(prims)]
         yield label, worlds[index], prim, built.places.site(prim) if prim else None
 
 
 def _bodies(built: Built, model: Any) -> Iterator[Body]:
-    masses, flags = _column(model, "body_mass"), _column(model, "body_flags")
-    for index, head in enumerate(_heads(built, model, "body", built.body_prims)):
-        yield Body(*head, _tidy(masses[index]), bool(flags[index] & newton.BodyFlags.KINEMATIC))
+    masses, flags = column(model, "body_mass"), column(model, "body_flags")
+    for index, fields in enumerate(_row_fields(built, model, "body", built.body_prims)):
+        yield Body(*fields, _rounded(masses[index]), bool(flags[index] & newton.BodyFlags.KINEMATIC))
 
 
 def _joints(built: Built, model: Any) -> Iterator[ModelJoint]:
     types, parents, children, starts, dimensions, lower, upper, articulations = (
-        _column(model, f"joint_{name}")
+        column(model, f"joint_{name}")
         for name in ("type", "parent", "child", "qd_start", "dof_dim", "limit_lower", "limit_upper", "articulation")
     )
-    for index, head in enumerate(_heads(built, model, "joint", built.joint_prims)):
+    for index, fields in enumerate(_row_fields(built, model, "joint", built.joint_prims)):
         kind, dofs = newton.JointType(types[index]).name.lower(), range(starts[index], starts[index + 1])
-        limits = tuple(
-            _limit(dof - dofs.start >= dimensions[index][0], lower[dof], upper[dof])
-            for dof in (() if kind in _UNLIMITED_JOINTS else dofs)
-        )
+        first_angular = dofs.start + dimensions[index][0]
+        limits: tuple[Limit, ...] = ()
+        if kind not in _UNLIMITED_JOINTS:
+            limits = tuple(_limit(dof >= first_angular, lower[dof], upper[dof]) for dof in dofs)
         articulation = articulations[index] if articulations[index] >= 0 else None
-        yield ModelJoint(*head, kind, parents[index], children[index], len(dofs), limits, articulation)
+        yield ModelJoint(*fields, kind, parents[index], children[index], len(dofs), limits, articulation)
 
 
 def _limit(angular: bool, lower: float, upper: float) -> Limit:
     def authored(bound: float) -> float | None:
-        return _tidy(math.degrees(bound) if angular else bound) if abs(bound) < newton.MAXVAL / 100 else None
+        return _rounded(math.degrees(bound) if angular else bound) if abs(bound) < newton.MAXVAL / 100 else None
 
     return Limit(angular, authored(lower), authored(upper))
 
 
 def _shapes(built: Built, model: Any) -> Iterator[Shape]:
-    types, bodies, flags = (_column(model, f"shape_{name}") for name in ("type", "body", "flags"))
-    for index, head in enumerate(_heads(built, model, "shape", built.shape_prims)):
+    types, bodies, flags = (column(model, f"shape_{name}") for name in ("type", "body", "flags"))
+    for index, fields in enumerate(_row_fields(built, model, "shape", built.shape_prims)):
         collides = bool(flags[index] & newton.ShapeFlags.COLLIDE_SHAPES)
-        yield Shape(*head, newton.GeoType(types[index]).name.lower(), bodies[index], collides)
+        yield Shape(*fields, newton.GeoType(types[index]).name.lower(), bodies[index], collides)
 
 
 def _articulations(
@@ -100,10 +97,11 @@ def _articulations(
     for joint in joints:
         members[joint.articulation].append(joint)
     prims = [
-        label if label in built.authored.order else bodies[members[index][0].child].prim
+        label if label in built.stage_order else bodies[members[index][0].child].prim
         for index, label in enumerate(built.builder.articulation_label)
     ]
-    for index, head in enumerate(_heads(built, model, "articulation", prims)):
+    roots = {prim.path for prim in built.places.scene.prims(ROOT)}
+    for index, fields in enumerate(_row_fields(built, model, "articulation", prims)):
         own = {joint.child for joint in members[index]}
-        totals = Totals(len(own), sum(j.dof for j in members[index]), _tidy(sum(bodies[body].mass for body in own)))
-        yield Articulation(*head, head[2] in built.authored.roots, totals)
+        totals = Totals(len(own), sum(j.dof for j in members[index]), _rounded(sum(bodies[body].mass for body in own)))
+        yield Articulation(*fields, fields[2] in roots, totals)

@@ -4,30 +4,31 @@ import os
 import re
 import traceback
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from pxr import Sdf
 
 from newton_lsp.base.files import needs_other_resolver
 from newton_lsp.base.findings import Finding, Severity, Subject
-from newton_lsp.base.groups import Groups
 from newton_lsp.model import report
-from newton_lsp.model.authored import Authored, has_lost_child, is_off, jointed_body, value_of
-from newton_lsp.model.capture import prim_in_hand
+from newton_lsp.model.capture import prim_of_frames
 from newton_lsp.model.finite import non_finite_source
-from newton_lsp.model.places import Places, short
-from newton_lsp.model.remarks import named_prim, named_property, numbered_shape, plain_words
+from newton_lsp.model.importer_messages import named_prim, named_property, named_shape, plain_words
+from newton_lsp.model.places import Places, prim_name
+from newton_lsp.physics.articulations import loop_closers
+from newton_lsp.physics.mechanism import BODY, COLLIDER, JOINT, joints
 from newton_lsp.stage.layers import name_of
 from newton_lsp.stage.sites import Arc, spec_arcs, sublayer_arcs
+from newton_lsp.stage.types import Prim, Scene
 
 _UNOPENED = re.compile(
     r"Could not (?:open asset|load sublayer) @(?P<asset>[^@]+)@[^@]*@(?P<layer>[^@]+)@(?:<(?P<spec>[^>]+)>)?"
 )
 
-# The session layer, and the folders of the others.
+# This matches the session layer, and the folders of the other layers.
 _LAYER_NOISE = re.compile(r",@anon:[^@]*@|(?<=@)[^@<>]*[/\\](?=[^@<>]*@)")
 
-_JOINT_FAULTS = (
+# Words of Newton's exception, and our message for the joint that it names.
+_REJECTED_JOINTS = (
     (
         "Reversed joints are not supported",
         "Newton rejects this joint: its physics:body0 is further from the articulation's root than its "
@@ -43,13 +44,13 @@ _JOINT_FAULTS = (
 
 
 def composition_failures(places: Places) -> Iterator[Finding]:
-    """Newton refuses a stage with any composition error. Each asset that is at fault is reported once."""
+    """Report each cause of a composition error once. Newton refuses a stage that has any."""
     seen = set()
-    # Prims compose in parallel, so the errors come in any order.
-    for error in sorted(places.stage.GetCompositionErrors(), key=lambda error: error.rootSite.path):
-        text, path = str(error), str(error.rootSite.path.GetPrimPath())
-        prim, arc = path if places.prim(path) else None, _unopened_arc(text)
-        if (cause := arc.asset if arc else text) in seen:
+    for path, text in sorted((path, error.text) for path, errors in places.scene.errors.items() for error in errors):
+        prim = None if path == "/" else path
+        arc = _unopened_arc(text)
+        cause = arc.asset if arc else text
+        if cause in seen:
             continue
         seen.add(cause)
         if arc and needs_other_resolver(arc.asset):
@@ -62,7 +63,7 @@ def composition_failures(places: Places) -> Iterator[Finding]:
 
 
 def _unopened_arc(text: str) -> Arc | None:
-    """OpenUSD gives Python a composition error's details only as text."""
+    """Return the arc that a composition error could not follow. OpenUSD gives Python the details only as text."""
     match = _UNOPENED.search(text)
     if not match or not (layer := Sdf.Layer.Find(match["layer"])):
         return None
@@ -71,100 +72,86 @@ def _unopened_arc(text: str) -> Arc | None:
     return next((arc for arc in arcs if os.path.basename(arc.asset) == os.path.basename(match["asset"])), None)
 
 
-def known_failure(error: Exception, authored: Authored, places: Places) -> Finding | None:
-    """The refusals that Newton raises on purpose, from plain Python, which leave the process sound."""
+def known_failure(error: Exception, places: Places) -> Finding | None:
+    """Explain an exception that Newton raises on purpose. These come from plain Python, and leave the process sound."""
     text = str(error)
     if isinstance(error, ImportError):
         message = f"No Newton model was built: this asset needs a package that is not installed ({error.name or text})"
-        return places.finding(report.NOT_BUILT, Severity.INFO, _prim_at_fault(error, places), message)
-    if re.search("Reversed joints|cycle at body -1", text) and (path := _second_parent(authored)):
+        return places.finding(report.NOT_BUILT, Severity.INFO, _prim_being_imported(error, places), message)
+    if re.search("Reversed joints|cycle at body -1", text) and (path := _joint_giving_second_parent(places.scene)):
         message = (
             "Newton rejects this joint: physics:body1 names no rigid body, so the joint makes the world a second "
             "parent of its physics:body0"
         )
-        return places.finding(report.NOT_BUILT, Severity.ERROR, path, message, "physics:body1")
+        return _not_built(places, path, message, "physics:body1")
     if match := re.search(r"is kinematic but is attached to parent body \d+ \('(.*?)'", text):
-        message = f"Newton rejects this body: it is kinematic and the child of {short(match[1])}; only a base can be"
-        path = named_prim(text, places)
-        return places.finding(report.NOT_BUILT, Severity.ERROR, path, message, "physics:kinematicEnabled")
-    for cue, message in _JOINT_FAULTS:
-        if cue in text:
-            return places.finding(report.NOT_BUILT, Severity.ERROR, named_prim(text, places), message)
+        parent = prim_name(match[1])
+        message = f"Newton rejects this body: it is kinematic and the child of {parent}; only a base can be"
+        return _not_built(places, named_prim(text, places), message, "physics:kinematicEnabled")
+    for words, message in _REJECTED_JOINTS:
+        if words in text:
+            return _not_built(places, named_prim(text, places), message)
     if re.search("contains a cycle|Multiple (roots|joints lead)|No root found", text):
-        return _loop(authored, places, _prim_at_fault(error, places))
+        return _not_a_tree(places, _prim_being_imported(error, places))
     return None
 
 
-def unknown_failure(error: Exception, authored: Authored, places: Places, shape_labels: Sequence[str]) -> Finding:
+def unknown_failure(error: Exception, places: Places, shape_labels: Sequence[str]) -> Finding:
+    """Explain any other exception, by a bad value if one is found and else in Newton's own words."""
     text = str(error)
-    path = numbered_shape(text, places, shape_labels) or named_prim(text, places) or _prim_at_fault(error, places)
-    if re.search(r"\bstr\b|string|dtype", text) and (mistyped := _text_for_number(authored, path)):
+    path = named_shape(text, places, shape_labels) or named_prim(text, places) or _prim_being_imported(error, places)
+    culprit = places.prim(path)
+    suspects = [culprit] if culprit else places.scene.prims(JOINT, BODY, COLLIDER)
+    if re.search(r"\bstr\b|string|dtype", text) and (mistyped := _string_for_number(suspects)):
         path, name = mistyped
         message = f"Newton cannot build the model: {name} is a string, where it needs a number"
-        return places.finding(report.NOT_BUILT, Severity.ERROR, path, message, name)
-    suspects = [places.prim(path)] if path else (authored.bodies | authored.colliders).values()
-    if source := next(filter(None, map(non_finite_source, suspects)), None):
-        message = f"Newton cannot build the model: {source[1]} is not finite"
-        return places.finding(report.NOT_BUILT, Severity.ERROR, source[0], message, source[1])
+        return _not_built(places, path, message, name)
+    for prim in suspects:
+        if source := non_finite_source(prim):
+            path, name = source
+            return _not_built(places, path, f"Newton cannot build the model: {name} is not finite", name)
     message = f"Newton cannot build the model: {plain_words(text, path) or type(error).__name__}"
-    return places.finding(report.NOT_BUILT, Severity.ERROR, path, message, named_property(text, places, path))
+    return _not_built(places, path, message, named_property(text, culprit))
 
 
-def _prim_at_fault(error: Exception, places: Places) -> str | None:
-    path = prim_in_hand(reversed([frame for frame, _ in traceback.walk_tb(error.__traceback__)]))
+def _not_built(places: Places, path: str | None, message: str, name: str | None = None) -> Finding:
+    return places.finding(report.NOT_BUILT, Severity.ERROR, path, message, name)
+
+
+def _prim_being_imported(error: Exception, places: Places) -> str | None:
+    path = prim_of_frames(reversed([frame for frame, _ in traceback.walk_tb(error.__traceback__)]))
     return path if places.prim(path) else None
 
 
-def _tree_joints(authored: Authored) -> dict[str, Any]:
-    return {
-        path: joint
-        for path, joint in authored.joints.items()
-        if not is_off(joint, "physics:jointEnabled") and not value_of(joint, "physics:excludeFromArticulation")
-    }
+def _joint_giving_second_parent(scene: Scene) -> str | None:
+    """Return the joint that has lost its child. Newton blames the sound joint above it."""
+    in_tree = [joint for joint in joints(scene).values() if joint.enabled and not joint.excluded]
+    children = {joint.body1 for joint in in_tree}
+    return next((joint.prim.path for joint in in_tree if joint.has_lost_child and joint.body0 in children), None)
 
 
-def _second_parent(authored: Authored) -> str | None:
-    """The joint that has lost its child, for which Newton blames the sound one above it."""
-    joints = _tree_joints(authored)
-    children = {jointed_body(joint, "physics:body1") for joint in joints.values()}
-    lost = (path for path, joint in joints.items() if has_lost_child(joint))
-    return next((path for path in lost if jointed_body(joints[path], "physics:body0") in children), None)
-
-
-def _loop(authored: Authored, places: Places, root: str | None) -> Finding:
-    """Newton names a body by its index; the author needs the joint that closes the loop."""
-    connected: Groups[str | None] = Groups()
-    pairs = set()
-    for path, joint in _tree_joints(authored).items():
-        pair = jointed_body(joint, "physics:body0"), jointed_body(joint, "physics:body1")
-        if pair in pairs or pair == (None, None):
-            continue
-        pairs.add(pair)
-        if connected.join(*pair):
-            continue
-        if pair[1] is None:
-            message = (
-                "Newton rejects this joint: physics:body1 names no rigid body, so the joint ties the articulation "
-                "to the world a second time"
-            )
-            return places.finding(report.NOT_BUILT, Severity.ERROR, path, message, "physics:body1")
+def _not_a_tree(places: Places, root: str | None) -> Finding:
+    """Report the joint that closes the loop. Newton names only a body, by its index."""
+    closer = next(iter(loop_closers(places.scene).values()), None)
+    if closer is None:
+        return _not_built(places, root, "Newton rejects this articulation: its joints do not form a tree with one root")
+    if closer.body1 is None:
         message = (
-            f"Newton rejects this joint: it closes a loop at {short(pair[1])}, and an articulation must be a tree; "
-            "set physics:excludeFromArticulation on one joint of the loop"
+            "Newton rejects this joint: physics:body1 names no rigid body, so the joint ties the articulation "
+            "to the world a second time"
         )
-        return places.finding(report.NOT_BUILT, Severity.ERROR, path, message, subject=Subject.LOOP)
-    message = "Newton rejects this articulation: its joints do not form a tree with one root"
-    return places.finding(report.NOT_BUILT, Severity.ERROR, root, message)
+        return _not_built(places, closer.prim.path, message, "physics:body1")
+    message = (
+        f"Newton rejects this joint: it closes a loop at {closer.body1.name}, and an articulation must be a tree; "
+        "set physics:excludeFromArticulation on one joint of the loop"
+    )
+    return places.finding(report.NOT_BUILT, Severity.ERROR, closer.prim.path, message, subject=Subject.LOOP)
 
 
-def _text_for_number(authored: Authored, suspect: str | None) -> tuple[str, str] | None:
-    """Newton carries a mistyped value along until an array refuses it, long after it has left the prim."""
-    for path, prim in (authored.joints | authored.bodies | authored.colliders).items():
-        for attribute in prim.GetAuthoredAttributes() if suspect in (None, path) else ():
-            name = attribute.GetName()
-            if (
-                name.startswith(("newton:", "physx"))
-                and attribute.GetPropertyStack()[0].typeName == Sdf.ValueTypeNames.String
-            ):
-                return path, name
+def _string_for_number(suspects: Sequence[Prim]) -> tuple[str, str] | None:
+    """Return the prim path and name of an engine's attribute that is a string. Newton fails on it only much later."""
+    for prim in suspects:
+        for name, opinions in prim.opinions.items():
+            if name.startswith(("newton:", "physx")) and opinions[0].type == "string":
+                return prim.path, name
     return None

@@ -2,16 +2,15 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import numpy as np
 
 from newton_lsp.base.findings import Finding, Severity
 from newton_lsp.model import report
-from newton_lsp.model.authored import lineage
 from newton_lsp.model.built import Built
+from newton_lsp.stage.types import Prim
 
-# The model's arrays, by what indexes them, with what each is to the author.
+# These are the model's arrays, grouped by what indexes them, each with its name for the author.
 _ARRAYS = {
     "body": {"body_q": "pose", "body_qd": "velocity", "body_com": "centre of mass"},
     "shape": {
@@ -40,22 +39,19 @@ _ARRAYS = {
 
 
 def non_finite(built: Built) -> Iterator[Finding]:
-    """One bad number spreads to shapes, joints and child bodies, so those that have a source hide the rest."""
-    quantities: dict[str, str] = {}
+    """Report the authored numbers that are not finite. Only if there are none, report the prims that they reach."""
+    quantities: dict[Prim, str] = {}
     for path, quantity in _bad_numbers(built):
-        if path:
-            quantities.setdefault(path, quantity)
-    sourced = {
-        source: quantity
-        for path, quantity in quantities.items()
-        if (source := non_finite_source(built.places.prim(path)))
-    }
-    for path, name in sourced:
+        if prim := built.places.prim(path):
+            quantities.setdefault(prim, quantity)
+    sources = dict.fromkeys(source for source in map(non_finite_source, quantities) if source)
+    for path, name in sources:
         message = f"{name} is not finite, and Newton takes it into the model as it is; the simulation cannot recover"
         yield built.places.finding(report.NON_FINITE, Severity.ERROR, path, message, name)
-    for path, quantity in () if sourced else quantities.items():
-        message = f"the {quantity} of this prim is not finite in Newton's model; the simulation cannot recover"
-        yield built.places.finding(report.NON_FINITE, Severity.ERROR, path, message)
+    if not sources:
+        for prim, quantity in quantities.items():
+            message = f"the {quantity} of this prim is not finite in Newton's model; the simulation cannot recover"
+            yield built.places.finding(report.NON_FINITE, Severity.ERROR, prim.path, message)
 
 
 def _bad_numbers(built: Built) -> Iterator[tuple[str | None, str]]:
@@ -79,24 +75,14 @@ def _bad_numbers(built: Built) -> Iterator[tuple[str | None, str]]:
             yield path, "geometry"
 
 
-def non_finite_source(prim: Any) -> tuple[str, str] | None:
-    """The authored attribute with a NaN, or the infinite geometry, on the prim or among the transforms above it."""
-    for owner in lineage(prim):
-        for attribute in owner.GetAuthoredAttributes():
-            name = attribute.GetName()
-            if owner == prim or name.startswith("xformOp:"):
-                numbers = _numbers(attribute.Get())
+def non_finite_source(prim: Prim) -> tuple[str, str] | None:
+    """Return the prim path and name of a NaN or of infinite geometry, on the prim or in a transform above it."""
+    for owner in (prim, *prim.ancestors()):
+        for name in sorted(owner.opinions):
+            is_transform = name.startswith("xformOp:")
+            if (owner is prim or is_transform) and isinstance(value := owner.get(name), float | tuple | np.ndarray):
                 # Infinity is a sentinel of many physics attributes.
-                spatial = name.startswith("xformOp:") or ":" not in name
-                if np.isnan(numbers).any() or (spatial and np.isinf(numbers).any()):
-                    return str(owner.GetPath()), name
+                is_geometry = is_transform or ":" not in name
+                if np.isnan(value).any() or (is_geometry and np.isinf(value).any()):
+                    return owner.path, name
     return None
-
-
-def _numbers(value: Any) -> np.ndarray:
-    if hasattr(value, "imaginary"):
-        value = (value.real, *value.imaginary)
-    try:
-        return np.asarray(() if value is None or isinstance(value, str) else value, dtype=float)
-    except (TypeError, ValueError):
-        return np.empty(0)

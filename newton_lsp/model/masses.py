@@ -2,34 +2,40 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from typing import Any
 
 import newton
 import numpy as np
 
 from newton_lsp.base.findings import Finding, Related, Severity
 from newton_lsp.model import report
-from newton_lsp.model.authored import value_of
 from newton_lsp.model.built import Built
-from newton_lsp.model.places import short
+from newton_lsp.model.places import prim_name
 from newton_lsp.model.report import figure
+from newton_lsp.physics.mass import (
+    DIAGONAL_INERTIA,
+    INERTIA_ROUNDING,
+    MASS,
+    NEWTON_INERTIA,
+    breaks_inertia_triangle,
+    has_inertia,
+)
+from newton_lsp.physics.mechanism import JOINT
 
-# Rounding, and the epsilon that Newton adds to a flat plate's moments, stay well below this.
-_INERTIA_TOLERANCE = 0.01
 # Iterative solvers struggle most when a light body has to hold up a heavy one.
 _CARRIED_RATIO = 1e3
 _ANY_RATIO = 1e5
 
 
 def replaced_inertia(built: Built) -> Iterator[Finding]:
-    """finalize repairs tensors in silence, but for a count. The builder still has them as they were imported."""
+    """Report each inertia that `finalize` changed. It says only how many, so we compare with the builder's."""
     if not built.model.body_count:
         return
     before = np.array([np.array(tensor) for tensor in built.builder.body_inertia]).reshape(-1, 3, 3)
     after = built.model.body_inertia.numpy()
     change = np.abs(after - before).max(axis=(1, 2))
     reported = set()
-    for body in np.flatnonzero(change > _INERTIA_TOLERANCE * np.abs(before).max(axis=(1, 2))).tolist():
+    # The epsilon that Newton adds to a flat plate's moments is well below rounding.
+    for body in np.flatnonzero(change > INERTIA_ROUNDING * np.abs(before).max(axis=(1, 2))).tolist():
         path = built.body_prims[body]
         if path and path not in reported and built.masses[body] > 0 and built.moves(body):
             reported.add(path)
@@ -37,8 +43,10 @@ def replaced_inertia(built: Built) -> Iterator[Finding]:
 
 
 def _replaced(built: Built, path: str, before: np.ndarray, after: np.ndarray) -> Finding:
-    name = _inertia_attribute(built.places.prim(path))
-    impossible = before[0] + before[1] < before[2] * (1 - _INERTIA_TOLERANCE)
+    prim, name = built.places.prim(path), None
+    if prim and has_inertia(prim):
+        name = NEWTON_INERTIA if np.any(prim.get(NEWTON_INERTIA)) else DIAGONAL_INERTIA
+    impossible = breaks_inertia_triangle(before)
     reason = "no real body has one moment above the sum of the others" if impossible else "they are too small for it"
     whose = "each segment's" if path in built.sources else "the"
     old, new = (", ".join(figure(float(moment)) for moment in moments) for moments in (before, after))
@@ -47,7 +55,7 @@ def _replaced(built: Built, path: str, before: np.ndarray, after: np.ndarray) ->
 
 
 def invented_inertia(built: Built) -> Iterator[Finding]:
-    """With a mass but neither inertia nor geometry, a body turns like a small sphere. A welded frame never does."""
+    """Report each body with a mass but no inertia or collider, unless it is welded to another that has mass."""
     sizes = Counter(built.welded.find(body) for body, mass in enumerate(built.masses) if mass > 0)
     shaped = {
         body
@@ -56,18 +64,14 @@ def invented_inertia(built: Built) -> Iterator[Finding]:
     }
     for body, path in enumerate(built.body_prims):
         alone = built.masses[body] > 0 and sizes[built.welded.find(body)] == 1 and built.moves(body)
-        if not alone or body in shaped or path not in built.authored.bodies or built.collapsed:
+        if not alone or body in shaped or path not in built.rigid_bodies or built.collapsed:
             continue
-        if not _inertia_attribute(built.authored.bodies[path]):
+        if not has_inertia(built.rigid_bodies[path]):
             message = (
                 "this body has a mass but no inertia and no collider, so Newton gives it the inertia of a small "
                 "sphere; set physics:diagonalInertia"
             )
             yield built.places.finding(report.MASS_REPLACED, Severity.WARNING, path, message)
-
-
-def _inertia_attribute(prim: Any) -> str | None:
-    return next((n for n in ("newton:inertia", "physics:diagonalInertia") if any(value_of(prim, n) or ())), None)
 
 
 def _welded_masses(built: Built) -> dict[int, float]:
@@ -78,7 +82,7 @@ def _welded_masses(built: Built) -> dict[int, float]:
 
 
 def massless_bodies(built: Built) -> Iterator[Finding]:
-    """A massless frame that is welded to a body with mass, or to the world, is normal."""
+    """Report each moving body without mass. One that is welded to a body with mass, or to the world, is normal."""
     totals, jointed = _welded_masses(built), {*built.builder.joint_child, *built.builder.joint_parent}
     for body, path in enumerate(built.body_prims):
         if path and built.welded.find(body) == body and built.moves(body) and totals[body] == 0:
@@ -89,20 +93,21 @@ def massless_bodies(built: Built) -> Iterator[Finding]:
 
 def mass_ratios(built: Built) -> Iterator[Finding]:
     builder, totals = built.builder, _welded_masses(built)
+    authored = {prim.path for prim in built.places.scene.prims(JOINT)}
     for joint, (parent, child) in enumerate(zip(builder.joint_parent, builder.joint_child, strict=True)):
         path = built.joint_prims[joint]
-        if path not in built.authored.joints or builder.joint_type[joint] == newton.JointType.FIXED:
+        if path not in authored or builder.joint_type[joint] == newton.JointType.FIXED:
             continue
         near, far = (totals[built.welded.find(body)] for body in (parent, child))
         if not (built.moves(parent) and built.moves(child) and near > 0 and far > 0):
             continue
         if far / near >= _CARRIED_RATIO or near / far >= _ANY_RATIO:
-            names = [short(builder.body_label[body]) for body in (parent, child)]
+            names = [prim_name(builder.body_label[body]) for body in (parent, child)]
             message = (
                 f"this joint connects {figure(near)} kg ({names[0]}) to {figure(far)} kg ({names[1]}), a ratio of "
                 f"{figure(max(far / near, near / far))}; iterative solvers let such a joint stretch or jitter, so "
                 "check both masses"
             )
-            light = built.places.site(built.body_prims[parent if near < far else child], "physics:mass")
+            light = built.places.site(built.body_prims[parent if near < far else child], MASS)
             related = (Related(light, "the lighter body"),)
             yield built.places.finding(report.MASS_RATIO, Severity.WARNING, path, message, related=related)

@@ -1,18 +1,22 @@
-"""Holds the model against the stage: what was authored and is missing, or is there twice."""
+"""Compares the model with the stage, and reports what was authored but is missing or is there twice."""
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
-
-from pxr import UsdGeom
+from typing import NamedTuple
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Related, Severity, Subject
 from newton_lsp.model import report
-from newton_lsp.model.authored import applied_apis, is_off, jointed_body, lineage, value_of
 from newton_lsp.model.built import Built
-from newton_lsp.model.places import short
+from newton_lsp.model.importer_messages import reason_for_skipping
+from newton_lsp.model.places import prim_name
+from newton_lsp.physics.deformable import families
+from newton_lsp.physics.links import target_of
+from newton_lsp.physics.mechanism import BODY, COLLIDER, ENDS, Joint, is_enabled, joints
+from newton_lsp.stage.types import Prim
 
+_FAMILY_NAMES = {families.CABLE: "curve", families.CLOTH: "surface", families.VOLUME: "volume"}
+# Each family's elements, the attribute that makes them, and the likely reason that Newton drops some.
 _ELEMENTS = {
     "curve": ("segments", "points", "a curve needs 3 or more finite points, none repeated"),
     "surface": ("triangles", "faceVertexIndices", "a triangle needs an area"),
@@ -20,87 +24,79 @@ _ELEMENTS = {
 }
 
 
-def missing(built: Built, remarks: list[Finding]) -> list[Finding]:
-    """The importer's remarks, plus what is missing. A remark that says why something is missing is folded into that."""
-    remarks, found = list(remarks), []
-    for path, statement, guess, name in (*_missing_rigid(built), *_missing_deformable(built)):
-        reason = next((r for r in remarks if r.prim == path and _says_skipped(r.message)), None)
-        if reason:
-            remarks.remove(reason)
-            guess = reason.message.removeprefix("Newton warns: ").partition("; Newton skips")[0]
-        site = reason.site if reason and not name else built.places.site(path, name)
-        found.append(
-            Finding(report.MISSING, Severity.ERROR, site, f"{statement}: {guess}" if guess else statement, path)
-        )
-    return remarks + found
+class _Missing(NamedTuple):
+    prim: Prim
+    statement: str
+    likely_reason: str = ""
+    property: str | None = None
 
 
-def _says_skipped(message: str) -> bool:
-    return "skip" in message.lower() or "has no effect on a prim" in message
+def missing(built: Built, of_importer: list[Finding]) -> list[Finding]:
+    """Return the importer's findings and one for each missing prim, which absorbs the importer's reason for it."""
+    others, found = list(of_importer), []
+    for prim, statement, likely_reason, name in (*_missing_rigid(built), *_missing_deformable(built)):
+        skipped = next((each for each in others if each.prim == prim.path and reason_for_skipping(each)), None)
+        if skipped:
+            others.remove(skipped)
+        reason = reason_for_skipping(skipped) if skipped else likely_reason
+        site = skipped.site if skipped and not name else built.places.site(prim.path, name)
+        message = f"{statement}: {reason}" if reason else statement
+        found.append(Finding(report.MISSING, Severity.ERROR, site, message, prim.path))
+    return others + found
 
 
-def _missing_rigid(built: Built) -> Iterator[tuple[str, str, str, str | None]]:
-    authored, imported = built.authored, built.imported
-    for path, prim in authored.bodies.items():
-        if path not in imported["path_body_map"] and not is_off(prim, "physics:rigidBodyEnabled"):
-            yield path, "this rigid body is not in Newton's model", "", None
-    for path, prim in authored.joints.items():
-        if path not in imported["path_joint_map"] and _joint_is_expected(built, prim):
-            ends = jointed_body(prim, "physics:body0"), jointed_body(prim, "physics:body1")
-            yield (
-                path,
-                "this joint is not in Newton's model",
-                "" if any(ends) else "neither end is on a rigid body",
-                None,
-            )
-    for path, prim in authored.colliders.items():
-        if path not in imported["path_shape_map"] and _collider_is_expected(built, prim):
-            yield (
-                path,
-                "this collider is not in Newton's model",
-                f"Newton has no shape for a {prim.GetTypeName()}",
-                None,
-            )
+def _missing_rigid(built: Built) -> Iterator[_Missing]:
+    scene, imported = built.places.scene, built.imported
+    for prim in scene.prims(BODY):
+        if prim.path not in imported["path_body_map"] and is_enabled(prim):
+            yield _Missing(prim, "this rigid body is not in Newton's model")
+    for prim, joint in joints(scene).items():
+        # Collapsing takes the fixed joints, and with them any joint whose two ends have become one body.
+        if prim.path not in imported["path_joint_map"] and not built.collapsed and _joint_is_expected(joint):
+            reason = "" if joint.bodies else "neither end is on a rigid body"
+            yield _Missing(prim, "this joint is not in Newton's model", reason)
+    for prim in scene.prims(COLLIDER):
+        if prim.path not in imported["path_shape_map"] and _collider_is_expected(built, prim):
+            yield _Missing(prim, "this collider is not in Newton's model", f"Newton has no shape for a {prim.type}")
 
 
-def _joint_is_expected(built: Built, joint: Any) -> bool:
-    if is_off(joint, "physics:jointEnabled") or any(api.startswith("MjcEquality") for api in applied_apis(joint)):
+def _joint_is_expected(joint: Joint) -> bool:
+    if not joint.enabled or any(api.startswith("MjcEquality") for api in joint.prim.kind.applied):
         return False
-    ends = [joint.GetRelationship(name).GetTargets() for name in ("physics:body0", "physics:body1")]
-    held = [built.places.prim(str(targets[0])) for targets in ends if targets]
-    if any(prim and (not prim.IsActive() or is_off(prim, "physics:rigidBodyEnabled")) for prim in held):
+    targets = [target for end in ENDS if (target := target_of(joint.prim, end))]
+    return all(is_enabled(target) and not target.scene.deactivated(target.path) for target in targets)
+
+
+def _collider_is_expected(built: Built, prim: Prim) -> bool:
+    if prim.path in built.sources or prim.path in built.imported["path_particle_map"]:
         return False
-    # Collapsing takes the fixed joints, and with them any joint whose two ends have become one body.
-    return not built.collapsed
+    is_deformable = families.family_of(prim) or prim.nearest(families.BODY)
+    return families.is_collider(prim) and prim.has("Gprim") and not is_deformable
 
 
-def _collider_is_expected(built: Built, collider: Any) -> bool:
-    if is_off(collider, "physics:collisionEnabled") or not collider.IsA(UsdGeom.Gprim):
-        return False
-    path = str(collider.GetPath())
-    if path in built.authored.deformables or path in built.sources or path in built.imported["path_particle_map"]:
-        return False
-    return not any("PhysicsDeformableBodyAPI" in applied_apis(prim) for prim in lineage(collider))
+def _missing_deformable(built: Built) -> Iterator[_Missing]:
+    for prim in built.places.scene.prims(*families.SIM_APIS, families.VOLUME.type):
+        source, family = built.sources.get(prim.path), families.family_of(prim)
+        if source:
+            expected = _element_count(prim, source.family)
+            if source.elements < expected:
+                elements, name, reason = _ELEMENTS[source.family]
+                statement = f"Newton's model lacks {expected - source.elements} of these {expected} {elements}"
+                yield _Missing(prim, statement, reason, name)
+        elif family and all(owner.flag(families.ENABLED) is not False for owner in (prim, *prim.ancestors())):
+            yield _Missing(prim, f"this deformable {_FAMILY_NAMES[family]} is not in Newton's model")
 
 
-def _missing_deformable(built: Built) -> Iterator[tuple[str, str, str, str | None]]:
-    families = built.authored.deformables | {path: source.family for path, source in built.sources.items()}
-    for path, family in families.items():
-        prim, source = built.places.prim(path), built.sources.get(path)
-        if source is None:
-            if not any(is_off(owner, "physics:bodyEnabled") for owner in lineage(prim)):
-                yield path, f"this deformable {family} is not in Newton's model", "", None
-        elif source.elements < (expected := _element_count(prim, family)):
-            elements, name, guess = _ELEMENTS[family]
-            yield path, f"Newton's model lacks {expected - source.elements} of these {expected} {elements}", guess, name
-
-
-def _element_count(prim: Any, family: str) -> int:
+def _element_count(prim: Prim, family: str) -> int:
+    """Return the number of segments, triangles or tetrahedra that the prim authors."""
+    values = prim.get({"curve": "curveVertexCounts", "surface": "faceVertexCounts"}.get(family, "tetVertexIndices"))
+    if values is None:
+        return 0
     if family == "volume":
-        return len(value_of(prim, "tetVertexIndices") or ())
-    counts = value_of(prim, "curveVertexCounts" if family == "curve" else "faceVertexCounts") or ()
-    spare = 2 if family == "surface" else 0 if value_of(prim, "wrap") == "periodic" else 1
-    return int(sum(counts)) - spare * len(counts)
+        return len(values)
+    if family == "surface":
+        return int(sum(values)) - 2 * len(values)
+    return int(sum(values)) if prim.token("wrap") == "periodic" else int(sum(values)) - len(values)
 
 
 def imported_twice(built: Built) -> Iterator[Finding]:
@@ -115,20 +111,20 @@ def imported_twice(built: Built) -> Iterator[Finding]:
 
 
 def _shared_mechanisms(built: Built) -> Iterator[Finding]:
-    """Every articulation root gets its own copy of the bodies that it reaches. The later root is the one too many."""
+    """Report the later of two roots on one mechanism. Newton gives each its own copy of the bodies."""
     builder, places = built.builder, built.places
     copies = Counter(builder.body_label)
     first_root: dict[str, str] = {}
     repeats: Counter[tuple[str, str]] = Counter()
     for child, articulation in zip(builder.joint_child, builder.joint_articulation, strict=True):
         label = builder.body_label[child]
-        if copies[label] > 1 and articulation >= 0 and label in built.authored.bodies:
+        if copies[label] > 1 and articulation >= 0 and label in built.rigid_bodies:
             root = builder.articulation_label[articulation]
             if first_root.setdefault(label, root) != root:
                 repeats[root, first_root[label]] += 1
     for (root, first), times in repeats.items():
         message = (
-            f"Newton imports {count(times, 'body', 'bodies')} twice, because this prim and {short(first)} "
+            f"Newton imports {count(times, 'body', 'bodies')} twice, because this prim and {prim_name(first)} "
             "are both articulation roots of one mechanism; keep PhysicsArticulationRootAPI on one of them"
         )
         related = (Related(places.site(first), "the other articulation root"),)
@@ -136,20 +132,20 @@ def _shared_mechanisms(built: Built) -> Iterator[Finding]:
             report.IMPORTED_TWICE, Severity.ERROR, root, message, related=related, subject=Subject.SEVERAL_ROOTS
         )
     for label, times in copies.items():
-        if times > 1 and label in built.authored.bodies and label not in first_root:
+        if times > 1 and label in built.rigid_bodies and label not in first_root:
             yield places.finding(
                 report.IMPORTED_TWICE, Severity.ERROR, label, f"Newton imports this body {times} times"
             )
 
 
 def unarticulated(built: Built, severity: Severity) -> Iterator[Finding]:
-    """The joints for which finalize, as it is usually called, refuses the model."""
+    """Report the joints for which `finalize` refuses the model, unless it is told to skip that check."""
     builder = built.builder
-    joints = list(zip(builder.joint_parent, builder.joint_child, builder.joint_articulation, strict=True))
-    reached = {body for parent, child, articulation in joints if articulation >= 0 for body in (parent, child)}
+    rows = list(zip(builder.joint_parent, builder.joint_child, builder.joint_articulation, strict=True))
+    reached = {body for parent, child, articulation in rows if articulation >= 0 for body in (parent, child)}
     loose = [
         path
-        for (parent, child, articulation), path in zip(joints, built.joint_prims, strict=True)
+        for (parent, child, articulation), path in zip(rows, built.joint_prims, strict=True)
         if articulation < 0 and parent >= 0 and child not in reached and path
     ]
     if loose:
@@ -158,5 +154,5 @@ def unarticulated(built: Built, severity: Severity) -> Iterator[Finding]:
             f"{subject} in no articulation, so Newton refuses the model unless it is finalized with "
             "skip_validation_joints=True; apply PhysicsArticulationRootAPI above the mechanism"
         )
-        first = min(loose, key=built.authored.order.__getitem__)
+        first = min(loose, key=built.stage_order.__getitem__)
         yield built.places.finding(report.UNARTICULATED, severity, first, message)

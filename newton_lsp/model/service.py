@@ -8,10 +8,14 @@ from functools import cache
 
 from newton_lsp.base.findings import Finding, Severity, Site, Subject
 from newton_lsp.base.progress import progress
+from newton_lsp.base.settings import Options
+from newton_lsp.catalog.load import load_catalog
 from newton_lsp.model import report, sandbox
 from newton_lsp.model.report import Request, Result, Step
-from newton_lsp.stage.layers import Layers
+from newton_lsp.stage.layers import Layers, compose
+from newton_lsp.stage.live_scene import BlankedSpecs, LiveScene
 from newton_lsp.stage.read_errors import UnreadableLayer
+from newton_lsp.stage.types import Scene
 from newton_lsp.syntax.address import Address
 
 _buffers: dict[str, str] = {}
@@ -20,20 +24,27 @@ _buffers: dict[str, str] = {}
 def build(request: Request) -> Result:
     layers = _start()
     # Importing Newton takes seconds, and must follow Warp's configuration.
-    from newton_lsp.model.build import build_stage
+    from newton_lsp.model.build import build_scene
 
     _say("Building the Newton model")
     try:
         _update(layers, request.buffers)
-        return build_stage(layers.open_stage(request.root, request.search_paths), request, _say)
-    except UnreadableLayer as refused:
-        message = f"Newton cannot open this asset: {refused}"
+        return build_scene(open_scene(layers, request), request, _say)
+    except UnreadableLayer as error:
+        message = f"Newton cannot open this asset: {error}"
         site = Site(request.file, Address("/"))
         return Result((Finding(report.NOT_BUILT, Severity.ERROR, site, message, subject=Subject.ANY_RULE),))
     finally:
         # The importer's closures keep the stage and its meshes in cycles. Freezing keeps the next sweep short.
         gc.collect()
         gc.freeze()
+
+
+def open_scene(layers: Layers, request: Request) -> Scene:
+    """Compose the asset, with Newton as its target. Raises `UnreadableLayer` if the root cannot be read."""
+    graph = layers.graph(request.root, request.search_paths)
+    layers.keep_only(graph.identifiers)
+    return LiveScene(compose(graph), graph, load_catalog(), Options(target="newton"), BlankedSpecs())
 
 
 def _say(text: str) -> None:

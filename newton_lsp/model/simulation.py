@@ -9,7 +9,7 @@ import numpy as np
 
 from newton_lsp.model.built import Built
 from newton_lsp.model.contacts import pipeline_for
-from newton_lsp.model.remarks import plain_words
+from newton_lsp.model.importer_messages import plain_words
 from newton_lsp.model.report import Simulation, figure
 
 # VBD is the one solver of Newton's that takes rigid bodies, cables, cloth and soft bodies alike.

@@ -7,7 +7,7 @@ from newton_lsp.physics.misspellings import is_misspelt, meant_to_have
 from newton_lsp.stage.derived import Derived, Table
 from newton_lsp.stage.types import Prim, Scene
 
-_SITES = ("NewtonSiteAPI", "MjcSiteAPI")
+SITES = ("NewtonSiteAPI", "MjcSiteAPI")
 
 
 class End(NamedTuple):
@@ -55,7 +55,7 @@ def strays(scene: Scene) -> dict[Prim, Stray]:
 
 
 def _may_be_link(target: Prim, end: End) -> bool:
-    if not target.parent or not target.has_known_type or target.nearest(*_SITES):
+    if not target.parent or not target.has_known_type or target.nearest(*SITES):
         return False
     if end.joint.bodies:
         return target not in end.joint.bodies[0].ancestors()

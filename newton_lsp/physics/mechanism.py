@@ -35,6 +35,11 @@ class Joint:
         return [body for body in (self.body0, self.body1) if body]
 
     @property
+    def has_lost_child(self) -> bool:
+        """Whether it leads from a body to a target that is none. Newton then makes that body the world's child."""
+        return bool(self.body0 and not self.body1 and self.targets[1])
+
+    @property
     def parent_and_child(self) -> tuple[Prim | None, Prim | None]:
         """The ends as Newton orders them. The world, None, is the parent on whichever side it is."""
         return (self.body0, self.body1) if self.body1 else (None, self.body0)

@@ -125,12 +125,6 @@ class Layers:
                     pending.extend(self._follow(name, layer, graph))
         return graph
 
-    def open_stage(self, root: str, search_paths: Sequence[str] = ()) -> Any:
-        """Compose `root`. Raises `UnreadableLayer` if it cannot be read."""
-        graph = self.graph(root, search_paths)
-        self.keep_only(graph.identifiers)
-        return compose(graph)
-
     def _follow(self, name: str, layer: Any, graph: LayerGraph) -> Iterator[tuple[str, Any]]:
         for asset in sorted(layer.GetCompositionAssetDependencies()):
             if asset and not needs_other_resolver(asset):

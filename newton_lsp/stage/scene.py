@@ -75,6 +75,10 @@ class Prim:
         return self.kind.type
 
     @property
+    def is_inside_instance(self) -> bool:
+        return bool(self.usd.IsInstanceProxy())
+
+    @property
     def has_known_type(self) -> bool:
         """Whether it has no type or one of the catalog's. Another vendor's type could derive from anything."""
         return not self.type or self.type in self.scene.catalog.schemas

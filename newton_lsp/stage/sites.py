@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 from pxr import Sdf
 
 from newton_lsp.base.findings import Site
-from newton_lsp.stage.layers import name_of
 from newton_lsp.syntax.address import Address, Part
 
 
@@ -19,17 +18,6 @@ class Arc(NamedTuple):
     target: str
     """The prim path that it names, if any."""
     site: Site
-
-
-def site_of(prim: Any, property_name: str | None = None, prefer_layer: str | None = None) -> Site:
-    """The value of a property's strongest opinion, else the name of the prim where it is defined."""
-    if property_name and (specs := _authored(prim.GetProperty(property_name).GetPropertyStack())):
-        return Site(name_of(specs[0].layer), Address(str(specs[0].path), Part.VALUE))
-    specs = _authored(prim.GetPrimStack())
-    if not specs:
-        return Site(name_of(prim.GetStage().GetRootLayer()), Address("/"))
-    spec = defining_spec([spec for spec in specs if name_of(spec.layer) == prefer_layer] or specs)
-    return Site(name_of(spec.layer), Address(str(spec.path)))
 
 
 def defining_spec(specs: Sequence[Any]) -> Any:
@@ -70,7 +58,3 @@ def prim_specs(layer: Any) -> Iterator[Any]:
         yield spec
         variants = [variant.primSpec for group in spec.variantSets.values() for variant in group.variants.values()]
         pending.extend([*spec.nameChildren, *variants][::-1])
-
-
-def _authored(specs: Sequence[Any]) -> list[Any]:
-    return [spec for spec in specs if not spec.layer.anonymous]

@@ -2,7 +2,7 @@ import tempfile
 
 import pytest
 
-from newton_lsp.stage.layers import Layers
+from newton_lsp.stage.layers import Layers, compose
 from newton_lsp.stage.read_errors import UnreadableLayer
 
 PADDING = "# é\r\n" * 300_000
@@ -18,6 +18,6 @@ def test_a_large_buffer_resolves_its_relative_paths_and_leaves_no_file(tmp_path,
     with pytest.raises(UnreadableLayer) as refused:
         layers.set_text(path, f"#usda 1.0\n{PADDING}def ,")
     assert refused.value.refusal.line == 300_002
-    stage = layers.open_stage(path)
+    stage = compose(layers.graph(path))
     assert stage.GetPrimAtPath("/part")
     assert sorted(each.name for each in tmp_path.rglob("*")) == ["part.usda", "there"]

@@ -114,17 +114,18 @@ def test_json_holds_only_finite_numbers(build):
 def test_a_curve_that_collapse_drops_is_a_warning(newton, write):
     """No joint that USD gives a cable is fixed, so the test adds one as an application would."""
     from newton_lsp.model.capture import listening
+    from newton_lsp.model.importer_messages import importer_findings
     from newton_lsp.model.places import Places
-    from newton_lsp.model.remarks import remark_findings
+    from newton_lsp.model.service import open_scene
     from newton_lsp.stage.layers import Layers
 
     path = write(stage(cable("c", line(3))))
     builder = newton.ModelBuilder()
     builder.add_rod(rod=newton.Rod(line(3), radius=0.02), label="/W/c")
     builder.joint_type[:] = [newton.JointType.FIXED] * builder.joint_count
-    with listening() as remarks:
+    with listening() as messages:
         builder.collapse_fixed_joints()
-    findings = remark_findings(remarks, Places(Layers().open_stage(path), path), builder.shape_label)
+    findings = importer_findings(messages, Places(open_scene(Layers(), Request(path, path)), path), builder.shape_label)
     assert builder.curve_label == []
     assert [(finding.code, finding.prim) for finding in findings] == [(CURVE_COLLAPSED, "/W/c")]
 

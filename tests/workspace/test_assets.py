@@ -2,7 +2,7 @@
 
 from pxr import Sdf
 
-from newton_lsp.stage.layers import Layers
+from newton_lsp.stage.layers import Layers, compose
 from tests.harness import expect, findings, layer, project
 
 SELECT = "NEWTON.DJ.002 SCHEMA"
@@ -167,7 +167,7 @@ def test_a_buffer_that_is_closed_unsaved_gives_way_to_its_file():
     with project(files={"a.usda": 'def "saved" {}'}) as opened:
         path = str(opened.folder / "a.usda")
         layers.set_text(path, layer('def "typed" {}'))
-        before = layers.open_stage(path)
+        before = compose(layers.graph(path))
         layers.drop(path)
-        after = layers.open_stage(path)
+        after = compose(layers.graph(path))
     assert [[prim.GetName() for prim in stage.Traverse()] for stage in (before, after)] == [["typed"], ["saved"]]

@@ -4,19 +4,22 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from pxr import Usd, UsdPhysics
-
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Severity, Subject, Tag
 from newton_lsp.model import report
-from newton_lsp.model.authored import has_lost_child
 from newton_lsp.model.capture import ImporterMessage
 from newton_lsp.model.places import Places
+from newton_lsp.physics.mechanism import COLLIDER, joints
+from newton_lsp.stage.types import Prim
 
 _PATH = re.compile(r"(?<![\w/.:@])(?:/\w+)+")
 _PROPERTY = re.compile(r"\b[a-z]\w*(?::\w+)+")
 _NO_SCHEMA = "is in no schema; Newton reads it for now, and warns"
 _NOT_A_SHAPE = "CollisionAPI applied to an unknown UsdGeomGPrim type"
+_NO_EFFECT = (
+    "PhysicsCollisionAPI has no effect on a prim of this type in Newton; apply it to a mesh or a primitive shape"
+)
+_NEWTON_WARNS = "Newton warns: "
 _PARALLEL = "another joint already connects these bodies"
 
 _LEFT_OUT = re.compile(
@@ -44,7 +47,7 @@ _LEFT_OUT = re.compile(
 class _Wording:
     pattern: str
     message: str
-    """May refer to the pattern's groups."""
+    """Our message for it, which may refer to the pattern's groups."""
     property: str | None = None
     code: str = report.IMPORTER_WARNING
     severity: Severity = Severity.WARNING
@@ -123,10 +126,7 @@ _WORDINGS = (
         r"this mesh's points are \1, so its convex hull has no volume and adds no mass in Newton",
         "points",
     ),
-    _Wording(
-        _NOT_A_SHAPE,
-        "PhysicsCollisionAPI has no effect on a prim of this type in Newton; apply it to a mesh or a primitive shape",
-    ),
+    _Wording(_NOT_A_SHAPE, _NO_EFFECT),
     _Wording(
         r"Invalid ArticulationDesc", "Newton makes no articulation here: OpenUSD finds no usable rigid body for it"
     ),
@@ -182,58 +182,65 @@ _PHRASES = (
 )
 
 
-def remark_findings(remarks: Iterable[ImporterMessage], places: Places, shape_labels: Sequence[str]) -> list[Finding]:
-    kept = [remark for remark in remarks if not _LEFT_OUT.search(remark.text) and not _is_harmless(remark, places)]
-    findings = _one_note_on_initial_state([_finding(remark, places, shape_labels) for remark in kept])
+def importer_findings(
+    messages: Iterable[ImporterMessage], places: Places, shape_labels: Sequence[str]
+) -> list[Finding]:
+    kept = [each for each in messages if not _LEFT_OUT.search(each.text) and not _is_harmless(each, places)]
+    findings = _fold_initial_state([_finding(each, places, shape_labels) for each in kept])
     # A weld that fails is tried again as a plain attachment, and fails again for a reason that would mislead.
     unwelded = {finding.prim for finding in findings if "not welded" in finding.message}
     return [finding for finding in findings if finding.prim not in unwelded or "only 'xform'" not in finding.message]
 
 
-def _one_note_on_initial_state(findings: list[Finding]) -> list[Finding]:
-    """An asset that sets its joints' initial state does so for every axis, and there is nothing to change it to."""
+def reason_for_skipping(finding: Finding) -> str | None:
+    """Return the reason, if this finding of the importer says that it skipped its prim."""
+    if "skip" in finding.message.lower() or finding.message == _NO_EFFECT:
+        return finding.message.removeprefix(_NEWTON_WARNS).partition("; Newton skips")[0]
+    return None
+
+
+def _fold_initial_state(findings: list[Finding]) -> list[Finding]:
+    """Keep one finding about joints' initial state. Assets set it for every axis, and it has no replacement."""
     notes = [finding for finding in findings if finding.message.endswith(_NO_SCHEMA)]
-    if (others := len({note.site for note in notes}) - 1) < 1:
+    others = len({note.site for note in notes}) - 1
+    if others < 1:
         return findings
     first = replace(notes[0], message=f"{notes[0].message} (here and in {count(others, 'other place')})")
     return [first, *(finding for finding in findings if not finding.message.endswith(_NO_SCHEMA))]
 
 
-def _is_harmless(remark: ImporterMessage, places: Places) -> bool:
-    if _PARALLEL in remark.text:
-        if not (culprit := places.prim(remark.prim)):
-            return False
+def _is_harmless(said: ImporterMessage, places: Places) -> bool:
+    if _PARALLEL in said.text and (prim := places.prim(said.prim)):
         # The joint of an attachment to a cable's first segment always has the cable's free joint beside it.
         # One that has lost its child is parallel only in Newton's reading, and the rules name the cause.
-        return culprit.GetTypeName() == "PhysicsAttachment" or has_lost_child(culprit)
-    # Exporters put PhysicsCollisionAPI on a body as well as on the shapes below it, which do collide.
-    prim = places.prim(named_prim(remark.text, places)) if _NOT_A_SHAPE in remark.text else None
-    below = Usd.PrimRange(prim, Usd.TraverseInstanceProxies()) if prim else ()
-    return any(shape != prim and shape.HasAPI(UsdPhysics.CollisionAPI) for shape in below)
+        joint = joints.at(prim)
+        return joint.has_lost_child if joint else prim.type == "PhysicsAttachment"
+    if _NOT_A_SHAPE in said.text and (prim := places.prim(named_prim(said.text, places))):
+        # Exporters put PhysicsCollisionAPI on a body as well as on the shapes below it, which do collide.
+        return any(shape.live and shape.has(COLLIDER) for shape in prim.descendants())
+    return False
 
 
-def _finding(remark: ImporterMessage, places: Places, shape_labels: Sequence[str]) -> Finding:
-    in_hand = remark.prim if places.prim(remark.prim) else None
-    path = numbered_shape(remark.text, places, shape_labels) or named_prim(remark.text, places) or in_hand
-    if _PARALLEL in remark.text:
-        # That message names the child body, but the joint is at fault.
-        path = in_hand or path
-    name = named_property(remark.text, places, path)
+def _finding(said: ImporterMessage, places: Places, shape_labels: Sequence[str]) -> Finding:
+    being_imported = said.prim if places.prim(said.prim) else None
+    path = named_shape(said.text, places, shape_labels) or named_prim(said.text, places) or being_imported
+    if _PARALLEL in said.text:
+        # That message names the child body, but the joint is the cause.
+        path = being_imported or path
+    name = named_property(said.text, places.prim(path))
+    text = plain_words(said.text, path)
     for wording in _WORDINGS:
-        if match := re.search(wording.pattern, remark.text, re.S):
+        if match := re.search(wording.pattern, said.text, re.S):
             message = match.expand(wording.message)
             finding = places.finding(wording.code, wording.severity, path, message, wording.property or name)
             break
     else:
-        tag = Tag.DEPRECATED if remark.deprecation else None
-        message = plain_words(remark.text, path)
-        message = message if "Newton " in message else f"Newton warns: {message}"
-        finding = places.finding(report.IMPORTER_WARNING, Severity.WARNING, path, message, name, tag=tag)
-    if finding.code == report.IMPORTER_WARNING:
-        finding = replace(finding, subject=_subject(plain_words(remark.text, path)))
-    if path is None and (unit := re.search(r"(metersPerUnit|kilogramsPerUnit)=", remark.text)):
-        return replace(finding, site=places.metadata(unit[1]))
-    return finding
+        message = text if "Newton " in text else _NEWTON_WARNS + text
+        finding = places.finding(report.IMPORTER_WARNING, Severity.WARNING, path, message, name)
+        finding = replace(finding, tag=Tag.DEPRECATED if said.deprecation else None)
+    if path is None and (unit := re.search(r"(metersPerUnit|kilogramsPerUnit)=", said.text)):
+        finding = replace(finding, site=places.scene.metadata_site(unit[1]))
+    return replace(finding, subject=_subject(text)) if finding.code == report.IMPORTER_WARNING else finding
 
 
 def _subject(text: str) -> Subject:
@@ -244,7 +251,7 @@ def _subject(text: str) -> Subject:
     return subject
 
 
-def numbered_shape(text: str, places: Places, shape_labels: Sequence[str]) -> str | None:
+def named_shape(text: str, places: Places, shape_labels: Sequence[str]) -> str | None:
     match = re.search(r"\bshape (\d+)\b", text)
     if match and int(match[1]) < len(shape_labels) and places.prim(label := shape_labels[int(match[1])]):
         return label
@@ -252,18 +259,17 @@ def numbered_shape(text: str, places: Places, shape_labels: Sequence[str]) -> st
 
 
 def named_prim(text: str, places: Places) -> str | None:
-    """The first prim whose path is in a message."""
+    """Return the first path in a message that is a prim's."""
     return next((path for path in _PATH.findall(text) if places.prim(path)), None)
 
 
-def named_property(text: str, places: Places, path: str | None) -> str | None:
-    """The first property in a message that is authored on the prim."""
-    prim = places.prim(path)
-    return next((name for name in _PROPERTY.findall(text) if prim and prim.GetProperty(name).IsAuthored()), None)
+def named_property(text: str, prim: Prim | None) -> str | None:
+    """Return the first property in a message that is authored on the prim."""
+    return next((name for name in _PROPERTY.findall(text) if prim and name in prim.opinions), None)
 
 
 def plain_words(text: str, path: str | None) -> str:
-    """One line, without advice on Newton's Python API or the path of the prim that it will be shown on."""
+    """Return a message as one line, without advice on Newton's Python API or the path that it is shown on."""
     text = " ".join(text.split())
     if path:
         own = rf"""['"<]?{re.escape(path)}(?![\w/])['">]?"""

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Annotated, Literal, get_args, get_origin
 
+from newton_lsp.base.data import ENGINE_NAMES
 from newton_lsp.base.findings import Severity
 
 
@@ -28,7 +29,7 @@ class WrittenAs(Enum):
 class Options:
     """The settings that change what the rules find."""
 
-    target: Literal["auto", "newton", "physx", "both"] = "auto"
+    target: Literal["auto", *ENGINE_NAMES, "both"] = "auto"
     physx_version: Literal["0.6", "0.7"] = "0.6"
     profile: Literal["default", "simready"] = "default"
     search_paths: Annotated[tuple[str, ...], WrittenAs.PATHS] = ()

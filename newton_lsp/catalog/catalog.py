@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from newton_lsp.catalog.entries import INSTANCE, Engine, Kind, MetadataField, Property, Schema
+from newton_lsp.catalog.entries import INSTANCE, Kind, MetadataField, Property, Schema
 from newton_lsp.catalog.facts import metadata_fields
 
 
@@ -100,13 +100,9 @@ class Catalog:
     def _instantiate(self, template: Property, instance: str) -> Property:
         if not instance:
             return template
-        skipped = instance in self.schemas[template.schema].newton_skips
-        return replace(
-            template,
-            name=template.name.replace(INSTANCE, instance),
-            schema=f"{template.schema}:{instance}",
-            readers=template.readers - {Engine.NEWTON} if skipped else template.readers,
-        )
+        entry = f"{template.schema}:{instance}"
+        readers = frozenset(engine for engine in template.readers if entry not in engine.table.ignored_instances)
+        return replace(template, name=template.name.replace(INSTANCE, instance), schema=entry, readers=readers)
 
     def _find_declarations(self, name: str) -> Iterator[Property]:
         yield from self._declared_as(name)

@@ -5,20 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from enum import StrEnum
 
+from newton_lsp.catalog.engines import Engine as Engine
 from newton_lsp.syntax.changes import Value
 
 INSTANCE = "__INSTANCE_NAME__"
-
-
-class Engine(StrEnum):
-    NEWTON = "newton"
-    PHYSX = "physx"
-
-    @property
-    def label(self) -> str:
-        return "Newton" if self is Engine.NEWTON else "PhysX"
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,8 +122,6 @@ class Schema:
     """For an API applied per joint axis, the instances that are read on each joint type."""
     open: bool = False
     """Whether its engine reads more attributes on such a prim than are listed here."""
-    newton_skips: tuple[str, ...] = ()
-    """The instances that Newton does not read, although it reads others."""
 
 
 @dataclass(frozen=True, slots=True)

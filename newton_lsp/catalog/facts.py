@@ -4,33 +4,25 @@ from __future__ import annotations
 
 import math
 import re
-import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, TypeAlias
 
+from newton_lsp.base.data import read_data
 from newton_lsp.catalog.entries import INSTANCE, Deprecation, Engine, MetadataField, Property, Range, Schema, Sentinel
 from newton_lsp.catalog.units import parse_unit
 from newton_lsp.syntax.changes import Value
 
 Facts: TypeAlias = Mapping[str, Any]
 
-_PACKAGED = Path(__file__).parent / "data"
-DATA = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[2] / "schemas"
-
-_SCHEMA_FILES = ("usd", "newton", "physx", "physx-legacy")
-_SHARED_KEYS = ("readers", "bare", "consequence")
+_SHARED_KEYS = ("unread", "bare", "consequence")
 _INTERVAL = re.compile(r"([\[(])\s*([-+\w.]+)\s*,\s*([-+\w.]+)\s*([\])])")
 _FALLBACK_MEANINGS = {-math.inf: "the engine's default", math.inf: "no limit"}
 
 
-def read_data(name: str) -> dict[str, Any]:
-    return tomllib.loads((DATA / f"{name}.toml").read_text(encoding="utf-8"))
-
-
 def schema_facts() -> dict[str, Facts]:
-    return {name: facts for file in _SCHEMA_FILES for name, facts in read_data(file).items()}
+    files = ["usd", *(file for engine in Engine for file in engine.table.schema_files)]
+    return {name: facts for file in files for name, facts in read_data(file).items()}
 
 
 def property_facts(facts: Facts) -> dict[str, Facts]:
@@ -70,11 +62,11 @@ def enrich_schema(schema: Schema, facts: Facts) -> Schema:
     """The schema with our facts about it and about the properties that it declares itself."""
     entries = {name: _in_force(entry, schema) for name, entry in property_facts(facts).items()}
     added = {name: _declare(name, schema.name, entry) for name, entry in entries.items() if "type" in entry}
-    shared = {"readers": _usual_readers(schema)} | {key: facts[key] for key in _SHARED_KEYS if key in facts}
+    shared = {key: facts[key] for key in _SHARED_KEYS if key in facts}
     if "known_to" in facts and "deprecated" in facts:
         shared["deprecated"] = {}
     properties = {
-        name: _enrich(prop, {**shared, **entries.get(name, {})})
+        name: _enrich(prop, {**shared, **entries.get(name, {})}, _readers(schema, name))
         for name, prop in {**added, **schema.properties}.items()
     }
     by_joint = {joint: tuple(names) for joint, names in facts.get("instances", {}).items()}
@@ -86,15 +78,14 @@ def enrich_schema(schema: Schema, facts: Facts) -> Schema:
         joint_instances=by_joint,
         deprecation=_deprecation(facts),
         open=facts.get("open", False),
-        newton_skips=tuple(facts.get("newton_skips", ())),
     )
 
 
-def schemaless_properties(entries: Mapping[str, Facts]) -> Iterator[Property]:
+def schemaless_properties(engine: Engine, entries: Mapping[str, Facts]) -> Iterator[Property]:
     for template, entry in entries.items():
         for axis in entry.get("axes", [""]):
             name = template.replace("*", axis)
-            yield _enrich(_declare(name, "", entry), {"readers": [Engine.NEWTON], "bare": True, **entry})
+            yield _enrich(_declare(name, "", entry), {"bare": True, **entry}, [engine])
 
 
 def metadata_fields() -> dict[str, MetadataField]:
@@ -120,10 +111,14 @@ def _in_force(entry: Facts, declared: Schema) -> Facts:
     return entry
 
 
-def _usual_readers(schema: Schema) -> list[Engine]:
-    if schema.engine:
-        return [schema.engine]
-    return list(Engine) if schema.physics else []
+def _readers(schema: Schema, name: str) -> Iterator[Engine]:
+    """Yield the engines that read a property. Each reads UsdPhysics and its own schemas, unless its table differs."""
+    name = name.replace(INSTANCE, "*")
+    for engine in Engine:
+        is_usual = schema.physics and schema.engine in (None, engine)
+        is_read = is_usual or name in engine.table.reads.get(schema.name, ())
+        if is_read and name not in engine.table.ignores.get(schema.name, ()):
+            yield engine
 
 
 def _declare(name: str, schema: str, entry: Facts) -> Property:
@@ -138,7 +133,7 @@ def _declare(name: str, schema: str, entry: Facts) -> Property:
     )
 
 
-def _enrich(prop: Property, entry: Facts) -> Property:
+def _enrich(prop: Property, entry: Facts, readers: Iterable[Engine]) -> Property:
     valid = parse_range(entry["range"]) if "range" in entry else prop.range
     if valid and "multiple_of" in entry:
         valid = replace(valid, multiple_of=entry["multiple_of"])
@@ -152,7 +147,7 @@ def _enrich(prop: Property, entry: Facts) -> Property:
         sentinels=_sentinels(prop.default, valid, entry),
         placeholder=_value(entry.get("placeholder", blank), prop.type),
         unit=parse_unit(entry["unit"]) if "unit" in entry else prop.unit,
-        readers=frozenset(map(Engine, entry["readers"])),
+        readers=frozenset() if entry.get("unread") else frozenset(readers),
         bare=entry.get("bare", False),
         deprecation=_deprecation(entry),
         consequence=entry.get("consequence", ""),

@@ -11,6 +11,7 @@ from typing import Any
 
 from pxr import Gf, Plug, Sdf, Tf, Usd
 
+from newton_lsp.base.data import read_data
 from newton_lsp.catalog import facts
 from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.catalog.entries import INSTANCE, Engine, Property, Schema, Unit
@@ -18,15 +19,7 @@ from newton_lsp.catalog.plugins import register_schemas
 from newton_lsp.catalog.units import axis_unit, parse_unit
 from newton_lsp.syntax.changes import Value
 
-_PHYSICS_PLUGINS = {
-    "usdPhysics": None,
-    "newton": Engine.NEWTON,
-    "newtonLspDeformables": Engine.NEWTON,
-    "physxSchema": Engine.PHYSX,
-    "physxSchemaAddition": Engine.PHYSX,
-    "omniUsdPhysicsDeformableSchema": Engine.PHYSX,
-    "newtonLspPhysxJoint": Engine.PHYSX,
-}
+_PHYSICS_PLUGINS = {"usdPhysics": None} | {plugin: engine for engine in Engine for plugin in engine.table.plugins}
 _FACT_LINE = re.compile(r"^[ \t]*(Range|Units):[ \t]*(.*)$", re.MULTILINE)
 _WRAPPED_LINE = re.compile(r"(?<=\S)\n(?![\n*-]|\d\.)")
 
@@ -35,13 +28,10 @@ _WRAPPED_LINE = re.compile(r"(?<=\S)\n(?![\n*-]|\d\.)")
 def load_catalog() -> Catalog:
     register_schemas()
     schemas = _Schemas(facts.schema_facts())
-    schemaless = facts.read_data("newton-schemaless")
-    return Catalog(
-        schemas,
-        schemas.declarers(),
-        {prop.name: prop for prop in facts.schemaless_properties(schemaless["properties"])},
-        tuple(schemaless["open_prefixes"]),
-    )
+    files = {engine: read_data(engine.table.schemaless_file) for engine in Engine if engine.table.schemaless_file}
+    schemaless = (prop for engine in files for prop in facts.schemaless_properties(engine, files[engine]["properties"]))
+    open_prefixes = tuple(prefix for file in files.values() for prefix in file["open_prefixes"])
+    return Catalog(schemas, schemas.declarers(), {prop.name: prop for prop in schemaless}, open_prefixes)
 
 
 class _Schemas(Mapping[str, Schema]):

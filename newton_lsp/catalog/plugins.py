@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pxr import Plug, Tf
 
-from newton_lsp.catalog.facts import DATA
+from newton_lsp.base.data import DATA
 
 _PACKAGES = ("newton_usd_schemas", "physx_usd_schemas")
 

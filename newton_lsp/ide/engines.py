@@ -4,34 +4,26 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from newton_lsp.catalog.entries import Engine
-from newton_lsp.catalog.precedence import (
-    Effective,
-    JointOpinions,
-    effective,
-    effective_threshold,
-    joint_axes,
-    quantity_of,
-)
 from newton_lsp.ide.prims import Owner, number_at, scales_of, target_engines
 from newton_lsp.ide.snapshot import Snapshot
+from newton_lsp.physics.effective import THRESHOLD, effective_threshold
+from newton_lsp.physics.precedence import Effective, JointOpinions, effective, joint_axes, quantity_of
 from newton_lsp.syntax.tree import NodeKind
-
-THRESHOLD = "physxContactReport:threshold"
 
 
 class Outcome(NamedTuple):
     engine: Engine
     axes: tuple[str, ...]
-    """Empty where it holds for every axis."""
+    """The axes that the value holds for. It is empty if the value holds for all of them."""
     effective: Effective
 
 
 def outcomes(snapshot: Snapshot, owner: Owner, name: str) -> Iterator[Outcome]:
-    """For each target engine. Nothing for an attribute whose value is simply used."""
+    """Yield what each target engine uses in place of the attribute. An attribute that is simply used yields nothing."""
     engines = target_engines(snapshot)
-    if name == THRESHOLD and Engine.PHYSX in engines and "PhysxContactReportAPI" in owner.kind.schemas:
-        authored = _numbers(owner).get(name)
-        yield Outcome(Engine.PHYSX, (), effective_threshold(authored, scales_of(snapshot).meters_per_unit))
+    if name == THRESHOLD and "PhysxContactReportAPI" in owner.kind.schemas:
+        threshold = effective_threshold(_numbers(owner).get(name), scales_of(snapshot).meters_per_unit)
+        yield from (Outcome(engine, (), threshold) for engine in engines if engine.does("scales the contact threshold"))
     if (found := quantity_of(name)) is None or "PhysicsJoint" not in owner.kind.schemas:
         return
     quantity, axis = found
@@ -49,7 +41,7 @@ def _numbers(owner: Owner) -> dict[str, float]:
     """The prim's composed numbers, with the newest text for those that no stronger spec sets."""
     facts = owner.facts
     composed = facts.values if facts and facts.specs != (owner.key,) else {}
-    numbers = {name: float(value) for name, value in composed.items() if isinstance(value, int | float)}
+    numbers = {name: value for name, value in composed.items() if isinstance(value, int | float)}
     for each in owner.cursor.statements:
         if each.kind is not NodeKind.ATTRIBUTE or each.suffix or each.broken or owner.stronger(each.name):
             continue

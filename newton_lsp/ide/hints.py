@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from newton_lsp.catalog.precedence import Cause
 from newton_lsp.catalog.units import unit_label
 from newton_lsp.ide.engines import outcomes
 from newton_lsp.ide.overrides import place_of
@@ -14,6 +13,7 @@ from newton_lsp.ide.prims import Owner, declaration_of, owner_of, scales_of
 from newton_lsp.ide.quantities import numbers_at
 from newton_lsp.ide.reference import meaning_of
 from newton_lsp.ide.snapshot import Snapshot
+from newton_lsp.physics.precedence import Cause
 from newton_lsp.syntax.address import Span
 from newton_lsp.syntax.tree import CONTAINERS, Cursor, NodeKind
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from newton_lsp.catalog import entries
 from newton_lsp.catalog.entries import Engine, Property
 from newton_lsp.ide.snapshot import Snapshot
+from newton_lsp.physics.declarations import declaration_on
 from newton_lsp.stage.protocol import PrimFacts, SpecKey
 from newton_lsp.syntax.locate import find_fields
 from newton_lsp.syntax.paths import absolute
@@ -60,7 +61,9 @@ def owner_of(snapshot: Snapshot, cursor: Cursor, unfinished: str = "") -> Owner 
         statements.append(outer)
     for statement in reversed(statements):
         type_name, apis = statement.type_name or type_name, written_apis(statement, apis)
-    kind = snapshot.catalog.kind(type_name * (type_name != unfinished), tuple(api for api in apis if api != unfinished))
+    if type_name == unfinished:
+        type_name = ""
+    kind = snapshot.catalog.kind(type_name, tuple(api for api in apis if api != unfinished))
     return Owner(spec, key, path, facts, kind)
 
 
@@ -89,18 +92,7 @@ def written_apis(spec: Cursor, others: tuple[str, ...] = ()) -> tuple[str, ...]:
 
 
 def declaration_of(snapshot: Snapshot, kind: entries.Kind, name: str) -> Property | None:
-    """What a property name means on such a prim, even if its API is not applied."""
-    if name in kind.properties:
-        return kind.properties[name]
-    catalog = snapshot.catalog
-
-    def misfit(prop: Property) -> tuple[bool, bool]:
-        schema = catalog.schemas.get(prop.schema.partition(":")[0])
-        if schema is None:
-            return kind.schemas.isdisjoint(prop.applies_to), True
-        return not (schema.is_api and catalog.fits(prop.schema, kind)), schema.engine is not None
-
-    return min(catalog.declarations(name), key=misfit, default=None)
+    return declaration_on(snapshot.catalog, kind, name)
 
 
 def scales_of(snapshot: Snapshot) -> Scales:
@@ -112,7 +104,7 @@ def scales_of(snapshot: Snapshot) -> Scales:
 
 
 def target_engines(snapshot: Snapshot) -> list[Engine]:
-    """Both, for an asset that names none."""
+    """Return the engines that the asset is meant for, or all of them if it names none."""
     return sorted(snapshot.composition.engines or Engine)
 
 

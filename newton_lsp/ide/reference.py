@@ -9,6 +9,7 @@ from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.catalog.entries import INSTANCE, Deprecation, Engine, MetadataField, Property, Range, Schema
 from newton_lsp.catalog.wording import describe_range
 from newton_lsp.ide.markup import Block, Bullets, Code, Line, Listing, Paragraph, Strong, code_list, prose
+from newton_lsp.rules.reporting import join
 from newton_lsp.syntax.changes import Value
 from newton_lsp.syntax.literals import format_value
 
@@ -36,7 +37,7 @@ def documentation(catalog: Catalog, topic: Topic) -> list[Block]:
 
 
 def declaration(prop: Property) -> str:
-    return f"{'uniform ' * prop.uniform}{prop.type} {prop.name}"
+    return f"uniform {prop.type} {prop.name}" if prop.uniform else f"{prop.type} {prop.name}"
 
 
 def spelled(value: Value, prop: Property) -> str:
@@ -122,9 +123,9 @@ def _property_facts(prop: Property, unit: str | None) -> Iterator[Line]:
         caveat = "" if sentinel.writable else " (do not write it; leave the line out)"
         yield [Code(format_value(sentinel.value, "double")), f": {sentinel.meaning}{caveat}"]
     if prop.readers:
-        others = [engine.label for engine in Engine if engine not in prop.readers]
-        readers = " and ".join(engine.label for engine in sorted(prop.readers))
-        yield [f"Read by {readers}" + "".join(f", not by {label}" for label in others)]
+        readers = join([engine.label for engine in sorted(prop.readers)], "and")
+        others = join([engine.label for engine in Engine if engine not in prop.readers], "or")
+        yield [f"Read by {readers}, not by {others}" if others else f"Read by {readers}"]
     yield ["Declared by ", Code(prop.schema)] if prop.schema else ["Declared by no schema"]
 
 

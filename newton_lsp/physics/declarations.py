@@ -1,4 +1,4 @@
-"""Which declaration an authored property answers to, and which rule speaks for its values."""
+"""Finds the schema declaration behind an authored name. Rules, hover, hints and completion all look it up here."""
 
 from __future__ import annotations
 
@@ -13,16 +13,28 @@ if TYPE_CHECKING:
 
 
 def meanings(prim: Prim, name: str) -> tuple[Property, ...]:
-    """The prim's own declaration of a name, else that of each physics schema that fits. Empty for an unknown name."""
-    return _meanings(prim.scene.catalog, prim.kind, name)
+    return declarations_on(prim.scene.catalog, prim.kind, name)
+
+
+def declaration_on(catalog: Catalog, kind: Kind, name: str) -> Property | None:
+    """Return the declaration that a name most likely stands for on such a prim, even if its API is not applied."""
+    return next(iter(declarations_on(catalog, kind, name)), None)
 
 
 @lru_cache(maxsize=16384)
-def _meanings(catalog: Catalog, kind: Kind, name: str) -> tuple[Property, ...]:
+def declarations_on(catalog: Catalog, kind: Kind, name: str) -> tuple[Property, ...]:
+    """Return the prim's own declaration of a name, or else those of the physics schemas, the likeliest first."""
     if declared := kind.properties.get(name):
         return (declared,)
-    # Names without a namespace, such as `radius`, mean nothing away from their own prim type.
-    props = sorted(catalog.declarations(name), key=lambda prop: not prop.bare) if ":" in name else []
+    if ":" not in name:  # A name without a namespace, such as `radius`, means nothing away from its own prim type.
+        return ()
+
+    def rank(prop: Property) -> tuple[bool, bool]:
+        """Names that are read without their API come first, and then those of UsdPhysics."""
+        schema = catalog.schemas.get(prop.schema.partition(":")[0])
+        return not prop.bare, schema is None or schema.engine is not None
+
+    props = sorted(catalog.declarations(name), key=rank)
     return tuple([prop for prop in props if catalog.fits(prop.schema, kind)] or props)
 
 
@@ -46,7 +58,7 @@ _WITH_OWN_RULE = frozenset(
 
 @cache
 def misfits(catalog: Catalog, kind: Kind) -> tuple[str, ...]:
-    """The applied physics APIs that do not fit the type. Engines take a prim without one as an Xform at the origin."""
+    """Return the applied physics APIs that do not fit the prim's type. Engines read a typeless prim as an Xform."""
     as_read = kind if kind.type else catalog.kind("Xform", ())
     schemas = ((api, catalog.schemas.get(api.partition(":")[0])) for api in kind.applied if api in kind.schemas)
     return tuple(
@@ -57,6 +69,6 @@ def misfits(catalog: Catalog, kind: Kind) -> tuple[str, ...]:
 
 
 def properties_of(prim: Prim, api: str) -> list[str]:
-    """The authored properties of an applied API, named with its instance if it has one."""
+    """Return the authored properties of an applied API. `api` includes the instance name, if it has one."""
     declared = prim.kind.properties
     return [name for name in prim.opinions if name in declared and declared[name].schema == api]

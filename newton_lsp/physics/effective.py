@@ -1,23 +1,37 @@
-"""The values that an engine uses, where several attributes can set one quantity."""
+"""The values that an engine uses, where they are not simply the authored ones."""
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING
 
-from newton_lsp.catalog.precedence import JointOpinions, quantity_of
+from newton_lsp.catalog.engines import Engine
+from newton_lsp.physics.precedence import Effective, JointOpinions, Quantity, effective, quantity_of
 from newton_lsp.physics.standalone import why_standalone
 
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim
 
 COEFFICIENT = "physxJoint:jointFriction"
+THRESHOLD = "physxContactReport:threshold"
 
 
-def joint_opinions(prim: Prim) -> JointOpinions:
-    """The joint's tuning, without the invalid values: those have a finding already."""
-    values = {}
-    for name in prim.opinions:
-        number = prim.number(name) if quantity_of(name) and prim.authored(name) else None
-        if number is not None and number >= 0:
-            values[name] = number
-    return JointOpinions(prim.kind, values, why_standalone(prim) is None)
+def joint_tuning(joint: Prim, engine: Engine, axis: str | None = None) -> dict[Quantity, Effective]:
+    """Return the armature, velocity limit, friction and damping that the engine uses on an axis of the joint."""
+    opinions, version = joint_opinions(joint), joint.scene.options.physx_version
+    return {quantity: effective(quantity, engine, opinions, axis, version) for quantity in Quantity}
+
+
+def joint_opinions(joint: Prim) -> JointOpinions:
+    values = {name: joint.get(name) for name in joint.opinions if quantity_of(name) and joint.authored(name)}
+    return JointOpinions(joint.kind, values, why_standalone(joint) is None)
+
+
+def effective_threshold(authored: float | None, meters_per_unit: float) -> Effective:
+    """Return the contact report threshold of an engine that cannot tell an authored 1 from the schema's fallback."""
+    if authored is not None and authored != 1.0:
+        return Effective(authored, THRESHOLD, "")
+    reason = "the default is 1 / metersPerUnit"
+    if authored is not None:
+        reason = f"exactly 1 counts as not authored, and {reason}"
+    return Effective(1.0 / meters_per_unit if meters_per_unit > 0 else math.inf, None, reason)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from newton_lsp.catalog.entries import Property
-from newton_lsp.catalog.precedence import FLT_MAX
+from newton_lsp.physics.precedence import FLT_MAX
 
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim

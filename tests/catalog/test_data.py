@@ -3,6 +3,7 @@
 import pytest
 from pxr import Sdf, Tf
 
+from newton_lsp.base.data import read_data
 from newton_lsp.catalog import facts
 from newton_lsp.catalog.entries import Engine
 from newton_lsp.catalog.load import load_catalog
@@ -13,7 +14,7 @@ CATALOG = load_catalog()
 FACTS = facts.schema_facts()
 ENTRIES = [
     *(entry for schema in FACTS.values() for entry in facts.property_facts(schema).values()),
-    *facts.read_data("newton-schemaless")["properties"].values(),
+    *read_data("newton-schemaless")["properties"].values(),
 ]
 PROPERTIES = [
     *(prop for schema in CATALOG.schemas.values() if schema.physics for prop in schema.properties.values()),
@@ -35,7 +36,6 @@ def test_every_entry_names_something_that_exists():
         assert set(facts.property_facts(entry)) <= set(schema.properties), name
         related = {*schema.applies_to, *schema.bases, *schema.joint_instances, *entry.get("includes", ())}
         assert related <= set(CATALOG.schemas), name
-        assert set(schema.newton_skips) <= set(schema.instances), name
         if schema.deprecation and schema.deprecation.replacement:
             assert schema.deprecation.replacement in CATALOG.schemas
     for prop in PROPERTIES:

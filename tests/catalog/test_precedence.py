@@ -6,13 +6,13 @@ import pytest
 
 from newton_lsp.catalog.entries import Engine
 from newton_lsp.catalog.load import load_catalog
-from newton_lsp.catalog.precedence import (
+from newton_lsp.physics.effective import effective_threshold
+from newton_lsp.physics.precedence import (
     FLT_MAX,
     Cause,
     JointOpinions,
     Quantity,
     effective,
-    effective_threshold,
     joint_axes,
     quantity_of,
 )
@@ -67,17 +67,18 @@ def test_a_zero_on_the_axis_does_not_clear_the_joints_armature():
 
 
 @pytest.mark.parametrize(
-    ("opinions", "version", "cause"),
+    ("opinions", "version", "reason"),
     [
-        (joint(JOINT, in_articulation=False), "0.6", Cause.NO_ARTICULATION),
-        (joint(JOINT, type_name="PhysicsFixedJoint"), "0.6", Cause.NO_SUCH_AXIS),
-        (joint(JOINT, apis=()), "0.6", Cause.API_MISSING),
-        (joint(JOINT), "0.7", Cause.API_REMOVED),
+        (joint(JOINT, in_articulation=False), "0.6", "the joint is not part of an articulation"),
+        (joint(JOINT, type_name="PhysicsFixedJoint"), "0.6", "this joint has no axis to tune"),
+        (joint(JOINT, apis=()), "0.6", "PhysxJointAPI is not applied"),
+        (joint(JOINT), "0.7", "PhysX 0.7 no longer has PhysxJointAPI"),
     ],
 )
-def test_values_that_physx_drops(opinions, version, cause):
+def test_values_that_physx_drops(opinions, version, reason):
     result = effective(Quantity.VELOCITY_LIMIT, Engine.PHYSX, opinions, None, version)
-    assert (result.value, result.source, causes(result)) == (inf, None, {"physxJoint:maxJointVelocity": cause})
+    assert (result.value, result.source, causes(result)) == (inf, None, {"physxJoint:maxJointVelocity": Cause.NOT_READ})
+    assert result.reason == reason
 
 
 @pytest.mark.parametrize(

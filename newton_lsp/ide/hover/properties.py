@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from newton_lsp.base.counting import count
 from newton_lsp.catalog.entries import Property
 from newton_lsp.catalog.units import unit_label
-from newton_lsp.ide.engines import THRESHOLD, Outcome, outcomes
+from newton_lsp.ide.engines import Outcome, outcomes
 from newton_lsp.ide.markup import Block, Code, Divider, Line, Listing, Paragraph, Strong
 from newton_lsp.ide.overrides import place_of
 from newton_lsp.ide.prims import Owner, declaration_of, scales_of, target_engines
 from newton_lsp.ide.quantities import Numbers, converted, measure, numbers_at
 from newton_lsp.ide.reference import declaration, describe_property, meaning_of, spelled
 from newton_lsp.ide.snapshot import Snapshot
+from newton_lsp.physics.effective import THRESHOLD
 from newton_lsp.syntax.tree import Cursor, NodeKind
 
 _STAGES = {0.01: "centimetre ", 0.001: "millimetre "}
@@ -91,5 +92,4 @@ def _outcome(snapshot: Snapshot, owner: Owner, prop: Property, outcome: Outcome)
         scale = scales_of(snapshot).meters_per_unit
         name = next((name for size, name in _STAGES.items() if math.isclose(scale, size, rel_tol=1e-6)), "")
         line.append(f" on this {name}stage")
-    # With one value and nothing lost, the reason is only that there is no other.
-    return [*line, f", because {result.reason}"] if result.lost or not result.source else line
+    return [*line, f", because {result.reason}"] if result.reason else line

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from newton_lsp.base.findings import Finding, Tag
 from newton_lsp.catalog.entries import Engine, Property
-from newton_lsp.catalog.precedence import attribute_of_newton, effective, joint_axes, quantity_of
-from newton_lsp.physics.effective import COEFFICIENT, joint_opinions
+from newton_lsp.physics.effective import COEFFICIENT, joint_tuning
+from newton_lsp.physics.precedence import joint_axes, quantity_of
 from newton_lsp.physics.tuned import tuned
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
@@ -29,7 +29,7 @@ _PHYSICAL = (
     "physxSurfaceVelocity:",
     "physxTendon:",
 )
-"""What describes the robot. The rest tunes PhysX's own solver and mesh cooking, which nobody expects of Newton."""
+"""These attributes describe the robot. The others tune PhysX's solver and cooking, which nobody expects of Newton."""
 
 
 @rule("NEWTON.PX.101", "newton-ignores-physx-tuning", engine=Engine.NEWTON)
@@ -61,13 +61,11 @@ def unread_tuning(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    if not any(name.startswith("physx") for name in prim.opinions) or Engine.PHYSX in prim.scene.engines:
-        return
     for prop in tuned(prim, "physx"):
-        if prop.readers != {Engine.PHYSX}:
+        if not prop.readers or not prop.readers.isdisjoint(prim.scene.engines):
             continue
         if quantity_of(prop.name):
-            yield from _joint_tuning(prim, prop)
+            yield from _unread_quantity(prim, prop)
             continue
         site = prim.name_site(prop.name)
         removal = fix(f"Remove {prop.name}", Edit(prim, site).remove(prop.name))
@@ -78,16 +76,16 @@ def unread_tuning(prim: Prim) -> Iterator[Finding]:
             yield hint(site, f"Newton does not read {prop.name}", removal, tag=Tag.UNNECESSARY)
 
 
-def _joint_tuning(prim: Prim, prop: Property) -> Iterator[Finding]:
+def _unread_quantity(prim: Prim, prop: Property) -> Iterator[Finding]:
     quantity, axis = quantity_of(prop.name) or (None, None)
     axes, value = joint_axes(prim.kind), prim.number(prop.name)
     if quantity is None or value is None or not axes or axis not in (None, *axes):
         return
-    if effective(quantity, Engine.NEWTON, joint_opinions(prim), axis).source:
+    if joint_tuning(prim, Engine.NEWTON, axis)[quantity].source:
         return
     site = prim.name_site(prop.name)
     edit = Edit(prim, site)
-    own = attribute_of_newton(quantity)
+    own = Engine.NEWTON.table.precedence[quantity][0].attribute
     caveat = ", which is a force or torque and not a coefficient" if prop.name == COEFFICIENT else ""
     yield warning(
         site,

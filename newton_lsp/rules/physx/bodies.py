@@ -14,6 +14,7 @@ from newton_lsp.rules.fixes import Edit, fix, removal
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import show, tidy, warning
 from newton_lsp.stage.derived import Table
+from newton_lsp.stage.engines import allowed_engines
 
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim
@@ -76,12 +77,12 @@ def triangle_mesh(prim: Prim) -> Iterator[Finding]:
     applied = [] if prim.has(_MESH_API) else [edit.apply(_MESH_API)]
     subject = f"{APPROXIMATION} is {show(approximation)}," if authored else f"without {APPROXIMATION} this is"
     # Newton collides the mesh as it is, and may simulate an asset from which only PhysX is inferred.
-    only_physx = prim.scene.options.target == "physx"
+    is_safe = all(engine.does("replaces dynamic meshes with hulls") for engine in allowed_engines(prim.scene))
     yield warning(
         site,
         f"{subject} a triangle mesh, which PhysX replaces with its convex hull on a dynamic body;"
         ' ask for "convexHull", "convexDecomposition" or "sdf"',
-        fix('Use "convexHull", as PhysX does', *applied, edit.set(APPROXIMATION, "convexHull"), safe=only_physx),
+        fix('Use "convexHull", as PhysX does', *applied, edit.set(APPROXIMATION, "convexHull"), safe=is_safe),
         fix('Use "convexDecomposition"', *applied, edit.set(APPROXIMATION, "convexDecomposition")),
         related=[Related(body.site(BODY), "the dynamic body")] if body is not prim else (),
     )

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Related
-from newton_lsp.catalog.precedence import effective_threshold
 from newton_lsp.physics.declarations import properties_of
+from newton_lsp.physics.effective import THRESHOLD, effective_threshold
 from newton_lsp.physics.mechanism import BODY, COLLIDER, ROOT, body_of, mechanisms
 from newton_lsp.physics.standalone import enabled_roots
 from newton_lsp.rules.fixes import Edit, fix
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim
 
 API = "PhysxContactReportAPI"
-THRESHOLD, PAIRS = "physxContactReport:threshold", "physxContactReport:reportPairs"
+PAIRS = "physxContactReport:reportPairs"
 _ACTORS = (BODY, COLLIDER, ROOT, "PhysxCharacterControllerAPI", "OmniPhysicsBodyAPI", "PointInstancer")
 
 declare(

@@ -14,6 +14,7 @@ from newton_lsp.physics.tuned import tuned
 from newton_lsp.rules.fixes import Edit, fix, removal
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import hint, info, join, show, warning
+from newton_lsp.stage.engines import allowed_engines
 
 if TYPE_CHECKING:
     from newton_lsp.stage.prim import Prim
@@ -133,7 +134,7 @@ def limit_in_articulation(prim: Prim) -> Iterator[Finding]:
     ```
     """
     # Newton's own assets set their limit springs through this API, and it alone makes PhysX an inferred target.
-    others = set() if prim.scene.options.target == "physx" else {Engine.NEWTON}
+    others = allowed_engines(prim.scene) - {Engine.PHYSX}
     read = [f"{_LIMIT}:{instance}" for instance in prim.scene.catalog.instances_for(_LIMIT, prim.kind)]
     props = [prop for prop in tuned(prim, "physxLimit:") if prop.schema in read and others.isdisjoint(prop.readers)]
     if not props or not enabled_roots(prim) or why_standalone(prim):

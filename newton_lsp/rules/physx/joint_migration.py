@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from newton_lsp.base.findings import Finding, Tag
 from newton_lsp.catalog.entries import Engine
-from newton_lsp.catalog.precedence import Quantity, attribute_of_newton, effective, joint_axes, quantity_of
 from newton_lsp.physics.declarations import properties_of
 from newton_lsp.physics.effective import COEFFICIENT, joint_opinions
+from newton_lsp.physics.precedence import Quantity, effective, joint_axes, quantity_of
 from newton_lsp.physics.tuned import tuned
 from newton_lsp.rules.fixes import Edit, fix, removal
 from newton_lsp.rules.physx.joint_values import AXIS_API, JOINT_API
@@ -48,7 +48,7 @@ def joint_api_removed(prim: Prim) -> Iterator[Finding]:
     ```
     """
     version = prim.scene.options.physx_version
-    if version == "0.6":
+    if not Engine.PHYSX.has_dropped(JOINT_API, version):
         return
     gone = f"PhysX {version} no longer has {JOINT_API}"
     names = [prop.name for prop in tuned(prim, "physxJoint:")]
@@ -61,16 +61,16 @@ def joint_api_removed(prim: Prim) -> Iterator[Finding]:
         yield hint(site, f"{gone}; remove it", removal(prim, site, [JOINT_API], safe=only_defaults), tag=Tag.DEPRECATED)
 
 
-def _ignored(prim: Prim, name: str, fault: str) -> Finding:
+def _ignored(prim: Prim, name: str, effect: str) -> Finding:
     site = prim.name_site(name)
     edit = Edit(prim, site)
     if name == COEFFICIENT:
-        message = f"{fault}; set staticFrictionEffort and dynamicFrictionEffort of {AXIS_API}, as forces or torques"
+        message = f"{effect}; set staticFrictionEffort and dynamicFrictionEffort of {AXIS_API}, as forces or torques"
         return warning(site, message, fix(f"Remove {name}", edit.remove(name)), tag=Tag.DEPRECATED)
     moves = list(_moves(prim, name, edit))
     title, way_out = (f"Move to {AXIS_API}", f"move it to {AXIS_API}") if moves else (f"Remove {name}", "remove it")
     migration = fix(title, *moves, edit.remove(name), safe=True)
-    return warning(site, f"{fault}; {way_out}", migration, tag=Tag.DEPRECATED)
+    return warning(site, f"{effect}; {way_out}", migration, tag=Tag.DEPRECATED)
 
 
 def _moves(prim: Prim, name: str, edit: Edit) -> Iterator[Change | None]:
@@ -83,5 +83,6 @@ def _moves(prim: Prim, name: str, edit: Edit) -> Iterator[Change | None]:
             if not prim.has(f"{AXIS_API}:{axis}"):
                 yield edit.apply(f"{AXIS_API}:{axis}")
             yield edit.set(f"physxJointAxis:{axis}:{name.partition(':')[2]}", value)
-    if value and Engine.NEWTON in prim.scene.engines and effective(quantity, Engine.NEWTON, joint).source == name:
-        yield edit.set(attribute_of_newton(quantity), value)
+    for engine in sorted(prim.scene.engines):
+        if value and effective(quantity, engine, joint, None, prim.scene.options.physx_version).source == name:
+            yield edit.set(engine.table.precedence[quantity][0].attribute, value)

@@ -9,17 +9,11 @@ from typing import TYPE_CHECKING
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Related, Tag
 from newton_lsp.catalog.entries import Engine
-from newton_lsp.catalog.precedence import (
-    Cause,
-    Effective,
-    Quantity,
-    effective,
-    joint_axes,
-    quantity_of,
-)
 from newton_lsp.physics.articulations import lacks_root, root_home
-from newton_lsp.physics.effective import COEFFICIENT, joint_opinions
+from newton_lsp.physics.declarations import meanings
+from newton_lsp.physics.effective import COEFFICIENT, joint_tuning
 from newton_lsp.physics.mechanism import JOINT, ROOT
+from newton_lsp.physics.precedence import Cause, Effective, joint_axes, quantity_of
 from newton_lsp.physics.standalone import rootless_mechanism, why_standalone
 from newton_lsp.physics.tuned import tuned
 from newton_lsp.rules.fixes import Edit, fix
@@ -138,11 +132,12 @@ def outside_articulation(prim: Prim) -> Iterator[Finding]:
 
 def _articulation_tuning(prim: Prim) -> list[str]:
     names = [prop.name for prop in tuned(prim, ("physxJointAxis:", "physxDrivePerformanceEnvelope:"))]
-    if prim.scene.options.physx_version == "0.6":
+    if not Engine.PHYSX.has_dropped(JOINT_API, prim.scene.options.physx_version):
         names += [prop.name for prop in tuned(prim, "physxJoint:")]
-    if prim.scene.engines == {Engine.PHYSX}:
-        newton = (name for name in prim.opinions if name.startswith("newton:") and quantity_of(name))
-        names += [name for name in newton if 0 < (prim.number(name) or 0) < math.inf]
+    engines = prim.scene.engines
+    if engines and all(engine.does("tunes only articulation joints") for engine in engines):
+        borrowed = (name for name in prim.opinions if quantity_of(name) and not Engine.PHYSX.owns(name))
+        names += [name for name in borrowed if 0 < (prim.number(name) or 0) < math.inf]
     return names
 
 
@@ -175,7 +170,8 @@ def counts_as_unset(prim: Prim) -> Iterator[Finding]:
     ```
     """
     for name, winners in _losers(prim, Cause.NO_OPINION):
-        winner = next((each for each in winners if each.source and _outranks(name, each.source)), None)
+        # The friction coefficient is a setting of its own beside the efforts, so neither is meant to clear the other.
+        winner = next((each for each in winners if name in each.passed_over and each.source != COEFFICIENT), None)
         if winner is None or winner.source is None or not 0 < winner.value < math.inf:
             continue
         site = prim.value_site(name)
@@ -223,47 +219,33 @@ def overridden(prim: Prim) -> Iterator[Finding]:
         value = prim.number(name) or 0.0
         if len(winners) < len(joint_axes(prim.kind)) or not 0 < value < math.inf:
             continue
-        if name.startswith("newton:") and Engine.PHYSX not in prim.scene.engines:
+        if not Engine.PHYSX.owns(name) and not prim.scene.engine_that("overrides newton joint tuning"):
             continue
         winner = next((each for each in winners if name == COEFFICIENT or tidy(each.value) != tidy(value)), None)
         if winner is None:
             continue
         reason = next(loss.reason for loss in winner.lost if loss.name == name)
         site = prim.value_site(name)
-        read_by_newton = Engine.NEWTON in prim.scene.engines and name != COEFFICIENT
+        other_readers = (meanings(prim, name)[0].readers & prim.scene.engines) - {Engine.PHYSX}
         yield info(
             site,
             f"PhysX does not use {name} = {show(value)} because {reason}",
-            None if read_by_newton else fix(f"Remove {name}", Edit(prim, site).remove(name)),
+            None if other_readers else fix(f"Remove {name}", Edit(prim, site).remove(name)),
             related=[Related(prim.value_site(winner.source), f"{winner.source} is set here")] if winner.source else (),
         )
 
 
 def _losers(prim: Prim, cause: Cause) -> Iterator[tuple[str, list[Effective]]]:
-    """Each attribute that has no effect for this cause, with the outcome on every axis where that is so."""
-    quantities = [found[0] for name in prim.opinions if (found := quantity_of(name))]
-    # Only a quantity that two attributes set is contested. Viscous friction also competes with the coefficient.
-    contested = [each for each in Quantity if quantities.count(each) > 1]
-    if COEFFICIENT in prim.opinions and Quantity.DAMPING in quantities and Quantity.FRICTION not in contested:
-        contested.append(Quantity.FRICTION)
-    if not contested:
+    """Yield each attribute that has no effect for this cause, with what PhysX uses on each axis where that is so."""
+    if sum(1 for name in prim.opinions if quantity_of(name)) < 2:
         return
-    joint = joint_opinions(prim)
     outcomes: dict[str, list[Effective]] = {}
-    for quantity in contested:
-        for axis in joint_axes(prim.kind):
-            outcome = effective(quantity, Engine.PHYSX, joint, axis, prim.scene.options.physx_version)
+    for axis in joint_axes(prim.kind):
+        for outcome in joint_tuning(prim, Engine.PHYSX, axis).values():
             for loss in outcome.lost:
                 if loss.cause is cause:
                     outcomes.setdefault(loss.name, []).append(outcome)
     yield from outcomes.items()
-
-
-def _outranks(name: str, other: str) -> bool:
-    """Whether `name` would have beaten `other`. The friction coefficient is a setting of its own beside the efforts."""
-    order = ("physxJointAxis", "physxJoint", "newton")
-    ours, theirs = (order.index(each.partition(":")[0]) for each in (name, other))
-    return COEFFICIENT not in (name, other) and ours < theirs
 
 
 @rule("PHYSX.JT.005", "physx-joint-projection", partial=True)

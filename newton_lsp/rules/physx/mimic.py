@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from newton_lsp.base.findings import Finding
-from newton_lsp.catalog.entries import Engine
 from newton_lsp.physics.axes import ONE_AXIS
 from newton_lsp.physics.mechanism import JOINT, mechanisms
 from newton_lsp.physics.standalone import enabled_roots, why_standalone
@@ -119,18 +118,18 @@ def mimic_reference(prim: Prim) -> Iterator[Finding]:
                 removal(prim, site, [entry]),
             )
         leader = prim.scene.prim(paths[0]) if paths else None
-        if leader and leader.complete and leader.has_known_type and (fault := _fault(prim, leader)):
+        if leader and leader.complete and leader.has_known_type and (reason := _why_uncoupled(prim, leader)):
             yield error(
-                prim.target_site(name, leader.path), f"PhysX makes no coupling with {leader.path} because {fault}"
+                prim.target_site(name, leader.path), f"PhysX makes no coupling with {leader.path} because {reason}"
             )
 
 
-def _fault(prim: Prim, leader: Prim) -> str | None:
+def _why_uncoupled(prim: Prim, leader: Prim) -> str | None:
     if not leader.has(JOINT):
         return f"that is {leader.described}; name a joint"
     if leader is prim and prim.type != JOINT:
         return "that is this joint itself; name the joint to follow"
-    if Engine.PHYSX not in prim.scene.engines:
+    if not prim.scene.engine_that("couples only articulation joints"):
         return None
     if reason := why_standalone(prim):
         return f"{reason}; mimic joints work only within an articulation"

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from newton_lsp.catalog.entries import Engine
-from newton_lsp.catalog.precedence import JointOpinions, effective, joint_axes
+from newton_lsp.physics.precedence import JointOpinions, Quantity, effective, joint_axes
 from tests.harness import catalog, expect, findings, fixed
 from tests.rules.physx.robots import BODY, ROOT, arm
 
@@ -133,7 +133,7 @@ def simulated(text, type, version):
     """What each engine makes of the one joint in the text."""
     values = {name: float(value) for name, value in re.findall(r"float (\S+) = (\S+)", text)}
     joint = JointOpinions(catalog().kind(type, tuple(re.findall(r'"(PhysxJoint[\w:]+)"', text))), values)
-    cases = itertools.product(("armature", "velocity limit"), Engine, joint_axes(joint.kind))
+    cases = itertools.product((Quantity.ARMATURE, Quantity.VELOCITY_LIMIT), Engine, joint_axes(joint.kind))
     return [effective(quantity, engine, joint, axis, version).value for quantity, engine, axis in cases]
 
 

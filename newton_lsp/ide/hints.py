@@ -9,10 +9,11 @@ from typing import NamedTuple
 from newton_lsp.catalog.units import unit_label
 from newton_lsp.ide.engines import outcomes
 from newton_lsp.ide.overrides import place_of
-from newton_lsp.ide.prims import Owner, declaration_of, owner_of, scales_of
+from newton_lsp.ide.prims import Owner, owner_of, scales_of
 from newton_lsp.ide.quantities import numbers_at
 from newton_lsp.ide.reference import meaning_of
 from newton_lsp.ide.snapshot import Snapshot
+from newton_lsp.physics.declarations import declaration_on
 from newton_lsp.physics.precedence import Cause
 from newton_lsp.syntax.address import Span
 from newton_lsp.syntax.tree import CONTAINERS, Cursor, NodeKind
@@ -75,7 +76,7 @@ def _overridden(snapshot: Snapshot, owner: Owner, name: str) -> str | None:
 
 
 def _meaning(snapshot: Snapshot, owner: Owner, statement: Cursor) -> str | None:
-    prop = declaration_of(snapshot, owner.kind, statement.name)
+    prop = declaration_on(snapshot.catalog, owner.kind, statement.name)
     numbers = numbers_at(snapshot.document, statement.value) if prop and prop.readers else None
     if prop is None or numbers is None:
         return None

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from newton_lsp.catalog import entries
-from newton_lsp.catalog.entries import Engine, Property
+from newton_lsp.catalog.entries import Engine
 from newton_lsp.ide.snapshot import Snapshot
-from newton_lsp.physics.declarations import declaration_on
 from newton_lsp.stage.protocol import PrimFacts, SpecKey
 from newton_lsp.syntax.locate import find_fields
 from newton_lsp.syntax.paths import absolute
@@ -89,10 +88,6 @@ def written_apis(spec: Cursor, others: tuple[str, ...] = ()) -> tuple[str, ...]:
             names = (item.name for item in field.value.items if item.kind is NodeKind.STRING)
             (deleted if field.operation == "delete" else added).extend(names)
     return tuple(dict.fromkeys([*added, *(api for api in others if api not in deleted)]))
-
-
-def declaration_of(snapshot: Snapshot, kind: entries.Kind, name: str) -> Property | None:
-    return declaration_on(snapshot.catalog, kind, name)
 
 
 def scales_of(snapshot: Snapshot) -> Scales:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import TypeAlias
 
 from newton_lsp.base.groups import Groups
-from newton_lsp.catalog.entries import Engine
+from newton_lsp.physics.engines import engine_that
 from newton_lsp.physics.links import is_torn
 from newton_lsp.physics.mechanism import (
     BODY,
@@ -95,7 +95,7 @@ def _by_pair(mechanism: Mechanism, scene: Scene) -> dict[_Pair, list[Joint]]:
         if not joint.certain or joint.body0 is joint.body1 or prim.type not in _TREE_TYPES or prim.has(*EQUALITIES):
             continue
         # PhysX keeps distance joints, and all joints to the world but one, out of the tree by itself.
-        if (prim.type != _DISTANCE and len(joint.bodies) == 2) or Engine.NEWTON in scene.engines:
+        if (prim.type != _DISTANCE and len(joint.bodies) == 2) or engine_that(scene, "puts every joint in the tree"):
             pairs.setdefault(frozenset((joint.body0, joint.body1)), []).append(joint)
     return pairs
 

@@ -1,15 +1,10 @@
 """Finds the schema declaration behind an authored name. Rules, hover, hints and completion all look it up here."""
 
-from __future__ import annotations
-
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING
 
 from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.catalog.entries import Kind, Property
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
+from newton_lsp.stage.types import Prim
 
 
 def meanings(prim: Prim, name: str) -> tuple[Property, ...]:

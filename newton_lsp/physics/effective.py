@@ -1,16 +1,11 @@
 """The values that an engine uses, where they are not simply the authored ones."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING
 
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.precedence import Effective, JointOpinions, Quantity, effective, quantity_of
 from newton_lsp.physics.standalone import why_standalone
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
+from newton_lsp.stage.types import Prim
 
 COEFFICIENT = "physxJoint:jointFriction"
 THRESHOLD = "physxContactReport:threshold"

@@ -2,18 +2,27 @@
 
 from collections.abc import Iterable
 
-from newton_lsp.catalog.entries import Engine, Schema
+from newton_lsp.catalog.engines import Behaviour, Engine
+from newton_lsp.catalog.entries import Schema
 from newton_lsp.stage.derived import Derived
 from newton_lsp.stage.types import Prim, Scene
+
+
+def engine_that(scene: Scene, behaviour: Behaviour) -> Engine | None:
+    """Return the first target engine that has the behaviour, or None if no target has it."""
+    return min((engine for engine in target_engines(scene) if engine.does(behaviour)), default=None)
+
+
+def allowed_engines(scene: Scene) -> frozenset[Engine]:
+    """Return the engines that the `target` setting does not rule out: the one that it names, or else all."""
+    return frozenset(engine for engine in Engine if scene.options.target in (engine, "auto", "both"))
 
 
 @Derived
 def target_engines(scene: Scene) -> frozenset[Engine]:
     """Return the engines of the `target` setting; for "auto", of the physics scene's APIs, else of all schemas used."""
-    if scene.options.target == "both":
-        return frozenset(Engine)
     if scene.options.target != "auto":
-        return frozenset([Engine(scene.options.target)])
+        return allowed_engines(scene)
     return _engines_of(scene, scene.prims("PhysicsScene")) or _engines_of(scene, scene.prims())
 
 

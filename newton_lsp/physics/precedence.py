@@ -41,7 +41,6 @@ class Cause(Enum):
 
     OVERRIDDEN = auto()
     NO_OPINION = auto()
-    INVALID = auto()
     NOT_READ = auto()
 
 
@@ -62,6 +61,8 @@ class Effective(NamedTuple):
     lost: tuple[Loss, ...] = ()
     passed_over: tuple[str, ...] = ()
     """The lost attributes that come before `source` in the engine's order."""
+    invalid: tuple[str, ...] = ()
+    """The attributes that were left out because they are negative or NaN. Each has a finding of its own."""
 
 
 def joint_axes(kind: Kind) -> tuple[str, ...]:
@@ -96,6 +97,7 @@ def effective(
     winner, used = "", math.inf if quantity is Quantity.VELOCITY_LIMIT else 0.0
     lost: list[Loss] = []
     stronger: list[Loss] = []
+    invalid: list[str] = []
     for attribute in dict.fromkeys([*sources, *_attributes(quantity)]):
         name, value, source = attribute.replace("*", axis), joint.number(attribute, axis), sources.get(attribute)
         if value is None:
@@ -105,7 +107,7 @@ def effective(
         elif reason := _why_skipped(source, engine, joint, axis, version):
             lost.append(Loss(name, reason, Cause.NOT_READ))
         elif (math.isnan(value) or value < 0) and not engine.does("keeps invalid joint tuning"):
-            lost.append(Loss(name, f"{value:g} in {name} is not valid", Cause.INVALID))
+            invalid.append(name)
         elif _is_unset(source, value, joint, axis):
             shown = "FLT_MAX" if value == FLT_MAX else f"{value:g}"
             lost.append(Loss(name, f"{shown} in {name} counts as no opinion", Cause.NO_OPINION))
@@ -115,10 +117,9 @@ def effective(
             winner, used, stronger = attribute, value, list(lost)
         elif source.overridden_only_by is None or (winner in source.overridden_only_by and used > 0):
             lost.append(Loss(name, f"{winner.replace('*', axis)} takes precedence", Cause.OVERRIDDEN))
-    if not winner:
-        return Effective(used, None, lost[0].reason if lost else "nothing sets it", tuple(lost))
+    reason = _explain(winner, stronger, lost)
     passed_over = tuple(loss.name for loss in stronger)
-    return Effective(used, winner.replace("*", axis), _why_it_won(stronger, lost), tuple(lost), passed_over)
+    return Effective(used, winner.replace("*", axis) or None, reason, tuple(lost), passed_over, tuple(invalid))
 
 
 def _why_skipped(source: Source, engine: Engine, joint: JointOpinions, axis: str, version: str) -> str | None:
@@ -150,7 +151,9 @@ def _switched_off_by(source: Source, engine: Engine, joint: JointOpinions, axis:
     return other.source if other.value > 0 else None
 
 
-def _why_it_won(stronger: list[Loss], lost: list[Loss]) -> str:
+def _explain(winner: str, stronger: list[Loss], lost: list[Loss]) -> str:
+    if not winner:
+        return lost[0].reason if lost else "nothing sets it"
     if stronger:
         return " and ".join(loss.reason for loss in stronger)
     if beaten := [loss.name for loss in lost if loss.cause is Cause.OVERRIDDEN]:

@@ -1,13 +1,7 @@
 """What PhysX counts as part of an articulation."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from newton_lsp.physics.mechanism import Mechanism, joints, mechanisms
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
+from newton_lsp.stage.types import Prim
 
 ENABLED = "physxArticulation:articulationEnabled"
 _ALWAYS_STANDALONE = ("PhysicsDistanceJoint", "PhysxPhysicsGearJoint", "PhysxPhysicsRackAndPinionJoint")

@@ -1,16 +1,11 @@
 """The attributes that an author has really set, as opposed to those that an exporter wrote out at their defaults."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from newton_lsp.catalog.entries import Property
 from newton_lsp.physics.precedence import FLT_MAX
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
+from newton_lsp.stage.types import Prim
 
 
 def tuned(prim: Prim, prefix: str | tuple[str, ...]) -> Iterator[Property]:

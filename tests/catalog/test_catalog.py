@@ -201,7 +201,7 @@ def test_our_plugin_yields_to_another_that_declares_the_schema(tmp_path):
 import shutil
 from pathlib import Path
 from pxr import Plug, Tf
-from newton_lsp.catalog.facts import DATA
+from newton_lsp.base.data import DATA
 from newton_lsp.catalog.load import load_catalog
 info = Path(shutil.copytree(DATA / "plugins/physx-joint", {str(tmp_path / "theirs")!r})) / "plugInfo.json"
 info.write_text(info.read_text().replace("newtonLspPhysxJoint", "theirs"))

@@ -3,7 +3,7 @@
 import pytest
 from pxr import Sdf, Tf
 
-from newton_lsp.base.data import read_data
+from newton_lsp.base.data import DATA, read_data
 from newton_lsp.catalog import facts
 from newton_lsp.catalog.entries import Engine
 from newton_lsp.catalog.load import load_catalog
@@ -46,7 +46,7 @@ def test_every_entry_names_something_that_exists():
 
 
 def test_every_key_is_one_that_the_readme_describes():
-    readme = (facts.DATA / "README.md").read_text(encoding="utf-8")
+    readme = (DATA / "README.md").read_text(encoding="utf-8")
     keys = {key for entry in [*FACTS.values(), *ENTRIES] for key in [*entry, *entry.get("deprecated", ())]}
     assert {key for key in keys - {"properties", "instances"} if f"`{key}`" not in readme} == set()
 

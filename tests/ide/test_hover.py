@@ -5,7 +5,7 @@ import pytest
 from newton_lsp.ide.hover import hover
 from newton_lsp.ide.markup import Code, Listing, Paragraph, prose, render
 from newton_lsp.model.report import Body, Deformable, IndexRange, Report, Totals
-from tests.harness import snapshot_at
+from tests.harness import findings, snapshot_at
 from tests.ide.accepting import unchecked
 
 ARM = """
@@ -101,6 +101,38 @@ def test_the_settings_and_the_articulation_count():
     assert "PhysX uses 0 kg·m², because PhysX 0.7 no longer has" in hovered(source, physx_version="0.7")
     assert "not part of an articulation" in hovered(source.replace("PhysicsArticulationRootAPI", "MyAPI"))
     assert "Newton does not read it" in hovered(joint("float physics:break$0Force = 2"), target="newton")
+
+
+def test_an_invalid_value_is_left_out_as_it_is_by_the_rules():
+    source = """
+        def Xform "door" (prepend apiSchemas = ["PhysicsArticulationRootAPI"])
+        {
+            def Cube "leaf" (prepend apiSchemas = ["PhysicsRigidBodyAPI"]) {}
+            def PhysicsRevoluteJoint "hinge" (prepend apiSchemas = ["PhysxJointAPI", "PhysxJointAxisAPI:angular"])
+            {
+                rel physics:body1 = </door/leaf>
+                float physxJointAxis:angular:maxJoint$0Velocity = -5
+                float physxJoint:maxJointVelocity = 90
+            }
+        }
+    """
+    text = hovered(source, target="physx")
+    assert "uses -5" not in text
+    assert "Without the invalid physxJointAxis:angular:maxJointVelocity, PhysX uses 90 deg/s" in text
+    (found,) = findings(source.replace("$0", ""), select="PHYSX", target="physx")
+    assert found.code == "PHYSX.JT.001"
+    assert "at least 0 (or inf: the same as not set)" in found.message
+
+
+def test_newton_keeps_an_invalid_value():
+    text = hovered(joint("float newton:arma$0ture = -1"), target="newton")
+    assert "Newton uses -1 kg·m² from newton:armature" in text
+
+
+def test_a_name_that_several_schemas_declare_has_the_schema_that_the_rules_use():
+    source = 'def Xform "a" { float newton:velocity$0Limit = -1; }'
+    assert "Declared by NewtonJointAPI" in hovered(source)
+    assert {found.code for found in findings(source.replace("$0", ""), select="NEWTON")} == {"NEWTON.DJ.002"}
 
 
 def test_axes_that_differ_are_told_apart():

@@ -88,7 +88,7 @@ def suited_apis(catalog: Catalog, kind: entries.Kind, setting: Setting) -> list[
 
 
 def is_current(schema: Schema, setting: Setting) -> bool:
-    dropped = schema.name == "PhysxJointAPI" and setting.physx_version != "0.6"
+    dropped = schema.engine and schema.engine.has_dropped(schema.name, setting.physx_version)
     return not (schema.deprecation or dropped or schema.name in _NOT_APPLIED)
 
 

@@ -8,8 +8,8 @@ from newton_lsp.catalog.entries import Property
 from newton_lsp.ide.completion.context import Context
 from newton_lsp.ide.completion.items import Candidate, Category, Offer
 from newton_lsp.ide.completion.templates import Template
-from newton_lsp.ide.prims import declaration_of
 from newton_lsp.ide.reference import meaning_of, spelled
+from newton_lsp.physics.declarations import declaration_on
 from newton_lsp.syntax.changes import Value
 from newton_lsp.syntax.literals import format_value, quote
 from newton_lsp.syntax.tree import PROPERTIES, NodeKind
@@ -18,7 +18,7 @@ from newton_lsp.syntax.tree import PROPERTIES, NodeKind
 def attribute_values(context: Context) -> Offer:
     assert context.owner
     statement = context.statement
-    prop = declaration_of(context.snapshot, context.owner.kind, statement.name)
+    prop = declaration_on(context.snapshot.catalog, context.owner.kind, statement.name)
     if statement.type_name == "bool":
         return Offer(booleans(context, prop.default if prop else None))
     if statement.name == "xformOpOrder":

@@ -7,12 +7,13 @@ from newton_lsp.base.counting import count
 from newton_lsp.catalog.entries import Property
 from newton_lsp.catalog.units import unit_label
 from newton_lsp.ide.engines import Outcome, outcomes
-from newton_lsp.ide.markup import Block, Code, Divider, Line, Listing, Paragraph, Strong
+from newton_lsp.ide.markup import Block, Code, Divider, Line, Listing, Paragraph, Strong, code_list
 from newton_lsp.ide.overrides import place_of
-from newton_lsp.ide.prims import Owner, declaration_of, scales_of, target_engines
+from newton_lsp.ide.prims import Owner, scales_of, target_engines
 from newton_lsp.ide.quantities import Numbers, converted, measure, numbers_at
 from newton_lsp.ide.reference import declaration, describe_property, meaning_of, spelled
 from newton_lsp.ide.snapshot import Snapshot
+from newton_lsp.physics.declarations import declaration_on
 from newton_lsp.physics.effective import THRESHOLD
 from newton_lsp.syntax.tree import Cursor, NodeKind
 
@@ -20,7 +21,7 @@ _STAGES = {0.01: "centimetre ", 0.001: "millimetre "}
 
 
 def describe_statement(snapshot: Snapshot, owner: Owner, statement: Cursor) -> list[Block]:
-    prop = declaration_of(snapshot, owner.kind, statement.name)
+    prop = declaration_on(snapshot.catalog, owner.kind, statement.name)
     found = list(outcomes(snapshot, owner, statement.name))
     override = list(_override(snapshot, owner, statement, prop))
     repeated = not override and not statement.suffix and any(each.effective.source == statement.name for each in found)
@@ -81,11 +82,13 @@ def _unread(snapshot: Snapshot, owner: Owner, prop: Property) -> Iterator[Line]:
 
 def _outcome(snapshot: Snapshot, owner: Owner, prop: Property, outcome: Outcome) -> Line:
     engine, axes, result = outcome
-    source = declaration_of(snapshot, owner.kind, result.source) if result.source else None
+    source = declaration_on(snapshot.catalog, owner.kind, result.source) if result.source else None
     amount = (
         [Strong("no limit")] if result.value == math.inf else _amount(snapshot, owner, source or prop, result.value)
     )
     line = [f"{engine.label} uses ", *amount, f" on {', '.join(axes)}" if axes else ""]
+    if result.invalid:
+        line = ["Without the invalid ", *code_list(result.invalid), ", ", *line]
     if result.source:
         line += [" from ", Code(result.source)]
     elif prop.name == THRESHOLD:

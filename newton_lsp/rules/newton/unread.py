@@ -1,21 +1,17 @@
 """PhysX tuning in an asset that only Newton will simulate."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from newton_lsp.base.findings import Finding, Tag
 from newton_lsp.catalog.entries import Engine, Property
 from newton_lsp.physics.effective import COEFFICIENT, joint_tuning
+from newton_lsp.physics.engines import target_engines
 from newton_lsp.physics.precedence import joint_axes, quantity_of
 from newton_lsp.physics.tuned import tuned
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import hint, show, tidy, warning
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
+from newton_lsp.stage.types import Prim
 
 _PHYSICAL = (
     "physxContactReport:",
@@ -62,7 +58,7 @@ def unread_tuning(prim: Prim) -> Iterator[Finding]:
     ```
     """
     for prop in tuned(prim, "physx"):
-        if not prop.readers or not prop.readers.isdisjoint(prim.scene.engines):
+        if not prop.readers or not prop.readers.isdisjoint(target_engines(prim.scene)):
             continue
         if quantity_of(prop.name):
             yield from _unread_quantity(prim, prop)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Fix, Related, Site
-from newton_lsp.catalog.entries import Engine
 from newton_lsp.physics.articulations import (
     MERGEABLE,
     loop_closers,
@@ -12,6 +11,7 @@ from newton_lsp.physics.articulations import (
     root_home,
     wrong_root_place,
 )
+from newton_lsp.physics.engines import engine_that
 from newton_lsp.physics.links import is_torn
 from newton_lsp.physics.mechanism import EXCLUDE, JOINT, ROOT, joints, mechanisms
 from newton_lsp.rules.fixes import Edit, fix, removal
@@ -118,8 +118,8 @@ def joints_on_one_pair(prim: Prim) -> Iterator[Finding]:
         effect = "Newton merges only revolute and prismatic joints, while PhysX keeps just the first"
     elif len(joint.bodies) == 2 and joint.body0 is not first.body0:
         effect = "with body0 and body1 exchanged they are a loop to every engine"
-    elif Engine.PHYSX in prim.scene.engines:
-        effect = "PhysX keeps just the first, although Newton merges them"
+    elif engine := engine_that(prim.scene, "keeps only the first parallel joint"):
+        effect = f"{engine.label} keeps just the first, although Newton merges them"
         # Tools add PhysxSceneAPI to scenes that only ever run in MuJoCo.
         if prim.has("MjcJointAPI") and prim.scene.options.target == "auto":
             report = info
@@ -160,14 +160,15 @@ def several_roots(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    engines = prim.scene.engines
+    refuser = engine_that(prim.scene, "refuses nested roots")
     if rival := rival_roots.at(prim):
         fault = f"{rival.name} is already the root of these bodies, so Newton imports them twice and PhysX drops a root"
-    elif Engine.PHYSX in engines and (rival := next((each for each in prim.ancestors() if each.has(ROOT)), None)):
-        fault = f"it lies inside the root {rival.name}, and PhysX rejects nested roots"
+    elif refuser and (rival := next((each for each in prim.ancestors() if each.has(ROOT)), None)):
+        fault = f"it lies inside the root {rival.name}, and {refuser.label} rejects nested roots"
     else:
         return
-    if Engine.NEWTON not in engines and any(_is_switched_off(root) for root in (prim, rival)):
+    imports_disabled = engine_that(prim.scene, "imports disabled articulations")
+    if not imports_disabled and any(_is_switched_off(root) for root in (prim, rival)):
         return
     site = prim.api_site(ROOT)
     yield error(
@@ -219,10 +220,11 @@ def root_without_bodies(prim: Prim) -> Iterator[Finding]:
         homes = dict.fromkeys(map(root_home, orphans.values()))
         applied = (Edit(home, site).apply(ROOT) for home in homes)
         move = fix(f"Move {ROOT} to {join([home.name for home in homes], 'and')}", *applied, *taken.changes)
-    refused = bool(orphans) and Engine.NEWTON in prim.scene.engines
-    yield (error if refused else warning)(
+    refuser = engine_that(prim.scene, "refuses joints that a root misses") if orphans else None
+    refusal = f" and {refuser.label} refuses the joints" if refuser else ""
+    yield (error if refuser else warning)(
         site,
-        f"{ROOT} is on {place}, where it makes no articulation{' and Newton refuses the joints' * refused}; move it to "
+        f"{ROOT} is on {place}, where it makes no articulation{refusal}; move it to "
         "the base link, to a prim above the links, or to the joint to the world",
         move,
         taken,

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Fix, Related, Site, Tag
-from newton_lsp.catalog.entries import Engine
 from newton_lsp.physics.axes import DRIVE, LIMIT, LIMITS, is_locked
 from newton_lsp.physics.declarations import properties_of
+from newton_lsp.physics.engines import engine_that
 from newton_lsp.physics.mechanism import JOINT
 from newton_lsp.rules.fixes import Edit, fix, removal
 from newton_lsp.rules.registry import rule
@@ -139,12 +139,12 @@ def _immobile_axis(joint: Prim, axis: str) -> Iterator[Finding]:
             removal(joint, site, [drive]),
             related=[Related(joint.value_site(f"limit:{axis}:physics:low"), "the limit that locks it")],
         )
-    elif not joint.has(limit) and joint.scene.engines >= {Engine.NEWTON}:
+    elif not joint.has(limit) and (engine := engine_that(joint.scene, "drops drives without a limit")):
         site = joint.api_site(drive)
         yield warning(
             site,
-            f"Newton drops {drive}, because it frees only the axes that have a {LIMIT}; apply {limit}, which needs no "
-            "values",
+            f"{engine.label} drops {drive}, because it frees only the axes that have a {LIMIT}; apply {limit}, which "
+            "needs no values",
             fix(f"Apply {limit}", Edit(joint, site).apply(limit)),
         )
 

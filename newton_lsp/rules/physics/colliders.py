@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Fix, Related, Site, Tag
-from newton_lsp.catalog.entries import Engine
 from newton_lsp.physics.declarations import misfits
+from newton_lsp.physics.engines import engine_that
 from newton_lsp.physics.geometry import Vector, scale_of
 from newton_lsp.physics.mechanism import BODY, COLLIDER
 from newton_lsp.rules.fixes import Edit, fix, removal
@@ -114,7 +114,7 @@ def collider_without_shape(prim: Prim) -> Iterator[Finding]:
         message = f"{COLLIDER} is on {prim.described}, so {bare[0].name} collides in Isaac Sim, but not in Newton or"
         yield info(site, f"{message} ovphysx; apply it only to the shapes that should", removal(prim, site, apis))
     elif shapes:
-        yield (warning if Engine.NEWTON in prim.scene.engines else info)(
+        yield (warning if engine_that(prim.scene, "ignores colliders on groups") else info)(
             site,
             f"{COLLIDER} is on {prim.described}; Isaac Sim passes it down, but in Newton and ovphysx nothing here "
             f"collides, so apply it to the {count(len(shapes), 'shape') if len(shapes) > 1 else 'shape'} below",

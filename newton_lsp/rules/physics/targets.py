@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Fix, Related, Site
-from newton_lsp.catalog.entries import Engine
 from newton_lsp.catalog.spelling import closest
+from newton_lsp.physics.engines import engine_that
 from newton_lsp.physics.links import Stray, strays, target_of
 from newton_lsp.physics.mass import MASS_API
 from newton_lsp.physics.mechanism import (
@@ -76,7 +76,8 @@ def missing_body(prim: Prim) -> Iterator[Finding]:
             )
         elif paths and joint.enabled and joint.bodies and (inactive := prim.scene.deactivated(paths[0])):
             site = prim.target_site(end, paths[0])
-            yield (error if end == ENDS[1] and Engine.NEWTON in prim.scene.engines else warning)(
+            is_refused = end == ENDS[1] and engine_that(prim.scene, "refuses a joint without a child")
+            yield (error if is_refused else warning)(
                 site,
                 f"{end} is <{paths[0]}>, but {inactive.name} is deactivated, so the joint ties "
                 f"{joint.bodies[0].name} to the world; deactivate the joint too",
@@ -231,7 +232,7 @@ def _no_body(stray: Stray) -> Finding:
         effect = f"the joint ties {joint.bodies[0].name} to the world; apply {BODY} to {target.name} if it should move"
         message = f"{end} is <{target.path}>, which is no rigid body, so {effect}"
     is_frame = _is_static_group(target) and all(each.joint.body1 for each in stray.ends)
-    return (error if _breaks_newton(stray) else info if is_frame else warning)(
+    return (error if _breaks_import(stray) else info if is_frame else warning)(
         site,
         message,
         _make_body(target, site),
@@ -242,7 +243,7 @@ def _no_body(stray: Stray) -> Finding:
 def _disabled_link(stray: Stray, body: Prim) -> Finding:
     joint, parent = next((end.joint.prim, end.joint.body0) for end in stray.ends if end.joint.body0)
     site = body.value_site(BODY_ENABLED)
-    return (error if _breaks_newton(stray) else warning)(
+    return (error if _breaks_import(stray) else warning)(
         site,
         f"{BODY_ENABLED} is false, but {body.name} is a link of an articulation, so {joint.name} ties {parent.name} "
         "to the world; enable the body, or disable its joints too",
@@ -251,9 +252,9 @@ def _disabled_link(stray: Stray, body: Prim) -> Finding:
     )
 
 
-def _breaks_newton(stray: Stray) -> bool:
+def _breaks_import(stray: Stray) -> bool:
     """Newton takes the world for the parent of the pinned link, which has one already."""
-    return stray.pinned is not None and Engine.NEWTON in stray.target.scene.engines
+    return stray.pinned is not None and engine_that(stray.target.scene, "refuses a pinned link") is not None
 
 
 def _sites(stray: Stray) -> list[Site]:

@@ -1,24 +1,18 @@
 """Bodies that PhysX simulates otherwise than they are written."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from newton_lsp.base.findings import Finding, Related
 from newton_lsp.catalog.entries import Engine
 from newton_lsp.physics.declarations import properties_of
+from newton_lsp.physics.engines import allowed_engines
 from newton_lsp.physics.mechanism import BODY, COLLIDER, body_of, is_dynamic, joints
 from newton_lsp.physics.misspellings import is_misspelt
 from newton_lsp.rules.fixes import Edit, fix, removal
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import show, tidy, warning
 from newton_lsp.stage.derived import Table
-from newton_lsp.stage.engines import allowed_engines
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
-    from newton_lsp.stage.scene import Scene
+from newton_lsp.stage.types import Prim, Scene
 
 APPROXIMATION = "physics:approximation"
 _MESH_API, _SDF_API = "PhysicsMeshCollisionAPI", "PhysxSDFMeshCollisionAPI"

@@ -1,9 +1,6 @@
 """PhysX's contact reports: who reports, and with which threshold and pairs."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Related
@@ -14,10 +11,8 @@ from newton_lsp.physics.standalone import enabled_roots
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import declare, of_schemas, rule
 from newton_lsp.rules.reporting import info, show, tidy, warning
+from newton_lsp.stage.types import Prim
 from newton_lsp.syntax.changes import Remove, Value
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
 
 API = "PhysxContactReportAPI"
 PAIRS = "physxContactReport:reportPairs"

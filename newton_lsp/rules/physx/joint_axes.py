@@ -1,23 +1,18 @@
 """PhysX's per-axis APIs on an axis where they are not read."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from newton_lsp.base.findings import Finding, Fix, Tag
 from newton_lsp.catalog.entries import Engine
 from newton_lsp.physics.declarations import properties_of
+from newton_lsp.physics.engines import allowed_engines
 from newton_lsp.physics.mechanism import JOINT
 from newton_lsp.physics.standalone import enabled_roots, why_standalone
 from newton_lsp.physics.tuned import tuned
 from newton_lsp.rules.fixes import Edit, fix, removal
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import hint, info, join, show, warning
-from newton_lsp.stage.engines import allowed_engines
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
+from newton_lsp.stage.types import Prim
 
 _LIMIT = "PhysxLimitAPI"
 _PER_AXIS = ("PhysxJointAxisAPI", _LIMIT, "PhysxDrivePerformanceEnvelopeAPI", "PhysicsJointStateAPI")

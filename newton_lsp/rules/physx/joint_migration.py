@@ -1,24 +1,20 @@
 """PhysxJointAPI under PhysX 0.7, which dropped it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from newton_lsp.base.findings import Finding, Tag
 from newton_lsp.catalog.entries import Engine
 from newton_lsp.physics.declarations import properties_of
 from newton_lsp.physics.effective import COEFFICIENT, joint_opinions
+from newton_lsp.physics.engines import target_engines
 from newton_lsp.physics.precedence import Quantity, effective, joint_axes, quantity_of
 from newton_lsp.physics.tuned import tuned
 from newton_lsp.rules.fixes import Edit, fix, removal
 from newton_lsp.rules.physx.joint_values import AXIS_API, JOINT_API
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import hint, show, tidy, warning
+from newton_lsp.stage.types import Prim
 from newton_lsp.syntax.changes import Change
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
 
 
 @rule("PHYSX.JT.006", "physx-joint-api-removed", on=JOINT_API)
@@ -83,6 +79,6 @@ def _moves(prim: Prim, name: str, edit: Edit) -> Iterator[Change | None]:
             if not prim.has(f"{AXIS_API}:{axis}"):
                 yield edit.apply(f"{AXIS_API}:{axis}")
             yield edit.set(f"physxJointAxis:{axis}:{name.partition(':')[2]}", value)
-    for engine in sorted(prim.scene.engines):
+    for engine in sorted(target_engines(prim.scene)):
         if value and effective(quantity, engine, joint, None, prim.scene.options.physx_version).source == name:
             yield edit.set(engine.table.precedence[quantity][0].attribute, value)

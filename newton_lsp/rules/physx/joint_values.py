@@ -1,10 +1,7 @@
 """PhysX's joint tuning: which values take effect."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Related, Tag
@@ -12,6 +9,7 @@ from newton_lsp.catalog.entries import Engine
 from newton_lsp.physics.articulations import lacks_root, root_home
 from newton_lsp.physics.declarations import meanings
 from newton_lsp.physics.effective import COEFFICIENT, joint_tuning
+from newton_lsp.physics.engines import engine_that, target_engines
 from newton_lsp.physics.mechanism import JOINT, ROOT
 from newton_lsp.physics.precedence import Cause, Effective, joint_axes, quantity_of
 from newton_lsp.physics.standalone import rootless_mechanism, why_standalone
@@ -19,9 +17,7 @@ from newton_lsp.physics.tuned import tuned
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import declare, of_schemas, rule
 from newton_lsp.rules.reporting import hint, info, show, tidy, warning
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
+from newton_lsp.stage.types import Prim
 
 JOINT_API, AXIS_API = "PhysxJointAPI", "PhysxJointAxisAPI"
 PROJECTION = "physxJoint:enableProjection"
@@ -134,7 +130,7 @@ def _articulation_tuning(prim: Prim) -> list[str]:
     names = [prop.name for prop in tuned(prim, ("physxJointAxis:", "physxDrivePerformanceEnvelope:"))]
     if not Engine.PHYSX.has_dropped(JOINT_API, prim.scene.options.physx_version):
         names += [prop.name for prop in tuned(prim, "physxJoint:")]
-    engines = prim.scene.engines
+    engines = target_engines(prim.scene)
     if engines and all(engine.does("tunes only articulation joints") for engine in engines):
         borrowed = (name for name in prim.opinions if quantity_of(name) and not Engine.PHYSX.owns(name))
         names += [name for name in borrowed if 0 < (prim.number(name) or 0) < math.inf]
@@ -219,14 +215,14 @@ def overridden(prim: Prim) -> Iterator[Finding]:
         value = prim.number(name) or 0.0
         if len(winners) < len(joint_axes(prim.kind)) or not 0 < value < math.inf:
             continue
-        if not Engine.PHYSX.owns(name) and not prim.scene.engine_that("overrides newton joint tuning"):
+        if not Engine.PHYSX.owns(name) and not engine_that(prim.scene, "overrides newton joint tuning"):
             continue
         winner = next((each for each in winners if name == COEFFICIENT or tidy(each.value) != tidy(value)), None)
         if winner is None:
             continue
         reason = next(loss.reason for loss in winner.lost if loss.name == name)
         site = prim.value_site(name)
-        other_readers = (meanings(prim, name)[0].readers & prim.scene.engines) - {Engine.PHYSX}
+        other_readers = (meanings(prim, name)[0].readers & target_engines(prim.scene)) - {Engine.PHYSX}
         yield info(
             site,
             f"PhysX does not use {name} = {show(value)} because {reason}",

@@ -1,21 +1,17 @@
 """PhysX's mimic joints."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from newton_lsp.base.findings import Finding
 from newton_lsp.physics.axes import ONE_AXIS
+from newton_lsp.physics.engines import engine_that
 from newton_lsp.physics.mechanism import JOINT, mechanisms
 from newton_lsp.physics.standalone import enabled_roots, why_standalone
 from newton_lsp.rules.fixes import removal
 from newton_lsp.rules.physx.joint_axes import change_instance
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error, join, show, warning
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
+from newton_lsp.stage.types import Prim
 
 API = "PhysxMimicJointAPI"
 
@@ -129,7 +125,7 @@ def _why_uncoupled(prim: Prim, leader: Prim) -> str | None:
         return f"that is {leader.described}; name a joint"
     if leader is prim and prim.type != JOINT:
         return "that is this joint itself; name the joint to follow"
-    if not prim.scene.engine_that("couples only articulation joints"):
+    if not engine_that(prim.scene, "couples only articulation joints"):
         return None
     if reason := why_standalone(prim):
         return f"{reason}; mimic joints work only within an articulation"

@@ -1,19 +1,14 @@
 """The code for PhysX's out-of-range values away from joints and contact reports, and ranges that depend on another."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from newton_lsp.base.findings import Finding, Related
 from newton_lsp.catalog.entries import Kind, Property
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import declare, rule
 from newton_lsp.rules.reporting import error, show, tidy, warning
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
+from newton_lsp.stage.types import Prim
 
 CONTACT, REST = "physxCollision:contactOffset", "physxCollision:restOffset"
 

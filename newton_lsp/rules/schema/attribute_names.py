@@ -7,7 +7,7 @@ from functools import lru_cache
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Related
 from newton_lsp.catalog.catalog import Catalog
-from newton_lsp.catalog.entries import Engine, Kind, Property
+from newton_lsp.catalog.entries import Kind, Property
 from newton_lsp.catalog.spelling import Guess, closest, looks_like_ours, near_miss
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
@@ -221,7 +221,7 @@ def _without_api(prim: Prim, names: list[str], apis: tuple[str, ...]) -> Finding
     edit = Edit(prim, site)
     # Newton's PhysX resolver reads some of PhysX's attributes without their API.
     only_physx = apis[0].startswith("Physx") and any(
-        prop.readers == set(Engine) for name in names for prop in prim.scene.catalog.declarations(name)
+        len(prop.readers) > 1 for name in names for prop in prim.scene.catalog.declarations(name)
     )
     subject = f"{names[0]} and {count(len(others), 'other attribute')} are" if others else f"{names[0]} is"
     return warning(

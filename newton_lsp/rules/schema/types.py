@@ -10,7 +10,7 @@ from functools import cache
 from typing import Any
 
 from newton_lsp.base.findings import Finding, Fix
-from newton_lsp.catalog.entries import Engine, Property
+from newton_lsp.catalog.entries import Property
 from newton_lsp.physics.declarations import is_physics, meanings
 from newton_lsp.rules.fixes import fix
 from newton_lsp.rules.registry import claimant, rule
@@ -87,11 +87,12 @@ def _mismatch(prim: Prim, prop: Property, opinion: Opinion) -> Finding:
     fixes = _retype(prop, opinion), fix(f"Remove {prop.name}", Remove(Address(opinion.path)))
     site = opinion.site(Part.NAME if opinion.is_relationship else Part.TYPE)
     fault = f"{prop.name} is declared {opinion.type}, but its schema says {prop.type}"
+    converter = next((e for e in prop.readers if e.owns(prop.name) and e.does("converts attribute types")), None)
     if not _is_lossless(opinion.type, prop.type):
         physics = is_physics(prim.scene.catalog, prop)
         finding = (error if physics else warning)(site, f"{fault}; the value cannot be used", *fixes)
-    elif prop.name.startswith("newton:") and prop.readers == {Engine.NEWTON}:
-        return hint(site, f"{fault}; Newton converts it, other readers may not", fixes[0])
+    elif converter and prop.readers == {converter}:
+        return hint(site, f"{fault}; {converter.label} converts it, other readers may not", fixes[0])
     else:
         return warning(site, f"{fault}; OpenUSD does not convert it, so the default may be used instead", *fixes)
     owner = claimant(prop, prim.kind)

@@ -29,7 +29,7 @@ class WrittenAs(Enum):
 class Options:
     """The settings that change what the rules find."""
 
-    target: Literal["auto", *ENGINE_NAMES, "both"] = "auto"
+    target: Literal["auto", *ENGINE_NAMES, "both"] = "auto"  # type: ignore[valid-type]  # The names come from files.
     physx_version: Literal["0.6", "0.7"] = "0.6"
     profile: Literal["default", "simready"] = "default"
     search_paths: Annotated[tuple[str, ...], WrittenAs.PATHS] = ()

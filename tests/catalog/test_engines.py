@@ -51,9 +51,14 @@ reads = { PhysxJointAPI = ["physxJoint:armature"] }
 precedence.armature = [{ attribute = "physxJoint:armature" }]
 """
 NESTED_ROOTS = """#usda 1.0
-def Cube "outer" (prepend apiSchemas = ["PhysicsArticulationRootAPI", "PhysicsRigidBodyAPI"])
+def Xform "robot" (prepend apiSchemas = ["PhysicsArticulationRootAPI"])
 {
-    def Cube "inner" (prepend apiSchemas = ["PhysicsArticulationRootAPI", "PhysicsRigidBodyAPI"]) {}
+    def Cube "base" (prepend apiSchemas = ["PhysicsRigidBodyAPI"])
+    {
+        def Cube "rider" (prepend apiSchemas = ["PhysicsArticulationRootAPI", "PhysicsRigidBodyAPI"]) {}
+    }
+    def Cube "link" (prepend apiSchemas = ["PhysicsRigidBodyAPI"]) {}
+    def PhysicsRevoluteJoint "elbow" { rel physics:body0 = </robot/base>; rel physics:body1 = </robot/link>; }
 }
 """
 HOVERS = """

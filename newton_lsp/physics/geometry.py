@@ -1,7 +1,5 @@
 """Vectors and frames as tuples: for three numbers, plain Python is several times faster than numpy."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import TypeAlias
@@ -23,7 +21,7 @@ def cross(a: Vector, b: Vector) -> Vector:
 
 
 def combine(weights: Vector, basis: Basis) -> Vector:
-    """A vector given in a frame, in the space that the frame is given in."""
+    """Convert a vector from a frame to the space that the frame is given in."""
     (a, b, c), x, y, z = weights, basis[0], basis[1], basis[2]
     return a * x[0] + b * y[0] + c * z[0], a * x[1] + b * y[1] + c * z[1], a * x[2] + b * y[2] + c * z[2]
 
@@ -33,7 +31,7 @@ def scale_of(matrix: Basis) -> Vector:
 
 
 def rotation_of(matrix: Basis) -> Basis | None:
-    """A transform without its scale. None if it flattens, mirrors or shears, which each engine resolves its own way."""
+    """Return a transform's rotation, or None if it flattens, mirrors or shears, on which engines differ."""
     scale = scale_of(matrix)
     if not all(0 < size < math.inf for size in scale):
         return None
@@ -42,7 +40,7 @@ def rotation_of(matrix: Basis) -> Basis | None:
 
 
 def basis_of(quaternion: Vector) -> Basis:
-    """The rotation of a quaternion of any length but 0, real part first."""
+    """Return the rotation of a quaternion that has its real part first, and any length but 0."""
     w, x, y, z = quaternion
     s = 2 / (w * w + x * x + y * y + z * z)
     return (
@@ -53,7 +51,7 @@ def basis_of(quaternion: Vector) -> Basis:
 
 
 def quaternion_of(basis: Basis) -> Vector:
-    """The unit quaternion of a rotation, real part first."""
+    """Return the unit quaternion of a rotation, real part first."""
     (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = basis
     # Each row is a multiple of the quaternion. The longest loses the fewest digits.
     multiples = (

@@ -1,4 +1,4 @@
-"""What a prim was meant to have, where a name is misspelt. The slip is the mistake, and what follows from it is not."""
+"""What a prim was meant to have where a name is misspelt, so that rules report the name and not its consequences."""
 
 from functools import lru_cache
 
@@ -16,7 +16,7 @@ def is_misspelt(prim: Prim, name: str) -> bool:
 
 
 def meant_to_have(prim: Prim, *schemas: str) -> bool:
-    """Whether it lacks one of these types or APIs only because a name is misspelt."""
+    """Whether the prim lacks one of these types or APIs only because a name is misspelt."""
     return not _missed(prim.scene.catalog, prim.kind).isdisjoint(schemas)
 
 

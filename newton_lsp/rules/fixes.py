@@ -10,13 +10,13 @@ from newton_lsp.syntax.changes import ApplyApi, Change, Remove, Rename, SetValue
 
 
 def fix(title: str, *changes: Change | None, safe: bool = False) -> Fix | None:
-    """A fix, or None if one of its changes cannot be made from the finding's layer."""
+    """Return a fix, or None if one of its changes cannot be made from the finding's layer."""
     possible = tuple(filter(None, changes))
     return Fix(title, possible, safe) if possible and len(possible) == len(changes) else None
 
 
 class Edit:
-    """Changes to a prim, made in the layer of `site`. Each is None where another layer would undo it."""
+    """Makes changes to a prim in the layer of `site`. A method returns None where another layer would undo it."""
 
     def __init__(self, prim: Prim, site: Site) -> None:
         self._prim = prim
@@ -45,7 +45,7 @@ class Edit:
         return Remove(Address(path)) if path else None
 
     def rename(self, name: str, new_name: str) -> Change | None:
-        """The caller sees to it that `new_name` is free, or is renamed by the same fix."""
+        """Rename a property. The caller makes sure that `new_name` is free, or is renamed by the same fix."""
         path = self._winning_path(name)
         return Rename(path, new_name) if path else None
 

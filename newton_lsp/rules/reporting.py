@@ -1,7 +1,5 @@
 """How a rule words a finding. The checker adds the code and the prim."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Sequence
 from typing import Any, Protocol
@@ -31,7 +29,7 @@ hint = _reporter(Severity.HINT)
 
 
 def show(value: Any) -> str:
-    """A value as its author would have written it. Floats get the seven digits that single precision holds."""
+    """Write a value as its author would. Floats get the seven digits that single precision holds."""
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, float):
@@ -48,10 +46,10 @@ def show(value: Any) -> str:
 
 
 def tidy(number: float) -> float:
-    """A computed number, rounded to be written into a file."""
+    """Round a computed number, to be written into a file."""
     return float(f"{number:.7g}") if math.isfinite(number) else number
 
 
 def join(words: Sequence[str], conjunction: str = "or") -> str:
-    """ "a, b or c"."""
+    """Join words as in "a, b or c"."""
     return f"{', '.join(words[:-1])} {conjunction} {words[-1]}" if len(words) > 1 else "".join(words)

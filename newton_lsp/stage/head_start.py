@@ -28,7 +28,7 @@ def wait_for_schema_registry() -> None:
 
 
 def begin_reading(location: str) -> None:
-    """Of a .usda file that is about to be checked, and that the parser found sound."""
+    """Start to read a .usda file that is about to be checked, and in which our parser found no error."""
     result: list[Any] = []
 
     def read() -> None:
@@ -41,7 +41,7 @@ def begin_reading(location: str) -> None:
 
 
 def finish_reading(location: str, stamp: Stamp) -> Any:
-    """The layer, if its reading was begun and the file is still the same. Else None."""
+    """Return the layer if its reading was begun and the file is still the same, else None."""
     if location not in _reading:
         return None
     read_stamp, thread, result = _reading.pop(location)

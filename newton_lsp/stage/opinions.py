@@ -16,7 +16,7 @@ _UNREAD = object()
 
 
 def plain(value: Any) -> Any:
-    """A USD value as a scalar, a tuple (quaternions real part first), a numpy array or a list. None if blocked."""
+    """Convert a USD value to a scalar, tuple (quaternions real part first), numpy array or list; a block to None."""
     kind = type(value)
     if kind in _SCALARS:
         return value
@@ -35,7 +35,7 @@ def plain(value: Any) -> Any:
 
 
 class Opinion:
-    """A property spec."""
+    """One property spec: what a single layer authors for a property."""
 
     __slots__ = ("_spec", "_value", "name", "owner")
 

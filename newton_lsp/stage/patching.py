@@ -8,7 +8,7 @@ from newton_lsp.syntax.changes import Patch
 
 
 def copy_patch(source: Any, layer: Any, patch: Patch) -> None:
-    """`source` is the patch's text, parsed."""
+    """Copy what `patch` names into `layer` from `source`, the layer that the patch's text was parsed into."""
     path = Sdf.Path(patch.owner)
     owner = layer.GetPrimAtPath(path)
     if patch.header:

@@ -16,7 +16,7 @@ _numbers = itertools.count()
 
 
 def parse_layer(text: str) -> Any:
-    """A new layer, under a name that no file has. Raises `UnreadableLayer`."""
+    """Parse the text into a new layer, under a name that no file has. Raises `UnreadableLayer`."""
     try:
         layer = (_through_a_file(text) if len(text) > _LARGE else None) or _from_the_string(text)
     except Tf.ErrorException as error:
@@ -32,7 +32,7 @@ def _from_the_string(text: str) -> Any:
 
 
 def _through_a_file(text: str) -> Any:
-    """`ImportFromString` parses, then copies the result spec by spec, which doubles the time and the memory."""
+    """Parse by way of a temporary file. `ImportFromString` copies its result, which doubles the time and memory."""
     with contextlib.suppress(OSError), tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         path = os.path.join(folder, "buffer.usda")
         with open(path, "w", encoding="utf-8", newline="") as file:

@@ -85,7 +85,7 @@ def _migration(prim: Prim, prop: Property, deprecation: Deprecation, site: Site)
     if new is None or home is None:
         return None
     if home.authored(new):
-        # A material's -inf leaves the old attribute in charge.
+        # If the material's value is -inf, Newton still reads the old attribute.
         superseded = home.number(new) != -math.inf
         return fix(f"Remove {name}, which {new} overrides", edit.remove(name), safe=True) if superseded else None
     if home is prim:
@@ -122,7 +122,7 @@ def solref_on_material(prim: Prim) -> Iterator[Finding]:
 
 
 def _spring(prim: Prim) -> tuple[float, float] | None:
-    """MuJoCo's pair is a time constant and a damping ratio, or else a negated stiffness and damping."""
+    """Convert `SOLREF`, a time constant and damping ratio or two negated gains, to a stiffness and a damping."""
     pair = prim.vector(SOLREF, 2) or prim.array(SOLREF)
     if pair is None or len(pair) != 2 or not all(1e-9 < abs(each) < 1e30 for each in pair):
         return None

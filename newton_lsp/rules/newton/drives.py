@@ -6,18 +6,17 @@ from collections.abc import Iterator
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding
 from newton_lsp.catalog.entries import Kind, Property
+from newton_lsp.physics.actuation import ACTUATOR, TARGETS, actuated_joints, is_follower
 from newton_lsp.physics.axes import DRIVE, ONE_AXIS
-from newton_lsp.physics.mechanism import JOINT
+from newton_lsp.physics.mechanism import EXCLUDE, JOINT
 from newton_lsp.rules.fixes import Edit, fix
-from newton_lsp.rules.newton.mimic import is_follower
 from newton_lsp.rules.registry import check, rule
 from newton_lsp.rules.reporting import error, join, show, warning
-from newton_lsp.stage.derived import Table
-from newton_lsp.stage.types import Prim, Scene
+from newton_lsp.stage.types import Prim
 
 CODE = "NEWTON.DJ.001"
-ACTUATOR, TARGETS = "NewtonActuator", "newton:targets"
 _CONTROLS = ("NewtonPDControlAPI", "NewtonPIDControlAPI", "NewtonNeuralControlAPI")
+_CONTROL_BY_ATTRIBUTE = {"newton:modelPath": "NewtonNeuralControlAPI", "newton:ki": "NewtonPIDControlAPI"}
 _BOUNDS = ("newton:integralMax", "newton:maxEffort", "newton:maxMotorEffort", "newton:saturationEffort")
 
 
@@ -79,7 +78,7 @@ def control_law(prim: Prim) -> Iterator[Finding]:
     # A program may register a control law of its own.
     if not laws and all(api in prim.scene.catalog.schemas for api in prim.kind.applied):
         site = prim.site()
-        fitting = _CONTROLS[2 if "newton:modelPath" in prim.opinions else 1 if "newton:ki" in prim.opinions else 0]
+        fitting = next((api for name, api in _CONTROL_BY_ATTRIBUTE.items() if name in prim.opinions), _CONTROLS[0])
         yield error(
             site,
             f"this actuator has no control law, so Newton's import fails; apply {join(_CONTROLS)}",
@@ -100,12 +99,6 @@ def finite_bounds(prim: Prim) -> Iterator[Finding]:
             yield error(site, f"{name} is inf; SimReady asks for a finite limit, or none written", removal)
 
 
-@Table
-def _actuated(scene: Scene) -> dict[Prim, bool]:
-    targets = (scene.prim(path) for actuator in scene.prims(ACTUATOR) for path in actuator.targets(TARGETS))
-    return {joint: True for joint in targets if joint}
-
-
 @check(CODE, on=JOINT, profile="simready")
 def driven(prim: Prim) -> Iterator[Finding]:
     if prim.has("PhysicsFixedJoint"):
@@ -114,7 +107,7 @@ def driven(prim: Prim) -> Iterator[Finding]:
     axes = [axis for axis in prim.kind.instances(DRIVE) if own_axis in (None, axis)]
     for axis in axes:
         yield from _force_limit(prim, axis)
-    if not (axes or prim.flag("physics:excludeFromArticulation") or _actuated.at(prim) or is_follower(prim)):
+    if not (axes or prim.flag(EXCLUDE) or actuated_joints.at(prim) or is_follower(prim)):
         yield error(
             prim.site(),
             f"SimReady asks that every joint be driven; apply {DRIVE}:{own_axis or '<axis>'} with a maxForce,"

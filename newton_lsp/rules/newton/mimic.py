@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding
+from newton_lsp.physics.actuation import LEADER, MIMIC_API, MIMIC_ENABLED
 from newton_lsp.physics.mechanism import JOINT
 from newton_lsp.rules.fixes import Edit, fix, removal
 from newton_lsp.rules.newton.placement import misplaced
@@ -11,14 +12,8 @@ from newton_lsp.rules.registry import of_schemas, rule
 from newton_lsp.rules.reporting import error, warning
 from newton_lsp.stage.types import Prim
 
-API, LEADER, ENABLED = "NewtonMimicAPI", "newton:mimicJoint", "newton:mimicEnabled"
 
-
-def is_follower(prim: Prim) -> bool:
-    return prim.has(API) and prim.flag(ENABLED) is not False and bool(prim.targets(LEADER))
-
-
-@rule("NEWTON.DJ.003", "newton-mimic-api", on=API, claims=of_schemas(API), strict=True)
+@rule("NEWTON.DJ.003", "newton-mimic-api", on=MIMIC_API, claims=of_schemas(MIMIC_API), strict=True)
 def mimic_api(prim: Prim) -> Iterator[Finding]:
     """A mimic joint must follow exactly one other joint, with finite coefficients.
 
@@ -48,20 +43,20 @@ def mimic_api(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    yield from misplaced(prim, API, "the joint that follows")
-    policy = prim.scene.options.profile == "simready"
-    if not prim.has(JOINT) or (prim.flag(ENABLED) is False and not policy):
+    yield from misplaced(prim, MIMIC_API, "the joint that follows")
+    simready = prim.scene.options.profile == "simready"
+    if not prim.has(JOINT) or (prim.flag(MIMIC_ENABLED) is False and not simready):
         return
     paths = prim.targets(LEADER)
     if paths:
         yield from _leader(prim, paths)
     # Newton still reads MuJoCo's earlier name for the leader.
-    elif not ((winner := prim.opinion(LEADER)) and winner.targets) and (policy or not prim.targets("mjc:target")):
-        site = prim.api_site(API)
+    elif not ((winner := prim.opinion(LEADER)) and winner.targets) and (simready or not prim.targets("mjc:target")):
+        site = prim.api_site(MIMIC_API)
         yield warning(
             site,
-            f"{API} has no {LEADER}, so Newton couples nothing; name the joint to follow",
-            removal(prim, site, [API]),
+            f"{MIMIC_API} has no {LEADER}, so Newton couples nothing; name the joint to follow",
+            removal(prim, site, [MIMIC_API]),
         )
 
 

@@ -10,9 +10,9 @@ from newton_lsp.stage.types import Prim
 
 
 def misplaced(prim: Prim, api: str, home: str) -> Iterator[Finding]:
-    """A finding if `api` is listed on a prim that it does not fit. `home` says where it belongs: "a joint".
+    """Report `api` if it is listed on a prim that it does not fit. `home` says where it belongs: "a joint".
 
-    The rule for all physics APIs reports most of these, and yields to the published code under the profile.
+    PHYSICS.BODY.002 reports most of these instead, except under the `simready` profile, which has its own codes.
     """
     catalog = prim.scene.catalog
     if api not in prim.kind.applied or not prim.has_known_type or catalog.fits(api, prim.kind):

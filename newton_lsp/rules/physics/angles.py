@@ -8,7 +8,9 @@ from newton_lsp.base.findings import Finding, Related
 from newton_lsp.catalog.entries import Kind, Unit
 from newton_lsp.catalog.units import degree_exponent, unit_on
 from newton_lsp.physics.declarations import meanings
+from newton_lsp.physics.frames import LOCAL_ROTATIONS
 from newton_lsp.physics.geometry import normalized
+from newton_lsp.physics.mass import MASS_API, PRINCIPAL_AXES
 from newton_lsp.physics.mechanism import BODY, COLLIDER, JOINT
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import check, rule
@@ -29,8 +31,7 @@ _PER_RADIAN_TWINS = {
     "drive:angular:physics:stiffness": "mjc:stiffness",
 }
 _ORIENT = "xformOp:orient"
-_AXES = "physics:principalAxes"
-_QUATERNIONS = ("physics:localRot0", "physics:localRot1", _AXES, _ORIENT)
+_QUATERNIONS = (*LOCAL_ROTATIONS, PRINCIPAL_AXES, _ORIENT)
 # (0.7, 0.7, 0, 0) is how people type a quarter turn.
 _LENGTH_TOLERANCE = 0.02
 
@@ -75,7 +76,7 @@ def radians_for_degrees(prim: Prim) -> Iterator[Finding]:
         multiple = next(filter(None, map(_multiple_of_pi, _numbers(value))), None)
         if not multiple:
             continue
-        names = [name, *_partner(prim, name)]
+        names = [name, *_other_bound(prim, name)]
         reported.update(names)
         # Anything beyond two turns beside it shows that the author thought in degrees.
         if all(abs(number) < 4.01 * math.pi for each in names for number in _numbers(prim.get(each))):
@@ -101,7 +102,7 @@ def per_radian_gains(prim: Prim) -> Iterator[Finding]:
             )
 
 
-@rule("PHYSICS.UNIT.002", "non-unit-quaternion", on=(JOINT, BODY, COLLIDER, "PhysicsMassAPI"), partial=True)
+@rule("PHYSICS.UNIT.002", "non-unit-quaternion", on=(JOINT, BODY, COLLIDER, MASS_API), partial=True)
 def non_unit_quaternion(prim: Prim) -> Iterator[Finding]:
     """A quaternion does not have length 1.
 
@@ -130,7 +131,7 @@ def non_unit_quaternion(prim: Prim) -> Iterator[Finding]:
     for name in _QUATERNIONS:
         value = prim.vector(name, 4) if name in prim.opinions else None
         length = math.hypot(*value) if value else 1
-        if not value or not _LENGTH_TOLERANCE < abs(length - 1) < math.inf or (name == _AXES and not length):
+        if not value or not _LENGTH_TOLERANCE < abs(length - 1) < math.inf or (name == PRINCIPAL_AXES and not length):
             continue
         unit = tuple(map(tidy, normalized(value))) if length else (1.0, 0.0, 0.0, 0.0)
         if not length:
@@ -148,7 +149,7 @@ def non_unit_quaternion(prim: Prim) -> Iterator[Finding]:
 
 
 def _is_angle(prim: Prim, name: str) -> bool:
-    """Whether it is in degrees, or degrees per second, by every schema that could read it here."""
+    """Whether every schema that could read the attribute here has it in degrees, or degrees per second."""
     key = prim.kind, name
     if key not in _angles:
         _angles[key] = _has_angle_unit(prim, name)
@@ -162,13 +163,13 @@ def _has_angle_unit(prim: Prim, name: str) -> bool:
 
 
 def _numbers(value: object) -> tuple[float, ...]:
-    """The finite numbers of a scalar or vector."""
+    """Return the finite numbers of a scalar or vector."""
     numbers = value if isinstance(value, tuple) else (value,)
     return tuple(number for number in numbers if isinstance(number, float) and math.isfinite(number))
 
 
 def _multiple_of_pi(number: float) -> Fraction | None:
-    """The simple multiple of π that the number is, rounded or cut off after its last digit."""
+    """Return the simple multiple of π that gives the number when rounded or cut off, if there is one."""
     size = abs(number)
     twelfths = round(size / math.pi * 12)
     exact = twelfths * math.pi / 12
@@ -184,8 +185,8 @@ def _multiple_of_pi(number: float) -> Fraction | None:
     return Fraction(twelfths, 12) if matches else None
 
 
-def _partner(prim: Prim, name: str) -> list[str]:
-    """The other bound of the same range, if it is written and needs converting."""
+def _other_bound(prim: Prim, name: str) -> list[str]:
+    """List the other bound of the same range, if it is written and needs converting."""
     others = (name.removesuffix(a) + b for pair in _PAIRS for a, b in (pair, pair[::-1]) if name.endswith(a))
     values = {other: prim.number(other) or 0 for other in others}
     # A negative cone angle means no limit, in any unit.

@@ -53,7 +53,7 @@ def api_on_wrong_prim(prim: Prim) -> Iterator[Finding]:
         apis = tuple(api for api in apis if api not in _WITH_SIMREADY_RULE)
     if not apis or not prim.has_known_type:
         return
-    # The APIs that go with a body share its one mistake.
+    # One finding, on the body if there is one, stands for all the misplaced APIs.
     first = BODY if BODY in apis else apis[0]
     site = prim.api_site(first)
     types = catalog.schemas[first.partition(":")[0]].applies_to

@@ -1,4 +1,4 @@
-"""Names that PhysX has retired. Newton's have migrations of their own."""
+"""Names that PhysX has retired. NEWTON.DEP.101 reports Newton's."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -11,7 +11,7 @@ from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import hint, warning
 from newton_lsp.stage.types import Prim
 
-# Its API is current, and the rules on PhysX joints speak for it.
+# Its API is current, and the rules on PhysX joints report it.
 _PROJECTION = "physxJoint:enableProjection"
 
 

@@ -41,7 +41,7 @@ def unknown_api(prim: Prim) -> Iterator[Finding]:
     ```
     """
     catalog = prim.scene.catalog
-    if _all_in_order(catalog, prim.kind):
+    if _all_apis_valid(catalog, prim.kind):
         return
     for entry, site in prim.api_entries():
         api, colon, instance = entry.partition(":")
@@ -125,7 +125,7 @@ def api_instance_name(prim: Prim) -> Iterator[Finding]:
     ```
     """
     catalog = prim.scene.catalog
-    if _all_in_order(catalog, prim.kind):
+    if _all_apis_valid(catalog, prim.kind):
         return
     for entry, site in prim.api_entries():
         api, _, instance = entry.partition(":")
@@ -144,14 +144,14 @@ def api_instance_name(prim: Prim) -> Iterator[Finding]:
 
 
 @lru_cache(maxsize=4096)
-def _all_in_order(catalog: Catalog, kind: Kind) -> bool:
-    def in_order(entry: str) -> bool:
+def _all_apis_valid(catalog: Catalog, kind: Kind) -> bool:
+    def is_valid(entry: str) -> bool:
         api = entry.partition(":")[0]
         if api in catalog.schemas:
             return entry in kind.schemas and catalog.schemas[api].is_api
         return not looks_like_ours(api) and not guess_schema(catalog, api, is_api=True)
 
-    return all(map(in_order, kind.applied))
+    return all(map(is_valid, kind.applied))
 
 
 def _replacement(prim: Prim, site: Site, entry: str) -> Change:
@@ -159,7 +159,7 @@ def _replacement(prim: Prim, site: Site, entry: str) -> Change:
 
 
 def _likely_instances(prim: Prim, schema: Schema) -> list[str]:
-    """Those that the prim's attributes use, else all that fit it."""
+    """List the instance names that the prim's attributes use, else all that fit the prim."""
     catalog = prim.scene.catalog
     owners = (prop.schema.partition(":") for name in prim.opinions for prop in catalog.declarations(name))
     used = [instance for api, _, instance in owners if api == schema.name]

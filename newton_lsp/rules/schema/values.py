@@ -77,15 +77,15 @@ def invalid_values(prim: Prim) -> Iterator[Finding]:
         if props and (props[0].range or props[0].tokens):
             for opinion in opinions:
                 for part, time, value in opinion.values():
-                    offender = _offender(props[0], value)
-                    if offender is not None and all(_offender(other, value) is not None for other in props[1:]):
+                    invalid = _first_invalid(props[0], value)
+                    if invalid is not None and all(_first_invalid(other, value) is not None for other in props[1:]):
                         site = Site(opinion.owner.layer, Address(opinion.path, part, time))
-                        report = _bad_token if isinstance(offender, str) else _bad_number
-                        yield report(prim, props[0], opinion, site, value, offender)
+                        report = _bad_token if isinstance(invalid, str) else _bad_number
+                        yield report(prim, props[0], opinion, site, value, invalid)
 
 
-def _offender(prop: Property, value: Any) -> float | str | None:
-    """The first number or token in `value` that is not valid. A value of the wrong type is another rule's business."""
+def _first_invalid(prop: Property, value: Any) -> float | str | None:
+    """Return the first invalid number or token in `value`. SCHEMA.004 reports a value of the wrong type."""
     if type(value) in (int, float):
         return None if prop.accepts(value) else value
     if isinstance(value, str | list):
@@ -133,7 +133,7 @@ def _bad_number(prim: Prim, prop: Property, opinion: Opinion, site: Site, value:
         needs = describe_range(valid)
         if not math.isfinite(number) and "finite" not in needs:
             needs = f"{'a number' if math.isnan(number) else 'finite'} and {needs}"
-        special = "".join(f" (or {show(each.value)}: {each.meaning})" for each in prop.sentinels if each.writable)
+        special = "".join(f" ({show(each.value)} means {each.meaning})" for each in prop.sentinels if each.writable)
         subject = "it" if isinstance(value, int | float) else "each number"
         message = f"{prop.name} {_verb(value)} {show(number)}; {subject} must be {needs}{special}{_otherwise(prop)}"
         fixes = [

@@ -13,7 +13,7 @@ from newton_lsp.rules.fixes import fix
 from newton_lsp.rules.registry import STAGE, check, declare
 from newton_lsp.rules.reporting import error
 from newton_lsp.rules.stage.metadata import no_such_default
-from newton_lsp.stage.derived import Derived
+from newton_lsp.stage.arcs import unreadable_arcs
 from newton_lsp.stage.types import Arc, CompositionError, Prim, Scene
 from newton_lsp.syntax.address import Address, Part
 from newton_lsp.syntax.changes import Remove, SetValue
@@ -106,7 +106,7 @@ def references(prim: Prim) -> Iterator[Finding]:
         return
     explained = False
     for arc in prim.arcs():
-        same_file = _broken_arcs(prim.scene).get((arc.site.layer, arc.asset), [])
+        same_file = unreadable_arcs(prim.scene).get((arc.site.layer, arc.asset), [])
         finding = None if same_file else _empty_arc(prim.scene, arc, errors)
         explained = explained or bool(same_file or finding)
         if same_file and arc == same_file[0]:
@@ -116,20 +116,8 @@ def references(prim: Prim) -> Iterator[Finding]:
     yield from _unexplained(prim, [each for each in errors if not (explained and each.kind in _ABOUT_TARGETS)])
 
 
-@Derived
-def _broken_arcs(scene: Scene) -> dict[tuple[str, str], list[Arc]]:
-    """By layer and asset path: a mesh library that a hundred prims refer to is missing only once."""
-    broken: dict[tuple[str, str], list[Arc]] = {}
-    for prim in scene.prims():
-        for arc in prim.arcs() if prim.path in scene.errors else ():
-            link = scene.graph.link(arc.site.layer, arc.asset)
-            if link and link.unreadable and arc not in broken.setdefault((arc.site.layer, arc.asset), []):
-                broken[arc.site.layer, arc.asset].append(arc)
-    return broken
-
-
 def _empty_arc(scene: Scene, arc: Arc, errors: list[CompositionError]) -> Finding | None:
-    """An arc to a layer that can be read, but does not have the prim."""
+    """Report an arc to a layer that can be read, but does not have the prim."""
     link = scene.graph.link(arc.site.layer, arc.asset)
     layer = link.layer if link else arc.site.layer
     if (arc.asset and not link) or layer not in scene.graph.layers:
@@ -143,8 +131,8 @@ def _empty_arc(scene: Scene, arc: Arc, errors: list[CompositionError]) -> Findin
         return None
     if default and not arc.target:
         return replace(no_such_default(scene, layer), related=(Related(arc.site, f"this {_NOUNS[arc.key]} is empty"),))
-    fault = f"has no prim <{target}>" if target else "has no defaultPrim, and no prim is named after the path"
-    message = f"{arc.asset or 'this layer stack'} {fault}, so the {_NOUNS[arc.key]} brings in nothing"
+    reason = f"has no prim <{target}>" if target else "has no defaultPrim, and no prim is named after the path"
+    message = f"{arc.asset or 'this layer stack'} {reason}, so the {_NOUNS[arc.key]} brings in nothing"
     return replace(error(arc.site, message), code=COMPOSITION_ERROR)
 
 
@@ -160,12 +148,13 @@ def _unreadable(scene: Scene, arcs: list[Arc]) -> Finding:
         message += f"; did you mean {meant}?"
     elif link.missing:
         message += ", so what it should bring in is left out"
-    message += f" (here and in {count(len(others), 'other place')})" if others else ""
+    if others:
+        message += f" (here and in {count(len(others), 'other place')})"
     return error(arc.site, message, respell, related=[Related(each.site, "also here") for each in others[:10]])
 
 
 def _similar_file(folder: str, asset: str) -> str | None:
-    """An existing path that differs in letter case, as after a move from Windows, or in the file's suffix."""
+    """Find an existing path that differs in letter case, as after a move from Windows, or in the file's suffix."""
     if os.path.isabs(asset):
         return None
     parts = []
@@ -189,7 +178,7 @@ def _removal(arc: Arc) -> Fix | None:
 
 
 def _unexplained(prim: Prim, errors: list[CompositionError]) -> Iterator[Finding]:
-    """OpenUSD's own words, for errors that are not about one file."""
+    """Report the errors that are not about one file, in OpenUSD's own words."""
     for each in errors:
         assets = [asset for asset in _LAYER.findall(each.text) if asset]
         if each.kind not in (*_ABOUT_FILES, "SublayerCycle") and not any(map(needs_other_resolver, assets)):

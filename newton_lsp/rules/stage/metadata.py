@@ -7,6 +7,7 @@ from dataclasses import replace
 from newton_lsp.base.findings import Finding, Fix
 from newton_lsp.catalog.spelling import closest
 from newton_lsp.physics.engines import has_physics
+from newton_lsp.physics.mechanism import BODY, COLLIDER
 from newton_lsp.rules.fixes import fix
 from newton_lsp.rules.registry import STAGE, rule
 from newton_lsp.rules.reporting import error, info, show, warning
@@ -164,8 +165,8 @@ def up_axis(root: Prim) -> Iterator[Finding]:
 
 
 def _is_physics_stage(scene: Scene) -> bool:
-    """A layer of overs and classes is a piece of some other stage, whose root has the say."""
-    return has_physics(scene) and bool(scene.prims("PhysicsScene", "PhysicsRigidBodyAPI", "PhysicsCollisionAPI"))
+    """Whether physics is defined here. A layer of overs and classes takes its units from the stage that includes it."""
+    return has_physics(scene) and bool(scene.prims("PhysicsScene", BODY, COLLIDER))
 
 
 def _set(key: str, value: Value, type: str, safe: bool = False) -> Fix | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from newton_lsp.base.findings import Finding, Site
 from newton_lsp.catalog.spelling import closest
 from newton_lsp.physics.declarations import is_physics
+from newton_lsp.physics.mechanism import ENDS
 from newton_lsp.rules.fixes import fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import warning
@@ -12,9 +13,7 @@ from newton_lsp.stage.types import Prim
 from newton_lsp.syntax.changes import Remove, SetValue
 
 # Other rules know what these mean to an engine.
-_SPOKEN_FOR = frozenset(
-    {"physics:body0", "physics:body1", "physics:src0", "physics:src1", "physxContactReport:reportPairs"}
-)
+_CHECKED_ELSEWHERE = frozenset({*ENDS, "physics:src0", "physics:src1", "physxContactReport:reportPairs"})
 
 
 @rule("STAGE.003", "dead-target")
@@ -58,7 +57,7 @@ def dead_target(prim: Prim) -> Iterator[Finding]:
     """
     scene = prim.scene
     for name, opinions in prim.opinions.items():
-        if opinions[0].is_relationship and name not in _SPOKEN_FOR and _is_known(prim, name):
+        if opinions[0].is_relationship and name not in _CHECKED_ELSEWHERE and _is_known(prim, name):
             targets = prim.targets(name)
             for target in targets:
                 if scene.surely_missing(target.partition(".")[0]):
@@ -87,7 +86,7 @@ def _report(prim: Prim, name: str, target: str, site: Site) -> Finding:
 
 
 def _out_of_reach(prim: Prim, name: str) -> Iterator[Finding]:
-    """Targets that composition drops, because they lie outside the prim that their layer is referenced by."""
+    """Report targets that composition drops, because they lie outside the prim that is referenced."""
     opinions = prim.opinions[name]
     if len(opinions) == 1 and opinions[0].owner.layer not in prim.scene.layer_stack(prim.scene.graph.root):
         for entry in opinions[0].targets:

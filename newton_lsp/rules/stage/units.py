@@ -26,10 +26,12 @@ def referenced_units(root: Prim) -> Iterator[Finding]:
         return
     units = ((layer, _unit(scene, layer)) for layer in scene.graph.layers)
     others = {layer: unit for layer, unit in units if unit and not math.isclose(unit, own, rel_tol=1e-5)}
-    for prim in scene.prims() if others else ():
+    if not others:
+        return
+    for prim in scene.prims():
         for arc in prim.arcs():
             link = scene.graph.link(arc.site.layer, arc.asset)
-            # An arc inside such an asset brings in more of the same mistake.
+            # An arc inside such an asset needs no finding of its own.
             if link and link.layer in others and arc.site.layer not in others and _is_unconverted(prim, link.layer):
                 yield warning(
                     arc.site,

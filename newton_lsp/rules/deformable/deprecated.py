@@ -115,32 +115,18 @@ def _common_thickness(material: Prim, family: Family) -> float | None:
 
 
 @check(CODE, on=SIM_APIS)
-def thickness_on_the_geometry(prim: Prim) -> Iterator[Finding]:
-    for name in _THICKNESS_NAMES:
-        if name in prim.opinions and (family := simulated(prim)):
-            site, value = prim.name_site(name), prim.number(name)
-            edit = Edit(prim, site)
-            converted = None
-            if family in OLD_THICKNESSES and value and 0 < value < math.inf and not prim.authored(THICKNESSES):
+def on_the_geometry(prim: Prim) -> Iterator[Finding]:
+    for name in (*_THICKNESS_NAMES, *OLD_MODULI[CABLE]):
+        if name not in prim.opinions or (family := simulated(prim)) is None:
+            continue
+        site, converted = prim.name_site(name), None
+        if name not in _THICKNESS_NAMES:
+            way_out = f"set the stiffness on the bound material, with {family.material_api}"
+        elif family in OLD_THICKNESSES:
+            way_out, value, edit = f"write {THICKNESSES}", prim.number(name), Edit(prim, site)
+            if value and 0 < value < math.inf and not prim.authored(THICKNESSES):
                 converted = fix(f"Change to {THICKNESSES}", edit.remove(name), *set_thickness(edit, value))
-            way_out = f"write {THICKNESSES}" if family in OLD_THICKNESSES else "a soft body has no thickness"
-            yield warning(
-                site,
-                f"{name} is deprecated, and Newton ignores it on the geometry; {way_out}",
-                converted or remove_properties(prim, site, name),
-                tag=Tag.DEPRECATED,
-            )
-
-
-@check(CODE, on=SIM_APIS)
-def moduli_on_the_geometry(prim: Prim) -> Iterator[Finding]:
-    for name in OLD_MODULI[CABLE]:
-        if name in prim.opinions and (family := simulated(prim)):
-            site = prim.name_site(name)
-            yield warning(
-                site,
-                f"{name} is deprecated, and Newton ignores it on the geometry; "
-                f"set the stiffness on the bound material, with {family.material_api}",
-                remove_properties(prim, site, name),
-                tag=Tag.DEPRECATED,
-            )
+        else:
+            way_out = "a soft body has no thickness"
+        message = f"{name} is deprecated, and Newton ignores it on the geometry; {way_out}"
+        yield warning(site, message, converted or remove_properties(prim, site, name), tag=Tag.DEPRECATED)

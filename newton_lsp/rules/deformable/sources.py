@@ -1,9 +1,6 @@
 """Findings and fixes for the two prims that an attachment or a collision filter names."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from newton_lsp.base.findings import Finding, Fix
 from newton_lsp.catalog.spelling import closest
@@ -13,9 +10,6 @@ from newton_lsp.physics.misspellings import is_misspelt
 from newton_lsp.rules.fixes import fix
 from newton_lsp.rules.reporting import error, warning
 from newton_lsp.syntax.changes import SetValue
-
-if TYPE_CHECKING:
-    pass
 
 
 def _retarget(source: Source, path: str) -> Fix | None:

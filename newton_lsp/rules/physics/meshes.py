@@ -1,4 +1,4 @@
-"""The points and faces of collision meshes."""
+"""The rule on the points and faces of collision meshes."""
 
 from collections.abc import Iterator
 

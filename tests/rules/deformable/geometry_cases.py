@@ -1,6 +1,6 @@
 """Bodies, cables, cloth and soft bodies with one mistake each, or with none, marked with their findings."""
 
-from tests.rules.deformable.usda import (
+from tests.rules.deformable.assets import (
     BODY,
     COLLIDER,
     CURVES,
@@ -14,12 +14,11 @@ from tests.rules.deformable.usda import (
     frame,
     masses,
     mesh,
-    moved,
-    prim,
     soft,
     thickness,
     warning,
 )
+from tests.usda import placed, prim
 
 POINTS, REST = "point3f[] points = ", "point3f[] physics:restShapePoints = "
 TETS, FACES = "int4[] tetVertexIndices = ", "int[] faceVertexIndices = "
@@ -119,7 +118,7 @@ CABLES = {
     "ring that repeats its start": cable(
         RING, error(POINTS + "[(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 0, 0)]", "CURVE.003 points 3 and 0")
     ),
-    "flattened": cable(moved("scale", "(0, 1, 1)"), error(POINTS + LINE, "CURVE.003 its transform")),
+    "flattened": cable(placed(scale="(0, 1, 1)"), error(POINTS + LINE, "CURVE.003 its transform")),
     "NaN in a cable": cable(error(POINTS + LINE.replace("2", "nan"), "CURVE.003 point 2 is (nan, 0, 0)")),
     "rest shape and normals": cable(
         REST + LINE, f"normal3f[] normals = {UP}", f"normal3f[] physics:restNormals = {UP}"
@@ -172,7 +171,7 @@ CLOTHS = {
 
 VOLUMES = {
     "bare": soft(apis=[]),
-    "mirrored": soft(moved("scale", "(-1, 1, 1)")),
+    "mirrored": soft(placed(scale="(-1, 1, 1)")),
     "left-handed": soft('uniform token orientation = "leftHanded"', TETS + "[(0, 2, 1, 3), (1, 3, 2, 4)]"),
     "no tetrahedra": soft("-tetVertexIndices", expect="error DEFORM.VOL.001 is missing"),
     "counted from one": soft(error(TETS + "[(1, 2, 3, 4), (2, 3, 4, 5)]", "VOL.001 holds 5")),
@@ -185,7 +184,7 @@ VOLUMES = {
         error(TETS + "[(0, 2, 1, 3)]", "VOL.002"), REST + "[(0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1), (1, 1, 1)]"
     ),
     "mirrored rest shape": soft(
-        moved("scale", "(1, -1, 1)"), REST + "[(0, 0, 0), (2, 0, 0), (0, 2, 0), (0, 0, 2), (2, 2, 2)]"
+        placed(scale="(1, -1, 1)"), REST + "[(0, 0, 0), (2, 0, 0), (0, 2, 0), (0, 0, 2), (2, 2, 2)]"
     ),
     "inverted at rest": soft(warning(REST + "[(0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1), (0, 0, 0)]", "VOL.003 1 is")),
     "too few rest tetrahedra": soft(
@@ -201,7 +200,11 @@ UNSIMULATED = {
     "another family's API": cable(apis=[BODY, SURFACE], expect=f"error DEFORM.BODY.002 takes {CURVES}"),
     "the API on the body": body(cable(apis=[]), apis=[BODY, CURVES], expect="error DEFORM.BODY.002 move it"),
     "particles without a body": prim(
-        "Points", "sand", ["NewtonPointsDeformableSimAPI"], [POINTS + LINE], expect="error DEFORM.BODY.001 import fails"
+        "Points",
+        "sand",
+        POINTS + LINE,
+        apis="NewtonPointsDeformableSimAPI",
+        expect="error DEFORM.BODY.001 import fails",
     ),
 }
 """Newton makes no deformable of these, mostly without a word."""

@@ -1,7 +1,6 @@
 """Materials, attachments and filters with one mistake each, or with none, marked with their findings."""
 
-from tests.rules.deformable.geometry_cases import NO_THICKNESS, POINTS, RING
-from tests.rules.deformable.usda import (
+from tests.rules.deformable.assets import (
     CURVES,
     CURVES_MATERIAL,
     SURFACE_MATERIAL,
@@ -18,13 +17,14 @@ from tests.rules.deformable.usda import (
     frame,
     material,
     mesh,
-    moved,
     soft,
     subset,
     thickness,
     warning,
     weld,
 )
+from tests.rules.deformable.geometry_cases import NO_THICKNESS, POINTS, RING
+from tests.usda import placed
 
 SRC0, SRC1 = "rel physics:src0 = ", "rel physics:src1 = "
 TYPE0, TYPE1 = "uniform token physics:type0 = ", "uniform token physics:type1 = "
@@ -139,10 +139,10 @@ WELDS = {
     + weld(SRC0 + "</twig>", name="b")
     + weld(SRC1 + "</twig>", INDICES1 + "[0]", name="c"),
     "within a tenth of the radius": cable(*thickness("[0.2]"))
-    + branch(*thickness("[0.4, 0.01]", "segment"), moved("translate", "(0, 0.009, 0)"))
+    + branch(*thickness("[0.4, 0.01]", "segment"), placed(translate="(0, 0.009, 0)"))
     + weld(),
     "beyond it": cable(*thickness("[0.2]"))
-    + branch(*thickness("[0.4]"), moved("translate", "(0, 0.011, 0)"))
+    + branch(*thickness("[0.4]"), placed(translate="(0, 0.011, 0)"))
     + weld(expect="warning DEFORM.ATT.004 within 0.01"),
     "the wrong point": TWO_CABLES + weld(INDICES1 + "[2]", expect="warning DEFORM.ATT.004 is 1 from point 2 of cable"),
     "a soft weld": TWO_CABLES + weld(warning("float physics:stiffness = 1e9", "ATT.004 must be hard")),

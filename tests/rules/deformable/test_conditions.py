@@ -3,10 +3,10 @@
 import pytest
 
 from tests.harness import expect, findings, layer
+from tests.rules.deformable.assets import cable
 from tests.rules.deformable.geometry_cases import BODIES, CABLES, CLOTHS, ELEMENTS, UNSIMULATED, VOLUMES
 from tests.rules.deformable.importer import imported, needs_newton
 from tests.rules.deformable.relation_cases import ATTACHMENTS, FILTERS, MATERIALS, UNREAD, WELDS
-from tests.rules.deformable.usda import cable
 
 GROUPS = (BODIES, ELEMENTS, CABLES, CLOTHS, VOLUMES, MATERIALS, ATTACHMENTS, WELDS, FILTERS)
 CONDITIONS = {name: source for group in GROUPS for name, source in group.items()}

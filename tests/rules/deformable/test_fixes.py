@@ -3,10 +3,7 @@
 import pytest
 
 from tests.harness import findings, fixed, layer
-from tests.rules.deformable.geometry_cases import BODIES, CABLES, ELEMENTS, TETS, UNSIMULATED, VOLUMES
-from tests.rules.deformable.importer import imported, needs_newton
-from tests.rules.deformable.relation_cases import ATTACHMENTS, MATERIALS, SRC0, WELDS, deprecated, of_cable
-from tests.rules.deformable.usda import (
+from tests.rules.deformable.assets import (
     CURVES,
     CURVES_MATERIAL,
     attachment,
@@ -18,6 +15,9 @@ from tests.rules.deformable.usda import (
     soft,
     thickness,
 )
+from tests.rules.deformable.geometry_cases import BODIES, CABLES, ELEMENTS, TETS, UNSIMULATED, VOLUMES
+from tests.rules.deformable.importer import imported, needs_newton
+from tests.rules.deformable.relation_cases import ATTACHMENTS, MATERIALS, SRC0, WELDS, deprecated, of_cable
 
 SETTINGS = {"select": "DEFORM", "target": "newton"}
 

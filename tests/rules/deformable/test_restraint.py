@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 
 from tests.harness import expect, findings, layer, project
+from tests.rules.deformable.assets import BODY, attachment, body, bound, cable, cloth, material, soft, weld
 from tests.rules.deformable.geometry_cases import NO_THICKNESS, TETS
 from tests.rules.deformable.relation_cases import SRC0, SRC1, TWO_CABLES, WELDS
-from tests.rules.deformable.usda import BODY, attachment, body, bound, cable, cloth, material, soft, weld
 
 INVERTED = TETS + "[(0, 2, 1, 3)]"
 UNRESOLVED = 'def Xform "lost" (references = @lost.usda@) {}\n'

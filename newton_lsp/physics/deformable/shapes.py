@@ -16,8 +16,8 @@ _SMALLEST_AREA = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
-class Deformable:
-    """The simulation geometry of a deformable, with its points in the prim's own space."""
+class SimulationGeometry:
+    """The prim that Newton simulates for a deformable, with its points in its own space."""
 
     prim: Prim
     points: Array
@@ -28,7 +28,7 @@ class Deformable:
 
 
 @dataclass(frozen=True, eq=False)
-class Cable(Deformable):
+class Cable(SimulationGeometry):
     """Linear curves whose counts match their points. Points and segments are numbered across all curves."""
 
     counts: Array
@@ -66,12 +66,12 @@ class Cable(Deformable):
 
 
 @dataclass(frozen=True, eq=False)
-class Cloth(PolygonMesh, Deformable):
+class Cloth(PolygonMesh, SimulationGeometry):
     """A mesh whose faces each have three corners or more, and fit its points."""
 
 
 @dataclass(frozen=True, eq=False)
-class SoftBody(Deformable):
+class SoftBody(SimulationGeometry):
     tets: Array
 
 

@@ -96,7 +96,7 @@ class Project:
     def describe(self, buffer):
         document, found = buffer.document, []
         for each in self.workspace.diagnostics(buffer):
-            repairs = each.repairs(document)
+            repairs = each.text_fixes(document)
             fixes = {repair.title: apply_edits(str(document.text), repair.edits) for repair in repairs}
             safe = [repair.title for repair in repairs if repair.safe]
             line = document.text.position(each.span.start)[0] if document else 0

@@ -1,9 +1,30 @@
-"""`newton-lsp check`: its flags. The work is in `checking`, imported while the first worker boots."""
+"""`newton-lsp check`: from flags and paths to a printed report and an exit status."""
 
 import argparse
+import contextlib
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
 
+from newton_lsp.base.files import SUFFIXES, location_of, real_path
+from newton_lsp.base.findings import Severity
 from newton_lsp.base.settings import CHOICES
-from newton_lsp.workers.supervisor import first_stage_worker
+from newton_lsp.cli.formats import FORMATS
+from newton_lsp.cli.rows import Row, row_of
+from newton_lsp.cli.terminal import complain, print_summary
+from newton_lsp.syntax.signatures import is_binary_layer
+from newton_lsp.workers.stage_client import first_stage_client
+from newton_lsp.workspace.batch.one_file import FileReport, Job
+from newton_lsp.workspace.batch.run import check_files
+from newton_lsp.workspace.buffers import buffer_from
+from newton_lsp.workspace.configuration import Configuration
+from newton_lsp.workspace.discovery import layers_under
+from newton_lsp.workspace.modeling import NOT_INSTALLED
+from newton_lsp.workspace.workspace import Workspace
+
+
+class CannotRun(Exception):
+    pass
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,13 +45,95 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    worker = first_stage_worker()
+    keys = ("select", "ignore", "target", "physx-version", "profile")
+    configuration = Configuration({key: getattr(arguments, key.replace("-", "_")) for key in keys})
+    workspace = Workspace(configuration, first_stage_client())
     try:
-        from newton_lsp.cli.checking import check
+        names, stdin = _inputs(arguments, configuration)
+        if arguments.model and not workspace.modeler.available:
+            raise CannotRun(NOT_INSTALLED)
+    except CannotRun as error:
+        workspace.close()
+        complain(*error.args)
+        return 2
+    stand_ins = {path: buffer_from(name, stdin) for path, name in names.items() if stdin is not None}
+    fix = arguments.fix or arguments.diff
+    job = Job(names, row_of, stand_ins, fix, arguments.unsafe_fixes, arguments.diff, arguments.model)
+    with _progress(len(names)) as advance:
+        reports = check_files(job, workspace, advance)
+    is_filter = stdin is not None and arguments.fix and not arguments.diff
+    if arguments.diff:
+        sys.stdout.buffer.writelines(report.diff for report in reports)
+    elif stdin is not None and is_filter:
+        sys.stdout.buffer.write(next((report.output for report in reports if report.output is not None), stdin))
+    stream = sys.stderr if is_filter or arguments.diff else sys.stdout
+    sys.stdout.flush()
+    if not arguments.diff:
+        FORMATS[arguments.output_format]([row for report in reports for row in report.shown], stream)
+    if arguments.diff or arguments.output_format in ("full", "concise"):
+        print_summary(reports, stream, arguments.diff)
+    stream.flush()
+    complain(*(f"{report.name}: {report.failure}" for report in reports if report.failure))
+    return _status(reports, arguments)
 
-        return check(arguments, worker)
-    finally:
-        worker.close()
+
+def _status(reports: Sequence[FileReport[Row]], arguments: argparse.Namespace) -> int:
+    if any(report.failure for report in reports):
+        return 2
+    failing = (Severity.ERROR, Severity.WARNING) if arguments.strict else (Severity.ERROR,)
+    failed = any(row.severity in failing for report in reports for row in report.shown)
+    return int(failed or any(report.diff for report in reports))
+
+
+def _inputs(arguments: argparse.Namespace, configuration: Configuration) -> tuple[dict[str, str], bytes | None]:
+    """Return the names of the files to check by their real paths, and standard input if that stands for the file."""
+    paths, stdin = arguments.paths or (["-"] if arguments.stdin_filename else ["."]), None
+    if "-" in paths or arguments.stdin_filename:
+        if paths != ["-"]:
+            raise CannotRun("standard input (-, --stdin-filename) cannot be checked together with paths")
+        found, stdin = [arguments.stdin_filename or "stdin.usda"], sys.stdin.buffer.read()
+        if is_binary_layer(found[0], stdin):
+            raise CannotRun("a binary layer cannot be checked from standard input; give its path")
+    elif obstacles := [f"{path} {obstacle}" for path in paths if (obstacle := _obstacle(path))]:
+        raise CannotRun(*obstacles)
+    else:
+        found = [
+            name for path in paths for name in (layers_under(path, configuration) if os.path.isdir(path) else [path])
+        ]
+    names: dict[str, str] = {}
+    for name in found:
+        if not configuration.excludes(location_of(name)):
+            names.setdefault(real_path(name), _tidy(name))
+    if configuration.errors:
+        raise CannotRun(*configuration.errors)
+    return names, stdin
+
+
+def _obstacle(path: str) -> str | None:
+    if not os.path.exists(path):
+        return "does not exist"
+    # A careless `--fix *` would otherwise give a USD header to every file in the folder.
+    is_layer = os.path.isdir(path) or path.lower().endswith(SUFFIXES)
+    return None if is_layer else f"is not a USD layer: its name ends in none of {', '.join(SUFFIXES)}"
+
+
+def _tidy(name: str) -> str:
+    """Normalise a name, unless that changes the file, as a `..` after a linked folder does."""
+    tidy = os.path.normpath(name)
+    return tidy if real_path(tidy) == real_path(name) else real_path(name)
+
+
+@contextlib.contextmanager
+def _progress(total: int) -> Iterator[Callable[[], None]]:
+    if total < 2 or not sys.stderr.isatty():
+        yield lambda: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress
+
+    with Progress("Checking", BarColumn(), MofNCompleteColumn(), console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("", total=total)
+        yield lambda: bar.advance(task)
 
 
 def _selectors(text: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TextIO
 from urllib.parse import quote
@@ -10,7 +10,7 @@ from urllib.parse import quote
 from newton_lsp import __version__
 from newton_lsp.base.files import location_of, real_path
 from newton_lsp.base.findings import Severity
-from newton_lsp.cli.file_check import Entry, FileReport, Place
+from newton_lsp.cli.rows import Row, SourceRange
 from newton_lsp.cli.terminal import print_concise, print_full
 from newton_lsp.rules.pages import page_of
 from newton_lsp.rules.registry import all_rules
@@ -20,39 +20,38 @@ _GITHUB_DATA = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _GITHUB_PROPERTY = {**_GITHUB_DATA, **str.maketrans({":": "%3A", ",": "%2C"})}
 
 
-def print_json(reports: Sequence[FileReport], stream: TextIO) -> None:
-    rows = [
+def print_json(rows: Sequence[Row], stream: TextIO) -> None:
+    objects = [
         {
-            **_position(entry.place),
-            "code": entry.code,
-            "name": all_rules()[entry.code].name,
-            "severity": str(entry.severity),
-            "message": entry.message,
-            "prim": entry.prim,
-            "fixes": [{"title": title, "safe": safe} for title, safe in entry.fixes],
-            "related": [{**_position(place), "message": message} for place, message in entry.notes],
+            **_position(row.place),
+            "code": row.code,
+            "name": all_rules()[row.code].name,
+            "severity": str(row.severity),
+            "message": row.message,
+            "prim": row.prim,
+            "fixes": [{"title": title, "safe": safe} for title, safe in row.fixes],
+            "related": [{**_position(place), "message": message} for place, message in row.notes],
         }
-        for entry in _entries(reports)
+        for row in rows
     ]
-    print(json.dumps(rows, indent=2), file=stream)
+    print(json.dumps(objects, indent=2), file=stream)
 
 
-def print_github(reports: Sequence[FileReport], stream: TextIO) -> None:
-    for entry in _entries(reports):
-        place = entry.place
-        title = f"{entry.code} {all_rules()[entry.code].name}"
+def print_github(rows: Sequence[Row], stream: TextIO) -> None:
+    for row in rows:
+        place = row.place
+        title = f"{row.code} {all_rules()[row.code].name}"
         fields: dict[str, object] = {"title": title, "file": _in_repository(place.path)}
         if place.excerpt:
             fields |= {"line": place.line, "endLine": place.end_line}
             if place.line == place.end_line:  # GitHub takes columns only for a single line.
                 fields |= {"col": place.column, "endColumn": place.end_column}
         properties = ",".join(f"{key}={str(value).translate(_GITHUB_PROPERTY)}" for key, value in fields.items())
-        message = _with_prim(entry).translate(_GITHUB_DATA)
-        print(f"::{_GITHUB_LEVELS.get(entry.severity, 'notice')} {properties}::{message}", file=stream)
+        message = _with_prim(row).translate(_GITHUB_DATA)
+        print(f"::{_GITHUB_LEVELS.get(row.severity, 'notice')} {properties}::{message}", file=stream)
 
 
-def print_sarif(reports: Sequence[FileReport], stream: TextIO) -> None:
-    entries = list(_entries(reports))
+def print_sarif(rows: Sequence[Row], stream: TextIO) -> None:
     rules = [
         {
             "id": rule.code,
@@ -60,28 +59,24 @@ def print_sarif(reports: Sequence[FileReport], stream: TextIO) -> None:
             "shortDescription": {"text": rule.summary},
             "help": {"text": rule.doc, "markdown": page_of(rule)},
         }
-        for rule in map(all_rules().__getitem__, sorted({entry.code for entry in entries}))
+        for rule in map(all_rules().__getitem__, sorted({row.code for row in rows}))
     ]
     run = {
         "tool": {"driver": {"name": "newton-lsp", "version": __version__, "rules": rules}},
         "columnKind": "unicodeCodePoints",
-        "results": [_sarif_result(entry) for entry in entries],
+        "results": [_sarif_result(row) for row in rows],
     }
     schema = "https://json.schemastore.org/sarif-2.1.0.json"
     print(json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2), file=stream)
 
 
-FORMATS: Mapping[str, Callable[[Sequence[FileReport], TextIO], None]] = {
+FORMATS: Mapping[str, Callable[[Sequence[Row], TextIO], None]] = {
     "full": print_full,
     "concise": print_concise,
     "json": print_json,
     "github": print_github,
     "sarif": print_sarif,
 }
-
-
-def _entries(reports: Sequence[FileReport]) -> Iterator[Entry]:
-    return (entry for report in reports for entry in report.entries)
 
 
 def _in_repository(name: str) -> str:
@@ -92,26 +87,26 @@ def _in_repository(name: str) -> str:
     return Path(name).as_posix()
 
 
-def _position(place: Place) -> dict[str, Any]:
+def _position(place: SourceRange) -> dict[str, Any]:
     return {name: getattr(place, name) for name in ("path", "line", "column", "end_line", "end_column")}
 
 
-def _with_prim(entry: Entry) -> str:
-    return f"<{entry.prim}>: {entry.message}" if entry.prim and not entry.place.excerpt else entry.message
+def _with_prim(row: Row) -> str:
+    return f"<{row.prim}>: {row.message}" if row.prim and not row.place.excerpt else row.message
 
 
-def _sarif_result(entry: Entry) -> dict[str, Any]:
-    location = _sarif_location(entry.place)
-    if entry.prim:
-        location["logicalLocations"] = [{"fullyQualifiedName": entry.prim}]
+def _sarif_result(row: Row) -> dict[str, Any]:
+    location = _sarif_location(row.place)
+    if row.prim:
+        location["logicalLocations"] = [{"fullyQualifiedName": row.prim}]
     return {
-        "ruleId": entry.code,
-        "level": _GITHUB_LEVELS.get(entry.severity, "note"),
-        "message": _sarif_message(_with_prim(entry)),
+        "ruleId": row.code,
+        "level": _GITHUB_LEVELS.get(row.severity, "note"),
+        "message": _sarif_message(_with_prim(row)),
         "locations": [location],
         "relatedLocations": [
             {"id": index, **_sarif_location(place), "message": _sarif_message(message)}
-            for index, (place, message) in enumerate(entry.notes)
+            for index, (place, message) in enumerate(row.notes)
         ],
     }
 
@@ -121,7 +116,7 @@ def _sarif_message(text: str) -> dict[str, str]:
     return {"text": text.replace("[", "\\[").replace("]", "\\]") if "](" in text else text}
 
 
-def _sarif_location(place: Place) -> dict[str, Any]:
+def _sarif_location(place: SourceRange) -> dict[str, Any]:
     path = Path(place.path)
     uri = path.as_uri() if path.is_absolute() else quote(path.as_posix(), errors="surrogateescape")
     region = dict(zip(("startLine", "startColumn", "endLine", "endColumn"), place[1:5], strict=True))

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from newton_lsp import __version__
 from newton_lsp.workers.child import collect_garbage_rarely
-from newton_lsp.workers.supervisor import first_stage_worker
+from newton_lsp.workers.stage_client import first_stage_client
 
 COMMANDS = {
     "check": "check files or folders",
@@ -20,7 +20,7 @@ COMMANDS = {
 
 def main(arguments: Sequence[str]) -> int:
     if "check" in arguments[:1]:
-        first_stage_worker()
+        first_stage_client()
     import argparse
 
     parser = argparse.ArgumentParser(

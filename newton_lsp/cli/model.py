@@ -15,14 +15,15 @@ from rich.text import Text
 from newton_lsp.base.files import location_of, real_path, special_kind
 from newton_lsp.base.findings import Severity
 from newton_lsp.base.settings import Settings
-from newton_lsp.cli.file_check import Entry, FileReport, entry_of, shown_name
 from newton_lsp.cli.model_text import print_model
+from newton_lsp.cli.rows import Row, row_of, shown_name
 from newton_lsp.cli.terminal import complain, print_concise
 from newton_lsp.model.report import Report, Request, Result
 from newton_lsp.workspace.buffers import Buffer, read_buffer
 from newton_lsp.workspace.configuration import Configuration
 from newton_lsp.workspace.diagnostics import Surroundings, diagnose
 from newton_lsp.workspace.modeling import NOT_INSTALLED, Modeler
+from newton_lsp.workspace.ownership import Ownership
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -61,16 +62,16 @@ def run(arguments: argparse.Namespace) -> int:
             result = modeler.build(_request(arguments, settings), lambda step: status.update(Text(step)))
     finally:
         modeler.close()
-    entries = list(_entries(result, settings))
+    rows = list(_rows(result, settings))
     if arguments.output_format == "json":
-        print(json.dumps(result.to_json() | {"findings": list(map(_entry_json, entries))}, indent=2, allow_nan=False))
+        print(json.dumps(result.to_json() | {"findings": list(map(_row_json, rows))}, indent=2, allow_nan=False))
     else:
-        _print(result.report, entries, Console(soft_wrap=True))
-    return _exit_status(result.report, entries)
+        _print(result.report, rows, Console(soft_wrap=True))
+    return _exit_status(result.report, rows)
 
 
 def _request(arguments: argparse.Namespace, settings: Settings) -> Request:
-    """Asking for the Newton model makes Newton a target, whatever else is one."""
+    """Make the request. Asking for the Newton model makes Newton a target, whatever else is one."""
     physx = settings.options.target in ("physx", "both")
     return Request(
         location_of(arguments.file),
@@ -91,25 +92,25 @@ def _obstacles(path: str, modeler: Modeler) -> list[str]:
     return [] if modeler.available else [NOT_INSTALLED]
 
 
-def _exit_status(report: Report | None, entries: list[Entry]) -> int:
+def _exit_status(report: Report | None, rows: list[Row]) -> int:
     outcome = report.simulation.outcome if report and report.simulation else "passed"
-    if not report or outcome not in ("passed", "refused") or any(each.severity is Severity.ERROR for each in entries):
+    if not report or outcome not in ("passed", "refused") or any(each.severity is Severity.ERROR for each in rows):
         return 1
     return 2 if outcome == "refused" else 0
 
 
-def _print(report: Report | None, entries: list[Entry], console: Console) -> None:
+def _print(report: Report | None, rows: list[Row], console: Console) -> None:
     if report:
         print_model(report, console)
-        if entries:
+        if rows:
             console.print()
-    print_concise([FileReport("", "", entries)], sys.stdout)
+    print_concise(rows, sys.stdout)
     if not report:
         console.print("No model was built.")
 
 
-def _entries(result: Result, settings: Settings) -> Iterator[Entry]:
-    """The findings at their lines, in whichever layer they are, with severities and suppressions applied."""
+def _rows(result: Result, settings: Settings) -> Iterator[Row]:
+    """Yield the findings at their lines, in whichever layer they are, with severities and suppressions applied."""
     for layer in dict.fromkeys(finding.site.layer for finding in result.findings):
         try:
             buffer = read_buffer(layer)
@@ -117,11 +118,11 @@ def _entries(result: Result, settings: Settings) -> Iterator[Entry]:
             # A layer inside a package has no file of its own.
             buffer = Buffer(layer, layer, None)
         own = [replace(finding, related=()) for finding in result.findings if finding.site.layer == layer]
-        alone = Surroundings(document=lambda _: None, excluded=lambda _: False)
-        for diagnostic in diagnose(buffer, (), own, settings, alone, was_checked=lambda _: False):
-            yield entry_of(shown_name(layer), buffer.document, diagnostic)
+        alone = Surroundings(document=lambda _: None, excluded=lambda _: False, ownership=Ownership(buffer.path))
+        for diagnostic in diagnose(buffer, own, settings, alone, was_checked=lambda _: False):
+            yield row_of(shown_name(layer), buffer.document, diagnostic)
 
 
-def _entry_json(entry: Entry) -> dict[str, Any]:
-    place = {"path": entry.place.path, "line": entry.place.line, "column": entry.place.column}
-    return place | {"code": entry.code, "severity": entry.severity, "message": entry.message, "prim": entry.prim}
+def _row_json(row: Row) -> dict[str, Any]:
+    place = {"path": row.place.path, "line": row.place.line, "column": row.place.column}
+    return place | {"code": row.code, "severity": row.severity, "message": row.message, "prim": row.prim}

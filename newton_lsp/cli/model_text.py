@@ -16,7 +16,7 @@ _WORLD = -1
 
 
 def print_model(report: Report, console: Console) -> None:
-    """Everything from the file goes through Text, which rich does not read as markup."""
+    """Print the model. Everything from the file goes through Text, which rich does not read as markup."""
     for line in _tree(report):
         console.print(line)
     console.print(_totals(report))
@@ -32,7 +32,7 @@ class _Edge(NamedTuple):
 
 
 def _tree(report: Report) -> Iterator[Text]:
-    """One world. A cable's segments make one line, and a joint that reaches a body again closes a loop."""
+    """Draw one world. A cable's segments make one line, and a joint that reaches a body again closes a loop."""
     cables = {body: member.bodies for curve in report.curves for member in curve.members for body in member.bodies}
     below, owners = _edges(report, {body: segments[0] for body, segments in cables.items()})
     if not owners:
@@ -51,7 +51,7 @@ def _tree(report: Report) -> Iterator[Text]:
 
 
 def _edges(report: Report, heads: dict[int, int]) -> tuple[dict[int, list[_Edge]], dict[int, _Edge]]:
-    """The edges below each body, and the one under which each body is drawn. `heads` folds cables together."""
+    """Return the edges below each body, and the one under which each body is drawn. `heads` folds cables together."""
     below: dict[int, list[_Edge]] = defaultdict(list)
     owners: dict[int, _Edge] = {}
     trees: Groups[int] = Groups()
@@ -72,15 +72,18 @@ def _edges(report: Report, heads: dict[int, int]) -> tuple[dict[int, list[_Edge]
 def _body_line(report: Report, segments: tuple[int, ...], joint: ModelJoint | None, closes: bool, cable: bool) -> Text:
     body = report.bodies[segments[0]]
     facts = [f"{figure(sum(report.bodies[index].mass for index in segments))} kg"]
-    facts += [count(len(segments), "segment")] * cable + ["kinematic"] * body.kinematic
+    if cable:
+        facts.append(count(len(segments), "segment"))
+    if body.kinematic:
+        facts.append("kinematic")
     name = _name(body.prim or body.label)
     line = Text(f"↺ {name}", "dim") if closes else Text.assemble((name, "bold"), " ", " · ".join(facts))
     if joint is None:
         return line.append("  no joint", "dim")
     authored = f"{_name(joint.prim)} " if joint.prim and joint.prim != body.prim else ""
-    travel = (
-        [_travel(limit) for limit in joint.limits] if any(_travel(limit) != "free" for limit in joint.limits) else []
-    )
+    travel = [_travel(limit) for limit in joint.limits]
+    if set(travel) == {"free"}:
+        travel = []
     return line.append(f"  {authored}", "cyan").append(" · ".join([joint.type, f"{joint.dof} DOF", *travel]), "dim")
 
 
@@ -92,13 +95,15 @@ def _travel(limit: Limit) -> str:
     if limit.lower is None and limit.upper is None:
         return "free"
     unit = "°" if limit.angular else ""
-    lower, upper = ("∞" if bound is None else f"{bound:.4g}{unit}" for bound in (limit.lower, limit.upper))
-    return f"{'-' * (limit.lower is None)}{lower} to {upper}"
+    lower = "-∞" if limit.lower is None else f"{limit.lower:.4g}{unit}"
+    upper = "∞" if limit.upper is None else f"{limit.upper:.4g}{unit}"
+    return f"{lower} to {upper}"
 
 
 def _totals(report: Report) -> Text:
     counts = [count(len(report.joints), "joint"), count(len(report.shapes), "shape")]
-    counts += [count(report.worlds, "world")] * (report.worlds > 1)
+    if report.worlds > 1:
+        counts.append(count(report.worlds, "world"))
     built = f"  (Newton {report.newton} on {report.device})"
     return Text.assemble((str(report.totals), "bold"), " · ", " · ".join(counts), (built, "dim"))
 
@@ -110,6 +115,7 @@ def _deformables(report: Report) -> Table:
     for row in report.deformables:
         ranges = "  ".join(f"{name} {span}" for name, span in row.ranges.items())
         table.add_row(*map(Text, (f"{row.family} {row.index}", row.label, str(row.world), ranges)))
-        for member in row.members if len(row.members) > 1 else ():
-            table.add_row(*map(Text, ("", f"  {member.prim}", "", f"bodies {runs(member.bodies)}")), style="dim")
+        if len(row.members) > 1:
+            for member in row.members:
+                table.add_row(*map(Text, ("", f"  {member.prim}", "", f"bodies {runs(member.bodies)}")), style="dim")
     return table

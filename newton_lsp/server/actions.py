@@ -24,7 +24,7 @@ from newton_lsp.workspace.suppressions import Suppressions
 QUICK_FIX = types.CodeActionKind.QuickFix.value
 FIX_ALL = types.CodeActionKind.SourceFixAll.value
 OUR_FIX_ALL = f"{FIX_ALL}.{NAME}"
-_PATIENCE = 3.0
+_WAIT_FOR_RULES = 3.0
 """Seconds to wait for the rules to see the newest text. After that, only syntax is repaired."""
 _MAX_DIAGNOSTICS = 50
 _NOT_TO_SUPPRESS = (SYNTAX, ENCODING, UNUSED_SUPPRESSION)
@@ -40,7 +40,7 @@ def register(server: Server, publisher: Publisher) -> None:
         if buffer is None or (document := buffer.document) is None:
             return []
         with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(publisher.settled(buffer.path), _PATIENCE)
+            await asyncio.wait_for(publisher.settled(buffer.path), _WAIT_FOR_RULES)
         published = publisher.published.get(uri)
         if published is None or not (published.buffer is buffer is server.documents.get(uri)):
             return []
@@ -74,9 +74,9 @@ def register(server: Server, publisher: Publisher) -> None:
 
 
 async def _all_rounds(server: Server, buffer: Buffer) -> list[TextEdit]:
-    """Nothing if the stage worker takes too long."""
+    """Return the edits of every round of safe fixes, or none if the stage worker takes too long."""
     try:
-        return await asyncio.wait_for(server.on_stage_thread(safe_edits, server.files, buffer), _PATIENCE)
+        return await asyncio.wait_for(server.on_stage_thread(safe_edits, server.files, buffer), _WAIT_FOR_RULES)
     except TimeoutError:
         return []
 
@@ -90,19 +90,19 @@ def _quick_fixes(
     server: Server, uri: str, document: Document, diagnostics: Sequence[Diagnostic]
 ) -> Iterator[types.CodeAction]:
     for diagnostic in diagnostics:
-        for index, repair in enumerate(repair for repair in diagnostic.repairs(document) if repair.edits):
-            action = _action(server, uri, document, repair.title, QUICK_FIX, repair.edits)
+        for index, fix in enumerate(fix for fix in diagnostic.text_fixes(document) if fix.edits):
+            action = _action(server, uri, document, fix.title, QUICK_FIX, fix.edits)
             action.diagnostics, action.is_preferred = [to_lsp(server, document, diagnostic)], index == 0
             yield action
     suppressions = Suppressions(document)
     offered = set()
     for diagnostic in diagnostics:
-        for repair in (
-            () if diagnostic.code in _NOT_TO_SUPPRESS else suppressions.adding(diagnostic.code, diagnostic.span)
-        ):
-            if repair not in offered:
-                offered.add(repair)
-                action = _action(server, uri, document, repair.title, QUICK_FIX, repair.edits)
+        if diagnostic.code in _NOT_TO_SUPPRESS:
+            continue
+        for fix in suppressions.adding(diagnostic.code, diagnostic.span):
+            if fix not in offered:
+                offered.add(fix)
+                action = _action(server, uri, document, fix.title, QUICK_FIX, fix.edits)
                 action.diagnostics = [to_lsp(server, document, diagnostic)]
                 yield action
 

@@ -48,8 +48,8 @@ class Configurer:
     def _reread_encodings(self) -> None:
         server = self._server
         for uri, buffer in list(server.documents.items()):
-            if buffer.document and (problem := hidden_encoding(buffer.path, buffer.document)) != buffer.problem:
-                server.documents[uri] = replace(buffer, problem=problem)
+            if buffer.document and (finding := hidden_encoding(buffer.path, buffer.document)) != buffer.file_finding:
+                server.documents[uri] = replace(buffer, file_finding=finding)
                 if server.files.buffers.get(buffer.path) is buffer:
                     server.files.put(server.documents[uri], [])
 
@@ -61,7 +61,7 @@ class Configurer:
 
 
 def _matters(server: Server, path: str) -> bool:
-    """Whether it is a layer or a settings file, or a folder with a layer that an open file uses."""
+    """Return whether it is a layer or a settings file, or a folder with a layer that an open file uses."""
     if path.lower().endswith((*SUFFIXES, *FILE_NAMES)):
         return True
     folder = os.path.join(real_path(path), "")

@@ -43,14 +43,14 @@ class Server(LanguageServer):
         self._catalog = self._stage_thread.submit(self._fetch_catalog)
 
     def report_server_error(self, error: Exception, source: Any) -> None:
-        """pygls has logged it, and a request has had its error. A pop-up on each keystroke would help nobody."""
+        """Show nothing: pygls has logged the error and answered the request, and pop-ups would repeat."""
 
     async def on_stage_thread(self, function: Callable[..., T], *arguments: object) -> T:
         """Run something that waits for the stage worker, in turn with the analyses."""
         return await asyncio.wrap_future(self._stage_thread.submit(function, *arguments))
 
     async def snapshot(self, uri: str) -> Snapshot | None:
-        """Of the text as it is at the call. None if it is not open. Waits only at start-up, for the catalog."""
+        """Return a snapshot of an open document as it is now. This waits only at start-up, for the catalog."""
         buffer = self.documents.get(uri)
         if buffer is None or buffer.document is None:
             return None
@@ -60,7 +60,7 @@ class Server(LanguageServer):
         return Snapshot.of(self.files, buffer, catalog)
 
     def supports(self, capability: str) -> Any:
-        """A client capability by its dotted path, "text_document.hover.content_format". None if it is not given."""
+        """Return the client capability at a dotted path such as "window.work_done_progress", or None."""
         value: Any = self.client_capabilities
         for name in capability.split("."):
             value = getattr(value, name, None)
@@ -78,14 +78,14 @@ class Server(LanguageServer):
         return [path for path in paths if path] or ([self.workspace.root_path] if self.workspace.root_path else [])
 
     def location(self, uri: str) -> str:
-        """A document that is no file stands in the workspace folder, under a name that no file has."""
+        """Return a URI's path. A document that is no file gets an unused name in the workspace folder."""
         path = to_fs_path(uri) if uri.startswith("file:") else None
         if path and "\0" not in path:
             return path
         return os.path.join(next(iter(self.folders), os.getcwd()), re.sub(r"[^\w.-]", "_", f".{uri}")[-200:] + ".usda")
 
     def uris(self, path: str) -> list[str]:
-        """Those under which a layer is open."""
+        """Return the URIs under which a layer is open."""
         return [uri for uri, buffer in list(self.documents.items()) if buffer.path == path]
 
     def uri(self, path: str) -> str:
@@ -111,7 +111,7 @@ class Server(LanguageServer):
         return types.TextEdit(self.range(document, edit[:2]), edit.text)
 
     def workspace_edit(self, edits: Mapping[str, tuple[Document, Iterable[TextEdit]]]) -> types.WorkspaceEdit:
-        """From the edits by URI. With versions if the client takes them, so that it refuses stale edits."""
+        """Convert edits by URI. Versions are added if the client takes them, so that it refuses stale edits."""
         changes = {uri: [self.text_edit(document, edit) for edit in each] for uri, (document, each) in edits.items()}
         if not self.supports("workspace.workspace_edit.document_changes"):
             return types.WorkspaceEdit(changes=changes)

@@ -30,7 +30,7 @@ def register(server: Server) -> None:
 
 
 def keep_hints_fresh(server: Server, publisher: Publisher) -> None:
-    """An editor asks for hints after its own edits, but not when a check or another layer changes them."""
+    """Ask the editor to fetch hints again when a check or another layer changes them."""
     seen: dict[str, tuple[int, object]] = {}
 
     def analysed(path: str) -> None:
@@ -50,7 +50,7 @@ def keep_hints_fresh(server: Server, publisher: Publisher) -> None:
 
 
 def markup(server: Server, capability: str, blocks: list[Block]) -> types.MarkupContent:
-    """Markdown if it is among the formats that the client lists under `capability`."""
+    """Render blocks as Markdown if the client lists that under `capability`, else as plain text."""
     markdown = types.MarkupKind.Markdown in (server.supports(capability) or ())
     kind = types.MarkupKind.Markdown if markdown else types.MarkupKind.PlainText
     return types.MarkupContent(kind, render(blocks, markdown))

@@ -7,9 +7,9 @@ import sys
 
 from lsprotocol import types
 
-from newton_lsp.server import actions, completion, configuring, documents, hover, model, navigation, sweep
+from newton_lsp.server import actions, check_workspace, completion, configuring, documents, hover, model, navigation
 from newton_lsp.server.core import Server
-from newton_lsp.server.modeling import Builder
+from newton_lsp.server.model_builds import ModelBuilder
 from newton_lsp.server.publishing import Publisher
 from newton_lsp.workers.child import divert_stdout
 
@@ -17,11 +17,11 @@ from newton_lsp.workers.child import divert_stdout
 def create() -> Server:
     server = Server()
     publisher = Publisher(server)
-    builder = Builder(server, publisher)
+    builder = ModelBuilder(server, publisher)
     configurer = configuring.register(server, publisher)
     documents.register(server, publisher)
     actions.register(server, publisher)
-    sweep.register(server, publisher)
+    check_workspace.register(server, publisher)
     model.register(server, builder)
     for feature in (completion, hover, navigation):
         feature.register(server)

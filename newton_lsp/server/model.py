@@ -10,7 +10,7 @@ from pygls.exceptions import JsonRpcInvalidParams
 from newton_lsp.ide.lenses import lenses
 from newton_lsp.model.report import Result
 from newton_lsp.server.core import NAME, Server
-from newton_lsp.server.modeling import Builder
+from newton_lsp.server.model_builds import ModelBuilder
 from newton_lsp.syntax.locate import locate
 
 CHECK_MODEL = f"{NAME}.checkModel"
@@ -18,7 +18,7 @@ SIMULATE = f"{NAME}.simulate"
 _LISTS = ("bodies", "joints", "shapes", "articulations", "curves", "surfaces", "volumes")
 
 
-def register(server: Server, builder: Builder) -> None:
+def register(server: Server, builder: ModelBuilder) -> None:
     def path_of(uri: Any) -> str:
         if not isinstance(uri, str) or uri not in server.documents:
             raise JsonRpcInvalidParams("the first argument must be the URI of an open document")
@@ -35,8 +35,9 @@ def register(server: Server, builder: Builder) -> None:
         if result is None:
             return None
         data = result.to_json()
-        for name in _LISTS if result.report else ():
-            add_locations(getattr(result.report, name), data[name])
+        if result.report:
+            for name in _LISTS:
+                add_locations(getattr(result.report, name), data[name])
         return data
 
     @server.feature(f"{NAME}/model")
@@ -70,14 +71,9 @@ def register(server: Server, builder: Builder) -> None:
     @server.feature(types.TEXT_DOCUMENT_CODE_LENS)
     async def code_lens(params: types.CodeLensParams) -> list[types.CodeLens]:
         uri = params.text_document.uri
-        snapshot = await server.snapshot(uri)
-        return (
-            [
-                types.CodeLens(
-                    server.range(snapshot.document, span), types.Command(title, CHECK_MODEL, arguments=[uri])
-                )
-                for span, title in lenses(snapshot)
-            ]
-            if snapshot
-            else []
-        )
+        if (snapshot := await server.snapshot(uri)) is None:
+            return []
+        return [
+            types.CodeLens(server.range(snapshot.document, span), types.Command(title, CHECK_MODEL, arguments=[uri]))
+            for span, title in lenses(snapshot)
+        ]

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -21,6 +22,7 @@ from newton_lsp.ide.navigation.symbols import Role, Symbol, outline, search
 from newton_lsp.ide.snapshot import Snapshot
 from newton_lsp.server.core import Server
 from newton_lsp.syntax.document import Document
+from newton_lsp.workers import stage_requests
 from newton_lsp.workers.supervisor import WorkerError
 from newton_lsp.workspace.discovery import layers_under
 
@@ -204,8 +206,8 @@ async def _follow(
         for path in namespaces.unread - asked:
             asked.add(path)
             try:
-                text: Any = await server.on_stage_thread(
-                    server.files.ask, "skeleton", path, snapshot.settings.options.search_paths
+                text = await server.on_stage_thread(
+                    partial(server.files.ask, stage_requests.skeleton, path, snapshot.settings.options.search_paths)
                 )
             except WorkerError:
                 text = None

@@ -13,11 +13,11 @@ from pygls.exceptions import JsonRpcException
 from newton_lsp.server.core import Server
 
 T = TypeVar("T")
-Report = Callable[[str], None]
+ShowStep = Callable[[str], None]
 
 
-async def with_progress(server: Server, title: str, work: Callable[[Report, threading.Event], T]) -> T:
-    """`work` gets a function to report its steps with, and an event that is set when it should stop."""
+async def with_progress(server: Server, title: str, work: Callable[[ShowStep, threading.Event], T]) -> T:
+    """Run `work` on a thread. It gets a function that shows its steps, and an event that tells it to stop."""
     loop, token, cancel = asyncio.get_running_loop(), str(uuid.uuid4()), threading.Event()
     manager = server.work_done_progress
     if server.supports("window.work_done_progress"):

@@ -44,7 +44,7 @@ class Publisher:
         self._progressed = asyncio.Event()
 
     def changed(self, uri: str) -> None:
-        """A document was opened or edited."""
+        """Analyse a document that was opened or edited, before all others."""
         buffer = self._server.documents[uri]
         self._pending.pop(buffer.path, None)
         self._pending[buffer.path] = True
@@ -71,10 +71,10 @@ class Publisher:
 
     async def _drain(self) -> None:
         while self._pending:
-            path, spreads = self._pending.popitem()
+            path, with_dependents = self._pending.popitem()
             self._running = path
             try:
-                await self._analyze(path, spreads)
+                await self._analyze(path, with_dependents)
             except Cancelled:
                 return
             except Exception as error:
@@ -85,13 +85,13 @@ class Publisher:
                 self._progressed.set()
                 self._progressed = asyncio.Event()
 
-    async def _analyze(self, path: str, spreads: bool) -> None:
+    async def _analyze(self, path: str, with_dependents: bool) -> None:
         server = self._server
-        before = server.files.dependents(path) if spreads else []
+        before = server.files.dependents(path) if with_dependents else []
         for uri, published in await server.on_stage_thread(self._diagnose, path):
             if server.documents.get(uri) is published.buffer:
                 self._publish(uri, published)
-        if spreads:
+        if with_dependents:
             self.refresh([*before, *server.files.dependents(path)])
         for listener in self.listeners:
             listener(path)
@@ -112,11 +112,11 @@ class Publisher:
         buffer, last = self._server.documents.get(uri), self.published.get(uri)
         if buffer is None or buffer.version != version or (last and last.buffer is buffer):
             return
-        if _has_problems(buffer) or (last and _has_problems(last.buffer)):
+        if buffer.findings or (last and last.buffer.findings):
             self._publish(uri, Published(buffer, self._diagnostics(buffer), False))
 
     def _publish_failure(self, path: str, error: Exception) -> None:
-        """Old findings, or none, would pass for a verdict."""
+        """Say that the analysis failed, since old findings or none would look like its result."""
         message = f"this file was not checked, because of a bug in {NAME} ({type(error).__name__}: {error})"
         failure = Diagnostic(RULE_FAILED, Severity.WARNING, Span(0, 0), message)
         for uri in self._server.uris(path):
@@ -145,7 +145,3 @@ def to_lsp(server: Server, document: Document | None, diagnostic: Diagnostic) ->
         tags=[_TAGS[diagnostic.tag]] if diagnostic.tag else None,
         related_information=related or None,
     )
-
-
-def _has_problems(buffer: Buffer) -> bool:
-    return bool(buffer.problem or (buffer.document and buffer.document.findings))

@@ -24,7 +24,7 @@ class Protocol(LanguageServerProtocol):
             del self.fm.builtin_features[method]
 
     async def serve(self, stdin: BinaryIO, stdout: BinaryIO) -> int:
-        """Until `exit` or the end of the input. Returns the exit status."""
+        """Serve until `exit` or the end of the input, and return the exit status."""
         loop = asyncio.get_running_loop()
         inbox: asyncio.Queue[Any] = asyncio.Queue()
         self.set_writer(StdoutWriter(stdout))
@@ -41,7 +41,7 @@ class Protocol(LanguageServerProtocol):
         return 0 if self._shutdown else 1
 
     def _receive(self, data: Any) -> bool:
-        """Handle a message. False for `exit`."""
+        """Handle a message. Return False for `exit`."""
         if isinstance(data, ValueError | RecursionError):
             self._refuse({"id": None}, types.ErrorCodes.ParseError, f"the message is not JSON: {data}")
         elif not isinstance(data, dict) or not isinstance(data.get("method", ""), str):
@@ -76,7 +76,7 @@ class Protocol(LanguageServerProtocol):
 
 
 def _messages(stream: BinaryIO) -> Iterator[Any]:
-    """Each message's JSON data, or the exception that reading it raised."""
+    """Yield each message's JSON data, or the exception that reading it raised."""
     length = None
     while line := stream.readline():
         name, _, value = line.partition(b":")

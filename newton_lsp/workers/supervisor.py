@@ -1,7 +1,6 @@
 """Supervision of a worker process: plain data in and out, a deadline, a memory cap, kill and restart."""
 
 import contextlib
-import functools
 import os
 import pickle
 import queue
@@ -113,18 +112,6 @@ class Worker:
         """End the process for good."""
         self._closed = True
         self.stop()
-
-
-def stage_worker() -> Worker:
-    return Worker("newton_lsp.stage.head_start:build_schema_registry", "newton_lsp.workers.checker.session:warm_up")
-
-
-@functools.cache
-def first_stage_worker() -> Worker:
-    """One that `check` can start before it has read its arguments, since the boot is most of a small check."""
-    worker = stage_worker()
-    worker.start()
-    return worker
 
 
 class _Child:

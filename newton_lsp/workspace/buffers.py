@@ -25,18 +25,22 @@ class Buffer:
     document: Document | None
     """None for a binary layer, and for a text that is too large."""
     version: int = 0
-    problem: TextFinding | None = None
+    file_finding: TextFinding | None = None
     """What is wrong with the file as a whole, and does not show in its text."""
 
     @property
-    def is_sound(self) -> bool:
+    def findings(self) -> list[TextFinding]:
+        findings = [self.file_finding] if self.file_finding else []
+        return [*findings, *self.document.findings] if self.document else findings
+
+    @property
+    def is_well_formed(self) -> bool:
         """Whether the parser found nothing that OpenUSD would refuse."""
-        problems = self.document.findings if self.document else ()
-        return self.problem is None and all(problem.code in WARNINGS for problem in problems)
+        return all(finding.code in WARNINGS for finding in self.findings)
 
 
 def buffer_of(path: str, text: str, version: int = 0) -> Buffer:
-    """From an editor, which may show even a binary layer as text."""
+    """Make a buffer of an editor's text. An editor may show even a binary layer as text."""
     if is_binary_layer(path, text):
         return Buffer(real_path(path), location_of(path), None, version)
     if len(text) > MAX_TEXT_SIZE:
@@ -77,7 +81,7 @@ def buffer_from(path: str, data: bytes) -> Buffer:
 
 
 def read_buffer(path: str) -> Buffer:
-    """Raises OSError."""
+    """Read a file into a buffer, or raise OSError."""
     if kind := special_kind(path):
         raise OSError(0, f"it is {kind}, not a file", path)
     with open(path, "rb") as file:

@@ -9,7 +9,7 @@ from newton_lsp.stage.protocol import CheckResult, PrimFacts, Revision, SpecKey
 
 @dataclass(frozen=True, slots=True)
 class Composition:
-    """It lags the text by at most one check. Any thread may iterate over its mappings: their keys never change."""
+    """The facts lag the text by at most one check. Any thread may iterate over the mappings, whose keys stay."""
 
     root: str = ""
     """The location of the asset's root layer."""

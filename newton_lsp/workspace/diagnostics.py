@@ -1,8 +1,8 @@
 """Findings placed in text: what the editor underlines and `check` prints."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Container, Iterable, Iterator
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -15,21 +15,11 @@ from newton_lsp.syntax.edit.text_edits import edits_for
 from newton_lsp.syntax.errors.findings import WARNINGS, TextFinding, TextFix
 from newton_lsp.syntax.locate import locate
 from newton_lsp.workspace.buffers import Buffer
+from newton_lsp.workspace.ownership import FindingKey, Ownership
 from newton_lsp.workspace.suppressions import Suppressions
 
 MAX_FINDINGS = 1000
 _START = Span(0, 0)
-
-
-class FindingKey(NamedTuple):
-    """What is the same in the findings that several assets make of one mistake."""
-
-    code: str
-    site: Site
-
-    @staticmethod
-    def of(finding: Finding) -> "FindingKey":
-        return FindingKey(finding.code, finding.site)
 
 
 class Note(NamedTuple):
@@ -50,21 +40,21 @@ class Diagnostic:
     prim: str | None = None
     notes: tuple[Note, ...] = ()
     tag: Tag | None = None
-    remedies: tuple[Fix | TextFix, ...] = ()
-    """Best first. `repairs` turns them into edits."""
+    fixes: tuple[Fix | TextFix, ...] = ()
+    """Best first. `text_fixes` turns them into edits."""
     origin: FindingKey | None = None
-    """Set if the fault lies in another layer, and stands here at the arc that brings it in."""
+    """Set if the finding lies in another layer, and stands here at the arc that brings it in."""
 
-    def repairs(self, document: Document | None) -> list[TextFix]:
+    def text_fixes(self, document: Document | None) -> list[TextFix]:
         if document is None:
             return []
-        repairs = []
-        for remedy in self.remedies:
-            if isinstance(remedy, TextFix):
-                repairs.append(remedy)
-            elif edits := edits_for(document, remedy.changes):
-                repairs.append(TextFix(remedy.title, tuple(edits), remedy.safe))
-        return [each for each in repairs if not document.text.alters_stray_bytes(each.edits)]
+        fixes = []
+        for fix in self.fixes:
+            if isinstance(fix, TextFix):
+                fixes.append(fix)
+            elif edits := edits_for(document, fix.changes):
+                fixes.append(TextFix(fix.title, tuple(edits), fix.safe))
+        return [fix for fix in fixes if not document.text.alters_stray_bytes(fix.edits)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,26 +63,21 @@ class Surroundings:
 
     document: Callable[[str], Document | None]
     excluded: Callable[[str], bool]
-    arcs: Mapping[str, Site] = field(default_factory=dict)
-    reported: frozenset[FindingKey] = frozenset()
-    """The faults that show in their own layers, and need no arc."""
-    delegates: bool = False
-    """Whether a layer with a report of its own keeps its faults from the arcs, and from the suppressions there."""
+    ownership: Ownership
+    shown_in_own_layers: Container[FindingKey] = ()
 
 
 def diagnose(
     buffer: Buffer,
-    problems: Iterable[TextFinding],
-    findings: Iterable[Finding],
+    findings: Iterable[TextFinding | Finding],
     settings: Settings,
     surroundings: Surroundings,
     was_checked: Callable[[str], bool],
     limit: int = MAX_FINDINGS,
 ) -> list[Diagnostic]:
-    """In the order of the text, with the settings and suppressions applied. Past the limit, the mildest are dropped."""
+    """Place findings in text order, applying settings and suppressions. Past the limit, the mildest are dropped."""
     levels = dict(settings.severity)
-    entries: list[TextFinding | Finding] = [*problems, *findings]
-    entries = [entry for entry in entries if settings.reports(entry.code)]
+    entries = [entry for entry in findings if settings.reports(entry.code)]
     entries.sort(key=lambda entry: levels.get(entry.code, _severity(entry)).rank)
     placer = _Placer(buffer, surroundings)
     placed = (diagnostic for entry in entries for diagnostic in placer.place(entry))
@@ -100,7 +85,9 @@ def diagnose(
     shown = list(islice(chain(placed, unused), limit + 1))
     if len(shown) > limit:
         message = f"this file has more than {limit} findings, and only the gravest are shown"
-        shown[-1:] = [Diagnostic(NOT_ALL_CHECKED, Severity.INFO, _START, message)] * settings.reports(NOT_ALL_CHECKED)
+        shown.pop()
+        if settings.reports(NOT_ALL_CHECKED):
+            shown.append(Diagnostic(NOT_ALL_CHECKED, Severity.INFO, _START, message))
     shown = [replace(each, severity=levels[each.code]) if each.code in levels else each for each in shown]
     return sorted(shown, key=lambda each: (each.span, each.severity.rank, each.code))
 
@@ -119,26 +106,25 @@ class _Placer:
         self._suppressions: dict[str, Suppressions] = {}
 
     def place(self, entry: TextFinding | Finding, tag: Tag | None = None) -> Iterator[Diagnostic]:
-        diagnostic = self._of_problem(entry, tag) if isinstance(entry, TextFinding) else self._of_finding(entry)
+        diagnostic = self._of_text_finding(entry, tag) if isinstance(entry, TextFinding) else self._of_finding(entry)
         if diagnostic and not self._silenced(self._buffer.path, diagnostic.code, diagnostic.span):
             yield diagnostic
 
     def unused_suppressions(self, was_checked: Callable[[str], bool]) -> Iterator[Diagnostic]:
-        """To be read after every finding is placed."""
+        """Yield the suppressions that silenced nothing. Every finding must have been placed first."""
         if suppressions := self._suppressions_of(self._buffer.path):
-            for problem in suppressions.unused(was_checked, self._surroundings.delegates):
-                yield from self.place(problem, Tag.UNNECESSARY)
+            for finding in suppressions.unused(was_checked, self._surroundings.ownership.has_reporting_layers):
+                yield from self.place(finding, Tag.UNNECESSARY)
 
-    def _of_problem(self, problem: TextFinding, tag: Tag | None) -> Diagnostic:
+    def _of_text_finding(self, finding: TextFinding, tag: Tag | None) -> Diagnostic:
         buffer = self._buffer
-        notes = (Note(buffer.path, buffer.document, problem.related, "the other one"),) if problem.related else ()
+        notes = (Note(buffer.path, buffer.document, finding.related, "the other one"),) if finding.related else ()
         return Diagnostic(
-            problem.code, _severity(problem), problem.span, problem.message, None, notes, tag, problem.fixes
+            finding.code, _severity(finding), finding.span, finding.message, None, notes, tag, finding.fixes
         )
 
     def _of_finding(self, finding: Finding) -> Diagnostic | None:
-        is_own = finding.site.layer == self._buffer.path
-        site = finding.site if is_own else self._surroundings.arcs.get(finding.site.layer)
+        site = self._surroundings.ownership.site_for(finding, self._surroundings.excluded)
         span = self._span(site) if site else None
         if span is None:  # Also if the finding is older than the text, and its spec is gone.
             return None
@@ -147,22 +133,20 @@ class _Placer:
         diagnostic = Diagnostic(
             finding.code, finding.severity, span, finding.message, prim, notes, finding.tag, finding.fixes
         )
-        return diagnostic if is_own else self._at_arc(diagnostic, FindingKey.of(finding))
+        return diagnostic if site == finding.site else self._at_arc(diagnostic, FindingKey(finding.code, finding.site))
 
-    def _at_arc(self, diagnostic: Diagnostic, fault: FindingKey) -> Diagnostic | None:
-        layer, address = fault.site
-        if self._surroundings.excluded(layer):
+    def _at_arc(self, diagnostic: Diagnostic, key: FindingKey) -> Diagnostic | None:
+        layer, address = key.site
+        if key in self._surroundings.shown_in_own_layers:
+            self._silenced(self._buffer.path, key.code, diagnostic.span)  # A suppression here is still in use.
             return None
-        if fault in self._surroundings.reported:
-            self._silenced(self._buffer.path, fault.code, diagnostic.span)  # A suppression here is still in use.
-            return None
-        origin = self._note(fault.site, "the fault is here")
-        if self._silenced(layer, fault.code, origin.span):
+        origin = self._note(key.site, "the fault is here")
+        if self._silenced(layer, key.code, origin.span):
             return None
         line = f":{origin.document.text.position(origin.span.start)[0] + 1}" if origin.document else ""
         where = line or (f" <{address.path}>" if address.path != "/" else "")
         message = f"{os.path.basename(layer)}{where}: {diagnostic.message}"
-        return replace(diagnostic, message=message, notes=(origin, *diagnostic.notes), remedies=(), origin=fault)
+        return replace(diagnostic, message=message, notes=(origin, *diagnostic.notes), fixes=(), origin=key)
 
     def _note(self, site: Site, message: str) -> Note:
         document = self._document(site.layer)

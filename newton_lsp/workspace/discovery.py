@@ -10,7 +10,7 @@ _NOT_ASSETS = frozenset({"node_modules", "site-packages", "__pycache__"})
 
 
 def layers_under(folder: str, configuration: Configuration) -> Iterator[str]:
-    """In the order of their names. Hidden, excluded and linked folders, and installed packages, are passed over."""
+    """Yield the layers by name. Hidden, excluded and linked folders, and installed packages, are skipped."""
     for parent, folders, names in os.walk(folder):
         folders[:] = sorted(
             name

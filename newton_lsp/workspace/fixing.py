@@ -68,7 +68,7 @@ def fix_buffer(
 
 
 def safe_edits(workspace: Workspace, buffer: Buffer) -> list[TextEdit]:
-    """The edits that do to an analysed buffer what `--fix` would."""
+    """Return the edits that do to an analysed buffer what `--fix` would."""
     analysis = workspace.analyses.get(buffer.path)
     if analysis is None or analysis.buffer is not buffer:
         return []
@@ -88,47 +88,47 @@ def safe_edits(workspace: Workspace, buffer: Buffer) -> list[TextEdit]:
 
 
 def fix_round(document: Document, diagnostics: Iterable[Diagnostic], unsafe: bool = False) -> Round:
-    """The best fix of each diagnostic, as far as they leave each other alone. The rest waits for another round."""
-    repairs: list[tuple[Sequence[TextEdit], int]] = []
+    """Combine the best fix of each diagnostic. One that collides with another waits for another round."""
+    candidates: list[tuple[Sequence[TextEdit], int]] = []
     by_prim: dict[str, list[Fix]] = {}
     touched: dict[tuple[str, object], Change] = {}
     for diagnostic in diagnostics:
-        remedy = _best_remedy(document, diagnostic, unsafe)
-        if isinstance(remedy, TextFix):
-            repairs.append((remedy.edits, 1))
-        elif remedy and all(touched.get(_subject(change), change) == change for change in remedy.changes):
-            touched.update((_subject(change), change) for change in remedy.changes)
-            by_prim.setdefault(Site("", Address(_subject(remedy.changes[0])[0])).owner, []).append(remedy)
+        fix = _best_fix(document, diagnostic, unsafe)
+        if isinstance(fix, TextFix):
+            candidates.append((fix.edits, 1))
+        elif fix and all(touched.get(_subject(change), change) == change for change in fix.changes):
+            touched.update((_subject(change), change) for change in fix.changes)
+            by_prim.setdefault(Site("", Address(_subject(fix.changes[0])[0])).owner, []).append(fix)
     # The changes to one prim go together, since two of them may need the same new list or parentheses.
     for fixes in by_prim.values():
-        changes = {repr(change): change for fix in fixes for change in fix.changes}
+        changes = {repr(change): change for each in fixes for change in each.changes}
         if edits := edits_for(document, list(changes.values())):
-            repairs.append((edits, len(fixes)))
+            candidates.append((edits, len(fixes)))
         else:
-            repairs.append((edits_for(document, fixes[0].changes) or (), 1))
-    return _compatible((edits, count) for edits, count in repairs if not document.text.alters_stray_bytes(edits))
+            candidates.append((edits_for(document, fixes[0].changes) or (), 1))
+    return _compatible((edits, count) for edits, count in candidates if not document.text.alters_stray_bytes(edits))
 
 
-def _best_remedy(document: Document, diagnostic: Diagnostic, unsafe: bool) -> Fix | TextFix | None:
-    """The one that a bulk fix would apply: a safe one, else with `unsafe` the first."""
-    for remedy in sorted(diagnostic.remedies, key=lambda remedy: not remedy.safe):
-        if (remedy.safe or unsafe) and (isinstance(remedy, TextFix) or edits_for(document, remedy.changes)):
-            return remedy
+def _best_fix(document: Document, diagnostic: Diagnostic, unsafe: bool) -> Fix | TextFix | None:
+    """Return the fix to apply in bulk: a safe one, or with `unsafe` the first of any kind."""
+    for fix in sorted(diagnostic.fixes, key=lambda fix: not fix.safe):
+        if (fix.safe or unsafe) and (isinstance(fix, TextFix) or edits_for(document, fix.changes)):
+            return fix
     return None
 
 
 def _subject(change: Change) -> tuple[str, object]:
-    """The spec that a change is to, and the part of it that no other change may touch in the same round."""
+    """Return the spec that a change is to, and the part of it that no other change may touch in the same round."""
     if isinstance(change, SetValue | Remove):
         address = change.address
         return address.path, None if "." in address.path.rpartition("}")[2] else (address.key, address.entry)
     return change.path, ("apiSchemas", change.api) if isinstance(change, ApplyApi) else None
 
 
-def _compatible(repairs: Iterable[tuple[Sequence[TextEdit], int]]) -> Round:
+def _compatible(candidates: Iterable[tuple[Sequence[TextEdit], int]]) -> Round:
     taken: list[TextEdit] = []
     fixed = 0
-    for edits, count in repairs:
+    for edits, count in candidates:
         if not any(_collides(taken, edit) for edit in edits):
             fixed += count
             for edit in edits:

@@ -2,17 +2,17 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from newton_lsp.base.files import LAYER_MENTION, Stamp, real_path, special_kind, stamp_of
 from newton_lsp.base.settings import Settings
-from newton_lsp.syntax.document import Document
 from newton_lsp.syntax.signatures import is_binary_layer
+from newton_lsp.workspace.buffers import Buffer
 
 MAX_LEVELS_UP = 3
 MAX_FILES_PER_FOLDER = 500
 MAX_SCANNED = 8 * 2**20
-"""Of a text layer, only so many characters are searched for asset paths. A larger binary layer is passed over."""
+"""How many characters of a text layer are searched for asset paths. A larger binary layer is passed over."""
 
 _CANDIDATES = (".usda", ".usd", ".usdc")
 _COMMENTED = re.compile(r"""[\r\n][^\r\n"'@#/]*(?:#|//)[^\r\n]*\Z""")
@@ -24,10 +24,8 @@ class Includers:
     Any asset path outside a line comment counts: the stage worker, which knows better, skips a false includer.
     """
 
-    def __init__(
-        self, open_document: Callable[[str], Document | None], binary_includes: Callable[[str], Sequence[str]]
-    ) -> None:
-        self._open_document = open_document
+    def __init__(self, buffers: Mapping[str, Buffer], binary_includes: Callable[[str], Sequence[str]]) -> None:
+        self._buffers = buffers
         self._binary_includes = binary_includes
         self._chains: dict[tuple[str, Settings], tuple[str, ...]] = {}
         self._listings: dict[str, list[str]] = {}
@@ -35,18 +33,20 @@ class Includers:
         self._on_disk: dict[str, tuple[Stamp, Sequence[str]]] = {}
 
     def forget(self) -> None:
-        """To be called when an arc may have changed. Files whose stamps are the same will not be read again."""
+        """Drop the searches, since an arc may have changed. Unchanged files will not be read again."""
         self._chains, self._listings, self._included = {}, {}, {}
 
     def chain(self, location: str, settings: Settings) -> tuple[str, ...]:
-        """The layers that include one another down to `location`, outermost first."""
+        """Return the layers that include one another down to `location`, outermost first."""
         chains = self._chains
         if (location, settings) not in chains:
-            chains[location, settings] = self._chosen(location, settings) or self._searched(location, settings)
+            chains[location, settings] = self._chain_from_roots_setting(location, settings) or self._chain_from_search(
+                location, settings
+            )
         return chains[location, settings]
 
     def reach(self, location: str, settings: Settings, unread: str | None = None) -> frozenset[str]:
-        """The real paths of the layers that one layer names, at any depth. The layer `unread` is not opened."""
+        """Return the real paths of the layers that one layer names, at any depth. The layer `unread` is not opened."""
         reached: set[str] = set()
         pending = [location]
         for layer in pending:
@@ -55,7 +55,7 @@ class Includers:
             pending += fresh
         return frozenset(reached)
 
-    def _chosen(self, location: str, settings: Settings) -> tuple[str, ...]:
+    def _chain_from_roots_setting(self, location: str, settings: Settings) -> tuple[str, ...]:
         path = real_path(location)
         if path in map(real_path, settings.roots):
             return (location,)
@@ -64,7 +64,7 @@ class Includers:
                 return root, location
         return ()
 
-    def _searched(self, location: str, settings: Settings) -> tuple[str, ...]:
+    def _chain_from_search(self, location: str, settings: Settings) -> tuple[str, ...]:
         chain = [location]
         while True:
             path, taken = real_path(chain[0]), set(map(real_path, chain))
@@ -86,7 +86,7 @@ class Includers:
             folder = os.path.dirname(folder)
 
     def _includes(self, location: str, settings: Settings) -> frozenset[str]:
-        """The real paths of the layers that one layer names."""
+        """Return the real paths of the layers that one layer names."""
         key, included = (location, settings.options.search_paths), self._included
         if key not in included:
             folders = (os.path.dirname(location), *settings.options.search_paths)
@@ -99,7 +99,8 @@ class Includers:
         return included[key]
 
     def _assets(self, location: str) -> Sequence[str]:
-        if document := self._open_document(real_path(location)):
+        buffer = self._buffers.get(real_path(location))
+        if buffer and (document := buffer.document):
             return _mentions(document.text.slice(0, min(MAX_SCANNED, len(document.text))))
         stamp = stamp_of(location)
         if location not in self._on_disk or self._on_disk[location][0] != stamp:

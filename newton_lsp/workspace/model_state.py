@@ -19,17 +19,17 @@ class ModelState:
 
     @staticmethod
     def of(result: Result, documents: Documents) -> "ModelState":
-        """`documents` gives the texts that the model was built from."""
+        """Keep a result with the texts that it was built from, which `documents` gives."""
         return ModelState(result, tuple(_own_text(finding.site, documents) for finding in result.findings))
 
     def findings(self, documents: Documents) -> list[Finding]:
-        """Those whose own text is still what the model was built from. Where that text now lies does not matter."""
+        """Return the findings whose own text has not changed since the build, even if it has moved."""
         pairs = zip(self.result.findings, self._written, strict=True)
         return [finding for finding, written in pairs if _own_text(finding.site, documents) == written]
 
 
 def _own_text(site: Site, documents: Documents) -> object:
-    """A fingerprint of a property's statements, or of a prim's header and properties without its children."""
+    """Return a fingerprint of a property's statements, or of a prim's header and properties without its children."""
     document = documents(site.layer)
     if document is None:
         return None

@@ -3,8 +3,7 @@
 import contextlib
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from newton_lsp.stage.protocol import ReadError
 from newton_lsp.syntax.address import Address, Part
@@ -12,12 +11,13 @@ from newton_lsp.syntax.changes import Blanked, Patch
 from newton_lsp.syntax.document import Document
 from newton_lsp.syntax.errors.findings import SYNTAX, TextFinding
 from newton_lsp.syntax.locate import locate
-from newton_lsp.workers.supervisor import Worker, WorkerCrashed, WorkerError
+from newton_lsp.workers import stage_requests
+from newton_lsp.workers.stage_client import Answer, Arguments, StageClient, StageRequest
+from newton_lsp.workers.supervisor import WorkerCrashed, WorkerError
 from newton_lsp.workspace.buffers import Buffer
+from newton_lsp.workspace.deadlines import SECONDS_PER_BYTE
 
-SESSION = "newton_lsp.workers.checker.session:call"
-MAX_REFUSALS = 20
-_SECONDS_PER_BYTE = 5 / 2**20
+MAX_READ_ERRORS = 20
 _EMPTY = "#usda 1.0\n"
 
 
@@ -25,7 +25,7 @@ class Loaded(NamedTuple):
     """What became of a buffer in the worker."""
 
     buffer: Buffer
-    refused: tuple[TextFinding, ...] = ()
+    read_errors: tuple[TextFinding, ...] = ()
     """What Sdf would not read although the parser did."""
     fatal: WorkerError | None = None
     """Set if the text killed the worker. It is not sent again until it changes."""
@@ -34,10 +34,10 @@ class Loaded(NamedTuple):
     def text(self) -> str:
         """The text as OpenUSD got it."""
         assert self.buffer.document
-        return self.buffer.document.text_for_usd([problem.span.start for problem in self.refused])
+        return self.buffer.document.text_for_usd([finding.span.start for finding in self.read_errors])
 
 
-class _Entry(NamedTuple):
+class _Queued(NamedTuple):
     buffer: Buffer
     base: Buffer | None = None
     """The version that the patches lead from. They are of use only to a worker that has this very one."""
@@ -47,10 +47,10 @@ class _Entry(NamedTuple):
 class StageLink:
     """`put` and `remove` never wait for the worker. The other methods do, and belong to one thread at a time."""
 
-    def __init__(self, worker: Worker) -> None:
+    def __init__(self, worker: StageClient) -> None:
         self._worker = worker
         self._lock = threading.Lock()
-        self._entries: dict[str, _Entry] = {}
+        self._entries: dict[str, _Queued] = {}
         self._removed: set[str] = set()
         self._loaded: dict[str, Loaded] = {}
         self._unneeded: set[str] = set()
@@ -58,30 +58,28 @@ class StageLink:
         self._pid: int | None = None
 
     def put(self, buffer: Buffer, patches: Sequence[Patch] | None = None) -> None:
-        """`patches` lead to `buffer` from the one put before."""
+        """Queue a buffer. `patches` lead to it from the one put before."""
         with self._lock:
             old = self._entries.get(buffer.path)
             if old is None or patches is None:
-                self._entries[buffer.path] = _Entry(buffer)
+                self._entries[buffer.path] = _Queued(buffer)
             else:
-                self._entries[buffer.path] = _Entry(buffer, old.base, (*old.patches, *patches))
+                self._entries[buffer.path] = _Queued(buffer, old.base, (*old.patches, *patches))
 
     def remove(self, path: str) -> None:
         with self._lock:
             self._entries.pop(path, None)
             self._removed.add(path)
 
-    def call(
+    def ask(
         self,
-        method: str,
-        *arguments: object,
-        size: Callable[[], int] = lambda: 0,
-        on_progress: Callable[[Any], None] | None = None,
-    ) -> Any:
-        """After `sync`. The more bytes `size` says that the work involves, the longer it may take."""
-        result = self._worker.call(
-            SESSION, method, *arguments, grace=lambda: size() * _SECONDS_PER_BYTE, on_progress=on_progress
-        )
+        request: StageRequest[*Arguments, Answer],
+        *arguments: *Arguments,
+        grace: Callable[[], float] | None = None,
+        on_reading: Callable[[str | None], None] | None = None,
+    ) -> Answer:
+        """Ask the worker that got the last `sync`. Raises `WorkerCrashed` if it has been replaced since."""
+        result = self._worker.ask(request, *arguments, grace=grace, on_reading=on_reading)
         if self._worker.pid != self._pid:  # The answer of a successor, which had none of the buffers.
             raise WorkerCrashed("was killed")
         return result
@@ -93,9 +91,10 @@ class StageLink:
         """
         with self._lock:
             entries, removed = self._entries, self._removed
-            self._entries = {path: _Entry(entry.buffer, entry.buffer) for path, entry in entries.items()}
+            self._entries = {path: _Queued(entry.buffer, entry.buffer) for path, entry in entries.items()}
             self._removed = set()
-        entries |= {draft.path: _Entry(draft)} if draft else {}
+        if draft:
+            entries[draft.path] = _Queued(draft)
         self._unneeded = (self._unneeded | removed) - entries.keys()
         removed = self._loaded.keys() & removed | self._loaded.keys() - entries.keys()
         for path in removed:
@@ -107,12 +106,13 @@ class StageLink:
     def tidy(self, keep: str | None = None) -> None:
         """Let the worker free what only closed files needed."""
         unneeded, self._unneeded = self._unneeded - {keep}, set()
-        with contextlib.suppress(WorkerError):
-            for path in unneeded if self._worker.pid == self._pid else ():
-                self.call("release", path)
+        if self._worker.pid == self._pid:
+            with contextlib.suppress(WorkerError):
+                for path in unneeded:
+                    self.ask(stage_requests.release, path)
 
-    def _send_all(self, entries: Mapping[str, _Entry], removed: set[str]) -> bool:
-        """False if the worker failed, and the buffers must be sent to its successor."""
+    def _send_all(self, entries: Mapping[str, _Queued], removed: set[str]) -> bool:
+        """Return False if the worker failed, and the buffers must be sent to its successor."""
         self._worker.start()
         if self._worker.pid != self._pid:
             self._pid = self._worker.pid
@@ -120,13 +120,13 @@ class StageLink:
             removed.clear()
         try:
             while removed:
-                self.call("release", removed.pop())
+                self.ask(stage_requests.release, removed.pop())
         except WorkerError:
             return False
         for path, entry in entries.items():
             old = self._loaded.get(path)
             if old is None or old.buffer is not entry.buffer:
-                patchable = old is not None and old.buffer is entry.base and not old.refused and not old.fatal
+                patchable = old is not None and old.buffer is entry.base and not old.read_errors and not old.fatal
                 try:
                     self._loaded[path] = self._send(entry, patchable)
                 except WorkerError as error:
@@ -135,35 +135,38 @@ class StageLink:
                     return False
         return True
 
-    def _send(self, entry: _Entry, patchable: bool) -> Loaded:
+    def _send(self, entry: _Queued, patchable: bool) -> Loaded:
         buffer, document = entry.buffer, entry.buffer.document
         if document is None:
             return Loaded(buffer)
-        send = partial(self.call, size=lambda: len(document.text))
-        if patchable and send("patch", buffer.path, entry.patches, document.blanked()):
+
+        def grace() -> float:
+            return len(document.text) * SECONDS_PER_BYTE
+
+        if patchable and self.ask(stage_requests.patch, buffer.path, entry.patches, document.blanked(), grace=grace):
             return Loaded(buffer)
         loaded = Loaded(buffer)
-        for _ in range(MAX_REFUSALS):
-            offsets = [problem.span.start for problem in loaded.refused]
-            refusal = send("load", buffer.path, loaded.text, document.blanked(offsets))
-            if refusal is None:
+        for _ in range(MAX_READ_ERRORS):
+            offsets = [finding.span.start for finding in loaded.read_errors]
+            error = self.ask(stage_requests.load, buffer.path, loaded.text, document.blanked(offsets), grace=grace)
+            if error is None:
                 return loaded
-            problem = _problem_of(document, refusal)
-            if problem.span.start in offsets:
+            finding = _finding_of(document, error)
+            if finding.span.start in offsets:
                 break
-            loaded = Loaded(buffer, (*loaded.refused, problem))
-        send("load", buffer.path, _EMPTY, Blanked(frozenset("/")))
+            loaded = Loaded(buffer, (*loaded.read_errors, finding))
+        self.ask(stage_requests.load, buffer.path, _EMPTY, Blanked(frozenset("/")))
         return loaded
 
 
-def _problem_of(document: Document, refusal: ReadError) -> TextFinding:
-    """Sdf's reason, on the value that it names or the statement at its position."""
+def _finding_of(document: Document, error: ReadError) -> TextFinding:
+    """Place Sdf's reason on the value that it names or the statement at its position."""
     text = document.text
-    if refusal.line is not None:
-        offset = text.offset(refusal.line - 1, (refusal.column or 1) - 1, "utf-8")
+    if error.line is not None:
+        offset = text.offset(error.line - 1, (error.column or 1) - 1, "utf-8")
         statement = document.statement_span(offset)
         start = offset if statement.start <= offset < statement.end else statement.start
         end = min(statement.end, text.line_span(text.position(start)[0]).end, start + 40)
-        return TextFinding(SYNTAX, statement._replace(start=start, end=max(start, end)), refusal.reason)
-    span = locate(document, Address(refusal.path, Part.VALUE)) if refusal.path else None
-    return TextFinding(SYNTAX, span or text.line_span(0), refusal.reason)
+        return TextFinding(SYNTAX, statement._replace(start=start, end=max(start, end)), error.reason)
+    span = locate(document, Address(error.path, Part.VALUE)) if error.path else None
+    return TextFinding(SYNTAX, span or text.line_span(0), error.reason)

@@ -60,9 +60,9 @@ class Suppressions:
         return bool(matching)
 
     def unused(self, was_checked: Callable[[str], bool], spare_arcs: bool) -> Iterator[TextFinding]:
-        """After every finding has been put to `silences`: the directives that had nothing to do.
+        """Yield the directives that silenced nothing, once every finding has been put to `silences`.
 
-        `spare_arcs` passes over those that may be meant for the faults of an included layer.
+        `spare_arcs` passes over those that may be meant for the findings of an included layer.
         """
         for directive in self._directives:
             if not directive.selectors:
@@ -83,11 +83,11 @@ class Suppressions:
                 message = f"there is no {excerpt(', '.join(idle))} finding to silence {where}"
                 if unknown:
                     message = f"`{excerpt(unknown)}` is no rule, so it silences nothing{suggest_rule(unknown)}"
-                repair = self._without(directive, idle, safe=unknown is None)
-                yield TextFinding(UNUSED_SUPPRESSION, directive.span, message, (repair,))
+                fix = self._without(directive, idle, safe=unknown is None)
+                yield TextFinding(UNUSED_SUPPRESSION, directive.span, message, (fix,))
 
     def adding(self, code: str, span: Span) -> Iterator[TextFix]:
-        """The edits that would silence a finding: on its line where a comment can go, and in the whole file."""
+        """Yield the edits that would silence a finding: on its line where a comment can go, and in the whole file."""
         text = self._document.text
         line = text.position(span.start)[0]
         if line and (edit := self._extension(line, code) or self._line_comment(line, code)):

@@ -12,15 +12,17 @@ from newton_lsp.model.report import Request, Result
 from newton_lsp.rules.registry import dormant_codes
 from newton_lsp.syntax.changes import Patch
 from newton_lsp.syntax.document import Document
-from newton_lsp.syntax.errors.findings import TextFinding
-from newton_lsp.workers.supervisor import Worker, WorkerError, stage_worker
+from newton_lsp.workers import stage_requests
+from newton_lsp.workers.stage_client import Answer, Arguments, StageClient, StageRequest
+from newton_lsp.workers.supervisor import WorkerError
 from newton_lsp.workspace.analysis import Analysis, Analyzer
 from newton_lsp.workspace.buffers import Buffer, read_buffer
 from newton_lsp.workspace.configuration import Configuration
-from newton_lsp.workspace.diagnostics import MAX_FINDINGS, Diagnostic, FindingKey, Surroundings, diagnose
+from newton_lsp.workspace.diagnostics import MAX_FINDINGS, Diagnostic, Surroundings, diagnose
 from newton_lsp.workspace.model_repeats import without_repeats
 from newton_lsp.workspace.model_state import ModelState
 from newton_lsp.workspace.modeling import Modeler
+from newton_lsp.workspace.ownership import Ownership, shown_in_own_layers
 from newton_lsp.workspace.stage_link import Loaded
 
 _WORTH_A_THREAD = 2**19
@@ -29,9 +31,11 @@ _WORTH_A_THREAD = 2**19
 class Workspace:
     """Opening, editing and `diagnostics` are quick. `analyze` and `build_model` block, each on a thread of its own."""
 
-    def __init__(self, configuration: Configuration, worker: Worker | None = None, with_facts: bool = False) -> None:
+    def __init__(
+        self, configuration: Configuration, worker: StageClient | None = None, with_facts: bool = False
+    ) -> None:
         self.configuration = configuration
-        self.worker = worker or stage_worker()
+        self.worker = worker or StageClient()
         self.modeler = Modeler()
         self.buffers: dict[str, Buffer] = {}
         self.analyses: dict[str, Analysis] = {}
@@ -52,10 +56,10 @@ class Workspace:
     def put(self, buffer: Buffer, patches: Sequence[Patch] | None = None, as_on_disk: bool = False) -> None:
         """Open a buffer, or move on to its next version, to which `patches` lead.
 
-        The worker reads a sound file that is `as_on_disk` by itself, which is quicker than taking its text.
+        The worker reads a well-formed file that is `as_on_disk` by itself, which is quicker than taking its text.
         """
         self.buffers[buffer.path] = buffer
-        if not (as_on_disk and buffer.is_sound) and has_utf8_name(buffer.path):
+        if not (as_on_disk and buffer.is_well_formed) and has_utf8_name(buffer.path):
             self._analyzer.link.put(buffer, patches)
         if not as_on_disk and (patches is None or any(patch.header or patch.children for patch in patches)):
             self.files_changed()
@@ -72,7 +76,7 @@ class Workspace:
         self._analyzer.includers.forget()
 
     def document(self, path: str) -> Document | None:
-        """The text of any layer: its buffer if it is open, else its file. None if it is binary or cannot be read."""
+        """Return a layer's text from its buffer or else its file, or None if it is binary or cannot be read."""
         buffer = self.buffers.get(path)
         return buffer.document if buffer else self._read_document(path, stamp_of(path))
 
@@ -80,7 +84,7 @@ class Workspace:
         return self.configuration.settings_for(buffer.location)
 
     def dependents(self, path: str) -> list[str]:
-        """The other open files whose findings may change with this layer."""
+        """Return the other open files whose findings may change with this layer."""
         own = self.analyses.get(path)
         return [
             other
@@ -91,16 +95,15 @@ class Workspace:
     # The stage worker
 
     def catalog(self) -> Catalog:
-        """Fetched from the worker, which spares this process the memory of OpenUSD."""
-        catalog: Catalog = self.worker.call("newton_lsp.workers.checker.session:catalog")
-        return catalog
+        """Fetch the catalog from the worker, which spares this process the memory of OpenUSD."""
+        return self.worker.ask(stage_requests.catalog)
 
     def begin_reading(self, buffer: Buffer) -> None:
         """Have a worker that is still starting read a large file, which is as on disk, in the meantime."""
         is_large = buffer.document is not None and len(buffer.document.text) > _WORTH_A_THREAD
-        if is_large and buffer.is_sound and buffer.location.endswith(".usda") and has_utf8_name(buffer.location):
+        if is_large and buffer.is_well_formed and buffer.location.endswith(".usda") and has_utf8_name(buffer.location):
             with contextlib.suppress(WorkerError):
-                self.worker.call("newton_lsp.stage.head_start:begin_reading", buffer.location)
+                self.worker.begin_reading(buffer.location)
 
     def analyze(self, path: str, shown: frozenset[str] | None = None) -> Analysis | None:
         """Check the newest version of an open buffer. `shown` have reports of their own; by default, the open ones."""
@@ -118,9 +121,9 @@ class Workspace:
         """Check a text that an open file might have, and leave the file as it is."""
         return self._analyzer.analyze(draft, self._shown(shown), is_draft=True)
 
-    def ask(self, method: str, *arguments: object) -> object:
-        """Call a method of the worker's session, once it has every buffer. Blocks, and raises `WorkerError`."""
-        return self._analyzer.ask(method, *arguments)
+    def ask(self, request: StageRequest[*Arguments, Answer], *arguments: *Arguments) -> Answer:
+        """Run a function of `stage_requests`, once the worker has every buffer. Blocks, and raises `WorkerError`."""
+        return self._analyzer.ask(request, *arguments)
 
     def _shown(self, shown: frozenset[str] | None) -> frozenset[str]:
         return frozenset(self.buffers) if shown is None else shown
@@ -170,17 +173,14 @@ class Workspace:
     def diagnostics(
         self, buffer: Buffer, analysis: Analysis | None = None, limit: int = MAX_FINDINGS
     ) -> list[Diagnostic]:
-        """The problems of this version, with the newest findings of the workers, which may be of an earlier one."""
+        """Place the parser's findings on this version, and the workers' newest, which may be of an earlier one."""
         analysis, model = analysis or self.analyses.get(buffer.path), self.models.get(buffer.path)
         current = analysis if analysis and analysis.buffer is buffer else None
-        problems: list[TextFinding] = [buffer.problem] if buffer.problem else []
-        problems += buffer.document.findings if buffer.document else ()
-        problems += current.loaded.refused if current else ()
+        read_errors = current.loaded.read_errors if current else ()
         findings = list(analysis.result.findings) if analysis else []
         if model:
             findings += without_repeats(model.findings(self.document), findings)
         settings = self.settings(buffer)
-        arcs = analysis.result.arcs if analysis else {}
 
         def was_checked(code: str) -> bool:
             if not current or not current.result.revision or not current.opens:
@@ -188,19 +188,12 @@ class Workspace:
             dormant = dormant_codes(current.result.engines, settings.options.profile)
             return settings.reports(code) and code not in dormant and not code.startswith("MODEL.")
 
+        ownership = analysis.ownership if analysis else Ownership(buffer.path)
+        open_layers = (each.ownership for each in map(self.analyses.get, ownership.arcs) if each)
         surroundings = Surroundings(
-            self.document,
-            self.configuration.excludes,
-            arcs,
-            self._reported_by(arcs),
-            bool(analysis and analysis.delegates),
+            self.document, self.configuration.excludes, ownership, shown_in_own_layers(open_layers)
         )
-        return diagnose(buffer, problems, findings, settings, surroundings, was_checked, limit)
-
-    def _reported_by(self, layers: Iterable[str]) -> frozenset[FindingKey]:
-        """The faults that these layers show themselves, as far as they are open."""
-        analyses = filter(None, map(self.analyses.get, layers))
-        return frozenset(fault for analysis in analyses for fault in analysis.own_faults)
+        return diagnose(buffer, [*buffer.findings, *read_errors, *findings], settings, surroundings, was_checked, limit)
 
 
 def _read_document(path: str, _: Stamp) -> Document | None:

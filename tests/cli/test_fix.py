@@ -10,8 +10,8 @@ import sys
 import pytest
 
 from newton_lsp.base.files import stamp_of
-from newton_lsp.cli.diffs import unified_diff
-from newton_lsp.cli.saving import replace_file
+from newton_lsp.workspace.batch.diffs import unified_diff
+from newton_lsp.workspace.batch.saving import replace_file
 from tests.cli.command import JOINT, SELECT, check_json, run
 
 ODD = JOINT.replace("    ", "\t").replace("\n", "\r\n").replace("kept", "gardé \f 😀").rstrip().encode()

@@ -1,5 +1,6 @@
 """Whatever happened on the way, the editor ends up showing what `check` reports."""
 
+import json
 import os
 import random
 import signal
@@ -8,7 +9,7 @@ import sys
 import pytest
 from lsprotocol import types
 
-from tests.cli.command import SELECT, check_json
+from tests.cli.command import SELECT, check_json, run
 from tests.server.client import File, start_editor
 from tests.server.test_protocol import children_of
 
@@ -67,3 +68,35 @@ async def test_edits_closes_changes_on_disk_and_dead_workers_leave_nothing_stale
         for name, file in files.items():
             expected = [each["message"] for each in reported if each["path"] == name]
             await file.diagnostics(lambda found, expected=expected: [each.message for each in found] == expected)
+
+
+SELF_JOINT = """#usda 1.0
+(defaultPrim = "r"; metersPerUnit = 1; upAxis = "Z"; subLayers = [@./geo.usda@])
+over "r" {
+    def PhysicsRevoluteJoint "j" {
+        rel physics:body0 = </r/a>
+        rel physics:body1 = </r/a>
+    }
+}
+"""
+TYPO = """#usda 1.0
+def Xform "r" {
+    def Cube "a" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {
+        double size = 0,5
+    }
+}
+"""
+
+
+@pytest.mark.parametrize("opened", [[], ["geo.usda"]])
+async def test_check_workspace_reports_what_check_does(tmp_path, opened):
+    async with start_editor(tmp_path) as editor:
+        uris = {"asset.usda": editor.write("asset.usda", SELF_JOINT), "geo.usda": editor.write("geo.usda", TYPO)}
+        for name in opened:
+            await editor.open(TYPO, name)
+        totals = await editor.command("newton-lsp.checkWorkspace")
+        shown = [(name, each.message) for name, uri in uris.items() for each in editor.published[uri].diagnostics]
+    reported = json.loads(run(tmp_path, "check", "--output-format", "json")[1])
+    assert shown == [(each["path"], each["message"]) for each in reported]
+    assert [(each["path"], each["line"]) for each in reported] == [("asset.usda", 6), ("geo.usda", 4)]
+    assert totals == {"files": 2, "errors": 2, "warnings": 0}

@@ -21,7 +21,7 @@ class Choice(NamedTuple):
 
 
 def choices(scene: LiveScene, within: str, tried: set[SpecKey]) -> Iterator[Choice]:
-    """A choice for each spec that `scene` hides below `within`, unless it is in `tried`, to which it is added."""
+    """Yield a choice for each spec that `scene` hides below `within` and `tried` lacks, and add it to `tried`."""
     prefix = within.rstrip("/") + "/"
     for prim in scene.prims():
         if (prim.path + "/").startswith(prefix) and (prim.usd.HasVariantSets() or not prim.live):

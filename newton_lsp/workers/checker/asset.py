@@ -61,7 +61,7 @@ class Asset:
                 self._settled = False
 
     def findings(self) -> Iterator[Finding]:
-        """Each mistake once, however many prims or variants repeat it."""
+        """Yield each finding once, however many prims or variants repeat it."""
         seen: set[tuple[str, Site, int]] = set()
         main = self.main
         for made, runner in self._runners.items():
@@ -78,19 +78,19 @@ class Asset:
             yield Finding(NOT_ALL_CHECKED, Severity.INFO, Site(self.graph.root, Address("/")), message)
 
     def shows(self, key: SpecKey) -> bool:
-        """Whether the spec is part of any of its stages."""
+        """Return whether the spec is part of any of its stages."""
         self._settle()
         return any(key in runner.scene.by_spec for runner in self._runners.values())
 
     def covers(self, layer: str) -> bool:
-        """Whether its stages show every spec of a layer."""
+        """Return whether its stages show every spec of a layer."""
         if layer not in self._covered:
             specs = prim_specs(self.graph.layers[layer])
             self._covered[layer] = all(self.shows(SpecKey(layer, str(spec.path))) for spec in specs)
         return self._covered[layer]
 
     def arcs_from(self, layer: str, shown: frozenset[str]) -> dict[str, Site]:
-        """Each layer that `layer` brings in, with the first arc that leads there other than through `shown`."""
+        """Map each layer that `layer` brings in to the first arc that leads there without passing `shown`."""
         links = self.graph.links
         if layer not in self._arcs:
             self._arcs[layer] = {}

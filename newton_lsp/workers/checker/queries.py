@@ -17,7 +17,7 @@ _KEPT = frozenset(
 
 
 def skeleton(layers: Layers, path: str, search_paths: Sequence[str]) -> str | None:
-    """A layer as text, with its specs, arcs and paths but no other value. None if it cannot be read."""
+    """Return a layer as text with only its specs, arcs and paths, or None if it cannot be read."""
     graph = layers.graph(path, search_paths, deep=False)
     if graph.unreadable:
         return None

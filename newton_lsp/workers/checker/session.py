@@ -1,13 +1,12 @@
 """The stage worker's state, and the functions that the workspace calls in it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
 from newton_lsp.base.files import needs_other_resolver
 from newton_lsp.base.findings import Finding, Severity, Site
 from newton_lsp.base.settings import Options
-from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.catalog.load import load_catalog
 from newton_lsp.physics.engines import has_physics
 from newton_lsp.rules.registry import all_rules
@@ -24,7 +23,7 @@ from newton_lsp.workers.checker.asset import Asset, spec_of
 from newton_lsp.workers.checker.queries import skeleton
 
 
-class _Key(NamedTuple):
+class _AssetKey(NamedTuple):
     root: str
     options: Options
     partial: bool
@@ -34,22 +33,23 @@ class _Key(NamedTuple):
 class Session:
     def __init__(self) -> None:
         self.layers = Layers()
-        self._damage = BlankedSpecs()
-        self._assets: dict[_Key, Asset] = {}
-        self._users: dict[str, set[_Key]] = {}
+        self.catalog = load_catalog()
+        self._blanked = BlankedSpecs()
+        self._assets: dict[_AssetKey, Asset] = {}
+        self._users: dict[str, set[_AssetKey]] = {}
 
     def load(self, path: str, text: str, blanked: Blanked) -> ReadError | None:
         """Put a whole text in place of a file."""
         self._close_assets_of({path})
-        self._record_damage(path, blanked)
+        self._record_blanked(path, blanked)
         try:
             self.layers.set_text(path, text)
-        except UnreadableLayer as refused:
-            return refused.refusal
+        except UnreadableLayer as error:
+            return error.refusal
         return None
 
     def patch(self, path: str, patches: Sequence[Patch], blanked: Blanked) -> bool:
-        """Apply edits to a loaded text. False if Sdf refuses one, and the whole text must be loaded."""
+        """Apply edits to a loaded text. Return False if Sdf refuses one, and the whole text must be loaded."""
         try:
             sources = [parse_layer(patch.text) for patch in patches]
         except UnreadableLayer:
@@ -60,13 +60,15 @@ class Session:
         graphs = (asset.graph for asset in self._assets.values() if path in asset.graph.links)
         if any(named - graph.links[path].keys() for graph in graphs):
             self._close_assets_of({path})
-        properties, headers = self._record_damage(path, blanked)
+        properties, headers = self._record_blanked(path, blanked)
         subtrees: list[tuple[SpecKey, str | None]] = [(key, None) for key in headers]
         for patch, source in zip(patches, sources, strict=True):
             self.layers.patch(path, patch, source)
             owner = SpecKey(path, patch.owner)
             properties.setdefault(owner, set()).update(patch.properties)
-            subtrees += [(owner, child) for child in patch.children] + [(owner, None)] * patch.header
+            subtrees += [(owner, child) for child in patch.children]
+            if patch.header:
+                subtrees.append((owner, None))
         for asset in self._assets.values():
             if path in asset.graph.layers:
                 asset.follow(properties, subtrees)
@@ -77,24 +79,24 @@ class Session:
         if self.layers.is_buffer(path):
             self._close_assets_of({path})
             self.layers.drop(path)
-        self._record_damage(path, Blanked())
+        self._record_blanked(path, Blanked())
         self._users.pop(path, None)
-        self._collect()
+        self._close_unused_assets()
 
     def check(self, request: CheckRequest) -> CheckResult:
         self._close_assets_of(self.layers.refresh())
         self._users[request.path] = set()
         result = self._judge(request)
-        self._collect()
+        self._close_unused_assets()
         return result
 
     def includes(self, path: str) -> list[str]:
-        """The layers that a binary layer names."""
+        """Return the layers that a binary layer names."""
         graph = self.layers.graph(path, deep=False)
         return [link.layer for link in graph.links.get(graph.root, {}).values()]
 
     def skeleton(self, path: str, search_paths: Sequence[str]) -> str | None:
-        """A binary layer's specs, arcs and paths, as text."""
+        """Return a binary layer's specs, arcs and paths, as text."""
         self._close_assets_of(self.layers.refresh())
         return skeleton(self.layers, path, search_paths)
 
@@ -111,7 +113,7 @@ class Session:
             site = Site(path, Address("/"))
             unreadable = Finding(UNREADABLE, Severity.ERROR, site, f"this file {asset.graph.unreadable}")
             return CheckResult(root, (unreadable,), layers=layers)
-        findings = [*asset.findings(), *self._leftovers(asset, request)]
+        findings = [*asset.findings(), *self._findings_on_unused_specs(asset, request)]
         arcs = asset.arcs_from(path, request.shown)
         scene = asset.main.scene
         return CheckResult(
@@ -127,8 +129,8 @@ class Session:
             asset.main.facts_since(request.known),
         )
 
-    def _leftovers(self, asset: Asset, request: CheckRequest) -> Iterator[Finding]:
-        """Findings on the values of those specs of the layer that its includer does not use."""
+    def _findings_on_unused_specs(self, asset: Asset, request: CheckRequest) -> Iterator[Finding]:
+        """Yield the findings on the values of the layer's specs that its includer does not use."""
         if asset.graph.root != request.path and not asset.covers(request.path):
             for finding in self._asset(request, request.roots[-1], partial=True).findings():
                 key = spec_of(finding.site)
@@ -136,32 +138,32 @@ class Session:
                     yield finding
 
     def _asset(self, request: CheckRequest, root: str, partial: bool) -> Asset:
-        key = _Key(root, request.options, partial, request.with_facts)
+        key = _AssetKey(root, request.options, partial, request.with_facts)
         self._users[request.path].add(key)
         if key not in self._assets:
-            self._assets[key] = Asset(self.layers, root, request.options, self._damage, partial, request.with_facts)
+            self._assets[key] = Asset(self.layers, root, request.options, self._blanked, partial, request.with_facts)
         return self._assets[key]
 
     def _close_assets_of(self, paths: set[str]) -> None:
         for key in [key for key, asset in self._assets.items() if paths and paths & asset.graph.names]:
             self._assets.pop(key).close()
 
-    def _collect(self) -> None:
+    def _close_unused_assets(self) -> None:
         for key in self._assets.keys() - set().union(*self._users.values()):
             self._assets.pop(key).close()
         self.layers.keep_only({name for asset in self._assets.values() for name in asset.graph.identifiers})
 
-    def _record_damage(self, path: str, blanked: Blanked) -> tuple[dict[SpecKey, set[str]], set[SpecKey]]:
+    def _record_blanked(self, path: str, blanked: Blanked) -> tuple[dict[SpecKey, set[str]], set[SpecKey]]:
         """Note what is blanked in a buffer now. Returns the properties and headers whose state that changes."""
-        damage = self._damage
-        headers = {key for key in damage.headers if key.layer == path} ^ {SpecKey(path, p) for p in blanked.headers}
-        damage.headers ^= headers
-        old = {key: damage.properties.pop(key) for key in list(damage.properties) if key.layer == path}
+        known = self._blanked
+        headers = {key for key in known.headers if key.layer == path} ^ {SpecKey(path, p) for p in blanked.headers}
+        known.headers ^= headers
+        old = {key: known.properties.pop(key) for key in list(known.properties) if key.layer == path}
         names: dict[str, set[str]] = {}
         for owner, _, name in (prop.rpartition(".") for prop in blanked.properties):
             names.setdefault(owner, set()).add(name)
         new = {SpecKey(path, owner): frozenset(lost) for owner, lost in names.items()}
-        damage.properties.update(new)
+        known.properties.update(new)
         changes = {key: set(old.get(key, ())) ^ set(new.get(key, ())) for key in old.keys() | new.keys()}
         return {key: names for key, names in changes.items() if names}, headers
 
@@ -178,11 +180,6 @@ def warm_up() -> None:
     load_catalog()
 
 
-def catalog() -> Catalog:
-    warm_up()
-    return load_catalog()
-
-
-def call(method: str, *arguments: object) -> object:
-    """Call a method of this process's session."""
-    return getattr(_session(), method)(*arguments)
+def answer(request: Callable[..., object], *arguments: object) -> object:
+    """Run a function of `stage_requests` on this process's session."""
+    return request(_session(), *arguments)

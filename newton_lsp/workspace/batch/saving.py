@@ -12,7 +12,7 @@ from newton_lsp.base.files import Stamp, stamp_of
 
 
 def replace_file(path: str, data: bytes, stamp: Stamp) -> None:
-    """Write beside the real path, then rename. Raises OSError, with the file untouched, unless `stamp` still holds."""
+    """Write beside the file, then rename. Raises OSError and leaves the file alone if it changed since `stamp`."""
     status = os.stat(path)
     # The mode counts too: the rename would succeed on a read-only file, and for root so would the write.
     if not os.access(path, os.W_OK) or not status.st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH):

@@ -6,13 +6,13 @@ import threading
 
 from newton_lsp.model.report import Result
 from newton_lsp.server.core import NAME, Server
-from newton_lsp.server.progress import Report, with_progress
+from newton_lsp.server.progress import ShowStep, with_progress
 from newton_lsp.server.publishing import Publisher
 from newton_lsp.workers.supervisor import Cancelled
 from newton_lsp.workspace.modeling import NOT_INSTALLED
 
 
-class Builder:
+class ModelBuilder:
     def __init__(self, server: Server, publisher: Publisher) -> None:
         self._server = server
         self._publisher = publisher
@@ -33,7 +33,7 @@ class Builder:
             task.add_done_callback(self._tasks.discard)
 
     async def build(self, path: str, simulate: float = 0.0) -> Result | None:
-        """Build on the user's command. None, with a message, where that is not possible."""
+        """Build on the user's command. Where that is not possible, say why and return None."""
         buffer = self._server.files.buffers[path]
         self._available = self._server.files.modeler.available
         if self._server.files.settings(buffer).model_run == "never":
@@ -62,7 +62,7 @@ class Builder:
                 self._server.tell(NOT_INSTALLED)
 
     async def _build(self, path: str, simulate: float) -> Result | None:
-        def work(report: Report, cancel: threading.Event) -> Result | None:
+        def work(report: ShowStep, cancel: threading.Event) -> Result | None:
             return self._server.files.build_model(path, report, cancel, simulate=simulate)
 
         await self._publisher.settled(path)
@@ -90,14 +90,12 @@ class Builder:
         analysis = self._server.files.analyses.get(path)
         if analysis is None:
             return
+        engines = sorted(map(str, analysis.result.engines))
         for uri in self._server.uris(path):
             state, message = self._state(path, self._server.files.settings(analysis.buffer).model_run)
-            status: dict[str, object] = {
-                "uri": uri,
-                "engines": sorted(map(str, analysis.result.engines)),
-                "model": state,
-            }
-            status |= {"message": message} if message else {}
+            status: dict[str, object] = {"uri": uri, "engines": engines, "model": state}
+            if message:
+                status["message"] = message
             if self._statuses.get(uri) != status:
                 self._statuses[uri] = status
                 self._server.protocol.notify(f"{NAME}/status", status)

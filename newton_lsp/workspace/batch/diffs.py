@@ -2,9 +2,9 @@
 
 import io
 import os
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from difflib import Match, SequenceMatcher
+from difflib import SequenceMatcher
+from typing import Any
 
 
 def unified_diff(name: str, before: bytes, after: bytes) -> bytes:
@@ -33,30 +33,14 @@ def _range(start: int, end: int) -> bytes:
 
 
 class _Matcher(SequenceMatcher[bytes]):
-    """Compares only between the lines that each text has once. difflib takes minutes over thousands of changes."""
+    """Has difflib group the changes that rapidfuzz finds. difflib's own search takes minutes over thousands of them."""
 
     def __init__(self, old: Sequence[bytes], new: Sequence[bytes]) -> None:
+        from rapidfuzz.distance import Levenshtein  # Only `--diff` pays for this import.
+
         super().__init__(None, (), ())
-        self._old, self._new = old, new
+        # The hint starts the search in a narrow band, which suits texts that are mostly the same.
+        self._changes = Levenshtein.opcodes(old, new, score_hint=64)
 
-    def get_matching_blocks(self) -> list[Match]:
-        blocks: list[Match] = []
-        a = b = 0
-        for next_a, next_b in [*self._anchors(), (len(self._old), len(self._new))]:
-            if next_b < b:  # The line has moved.
-                continue
-            old, new = self._old[a:next_a], self._new[b:next_b]
-            found = [Match(0, 0, len(old))] if old == new else SequenceMatcher(None, old, new).get_matching_blocks()
-            for x, y, size in (block for block in found if block.size):
-                # A block that continues the last must join it, or its context would not be cut.
-                if blocks and (blocks[-1].a + blocks[-1].size, blocks[-1].b + blocks[-1].size) == (a + x, b + y):
-                    blocks[-1] = blocks[-1]._replace(size=blocks[-1].size + size)
-                else:
-                    blocks.append(Match(a + x, b + y, size))
-            a, b = next_a, next_b
-        return [*blocks, Match(a, b, 0)]
-
-    def _anchors(self) -> Iterator[tuple[int, int]]:
-        in_old, in_new = Counter(self._old), Counter(self._new)
-        places = {line: index for index, line in enumerate(self._new)}
-        return ((index, places[line]) for index, line in enumerate(self._old) if in_old[line] == in_new[line] == 1)
+    def get_opcodes(self) -> list[Any]:
+        return self._changes.as_list()

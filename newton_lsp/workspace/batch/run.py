@@ -1,0 +1,93 @@
+"""Spreads the files of a batch over workers, checks again what others changed, and shows each finding once."""
+
+import contextlib
+import os
+import queue
+import sys
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from newton_lsp.workspace.batch.one_file import FileReport, Job, Shown, check_file
+from newton_lsp.workspace.buffers import read_buffer
+from newton_lsp.workspace.ownership import assign_to_arcs
+from newton_lsp.workspace.workspace import Workspace
+
+_FILES_PER_WORKER = 8
+_MAX_PASSES = 3
+
+
+def check_files(
+    job: Job[Shown], first: Workspace, on_checked: Callable[[], None], max_workers: int = 8
+) -> list[FileReport[Shown]]:
+    """Report on each file of the job, in order, and close `first`. `on_checked` may raise to end the run."""
+    # Fixes go in turn, since one file's fix changes what its neighbours are judged with. Newton is too large to copy.
+    count = 1 if job.fix or job.model else min(_cores(), max_workers, -(-len(job.names) // _FILES_PER_WORKER))
+    workspaces = [first, *(Workspace(first.configuration) for _ in range(count - 1))]
+    try:
+        reports = _in_parallel(job, workspaces, on_checked)
+        _check_again(job, first, reports)
+    finally:
+        for workspace in workspaces:
+            workspace.close()
+    assigned = assign_to_arcs([(each.ownership, {key for key, _ in each.diagnostics if key}) for each in reports])
+    for report in reports:
+        report.diagnostics = [
+            (key, shown) for key, shown in report.diagnostics if not key or key in assigned[report.path]
+        ]
+    return reports
+
+
+def _cores() -> int:
+    """Count the cores that this process may use, which in a container are fewer than the machine has."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def _in_parallel(
+    job: Job[Shown], workspaces: Sequence[Workspace], on_checked: Callable[[], None]
+) -> list[FileReport[Shown]]:
+    idle: queue.SimpleQueue[Workspace] = queue.SimpleQueue()
+    for workspace in workspaces:
+        for buffer in job.stand_ins.values():
+            workspace.put(buffer)
+        idle.put(workspace)
+
+    def check(path: str) -> FileReport[Shown]:
+        workspace = idle.get()
+        try:
+            return check_file(workspace, path, job)
+        finally:
+            idle.put(workspace)
+            on_checked()
+
+    if len(workspaces) == 1:
+        return [check(path) for path in job.names]
+    pool = ThreadPoolExecutor(len(workspaces))
+    try:
+        return list(pool.map(check, job.names))
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _check_again(job: Job[Shown], workspace: Workspace, reports: list[FileReport[Shown]]) -> None:
+    """Check again the files with a layer that was fixed after they were checked, or that OpenUSD could not read."""
+    written = {report.path: report.finished for report in reports if report.fixed}
+    opened = _open_broken(reports, workspace) - job.stand_ins.keys()
+    for _ in range(_MAX_PASSES):
+        for index, old in enumerate(reports):
+            others = old.layers - {old.path}
+            if opened & others or any(written.get(layer, 0) > old.finished for layer in others):
+                new = reports[index] = check_file(workspace, old.path, job)
+                if new.fixed:
+                    written[new.path] = new.finished
+                new.fixed += old.fixed
+        opened = set()
+
+
+def _open_broken(reports: Sequence[FileReport[Shown]], workspace: Workspace) -> set[str]:
+    """Open the included layers that have syntax errors, so that these hide nothing in the rest of their assets."""
+    needed = {layer for report in reports for layer in report.layers - {report.path}}
+    broken = [report for report in reports if report.is_broken and report.path in needed]
+    for report in broken:
+        with contextlib.suppress(OSError):  # The file is gone, and its includers will say so.
+            workspace.put(workspace.buffers.get(report.path) or read_buffer(report.name))
+    return {report.path for report in broken}

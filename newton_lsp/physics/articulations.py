@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from newton_lsp.base.groups import Groups
 from newton_lsp.physics.engines import engine_that
-from newton_lsp.physics.links import is_torn
+from newton_lsp.physics.links import has_lost_part
 from newton_lsp.physics.mechanism import (
     BODY,
     JOINT,
@@ -29,14 +29,14 @@ EQUALITIES = ("MjcEqualityConnectAPI", "MjcEqualityWeldAPI")
 
 
 def lacks_root(mechanism: Mechanism) -> bool:
-    """Whether it has no root, and that is not the result of another mistake."""
-    if mechanism.roots or is_torn(mechanism.bodies[0]):
+    """Whether the mechanism has no root, and no other finding explains why."""
+    if mechanism.roots or has_lost_part(mechanism.bodies[0]):
         return False
     return not any(root and wrong_root_place(root) for root in {each.prim.nearest(ROOT) for each in mechanism.joints})
 
 
 def root_home(mechanism: Mechanism) -> Prim:
-    """Where a root belongs: on the prim that holds just this mechanism, else on its base body."""
+    """Return where a root belongs: on the prim that holds just this mechanism, else on its base body."""
     held = _bodies_and_roots_held(mechanism.bodies[0].scene)
     for ancestor, own in _held_by_ancestors(mechanism.bodies).items():
         alone = own == held[ancestor] == len(mechanism.bodies)
@@ -52,10 +52,12 @@ def _bodies_and_roots_held(scene: Scene) -> Counter[Prim]:
 
 
 def _held_by_ancestors(prims: Iterable[Prim]) -> Counter[Prim]:
+    """Count, for each ancestor of the prims, how many of them lie below it."""
     return Counter(ancestor for prim in prims for ancestor in prim.ancestors())
 
 
 def wrong_root_place(root: Prim) -> str | None:
+    """Describe the prim that a root is on if it reaches no body from there, else return None."""
     joint = joints.at(root)
     if joint and joint.certain and len(joint.bodies) == 2:
         return "a joint between two bodies"
@@ -66,29 +68,31 @@ def wrong_root_place(root: Prim) -> str | None:
 
 @Table
 def parallel_joints(scene: Scene) -> dict[Prim, tuple[Joint, ...]]:
-    """For each joint of an articulation that shares its two bodies with others, all of them."""
+    """Map each articulation joint that shares its two bodies with others to all joints on those bodies."""
     groups = (tuple(group) for each in articulations(scene) for group in _by_pair(each, scene).values())
     return {joint.prim: group for group in groups if len(group) > 1 for joint in group}
 
 
 @Table
 def loop_closers(scene: Scene) -> dict[Prim, Joint]:
+    """Find the joints of articulations whose bodies other joints already connect."""
     closers = {}
     for mechanism in articulations(scene):
         connected: Groups[Prim | None] = Groups()
-        for joint in _tree_first([group[0] for group in _by_pair(mechanism, scene).values()]):
+        for joint in _second_parents_last([group[0] for group in _by_pair(mechanism, scene).values()]):
             if not connected.join(joint.body0, joint.body1):
                 closers[joint.prim] = joint
     return closers
 
 
 @Table
-def rival_roots(scene: Scene) -> dict[Prim, Prim]:
+def extra_roots(scene: Scene) -> dict[Prim, Prim]:
+    """Map each further root of an articulation to its first root."""
     return {root: each.roots[0] for each in articulations(scene) for root in each.roots[1:]}
 
 
 def _by_pair(mechanism: Mechanism, scene: Scene) -> dict[_Pair, list[Joint]]:
-    """The joints that the engine tries to build the tree from, by their two bodies."""
+    """Group the joints that the engine tries to build the tree from by their two bodies."""
     pairs: dict[_Pair, list[Joint]] = {}
     for joint in mechanism.joints:
         prim = joint.prim
@@ -100,8 +104,8 @@ def _by_pair(mechanism: Mechanism, scene: Scene) -> dict[_Pair, list[Joint]]:
     return pairs
 
 
-def _tree_first(candidates: list[Joint]) -> list[Joint]:
-    """Joints that give a body a second parent go last: without them, the rest still point away from the base."""
+def _second_parents_last(candidates: list[Joint]) -> list[Joint]:
+    """Order last the joints that give a body a second parent. The rest then still point away from the base."""
     first: dict[Prim, Joint] = {}
     later = []
     for joint in sorted(candidates, key=lambda each: (each.prim.type == _DISTANCE, not each.body1, len(each.bodies))):

@@ -1,4 +1,4 @@
-"""Links that have dropped out of their mechanism, whose shape is then no longer the one that was meant."""
+"""Joint targets that are no rigid body, and the mechanisms that lack a link because of one."""
 
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ class End(NamedTuple):
     """One of `ENDS`."""
 
 
-class Stray(NamedTuple):
+class NonBodyTarget(NamedTuple):
     """A joint's target that is no rigid body, and no anchor either."""
 
     target: Prim
@@ -24,25 +24,25 @@ class Stray(NamedTuple):
     is_link: bool
     """Whether its place among the joints shows that it was meant to move."""
     pinned: Prim | None
-    """The link of an articulation that is tied to the world in its stead."""
+    """The link of an articulation that is tied to the world instead of to the target."""
 
 
 def target_of(joint: Prim, end: str) -> Prim | None:
-    """The prim that the engine reads for one end."""
+    """Return the prim that the engine reads for one end of a joint."""
     row = joints.at(joint)
     paths = row.targets[ENDS.index(end)] if row else ()
     return joint.scene.prim(paths[0]) if paths else None
 
 
-def is_torn(prim: Prim) -> bool:
-    """Whether a mistake with a finding of its own has taken a link, joint or root from this prim's mechanism."""
+def has_lost_part(prim: Prim) -> bool:
+    """Whether this prim's mechanism lacks a link, joint or root for a reason that another rule reports."""
     mechanism = mechanisms.at(prim)
-    return _has_structural_slip(prim.scene) or bool(mechanism and _torn.at(mechanism.bodies[0]))
+    return _has_misspelt_part(prim.scene) or bool(mechanism and _missing_a_link.at(mechanism.bodies[0]))
 
 
 @Table
-def strays(scene: Scene) -> dict[Prim, Stray]:
-    """Each under the first joint that names it."""
+def non_body_targets(scene: Scene) -> dict[Prim, NonBodyTarget]:
+    """Map the first joint that names each such target to that target."""
     known = [joint for joint in joints(scene).values() if joint.enabled and joint.certain]
     by_target: dict[Prim, list[End]] = {}
     for joint in known:
@@ -50,8 +50,8 @@ def strays(scene: Scene) -> dict[Prim, Stray]:
             if not body and (target := target_of(joint.prim, end)) and _may_be_link(target, End(joint, end)):
                 by_target.setdefault(target, []).append(End(joint, end))
     children = {joint.body1 for joint in known if not joint.excluded} if by_target else set()
-    found = (_stray(target, ends, children) for target, ends in by_target.items())
-    return {stray.ends[0].joint.prim: stray for stray in found if stray}
+    classified = (_classify(target, ends, children) for target, ends in by_target.items())
+    return {each.ends[0].joint.prim: each for each in classified if each}
 
 
 def _may_be_link(target: Prim, end: End) -> bool:
@@ -59,11 +59,12 @@ def _may_be_link(target: Prim, end: End) -> bool:
         return False
     if end.joint.bodies:
         return target not in end.joint.bodies[0].ancestors()
-    # A joint with no body at all is about the end that should move.
+    # Of a joint with no body at all, only the end that should move is reported.
     return end.name == ENDS[1] or not end.joint.targets[1]
 
 
-def _stray(target: Prim, ends: list[End], children: set[Prim | None]) -> Stray | None:
+def _classify(target: Prim, ends: list[End], children: set[Prim | None]) -> NonBodyTarget | None:
+    """Decide from its joints whether the target was meant to be a link. Return None for a valid anchor."""
     in_tree = [end.joint for end in ends if not end.joint.excluded]
     parents = [joint.body0 for joint in in_tree if joint.body0]
     links = [body for body in parents if (mechanism := mechanisms.at(body)) and mechanism.roots]
@@ -71,24 +72,24 @@ def _stray(target: Prim, ends: list[End], children: set[Prim | None]) -> Stray |
     between = bool(parents) and any(joint.body1 for joint in in_tree)
     if target.nearest(BODY):
         is_link = bool(pinned or (between and links))
-        return Stray(target, tuple(ends), True, pinned) if is_link else None
+        return NonBodyTarget(target, tuple(ends), True, pinned) if is_link else None
     if target.nearest(COLLIDER) and not between:
         dropped = tuple(end for end in ends if not end.joint.bodies)
-        return Stray(target, dropped, False, None) if dropped else None
-    return Stray(target, tuple(ends), between or bool(pinned), pinned)
+        return NonBodyTarget(target, dropped, False, None) if dropped else None
+    return NonBodyTarget(target, tuple(ends), between or bool(pinned), pinned)
 
 
 @Table
-def _torn(scene: Scene) -> dict[Prim, bool]:
-    """By the first body of the mechanism."""
+def _missing_a_link(scene: Scene) -> dict[Prim, bool]:
+    """Mark the first body of each mechanism in which a link is no rigid body."""
     table = mechanisms(scene)
-    ends = (end for stray in strays(scene).values() if stray.is_link for end in stray.ends)
+    ends = (end for each in non_body_targets(scene).values() if each.is_link for end in each.ends)
     return {table[body].bodies[0]: True for end in ends for body in end.joint.bodies}
 
 
 @Derived
-def _has_structural_slip(scene: Scene) -> bool:
-    """A misspelt body, joint or root could belong to any mechanism."""
+def _has_misspelt_part(scene: Scene) -> bool:
+    """Whether any body, joint or root is misspelt. It could belong to any mechanism."""
     one_of_each_kind = {prim.kind: prim for prim in scene.prims() if prim.live}.values()
     return any(meant_to_have(prim, BODY, JOINT, ROOT) for prim in one_of_each_kind) or any(
         not paths and is_misspelt(prim, end)

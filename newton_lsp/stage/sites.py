@@ -21,14 +21,14 @@ class Arc(NamedTuple):
 
 
 def defining_spec(specs: Sequence[Any]) -> Any:
-    """Of a prim's specs, the one that a reader would call the prim."""
+    """Return the spec that defines a prim: the first with a type, else the first that is no `over`."""
     return next((spec for spec in specs if spec.typeName), None) or next(
         (spec for spec in specs if spec.specifier != Sdf.SpecifierOver), specs[0]
     )
 
 
 def listed(spec: Any, field: str) -> list[Any]:
-    """The items that a list-edited field of this spec brings in."""
+    """Return the items that a list-edited field of this spec adds."""
     return list(spec.GetInfo(field).GetAppliedItems()) if spec.HasInfo(field) else []
 
 

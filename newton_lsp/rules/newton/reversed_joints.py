@@ -7,7 +7,7 @@ from newton_lsp.catalog.entries import Engine
 from newton_lsp.physics.axes import AXIS, ONE_AXIS
 from newton_lsp.physics.frames import LOCAL_POSITIONS, LOCAL_ROTATIONS
 from newton_lsp.physics.joint_tree import reversed_joints
-from newton_lsp.physics.links import is_torn
+from newton_lsp.physics.links import has_lost_part
 from newton_lsp.physics.mechanism import ENDS, JOINT, joints
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
@@ -66,7 +66,9 @@ def reversed_joint(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    joint = joints.at(prim) if reversed_joints.at(prim) and not is_torn(prim) else None
+    if not reversed_joints.at(prim) or has_lost_part(prim):
+        return
+    joint = joints.at(prim)
     if joint and joint.body0 and joint.body1:
         site = prim.value_site(ENDS[0])
         yield error(

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from newton_lsp.base.findings import Finding, Fix, Related, Site
 from newton_lsp.physics.articulations import (
     MERGEABLE,
+    extra_roots,
     loop_closers,
     parallel_joints,
-    rival_roots,
     root_home,
     wrong_root_place,
 )
 from newton_lsp.physics.engines import engine_that
-from newton_lsp.physics.links import is_torn
+from newton_lsp.physics.links import has_lost_part
 from newton_lsp.physics.mechanism import EXCLUDE, JOINT, ROOT, joints, mechanisms
 from newton_lsp.rules.fixes import Edit, fix, removal
 from newton_lsp.rules.registry import rule
@@ -67,7 +67,7 @@ def articulation_loop(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    if (joint := loop_closers.at(prim)) and not is_torn(prim):
+    if (joint := loop_closers.at(prim)) and not has_lost_part(prim):
         site = prim.site()
         start, end = (body.name if body else "the world" for body in (joint.body0, joint.body1))
         yield error(
@@ -110,7 +110,7 @@ def joints_on_one_pair(prim: Prim) -> Iterator[Finding]:
     ```
     """
     partners = parallel_joints.at(prim)
-    if not partners or partners[0].prim is prim or is_torn(prim):
+    if not partners or partners[0].prim is prim or has_lost_part(prim):
         return
     first, joint = partners[0], next(each for each in partners if each.prim is prim)
     report = error
@@ -161,21 +161,23 @@ def several_roots(prim: Prim) -> Iterator[Finding]:
     ```
     """
     refuser = engine_that(prim.scene, "refuses nested roots")
-    if rival := rival_roots.at(prim):
-        fault = f"{rival.name} is already the root of these bodies, so Newton imports them twice and PhysX drops a root"
-    elif refuser and (rival := next((each for each in prim.ancestors() if each.has(ROOT)), None)):
-        fault = f"it lies inside the root {rival.name}, and {refuser.label} rejects nested roots"
+    if other := extra_roots.at(prim):
+        reason = (
+            f"{other.name} is already the root of these bodies, so Newton imports them twice and PhysX drops a root"
+        )
+    elif refuser and (other := next((each for each in prim.ancestors() if each.has(ROOT)), None)):
+        reason = f"it lies inside the root {other.name}, and {refuser.label} rejects nested roots"
     else:
         return
     imports_disabled = engine_that(prim.scene, "imports disabled articulations")
-    if not imports_disabled and any(_is_switched_off(root) for root in (prim, rival)):
+    if not imports_disabled and any(_is_switched_off(root) for root in (prim, other)):
         return
     site = prim.api_site(ROOT)
     yield error(
         site,
-        f"{prim.name} has {ROOT}, but {fault}; keep one of the two",
+        f"{prim.name} has {ROOT}, but {reason}; keep one of the two",
         _root_removal(prim, site),
-        related=[Related(rival.api_site(ROOT), "the other root")],
+        related=[Related(other.api_site(ROOT), "the other root")],
     )
 
 
@@ -214,21 +216,21 @@ def root_without_bodies(prim: Prim) -> Iterator[Finding]:
         return
     site = prim.api_site(ROOT)
     below = (each for each in (prim, *prim.descendants()) if (row := joints.at(each)) and len(row.bodies) == 2)
-    orphans = {each: mechanism for each in below if (mechanism := mechanisms.at(each)) and not mechanism.roots}
+    rootless = {each: mechanism for each in below if (mechanism := mechanisms.at(each)) and not mechanism.roots}
     taken, move = _root_removal(prim, site), None
-    if orphans and taken and [api for api in prim.kind.applied if api in _ROOT_APIS] == [ROOT]:
-        homes = dict.fromkeys(map(root_home, orphans.values()))
+    if rootless and taken and [api for api in prim.kind.applied if api in _ROOT_APIS] == [ROOT]:
+        homes = dict.fromkeys(map(root_home, rootless.values()))
         applied = (Edit(home, site).apply(ROOT) for home in homes)
         move = fix(f"Move {ROOT} to {join([home.name for home in homes], 'and')}", *applied, *taken.changes)
-    refuser = engine_that(prim.scene, "refuses joints that a root misses") if orphans else None
-    refusal = f" and {refuser.label} refuses the joints" if refuser else ""
+    refuser = engine_that(prim.scene, "refuses joints that a root misses") if rootless else None
+    consequence = f" and {refuser.label} refuses the joints" if refuser else ""
     yield (error if refuser else warning)(
         site,
-        f"{ROOT} is on {place}, where it makes no articulation{refusal}; move it to "
+        f"{ROOT} is on {place}, where it makes no articulation{consequence}; move it to "
         "the base link, to a prim above the links, or to the joint to the world",
         move,
         taken,
-        related=[Related(each.site(), "left without an articulation") for each in list(orphans)[:5]],
+        related=[Related(each.site(), "left without an articulation") for each in list(rootless)[:5]],
     )
 
 

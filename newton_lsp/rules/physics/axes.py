@@ -150,7 +150,7 @@ def _immobile_axis(joint: Prim, axis: str) -> Iterator[Finding]:
 
 
 def _move(joint: Prim, site: Site, api: str, axis: str, axes: tuple[str, ...]) -> Fix | None:
-    """To where this joint reads the same values, if there is one such place and it is free."""
+    """Move the values to where this joint reads them, if there is one such place and it is free."""
     edit, entry = Edit(joint, site), f"{api}:{axis}"
     if len(axes) == 1 and not joint.has(f"{api}:{axes[0]}"):
         title, change = f"Change to {api}:{axes[0]}", edit.replace_api(entry, f"{api}:{axes[0]}")

@@ -18,7 +18,7 @@ SCALE = "xformOp:scale"
 _ROUND_SHAPES = ("Sphere", "Capsule", "Capsule_1", "Cylinder", "Cylinder_1", "Cone")
 _CROSS_SECTIONS = {"X": (1, 2), "Y": (0, 2), "Z": (0, 1)}
 _UNEVEN = 1.01
-_GROUPS_WITH_A_MEANING = ("PhysxMeshMergeCollisionAPI", "PhysxTriggerAPI", "NewtonSDFCollisionAPI")
+_APIS_READ_ON_GROUPS = ("PhysxMeshMergeCollisionAPI", "PhysxTriggerAPI", "NewtonSDFCollisionAPI")
 
 
 @rule("PHYSICS.COL.002", "uneven-scale-on-round-shape", on=_ROUND_SHAPES)
@@ -97,7 +97,7 @@ def collider_without_shape(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    if prim.type not in ("", "Xform", "Scope") or prim.has(*_GROUPS_WITH_A_MEANING):
+    if prim.type not in ("", "Xform", "Scope") or prim.has(*_APIS_READ_ON_GROUPS):
         return
     catalog, below = prim.scene.catalog, list(_contents(prim))
     if misfits(catalog, prim.kind) or not all(each.complete and each.has_known_type for each in below):
@@ -146,7 +146,7 @@ def _contents(group: Prim) -> Iterator[Prim]:
 
 
 def _move_down(group: Prim, site: Site, shapes: list[Prim], apis: list[str]) -> Fix | None:
-    """Only where the shapes are written in this layer. Their copies of the attributes are the composed values."""
+    """Move the APIs and their composed values to the shapes, if those are written in this layer."""
     taken = removal(group, site, apis)
     declared = group.scene.catalog.kind("", tuple(apis)).properties
     values = {name: group.get(name) for name in group.opinions if name in declared}

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from newton_lsp.base.findings import Finding, Fix, Related, Site
 from newton_lsp.catalog.spelling import closest
 from newton_lsp.physics.engines import engine_that
-from newton_lsp.physics.links import Stray, strays, target_of
+from newton_lsp.physics.links import NonBodyTarget, non_body_targets, target_of
 from newton_lsp.physics.mass import MASS_API
 from newton_lsp.physics.mechanism import (
     BODY,
@@ -114,7 +114,9 @@ def several_bodies(prim: Prim) -> Iterator[Finding]:
     ```
     """
     joint = joints.at(prim)
-    for end, paths in zip(ENDS, joint.targets, strict=True) if joint else ():
+    if not joint:
+        return
+    for end, paths in zip(ENDS, joint.targets, strict=True):
         if len(paths) > 1:
             first, *extras = (prim.target_site(end, path) for path in paths)
             together = all(extra.layer == first.layer and extra.address.entry for extra in extras)
@@ -211,9 +213,9 @@ def target_not_a_body(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    if (stray := strays.at(prim)) and not meant_to_have(stray.target, BODY):
-        body = stray.target.nearest(BODY)
-        yield _disabled_link(stray, body) if body else _no_body(stray)
+    if (non_body := non_body_targets.at(prim)) and not meant_to_have(non_body.target, BODY):
+        body = non_body.target.nearest(BODY)
+        yield _disabled_link(non_body, body) if body else _no_body(non_body)
     joint = joints.at(prim)
     if not joint or not joint.certain or not joint.enabled or any(joint.targets):
         return
@@ -223,16 +225,17 @@ def target_not_a_body(prim: Prim) -> Iterator[Finding]:
         yield warning(prim.site(), message)
 
 
-def _no_body(stray: Stray) -> Finding:
-    target, (joint, end) = stray.target, stray.ends[0]
-    site, *others = _sites(stray)
+def _no_body(non_body: NonBodyTarget) -> Finding:
+    target, (joint, end) = non_body.target, non_body.ends[0]
+    site, *others = _sites(non_body)
     if not joint.bodies:
         message = f"neither end of this joint is a rigid body, so the engine drops it; apply {BODY} to {target.name}"
     else:
         effect = f"the joint ties {joint.bodies[0].name} to the world; apply {BODY} to {target.name} if it should move"
         message = f"{end} is <{target.path}>, which is no rigid body, so {effect}"
-    is_frame = _is_static_group(target) and all(each.joint.body1 for each in stray.ends)
-    return (error if _breaks_import(stray) else info if is_frame else warning)(
+    is_frame = _is_static_group(target) and all(each.joint.body1 for each in non_body.ends)
+    report = info if is_frame else warning
+    return (error if _breaks_import(non_body) else report)(
         site,
         message,
         _make_body(target, site),
@@ -240,25 +243,25 @@ def _no_body(stray: Stray) -> Finding:
     )
 
 
-def _disabled_link(stray: Stray, body: Prim) -> Finding:
-    joint, parent = next((end.joint.prim, end.joint.body0) for end in stray.ends if end.joint.body0)
+def _disabled_link(non_body: NonBodyTarget, body: Prim) -> Finding:
+    joint, parent = next((end.joint.prim, end.joint.body0) for end in non_body.ends if end.joint.body0)
     site = body.value_site(BODY_ENABLED)
-    return (error if _breaks_import(stray) else warning)(
+    return (error if _breaks_import(non_body) else warning)(
         site,
         f"{BODY_ENABLED} is false, but {body.name} is a link of an articulation, so {joint.name} ties {parent.name} "
         "to the world; enable the body, or disable its joints too",
         fix(f"Enable {body.name}", Edit(body, site).set(BODY_ENABLED, True)),
-        related=[Related(each, "a joint names it here") for each in _sites(stray)],
+        related=[Related(each, "a joint names it here") for each in _sites(non_body)],
     )
 
 
-def _breaks_import(stray: Stray) -> bool:
-    """Newton takes the world for the parent of the pinned link, which has one already."""
-    return stray.pinned is not None and engine_that(stray.target.scene, "refuses a pinned link") is not None
+def _breaks_import(non_body: NonBodyTarget) -> bool:
+    """Whether a target engine fails, as Newton does: the pinned link gets the world as a second parent."""
+    return non_body.pinned is not None and engine_that(non_body.target.scene, "refuses a pinned link") is not None
 
 
-def _sites(stray: Stray) -> list[Site]:
-    return [joint.prim.target_site(end, stray.target.path) for joint, end in stray.ends[:_MAX_RELATED]]
+def _sites(non_body: NonBodyTarget) -> list[Site]:
+    return [joint.prim.target_site(end, non_body.target.path) for joint, end in non_body.ends[:_MAX_RELATED]]
 
 
 def _is_static_group(target: Prim) -> bool:
@@ -271,7 +274,7 @@ def _make_body(target: Prim, site: Site) -> Fix | None:
 
 
 def _likely_body(joint: Prim, path: str, taken: list[Prim]) -> str | None:
-    """The body with the most similar name; of several with that name, the one closest to the joint."""
+    """Return the body with the most similar name, and of several with that name the one closest to the joint."""
     by_name = bodies_by_name(joint.scene)
     name: str | None = path.rpartition("/")[2]
     if name and name not in by_name and len(by_name) <= _MAX_CANDIDATES:
@@ -284,7 +287,7 @@ def _likely_body(joint: Prim, path: str, taken: list[Prim]) -> str | None:
 
 
 def _retarget(site: Site, old: str, new: str) -> Fix | None:
-    """A referenced layer spells paths under its own root, so only the tail that differs is replaced."""
+    """Replace only the tail that differs, since a referenced layer spells paths under its own root."""
     written = site.address.entry
     shared = old
     while shared and not new.startswith(shared + "/"):

@@ -138,3 +138,8 @@ def test_a_wrong_type_or_letter_case_is_fixed_safely(line, severity, after):
 def test_values_left_behind_by_a_delete_in_the_same_spec_are_meant():
     source = 'def PhysicsRevoluteJoint "a" (delete apiSchemas = ["PhysxJointAPI"]) {\n float physxJoint:armature = 1\n}'
     assert findings(source, select="SCHEMA") == []
+
+
+def test_a_range_message_says_what_a_special_value_means():
+    (found,) = findings(prim("float physics:breakForce = -1"), select="PHYSICS.JT.001")
+    assert found.message == "physics:breakForce is -1; it must be at least 0 (inf means unbreakable)"

@@ -34,6 +34,16 @@ def robot(*children, name="r"):
     return prim("Xform", name, *children, apis="ArticulationRoot")
 
 
+def arm(statements="", apis="", *, type="PhysicsRevoluteJoint", expect=None, root="ArticulationRoot", top="", rest=""):
+    """Return /arm, with the bodies base and link, and the joint elbow that has the statements between them.
+
+    `root` are the APIs of /arm, `top` its own statements, and `rest` its other children.
+    """
+    ends = "rel physics:body0 = </arm/base>", "rel physics:body1 = </arm/link>"
+    elbow = prim(type, "elbow", *ends, statements, apis=apis, expect=expect)
+    return prim("Xform", "arm", top, body("base"), body("link"), elbow, rest, apis=root)
+
+
 def placed(translate=None, orient=None, scale=None):
     """Return the given transform ops, with their xformOpOrder."""
     given = {"double3 xformOp:translate": translate, "quatf xformOp:orient": orient, "float3 xformOp:scale": scale}

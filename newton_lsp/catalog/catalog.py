@@ -24,20 +24,20 @@ class Catalog:
         return metadata_fields()
 
     def kind(self, type_name: str, applied: tuple[str, ...]) -> Kind:
-        """What a prim of this type with these APIs is. Unknown names add nothing but themselves."""
+        """Return the schemas and properties of a prim with this type and these APIs. Unknown names add no property."""
         key = (type_name, applied)
         if key not in self._kinds:
             self._kinds[key] = self._build_kind(type_name, applied)
         return self._kinds[key]
 
     def declarations(self, property_name: str) -> tuple[Property, ...]:
-        """Every physics declaration of the name, whatever the prim. A template matches with any instance name."""
+        """Return every physics declaration of the name, on any prim. A template matches with any instance name."""
         if property_name not in self._declarations:
             self._declarations[property_name] = tuple(self._find_declarations(property_name))
         return self._declarations[property_name]
 
     def physics_names(self) -> Collection[str]:
-        """All physics property names, with templates expanded over the known instances."""
+        """Return all physics property names, with templates expanded over the known instances."""
         return self._physics_names
 
     def is_open_name(self, name: str) -> bool:
@@ -54,7 +54,7 @@ class Catalog:
         return schema is None or not schema.applies_to or not kind.schemas.isdisjoint(schema.applies_to)
 
     def instances_for(self, api: str, kind: Kind) -> tuple[str, ...]:
-        """The instances that an engine reads on this joint type; on any other prim, all the API's known ones."""
+        """Return the instances that are read on this joint type. For any other prim, return all that the API has."""
         schema = self.schemas.get(api.partition(":")[0])
         if schema is None:
             return ()
@@ -86,7 +86,7 @@ class Catalog:
         return Kind(type_name, applied, frozenset(names), properties)
 
     def _expand(self, entries: Iterable[str], seen: set[str]) -> Iterator[str]:
-        """The entries, each followed by those it includes: strongest first, as USD composes them."""
+        """Yield each API and then those that it includes, strongest first, as USD composes them."""
         for entry in entries:
             if entry in seen:
                 continue

@@ -14,7 +14,7 @@ INSTANCE = "__INSTANCE_NAME__"
 
 @dataclass(frozen=True, slots=True)
 class Range:
-    """The valid numbers; of a vector or array, the valid components. NaN is never valid, nor an open infinity."""
+    """The valid values of a number, or of each component of a vector or array. NaN is never valid."""
 
     low: float = -math.inf
     high: float = math.inf
@@ -39,7 +39,7 @@ class Sentinel:
 
 @dataclass(frozen=True, slots=True)
 class Unit:
-    """Exponents of the stage's units. With `linear`, these hold on a rotational axis and those on a sliding one."""
+    """The exponents of the stage's units. If `linear` is set, it is the unit on a sliding axis."""
 
     mass: int = 0
     length: int = 0
@@ -79,9 +79,9 @@ class Property:
     consequence: str = ""
     """What the engine does with an invalid value, to follow "or": "Newton falls back to 64"."""
     unit: Unit | None = None
-    """None for a plain number, and where the unit is not known."""
+    """The unit is None for a plain number, and where it is not known."""
     applies_to: tuple[str, ...] = ()
-    """For a name that no schema has, the prim types it is read on. Empty: any."""
+    """For a name that no schema has, the prim types it is read on. If there are none, it is read on any."""
 
     def sentinel(self, number: float) -> Sentinel | None:
         return next((sentinel for sentinel in self.sentinels if sentinel.value == number), None)
@@ -103,17 +103,17 @@ class Schema:
     name: str
     is_api: bool
     properties: Mapping[str, Property]
-    """Those it declares or inherits, not those of `includes`. Multiple-apply names contain `INSTANCE`."""
+    """The properties that it declares or inherits, without those of `includes`. A name may contain `INSTANCE`."""
     doc: str = ""
     concrete: bool = False
     multiple: bool = False
     bases: tuple[str, ...] = ()
     includes: tuple[str, ...] = ()
-    """APIs that come with it."""
+    """The APIs that are applied along with it."""
     applies_to: tuple[str, ...] = ()
-    """The prim types an API fits, with their subtypes. Empty: any."""
+    """The prim types an API fits, with their subtypes. If there are none, it fits any."""
     instances: tuple[str, ...] = ()
-    """The instance names of a multiple-apply API. Empty: any."""
+    """The instance names of a multiple-apply API. If there are none, any name is allowed."""
     physics: bool = False
     engine: Engine | None = None
     """The engine whose own schema this is."""
@@ -127,7 +127,7 @@ class Schema:
 @dataclass(frozen=True, slots=True)
 class MetadataField:
     name: str
-    """As spelled in USDA text: `doc`, `variants`, `inherits`."""
+    """The name as it is spelled in USDA text: `doc`, `variants`, `inherits`."""
     type: str
     """An Sdf value type name, "dictionary", or "path", "reference" or "relocates". Of a list, the type ends in []."""
     doc: str

@@ -26,12 +26,12 @@ def schema_facts() -> dict[str, Facts]:
 
 
 def property_facts(facts: Facts) -> dict[str, Facts]:
-    """The `properties` table of a schema, by the names that USD gives them."""
+    """Return the `properties` table of a schema, with `*` spelled as USD spells an instance name."""
     return {name.replace("*", INSTANCE): entry for name, entry in facts.get("properties", {}).items()}
 
 
 def parse_range(text: str) -> Range | None:
-    """The range of an interval such as `[0, inf)` at the start of the text."""
+    """Parse an interval such as `[0, inf)` at the start of the text."""
     match = _INTERVAL.match(text)
     if match is None:
         return None
@@ -42,7 +42,7 @@ def parse_range(text: str) -> Range | None:
 
 
 def undeclared_schema(name: str, facts: Facts, bases: tuple[str, ...]) -> Schema:
-    """A schema that an engine knows, or once knew, and that is not registered with USD."""
+    """Build a schema that an engine knows, or once knew, and that is not registered with USD."""
     is_api = name.endswith("API")
     return Schema(
         name,
@@ -59,7 +59,7 @@ def undeclared_schema(name: str, facts: Facts, bases: tuple[str, ...]) -> Schema
 
 
 def enrich_schema(schema: Schema, facts: Facts) -> Schema:
-    """The schema with our facts about it and about the properties that it declares itself."""
+    """Return the schema with our facts added to it and to the properties that it declares itself."""
     entries = {name: _in_force(entry, schema) for name, entry in property_facts(facts).items()}
     added = {name: _declare(name, schema.name, entry) for name, entry in entries.items() if "type" in entry}
     shared = {key: facts[key] for key in _SHARED_KEYS if key in facts}
@@ -104,7 +104,7 @@ def metadata_fields() -> dict[str, MetadataField]:
 
 
 def _in_force(entry: Facts, declared: Schema) -> Facts:
-    """The entry without a deprecation that waits for the installed package to declare the replacement."""
+    """Drop a `once_declared` deprecation from the entry while the installed package lacks the replacement."""
     deprecated = entry.get("deprecated", {})
     if deprecated.get("once_declared") and deprecated["use"] not in declared.properties:
         return {key: value for key, value in entry.items() if key != "deprecated"}
@@ -155,7 +155,7 @@ def _enrich(prop: Property, entry: Facts, readers: Iterable[Engine]) -> Property
 
 
 def _blank(type_name: str, tokens: tuple[str, ...], valid: Range | None) -> Value | None:
-    """The plainest valid value, for an attribute without a default. Arrays and targets have none."""
+    """Return the plainest valid value for an attribute without a default. Arrays and targets have none."""
     number = 0 if valid is None or valid.holds(0) else 1
     if type_name in ("token", "string", "asset"):
         return tokens[0] if tokens else ""
@@ -169,7 +169,7 @@ def _blank(type_name: str, tokens: tuple[str, ...], valid: Range | None) -> Valu
 
 
 def _sentinels(default: Value | None, valid: Range | None, entry: Facts) -> tuple[Sentinel, ...]:
-    """The listed sentinels, and a fallback that is infinite or outside the range, which can be nothing else."""
+    """Return the listed sentinels. A fallback that is infinite or outside the range is one too."""
     meanings = {float(number): meaning for number, meaning in entry.get("sentinels", {}).items()}
     if valid and isinstance(default, int | float) and (math.isinf(default) or not valid.holds(default)):
         meanings.setdefault(default, _FALLBACK_MEANINGS.get(default, "the engine's default"))
@@ -185,7 +185,7 @@ def _deprecation(entry: Facts) -> Deprecation | None:
 
 
 def _value(written: Any, type_name: str) -> Value | None:
-    """A TOML value as a USD one: lists are tuples, apart from the outer list of an array."""
+    """Convert a TOML value to a USD one. Lists become tuples, apart from the outer list of an array."""
     if not isinstance(written, list):
         scalar: Value | None = written
         return scalar

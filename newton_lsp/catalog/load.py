@@ -76,7 +76,7 @@ class _Schemas(Mapping[str, Schema]):
         return found
 
     def _own_names(self, name: str) -> list[str]:
-        """The properties that a registered schema declares and its base does not."""
+        """Return the properties that a registered schema declares and its base does not."""
         if name not in self._infos:
             return []
         inherited = {each for base in self._bases(name)[:1] for each in self._spec_names(base)}
@@ -139,7 +139,7 @@ class _Schemas(Mapping[str, Schema]):
         return self._registry.FindConcretePrimDefinition(name) or self._registry.FindAppliedAPIPrimDefinition(name)
 
     def _property_specs(self, name: str) -> Iterator[Any]:
-        """The definition's spec where there is one: it has merged an override with the property that it overrides."""
+        """Yield the spec of each property. The prim definition's is preferred, because it has overrides merged in."""
         definition, spec = self._definition(name), self._spec(name)
         for declared in spec.properties if spec else ():
             yield (definition and definition.GetSchemaPropertySpec(declared.name)) or declared
@@ -155,7 +155,7 @@ class _Schemas(Mapping[str, Schema]):
 
 
 def _declaration(prop: Property) -> tuple[object, ...]:
-    """What a subtype can declare anew."""
+    """Return the parts of a declaration that a subtype can change."""
     return prop.type, prop.uniform, prop.default, prop.tokens
 
 
@@ -192,7 +192,7 @@ def _doc(spec: Any) -> str:
 
 
 def _unwrap(doc: str) -> str:
-    """The text with one line to a paragraph or list item."""
+    """Join wrapped lines, so that each paragraph or list item is one line."""
     lines = "\n".join(" ".join(line.split()) for line in doc.splitlines())
     return re.sub(r"\n{3,}", "\n\n", _WRAPPED_LINE.sub(" ", lines)).strip()
 
@@ -214,7 +214,7 @@ def _plain(value: Any, is_array: bool = False) -> Value:
 
 
 def _shortest(number: float) -> float:
-    """The decimal that the schema's author wrote, where USD gives the nearest float to it."""
+    """Return the decimal that the schema's author wrote, such as 0.1 where USD gives 0.10000000149."""
     short = float(f"{number:.7g}")
     try:
         return short if struct.unpack("f", struct.pack("f", short))[0] == number else number

@@ -1,4 +1,4 @@
-"""Names that are a slip away from a known one."""
+"""Guesses which known name a misspelt one was meant to be."""
 
 import difflib
 import re
@@ -22,7 +22,7 @@ def looks_like_ours(name: str) -> bool:
 
 
 def near_miss(word: str, known: Iterable[str], slips: int) -> Guess | None:
-    """The known name that at most `slips` wrong, missing, extra or swapped letters turn `word` into."""
+    """Return the known name that at most `slips` wrong, missing, extra or swapped letters turn `word` into."""
     candidates = [name for name in known if abs(len(name) - len(word)) <= slips]
     if not candidates:
         return None
@@ -33,7 +33,7 @@ def near_miss(word: str, known: Iterable[str], slips: int) -> Guess | None:
 
 
 def closest(word: str, candidates: Iterable[str], cutoff: float = 0.8, key: Callable[[str], str] = str) -> str | None:
-    """The candidate that `word` is most likely a slip for, whatever the letter case."""
+    """Return the candidate that is most similar to `word`, ignoring letter case, if any is similar enough."""
     folded = {key(candidate).lower(): candidate for candidate in sorted(candidates, reverse=True)}
     matches = difflib.get_close_matches(key(word).lower(), folded, 1, cutoff)
     return folded[matches[0]] if matches else None
@@ -46,8 +46,8 @@ _LONG_NAME = 14
 @lru_cache(maxsize=4096)
 def guess_schema(catalog: Catalog, name: str, is_api: bool) -> Guess | None:
     known = [each for each in catalog.schemas if each.endswith("API") == is_api]
-    slips = 0 if len(name) < _SHORTEST_GUESSED else 2 if looks_like_ours(name) or len(name) >= _LONG_NAME else 1
-    guess = near_miss(name, known, slips)
+    slips = 2 if looks_like_ours(name) or len(name) >= _LONG_NAME else 1
+    guess = near_miss(name, known, slips if len(name) >= _SHORTEST_GUESSED else 0)
     # The names of the C++ and Python classes, and names without their suffix or prefix, are slips too.
     for alias in (name + "API", "Physics" + name, name.removeprefix("Usd"), name.removeprefix("UsdGeom")):
         if not guess and alias != name and (found := near_miss(alias, known, 0)):

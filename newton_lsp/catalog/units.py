@@ -32,9 +32,9 @@ _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 @cache
 def parse_unit(text: str) -> Unit | None:
-    """The unit in the notation of Newton's schemas: `mass / distance^3`, `torque / degrees or force / distance`.
+    """Parse a unit in the notation of Newton's schemas: `mass / distance^3`, `torque / degrees or force / distance`.
 
-    `effort` is torque or force, by the axis. None for a plain number and for words that are no units.
+    `effort` is torque or force, by the axis. The result is None for a plain number and for unknown words.
     """
     forms = sorted(text.split(" or "), key=lambda form: not _ROTATIONAL.search(form))
     angular = _product(forms[0].replace("effort", "torque"))
@@ -66,20 +66,20 @@ def is_angular(prop: Property, kind: Kind) -> bool | None:
 
 
 def unit_on(prop: Property, kind: Kind) -> Unit | None:
-    """The unit on this prim. It keeps both forms where the axis is not settled."""
+    """Return the unit on this prim. It keeps both forms where the axis is not settled."""
     if prop.unit is None or prop.unit.linear is None or (angular := is_angular(prop, kind)) is None:
         return prop.unit
     return replace(prop.unit, linear=None) if angular else prop.unit.linear
 
 
 def degree_exponent(prop: Property, kind: Kind) -> int:
-    """1 for a value in degrees, -1 for one per degree, and 0 where it has no degrees or the axis is not settled."""
+    """Return 1 for a value in degrees, -1 for one per degree, and 0 for any other or an unsettled axis."""
     unit = unit_on(prop, kind)
     return unit.degrees if unit and unit.linear is None else 0
 
 
 def unit_label(prop: Property, kind: Kind, meters_per_unit: float = 1.0, kilograms_per_unit: float = 1.0) -> str | None:
-    """The unit in the stage's units: "kg·m²", "cm/s", or "deg/s or m/s" where the axis is not settled."""
+    """Spell the unit for this stage: "kg·m²", "cm/s", or "deg/s or m/s" where the axis is not settled."""
     unit = unit_on(prop, kind)
     if unit is None:
         return None

@@ -6,7 +6,7 @@ from newton_lsp.catalog.entries import Range
 
 
 def describe_range(valid: Range) -> str:
-    """Words to follow "must be": "at least 0", "between 0 and 1", "a positive multiple of 8"."""
+    """Return words that follow "must be": "at least 0", "between 0 and 1", "a positive multiple of 8"."""
     bounds = _describe_bounds(valid)
     if valid.multiple_of is None:
         return bounds or ("finite" if valid.low_open and valid.high_open else "a number")
@@ -17,7 +17,7 @@ def describe_range(valid: Range) -> str:
 
 
 def interval(valid: Range) -> str:
-    """Interval notation: "[0, 1]", "(0, inf]", "[8, inf), multiple of 8"."""
+    """Return the range in interval notation: "[0, 1]", "(0, inf]", "[8, inf), multiple of 8"."""
     text = f"{'(' if valid.low_open else '['}{valid.low:.10g}, {valid.high:.10g}{')' if valid.high_open else ']'}"
     return text if valid.multiple_of is None else f"{text}, multiple of {valid.multiple_of}"
 

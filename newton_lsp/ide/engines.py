@@ -38,7 +38,7 @@ def outcomes(snapshot: Snapshot, owner: Owner, name: str) -> Iterator[Outcome]:
 
 
 def _numbers(owner: Owner) -> dict[str, float]:
-    """The prim's composed numbers, with the newest text for those that no stronger spec sets."""
+    """Return the prim's composed numbers. Where no stronger spec sets one, it is read from the newest text."""
     facts = owner.facts
     composed = facts.values if facts and facts.specs != (owner.key,) else {}
     numbers = {name: value for name, value in composed.items() if isinstance(value, int | float)}

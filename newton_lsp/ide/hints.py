@@ -43,7 +43,7 @@ def hints(snapshot: Snapshot, span: Span) -> list[Hint]:
 
 
 def _attributes(root: Cursor, span: Span) -> Iterator[Cursor]:
-    """Those that touch `span`, in the order of the text."""
+    """Yield the attribute statements that touch `span`, in the order of the text."""
     pending = [_touching(root, span)]
     while pending:
         statement = next(pending[-1], None)
@@ -65,7 +65,7 @@ def _overridden(snapshot: Snapshot, owner: Owner, name: str) -> str | None:
     if stronger := owner.stronger(name):
         if stronger.layer == snapshot.path:
             return f"overridden by {place_of(snapshot, stronger, name)}"
-        # Without the line, for which the other layer would have to be read.
+        # The hint names no line, because finding it would mean reading the other layer.
         return f"overridden by {os.path.basename(stronger.layer)}"
     results = [outcome.effective for outcome in outcomes(snapshot, owner, name)]
     causes = [next((loss.cause for loss in result.lost if loss.name == name), None) for result in results]

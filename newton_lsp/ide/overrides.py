@@ -1,4 +1,4 @@
-"""Naming the place of a stronger opinion."""
+"""Names the place of a stronger opinion."""
 
 import os
 
@@ -9,7 +9,7 @@ from newton_lsp.syntax.locate import locate
 
 
 def place_of(snapshot: Snapshot, spec: SpecKey, name: str) -> str:
-    """Such as "tuning.usda line 12". A binary layer has no lines, and the edited one needs no name."""
+    """Return a place such as "tuning.usda line 12". A binary layer gets no line, and the edited one no name."""
     own = spec.layer == snapshot.path
     document = snapshot.document if own else snapshot.document_of(spec.layer)
     span = document and locate(document, Address(f"{spec.path}.{name}", Part.VALUE))

@@ -37,7 +37,7 @@ class Owner:
         return absolute(".", self.key.path)
 
     def stronger(self, name: str) -> SpecKey | None:
-        """The spec whose value for the property hides the one here."""
+        """Return the stronger spec whose value for the property overrides the one here, if there is one."""
         if not self.facts or self.key not in self.facts.specs or name not in self.facts.winners:
             return None
         winner = self.facts.winners[name]
@@ -45,7 +45,7 @@ class Owner:
 
 
 def owner_of(snapshot: Snapshot, cursor: Cursor, unfinished: str = "") -> Owner | None:
-    """The prim or variant that `cursor` is, or is written in. `unfinished` is a name that is still being typed."""
+    """Return the prim or variant at or around `cursor`. `unfinished` is a name that is still being typed."""
     spec = cursor.enclosing(OWNERS)
     if spec is None:
         return None
@@ -67,7 +67,7 @@ def owner_of(snapshot: Snapshot, cursor: Cursor, unfinished: str = "") -> Owner 
 
 
 def composed_path(snapshot: Snapshot, spec: Cursor) -> str:
-    """Where a prim or variant lands on the stage. One that no check has seen yet goes under its parent."""
+    """Return the stage path of a prim or variant. One that no check has seen yet is put under its parent."""
     names: list[str] = []
     current: Cursor | None = spec
     while current:
@@ -80,7 +80,7 @@ def composed_path(snapshot: Snapshot, spec: Cursor) -> str:
 
 
 def written_apis(spec: Cursor, others: tuple[str, ...] = ()) -> tuple[str, ...]:
-    """`others`, with the APIs that the statement adds and without those that it deletes."""
+    """Return `others` with the APIs that the statement adds and without those that it deletes."""
     added: list[str] = []
     deleted: list[str] = []
     for field in spec.fields:
@@ -91,7 +91,7 @@ def written_apis(spec: Cursor, others: tuple[str, ...] = ()) -> tuple[str, ...]:
 
 
 def scales_of(snapshot: Snapshot) -> Scales:
-    """The stage's units. Before the first check, those that this layer states."""
+    """Return the stage's units. Before the first check, return those that this layer states."""
     composition = snapshot.composition
     if composition.root:
         return Scales(composition.meters_per_unit, composition.kilograms_per_unit)
@@ -108,7 +108,7 @@ def number_at(value: Cursor | None) -> float | None:
 
 
 def _known_path(composition: Composition, key: SpecKey) -> str | None:
-    """A spec that several prims share, such as a class, is first of all part of the prim at its own path."""
+    """Return the stage path that the last check gave a spec. If several prims share it, its own path is preferred."""
     own = absolute(".", key.path)
     facts = composition.prims.get(own)
     return own if facts and key in facts.specs else composition.paths.get(key)

@@ -15,7 +15,7 @@ Numbers = float | tuple[float, ...]
 
 
 def numbers_at(document: Document, value: Cursor | None) -> Numbers | None:
-    """A number or a flat tuple of them."""
+    """Return the number or flat tuple of numbers that is written here, or None for any other value."""
     if value is None or value.kind is not NodeKind.TUPLE or value.node.length > LOOKAHEAD:
         return number_at(value)
     try:
@@ -25,12 +25,12 @@ def numbers_at(document: Document, value: Cursor | None) -> Numbers | None:
 
 
 def measure(value: Numbers, prop: Property, kind: entries.Kind, scales: Scales) -> str:
-    """Such as "90 deg/s"."""
+    """Spell a value with its unit, such as "90 deg/s"."""
     return " ".join(filter(None, (_figures(value, 7), unit_label(prop, kind, *scales))))
 
 
 def converted(value: Numbers, prop: Property, kind: entries.Kind, scales: Scales) -> str | None:
-    """The value in SI units and radians, or in degrees if it is in those already. None where that adds nothing."""
+    """Spell the value in SI units and radians, or in degrees if it is in those already. None means no change."""
     unit = unit_on(prop, kind)
     numbers = value if isinstance(value, tuple) else (value,)
     if unit is None or unit.linear or not any(numbers) or not all(map(math.isfinite, numbers)):

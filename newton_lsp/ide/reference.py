@@ -26,7 +26,7 @@ class Topic(NamedTuple):
 
 
 def documentation(catalog: Catalog, topic: Topic) -> list[Block]:
-    """Nothing for a topic that the catalog does not have."""
+    """Return the documentation of a topic, which is empty if the catalog does not have it."""
     if topic.subject == "field":
         return prose(catalog.metadata[topic.name].doc) if topic.name in catalog.metadata else []
     if topic.subject == "schema":
@@ -41,12 +41,12 @@ def declaration(prop: Property) -> str:
 
 
 def spelled(value: Value, prop: Property) -> str:
-    """A value as `prop` would hold it."""
+    """Spell a value as USDA text of the property's type."""
     return format_value(value, prop.type)
 
 
 def default_of(prop: Property) -> str | None:
-    """The default, with its meaning if it is a sentinel."""
+    """Spell the default, with its meaning if it is a sentinel."""
     if prop.default is None:
         return None
     meaning = meaning_of(prop, prop.default)
@@ -54,7 +54,7 @@ def default_of(prop: Property) -> str | None:
 
 
 def meaning_of(prop: Property, value: Value | None) -> str | None:
-    """What a sentinel stands for. A vector is one when all its components are."""
+    """Return what a sentinel value stands for. A vector is a sentinel when all its components are the same one."""
     numbers = set(value) if isinstance(value, tuple) else {value} if isinstance(value, int | float) else set()
     number = numbers.pop() if len(numbers) == 1 else None
     sentinel = prop.sentinel(number) if isinstance(number, int | float) else None
@@ -71,7 +71,7 @@ def describe_property(prop: Property, unit: str | None) -> list[Block]:
 
 
 def describe_schema(catalog: Catalog, entry: str) -> list[Block]:
-    """`entry` is a type, or an API with or without its instance name."""
+    """Describe a type, or an API with or without its instance name."""
     name, _, instance = entry.partition(":")
     if (schema := catalog.schemas.get(name)) is None:
         return []
@@ -93,7 +93,7 @@ def _summary(doc: str) -> list[Block]:
 
 
 def _is_own(catalog: Catalog, schema: Schema, prop: Property) -> bool:
-    """A joint type lists what all joints have too, but no type lists visibility and the like."""
+    """Whether a schema's page lists the property. Inherited physics is listed, but not visibility and the like."""
     return prop.schema == schema.name or (schema.physics and catalog.schemas[prop.schema].physics)
 
 

@@ -1,6 +1,7 @@
 """Bodies, joints and articulations, worked out as the UsdPhysics parser does."""
 
 from dataclasses import dataclass
+from itertools import takewhile
 
 from newton_lsp.base.groups import Groups
 from newton_lsp.stage.derived import Derived, Table
@@ -163,6 +164,23 @@ def welded_bodies(scene: Scene) -> dict[Prim, bool]:
     """Mark each body that an enabled fixed joint holds."""
     welds = (joint for joint in joints(scene).values() if joint.prim.has("PhysicsFixedJoint") and joint.enabled)
     return {body: True for joint in welds for body in joint.bodies}
+
+
+@Table
+def unjointed_bodies(scene: Scene) -> dict[Prim, bool]:
+    """Mark each body that no joint names. None is marked while the ends of some joint are unknown."""
+    every_joint = joints(scene).values()
+    if not all(joint.certain for joint in every_joint):
+        return {}
+    jointed = {body for joint in every_joint for body in joint.bodies}
+    return {body: True for body in scene.prims(BODY) if body not in jointed}
+
+
+def resets_transform(prim: Prim, ancestor: Prim) -> bool:
+    """Whether `!resetXformStack!`, on the prim or on one between the two, frees it from the ancestor's transform."""
+    between = takewhile(lambda each: each is not ancestor, (prim, *prim.ancestors()))
+    orders = (each.get("xformOpOrder") for each in between)
+    return any(isinstance(order, list) and "!resetXformStack!" in order for order in orders)
 
 
 def articulations(scene: Scene) -> list[Mechanism]:

@@ -8,20 +8,20 @@ _ALWAYS_STANDALONE = ("PhysicsDistanceJoint", "PhysxPhysicsGearJoint", "PhysxPhy
 
 
 def enabled_roots(prim: Prim) -> list[Prim]:
-    """The roots that make an articulation of a body's or joint's mechanism."""
+    """Return the roots that make an articulation of a body's or joint's mechanism."""
     mechanism = mechanisms.at(prim)
     roots = mechanism.roots if mechanism else ()
     return [root for root in roots if not (root.has("PhysxArticulationAPI") and root.flag(ENABLED) is False)]
 
 
 def rootless_mechanism(joint: Prim) -> Mechanism | None:
-    """A joint's mechanism, if a root is all that the joint lacks to be in an articulation."""
+    """Return a joint's mechanism, if a root is all that the joint lacks to be in an articulation."""
     mechanism = mechanisms.at(joint)
     return mechanism if mechanism and not mechanism.roots and not joint.has(*_ALWAYS_STANDALONE) else None
 
 
 def why_standalone(prim: Prim) -> str | None:
-    """Why a joint is surely in no articulation, as a clause to follow "because". None if it is or may be in one."""
+    """Return why a joint is in no articulation, as a clause that follows "because". Return None if it may be in one."""
     joint = joints.at(prim)
     if joint is None or not joint.certain or not joint.enabled:
         return None

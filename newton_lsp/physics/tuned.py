@@ -1,4 +1,4 @@
-"""The attributes that an author has really set, as opposed to those that an exporter wrote out at their defaults."""
+"""Tells the attributes that an author has set from those that an exporter wrote out at their defaults."""
 
 import math
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from newton_lsp.stage.types import Prim
 
 
 def tuned(prim: Prim, prefix: str | tuple[str, ...]) -> Iterator[Property]:
-    """The properties of applied APIs that start with `prefix` and have a valid value other than their default."""
+    """Yield the properties of applied APIs that start with `prefix` and have a valid value other than the default."""
     for name in prim.opinions:
         prop = prim.kind.properties.get(name) if name.startswith(prefix) else None
         if prop and not prop.deprecation and prim.authored(name) and _is_tuned(prim, prop):

@@ -53,11 +53,11 @@ precedence.armature = [{ attribute = "physxJoint:armature" }]
 NESTED_ROOTS = """#usda 1.0
 def Xform "robot" (prepend apiSchemas = ["PhysicsArticulationRootAPI"])
 {
-    def Cube "base" (prepend apiSchemas = ["PhysicsRigidBodyAPI"])
+    def Cube "base" (prepend apiSchemas = ["PhysicsRigidBodyAPI"]) {}
+    def Cube "link" (prepend apiSchemas = ["PhysicsRigidBodyAPI"])
     {
         def Cube "rider" (prepend apiSchemas = ["PhysicsArticulationRootAPI", "PhysicsRigidBodyAPI"]) {}
     }
-    def Cube "link" (prepend apiSchemas = ["PhysicsRigidBodyAPI"]) {}
     def PhysicsRevoluteJoint "elbow" { rel physics:body0 = </robot/base>; rel physics:body1 = </robot/link>; }
 }
 """

@@ -37,11 +37,9 @@ def _describe(snapshot: Snapshot, node: Cursor, statement: Cursor) -> list[Block
             return [Paragraph([length])] if length else []
         return describe_statement(snapshot, owner, statement)
     if statement.kind is NodeKind.PRIM and owner:
-        return (
-            _schema(snapshot, node.name)
-            if node.kind is NodeKind.TYPE
-            else describe_prim(snapshot, owner.path, owner.kind)
-        )
+        if node.kind is NodeKind.TYPE:
+            return _schema(snapshot, node.name)
+        return describe_prim(snapshot, owner.path, owner.kind)
     if statement.kind is not NodeKind.FIELD:
         return []
     if statement.name == "apiSchemas" and node.kind is NodeKind.STRING:
@@ -54,4 +52,4 @@ def _describe(snapshot: Snapshot, node: Cursor, statement: Cursor) -> list[Block
 
 def _schema(snapshot: Snapshot, name: str) -> list[Block]:
     blocks = describe_schema(snapshot.catalog, name)
-    return blocks and [Paragraph([Strong(name)]), *blocks]
+    return [Paragraph([Strong(name)]), *blocks] if blocks else []

@@ -48,7 +48,8 @@ def _modelled(model: Report, path: str) -> Iterator[Line]:
     if body := next((each for each in model.bodies if each.prim == path), None):
         cable = any(member.prim == path for curve in model.curves for member in curve.members)
         if not cable:
-            yield [f"Newton model: a {'kinematic ' * body.kinematic}body of {figure(body.mass)} kg"]
+            noun = "kinematic body" if body.kinematic else "body"
+            yield [f"Newton model: a {noun} of {figure(body.mass)} kg"]
     for deformable in model.deformables:
         member = next((each for each in deformable.members if each.prim == path), None)
         if member or deformable.prim == path:

@@ -48,7 +48,7 @@ def _value(snapshot: Snapshot, owner: Owner, statement: Cursor, prop: Property |
 
 
 def _amount(snapshot: Snapshot, owner: Owner, prop: Property, numbers: Numbers) -> Line:
-    """Such as "90 deg/s (1.571 rad/s)", or "inf (no limit)"."""
+    """Spell an amount, such as "90 deg/s (1.571 rad/s)", or "inf (no limit)"."""
     scales = scales_of(snapshot)
     if meaning := meaning_of(prop, numbers):
         return [Strong(spelled(numbers, prop)), f" ({meaning})"]

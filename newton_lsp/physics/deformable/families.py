@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from newton_lsp.catalog.entries import Engine
+from newton_lsp.physics.engines import engine_that
 from newton_lsp.physics.mechanism import BODY as RIGID_BODY
 from newton_lsp.physics.mechanism import COLLIDER, ROOT
 from newton_lsp.stage.types import Prim
@@ -84,7 +84,7 @@ def is_bare_volume(prim: Prim) -> bool:
     return (
         prim.has(VOLUME.type)
         and not prim.has(*SIM_APIS)
-        and Engine.NEWTON in prim.scene.engines
+        and engine_that(prim.scene, "simulates bare tet meshes") is not None
         and is_known(prim)
         and enclosing_body(prim) is None
         and not any(map(is_physx_deformable, (prim, *prim.ancestors())))

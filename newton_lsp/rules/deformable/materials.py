@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Related
-from newton_lsp.catalog.entries import Engine
 from newton_lsp.physics.deformable.families import (
     CABLE,
     CLOTH,
@@ -14,6 +13,7 @@ from newton_lsp.physics.deformable.families import (
     simulated,
 )
 from newton_lsp.physics.deformable.materials import PHYSICS_BINDING, UNAPPLIED_SHEAR
+from newton_lsp.physics.engines import engine_that
 from newton_lsp.rules.deformable.arrays import remove_properties
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import check, declare, of_applied, rule
@@ -144,7 +144,7 @@ def unread_material(prim: Prim) -> Iterator[Finding]:
             fix(f"Apply {family.material_api}", Edit(material, site).apply(family.material_api)),
             related=[Related(material.site(), "the material")],
         )
-    elif family is VOLUME and Engine.PHYSX not in prim.scene.engines:
+    elif family is VOLUME and not engine_that(prim.scene, "reads omniphysics materials"):
         yield from _vendor_names(material)
 
 

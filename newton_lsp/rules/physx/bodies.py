@@ -1,4 +1,4 @@
-"""Bodies that PhysX simulates otherwise than they are written."""
+"""Reports bodies that PhysX does not simulate as they are written."""
 
 from collections.abc import Iterator
 
@@ -6,13 +6,12 @@ from newton_lsp.base.findings import Finding, Related
 from newton_lsp.catalog.entries import Engine
 from newton_lsp.physics.declarations import properties_of
 from newton_lsp.physics.engines import allowed_engines
-from newton_lsp.physics.mechanism import BODY, COLLIDER, body_of, is_dynamic, joints
+from newton_lsp.physics.mechanism import BODY, COLLIDER, body_of, is_dynamic, resets_transform, unjointed_bodies
 from newton_lsp.physics.misspellings import is_misspelt
 from newton_lsp.rules.fixes import Edit, fix, removal
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import show, tidy, warning
-from newton_lsp.stage.derived import Table
-from newton_lsp.stage.types import Prim, Scene
+from newton_lsp.stage.types import Prim
 
 APPROXIMATION = "physics:approximation"
 _MESH_API, _SDF_API = "PhysicsMeshCollisionAPI", "PhysxSDFMeshCollisionAPI"
@@ -94,16 +93,6 @@ def _sdf_without_field(prim: Prim) -> Iterator[Finding]:
         yield warning(site, f"{_SDF_RESOLUTION} is 0, {consequence}; give it a resolution", default)
 
 
-@Table
-def _unjointed(scene: Scene) -> dict[Prim, bool]:
-    """The bodies that no joint names. None at all while some joint's ends are unknown."""
-    every_joint = joints(scene).values()
-    if not all(joint.certain for joint in every_joint):
-        return {}
-    jointed = {body for joint in every_joint for body in joint.bodies}
-    return {body: True for body in scene.prims(BODY) if body not in jointed}
-
-
 @rule("PHYSX.RB.101", "physx-nested-rigid-body", on=BODY, engine=Engine.PHYSX)
 def nested_body(prim: Prim) -> Iterator[Finding]:
     """A rigid body lies inside another, and no joint holds it.
@@ -133,7 +122,7 @@ def nested_body(prim: Prim) -> Iterator[Finding]:
     outer = body_of(prim.parent) if prim.parent else None
     if outer is None or not outer.complete or outer.flag("physics:rigidBodyEnabled") is False:
         return
-    if not is_dynamic(prim) or not _unjointed.at(prim) or _resets_transform(prim, outer):
+    if not is_dynamic(prim) or not unjointed_bodies.at(prim) or resets_transform(prim, outer):
         return
     site = prim.api_site(BODY)
     apis = [api for api in (BODY, "PhysxRigidBodyAPI") if prim.has(api)]
@@ -144,16 +133,6 @@ def nested_body(prim: Prim) -> Iterator[Finding]:
         removal(prim, site, apis),
         related=[Related(outer.site(BODY), "the outer body")],
     )
-
-
-def _resets_transform(prim: Prim, outer: Prim) -> bool:
-    for each in (prim, *prim.ancestors()):
-        if each is outer:
-            break
-        order = each.get("xformOpOrder")
-        if isinstance(order, list) and "!resetXformStack!" in order:
-            return True
-    return False
 
 
 @rule("PHYSX.DEF.101", "physx-rigid-mass-on-deformable", on=_MASS_API)

@@ -7,16 +7,14 @@ from newton_lsp.base.findings import Finding, Related
 from newton_lsp.physics.declarations import properties_of
 from newton_lsp.physics.effective import THRESHOLD, effective_threshold
 from newton_lsp.physics.mechanism import BODY, COLLIDER, ROOT, body_of, mechanisms
-from newton_lsp.physics.standalone import enabled_roots
+from newton_lsp.physics.reporters import ACTORS, API, body_of_child_collider, is_actor, reporter_of
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import declare, of_schemas, rule
 from newton_lsp.rules.reporting import info, show, tidy, warning
 from newton_lsp.stage.types import Prim
 from newton_lsp.syntax.changes import Remove, Value
 
-API = "PhysxContactReportAPI"
 PAIRS = "physxContactReport:reportPairs"
-_ACTORS = (BODY, COLLIDER, ROOT, "PhysxCharacterControllerAPI", "OmniPhysicsBodyAPI", "PointInstancer")
 
 declare(
     "PHYSX.CR.001",
@@ -45,20 +43,6 @@ declare(
     """,
     claims=of_schemas(API),
 )
-
-
-def _owner(prim: Prim) -> Prim | None:
-    """The body of a child collider. None for any other prim."""
-    return body_of(prim) if prim.has(COLLIDER) and not prim.has(BODY, ROOT) else None
-
-
-def _is_actor(prim: Prim) -> bool:
-    return prim.has(*_ACTORS) and not _owner(prim)
-
-
-def _reporter(body: Prim) -> Prim | None:
-    """The prim whose API makes a body report: itself, or its articulation's root."""
-    return next((prim for prim in (body, *enabled_roots(body)) if prim.has(API)), None)
 
 
 @rule("PHYSX.CR.002", "contact-report-threshold-of-one", on=API)
@@ -96,7 +80,7 @@ def threshold_of_one(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    if not prim.authored(THRESHOLD) or prim.number(THRESHOLD) != 1 or not _is_actor(prim):
+    if not prim.authored(THRESHOLD) or prim.number(THRESHOLD) != 1 or not is_actor(prim):
         return
     scene = prim.scene
     used = tidy(effective_threshold(1.0, scene.meters_per_unit).value)
@@ -104,11 +88,11 @@ def threshold_of_one(prim: Prim) -> Iterator[Finding]:
         return
     site = prim.value_site(THRESHOLD)
     edit = Edit(prim, site)
-    unit = f"{'is' if scene.metadata('metersPerUnit') else 'is not authored, so it is'} {show(scene.meters_per_unit)}"
+    verb = "is" if scene.metadata("metersPerUnit") else "is not authored, so it is"
     yield warning(
         site,
         f"{THRESHOLD} is exactly 1, which PhysX takes for not authored and replaces with {show(used)}"
-        f" (metersPerUnit {unit}); write 1.0001 to get about 1",
+        f" (metersPerUnit {verb} {show(scene.meters_per_unit)}); write 1.0001 to get about 1",
         fix("Change to 1.0001", edit.set(THRESHOLD, 1.0001)),
         fix(f"Change to {show(used)}, the value in effect", edit.set(THRESHOLD, used)),
     )
@@ -138,39 +122,40 @@ def report_pairs(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    if not prim.authored(PAIRS) or not _is_actor(prim):
+    if not prim.authored(PAIRS) or not is_actor(prim):
         return
     paths = prim.targets(PAIRS)
-    dead = {path: fault for path in paths if (fault := _why_dead(prim, path))}
+    dead = {path: reason for path in paths if (reason := _why_dead(prim, path))}
     if len(dead) < len(paths):
-        for path, fault in dead.items():
+        for path, state in dead.items():
             site = prim.target_site(PAIRS, path)
-            message = f"{PAIRS} names {path}, which {fault}, so no contact with it is reported; name a body or collider"
+            message = f"{PAIRS} names {path}, which {state}, so no contact with it is reported; name a body or collider"
             yield warning(site, message, fix(f"Remove {path}", Remove(site.address) if site.address.entry else None))
         return
     winner = prim.opinion(PAIRS)
     if not paths and winner and winner.targets:
         return  # Composition dropped them, and has an error of its own.
     if len(dead) == 1:
-        fault = f"names only {paths[0]}, which {dead[paths[0]]}"
+        state = f"names only {paths[0]}, which {dead[paths[0]]}"
     else:
-        fault = f"has {count(len(dead), 'target')} and PhysX simulates none" if dead else "is empty"
+        state = f"has {count(len(dead), 'target')} and PhysX simulates none" if dead else "is empty"
     site = prim.value_site(PAIRS)
     only_opinion = len(prim.opinions[PAIRS]) == 1
     yield warning(
         site,
-        f"{PAIRS} {fault}, so no contact is reported; name a body or collider, or remove it to report all",
+        f"{PAIRS} {state}, so no contact is reported; name a body or collider, or remove it to report all",
         fix(f"Remove {PAIRS} to report all contacts", Edit(prim, site).remove(PAIRS)) if only_opinion else None,
     )
 
 
 def _why_dead(prim: Prim, path: str) -> str | None:
+    """Return why PhysX does not simulate the prim at the path, as words that follow "which"."""
     target = prim.scene.prim(path)
     if target is None:
         return "does not exist" if prim.scene.surely_missing(path) else None
     if not target.live:
         return "is not active or not defined" if target.resolved else None
-    return "is no body or collider" if target.complete and target.has_known_type and not target.has(*_ACTORS) else None
+    return "is no body or collider" if target.complete and target.has_known_type and not target.has(*ACTORS) else None
 
 
 @rule("PHYSX.CR.004", "contact-report-owner-silent", on=API)
@@ -199,9 +184,9 @@ def owner_silent(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    body = _owner(prim)
+    body = body_of_child_collider(prim)
     mechanism = mechanisms.at(body) if body else None
-    if body and mechanism and mechanism.certain and not _reporter(body):
+    if body and mechanism and mechanism.certain and not reporter_of(body):
         site = prim.api_site(API)
         yield warning(
             site,
@@ -241,10 +226,10 @@ def settings_on_collider(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    body = _owner(prim)
+    body = body_of_child_collider(prim)
     if body is None:
         return
-    actor = _reporter(body) or body
+    actor = reporter_of(body) or body
     threshold = prim.number(THRESHOLD) if prim.authored(THRESHOLD) else None
     ignored: dict[str, Value] = {}
     if threshold is not None and threshold >= 0 and threshold not in (1, actor.number(THRESHOLD)):
@@ -286,8 +271,8 @@ def direct_gpu(prim: Prim) -> Iterator[Finding]:
     """
     if not prim.has(COLLIDER) or prim.has(BODY, ROOT) or prim.nearest("OmniPhysicsBodyAPI"):
         return
-    body = _owner(prim)
-    if body and _reporter(body):
+    body = body_of_child_collider(prim)
+    if body and reporter_of(body):
         message = (
             f"under DirectGPU a child collider's sensor is left out of queries; read the force of {body.path} there"
         )
@@ -321,13 +306,13 @@ def on_no_actor(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    if prim.has(*_ACTORS) or not prim.has_known_type:
+    if prim.has(*ACTORS) or not prim.has_known_type:
         return
     site = prim.api_site(API)
     edit = Edit(prim, site)
     body = body_of(prim)
     actors = [body] if body else [below for below in prim.descendants() if below.live and below.has(BODY)]
-    silent = [actor for actor in actors if not _reporter(actor)]
+    silent = [actor for actor in actors if not reporter_of(actor)]
     removal = [edit.unapply(API), *map(edit.remove, properties_of(prim, API))]
     place = body.path if body else "the bodies below" if actors else "a body"
     movable = silent and len(removal) == 1

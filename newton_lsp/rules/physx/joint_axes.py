@@ -69,10 +69,8 @@ def _unread(prim: Prim, api: str, instance: str, read: tuple[str, ...]) -> Findi
     if not any(prop.schema == entry for prop in tuned(prim, tuple(names))):
         return hint(site, message, removal(prim, site, [entry], safe=not names), tag=Tag.UNNECESSARY)
     same_but_case = [each for each in read if each.lower() == instance.lower()]
-    renames = [
-        change_instance(prim, api, instance, new, safe=bool(same_but_case))
-        for new in same_but_case or (read if len(read) == 1 else ())
-    ]
+    candidates = same_but_case or (read if len(read) == 1 else ())
+    renames = [change_instance(prim, api, instance, new, safe=bool(same_but_case)) for new in candidates]
     return warning(site, message, *renames, removal(prim, site, [entry]))
 
 

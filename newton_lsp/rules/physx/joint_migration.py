@@ -70,7 +70,7 @@ def _ignored(prim: Prim, name: str, effect: str) -> Finding:
 
 
 def _moves(prim: Prim, name: str, edit: Edit) -> Iterator[Change | None]:
-    """The changes that give each engine, without `name`, the values that it took from it under PhysX 0.6."""
+    """Yield the changes that keep each engine's values as they were under PhysX 0.6, once `name` is removed."""
     joint = joint_opinions(prim)
     quantity, _ = quantity_of(name) or (Quantity.ARMATURE, None)
     value = tidy(prim.number(name) or 0.0)

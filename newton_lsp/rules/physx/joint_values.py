@@ -103,7 +103,9 @@ def outside_articulation(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    if not (reason := why_standalone(prim)) or not (names := _articulation_tuning(prim)):
+    reason = why_standalone(prim)
+    names = _articulation_tuning(prim) if reason else []
+    if not names:
         return
     mechanism, others = rootless_mechanism(prim), []
     if mechanism:
@@ -113,10 +115,11 @@ def outside_articulation(prim: Prim) -> Iterator[Finding]:
             return
         others = list(tuned_joints)
     more = f", and the tuning of {count(len(others), 'other joint')}," if others else ""
-    for name in names[:1] if others else names:
+    home = root_home(mechanism) if mechanism else None
+    way_out = f"apply one to {home.path}" if home else "it works only on articulation joints"
+    reported = names[:1] if others else names
+    for name in reported:
         site = prim.value_site(name)
-        home = root_home(mechanism) if mechanism else None
-        way_out = f"apply one to {home.path}" if home else "it works only on articulation joints"
         yield warning(
             site,
             f"PhysX drops {name} = {show(prim.get(name))}{more} because {reason}; {way_out}",
@@ -127,6 +130,7 @@ def outside_articulation(prim: Prim) -> Iterator[Finding]:
 
 
 def _articulation_tuning(prim: Prim) -> list[str]:
+    """Return the attributes that are set on the joint and take effect only in an articulation."""
     names = [prop.name for prop in tuned(prim, ("physxJointAxis:", "physxDrivePerformanceEnvelope:"))]
     if not Engine.PHYSX.has_dropped(JOINT_API, prim.scene.options.physx_version):
         names += [prop.name for prop in tuned(prim, "physxJoint:")]

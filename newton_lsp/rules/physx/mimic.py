@@ -60,7 +60,8 @@ def mimic_instance(prim: Prim) -> Iterator[Finding]:
             yield error(site, message, removed)
             continue
         same_but_case = [each for each in valid if each.lower() == instance.lower()]
-        free = [each for each in same_but_case or (valid[:1] if one_axis else valid) if not prim.has(f"{API}:{each}")]
+        candidates = same_but_case or (valid[:1] if one_axis else valid)
+        free = [each for each in candidates if not prim.has(f"{API}:{each}")]
         yield error(
             site,
             f"the instance name of {entry} must be {join([show(each) for each in valid])}"

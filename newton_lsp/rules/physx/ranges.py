@@ -1,4 +1,4 @@
-"""The code for PhysX's out-of-range values away from joints and contact reports, and ranges that depend on another."""
+"""Checks the ranges of PhysX's attributes, apart from those of joints and contact reports."""
 
 import math
 from collections.abc import Iterator

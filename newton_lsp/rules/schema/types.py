@@ -87,11 +87,11 @@ def _mismatch(prim: Prim, prop: Property, opinion: Opinion) -> Finding:
     fixes = _retype(prop, opinion), fix(f"Remove {prop.name}", Remove(Address(opinion.path)))
     site = opinion.site(Part.NAME if opinion.is_relationship else Part.TYPE)
     fault = f"{prop.name} is declared {opinion.type}, but its schema says {prop.type}"
-    converter = next((e for e in prop.readers if e.owns(prop.name) and e.does("converts attribute types")), None)
+    converter = next((engine for engine in prop.readers if engine.does("converts attribute types")), None)
     if not _is_lossless(opinion.type, prop.type):
         physics = is_physics(prim.scene.catalog, prop)
         finding = (error if physics else warning)(site, f"{fault}; the value cannot be used", *fixes)
-    elif converter and prop.readers == {converter}:
+    elif converter and converter.owns(prop.name) and prop.readers == {converter}:
         return hint(site, f"{fault}; {converter.label} converts it, other readers may not", fixes[0])
     else:
         return warning(site, f"{fault}; OpenUSD does not convert it, so the default may be used instead", *fixes)

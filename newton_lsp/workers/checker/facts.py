@@ -1,12 +1,13 @@
-"""What the editor is told about each prim."""
+"""Collects the plain data about a composed prim that hover, hints and completion read."""
 
 from newton_lsp.physics.mechanism import JOINT, articulation_of, body_of
 from newton_lsp.physics.standalone import why_standalone
-from newton_lsp.stage.prim import Prim
 from newton_lsp.stage.protocol import PrimFacts
+from newton_lsp.stage.types import Prim
 from newton_lsp.syntax.changes import Value
 
 _NOTHING: dict[str, int] = {}
+"""Most prims have no values. They share this one empty dictionary, which saves memory."""
 
 
 def facts_of(prim: Prim) -> PrimFacts:

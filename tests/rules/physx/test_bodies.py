@@ -3,7 +3,6 @@ import pytest
 from newton_lsp.catalog.entries import Engine
 from newton_lsp.rules.registry import claimant
 from tests.harness import catalog, expect, fixed
-from tests.rules.physx.robots import BODY
 
 
 def check(source, target="physx"):
@@ -89,9 +88,9 @@ def test_an_sdf_needs_a_resolution():
 
 def nested(line="", rest="", marker=""):
     return f"""
-        def Cube "head" (prepend apiSchemas = [{BODY}])
+        def Cube "head" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"])
         {{
-            def Cube "camera" (prepend apiSchemas = [{BODY}])  {marker}
+            def Cube "camera" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"])  {marker}
             {{
                 {line}
             }}

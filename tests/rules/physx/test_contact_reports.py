@@ -1,7 +1,7 @@
 import pytest
 
 from tests.harness import expect, fixed
-from tests.rules.physx.robots import BODY, ROOT
+from tests.usda import body
 
 REPORT = '"PhysxContactReportAPI"'
 
@@ -11,7 +11,7 @@ def check(source):
 
 
 def foot(line, rest=""):
-    return f'def Cube "foot" (prepend apiSchemas = [{BODY}, {REPORT}])\n{{\n    {line}\n}}\n{rest}'
+    return body("foot", line, apis="PhysxContactReportAPI") + rest
 
 
 def pad(marker, line="", body="", top="", own=""):
@@ -72,9 +72,9 @@ def test_pairs(targets, words):
 
 def test_a_child_collider_needs_its_body_or_root_to_report():
     check(pad("warning PHYSX.CR.004 /robot/foot"))
-    check(pad("warning PHYSX.CR.004 or its articulation root", top=ROOT))
+    check(pad("warning PHYSX.CR.004 or its articulation root", top='"PhysicsArticulationRootAPI"'))
     check(pad("info PHYSX.CR.006 child collider", body=REPORT))
-    check(pad("info PHYSX.CR.006 child collider", top=f"{ROOT}, {REPORT}"))
+    check(pad("info PHYSX.CR.006 child collider", top=f'"PhysicsArticulationRootAPI", {REPORT}'))
 
 
 def test_settings_on_a_child_collider_move_to_the_actor():
@@ -102,10 +102,10 @@ def test_the_api_on_no_actor_moves_to_the_bodies():
     source = f"""
         def Xform "props" (prepend apiSchemas = [{REPORT}])  # expect: warning PHYSX.CR.007
         {{
-            def Cube "a" (prepend apiSchemas = [{BODY}]) {{}}
-            def Cube "b" (prepend apiSchemas = [{BODY}]) {{}}
+            def Cube "a" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {{}}
+            def Cube "b" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {{}}
         }}
     """
     check(source)
-    assert fixed(source, "Move").count(f"{BODY}, {REPORT}") == 2
-    check(f'def PhysicsFixedJoint "anchor" (prepend apiSchemas = [{ROOT}, {REPORT}]) {{}}')
+    assert fixed(source, "Move").count(f'"PhysicsRigidBodyAPI", "PhysicsCollisionAPI", {REPORT}') == 2
+    check(f'def PhysicsFixedJoint "anchor" (prepend apiSchemas = ["PhysicsArticulationRootAPI", {REPORT}]) {{}}')

@@ -6,7 +6,7 @@ import pytest
 from newton_lsp.catalog.entries import Engine
 from newton_lsp.physics.precedence import JointOpinions, Quantity, effective, joint_axes
 from tests.harness import catalog, expect, findings, fixed
-from tests.rules.physx.robots import BODY, ROOT, arm
+from tests.usda import arm, body, joint
 
 BOTH = "PhysxJointAPI PhysxJointAxisAPI:angular"
 
@@ -33,7 +33,10 @@ def test_an_invalid_value_is_one_finding():
         ("", {"type": "PhysicsDistanceJoint"}, "never part"),
         (
             "",
-            {"root": f'{ROOT}, "PhysxArticulationAPI"', "top": "bool physxArticulation:articulationEnabled = false"},
+            {
+                "root": "ArticulationRoot PhysxArticulationAPI",
+                "top": "bool physxArticulation:articulationEnabled = false",
+            },
             "articulationEnabled is false",
         ),
     ],
@@ -44,14 +47,9 @@ def test_tuning_outside_an_articulation_is_dropped(extra, scene, reason):
 
 
 def test_a_root_on_a_body_or_on_the_anchor_makes_an_articulation():
-    tuned = arm("float physxJoint:armature = 0.1", "PhysxJointAPI", root="", rest="ANCHOR")
-    check(
-        tuned.replace("ANCHOR", "").replace(
-            f'"link" (prepend apiSchemas = [{BODY}', f'"link" (prepend apiSchemas = [{BODY}, {ROOT}'
-        )
-    )
-    anchor = f'def PhysicsFixedJoint "anchor" (prepend apiSchemas = [{ROOT}]) {{\nrel physics:body1 = </arm/base>\n}}'
-    check(tuned.replace("ANCHOR", anchor))
+    elbow = joint("elbow", "/base", "/link", "float physxJoint:armature = 0.1", apis="PhysxJointAPI")
+    check(body("base") + body("link", apis="ArticulationRoot") + elbow)
+    check(body("base") + body("link") + elbow + joint("anchor", "", "/base", type="Fixed", apis="ArticulationRoot"))
 
 
 def test_nothing_is_dropped_at_its_default_without_its_api_or_in_doubt():
@@ -125,16 +123,16 @@ def test_physx_07_ignores_the_joint_api():
         float physxJoint:jointFriction = 0.1  # expect: warning PHYSX.JT.006 staticFrictionEffort
     """
     check(arm(source, "PhysxJointAPI"), physx_version="0.7")
-    unused = arm("float physxJoint:armature = 0", "PhysxJointAPI", marker="# expect: hint PHYSX.JT.006")
+    unused = arm("float physxJoint:armature = 0", "PhysxJointAPI", expect="hint PHYSX.JT.006")
     check(unused, physx_version="0.7")
 
 
 def simulated(text, type, version):
     """What each engine makes of the one joint in the text."""
     values = {name: float(value) for name, value in re.findall(r"float (\S+) = (\S+)", text)}
-    joint = JointOpinions(catalog().kind(type, tuple(re.findall(r'"(PhysxJoint[\w:]+)"', text))), values)
-    cases = itertools.product((Quantity.ARMATURE, Quantity.VELOCITY_LIMIT), Engine, joint_axes(joint.kind))
-    return [effective(quantity, engine, joint, axis, version).value for quantity, engine, axis in cases]
+    opinions = JointOpinions(catalog().kind(type, tuple(re.findall(r'"(PhysxJoint[\w:]+)"', text))), values)
+    cases = itertools.product((Quantity.ARMATURE, Quantity.VELOCITY_LIMIT), Engine, joint_axes(opinions.kind))
+    return [effective(quantity, engine, opinions, axis, version).value for quantity, engine, axis in cases]
 
 
 @pytest.mark.parametrize(
@@ -159,50 +157,38 @@ def test_the_migration_keeps_effective_values(type, axis, per_axis, newton):
 
 
 def test_an_axis_that_the_joint_lacks():
-    source = arm(
-        "float physxJointAxis:rotX:armature = 1", "PhysxJointAxisAPI:rotX", marker="# expect: warning PHYSX.JT.007"
-    )
+    source = arm("float physxJointAxis:rotX:armature = 1", "PhysxJointAxisAPI:rotX", expect="warning PHYSX.JT.007")
     check(source)
     renamed = fixed(source, "Change to PhysxJointAxisAPI:angular")
     assert "float physxJointAxis:angular:armature = 1" in renamed and "rotX" not in renamed
-    check(arm("", "PhysxJointAxisAPI:transX", type="PhysicsJoint", marker="# expect: hint PHYSX.JT.007"))
+    check(arm("", "PhysxJointAxisAPI:transX", type="PhysicsJoint", expect="hint PHYSX.JT.007"))
     check(arm("", "PhysxLimitAPI:cone PhysxJointAxisAPI:rotZ", type="PhysicsSphericalJoint"))
 
 
 def test_soft_limits_do_not_reach_an_articulation():
     source = "float physxLimit:angular:stiffness = 10\nfloat physxLimit:angular:damping = 1"
-    check(
-        arm(source, "PhysxLimitAPI:angular", marker="# expect: info PHYSX.JT.008 damping and stiffness"), target="physx"
-    )
+    check(arm(source, "PhysxLimitAPI:angular", expect="info PHYSX.JT.008 damping and stiffness"), target="physx")
     check(arm(source, "PhysxLimitAPI:angular"))
     check(arm(source, "PhysxLimitAPI:angular"), target="both")
     check(arm(source, "PhysxLimitAPI:angular", root=""))
 
 
 def mimic(instance="rotX", leader="</arm/wrist>", comment="", wrist="", **scene):
-    rest = f"""
-        def Cube "hand" (prepend apiSchemas = [{BODY}]) {{}}
-        def PhysicsRevoluteJoint "wrist"
-        {{
-            rel physics:body0 = </arm/link>
-            rel physics:body1 = </arm/hand>
-            {wrist}
-        }}
-    """
+    rest = body("hand") + joint("wrist", "/arm/link", "/arm/hand", wrist)
     reference = f"rel physxMimicJoint:{instance}:referenceJoint = {leader}  {comment}" if leader else ""
     return arm(reference, f"PhysxMimicJointAPI:{instance}", rest=rest, **scene)
 
 
 def test_mimic_instance_names():
     check(mimic("rotZ", type="PhysicsPrismaticJoint"))
-    (found,) = check(mimic("transY", type="PhysicsPrismaticJoint", marker="# expect: error PHYSX.JT.009 even on a"))
+    (found,) = check(mimic("transY", type="PhysicsPrismaticJoint", expect="error PHYSX.JT.009 even on a"))
     assert "rel physxMimicJoint:rotX:referenceJoint" in found.fixes["Change to PhysxMimicJointAPI:rotX"]
     assert not found.safe
-    check(mimic(type="PhysicsFixedJoint", marker="# expect: error PHYSX.JT.009 cannot couple"))
+    check(mimic(type="PhysicsFixedJoint", expect="error PHYSX.JT.009 cannot couple"))
 
 
 def test_mimic_references():
-    check(mimic(leader="", marker="# expect: warning PHYSX.JT.010 couples nothing"))
+    check(mimic(leader="", expect="warning PHYSX.JT.010 couples nothing"))
     check(mimic(leader="</arm/hand>", comment="# expect: error PHYSX.JT.010 a Cube"))
     check(mimic(leader="</arm/elbow>", comment="# expect: error PHYSX.JT.010 itself"))
     check(mimic(root="", comment="# expect: error PHYSX.JT.010 only within an articulation"))

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from newton_lsp.base.settings import Settings
 from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.model.report import Report
-from newton_lsp.stage.protocol import PrimFacts, SpecKey
 from newton_lsp.syntax.document import Document
 from newton_lsp.workspace.buffers import Buffer
 from newton_lsp.workspace.composition import Composition
@@ -44,9 +43,3 @@ class Snapshot:
             model.result.report if model else None,
             workspace.document,
         )
-
-    def composed(self, spec_path: str) -> tuple[str, PrimFacts] | None:
-        """Return the path and the facts of the prim that a prim or variant spec of this layer is part of."""
-        path = self.composition.paths.get(SpecKey(self.path, spec_path))
-        facts = self.composition.prims.get(path) if path else None
-        return (path, facts) if path and facts else None

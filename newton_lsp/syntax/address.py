@@ -1,11 +1,11 @@
-"""How the rest of the program names a piece of a layer without knowing its text."""
+"""An address names a piece of a layer, so that the rest of the program need not know its text."""
 
 from enum import Enum
 from typing import NamedTuple
 
 
 class Span(NamedTuple):
-    """A half-open range of offsets, counted in code points."""
+    """A span is a half-open range of offsets, counted in code points."""
 
     start: int
     end: int
@@ -13,19 +13,19 @@ class Span(NamedTuple):
 
 class Part(Enum):
     NAME = "name"
-    """The name of a prim, property or variant. For the layer, its header line."""
+    """This is the name of a prim, property or variant, or the header line of the layer."""
     TYPE = "type"
-    """The type name of a prim or attribute."""
+    """This is the type name of a prim or attribute."""
     VALUE = "value"
-    """The default value or the target list. With `entry`, one relationship or connection target."""
+    """This is the default value or the target list. With `entry`, it is one relationship or connection target."""
     SAMPLE = "sample"
-    """The value of the time sample at time `key`."""
+    """This is the value of the time sample at time `key`."""
     METADATA = "metadata"
-    """The value of the metadata field `key`. With `entry`, one item of that list."""
+    """This is the value of the metadata field `key`. With `entry`, it is one item of that list."""
 
 
 class Address(NamedTuple):
-    """A part of a spec.
+    """An address names a part of a spec.
 
     `path` is spelled as Sdf spells it: "/" for the layer, "/World{gains=stiff}knee.newton:damping".
     `key` is a metadata key as the text spells it ("apiSchemas", "references", "payload", "subLayers", "variants").

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 from newton_lsp.syntax.address import Address
 
 Value: TypeAlias = "bool | int | float | str | tuple[Value, ...] | list[Value]"
-"""A value to write: tuples for vectors and quaternions (real part first), lists for arrays and target lists."""
+"""Tuples stand for vectors and quaternions (real part first), and lists for arrays and target lists."""
 
 
 class TextEdit(NamedTuple):
@@ -17,7 +17,7 @@ class TextEdit(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class SetValue:
-    """Write a default value, time sample or metadata field, adding the statement if there is none.
+    """Write a default value or a metadata field, adding its statement if need be, or replace a time sample.
 
     `type` ("float", "token[]", "asset", "rel") formats the value and declares a new property. A property that
     exists keeps its declaration. With `address.entry`, only that item of the list or dictionary is replaced.
@@ -46,11 +46,10 @@ class Rename:
 
 @dataclass(frozen=True, slots=True)
 class Retype:
-    """Change the type name of a prim or attribute. `uniform` also sets an attribute's variability."""
+    """Change the type name of a prim or attribute."""
 
     path: str
     type: str
-    uniform: bool | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,9 +65,9 @@ Change: TypeAlias = SetValue | Remove | Rename | Retype | ApplyApi
 
 @dataclass(frozen=True, slots=True)
 class Patch:
-    """What an edit did to one prim or variant, in a form that can be copied into a live layer.
+    """A patch holds what an edit did to one prim or variant, in a form that can be copied into a live layer.
 
-    `text` is a whole small layer with `owner` at its true path, so that relative targets resolve. It holds the sound
+    `text` is a whole small layer with `owner` at its true path, so that relative targets resolve. It holds the unbroken
     statements of `properties` and the subtrees of `children`. One that is named but absent from it has been removed.
     """
 
@@ -77,14 +76,14 @@ class Patch:
     properties: tuple[str, ...] = ()
     children: tuple[str, ...] = ()
     order: tuple[str, ...] = ()
-    """The names of all the owner's child prims, given when `children` is."""
+    """If `children` is given, this lists the names of all the owner's child prims."""
     header: bool = False
-    """Whether `text` also carries the owner's specifier, type and metadata, to replace the old ones."""
+    """True if `text` also carries the owner's specifier, type and metadata, to replace the old ones."""
 
 
 class Blanked(NamedTuple):
-    """The spec paths in a text that lost something to a syntax error."""
+    """These are the paths of the specs that lost a statement, because it was broken and kept from OpenUSD."""
 
     headers: frozenset[str] = frozenset()
-    """Prims and variants that may lack a type, an API or a child. With "/", any may."""
+    """These prims and variants may lack a type, an API or a child. If "/" is among them, any prim may."""
     properties: frozenset[str] = frozenset()

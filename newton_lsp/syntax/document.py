@@ -8,8 +8,8 @@ from functools import cached_property
 from newton_lsp.syntax.address import Span
 from newton_lsp.syntax.changes import Blanked, Patch
 from newton_lsp.syntax.edit.patches import patches_for
-from newton_lsp.syntax.errors.blanking import sound_source
-from newton_lsp.syntax.errors.collect import collect_blanked, collect_problems
+from newton_lsp.syntax.errors.blanking import source_for_usd
+from newton_lsp.syntax.errors.collect import collect_blanked, collect_findings
 from newton_lsp.syntax.errors.findings import TextFinding
 from newton_lsp.syntax.nodes import Node
 from newton_lsp.syntax.parser.outline import parse_layer
@@ -34,11 +34,11 @@ class Document:
 
     @cached_property
     def findings(self) -> Sequence[TextFinding]:
-        """In the order of the text."""
-        return tuple(collect_problems(self.root, self.text))
+        """Return the parser's findings, in the order of the text."""
+        return tuple(collect_findings(self.root, self.text))
 
     def edit(self, start: int, end: int, new: str) -> tuple["Document", list[Patch] | None]:
-        """The next version, and what changed for OpenUSD. None stands for anything: send `text_for_usd` again."""
+        """Return the next version with patches for OpenUSD, or with None if `text_for_usd` must be sent again."""
         start = max(0, min(start, len(self.text)))
         end = max(start, min(end, len(self.text)))
         # With the line break that follows, a new line typed at the end of a statement is seen to come after it.
@@ -60,45 +60,45 @@ class Document:
         return document, patches_for(reparsed[1], document.root, edit)
 
     def _differs_only_in_comments(self, other: "Document") -> bool:
-        """After an edit of the preamble."""
+        """Return whether an edit of the header or the layer's metadata left everything but comments as it was."""
 
-        def said(document: Document) -> object:
+        def contents(document: Document) -> object:
             *preamble, body = document.root.children or [document.root]
             return [document.text.slice(*part.span) for part in preamble], body.node.children
 
-        return said(self) == said(other) and not any(each.tree.trouble for each in (self, other))
+        return contents(self) == contents(other) and not any(each.tree.errors for each in (self, other))
 
     def text_for_usd(self, also_blank: Sequence[int] = ()) -> str:
-        """The text for OpenUSD, with spaces for broken statements and for those that hold the offsets `also_blank`.
+        """Return the text with spaces in place of broken statements, and of those that hold the offsets `also_blank`.
 
         Lines and columns stay as they are, except just after a missing header, line break, quote or bracket that had
         to be supplied.
         """
-        return sound_source(self.text, self.root, list(filter(None, map(self._statement_at, also_blank))))
+        return source_for_usd(self.text, self.root, list(filter(None, map(self._statement_at, also_blank))))
 
     def blanked(self, also_blank: Sequence[int] = ()) -> Blanked:
-        """What `text_for_usd` lacks."""
+        """Return the paths of the specs that lose something in `text_for_usd`."""
         return collect_blanked(self.root, filter(None, map(self._statement_at, also_blank)))
 
     def statement_span(self, offset: int) -> Span:
-        """The innermost statement at `offset`, or its line if it is in none."""
+        """Return the span of the innermost statement at `offset`, or of its line if it is in none."""
         statement = self._statement_at(offset)
         return statement.span if statement else self.text.line_span(self.text.position(offset)[0])
 
     def comments(self, needle: str) -> Iterator[Span]:
-        """The comments that contain `needle`."""
+        """Yield the spans of the comments that contain `needle`."""
         gap: Span | None = None
         for offset in self.text.find_all(needle):
             if (gap is None or offset >= gap.end) and (gap := self._gap_at(offset)):
                 yield from (span for span in self._comments_in(gap) if needle in self.text.slice(*span))
 
     def comment_at(self, offset: int) -> Span | None:
-        """The comment that holds the character at `offset`."""
+        """Return the span of the comment that holds the character at `offset`, if any does."""
         gap = self._gap_at(offset)
         return next((span for span in self._comments_in(gap) if span.start <= offset < span.end), None) if gap else None
 
     def _gap_at(self, offset: int) -> Span | None:
-        """The text between two nodes that holds `offset`. None inside a token."""
+        """Return the span between two nodes that holds `offset`, or None inside a token."""
         cursor = self.root.at(offset)
         while cursor.parent and offset >= cursor.end:
             cursor = cursor.parent
@@ -113,7 +113,7 @@ class Document:
         return (Span(gap.start + start, gap.start + end) for start, end in comment_spans(self.text.slice(*gap)))
 
     def _statement_at(self, offset: int) -> Cursor | None:
-        """An offset in the indentation or comment of a statement's line counts as in that statement."""
+        """Return the statement at `offset`. The indentation and the comment on its line count as part of it."""
         cursor = self.root.at(offset)
         if cursor.kind in (NodeKind.BODY, NodeKind.METADATA, NodeKind.DICTIONARY):
             line = self.text.line_span(self.text.position(offset)[0])

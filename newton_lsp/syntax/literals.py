@@ -1,4 +1,4 @@
-"""Values to USDA literals, and quoted literals back to strings."""
+"""Spells values as USDA literals, and reads quoted literals back into strings."""
 
 import math
 import re
@@ -21,7 +21,7 @@ def format_value(value: Value, type: str) -> str:
     scalar = VALUE_TYPES[name].scalar if name in VALUE_TYPES else name
     if isinstance(value, tuple | list):
         items = ", ".join(format_value(item, name) for item in value)
-        is_tuple = name in VALUE_TYPES and VALUE_TYPES[name].shape if type == name else False
+        is_tuple = type == name and name in VALUE_TYPES and VALUE_TYPES[name].shape
         return f"({items})" if is_tuple or (isinstance(value, tuple) and type == name != "rel") else f"[{items}]"
     if isinstance(value, str):
         return f"<{value}>" if scalar == "rel" else _asset(value) if scalar == "asset" else quote(value)
@@ -37,7 +37,7 @@ def quote(string: str) -> str:
 
 
 def unquote(literal: str) -> str:
-    """The contents of a string, asset or path literal, given with its delimiters."""
+    """Return the contents of a string, asset or path literal, which is given with its delimiters."""
     if literal.startswith("@@@"):
         return literal[3:-3].replace("\\@@@", "@@@")
     if literal[0] in "@<":
@@ -66,7 +66,7 @@ def _asset(path: str) -> str:
 
 
 def _real(value: float, scalar: str) -> str:
-    """The shortest spelling that reads back as the same number at the precision of `scalar`."""
+    """Return the shortest spelling that reads back as the same number at the precision of `scalar`."""
     if scalar in _PACKING and (stored := _stored(value, scalar)) is not None:
         rounded = (float(f"{value:.{digits}g}") for digits in range(1, 10))
         value = next((short for short in rounded if _stored(short, scalar) == stored), value)
@@ -81,5 +81,5 @@ def _stored(value: float, scalar: str) -> bytes | None:
 
 
 def overflows(value: float, scalar: str) -> bool:
-    """Whether a finite number is too large for the real type `scalar`, and is read as infinity."""
+    """Return whether a finite number is too large for the real type `scalar`, and is read as infinity."""
     return scalar in _PACKING and _stored(value, scalar) is None

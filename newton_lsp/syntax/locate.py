@@ -1,4 +1,4 @@
-"""From an address to its text."""
+"""Finds the text that an address names."""
 
 from newton_lsp.syntax.address import Address, Part, Span
 from newton_lsp.syntax.document import Document
@@ -6,7 +6,7 @@ from newton_lsp.syntax.tree import PROPERTIES, Cursor, NodeKind
 
 
 def locate(document: Document, address: Address) -> Span | None:
-    """The narrowest text for `address`, or for the nearest thing that is written. None if the spec is not."""
+    """Return the narrowest span for `address`, or for the nearest written part. Return None if the spec is absent."""
     statements = statements_of(document, address.path)
     if not statements:
         return _declared_variant_set(document, address.path)
@@ -21,13 +21,13 @@ def locate(document: Document, address: Address) -> Span | None:
 
 
 def statements_of(document: Document, path: str) -> list[Cursor]:
-    """The statements of a spec that OpenUSD sees, or else the broken ones."""
+    """Return the statements of a spec that OpenUSD sees, or else the broken ones."""
     statements = document.root.find(path)
     return [statement for statement in statements if not statement.broken] or statements
 
 
 def winning(statements: list[Cursor]) -> Cursor:
-    """The last statement that gives a default value or targets, or failing that the last that has no suffix."""
+    """Return the last statement that gives a default value or targets, or else the last that has no suffix."""
     return max(reversed(statements), key=lambda statement: (not statement.suffix, statement.value is not None))
 
 
@@ -36,7 +36,7 @@ def has_targets(statement: Cursor) -> bool:
 
 
 def find_part(statements: list[Cursor], address: Address) -> Cursor | None:
-    """The node for a type, value, sample or field; with an entry that is not written, its list."""
+    """Return the node for a type, value, sample or field. For an entry that is not written, return its list."""
     if address.part is Part.TYPE:
         return winning(statements).part(NodeKind.TYPE)
     if address.part is Part.SAMPLE:
@@ -49,12 +49,12 @@ def find_part(statements: list[Cursor], address: Address) -> Cursor | None:
         entry = entries[-1]
         if entry.kind is NodeKind.REFERENCE:
             return entry.child(0) if entry.name == address.entry else entry.part(NodeKind.PATH)
-        return entry.value or entry if entry.kind is NodeKind.ENTRY else entry
+        return (entry.value or entry) if entry.kind is NodeKind.ENTRY else entry
     return next((holder.value for holder in reversed(holders) if holder.value), None)
 
 
 def find_holders(statements: list[Cursor], address: Address) -> list[Cursor]:
-    """The statements whose values make up a field or a property's value, the one that matters most last."""
+    """Return the statements whose values make up a field or a property's value. The most important comes last."""
     if address.part is Part.METADATA:
         holders = find_fields(statements, address.key)
     else:
@@ -70,7 +70,7 @@ def find_fields(statements: list[Cursor], key: object) -> list[Cursor]:
 
 
 def find_entries(holders: list[Cursor], entry: str) -> list[Cursor]:
-    """The list items or dictionary entries called `entry`. A key may lead into nested dictionaries, as in "a:b"."""
+    """Return the list items or dictionary entries called `entry`. A key such as "a:b" leads into nested ones."""
     values = [holder.value for holder in holders if holder.value]
     found = [item for value in values for item in value.items if entry in _names(item)]
     outer, _, inner = entry.partition(":")
@@ -80,17 +80,13 @@ def find_entries(holders: list[Cursor], entry: str) -> list[Cursor]:
 
 
 def find_sample(statements: list[Cursor], time: object) -> Cursor | None:
-    samples = sample_map(statements)
+    samples = next((statement.value for statement in reversed(statements) if statement.suffix == "timeSamples"), None)
     matches = samples.named(repr(time + 0.0)) if samples and isinstance(time, int | float) else []
     return matches[-1] if matches else None
 
 
-def sample_map(statements: list[Cursor]) -> Cursor | None:
-    return next((statement.value for statement in reversed(statements) if statement.suffix == "timeSamples"), None)
-
-
 def _declared_variant_set(document: Document, path: str) -> Span | None:
-    """A variant set also exists when it is only named in `variantSets`."""
+    """Return the span of a variant set's name in `variantSets`, which is enough to make the set exist."""
     if not path.endswith("=}"):
         return None
     owner, _, name = path.removesuffix("=}").rpartition("{")

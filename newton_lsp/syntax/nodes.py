@@ -10,7 +10,7 @@ from newton_lsp.syntax.errors.findings import TextFinding
 
 
 class NodeKind(IntEnum):
-    """What a node is. Each line below gives its children in order; any may be missing from a broken statement."""
+    """These are the kinds of node. The note under each lists its children in order; a broken statement may lack any."""
 
     LAYER = auto()
     """HEADER, METADATA, BODY (without braces)."""
@@ -48,7 +48,7 @@ class NodeKind(IntEnum):
 
     NUMBER = auto()
     WORD = auto()
-    """A bare word as a value: `true`, `None`, or a mistake."""
+    """A bare word as a value: `true`, `None`, or a misspelling."""
     STRING = auto()
     ASSET = auto()
     PATH = auto()
@@ -81,7 +81,7 @@ class Clash(Enum):
 
 
 class Conflict(NamedTuple):
-    """Two children of one node, by index, that write the same thing."""
+    """A conflict holds the indexes of two children of one node that write the same thing."""
 
     earlier: int
     later: int
@@ -90,44 +90,44 @@ class Conflict(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class NodeErrors:
-    """What is wrong in a node or below it. Offsets count from the node's start."""
+    """Records what is wrong in a node or below it. Offsets count from the node's start."""
 
-    problems: tuple[TextFinding, ...] = ()
+    findings: tuple[TextFinding, ...] = ()
     broken: bool = False
-    """Whether the whole node is kept from OpenUSD."""
+    """True if the whole node is blanked, that is, kept from OpenUSD."""
     mends: tuple[TextEdit, ...] = ()
-    """Edits that let OpenUSD read the node in spite of its problems."""
+    """These edits let OpenUSD read the node in spite of its errors. They never reach the user's text."""
     reach: int = 0
-    """How far the parser looked to recover. An edit before that may change the node."""
+    """The parser looked this far ahead to recover. An edit before that offset may change the node."""
     unclosed: bool = False
-    """Whether this body runs to the end of the text."""
+    """True if this body lacks its closing brace, and so runs to the end of the text."""
     conflicts: tuple[Conflict, ...] = ()
     inside: tuple[int, ...] = ()
-    """The indexes of the children that have trouble."""
+    """These are the indexes of the children that have errors."""
 
 
 @dataclass(slots=True, eq=False, repr=False)
 class Node:
-    """Never changed once built, apart from the cache behind `named`."""
+    """A node never changes once it is built, apart from the cache behind `named`."""
 
     kind: NodeKind
     length: int
     name: str = ""
-    """The name of a statement, or the contents of a token without quotes and escapes."""
+    """This is the name of a statement, or the contents of a token without quotes and escapes."""
     children: tuple["Node", ...] = ()
     starts: tuple[int, ...] = ()
-    """Where each child starts, from the start of this node."""
-    trouble: NodeErrors | None = None
+    """Each child starts at this offset from the start of this node."""
+    errors: NodeErrors | None = None
     count: int = 0
     index: dict[str, list[int]] | None = None
 
     @property
     def broken(self) -> bool:
-        return self.trouble is not None and self.trouble.broken
+        return self.errors is not None and self.errors.broken
 
     @property
     def unclosed(self) -> bool:
-        return self.trouble is not None and self.trouble.unclosed
+        return self.errors is not None and self.errors.unclosed
 
     def part(self, kind: NodeKind) -> "Node | None":
         for child in self.children:
@@ -136,7 +136,7 @@ class Node:
         return None
 
     def named(self, name: str) -> Sequence[int]:
-        """The indexes of the children called `name`."""
+        """Return the indexes of the children called `name`."""
         if self.index is None:
             index: dict[str, list[int]] = {}
             for position, child in enumerate(self.children):
@@ -145,13 +145,13 @@ class Node:
         return self.index.get(name, ())
 
     def reach(self) -> int:
-        """The end of the text that recovery in or below this node looked at."""
+        """Return the end of the text that the parser looked at to recover from errors in or below this node."""
         farthest, pending = 0, [(self, 0)]
         while pending:
             node, start = pending.pop()
-            if node.trouble:
-                farthest = max(farthest, node.trouble.reach and start + node.trouble.reach)
-                pending += [(node.children[i], start + node.starts[i]) for i in node.trouble.inside]
+            if node.errors:
+                farthest = max(farthest, node.errors.reach and start + node.errors.reach)
+                pending += [(node.children[i], start + node.starts[i]) for i in node.errors.inside]
         return farthest
 
     def __eq__(self, other: object) -> bool:
@@ -171,14 +171,14 @@ class Node:
         return f"<{self.kind.name} {self.name!r}, {self.length} long>"
 
     def _own(self) -> tuple[object, ...]:
-        return self.kind, self.length, self.name, self.starts, self.trouble, self.count
+        return self.kind, self.length, self.name, self.starts, self.errors, self.count
 
 
-def troubled(
+def combine_errors(
     own: NodeErrors | None, children: tuple[Node, ...], conflicts: tuple[Conflict, ...] = ()
 ) -> NodeErrors | None:
-    """The trouble of a node: its own, with that of `children`. None if there is none at all."""
-    inside = tuple([index for index, child in enumerate(children) if child.trouble])
-    if own is None or not (own.problems or own.mends or own.broken or own.unclosed):
+    """Combine a node's own errors with those of its children. Return None if there are none at all."""
+    inside = tuple([index for index, child in enumerate(children) if child.errors])
+    if own is None or not (own.findings or own.mends or own.broken or own.unclosed):
         return NodeErrors(conflicts=conflicts, inside=inside) if inside or conflicts else None
-    return NodeErrors(own.problems, own.broken, own.mends, own.reach, own.unclosed, conflicts, inside)
+    return NodeErrors(own.findings, own.broken, own.mends, own.reach, own.unclosed, conflicts, inside)

@@ -11,7 +11,7 @@ _PLAIN = re.compile(r"(?:/[A-Za-z_][A-Za-z0-9_]*+)++")
 
 
 def is_path(path: str) -> bool:
-    """False only for what OpenUSD refuses. The rare forms with brackets or braces are left to it."""
+    """Return False only for a path that OpenUSD refuses. The rare forms with brackets or braces are left to it."""
     if _PLAIN.fullmatch(path) or path in ("", "/", ".") or "{" in path:
         return True
     if "[" in path:
@@ -28,7 +28,7 @@ def is_path(path: str) -> bool:
 
 
 def absolute(path: str, anchor: str) -> str:
-    """The target `path`, written in the spec at `anchor`."""
+    """Return the absolute form of the target `path`, which is written in the spec at `anchor`."""
     if path.startswith("/") or not path:
         return path
     names = [name for name in _SELECTION.sub("/", anchor.partition(".")[0]).split("/") if name]
@@ -53,11 +53,13 @@ def child_path(parent: str, kind: NodeKind, name: str) -> str:
 
 
 def steps_of(path: str) -> list[tuple[NodeKind, str]]:
-    """The statements that lead to a spec. ATTRIBUTE stands for any property."""
+    """Return the kind and name of each statement on the way to a spec. ATTRIBUTE stands for any property."""
     steps = []
     for variant_set, variant, property_name, prim in _STEP.findall(path):
         if variant_set:
-            steps += [(NodeKind.VARIANT_SET, variant_set), *[(NodeKind.VARIANT, variant)] * bool(variant)]
+            steps.append((NodeKind.VARIANT_SET, variant_set))
+            if variant:
+                steps.append((NodeKind.VARIANT, variant))
         else:
             steps.append((NodeKind.PRIM, prim) if prim else (NodeKind.ATTRIBUTE, property_name))
     return steps

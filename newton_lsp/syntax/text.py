@@ -58,7 +58,7 @@ def offsets_of(string: str, needle: str, base: int = 0) -> Iterator[int]:
 
 
 class _Chunk:
-    """A piece of a text with what has been learnt about it. Versions of the text share their chunks."""
+    """A chunk is a piece of a text that caches its own measurements. Versions of the text share their chunks."""
 
     def __init__(self, string: str) -> None:
         self.string = string
@@ -93,7 +93,8 @@ def _cut(string: str) -> list[_Chunk]:
     chunks, start = [], 0
     while start < len(string):
         end = start + size
-        end += string[end - 1 : end + 1] == "\r\n"
+        if string[end - 1 : end + 1] == "\r\n":
+            end += 1
         chunks.append(_Chunk(string[start:end]))
         start = end
     return chunks
@@ -150,18 +151,18 @@ class Text:
 
     @cached_property
     def newline(self) -> str:
-        """The first line break, or LF if there is none."""
+        """Return the text's first line break, or LF if there is none."""
         end = self.line_span(0).end
         return self.slice(end, self._line_start(1)) or "\n"
 
     def line_span(self, line: int) -> Span:
-        """The line without its break."""
+        """Return the span of a line without its line break."""
         start, end = self._line_start(line), self._line_start(line + 1)
         tail = self.slice(max(start, end - 2), end)
         return Span(start, end - len(tail) + len(tail.rstrip("\r\n")))
 
     def offset(self, line: int, column: int, encoding: Encoding = "utf-32") -> int:
-        """Positions past the end of the line or the text clamp to it; one inside a character, to its start."""
+        """Convert a position to an offset. It is clamped to the end of the line, and to the start of a character."""
         start, end = self.line_span(max(line, 0))
         column = max(column, 0)
         if encoding == "utf-32":
@@ -189,9 +190,7 @@ class Text:
         return line, self._units_before(offset, encoding) - self._units_before(start, encoding)
 
     def find_all(self, needle: str) -> Iterator[int]:
-        """Every offset of `needle`. The last few searches are kept up to date through edits, not repeated."""
-        if not needle:
-            return iter(())
+        """Yield every offset of `needle`. The last few searches are kept up to date through edits, not repeated."""
         found = self._searches.pop(needle, None)
         if found is None:
             found = []
@@ -201,9 +200,7 @@ class Text:
         return iter(found)
 
     def stray_bytes(self) -> list[int]:
-        """The offsets of surrogates, which stand for bytes that were not UTF-8."""
-        if not any(map(attrgetter("stray_bytes"), self._chunks)):
-            return []
+        """Return the offsets of the surrogates that stand for bytes that were not UTF-8."""
         pairs = zip(self._starts, self._chunks, strict=False)
         return [start + offset for start, chunk in pairs for offset in chunk.stray_bytes]
 

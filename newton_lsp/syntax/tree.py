@@ -4,7 +4,7 @@ Start from `document.root`, `document.root.at(offset)` or `document.root.find(pa
 `NodeKind` lists each node's children.
 
     cursor = document.root.at(offset)      # the innermost node
-    cursor.kind, cursor.span, cursor.name  # Kind.STRING, Span(…), "PhysicsMassAPI"
+    cursor.kind, cursor.span, cursor.name  # NodeKind.STRING, Span(…), "PhysicsMassAPI"
     cursor.statement.name                  # "apiSchemas"
     cursor.spec.path                       # "/World/link"
 
@@ -28,13 +28,13 @@ SPECS = CONTAINERS | PROPERTIES | {NodeKind.LAYER}
 
 @dataclass(slots=True, eq=False, repr=False)
 class Cursor:
-    """A node at its place in one version of a document. Cursors are cheap, and made on demand."""
+    """A cursor is a node at its place in one version of a document. Cursors are cheap, and made on demand."""
 
     node: Node
     start: int = 0
     parent: "Cursor | None" = None
     index: int = 0
-    """The position among the parent's children."""
+    """This is the node's position among its parent's children."""
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Cursor) and self.node is other.node and self.start == other.start
@@ -51,7 +51,7 @@ class Cursor:
 
     @property
     def name(self) -> str:
-        """A statement's name, a token's contents without quotes, a reference's asset or path, or a pair's key."""
+        """Return a statement's name, a token's unquoted contents, a reference's asset or path, or a pair's key."""
         return self.node.name
 
     @property
@@ -64,9 +64,9 @@ class Cursor:
 
     @property
     def broken(self) -> bool:
-        """Whether this statement is kept from OpenUSD: it has an error, or redeclares a sibling."""
-        trouble = self.parent.node.trouble if self.parent else None
-        conflicts = trouble.conflicts if trouble else ()
+        """Return whether this statement is kept from OpenUSD, because it has an error or redeclares a sibling."""
+        errors = self.parent.node.errors if self.parent else None
+        conflicts = errors.conflicts if errors else ()
         at = bisect_right(conflicts, self.index, key=lambda conflict: conflict.later) - 1
         return self.node.broken or (at >= 0 and conflicts[at][1:] == (self.index, Clash.REDECLARES))
 
@@ -81,18 +81,18 @@ class Cursor:
         return [self.child(index) for index in range(len(self.node.children))]
 
     def part(self, *kinds: NodeKind) -> "Cursor | None":
-        """The first child of one of these kinds: `part(Kind.NAME)`, `part(Kind.BODY)`."""
+        """Return the first child of one of these kinds, as in `part(NodeKind.NAME)`."""
         for index, child in enumerate(self.node.children):
             if child.kind in kinds:
                 return self.child(index)
         return None
 
     def named(self, name: str) -> list["Cursor"]:
-        """The children called `name`, by a lookup."""
+        """Return the children called `name`, without visiting the others."""
         return [self.child(index) for index in self.node.named(name)]
 
     def at(self, offset: int) -> "Cursor":
-        """The innermost node that holds `offset`, or else ends at it, as a word does at the caret."""
+        """Return the innermost node that holds `offset`, or else ends at it, as a word does at the caret."""
         cursor = self
         while (index := bisect_right(cursor.node.starts, offset - cursor.start) - 1) >= 0:
             child = cursor.child(index)
@@ -102,7 +102,7 @@ class Cursor:
         return cursor
 
     def walk(self, kinds: Collection[NodeKind] | None = None) -> Iterator["Cursor"]:
-        """This node and all below it, in the order of the text: `walk({Kind.PATH})`, `walk({Kind.ASSET})`."""
+        """Yield this node and all below it in the order of the text, or only those of these `kinds`."""
         pending = [self]
         while pending:
             cursor = pending.pop()
@@ -115,7 +115,7 @@ class Cursor:
                     pending.append(Cursor(child, cursor.start + node.starts[index], cursor, index))
 
     def find(self, path: str) -> list["Cursor"]:
-        """On the root: the statements, broken ones too, that write the spec at `path`. A property may have several."""
+        """Return all the statements, broken ones too, that write the spec at `path`. Call this on the root."""
         found = [self]
         for kind, name in steps_of(path):
             kinds = PROPERTIES if kind is NodeKind.ATTRIBUTE else (kind,)
@@ -129,14 +129,14 @@ class Cursor:
 
     @property
     def chain(self) -> list["Cursor"]:
-        """The nodes from the layer down to this one."""
+        """Return the nodes from the layer down to this one."""
         chain = [self]
         while chain[-1].parent:
             chain.append(chain[-1].parent)
         return chain[::-1]
 
     def enclosing(self, kinds: Collection[NodeKind]) -> "Cursor | None":
-        """This node or the nearest around it of one of these kinds."""
+        """Return the nearest node of one of these kinds, starting with this one and going outwards."""
         cursor: Cursor | None = self
         while cursor and cursor.node.kind not in kinds:
             cursor = cursor.parent
@@ -148,12 +148,12 @@ class Cursor:
 
     @property
     def spec(self) -> "Cursor":
-        """The property, prim, variant, variant set or layer that this node is, or is part of."""
+        """Return the property, prim, variant, variant set or layer that this node is, or is part of."""
         return self.enclosing(SPECS) or self
 
     @property
     def path(self) -> str:
-        """The path of `spec`, as Sdf spells it."""
+        """Return the path of `spec`, as Sdf spells it."""
         path = "/"
         for cursor in self.chain[1:]:
             if cursor.node.kind in SPECS:
@@ -164,38 +164,38 @@ class Cursor:
 
     @property
     def statements(self) -> list["Cursor"]:
-        """What the body of a layer, prim, variant set or variant holds."""
+        """Return the statements in the body of a layer, prim, variant set or variant."""
         return body.children if (body := self.part(NodeKind.BODY)) else []
 
     @property
     def fields(self) -> list["Cursor"]:
-        """The metadata of a spec."""
+        """Return the metadata fields of a spec."""
         block = self.part(NodeKind.METADATA)
         return [field for field in block.children if field.kind is NodeKind.FIELD] if block else []
 
     @property
     def keywords(self) -> list[str]:
-        """A prim's specifier, or the list operation, `custom` and `uniform` of a statement."""
+        """Return a prim's specifier, or the list operation, `custom` and `uniform` of a statement."""
         return [child.name for child in self.node.children if child.kind is NodeKind.KEYWORD]
 
     @property
     def operation(self) -> str:
-        """The list operation, such as "prepend", or "" for a plain assignment."""
+        """Return the list operation, such as "prepend", or "" for a plain assignment."""
         return next((word for word in self.keywords if word in LIST_OPERATIONS), "")
 
     @property
     def type_name(self) -> str:
-        """As in "Xform", "float[]" or "rel", and "" if there is none."""
+        """Return the type, such as "Xform", "float[]" or "rel", or "" if there is none."""
         return part.name if (part := self.node.part(NodeKind.TYPE)) else ""
 
     @property
     def suffix(self) -> str:
-        """As in "timeSamples" or "connect", and "" for a default value."""
+        """Return the word after the dot, such as "timeSamples" or "connect", or "" for a default value."""
         return part.name if (part := self.node.part(NodeKind.SUFFIX)) else ""
 
     @property
     def value(self) -> "Cursor | None":
-        """What follows the `=` of a statement, or the colon of a pair."""
+        """Return what follows the `=` of a statement, or the colon of a pair."""
         if self.kind is NodeKind.PAIR:
             return self.child(1) if len(self.node.children) > 1 else None
         return self.part(*VALUES)
@@ -204,17 +204,17 @@ class Cursor:
 
     @property
     def items(self) -> list["Cursor"]:
-        """The items of a list, dictionary or map. `None` has none, and any other value is its own only item."""
+        """Return the items of a list, dictionary or map. `None` has none, and any other value is its own only item."""
         if self.kind in (NodeKind.LIST, NodeKind.DICTIONARY, NodeKind.MAP):
             return self.children
         return [] if self.kind is NodeKind.WORD and self.name == "None" else [self]
 
     @property
     def count(self) -> int:
-        """The number of elements of an ARRAY or LIST."""
+        """Return the number of elements of an ARRAY or LIST."""
         return self.node.count or len(self.node.children)
 
     @property
     def target(self) -> str:
-        """A PATH made absolute."""
+        """Return the absolute form of a PATH."""
         return self.name if self.name.startswith("/") else absolute(self.name, self.path)

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 class ValueType(NamedTuple):
     name: str
-    """The name without `[]`."""
+    """This is the name without `[]`."""
     scalar: str
-    """The type of one component."""
+    """Each component has this type."""
     shape: tuple[int, ...] = ()
-    """The sizes of the nested tuples: (3,) for a vector, (4, 4) for a matrix."""
+    """These are the sizes of the nested tuples: (3,) for a vector, (4, 4) for a matrix."""
 
 
 INTEGER_RANGES = {
@@ -44,7 +44,7 @@ _LEGACY = [
 ]
 
 TYPE_NAMES = tuple(entry.name for entry in _CURRENT)
-"""The names worth writing today. `VALUE_TYPES` also has the old spellings that OpenUSD still reads."""
+"""These names are worth writing today. `VALUE_TYPES` also has the old spellings that OpenUSD still reads."""
 VALUE_TYPES = {entry.name: entry for entry in _CURRENT + _LEGACY}
 
 

@@ -25,7 +25,7 @@ seen = Counter()
 def disagreement(source):
     document = Document.parse(source)
     assert_well_formed(document)
-    errors = [problem for problem in document.findings if problem.code == SYNTAX]
+    errors = [finding for finding in document.findings if finding.code == SYNTAX]
     if errors and opened(source):
         return "false-error-" + re.sub(r'`.*?`|".*?"|<.*?>|[^a-z]', "", errors[0].message)[:40]
     start, end, new = random_edit(random.Random(source), source)

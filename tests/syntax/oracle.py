@@ -99,8 +99,8 @@ def in_prim(body):
 
 
 def refusals(document):
-    """The problems that claim OpenUSD cannot read the text."""
-    return [problem for problem in document.findings if problem.code in (SYNTAX, ENCODING, LIMIT)]
+    """The findings that claim OpenUSD cannot read the text."""
+    return [finding for finding in document.findings if finding.code in (SYNTAX, ENCODING, LIMIT)]
 
 
 def contents(layer):
@@ -144,13 +144,13 @@ def assert_as_fresh(document, source):
 
 
 def assert_well_formed(document):
-    """Children lie in order inside their parents, and problems inside the text."""
+    """Children lie in order inside their parents, and findings inside the text."""
     assert document.tree.length == len(document.text)
     for cursor in document.root.walk():
         bounds = [cursor.start, *(offset for child in cursor.children for offset in child.span), cursor.end]
         assert bounds == sorted(bounds), cursor
-    for problem in document.findings:
-        assert 0 <= problem.span.start <= problem.span.end <= len(document.text), problem
+    for finding in document.findings:
+        assert 0 <= finding.span.start <= finding.span.end <= len(document.text), finding
 
 
 PIECES = [

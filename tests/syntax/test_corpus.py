@@ -1,11 +1,11 @@
 """Our verdict on real files is OpenUSD's."""
 
-from newton_lsp.syntax.decoding import decode
 from pxr import Sdf, Tf
 
 from newton_lsp.syntax.address import Address
 from newton_lsp.syntax.document import Document
 from newton_lsp.syntax.locate import locate
+from newton_lsp.syntax.text import decode
 from tests.paths import CORPUS, needs_corpus
 from tests.syntax.oracle import opened, refusals
 
@@ -30,7 +30,7 @@ def unmapped_specs(document, layer):
 def test_corpus():
     faults = []
     for path in sorted(CORPUS.rglob("*.usda")):
-        document = Document.parse(decode(path.read_bytes()).text)
+        document = Document.parse(decode(path.read_bytes()))
         try:
             layer = Sdf.Layer.OpenAsAnonymous(str(path))
         except Tf.ErrorException:

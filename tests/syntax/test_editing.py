@@ -45,9 +45,9 @@ def check(before, changes, after):
         ('def "b" {}', [SET_X], 'float x = 2\n    def "b" {}'),
         ("double x.timeSamples = {}", [SET_X], "double x.timeSamples = {}\n    double x = 2"),
         ("int y", [SetValue(X, "Z", "token", uniform=True)], 'int y\n    uniform token x = "Z"'),
-        ("int x = 1", [SET_X, Retype("/a.x", "float", True), Rename("/a.x", "y")], "uniform float y = 2"),
+        ("int x = 1", [SET_X, Retype("/a.x", "float"), Rename("/a.x", "y")], "float y = 2"),
         ("int x", [Rename("/a.x", "y"), SET_X], "int y = 2"),
-        ("custom uniform int x", [Retype("/a.x", "float", False)], "custom float x"),
+        ("custom uniform int x", [Retype("/a.x", "float")], "custom uniform float x"),
         ("int x\n    int y", [Rename("/a.x", "y"), Rename("/a.y", "x")], "int y\n    int x"),
         ("int y\n    int x\n    int x.timeSamples = {}", [Remove(Address("/a.x"))], "int y"),
         ("int x = 1  # note", [Remove(Address("/a.x"))], "# note"),
@@ -57,7 +57,6 @@ def check(before, changes, after):
         ('int x = 1 (doc = "d")', [Remove(Address("/a.x", Part.METADATA, "doc"))], "int x = 1"),
         ("int x.timeSamples = { 1: 1, 2: 1 }", [Remove(sample(1))], "int x.timeSamples = { 2: 1 }"),
         ("int x.timeSamples = { 1: 1 }", [SetValue(sample(1.0), 5, "int")], "int x.timeSamples = { 1: 5 }"),
-        ("int x.timeSamples = { 1: 1 }", [SetValue(sample(2.5), 5, "int")], "int x.timeSamples = { 1: 1, 2.5: 5 }"),
         ("int y\n    int x.timeSamples = { 1: 1 }", [Remove(sample(1))], "int y"),
         ("rel x = [<b>, </c>]", [SetValue(X._replace(entry="/a/b"), "/d", "rel")], "rel x = [</d>, </c>]"),
         ("rel x = [<b>, </c>]", [Remove(X._replace(entry="/c"))], "rel x = [<b>]"),
@@ -121,7 +120,12 @@ def test_an_absent_spec_gives_no_edits():
         assert edits_for(document, [change]) is None
 
 
-def test_any_mix_of_changes_leaves_a_sound_layer_with_each_made():
+def test_an_absent_time_sample_gives_no_edits():
+    document = Document.parse(in_prim("int x.timeSamples = { 1: 1 }"))
+    assert edits_for(document, [SetValue(sample(2.5), 5, "int")]) is None
+
+
+def test_any_mix_of_changes_leaves_a_valid_layer_with_each_made():
     def apis(layer, path):
         return layer.GetPrimAtPath(path).GetInfo("apiSchemas").GetAppliedItems()
 

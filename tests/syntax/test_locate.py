@@ -57,7 +57,7 @@ def test_an_absent_spec_has_no_text():
     assert locate(DOCUMENT, Address("/World.arm")) is None
 
 
-def test_the_last_sound_statement_wins():
+def test_the_last_unbroken_statement_wins():
     source = in_prim("float x = 1\nfloat x = 2\nfloat x\nfloat x = oops")
     assert source[slice(*locate(Document.parse(source), Address("/a.x", Part.VALUE)))] == "2"
 

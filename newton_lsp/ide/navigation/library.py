@@ -32,7 +32,7 @@ class WorkspaceFiles(NamedTuple):
 class Library:
     """Caches the symbols and asset paths of text layers, and the skeletons of binary ones. Any thread may use it."""
 
-    def __init__(self, list_files: Callable[[], WorkspaceFiles] = lambda: WorkspaceFiles({}, ())) -> None:
+    def __init__(self, list_files: Callable[[], WorkspaceFiles]) -> None:
         self._list_files = list_files
         self._indexing = threading.Lock()
         self._skeletons: dict[str, tuple[Stamp, Document | None]] = {}

@@ -12,7 +12,7 @@ from newton_lsp.syntax.text import offsets_of
 from newton_lsp.syntax.tree import CONTAINERS, PROPERTIES, Cursor, NodeKind
 
 MAX_FOLDS = 5000
-_BRACKETED = frozenset(
+_FOLDED = frozenset(
     {
         NodeKind.METADATA,
         NodeKind.LIST,
@@ -21,9 +21,9 @@ _BRACKETED = frozenset(
         NodeKind.MAP,
         NodeKind.SPLINE,
         NodeKind.ARRAY_EDIT,
+        NodeKind.STRING,
     }
 )
-_FOLDED = _BRACKETED | {NodeKind.STRING}
 _NODES_PER_FOLD = 4
 """This bounds the search in a huge text with little to fold."""
 

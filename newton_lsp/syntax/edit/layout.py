@@ -34,9 +34,9 @@ def removal(text: Text, cursor: Cursor, separator: str = ";") -> TextEdit:
     return TextEdit(space_before(text, start) if line_break else start, end + spaces, "")
 
 
-def space_before(text: Text, offset: int, spaces: str = " \t") -> int:
+def space_before(text: Text, offset: int) -> int:
     before = text.slice(offset - _NEARBY, offset)
-    return offset - len(before) + len(before.rstrip(spaces))
+    return offset - len(before) + len(before.rstrip(" \t"))
 
 
 def remove_metadata(text: Text, block: Cursor) -> TextEdit | None:
@@ -106,20 +106,20 @@ def _append_items(text: Text, last: Cursor, added: Sequence[str]) -> list[TextEd
     if below is None or not starts_line(text, last.start):
         return [TextEdit(last.end, last.end, "".join(f", {item}" for item in added))]
     has_comma = after_comma > last.end
-    lines = [f"{item}," for item in added[:-1]] + [added[-1] + "," * has_comma]
+    lines = [f"{item}," for item in added[:-1]] + [f"{added[-1]}," if has_comma else added[-1]]
     addition = TextEdit(below, below, _lines(text, indent_at(text, last.start), lines))
     return [addition] if has_comma else [TextEdit(last.end, last.end, ","), addition]
 
 
 def _past(text: Text, offset: int, separator: str) -> int:
-    """The offset after the separator that follows, if one does."""
+    """Return the offset after the separator that follows, or `offset` if none does."""
     rest = text.slice(offset, offset + _NEARBY)
     at = end_of(INLINE, rest, 0)
     return offset + at + 1 if rest.startswith(separator, at) else offset
 
 
 def _next_line(text: Text, offset: int) -> int | None:
-    """The start of the next line, if no more than a comment comes first."""
+    """Return the start of the next line, or None if more than a comment comes before it."""
     line = text.position(offset)[0]
     rest = text.slice(offset, min(text.line_span(line).end, offset + _NEARBY))
     rest = rest[end_of(INLINE, rest, 0) :]

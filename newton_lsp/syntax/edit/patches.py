@@ -3,9 +3,9 @@
 from collections.abc import Collection
 
 from newton_lsp.syntax.changes import Patch
-from newton_lsp.syntax.errors.blanking import sound_source
+from newton_lsp.syntax.errors.blanking import source_for_usd
 from newton_lsp.syntax.literals import quote
-from newton_lsp.syntax.nodes import Node, troubled
+from newton_lsp.syntax.nodes import Node, combine_errors
 from newton_lsp.syntax.parser.reparse import Splice, TextChange
 from newton_lsp.syntax.signatures import HEADER
 from newton_lsp.syntax.text import Text
@@ -13,7 +13,7 @@ from newton_lsp.syntax.tree import CONTAINERS, PROPERTIES, Cursor, NodeKind
 
 
 def patches_for(splice: Splice, root: Cursor, edit: TextChange) -> list[Patch] | None:
-    """`root` is the tree after the edit. None if no patch can say what changed."""
+    """Return the patches for an edit, or None if no patch can express it. `root` is the tree after the edit."""
     body = root
     for step in splice.body.chain[1:]:
         body = body.child(step.index)
@@ -36,19 +36,19 @@ def patches_for(splice: Splice, root: Cursor, edit: TextChange) -> list[Patch] |
 
 
 def _changed(splice: Splice, body: Cursor, edit: TextChange) -> tuple[list[Cursor], list[Cursor]]:
-    """The sound statements that went and came, without those that were read again and found the same."""
+    """Return the unbroken statements that went and came, without those that were read again and found the same."""
     old, new = [splice.body.child(i) for i in splice.old], [body.child(i) for i in splice.new]
     while old and new and old[0].end <= edit.start and old[0].start == new[0].start and old[0].node == new[0].node:
         del old[0], new[0]
-    return [c for c in old if _counts(c)], [c for c in new if _counts(c)]
+    return [c for c in old if _reaches_usd(c)], [c for c in new if _reaches_usd(c)]
 
 
-def _counts(statement: Cursor) -> bool:
+def _reaches_usd(statement: Cursor) -> bool:
     return statement.kind is not NodeKind.ERROR and not statement.node.broken
 
 
 def _is_ambiguous(container: Cursor) -> bool:
-    """Whether its path fails to name it alone."""
+    """Return whether the statement has no name or shares it with a sibling, so that no path names it alone."""
     namesakes = container.parent.named(container.name) if container.parent else []
     return not container.name or sum(c.kind is container.kind and not c.node.broken for c in namesakes) > 1
 
@@ -56,7 +56,7 @@ def _is_ambiguous(container: Cursor) -> bool:
 def _body_patch(text: Text, body: Cursor, properties: Collection[str], children: Collection[str]) -> Patch:
     statements = [cursor for name in properties for cursor in body.named(name) if cursor.kind in PROPERTIES]
     statements += [cursor for name in children for cursor in body.named(name) if cursor.kind is NodeKind.PRIM]
-    source = "".join(sound_source(text, cursor) + "\n" for cursor in statements if not cursor.broken)
+    source = "".join(source_for_usd(text, cursor) + "\n" for cursor in statements if not cursor.broken)
     siblings = body.node.children if children else ()
     order = {node.name: None for node in siblings if node.kind is NodeKind.PRIM and not node.broken}
     return Patch(body.path, _layer_around(body, source), tuple(properties), tuple(children), tuple(order))
@@ -65,8 +65,8 @@ def _body_patch(text: Text, body: Cursor, properties: Collection[str], children:
 def _header_patch(text: Text, owner: Cursor) -> Patch:
     node = owner.node
     parts = node.children[:-1]
-    header = Node(node.kind, node.starts[-1], node.name, parts, node.starts[:-1], troubled(node.trouble, parts))
-    source = sound_source(text, Cursor(header, owner.start)) + "{\n}\n"
+    header = Node(node.kind, node.starts[-1], node.name, parts, node.starts[:-1], combine_errors(node.errors, parts))
+    source = source_for_usd(text, Cursor(header, owner.start)) + "{\n}\n"
     return Patch(owner.path, _layer_around(owner.parent or owner, source), header=True)
 
 

@@ -14,7 +14,6 @@ from newton_lsp.syntax.locate import (
     find_holders,
     find_sample,
     has_targets,
-    sample_map,
     statements_of,
     winning,
 )
@@ -24,36 +23,35 @@ _VARIABILITIES = ("uniform", "config")
 _ADDING = ("", "prepend", "append", "add")
 
 
-class _Absent(Exception):
+class _NotWritten(Exception):
     """A change names something that the text does not have."""
 
 
 def edits_for(document: Document, changes: Sequence[Change]) -> list[TextEdit] | None:
-    """Edits that make all the changes at once, in order and apart. None if one names a spec that is not written."""
+    """Return sorted, separate edits that make all the changes, or None if one names a spec that is not written."""
     plan = _Plan(document, changes)
     try:
         # Removals go first, so that the other changes can see what is left.
         for change in sorted(changes, key=lambda change: not isinstance(change, Remove)):
             plan.make(change)
-    except _Absent:
+    except _NotWritten:
         return None
     return _merged(plan.finish())
 
 
 class _Plan:
-    """What is to be replaced, removed and added. Layout waits for the end, when it is known what remains."""
+    """Collects what to replace, remove and add. It lays the text out last, when it is known what remains."""
 
     def __init__(self, document: Document, changes: Sequence[Change]) -> None:
         self.document = document
         self.text = document.text
         self.names = {change.path: change.name for change in changes if isinstance(change, Rename)}
-        self.types = {change.path: change for change in changes if isinstance(change, Retype)}
         self.edits: dict[object, TextEdit] = {}
         self.removed: set[Cursor] = set()
         self.added: defaultdict[Cursor, dict[object, str]] = defaultdict(dict)
-        """New children by the brackets that get them, or new fields by the spec that has no parentheses yet."""
-        self.gathered: defaultdict[object, dict[str, str]] = defaultdict(dict)
-        """The items of lists, dictionaries and time samples that are themselves new."""
+        """This maps brackets to their new children, and a spec without parentheses to its new fields."""
+        self.gathered: defaultdict[Cursor, dict[str, str]] = defaultdict(dict)
+        """This holds the quoted names for each `apiSchemas` list that is itself new."""
 
     def make(self, change: Change) -> None:
         match change:
@@ -64,7 +62,7 @@ class _Plan:
                     self.replace(statement.part(NodeKind.NAME), name if statement.kind in PROPERTIES else quote(name))
             case Retype():
                 for statement in self.statements(change.path):
-                    self.retype(statement, change)
+                    self.retype(statement, change.type)
             case ApplyApi(path, api):
                 self.apply_api(self.statements(path)[-1], api)
             case SetValue(address) if address.part is Part.METADATA:
@@ -77,22 +75,20 @@ class _Plan:
     def statements(self, path: str) -> list[Cursor]:
         if statements := statements_of(self.document, path):
             return statements
-        raise _Absent
+        raise _NotWritten
 
     def remaining(self, cursors: list[Cursor]) -> list[Cursor]:
         return [cursor for cursor in cursors if self.removed.isdisjoint(cursor.chain)]
 
     def replace(self, cursor: Cursor | None, new: str) -> None:
         if cursor is None:
-            raise _Absent
+            raise _NotWritten
         self.edits[cursor] = TextEdit(cursor.start, cursor.end, new)
 
     def remove(self, address: Address) -> None:
         statements = self.statements(address.path)
         if address.part is Part.SAMPLE:
             self.removed.update(filter(None, [find_sample(statements, address.key)]))
-        elif address.part is Part.TYPE:
-            self.retype(statements[-1], Retype(address.path, ""))
         elif address.part is Part.NAME:
             self.removed.update(statement for statement in statements if statement.parent)
         elif address.entry is not None:
@@ -104,16 +100,12 @@ class _Plan:
         else:
             self.removed.update(filter(None, (statement.value for statement in statements if not statement.suffix)))
 
-    def retype(self, statement: Cursor, change: Retype) -> None:
+    def retype(self, statement: Cursor, type_name: str) -> None:
         written, name = statement.part(NodeKind.TYPE), statement.part(NodeKind.NAME)
-        if name is None:
-            raise _Absent
-        keyword = next((c for c in statement.children if c.kind is NodeKind.KEYWORD and c.name in _VARIABILITIES), None)
-        uniform = change.uniform if change.type != "rel" else False
-        new = "uniform " * bool(uniform and not keyword and statement.kind in PROPERTIES) + change.type
-        start = keyword.start if keyword and uniform is False else (written or name).start
-        end = written.end if written and new else name.start
-        self.edits[statement, NodeKind.TYPE] = TextEdit(start, end, new + " " * bool(new and not written))
+        if name and not written:
+            self.edits[statement, NodeKind.TYPE] = TextEdit(name.start, name.start, f"{type_name} ")
+        else:
+            self.replace(written, type_name)
 
     def apply_api(self, prim: Cursor, api: str) -> None:
         fields = self.remaining(find_fields([prim], "apiSchemas"))
@@ -126,13 +118,13 @@ class _Plan:
         if value and value.kind is NodeKind.LIST:
             self.added[value][api] = quote(api)
         elif value:
-            self.replace(value, f"[{self.gather(value, api, quote(api))}]")
+            self.replace(value, f"[{self.gather(value, api)}]")
         else:
-            self.add_field(prim, "apiSchemas", f"prepend apiSchemas = [{self.gather(prim, api, quote(api))}]")
+            self.add_field(prim, "apiSchemas", f"prepend apiSchemas = [{self.gather(prim, api)}]")
 
-    def gather(self, group: object, key: str, item: str, separator: str = ", ") -> str:
-        self.gathered[group][key] = item
-        return separator.join(self.gathered[group].values())
+    def gather(self, owner: Cursor, api: str) -> str:
+        self.gathered[owner][api] = quote(api)
+        return ", ".join(self.gathered[owner].values())
 
     def add_field(self, spec: Cursor, key: object, field: str) -> None:
         self.added[spec.part(NodeKind.METADATA) or spec][key] = field
@@ -141,18 +133,10 @@ class _Plan:
         path, _, key, entry = change.address
         statements = self.statements(path)
         fields = self.remaining(find_holders(statements, change.address))
-        if entry is not None and self.set_entry(fields, entry, change):
+        if entry is not None:
+            self.set_entry(fields, entry, change)
             return
         value = format_value(change.value, change.type)
-        if entry is not None:
-            written = fields[-1].value if fields else None
-            item = f"{change.type} {entry if entry.isidentifier() else quote(entry)} = {value}"
-            if written and written.kind is NodeKind.DICTIONARY:
-                self.added[written][entry] = item
-                return
-            if written or key in ("apiSchemas", "references", "payload", "subLayers", "inherits", "specializes"):
-                raise _Absent
-            value = f"{{ {self.gather((path, key), entry, item, '; ')} }}"
         if fields:
             self.set_whole(fields, value)
             return
@@ -162,8 +146,10 @@ class _Plan:
         else:
             self.add_property(path, statements[-1].type_name, False, f" ({key} = {value})", key)
 
-    def set_entry(self, holders: list[Cursor], entry: str, change: SetValue) -> bool:
+    def set_entry(self, holders: list[Cursor], entry: str, change: SetValue) -> None:
         entries = self.remaining(find_entries(holders, entry))
+        if not entries:
+            raise _NotWritten
         for item in entries:
             target = item.value if item.kind is NodeKind.ENTRY else item
             if item.kind is NodeKind.REFERENCE:
@@ -171,7 +157,6 @@ class _Plan:
             spellings = {NodeKind.PATH: "rel", NodeKind.ASSET: "asset"}
             type_name = change.type if item.kind is NodeKind.ENTRY else change.type.removesuffix("[]")
             self.replace(target, format_value(change.value, spellings.get((target or item).kind, type_name)))
-        return bool(entries)
 
     def set_whole(self, holders: list[Cursor], value: str) -> None:
         """Write the value in the last holder, and drop the other list operations that would add to it."""
@@ -185,8 +170,7 @@ class _Plan:
         path, _, _, entry = change.address
         statements = self.remaining(statements_of(self.document, path))
         if entry is not None:
-            if not self.set_entry([statement for statement in statements if has_targets(statement)], entry, change):
-                raise _Absent
+            self.set_entry([statement for statement in statements if has_targets(statement)], entry, change)
             return
         targets = change.value if change.type == "rel" and isinstance(change.value, list) else []
         value = format_value(targets[0] if len(targets) == 1 else change.value, change.type)
@@ -201,31 +185,21 @@ class _Plan:
             self.add_property(path, change.type, change.uniform, f" = {value}", Part.VALUE)
 
     def set_sample(self, change: SetValue) -> None:
-        path, _, time, _ = change.address
-        if not isinstance(time, int | float):
-            raise _Absent
-        statements = self.remaining(statements_of(self.document, path))
-        key, value = format_value(time, "double"), format_value(change.value, change.type)
-        if sample := find_sample(statements, time):
-            self.removed.discard(sample)
-            self.replace(sample.value, value)
-        elif samples := sample_map(statements):
-            self.added[samples][key] = f"{key}: {value}"
-        else:
-            pairs = self.gather(path, key, f"{key}: {value}")
-            self.add_property(path, change.type, change.uniform, f".timeSamples = {{ {pairs} }}", Part.SAMPLE)
+        sample = find_sample(self.remaining(self.statements(change.address.path)), change.address.key)
+        if sample is None:
+            raise _NotWritten
+        self.removed.discard(sample)
+        self.replace(sample.value, format_value(change.value, change.type))
 
     def add_property(self, path: str, type_name: str, uniform: bool, rest: str, slot: object) -> None:
         """Add a statement that agrees with the property's others, as they will be."""
         owner, dot, name = path.rpartition(".")
         body = self.statements(owner)[-1].part(NodeKind.BODY) if dot and owner != "/" and "}" not in name else None
         if body is None:
-            raise _Absent
+            raise _NotWritten
         if others := self.remaining(statements_of(self.document, path)):
             type_name, uniform = others[-1].type_name, any(word in _VARIABILITIES for word in others[-1].keywords)
-        if retype := self.types.get(path):
-            type_name, uniform = retype.type, uniform if retype.uniform is None else retype.uniform
-        declaration = "uniform " * (uniform and type_name != "rel") + type_name
+        declaration = f"uniform {type_name}" if uniform and type_name != "rel" else type_name
         self.added[body][name, slot] = f"{declaration} {self.names.get(path, name)}{rest}"
 
     def finish(self) -> list[TextEdit]:

@@ -1,9 +1,9 @@
-"""The text that OpenUSD gets: everything but the broken statements."""
+"""Makes the text that OpenUSD gets, in which spaces replace the broken statements."""
 
 from collections.abc import Iterable, Iterator
 
 from newton_lsp.syntax.changes import TextEdit
-from newton_lsp.syntax.errors.collect import troubled_nodes
+from newton_lsp.syntax.errors.collect import nodes_with_errors
 from newton_lsp.syntax.nodes import Clash
 from newton_lsp.syntax.parser.recovery import blanked, spare_line_breaks
 from newton_lsp.syntax.parser.tokens import SEMICOLON, end_of
@@ -11,24 +11,24 @@ from newton_lsp.syntax.text import STRAY_BYTE, Text, apply_edits
 from newton_lsp.syntax.tree import Cursor, NodeKind
 
 
-def sound_source(text: Text, top: Cursor, also_blank: Iterable[Cursor] = ()) -> str:
-    """The text of the node `top`, with its broken statements and `also_blank` turned into spaces."""
+def source_for_usd(text: Text, top: Cursor, also_blank: Iterable[Cursor] = ()) -> str:
+    """Return the text of the node `top`, with its broken statements and `also_blank` turned into spaces."""
     source, base = text.slice(*top.span), top.start
     lost = list(also_blank)
     edits: list[TextEdit] = []
     unclosed = 0
-    for cursor, trouble in troubled_nodes(top, into_broken=False):
-        if trouble.broken:
+    for cursor, errors in nodes_with_errors(top, into_broken=False):
+        if errors.broken:
             lost.append(cursor)
             continue
         start = cursor.start - base
-        lost += (cursor.child(later) for _, later, clash in trouble.conflicts if clash is Clash.REDECLARES)
-        edits += (TextEdit(start + a, start + b, new) for a, b, new in trouble.mends)
-        if trouble.unclosed and not any(around in lost for around in cursor.chain):
+        lost += (cursor.child(later) for _, later, clash in errors.conflicts if clash is Clash.REDECLARES)
+        edits += (TextEdit(start + a, start + b, new) for a, b, new in errors.mends)
+        if errors.unclosed and not any(around in lost for around in cursor.chain):
             unclosed += 1
     for cursor in lost:
         start, end = cursor.start - base, cursor.end - base
-        # After a body, a semicolon is a mistake with a mend of its own.
+        # After a body, a semicolon is an error with a mend of its own.
         end = end if cursor.part(NodeKind.BODY) else end_of(SEMICOLON, source, end)
         edits.append(TextEdit(start, end, blanked(source[start:end])))
     return _readable(_mended(source, edits)) + "\n}\n" * unclosed

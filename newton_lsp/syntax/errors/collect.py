@@ -1,4 +1,4 @@
-"""What the trouble in a tree comes to: the problems to show, and the specs that lost something."""
+"""Walks the errors in a tree, to collect the findings to show and the specs that lost a statement."""
 
 from collections.abc import Iterable, Iterator
 
@@ -24,48 +24,46 @@ from newton_lsp.syntax.text import Text
 from newton_lsp.syntax.tree import CONTAINERS, PROPERTIES, Cursor, NodeKind
 
 
-def troubled_nodes(top: Cursor, *, into_broken: bool = True) -> Iterator[tuple[Cursor, NodeErrors]]:
+def nodes_with_errors(top: Cursor, *, into_broken: bool = True) -> Iterator[tuple[Cursor, NodeErrors]]:
     pending = [top]
     while pending:
         cursor = pending.pop()
-        if trouble := cursor.node.trouble:
-            yield cursor, trouble
-            if into_broken or not trouble.broken:
-                pending += map(cursor.child, reversed(trouble.inside))
+        if errors := cursor.node.errors:
+            yield cursor, errors
+            if into_broken or not errors.broken:
+                pending += map(cursor.child, reversed(errors.inside))
 
 
-def collect_problems(root: Cursor, text: Text) -> list[TextFinding]:
-    problems: list[TextFinding] = []
+def collect_findings(root: Cursor, text: Text) -> list[TextFinding]:
+    findings: list[TextFinding] = []
     unclosed, failed = None, False
-    for cursor, trouble in troubled_nodes(root):
-        if not (failed and _is_fallout(cursor, trouble)):
-            problems += (problem.shifted(cursor.start) for problem in trouble.problems)
-        failed = failed or any(
-            problem.code == SYNTAX and not _is_safely_repaired(problem) for problem in trouble.problems
-        )
-        problems += (_conflict(text, cursor.child(a), cursor.child(b), clash) for a, b, clash in trouble.conflicts)
-        unclosed = cursor if trouble.unclosed else unclosed
-    if unclosed and not _swallows_the_end(unclosed):
-        problems.append(_missing_brace(text, _blame(text, unclosed)))
-    problems.sort(key=lambda problem: problem.span)
-    if markers := [problem for problem in problems if problem.message == MERGE_CONFLICT]:
-        # With both sides in the text, any other problem may be an effect of the conflict.
+    for cursor, errors in nodes_with_errors(root):
+        if not (failed and _follows_from_earlier_error(cursor, errors)):
+            findings += (finding.shifted(cursor.start) for finding in errors.findings)
+        failed = failed or any(finding.code == SYNTAX and not _has_safe_fix(finding) for finding in errors.findings)
+        findings += (_conflict(text, cursor.child(a), cursor.child(b), clash) for a, b, clash in errors.conflicts)
+        unclosed = cursor if errors.unclosed else unclosed
+    if unclosed and not _hides_closing_brace(unclosed):
+        findings.append(_missing_brace(text, _body_lacking_brace(text, unclosed)))
+    findings.sort(key=lambda finding: finding.span)
+    if markers := [finding for finding in findings if finding.message == MERGE_CONFLICT]:
+        # With both sides in the text, any other finding may be an effect of the conflict.
         return _merge_conflicts(text) or markers[:1]
-    return _with_stray_bytes(problems, text) if root.node.children else problems
+    return _with_stray_bytes(findings, text) if root.node.children else findings
 
 
 def collect_blanked(root: Cursor, also: Iterable[Cursor]) -> Blanked:
     lost = list(also)
-    for cursor, trouble in troubled_nodes(root):
-        if trouble.unclosed or trouble.broken or any(problem.code not in WARNINGS for problem in trouble.problems):
+    for cursor, errors in nodes_with_errors(root):
+        if errors.unclosed or errors.broken or any(finding.code not in WARNINGS for finding in errors.findings):
             lost.append(cursor)
-    headers = {path for cursor in lost for path in _headers_hurt(cursor)}
+    headers = {path for cursor in lost for path in _affected_headers(cursor)}
     properties = {cursor.path for cursor in lost if cursor.spec.kind in PROPERTIES and cursor.spec.name}
     return Blanked(frozenset(headers), frozenset(properties))
 
 
-def _headers_hurt(cursor: Cursor) -> list[str]:
-    """The prims that may have lost a type, an API or a child with this statement."""
+def _affected_headers(cursor: Cursor) -> list[str]:
+    """Return the prims that may have lost a type, an API or a child with this statement."""
     spec = cursor.spec
     if spec.kind in PROPERTIES:
         return []
@@ -77,18 +75,18 @@ def _headers_hurt(cursor: Cursor) -> list[str]:
     return [spec.path] if in_header else []
 
 
-def _is_fallout(statement: Cursor, trouble: NodeErrors) -> bool:
-    """Whether a statement is probably only out of place because of an error before it."""
+def _follows_from_earlier_error(statement: Cursor, errors: NodeErrors) -> bool:
+    """Return whether a statement is probably out of place only because of an error before it."""
     body = statement.parent
-    if not (body and trouble.broken) or any(p.code != SYNTAX or _is_safely_repaired(p) for p in trouble.problems):
+    if not (body and errors.broken) or any(p.code != SYNTAX or _has_safe_fix(p) for p in errors.findings):
         return False
     if body.kind is NodeKind.BODY and body.spec.kind is NodeKind.LAYER:
         return statement.kind is not NodeKind.PRIM
     return statement.kind is NodeKind.ERROR and statement.index > 0 and body.node.children[statement.index - 1].broken
 
 
-def _is_safely_repaired(problem: TextFinding) -> bool:
-    return any(repair.safe for repair in problem.fixes)
+def _has_safe_fix(finding: TextFinding) -> bool:
+    return any(fix.safe for fix in finding.fixes)
 
 
 def _conflict(text: Text, earlier: Cursor, later: Cursor, clash: Clash) -> TextFinding:
@@ -116,14 +114,14 @@ def _label(statement: Cursor) -> Span:
     return (statement.part(NodeKind.NAME) or statement.child(0)).span
 
 
-def _swallows_the_end(body: Cursor) -> bool:
-    """Whether the closing brace is merely inside a comment that was left open, or past a limit."""
+def _hides_closing_brace(body: Cursor) -> bool:
+    """Return whether the closing brace is merely inside a comment that was left open, or past a limit."""
     last = body.child(-1) if body.node.children else None
     return bool(last and last.node.broken and last.end == body.end and last.node.reach() > last.node.length)
 
 
-def _blame(text: Text, body: Cursor) -> Cursor:
-    """The body that really lacks its brace. It took its parent's, which shows in that brace's indentation."""
+def _body_lacking_brace(text: Text, body: Cursor) -> Cursor:
+    """Return the body that really lacks its brace. It took its parent's, which shows in that brace's indentation."""
     while body.node.children and (last := body.child(-1)).kind in CONTAINERS and (inner := last.part(NodeKind.BODY)):
         brace = inner.end - 1
         if not starts_line(text, brace) or len(indent_at(text, brace)) >= len(indent_at(text, last.start)):
@@ -138,12 +136,13 @@ def _missing_brace(text: Text, body: Cursor) -> TextFinding:
     outside = (child.start for child in body.children if child.kind in CONTAINERS and starts_line(text, child.start))
     at = next((start for start in outside if len(indent_at(text, start)) <= len(indent)), None)
     if at is None and body.node.unclosed:
-        at, lead = len(text), "" if starts_line(text, len(text)) else text.newline
+        at, lead = len(text), ("" if starts_line(text, len(text)) else text.newline)
     else:
-        at, lead = body.end - 1 if at is None else at, ""
-    at -= 0 if lead else len(indent_at(text, at))
-    repair = rewrite(at, at, f"{lead}{indent}}}{text.newline}", "Add the closing `}`", safe=False)
-    return error(body.start, body.start + 1, f'missing closing `}}` for "{excerpt(owner.name)}"', repair)
+        at, lead = (body.end - 1 if at is None else at), ""
+    if not lead:
+        at -= len(indent_at(text, at))
+    fix = rewrite(at, at, f"{lead}{indent}}}{text.newline}", "Add the closing `}`", safe=False)
+    return error(body.start, body.start + 1, f'missing closing `}}` for "{excerpt(owner.name)}"', fix)
 
 
 def _merge_conflicts(text: Text) -> list[TextFinding]:
@@ -153,15 +152,15 @@ def _merge_conflicts(text: Text) -> list[TextFinding]:
     def without(*ranges: tuple[int, int]) -> tuple[TextEdit, ...]:
         return tuple(TextEdit(text.line_span(a).start, text.line_span(b + 1).start, "") for a, b in ranges)
 
-    problems, bases = [], lines("|")
-    openings = [0] * (text.slice(0, 7) == "<" * 7) + lines("<")
+    findings, bases = [], lines("|")
+    openings = [0, *lines("<")] if text.slice(0, 7) == "<" * 7 else lines("<")
     for first, middle, last in zip(openings, lines("="), lines(">"), strict=False):
         if first < middle < last:
             ours_end = next((line for line in bases if first < line < middle), middle)
             ours = TextFix("Keep the first side", without((first, first), (ours_end, last)), safe=False)
             theirs = TextFix("Keep the second side", without((first, middle), (last, last)), safe=False)
-            problems.append(error(*text.line_span(first), MERGE_CONFLICT, ours, theirs, code=ENCODING))
-    return problems
+            findings.append(error(*text.line_span(first), MERGE_CONFLICT, ours, theirs, code=ENCODING))
+    return findings
 
 
 def not_utf8_finding(text: Text) -> TextFinding | None:
@@ -175,11 +174,11 @@ def not_utf8_finding(text: Text) -> TextFinding | None:
     return error(first, first + 1, message, code=ENCODING)
 
 
-def _with_stray_bytes(problems: list[TextFinding], text: Text) -> list[TextFinding]:
+def _with_stray_bytes(findings: list[TextFinding], text: Text) -> list[TextFinding]:
     """Put the finding for bytes that are not UTF-8 in place of the syntax errors on their lines."""
     not_utf8 = not_utf8_finding(text)
     if not_utf8 is None:
-        return problems
+        return findings
     lines = {text.position(at)[0] for at in text.stray_bytes()}
-    others = [each for each in problems if each.code != SYNTAX or text.position(each.span.start)[0] not in lines]
+    others = [each for each in findings if each.code != SYNTAX or text.position(each.span.start)[0] not in lines]
     return sorted([not_utf8, *others], key=lambda each: each.span)

@@ -32,16 +32,17 @@ def find_conflicts(siblings: tuple[Node, ...]) -> tuple[Conflict, ...]:
 
 
 def declaration(node: Node) -> str:
-    """The variability and type of a property, on which all its statements must agree."""
+    """Return the variability and type of a property, on which all its statements must agree."""
     uniform = any(child.kind is NodeKind.KEYWORD and child.name in ("uniform", "config") for child in node.children)
-    return "uniform " * uniform + next(child.name for child in node.children if child.kind is NodeKind.TYPE)
+    type_name = next(child.name for child in node.children if child.kind is NodeKind.TYPE)
+    return f"uniform {type_name}" if uniform else type_name
 
 
 def _slot(node: Node) -> tuple[object, ...] | None:
-    """What a statement writes, or None if it only declares."""
+    """Return a key that is equal for statements that write the same thing, or None if this one only declares."""
     if node.kind in CONTAINERS or node.kind is NodeKind.PAIR:
         return node.kind, node.name
-    # Bare strings in metadata are remarks, and people write several.
+    # Bare strings in metadata are comments, and people write several.
     if node.children[0].kind is NodeKind.STRING or not any(child.kind in VALUES for child in node.children):
         return None
     first, suffix = node.children[0], node.part(NodeKind.SUFFIX)

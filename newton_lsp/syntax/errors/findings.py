@@ -1,4 +1,4 @@
-"""What is wrong with a text, and how to put it right."""
+"""A TextFinding says what is wrong with a span of text, and a TextFix says how to put it right."""
 
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ ENCODING = "USDA.005"
 LIMIT = "USDA.006"
 
 WARNINGS = frozenset({VALUE_CHANGED, WRITTEN_TWICE})
-"""The codes that leave their statement in the layer."""
+"""A statement that has only these findings still reaches OpenUSD."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,15 +33,15 @@ class TextFinding:
 
     def shifted(self, by: int) -> "TextFinding":
         fixes = tuple(
-            TextFix(repair.title, tuple(TextEdit(a + by, b + by, new) for a, b, new in repair.edits), repair.safe)
-            for repair in self.fixes
+            TextFix(fix.title, tuple(TextEdit(a + by, b + by, new) for a, b, new in fix.edits), fix.safe)
+            for fix in self.fixes
         )
         related = self.related and Span(self.related.start + by, self.related.end + by)
         return TextFinding(self.code, Span(self.span.start + by, self.span.end + by), self.message, fixes, related)
 
 
 def rewrite(start: int, end: int, new: str, title: str = "", *, safe: bool = True) -> TextFix:
-    """A repair of one edit."""
+    """Return a fix that replaces one span with `new`."""
     return TextFix(title or f"Write {excerpt(new)}", (TextEdit(start, end, new),), safe)
 
 
@@ -50,6 +50,6 @@ def error(start: int, end: int, message: str, *fixes: TextFix, code: str = SYNTA
 
 
 def excerpt(source: str) -> str:
-    """A piece of the user's text, short and printable enough for a message."""
+    """Make a piece of the user's text short and printable enough for a message."""
     shown = "".join(character if character.isprintable() else ascii(character)[1:-1] for character in source[:60])
-    return shown + "…" * (len(source) > 60)
+    return shown + "…" if len(source) > 60 else shown

@@ -29,7 +29,7 @@ _NUMBER_LIKE = re.compile(r"[-+−–]?[ ]?\.?[0-9][\w.]*(?:(?<=[eE])[-+−]\w*)
 
 
 def diagnose(text: str, at: int, expected: str) -> tuple[TextFinding, int]:
-    """The problem with the token at `at`, and where that token ends."""
+    """Return the finding for the unexpected token at `at`, and the end of that token."""
     line = text[at : at + LOOKAHEAD].partition("\n")[0].partition("\r")[0]
     if line.startswith("/*") or (line.startswith(('"""', "'''")) and not STRING.match(text, at)):
         opener, closer = ("/*", "*/") if line[0] == "/" else (line[:3], line[:3])
@@ -39,49 +39,51 @@ def diagnose(text: str, at: int, expected: str) -> tuple[TextFinding, int]:
     found = _PIECE.match(line)
     literal = STRING.match(text, at) or ASSET.match(text, at) or PATH.match(text, at)
     end = literal.end() if literal else at + (found.end() if found else 1)
-    problem = _known_mistake(text, at, line) if not literal else None
+    finding = _recognise_error(text, at, line) if not literal else None
     shown = min(end, at + len(line))
-    problem = problem or error(at, shown, f"expected {expected}, found `{excerpt(text[at:shown])}`")
-    return problem, end
+    finding = finding or error(at, shown, f"expected {expected}, found `{excerpt(text[at:shown])}`")
+    return finding, end
 
 
 def trailing(text: str, value_start: int, value_end: int, at: int) -> TextFinding | None:
-    """A known mistake at `at`, after a complete statement. `value_start` is before `value_end` for a number."""
+    """Recognise a common error at `at`, after a complete statement. The value's span is empty unless it is a number."""
     whole = text[value_start:value_end]
     if at == value_end and whole.lstrip("-").isdigit() and (fraction := _FRACTION.match(text, at, at + LOOKAHEAD)):
         number = f"{whole}.{fraction[0][1:]}"
-        repair = rewrite(value_start, fraction.end(), number)
-        return error(value_start, fraction.end(), f"a decimal comma: write {excerpt(number)}", repair)
+        fix = rewrite(value_start, fraction.end(), number)
+        return error(value_start, fraction.end(), f"a decimal comma: write {excerpt(number)}", fix)
     if text[at] == "," and text[at + 1 : at + LOOKAHEAD].lstrip(" \t")[:1] in ("", "\r", "\n", "#"):
-        return error(at, at + 1, "statements end at the line break, without a comma", _removal(at, at + 1, "comma"))
+        removal = rewrite(at, at + 1, "", "Remove the comma")
+        return error(at, at + 1, "statements end at the line break, without a comma", removal)
     if text[at] in ")]":
-        return error(at, at + 1, f"this `{text[at]}` closes nothing", _removal(at, at + 1, "bracket", safe=False))
+        removal = rewrite(at, at + 1, "", "Remove the bracket", safe=False)
+        return error(at, at + 1, f"this `{text[at]}` closes nothing", removal)
     return None
 
 
 def missing_comma(text: str, previous_end: int, at: int) -> TextFinding | None:
     if text[at] == ",":
-        repair = TextFix("Move the comma", (TextEdit(previous_end, previous_end, ","), TextEdit(at, at + 1, "")), True)
-        return error(at, at + 1, "a comma must be on the same line as the item before it", repair)
+        fix = TextFix("Move the comma", (TextEdit(previous_end, previous_end, ","), TextEdit(at, at + 1, "")), True)
+        return error(at, at + 1, "a comma must be on the same line as the item before it", fix)
     if at == previous_end or not _ITEM.match(text, at):
         return None
-    repair = rewrite(
+    fix = rewrite(
         previous_end, previous_end, ",", "Add a comma", safe=text[at] in "\"'@<" and text[at] == text[previous_end - 1]
     )
-    return error(previous_end - 1, previous_end, "missing comma after this item", repair)
+    return error(previous_end - 1, previous_end, "missing comma after this item", fix)
 
 
 def wrong_closer(text: str, previous_end: int, at: int, closer: str) -> TextFinding | None:
-    """A square bracket where a parenthesis should close, or the reverse, with no other bracket on the line."""
+    """Recognise a square bracket in place of a parenthesis, or the reverse, with no other bracket on the line."""
     rest = text[at : at + LOOKAHEAD].partition("\n")[0]
     if closer == "}" or rest[:1] not in (")", "]") or at > previous_end or any(c in rest[1:] for c in ")]{"):
         return None
-    repair = rewrite(at, at + 1, closer, safe=False)
-    return error(at, at + 1, f"expected `{closer}`, found `{text[at]}`", repair)
+    fix = rewrite(at, at + 1, closer, safe=False)
+    return error(at, at + 1, f"expected `{closer}`, found `{text[at]}`", fix)
 
 
 def odd_spaces(text: str, start: int, end: int) -> TextFinding:
-    """The unusual space at `start`, with a repair for all up to `end` that come before any quote."""
+    """Report the unusual space at `start`. The fix replaces all such spaces up to `end` or the first quote."""
     stretch = re.split("[\"'@]", text[start:end], maxsplit=1)[0]
     edits = tuple(
         TextEdit(start + run.start(), start + run.end(), " " * len(run[0].strip("\u200b\ufeff")))
@@ -94,15 +96,11 @@ def odd_spaces(text: str, start: int, end: int) -> TextFinding:
 
 @lru_cache(maxsize=256)
 def nearest(word: str, candidates: tuple[str, ...]) -> str | None:
-    from difflib import get_close_matches  # Only a mistake pays for the import.
+    from difflib import get_close_matches  # Only a text with an error pays for the import.
 
     by_lower_case = {candidate.lower(): candidate for candidate in candidates}
     matches = get_close_matches(word[:LOOKAHEAD].lower(), by_lower_case, n=1, cutoff=0.7)
     return by_lower_case[matches[0]] if matches else None
-
-
-def _removal(start: int, end: int, what: str, *, safe: bool = True) -> TextFix:
-    return rewrite(start, end, "", f"Remove the {what}", safe=safe)
 
 
 def _cut_short(text: str, at: int, expected: str) -> TextFinding:
@@ -114,7 +112,7 @@ def _cut_short(text: str, at: int, expected: str) -> TextFinding:
     return error(end - 1, end, "the value must start on the same line as its `=`", *fixes)
 
 
-def _known_mistake(text: str, at: int, line: str) -> TextFinding | None:
+def _recognise_error(text: str, at: int, line: str) -> TextFinding | None:
     first = line[0]
     if line.startswith(("<<<<<<<", "=======", ">>>>>>>")):
         return error(at, at + len(line), MERGE_CONFLICT, code=ENCODING)
@@ -136,8 +134,8 @@ def _unclosed(text: str, at: int) -> TextFinding:
     end = unclosed_end(text, at)
     closer = "@@@" if text.startswith("@@@", at) else text[at].replace("<", ">")
     if closer == '"' and text[end - 1] in CURLY_QUOTES:
-        repair = rewrite(end - 1, end, '"', "Use a straight quote")
-        return error(end - 1, end, 'a curly quote: USD reads only straight ones (")', repair)
+        fix = rewrite(end - 1, end, '"', "Use a straight quote")
+        return error(end - 1, end, 'a curly quote: USD reads only straight ones (")', fix)
     what = "quote" if closer in "\"'" else f"`{closer}`"
     evident = _PLAIN_CONTENTS.fullmatch(text, at + 1, end) is not None
     return error(at, end, f"missing closing {what}", rewrite(end, end, closer, f"Add the closing {what}", safe=evident))

@@ -53,9 +53,9 @@ def skip_elements(text: str, start: int, limit: int, value_type: ValueType | Non
 
 
 def count_by_punctuation(text: str, start: int, end: int, value_type: ValueType | None) -> int | None:
-    """The number of elements between the one ending at `start` and the bracket at `end`, or None if any looks wrong."""
+    """Count the elements between the one ending at `start` and the bracket at `end`. Return None if any looks wrong."""
     real = value_type is None or value_type.scalar in REALS
-    ignored = b"0123456789- \t\r\n" + b".eE+" * real
+    ignored = b"0123456789- \t\r\n" + (b".eE+" if real else b"")
     pieces = []
     for offset in range(start, end, _PIECE):
         pieces.append(text[offset : min(offset + _PIECE, end)].encode("ascii", "replace").translate(None, ignored))

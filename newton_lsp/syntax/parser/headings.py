@@ -36,17 +36,17 @@ _TYPE = re.compile(rf"{WORD.pattern}(?:{SPACING}\.{SPACING}{WORD.pattern})*+")
 _UNOPENED_NAME = re.compile(r'\w++"[^\w"]')
 _LOOSE_NAME = re.compile(rf"[{_QUOTES}]?+([-\w.|]++)[{_QUOTES}]?+")
 _LOOSE_SPACE = re.compile(rf"(?:{SPACING}[{ODD_SPACES}])*+{SPACING}")
-_JUNK = re.compile(r"(?:[ \t]*+[^ \t\r\n(){}#/;]++)*+")
+_STRAY_TEXT = re.compile(r"(?:[ \t]*+[^ \t\r\n(){}#/;]++)*+")
 
 
 class Heading(NamedTuple):
     name: str | None
-    """None when there is no telling, and the whole statement is lost."""
+    """It is None if the name cannot be guessed. The whole statement is then blanked."""
     mend: TextEdit | None = None
 
 
 def container_at(s: Scanner, *, in_variant_set: bool) -> NodeKind | None:
-    """The kind of statement with a body that starts at the position, if any does."""
+    """Return the kind of statement with a body that starts at the position, if any does."""
     text, start = s.text, s.pos
     if in_variant_set:
         return NodeKind.VARIANT if _VARIANT.match(text, start, start + LOOKAHEAD) else None
@@ -57,97 +57,94 @@ def container_at(s: Scanner, *, in_variant_set: bool) -> NodeKind | None:
 
 
 def read_heading(s: Scanner, kind: NodeKind) -> Heading:
-    """Read up to the metadata or the body, reporting at most one problem."""
+    """Read up to the metadata or the body, reporting at most one finding."""
     start = s.pos
     if kind is NodeKind.PRIM and (plain := _PLAIN_PRIM.match(s.text, start)):
         s.leaf(NodeKind.KEYWORD, start, plain.end(1), plain[1])
         if plain[2]:
             s.leaf(NodeKind.TYPE, plain.start(2), plain.end(2), plain[2])
         return Heading(s.leaf(NodeKind.NAME, plain.start(3) - 1, plain.end(), plain[3]))
-    problems: list[TextFinding] = []
-    words = [] if kind is NodeKind.VARIANT else _read_words(s, kind, problems)
-    name = _read_name(s, kind, problems, spaced=bool(words))
+    findings: list[TextFinding] = []
+    words = [] if kind is NodeKind.VARIANT else _read_words(s, kind, findings)
+    name = _read_name(s, kind, findings, spaced=bool(words))
     if kind is NodeKind.VARIANT_SET:
-        _read_equals(s, problems)
-    if (end := s.after(_JUNK)) > s.pos and not s.text.startswith(("(", "{", "#", "/"), s.after(INLINE)):
-        problems.append(s.diagnose("`{`", s.after(INLINE)))
+        _read_equals(s, findings)
+    if (end := s.after(_STRAY_TEXT)) > s.pos and not s.text.startswith(("(", "{", "#", "/"), s.after(INLINE)):
+        findings.append(s.diagnose("`{`", s.after(INLINE)))
         s.pos = end
-    if not problems:
+    if not findings:
         return Heading(name)
-    s.report(problems[0])
+    s.report(findings[0])
     if name is None:
         return Heading(None)
-    meant = " ".join([*words, quote(name), *["="] * (kind is NodeKind.VARIANT_SET)])
+    meant = " ".join([*words, quote(name)]) + (" =" if kind is NodeKind.VARIANT_SET else "")
     line_breaks = "\n" * s.text.count("\n", start, s.pos)
     return Heading(name, TextEdit(start, s.pos, meant.ljust(s.pos - start - len(line_breaks)) + line_breaks))
 
 
-def _read_words(s: Scanner, kind: NodeKind, problems: list[TextFinding]) -> list[str]:
+def _read_words(s: Scanner, kind: NodeKind, findings: list[TextFinding]) -> list[str]:
     """Read the specifier and the type, and return them as they were meant."""
     start, words = s.pos, ["def"]
     first = WORD.match(s.text, start)
     if first and _KEYWORD.fullmatch(first[0]):
         words[0] = s.leaf(NodeKind.KEYWORD, start, first.end(), first[0])
-        _read_space(s, problems)
+        _read_space(s, findings)
     elif first and (
         (meant := nearest(first[0], SPECIFIERS)) or WORD.match(s.text, end_of(INLINE, s.text, first.end()))
     ):
         s.leaf(NodeKind.KEYWORD, start, first.end(), first[0])
         words[0] = meant or "def"
         message = f"expected `def`, `over` or `class`, found `{excerpt(first[0])}`"
-        problems.append(error(start, s.pos, message, rewrite(start, s.pos, words[0], safe=meant is not None)))
-        _read_space(s, problems)
+        findings.append(error(start, s.pos, message, rewrite(start, s.pos, words[0], safe=meant is not None)))
+        _read_space(s, findings)
     elif s.peek() == "{":
-        problems.append(error(start, start + 1, "this `{` belongs to no prim"))
+        findings.append(error(start, start + 1, "this `{` belongs to no prim"))
     else:
-        repair = rewrite(start, start, "def ", "Add `def`", safe=False)
-        problems.append(error(start, start + 1, "a prim starts with `def`, `over` or `class`", repair))
+        fix = rewrite(start, start, "def ", "Add `def`", safe=False)
+        findings.append(error(start, start + 1, "a prim starts with `def`, `over` or `class`", fix))
     lacks_opening_quote = _UNOPENED_NAME.match(s.text, s.pos)
     if kind is NodeKind.PRIM and not lacks_opening_quote and (written := _TYPE.match(s.text, s.pos)):
         type_name = s.leaf(NodeKind.TYPE, s.pos, written.end(), written[0])
         if type_name in KEYWORDS or not all(map(is_identifier, WORD.findall(type_name.replace("::", ".")))):
-            problems.append(error(written.start(), s.pos, f"`{excerpt(type_name)}` cannot be the type of a prim"))
+            findings.append(error(written.start(), s.pos, f"`{excerpt(type_name)}` cannot be the type of a prim"))
         elif WORD.fullmatch(type_name):
             words.append(type_name)
-        _read_space(s, problems)
+        _read_space(s, findings)
     return words
 
 
-def _read_space(s: Scanner, problems: list[TextFinding]) -> None:
+def _read_space(s: Scanner, findings: list[TextFinding]) -> None:
     plain, end = s.after(INLINE), s.after(_LOOSE_SPACE)
     if end > plain:
-        problems.append(s.diagnose("a space", plain))
+        findings.append(s.diagnose("a space", plain))
     elif end == s.pos and s.peek() in ('"', "'"):
-        problems.append(error(end - 1, end, "missing space before the name", rewrite(end, end, " ", "Add a space")))
+        findings.append(error(end - 1, end, "missing space before the name", rewrite(end, end, " ", "Add a space")))
     s.pos = end
 
 
-def _read_name(s: Scanner, kind: NodeKind, problems: list[TextFinding], *, spaced: bool) -> str | None:
+def _read_name(s: Scanner, kind: NodeKind, findings: list[TextFinding], *, spaced: bool) -> str | None:
     text, start = s.text, s.pos
     below = s.after(PADDING)
     if spaced and below > start and text.startswith('"', below):
         fixes = [] if text[start:below].strip() else [rewrite(start, below, " ", "Join the lines")]
-        problems.append(error(below, below + 1, "the name must be on the line before", *fixes))
+        findings.append(error(below, below + 1, "the name must be on the line before", *fixes))
         s.pos = start = below
     if quoted := STRING.match(text, start):
         written, end = unquote(quoted[0]), quoted.end()
     elif loose := _LOOSE_NAME.match(text, start):
         written, end = loose[1], loose.end()
         unquoted = error(start, end, "a name needs quotes", rewrite(start, end, quote(written)))
-        problem = s.diagnose("a quoted name", start) if text[start] in _QUOTES else unquoted
-        problems.append(replace(problem, span=unquoted.span, fixes=unquoted.fixes))
+        finding = s.diagnose("a quoted name", start) if text[start] in _QUOTES else unquoted
+        findings.append(replace(finding, span=unquoted.span, fixes=unquoted.fixes))
     else:
-        problems.append(s.diagnose("a quoted name", start))
+        findings.append(s.diagnose("a quoted name", start))
         return None
     name = _valid_name(written, kind)
     if name != written or not (name or kind is NodeKind.VARIANT):
-        rule = (
-            "letters, digits and _, and cannot start with a digit"
-            if kind is NodeKind.PRIM
-            else "letters, digits, _ and -"
-        )
+        rule = "digits and _, and cannot start with a digit" if kind is NodeKind.PRIM else "digits, _ and -"
         fixes = [rewrite(start, end, quote(name), safe=False)] if name else []
-        problems.append(error(start, end, f'"{excerpt(written)}" is not a valid name: it takes {rule}', *fixes))
+        message = f'"{excerpt(written)}" is not a valid name: it takes letters, {rule}'
+        findings.append(error(start, end, message, *fixes))
     s.leaf(NodeKind.NAME, start, end, name)
     return name if name or kind is NodeKind.VARIANT else None
 
@@ -156,14 +153,14 @@ def _valid_name(name: str, kind: NodeKind) -> str:
     if is_identifier(name) or (kind is NodeKind.VARIANT and is_variant_name(name) and name.isascii()):
         return name
     extra = "" if kind is NodeKind.PRIM else "-|"
-    dot = "." * (kind is NodeKind.VARIANT and name.startswith("."))
+    dot = "." if kind is NodeKind.VARIANT and name.startswith(".") else ""
     valid = dot + "".join(c if c in extra or is_identifier("_" + c) else "_" for c in name[len(dot) :])
     return valid if kind is NodeKind.VARIANT or not valid or is_identifier(valid[0]) else "_" + valid
 
 
-def _read_equals(s: Scanner, problems: list[TextFinding]) -> None:
+def _read_equals(s: Scanner, findings: list[TextFinding]) -> None:
     at = s.after(INLINE)
     if s.text.startswith("=", at):
         s.pos = at + 1
     elif s.text.startswith("{", s.after(PADDING)):
-        problems.append(error(s.pos - 1, s.pos, "missing `=` after the name", rewrite(s.pos, s.pos, " =", "Add `=`")))
+        findings.append(error(s.pos - 1, s.pos, "missing `=` after the name", rewrite(s.pos, s.pos, " =", "Add `=`")))

@@ -61,14 +61,14 @@ def read_metadata(s: Scanner, fields: Mapping[str, str]) -> None:
     if left_open is not None and is_header:
         # Not before a comment or on a broken line, where the parenthesis would be lost.
         mend = TextEdit(left_open - (s.text[left_open - 1] in " \t" and left_open > s.pos + 1), left_open, ")")
-        s.report(s.unclosed(repairable=not s.parts[-1].broken if len(s.parts) > mark else True))
+        s.report(s.unclosed(fixable=len(s.parts) <= mark or not s.parts[-1].broken))
         s.leave(s.pos - 1)
-        s.far = max(s.far, s.horizon(left_open))
-        own = s.take_trouble(start, len(s.problems) - 1, mend if left_open < len(s.text) else mend._replace(text="\n)"))
+        s.looked_to = max(s.looked_to, s.recovery_end(left_open))
+        own = s.take_errors(start, len(s.findings) - 1, mend if left_open < len(s.text) else mend._replace(text="\n)"))
     node = s.fold(NodeKind.METADATA, start, mark, own=own)
     if left_open is not None and not is_header:
         raise ParseError(s.unclosed())
-    if flat and s.pos == flat.end() and not node.trouble and "<." not in flat[0]:
+    if flat and s.pos == flat.end() and not node.errors and "<." not in flat[0]:
         s.known[key] = node
 
 
@@ -84,13 +84,13 @@ def read_dictionary(s: Scanner, *, selections: bool = False) -> None:
 
 
 def read_odd_indent(s: Scanner) -> bool:
-    """Read non-breaking spaces between statements as a mistake of their own, which spares the statement."""
+    """Read non-breaking spaces between statements as an error of their own, which spares the statement."""
     start, end = s.pos, s.after(_ODD_INDENT)
     if end == start:
         return False
-    s.pos, s.far = end, 0
+    s.pos, s.looked_to = end, 0
     s.report(odd_spaces(s.text, start, end))
-    s.fold(NodeKind.ERROR, start, len(s.parts), own=s.take_trouble(start, len(s.problems) - 1))
+    s.fold(NodeKind.ERROR, start, len(s.parts), own=s.take_errors(start, len(s.findings) - 1))
     return True
 
 
@@ -120,10 +120,10 @@ def _read_statements(
     while not text.startswith(closer, at := s.after(PADDING)):
         if at == len(text) or stop.match(text, at, at + LOOKAHEAD):
             return at
-        s.pos, far = at, s.far
+        s.pos, far = at, s.looked_to
         if not read_odd_indent(s):
             s.statement(kind, read, closer, body_follows=stop is PRIM_METADATA_STOP)
-        s.pos, s.far = s.after(SEMICOLON), far
+        s.pos, s.looked_to = s.after(SEMICOLON), far
     s.leave(at)
     return None
 
@@ -146,8 +146,8 @@ def _read_field(s: Scanner, fields: Mapping[str, str]) -> None:
     if not form and (closed_set or key in KEYWORDS or not is_identifier(key.replace("::", "_"))):
         raise ParseError(error(name_start, name_end, _misplaced(key, fields)))
     if operation and form and form not in _LISTS:
-        repair = rewrite(start, name_start, "", f"Remove `{operation}`")
-        s.report(error(start, start + len(operation), f"`{operation}` edits lists, and {key} is not one", repair))
+        fix = rewrite(start, name_start, "", f"Remove `{operation}`")
+        s.report(error(start, start + len(operation), f"`{operation}` edits lists, and {key} is not one", fix))
     _read_field_value(s, form, operation if form in _LISTS or not form else "")
 
 
@@ -232,17 +232,19 @@ def _read_list_operand(s: Scanner, operation: str, read_item: Callable[[], objec
 
 
 def _report_repeats(s: Scanner, node: Node, start: int, code: str) -> None:
+    if node.kind is not NodeKind.LIST:
+        return
     seen: set[str] = set()
-    for index, item in enumerate(node.children if node.kind is NodeKind.LIST else ()):
+    for index, item in enumerate(node.children):
         item_start = start + node.starts[index]
         end = item_start + item.length
         written = s.text[item_start:end]
         if written in seen:
             outcome = "refuses the file" if code == SYNTAX else "drops the whole list"
             previous_end = start + node.starts[index - 1] + node.children[index - 1].length
-            repair = rewrite(previous_end, end, "", "Remove the repeat")
+            fix = rewrite(previous_end, end, "", "Remove the repeat")
             message = f"{excerpt(written)} is listed twice, so OpenUSD {outcome}"
-            s.report(error(item_start, end, message, repair, code=code))
+            s.report(error(item_start, end, message, fix, code=code))
         seen.add(written)
 
 
@@ -302,8 +304,8 @@ def _read_reference(s: Scanner, fields: Mapping[str, str], *, sublayer: bool = F
     try:
         if sublayer or s.peek() != "<":
             path = s.token(NodeKind.ASSET, ASSET, "an asset path between @ signs", quoted=True)
-            if problem := check_asset(path, start, s.pos):
-                s.report(problem)
+            if finding := check_asset(path, start, s.pos):
+                s.report(finding)
             elif not (path or sublayer):
                 s.report(error(start, s.pos, "an empty asset path; for a prim in this file, write only its <path>"))
         if not sublayer and s.text.startswith("<", at := s.after(INLINE)):
@@ -323,7 +325,7 @@ def _read_entry(s: Scanner, selections: bool) -> None:
     if not word:
         s.unexpected('a type, as in `string name = "value"`')
     end = end_of(values.ARRAY_SUFFIX, s.text, word.end())
-    type_name = s.leaf(NodeKind.TYPE, start, end, word[0] + "[]" * (end > word.end()))
+    type_name = s.leaf(NodeKind.TYPE, start, end, f"{word[0]}[]" if end > word.end() else word[0])
     s.pos = s.after(INLINE)
     if s.peek() == "=":
         raise ParseError(error(start, end, f"a dictionary entry needs a type, as in `string {excerpt(type_name)} = …`"))

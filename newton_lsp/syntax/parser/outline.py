@@ -9,7 +9,7 @@ from newton_lsp.syntax.errors.findings import LIMIT, error, rewrite
 from newton_lsp.syntax.nodes import Node, NodeErrors, NodeKind
 from newton_lsp.syntax.parser.headings import container_at, read_heading
 from newton_lsp.syntax.parser.metadata import read_metadata, read_odd_indent
-from newton_lsp.syntax.parser.preamble import foreign_problem, read_first_line
+from newton_lsp.syntax.parser.preamble import not_usda_finding, read_first_line
 from newton_lsp.syntax.parser.properties import read_plain_property, read_property
 from newton_lsp.syntax.parser.recovery import PROPERTY_METADATA_STOP, blanked, skip_block
 from newton_lsp.syntax.parser.scanner import MAX_NESTING, Scanner
@@ -24,9 +24,9 @@ _UNCLOSED = NodeErrors(unclosed=True)
 
 
 def parse_layer(text: str) -> Node:
-    if problem := foreign_problem(text):
+    if finding := not_usda_finding(text):
         mend = TextEdit(0, len(text), HEADER + "\n")
-        return Node(NodeKind.LAYER, len(text), trouble=NodeErrors((problem,), mends=(mend,), reach=len(text) + 1))
+        return Node(NodeKind.LAYER, len(text), errors=NodeErrors((finding,), mends=(mend,), reach=len(text) + 1))
     s = Scanner(text)
     own = read_first_line(s)
     if text.startswith("(", at := s.after(PADDING)):
@@ -67,7 +67,7 @@ def read_statements(s: Scanner, owner: NodeKind, is_known: Callable[[int], bool]
             node = s.statement(NodeKind.ERROR, partial(s.unexpected, "a quoted variant name"), closer)
         else:
             node = read_property(s, closer)
-            if takes_properties and node.length == len(line) < LOOKAHEAD and not node.trouble and "<." not in line:
+            if takes_properties and node.length == len(line) < LOOKAHEAD and not node.errors and "<." not in line:
                 known[line] = node
         read_separator(s, node, owner)
     return False
@@ -82,38 +82,38 @@ def read_separator(s: Scanner, previous: Node, owner: NodeKind) -> None:
 
 
 def read_header(s: Scanner, kind: NodeKind, owner: NodeKind) -> tuple[str, NodeErrors | None, bool]:
-    """Read up to the brace of a body. Returns the name, the trouble, and whether the position is at that brace."""
-    start, first, s.far = s.pos, len(s.problems), 0
+    """Read up to the brace of a body. Return the name, the errors, and whether the position is at that brace."""
+    start, first, s.looked_to = s.pos, len(s.findings), 0
     name, mend = read_heading(s, kind)
     mends = [mend] if mend else []
     at = s.after(PADDING)
     if kind is not NodeKind.VARIANT_SET and s.text.startswith("(", at):
-        s.pos, far = at, s.far
+        s.pos, far = at, s.looked_to
         read_metadata(s, PRIM_FIELDS)
-        at, s.far = s.after(PADDING), far
+        at, s.looked_to = s.after(PADDING), far
     has_body = s.text.startswith("{", at)
     if not has_body:
-        has_body, at = _find_brace(s, at, mends, quiet=len(s.problems) > first or _last_is_mended(s, start))
+        has_body, at = _find_brace(s, at, mends, quiet=len(s.findings) > first or _last_is_mended(s, start))
     misplaced = kind is NodeKind.VARIANT_SET and owner is NodeKind.LAYER
     if misplaced:
         s.report(error(start, start + len("variantSet"), "a variant set belongs between the braces of a prim"))
     if has_body:
         s.pos = at
     lost = name is None or misplaced or not has_body
-    trouble = s.take_trouble(start, first, *mends, lost=lost)
-    if lost and not trouble:
-        trouble = NodeErrors(broken=True, reach=max(s.far, s.horizon(s.pos)) - start)
-    return name or "", trouble, has_body
+    errors = s.take_errors(start, first, *mends, lost=lost)
+    if lost and not errors:
+        errors = NodeErrors(broken=True, reach=max(s.looked_to, s.recovery_end(s.pos)) - start)
+    return name or "", errors, has_body
 
 
 def _last_is_mended(s: Scanner, start: int) -> bool:
     last = s.parts[-1] if s.parts and s.starts[-1] >= start else None
-    return bool(last and last.trouble and last.trouble.mends)
+    return bool(last and last.errors and last.errors.mends)
 
 
 def _find_brace(s: Scanner, at: int, mends: list[TextEdit], *, quiet: bool) -> tuple[bool, int]:
     """Look for the body's brace past some stray text at `at`."""
-    s.far = max(s.far, s.horizon(at), at + 2 * LOOKAHEAD + 1)
+    s.looked_to = max(s.looked_to, s.recovery_end(at), at + 2 * LOOKAHEAD + 1)
     stray = _BEFORE_BRACE.match(s.text, at, at + 2 * LOOKAHEAD)
     if stray:
         mends.append(TextEdit(at, stray.end(), blanked(stray[0])))
@@ -129,9 +129,9 @@ def _read_container(s: Scanner, kind: NodeKind, owner: NodeKind) -> Node:
     name, own, has_body = read_header(s, kind, owner)
     if has_body and s.depth >= MAX_NESTING:
         message = f"prims nest more than {MAX_NESTING} deep here, so nothing inside is checked"
-        problem = error(0, s.pos - start, message, code=LIMIT)
+        finding = error(0, s.pos - start, message, code=LIMIT)
         s.pos = skip_block(s.text, s.pos)
-        own = NodeErrors((problem,), broken=True, reach=len(s.text) + 1 - start)
+        own = NodeErrors((finding,), broken=True, reach=len(s.text) + 1 - start)
     elif has_body:
         body_start, body_mark = s.pos, len(s.parts)
         s.pos += 1
@@ -150,15 +150,16 @@ def _without_variants(body: Node, start: int, own: NodeErrors | None) -> NodeErr
     """OpenUSD refuses a variant set that has nothing but spaces in its braces."""
     if any(not child.broken for child in body.children) or (body.length == len("{}") and not body.unclosed):
         return own
+    if own:
+        return NodeErrors(own.findings, broken=True, reach=own.reach)
     empty = error(start, start + 1, "a variant set needs at least one variant")
-    problems = own.problems if own else () if body.children or body.unclosed else (empty,)
-    return NodeErrors(problems, broken=True, reach=own.reach if own else 0)
+    return NodeErrors(() if body.children or body.unclosed else (empty,), broken=True)
 
 
 def _read_after_brace(s: Scanner, closer: str) -> None:
     """Report what shares the line of a closing brace."""
     text, start, at = s.text, s.pos, s.after(INLINE)
-    s.far = s.horizon(at)
+    s.looked_to = s.recovery_end(at)
     if text[at] == closer or (text[at] != "}" and PROPERTY_METADATA_STOP.match(text, at, at + LOOKAHEAD)):
         s.pos = at
         s.report(
@@ -173,4 +174,4 @@ def _read_after_brace(s: Scanner, closer: str) -> None:
     s.pos = s.after(SEMICOLON)
     written = blanked(text[start : s.pos])
     mend = TextEdit(start, s.pos, "\n" + written.removeprefix(" "))
-    s.fold(NodeKind.ERROR, start, len(s.parts), own=s.take_trouble(start, len(s.problems) - 1, mend))
+    s.fold(NodeKind.ERROR, start, len(s.parts), own=s.take_errors(start, len(s.findings) - 1, mend))

@@ -21,12 +21,12 @@ _OTHER_FORMATS: dict[Signature | None, str] = {
 }
 
 
-def foreign_problem(text: str) -> TextFinding | None:
-    """Why there is nothing to parse, if so."""
+def not_usda_finding(text: str) -> TextFinding | None:
+    """Return the finding for a text that is empty or not USDA at all, and so is not worth parsing."""
     end = min(end_of(REST_OF_LINE, text[:80], 0), len(text))
     if not text or text.isspace() or text == "\ufeff":
-        repair = rewrite(0, len(text), HEADER + "\n", f"Add `{HEADER}`")
-        return error(0, end, f"this file is empty; a layer needs at least the line `{HEADER}`", repair, code=ENCODING)
+        fix = rewrite(0, len(text), HEADER + "\n", f"Add `{HEADER}`")
+        return error(0, end, f"this file is empty; a layer needs at least the line `{HEADER}`", fix, code=ENCODING)
     if message := _OTHER_FORMATS.get(signature_of(text)):
         return error(0, end, message, code=ENCODING)
     if "\0" in text[:_SNIFFED] and not text.startswith(("#usda ", "#sdf ")):
@@ -36,7 +36,7 @@ def foreign_problem(text: str) -> TextFinding | None:
 
 
 def read_first_line(s: Scanner) -> NodeErrors | None:
-    """Read the header, and return the layer's trouble with it."""
+    """Read the header, and return its errors, which belong to the layer."""
     match = _FIRST_LINE.match(s.text)
     assert match is not None
     mark_end, start = match.end(1), match.end(2)
@@ -46,22 +46,22 @@ def read_first_line(s: Scanner) -> NodeErrors | None:
         s.pos = mark_end
         return _missing(s, mark_end)
     s.leaf(NodeKind.HEADER, start, start + len(line), line)
-    problem = _header_problem(line, mark_end, start)
-    if problem is None:
+    finding = _header_finding(line, mark_end, start)
+    if finding is None:
         return None
     line_breaks = "\n" * s.text.count("\n", 0, start)
     mend = TextEdit(0, s.pos, HEADER.ljust(s.pos - len(line_breaks)) + line_breaks)
-    return NodeErrors((problem,), mends=(mend,), reach=_SNIFFED)
+    return NodeErrors((finding,), mends=(mend,), reach=_SNIFFED)
 
 
-def _header_problem(line: str, mark_end: int, start: int) -> TextFinding | None:
+def _header_finding(line: str, mark_end: int, start: int) -> TextFinding | None:
     end = start + len(line)
     if mark_end:
         message = "this file starts with a byte order mark (BOM), which OpenUSD refuses"
         return error(0, 1, message, rewrite(0, 1, "", "Remove the byte order mark"), code=ENCODING)
     if start:
-        repair = rewrite(0, start, "", "Move the header to the start")
-        return error(start, end, "the header must be at the very start of the file", repair, code=ENCODING)
+        fix = rewrite(0, start, "", "Move the header to the start")
+        return error(start, end, "the header must be at the very start of the file", fix, code=ENCODING)
     if "\r" in line.rstrip("\r"):
         edits = tuple(TextEdit(index, index + 1, "\n") for index, character in enumerate(line) if character == "\r")
         message = "lines here end in a lone CR, which OpenUSD does not read; it needs LF or CRLF"
@@ -75,8 +75,8 @@ def _header_problem(line: str, mark_end: int, start: int) -> TextFinding | None:
 def _missing(s: Scanner, mark_end: int) -> NodeErrors:
     line_end = end_of(REST_OF_LINE, s.text, 0)
     newline = "\r\n" if s.text.startswith("\r\n", line_end) else "\n"
-    repair = rewrite(0, mark_end, HEADER + newline, f"Add `{HEADER}`")
-    problem = error(0, line_end, f"the first line must be the header `{HEADER}`", repair, code=ENCODING)
+    fix = rewrite(0, mark_end, HEADER + newline, f"Add `{HEADER}`")
+    finding = error(0, line_end, f"the first line must be the header `{HEADER}`", fix, code=ENCODING)
     is_spare = s.after(PADDING) > line_end and "/*" not in s.text[:line_end] and not s.text.startswith("\r", line_end)
     mend = TextEdit(0, line_end, HEADER.ljust(line_end)) if is_spare else TextEdit(0, mark_end, HEADER + "\n")
-    return NodeErrors((problem,), mends=(mend,), reach=max(_SNIFFED, line_end + 2, s.after(PADDING) + 80))
+    return NodeErrors((finding,), mends=(mend,), reach=max(_SNIFFED, line_end + 2, s.after(PADDING) + 80))

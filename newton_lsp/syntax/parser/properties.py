@@ -112,9 +112,9 @@ def _read_property(s: Scanner) -> None:
         _check_qualifiers(s, qualifiers, type_name, start, qualifiers_end)
     suffix = _read_suffix(s, type_name)
     if operation and type_name != "rel" and suffix != "connect":
-        repair = rewrite(start, end_of(INLINE, s.text, start + len(operation)), "", f"Remove `{operation}`")
+        fix = rewrite(start, end_of(INLINE, s.text, start + len(operation)), "", f"Remove `{operation}`")
         message = f"`{operation}` edits relationships and connections, not attribute values"
-        s.report(error(start, start + len(operation), message, repair))
+        s.report(error(start, start + len(operation), message, fix))
     if suffix:
         s.expect("=")
     elif type_name == "rel" and _TARGET.match(s.text, s.pos):
@@ -150,9 +150,9 @@ def _read_declaration(s: Scanner) -> str:
             raise ParseError(
                 error(start, s.pos, f"{shown} is metadata, and belongs in parentheses after the prim's name")
             )
-        example = f"float {shown}{'name' * shown.endswith(':')}"
+        example = f"float {shown}name" if shown.endswith(":") else f"float {shown}"
         raise ParseError(error(start, s.pos, f"`{shown}` needs a type and a name, as in `{example}`"))
-    type_name = s.leaf(NodeKind.TYPE, start, type_end, word[0] + "[]" * (type_end > word.end()))
+    type_name = s.leaf(NodeKind.TYPE, start, type_end, f"{word[0]}[]" if type_end > word.end() else word[0])
     if not name:
         s.unexpected("a property name")
     s.leaf(NodeKind.NAME, name_start, name.end(), name[0])
@@ -164,8 +164,8 @@ def _read_declaration(s: Scanner) -> str:
     if type_name != "rel" and (word[0] in KEYWORDS or not is_identifier(word[0].replace("::", "_"))):
         raise ParseError(error(start, type_end, f"expected a value type, found `{excerpt(type_name)}`"))
     if name_start == type_end:
-        repair = rewrite(type_end, type_end, " ", "Add a space")
-        s.report(error(start, type_end, "missing space between the type and the name", repair))
+        fix = rewrite(type_end, type_end, " ", "Add a space")
+        s.report(error(start, type_end, "missing space between the type and the name", fix))
     if not all(map(is_identifier, name[0].split(":"))):
         message = f"`{excerpt(name[0])}` is not a valid property name: each part must start with a letter or _"
         raise ParseError(error(name_start, name.end(), message))

@@ -48,7 +48,7 @@ _VALUE_BELOW = re.compile(r"""[-\[({"@<0-9]""")
 
 
 def lookahead_end(text: str, position: int) -> int:
-    """The end of the next token's line, as far as recovery reads it."""
+    """Return the end of the next token's line, as far as recovery reads it."""
     following = end_of(PADDING, text, position)
     if text.startswith("/*", following):
         return len(text) + 1
@@ -56,7 +56,7 @@ def lookahead_end(text: str, position: int) -> int:
 
 
 def unclosed_end(text: str, opener: int) -> int:
-    """Where the missing closing quote most likely belongs: before the brackets and the comment that end the line."""
+    """Return where a missing closing quote most likely belongs: before the brackets and comment that end the line."""
     if pattern := _LIKELY_CONTENTS.get(text[opener]):
         return end_of(pattern, text, opener)
     line = _TRAILING_COMMENT.split(text[opener + 1 : end_of(REST_OF_LINE, text, opener)], maxsplit=1)[0]
@@ -68,14 +68,14 @@ def unclosed_end(text: str, opener: int) -> int:
 
 
 def value_below(text: str, position: int) -> int | None:
-    """The start of a value on a later line, when the line at `position` ends in an equals sign."""
+    """Return the start of a value on a later line, if the line at `position` ends in an equals sign."""
     following = end_of(PADDING, text, position)
     hanging = text[max(position - LOOKAHEAD, 0) : position].rstrip(" \t").endswith("=")
     return following if hanging and following > position and _VALUE_BELOW.match(text, following) else None
 
 
 def skip_statement(text: str, position: int, opened: list[str], closer: str, *, in_metadata: bool) -> tuple[int, int]:
-    """The end of the statement that broke at `position` with the brackets `opened`, inside ones ending in `closer`.
+    """Return the end of a statement that broke at `position` with `opened` brackets, in a block ended by `closer`.
 
     Also returns how far a search for closing triple quotes went in vain, or 0.
     """
@@ -113,7 +113,7 @@ def skip_statement(text: str, position: int, opened: list[str], closer: str, *, 
 
 
 def skip_block(text: str, position: int) -> int:
-    """The end of the braces that open at `position`."""
+    """Return the end of the braces that open at `position`."""
     depth = 0
     for match in _PIECE.finditer(text, position):
         depth += (match[0] == "{") - (match[0] == "}")
@@ -123,13 +123,13 @@ def skip_block(text: str, position: int) -> int:
 
 
 def comment_spans(text: str) -> list[tuple[int, int]]:
-    """The comments in a stretch of text that starts between tokens."""
+    """Return the spans of the comments in a stretch of text that starts between tokens."""
     pieces = _PIECE.finditer(text)
     return [(m.start(), m.start() + len(m[0].rstrip("\r"))) for m in pieces if m[0].startswith(("#", "//", "/*"))]
 
 
 def spare_line_breaks(text: str, position: int) -> Iterator[int]:
-    """The line feeds from `position` on that could be spaces: those after a blank line, a `(` or a `{`."""
+    """Yield the line feeds from `position` on that could be spaces: those after a blank line, a `(` or a `{`."""
     spare = True
     for match in _PIECE.finditer(text, position):
         piece = match[0]
@@ -154,5 +154,5 @@ def _stops(text: str, line: int, awaited: str, waiting: Counter[str], in_metadat
 
 
 def blanked(source: str) -> str:
-    """Spaces in place of everything but the line breaks."""
+    """Replace everything but the line breaks with spaces."""
     return _LINE_CONTENT.sub(lambda line: " " * (line.end() - line.start()), source)

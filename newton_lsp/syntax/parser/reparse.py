@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, replace
 
 from newton_lsp.syntax.errors.duplicates import find_conflicts
-from newton_lsp.syntax.nodes import Conflict, Node, troubled
+from newton_lsp.syntax.nodes import Conflict, Node, combine_errors
 from newton_lsp.syntax.parser.headings import container_at
 from newton_lsp.syntax.parser.outline import parse_layer, read_header, read_separator, read_statements
 from newton_lsp.syntax.parser.scanner import Scanner
@@ -34,11 +34,11 @@ class Splice:
     old: range
     new: range
     header_only: bool = False
-    """Whether it is one statement, which kept its body."""
+    """True if only the header of one statement changed, and its body was kept."""
 
 
 def reparse(root: Cursor, edit: TextChange) -> tuple[Node, Splice] | None:
-    """The new tree and where it differs, or None if the whole text must be parsed."""
+    """Return the new tree and where it differs, or None if the whole text must be parsed."""
     bodies = _bodies_around(root, edit)
     for depth in reversed(range(len(bodies))):
         body = bodies[depth]
@@ -52,7 +52,7 @@ def reparse(root: Cursor, edit: TextChange) -> tuple[Node, Splice] | None:
 
 
 def reparse_preamble(root: Cursor, edit: TextChange) -> Node | None:
-    """The new tree after an edit before the first statement. None if the edit may reach further."""
+    """Return the new tree after an edit before the first statement, or None if the edit may reach further."""
     body = root.part(NodeKind.BODY)
     first = body.child(0) if body and body.node.children else None
     if not body or not first or first.kind is NodeKind.ERROR or edit.end >= first.start:
@@ -72,16 +72,16 @@ def reparse_preamble(root: Cursor, edit: TextChange) -> Node | None:
         *zip(head.starts[:-1], head.children, strict=False),
         *((start + at, fresh.children[n]) for n, at in enumerate(fresh.starts[:index])),
     ]
-    if max([head.trouble.reach if head.trouble else 0, *(at + part.reach() for at, part in read)]) >= size:
+    if max([head.errors.reach if head.errors else 0, *(at + part.reach() for at, part in read)]) >= size:
         return None
     shift = body.start + edit.shift - start
     whole = _spliced(body.node, range(0), list(fresh.children[:index]), list(fresh.starts[:index]), shift)
     children = (*head.children[:-1], whole)
-    return Node(NodeKind.LAYER, len(edit.text), "", children, head.starts, troubled(head.trouble, children))
+    return Node(NodeKind.LAYER, len(edit.text), "", children, head.starts, combine_errors(head.errors, children))
 
 
 def _bodies_around(root: Cursor, edit: TextChange) -> list[Cursor]:
-    """The bodies, from the layer's inwards, whose surroundings the edit cannot have changed."""
+    """Return the bodies around the edit, outermost first, whose surroundings it cannot have changed."""
     body = root.part(NodeKind.BODY)
     # Text before the first statement could become the layer's metadata.
     if not body or not body.node.children or edit.start <= body.child(0).start or _header_reach(root) > edit.start:
@@ -96,8 +96,8 @@ def _bodies_around(root: Cursor, edit: TextChange) -> list[Cursor]:
 
 
 def _header_reach(owner: Cursor) -> int:
-    trouble, metadata = owner.node.trouble, owner.part(NodeKind.METADATA)
-    return max(owner.start + trouble.reach if trouble else 0, metadata.start + metadata.node.reach() if metadata else 0)
+    errors, metadata = owner.node.errors, owner.part(NodeKind.METADATA)
+    return max(owner.start + errors.reach if errors else 0, metadata.start + metadata.node.reach() if metadata else 0)
 
 
 def _first_affected(body: Cursor, edit: TextChange) -> int:
@@ -105,7 +105,7 @@ def _first_affected(body: Cursor, edit: TextChange) -> int:
     first = bisect_right(node.starts, offset)
     if first and _may_change(body.child(first - 1), edit):
         first -= 1
-    reaching = (i for i in (node.trouble.inside if node.trouble else ()) if i < first)
+    reaching = (i for i in (node.errors.inside if node.errors else ()) if i < first)
     return next((i for i in reaching if node.starts[i] + node.children[i].reach() > offset), first)
 
 
@@ -118,7 +118,7 @@ def _may_change(statement: Cursor, edit: TextChange) -> bool:
 
 
 def _only_statement(body: Cursor, edit: TextChange) -> Cursor | None:
-    """The prim or variant that holds the whole edit, if nothing before it is affected."""
+    """Return the prim or variant that holds the whole edit, if nothing before it is affected."""
     first = _first_affected(body, edit)
     if first == len(body.node.children):
         return None
@@ -143,7 +143,7 @@ def _reread_header(body: Cursor, edit: TextChange, depth: int) -> Splice | None:
     if reach >= len(s.text) and old.start + len(s.text) < len(edit.text):
         return None
     s.add(inner.node, brace)
-    s.untidy = True
+    s.has_errors = True
     node = s.fold(old.kind, 0, 0, name, own)
     changed = range(old.index, old.index + 1)
     result = _spliced(body.node, changed, [node], [old.start - body.start], edit.shift)
@@ -153,14 +153,14 @@ def _reread_header(body: Cursor, edit: TextChange, depth: int) -> Splice | None:
 def _reread_statements(body: Cursor, edit: TextChange, depth: int) -> Splice | None:
     node, owner, first = body.node, body.spec.kind, _first_affected(body, edit)
     if owner is NodeKind.VARIANT_SET:
-        # Whether the set as a whole is sound depends on its variants.
+        # Whether the set as a whole is broken depends on its variants.
         return None
     previous = body.child(first - 1) if first else None
     base = previous.end if previous else body.start + (owner is not NodeKind.LAYER)
     size = edit.end + edit.shift - base + _WINDOW
 
     def old_index(position: int) -> int | None:
-        """The old statement, past the edit, that starts at this position of the window."""
+        """Return the index of the old statement, past the edit, that starts at this position of the window."""
         offset = base + position - edit.shift - body.start
         index = bisect_left(node.starts, offset)
         found = (
@@ -195,19 +195,19 @@ def _spliced(body: Node, old: range, nodes: list[Node], starts: list[int], shift
     same_names = [node.name for node in nodes] == [node.name for node in body.children[old.start : old.stop]]
     unique = same_names and all(len(body.named(node.name)) == 1 for node in nodes)
     conflicts = _conflicts_of(body) if unique else find_conflicts(children)
-    trouble = troubled(body.trouble, children, conflicts)
+    errors = combine_errors(body.errors, children, conflicts)
     index = body.index if same_names else None
-    return Node(NodeKind.BODY, body.length + shift, "", children, moved, trouble, index=index)
+    return Node(NodeKind.BODY, body.length + shift, "", children, moved, errors, index=index)
 
 
 def _with_child(parent: Node, index: int, child: Node, shift: int) -> Node:
     children = (*parent.children[:index], child, *parent.children[index + 1 :])
     starts = (*parent.starts[: index + 1], *[start + shift for start in parent.starts[index + 1 :]])
-    trouble = parent.trouble
-    if bool(child.trouble) != bool(parent.children[index].trouble):
-        trouble = troubled(trouble, children, _conflicts_of(parent))
-    return replace(parent, length=parent.length + shift, children=children, starts=starts, trouble=trouble)
+    errors = parent.errors
+    if bool(child.errors) != bool(parent.children[index].errors):
+        errors = combine_errors(errors, children, _conflicts_of(parent))
+    return replace(parent, length=parent.length + shift, children=children, starts=starts, errors=errors)
 
 
 def _conflicts_of(node: Node) -> tuple[Conflict, ...]:
-    return node.trouble.conflicts if node.trouble else ()
+    return node.errors.conflicts if node.errors else ()

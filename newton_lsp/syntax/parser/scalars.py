@@ -23,7 +23,7 @@ def describe(scalar: str) -> str:
 
 
 def check_scalar(scalar: str, kind: NodeKind, contents: str, start: int, written: str) -> TextFinding | None:
-    """What OpenUSD refuses or changes in the token `written`, when it reads a `scalar`."""
+    """Return a finding if OpenUSD refuses or changes the token `written` when it reads a `scalar`."""
     if kind is NodeKind.NUMBER and scalar in REALS:
         return _check_real(scalar, start, written)
     if kind is NodeKind.NUMBER and scalar in INTEGER_RANGES:
@@ -36,7 +36,7 @@ def check_scalar(scalar: str, kind: NodeKind, contents: str, start: int, written
     if scalar == "asset" and kind in (NodeKind.ASSET, NodeKind.STRING):
         return check_asset(contents, start, end)
     message = f"expected {describe(scalar)}, found `{excerpt(written)}`"
-    return error(start, end, message, *_repairs(scalar, kind, contents, start, end))
+    return error(start, end, message, *_fixes(scalar, kind, contents, start, end))
 
 
 def check_asset(path: str, start: int, end: int) -> TextFinding | None:
@@ -45,7 +45,7 @@ def check_asset(path: str, start: int, end: int) -> TextFinding | None:
     return error(start, end, "an asset path cannot hold a tab or another control character")
 
 
-def _repairs(scalar: str, kind: NodeKind, contents: str, start: int, end: int) -> list[TextFix]:
+def _fixes(scalar: str, kind: NodeKind, contents: str, start: int, end: int) -> list[TextFix]:
     if scalar in TEXTS:
         return [rewrite(start, end, quote(contents), safe=kind is NodeKind.WORD)]
     number = contents.strip().lower().replace("infinity", "inf")

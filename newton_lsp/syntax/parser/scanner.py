@@ -1,4 +1,4 @@
-"""The parser's state: a position in the text, and the nodes and problems that no parent has taken yet."""
+"""The parser's state: a position in the text, and the nodes and findings that no parent has taken yet."""
 
 import re
 from collections.abc import Callable
@@ -10,24 +10,24 @@ from newton_lsp.syntax.errors import unexpected
 from newton_lsp.syntax.errors.duplicates import find_conflicts
 from newton_lsp.syntax.errors.findings import LIMIT, SYNTAX, WARNINGS, TextFinding, error, rewrite
 from newton_lsp.syntax.literals import unquote
-from newton_lsp.syntax.nodes import Node, NodeErrors, NodeKind, troubled
+from newton_lsp.syntax.nodes import Node, NodeErrors, NodeKind, combine_errors
 from newton_lsp.syntax.parser.recovery import CLOSERS, VALUE_STOP, lookahead_end, skip_statement
 from newton_lsp.syntax.parser.tokens import INLINE, LOOKAHEAD, PADDING, REST_OF_LINE, TERMINATOR, end_of
 
 MAX_NESTING = 200
-"""How deep prims, variant sets and variants may nest."""
+"""Prims, variant sets and variants may nest this deep."""
 MAX_BRACKETS = 32
-"""How deep the brackets of one value may nest."""
+"""The brackets of one value may nest this deep."""
 
 _KEYED = frozenset({NodeKind.BODY, NodeKind.METADATA, NodeKind.DICTIONARY, NodeKind.MAP})
 _EQUALS = re.compile(rf"{INLINE.pattern}={INLINE.pattern}")
 
 
 class ParseError(Exception):
-    """Ends the statement being read."""
+    """This ends the statement that is being read."""
 
-    def __init__(self, problem: TextFinding) -> None:
-        self.problem = problem
+    def __init__(self, finding: TextFinding) -> None:
+        self.finding = finding
 
 
 class Scanner:
@@ -35,19 +35,19 @@ class Scanner:
         self.text = text
         self.pos = 0
         self.depth = depth
-        """The number of bodies around the position."""
+        """This many bodies are open around the position."""
         self.brackets = 0
         self.open: list[int] = []
-        """The offsets of the brackets that the current statement has yet to close."""
-        self.far = 0
-        """How far a search on behalf of the current statement went."""
+        """These are the offsets of the brackets that the current statement has yet to close."""
+        self.looked_to = 0
+        """The parser has looked this far ahead on behalf of the current statement."""
         self.parts: list[Node] = []
         self.starts: list[int] = []
-        self.problems: list[TextFinding] = []
-        self.untidy = False
-        """Whether any node so far has trouble."""
+        self.findings: list[TextFinding] = []
+        self.has_errors = False
+        """True once any node has errors."""
         self.known: dict[object, Node] = {}
-        """Sound nodes by their text. Assets repeat most of their lines, which are then read and stored once."""
+        """This maps text to its error-free node. Assets repeat most lines, which are then read and stored once."""
         self._last_line = range(0), 0
 
     def peek(self) -> str:
@@ -57,8 +57,8 @@ class Scanner:
         match = pattern.match(self.text, self.pos)
         return match.end() if match else self.pos
 
-    def horizon(self, position: int) -> int:
-        """The end of what recovery may read around `position`: the rest of its line, and the start of the next."""
+    def recovery_end(self, position: int) -> int:
+        """Return how far recovery may read from `position`: over the rest of its line, and the start of the next."""
         # Remembered, or a long line of broken statements would be searched once for each.
         if position not in self._last_line[0]:
             line_end = end_of(REST_OF_LINE, self.text, position)
@@ -93,32 +93,32 @@ class Scanner:
         starts = tuple([offset - start for offset in self.starts[mark:]])
         del self.parts[mark:], self.starts[mark:]
         conflicts = find_conflicts(children) if len(children) > 1 and kind in _KEYED else ()
-        trouble = None
-        if self.untidy or own or conflicts:
-            self.untidy, trouble = True, troubled(own, children, conflicts)
-        node = Node(kind, self.pos - start, name, children, starts, trouble)
+        errors = None
+        if self.has_errors or own or conflicts:
+            self.has_errors, errors = True, combine_errors(own, children, conflicts)
+        node = Node(kind, self.pos - start, name, children, starts, errors)
         self.parts.append(node)
         self.starts.append(start)
         return node
 
-    def take_trouble(self, start: int, first: int, *mends: TextEdit, lost: bool = False) -> NodeErrors | None:
-        """Hand the problems from index `first` on to the node at `start`. With `mends`, it survives its errors."""
-        if len(self.problems) == first:
+    def take_errors(self, start: int, first: int, *mends: TextEdit, lost: bool = False) -> NodeErrors | None:
+        """Move the findings from index `first` on to the node at `start`. It is blanked unless it gets `mends`."""
+        if len(self.findings) == first:
             return None
-        problems = tuple(problem.shifted(-start) for problem in self.problems[first:])
-        del self.problems[first:]
-        if all(problem.code in WARNINGS for problem in problems):
-            return NodeErrors(problems)
-        moved = tuple(TextEdit(a - start, b - start, new) for a, b, new in mends if not lost)
-        return NodeErrors(problems, not moved, moved, max(self.far, self.horizon(self.pos)) - start)
+        findings = tuple(finding.shifted(-start) for finding in self.findings[first:])
+        del self.findings[first:]
+        if all(finding.code in WARNINGS for finding in findings):
+            return NodeErrors(findings)
+        moved = () if lost else tuple(TextEdit(a - start, b - start, new) for a, b, new in mends)
+        return NodeErrors(findings, not moved, moved, max(self.looked_to, self.recovery_end(self.pos)) - start)
 
-    def report(self, problem: TextFinding) -> None:
-        self.problems.append(problem)
+    def report(self, finding: TextFinding) -> None:
+        self.findings.append(finding)
 
     def diagnose(self, expected: str, at: int) -> TextFinding:
-        problem, end = unexpected.diagnose(self.text, at, expected)
-        self.far = max(self.far, self.horizon(end))
-        return problem
+        finding, end = unexpected.diagnose(self.text, at, expected)
+        self.looked_to = max(self.looked_to, self.recovery_end(end))
+        return finding
 
     def unexpected(self, expected: str) -> NoReturn:
         """Fail on the next token of the line."""
@@ -150,11 +150,11 @@ class Scanner:
         self.brackets -= 1
         self.pos = closer + 1
 
-    def unclosed(self, *, repairable: bool = True) -> TextFinding:
-        """The innermost open bracket is never closed, and its contents end at the position."""
+    def unclosed(self, *, fixable: bool = True) -> TextFinding:
+        """Return the finding for the innermost open bracket, whose contents end at the position without a closer."""
         opener = self.text[self.open[-1]]
         closer = CLOSERS[opener]
-        fixes = [rewrite(self.pos, self.pos, closer, f"Add the closing `{closer}`", safe=False)] * repairable
+        fixes = [rewrite(self.pos, self.pos, closer, f"Add the closing `{closer}`", safe=False)] if fixable else []
         return error(self.open[-1], self.open[-1] + 1, f"missing closing `{closer}` for this `{opener}`", *fixes)
 
     def next_item(self, *, first: bool) -> bool:
@@ -191,30 +191,30 @@ class Scanner:
 
     def statement(self, kind: NodeKind, read: Callable[[], object], closer: str, *, body_follows: bool = False) -> Node:
         """Read one statement in brackets that end with `closer`, or as much of it as makes sense."""
-        start, mark, first = self.pos, len(self.parts), len(self.problems)
-        outer = self.open, self.brackets, self.far
-        self.open, self.far = [], 0
+        start, mark, first = self.pos, len(self.parts), len(self.findings)
+        outer = self.open, self.brackets, self.looked_to
+        self.open, self.looked_to = [], 0
         try:
             read()
             if not TERMINATOR.match(self.text, self.pos):
-                self._end_without_terminator(kind, closer + "{" * body_follows)
-        except ParseError as mistake:
-            self._report_once_per_line(mistake.problem, first)
+                self._end_without_terminator(kind, closer + "{" if body_follows else closer)
+        except ParseError as failure:
+            self._report_once_per_line(failure.finding, first)
             self.skip_rest(start, closer, in_metadata=kind in (NodeKind.FIELD, NodeKind.ENTRY))
         name = next((part.name for part in self.parts[mark:] if part.kind is NodeKind.NAME), None)
         if name is None:
-            name = "comment" if kind is NodeKind.FIELD and len(self.problems) == first else ""
+            name = "comment" if kind is NodeKind.FIELD and len(self.findings) == first else ""
         node = self.fold(
-            kind if len(self.parts) > mark else NodeKind.ERROR, start, mark, name, self.take_trouble(start, first)
+            kind if len(self.parts) > mark else NodeKind.ERROR, start, mark, name, self.take_errors(start, first)
         )
-        self.open, self.brackets, self.far = outer
+        self.open, self.brackets, self.looked_to = outer
         return node
 
     def skip_rest(self, start: int, closer: str, *, in_metadata: bool = False) -> None:
         """Move to the end of the broken statement that began at `start`."""
         opened = [self.text[offset] for offset in self.open]
         end, searched = skip_statement(self.text, self.pos, opened, closer, in_metadata=in_metadata)
-        self.far = max(self.far, self.horizon(self.pos), searched)
+        self.looked_to = max(self.looked_to, self.recovery_end(self.pos), searched)
         self.pos = max(end, start + 1)
 
     def _starts_statement(self, at: int) -> bool:
@@ -228,17 +228,17 @@ class Scanner:
         if at == len(self.text) or (self.text[at] in closers and kind in (NodeKind.FIELD, NodeKind.ENTRY)):
             return
         if self.text[at] in closers:
-            repair = rewrite(self.pos, self.pos, ";", "Add a semicolon")
-            raise ParseError(error(at, at + 1, "a statement needs a line break or `;` before the closing `}`", repair))
+            fix = rewrite(self.pos, self.pos, ";", "Add a semicolon")
+            raise ParseError(error(at, at + 1, "a statement needs a line break or `;` before the closing `}`", fix))
         last = self.starts[-1] if self.parts[-1].kind is NodeKind.NUMBER else self.pos
         raise ParseError(
             unexpected.trailing(self.text, last, self.pos, at) or self.diagnose("the end of the statement", at)
         )
 
-    def _report_once_per_line(self, problem: TextFinding, first: int) -> None:
-        """A statement that falls apart after an error on the same line shows one mistake, whose repair is in doubt."""
-        earlier = self.problems[-1] if len(self.problems) > first else None
+    def _report_once_per_line(self, finding: TextFinding, first: int) -> None:
+        """Report an error, unless the statement has one on this line. That one then loses its doubtful fix."""
+        earlier = self.findings[-1] if len(self.findings) > first else None
         if earlier and earlier.code == SYNTAX and self.text.find("\n", earlier.span.end, self.pos) < 0:
-            self.problems[-1] = replace(earlier, fixes=())
+            self.findings[-1] = replace(earlier, fixes=())
         else:
-            self.report(problem)
+            self.report(finding)

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 LOOKAHEAD = 200
-"""The most of a later line that the parser reads to decide where a broken statement ends."""
+"""The parser reads at most this much of a later line to decide where a broken statement ends."""
 
 LIST_OPERATIONS = frozenset({"add", "append", "delete", "prepend", "reorder"})
 SPECIFIERS = ("def", "over", "class")
@@ -57,6 +57,6 @@ def is_identifier(name: str) -> bool:
 
 
 def end_of(pattern: re.Pattern[str], text: str, start: int) -> int:
-    """Where `pattern` ends if it matches at `start`, else `start`."""
+    """Return where `pattern` ends if it matches at `start`, or else `start`."""
     match = pattern.match(text, start)
     return match.end() if match else start

@@ -88,17 +88,17 @@ def read_value(s: Scanner, type_name: str) -> None:
     elif is_array:
         _read_element(s, None, "a list in square brackets")
         message = f"the type {type_name} takes a list in square brackets"
-        s.report(error(start, s.pos, message, *_bracket_repair(s, start, value_type)))
+        s.report(error(start, s.pos, message, *_bracket_fix(s, start, value_type)))
     else:
         read_list(s, None)
-        s.report(error(start, start + 1, _not_a_list(value_type), *_bracket_repair(s, start, value_type)))
+        s.report(error(start, start + 1, _not_a_list(value_type), *_bracket_fix(s, start, value_type)))
 
 
 def read_list(s: Scanner, value_type: ValueType | None) -> Node:
-    start, reported = s.pos, len(s.problems)
+    start, reported = s.pos, len(s.findings)
     numeric = value_type.scalar in NUMERIC if value_type else _NUMBERS_AHEAD.match(s.text, start, start + 80)
     node = _read_array(s, value_type) if numeric else s.listing(NodeKind.LIST, lambda: _read_item(s, value_type))
-    if value_type and len({len(row.children) for row in node.children}) > 1 and len(s.problems) == reported:
+    if value_type and len({len(row.children) for row in node.children}) > 1 and len(s.findings) == reported:
         s.report(_uneven(start))
     if not (node.children or node.count) and end_of(INLINE, s.text, start + 1) != s.pos - 1:
         fixes = [] if s.text[start + 1 : s.pos - 1].strip() else [rewrite(start, s.pos, "[]")]
@@ -131,8 +131,8 @@ def _not_a_list(value_type: ValueType) -> str:
     return f"the type {value_type.name} takes {wanted}, not a list; a list needs the type {value_type.name}[]"
 
 
-def _bracket_repair(s: Scanner, start: int, value_type: ValueType) -> list[TextFix]:
-    """The same value in other brackets, where that makes it right."""
+def _bracket_fix(s: Scanner, start: int, value_type: ValueType) -> list[TextFix]:
+    """Return a fix that puts the same value in other brackets, if that makes it right."""
     if s.pos - start > arrays.EXACT_LENGTH:
         return []
     written = s.text[start : s.pos]
@@ -144,7 +144,7 @@ def _bracket_repair(s: Scanner, start: int, value_type: ValueType) -> list[TextF
             read_list(trial, value_type) if not is_list else _read_element(trial, value_type)
         except ParseError:
             continue
-        if trial.pos == len(candidate) and not trial.problems:
+        if trial.pos == len(candidate) and not trial.findings:
             return [rewrite(start, s.pos, candidate)]
     return []
 
@@ -159,16 +159,16 @@ def _read_item(s: Scanner, value_type: ValueType | None) -> None:
 
 
 def _read_array(s: Scanner, value_type: ValueType | None) -> Node:
-    """Read a list of numbers as one node, reporting only its first mistake."""
-    start, mark, count, reported = s.pos, len(s.parts), 0, len(s.problems)
+    """Read a list of numbers as one node, reporting only its first error."""
+    start, mark, count, reported = s.pos, len(s.parts), 0, len(s.findings)
     limit, rows = start + arrays.EXACT_LENGTH, set()
     s.enter()
     try:
         while s.next_item(first=not count):
             _read_item(s, value_type)
             rows.add(s.parts[-1].count)
-            del s.parts[mark:], s.starts[mark:], s.problems[reported + 1 :]
-            if len(s.problems) > reported:
+            del s.parts[mark:], s.starts[mark:], s.findings[reported + 1 :]
+            if len(s.findings) > reported:
                 value_type = None
             s.pos, passed = arrays.skip_elements(s.text, s.pos, max(limit, s.pos), value_type)
             count += 1 + passed
@@ -179,14 +179,14 @@ def _read_array(s: Scanner, value_type: ValueType | None) -> Node:
         del s.parts[mark:], s.starts[mark:]
         node = Node(NodeKind.ARRAY, s.pos - start, count=count)
         s.add(node, start)
-    if len(rows) > 1 and value_type and all(problem.code in WARNINGS for problem in s.problems[reported:]):
+    if len(rows) > 1 and value_type and all(finding.code in WARNINGS for finding in s.findings[reported:]):
         s.report(_uneven(start))
     return node
 
 
 def _skip_long_array(s: Scanner, value_type: ValueType | None) -> int:
     end = s.text.find("]", s.pos)
-    s.far = max(s.far, end + 1 if end >= 0 else len(s.text) + 1)
+    s.looked_to = max(s.looked_to, end + 1 if end >= 0 else len(s.text) + 1)
     count = arrays.count_by_punctuation(s.text, s.pos, end, value_type) if end >= 0 else None
     if count is None:
         return 0
@@ -215,11 +215,11 @@ def _read_atom(s: Scanner, scalar: str | None, expected: str) -> None:
             written = match[0]
             contents = unquote(written) if kind is NodeKind.STRING or kind is NodeKind.ASSET else written
             s.leaf(kind, start, match.end(), contents)
-            if scalar and (problem := check_scalar(scalar, kind, contents, start, written)):
-                # Words that run on, as in `asset a = textures/wood.png`, are one mistake.
+            if scalar and (finding := check_scalar(scalar, kind, contents, start, written)):
+                # Words that run on, as in `asset a = textures/wood.png`, are one error.
                 if kind is NodeKind.WORD and not _ends_item(s):
-                    raise ParseError(error(*problem.span, problem.message))
-                s.report(problem)
+                    raise ParseError(error(*finding.span, finding.message))
+                s.report(finding)
             return
     s.unexpected(describe(scalar) if scalar else expected)
 
@@ -236,10 +236,10 @@ def _read_tuple(s: Scanner, value_type: ValueType) -> None:
     wanted = f"{size} {'rows' if rest else 'numbers'}"
     if s.peek() != "(":
         s.unexpected(f"{wanted} in parentheses")
-    inner, reported = value_type._replace(shape=tuple(rest)), len(s.problems)
+    inner, reported = value_type._replace(shape=tuple(rest)), len(s.findings)
     found = len(s.listing(NodeKind.TUPLE, lambda: _read_element(s, inner)).children)
     if found != size:
-        del s.problems[reported:]
+        del s.findings[reported:]
         subject = value_type.name if value_type == VALUE_TYPES[value_type.name] else f"a row of {value_type.name}"
         s.report(error(start, s.pos, f"{subject} takes {wanted}, but this has {found}"))
 

@@ -14,25 +14,25 @@ from tests.syntax.oracle import HEADER, SAMPLE, contents, in_prim, opened
 NEXT = "\n    float next = 1"
 
 
-def only_problem(source, code, words):
-    """The one problem of `source`. OpenUSD agrees with its code, and each of its fixes clears it."""
+def only_finding(source, code, words):
+    """The one finding of `source`. OpenUSD agrees with its code, and each of its fixes clears it."""
     document = Document.parse(source)
-    assert [(problem.code, words in problem.message) for problem in document.findings] == [(code, True)], (
+    assert [(finding.code, words in finding.message) for finding in document.findings] == [(code, True)], (
         document.findings
     )
     if code != "USDA.005":
         assert bool(opened(source)) == (code != "USDA.001")
     assert opened(document.text_for_usd())
-    problem = document.findings[0]
-    repaired = [apply_edits(source, repair.edits) for repair in problem.fixes]
-    for text in repaired:
+    finding = document.findings[0]
+    fixed = [apply_edits(source, fix.edits) for fix in finding.fixes]
+    for text in fixed:
         assert not Document.parse(text).findings
         assert opened(text)
-    return document, problem, repaired
+    return document, finding, fixed
 
 
 @pytest.mark.parametrize(
-    ("line", "words", "repaired"),
+    ("line", "words", "fixed"),
     [
         ("float x = 0,5", "a decimal comma: write 0.5", "float x = 0.5"),
         ("float x = 1,", "without a comma", "float x = 1"),
@@ -108,9 +108,9 @@ def only_problem(source, code, words):
         ("def Xf", "a quoted name", None),
     ],
 )
-def test_a_mistake_in_a_body_gets_one_error_and_spares_the_next_line(line, words, repaired):
-    document, _, texts = only_problem(in_prim(line + NEXT), "USDA.001", words)
-    assert texts[:1] == ([in_prim(repaired + NEXT)] if repaired else texts[:1])
+def test_a_mistake_in_a_body_gets_one_error_and_spares_the_next_line(line, words, fixed):
+    document, _, texts = only_finding(in_prim(line + NEXT), "USDA.001", words)
+    assert texts[:1] == ([in_prim(fixed + NEXT)] if fixed else texts[:1])
     assert opened(document.text_for_usd()).GetAttributeAtPath("/a.next").default == 1
 
 
@@ -143,13 +143,13 @@ def test_a_mistake_in_a_body_gets_one_error_and_spares_the_next_line(line, words
     ],
 )
 def test_a_broken_header_keeps_the_body(header, words, name):
-    document, _, _ = only_problem(f"{HEADER}{header}\n{{{NEXT}\n}}\n", "USDA.001", words)
+    document, _, _ = only_finding(f"{HEADER}{header}\n{{{NEXT}\n}}\n", "USDA.001", words)
     assert opened(document.text_for_usd()).GetAttributeAtPath(f"/{name}.next").default == 1
     assert f"/{name}" in document.blanked().headers
 
 
 @pytest.mark.parametrize(
-    ("line", "code", "words", "repaired"),
+    ("line", "code", "words", "fixed"),
     [
         ("flaot x = 1", "USDA.002", "did you mean `float`", "float x = 1"),
         ("Float3[] x = []", "USDA.002", "did you mean `float3`", "float3[] x = []"),
@@ -164,8 +164,8 @@ def test_a_broken_header_keeps_the_body(header, words, name):
         ('def "b" (apiSchemas = ["A", "A"]) {}', "USDA.004", "drops", 'def "b" (apiSchemas = ["A"]) {}'),
     ],
 )
-def test_what_openusd_accepts_but_nobody_means(line, code, words, repaired):
-    assert only_problem(in_prim(line), code, words)[2] == [in_prim(repaired)]
+def test_what_openusd_accepts_but_nobody_means(line, code, words, fixed):
+    assert only_finding(in_prim(line), code, words)[2] == [in_prim(fixed)]
 
 
 @pytest.mark.parametrize(
@@ -195,7 +195,7 @@ def test_unusual_but_valid(body):
 
 
 @pytest.mark.parametrize("source", [SAMPLE, SAMPLE.replace("\n", "\r\n"), SAMPLE.replace("    ", "\t").rstrip()])
-def test_the_whole_grammar_is_sound(source):
+def test_the_whole_grammar_has_no_findings(source):
     document = Document.parse(source)
     assert (document.findings, document.blanked(), document.text_for_usd()) == ((), (set(), set()), source)
 
@@ -225,32 +225,32 @@ def test_keywords_and_types_are_openusds():
     ],
 )
 def test_files_as_people_have_them_get_one_message(data, words, fixes):
-    assert len(only_problem(decode(data), "USDA.005", words)[2]) == fixes
+    assert len(only_finding(decode(data), "USDA.005", words)[2]) == fixes
 
 
 def test_a_missing_header_keeps_the_layer_and_its_line_numbers():
     source = SAMPLE.removeprefix(HEADER)
-    sound = Document.parse(source).text_for_usd()
-    assert contents(opened(sound)) == contents(opened(SAMPLE))
-    assert sound.splitlines()[2:] == source.splitlines()[2:]
+    for_usd = Document.parse(source).text_for_usd()
+    assert contents(opened(for_usd)) == contents(opened(SAMPLE))
+    assert for_usd.splitlines()[2:] == source.splitlines()[2:]
 
 
-def test_a_missing_opening_brace_is_one_problem():
-    only_problem(f'{HEADER}def "a"\n    float x = 1\n    float y = 2\n}}\n', "USDA.001", "missing `{")
+def test_a_missing_opening_brace_is_one_finding():
+    only_finding(f'{HEADER}def "a"\n    float x = 1\n    float y = 2\n}}\n', "USDA.001", "missing `{")
 
 
 def test_a_missing_brace_is_blamed_by_indentation():
     source = in_prim('    def "b"\n    {\n        float x = 1\n    def "c"\n    {\n    }')
-    document, problem, [repaired] = only_problem(source, "USDA.001", 'missing closing `}` for "b"')
-    assert document.text.position(problem.span.start) == (4, 4)
-    assert opened(repaired).GetPrimAtPath("/a/c")
+    document, finding, [fixed] = only_finding(source, "USDA.001", 'missing closing `}` for "b"')
+    assert document.text.position(finding.span.start) == (4, 4)
+    assert opened(fixed).GetPrimAtPath("/a/c")
 
 
 def test_blanking_keeps_offsets_and_costs_only_the_broken_statement():
     source = f'{HEADER}def "a" (\n kind = 1; active = false\n)\n{{\n float x = ?; float y = 2\n float z = 3\n}}\n'
     document = Document.parse(source)
-    sound = document.text_for_usd([source.index("3")])
-    assert sound == re.sub(r"kind = 1;|float x = \?;|float z = 3", lambda match: " " * len(match[0]), source)
+    for_usd = document.text_for_usd([source.index("3")])
+    assert for_usd == re.sub(r"kind = 1;|float x = \?;|float z = 3", lambda match: " " * len(match[0]), source)
     assert document.blanked([source.index("3")]) == ({"/a"}, {"/a.x", "/a.z"})
     for offset in (source.index("3"), source.index(" float z")):
         assert document.text.slice(*document.statement_span(offset)) == "float z = 3"
@@ -275,7 +275,7 @@ def test_blanking_keeps_offsets_and_costs_only_the_broken_statement():
 )
 def test_nesting_has_a_limit(source):
     document = Document.parse(source)
-    assert [problem.code for problem in document.findings] == ["USDA.006"]
+    assert [finding.code for finding in document.findings] == ["USDA.006"]
     assert opened(document.text_for_usd())
 
 
@@ -284,9 +284,9 @@ def test_nesting_has_a_limit(source):
 )
 def test_a_mistake_deep_in_a_long_array_is_found(mistake, code):
     source = in_prim("int3[] x = [" + "(1, 22, 333), " * 20_000 + mistake + ", (4, 5, 6)]")
-    [problem] = Document.parse(source).findings
-    assert problem.code == code
-    assert source[slice(*problem.span)] in mistake
+    [finding] = Document.parse(source).findings
+    assert finding.code == code
+    assert source[slice(*finding.span)] in mistake
 
 
 @needs_corpus
@@ -295,5 +295,5 @@ def test_acceptance_cases(name):
     source = (CASES / "rules" / f"{name}.usda").read_text(encoding="utf-8")
     document = Document.parse(source)
     expected = [number for number, line in enumerate(source.splitlines()) if re.search(r"expect: \w+ USDA", line)]
-    assert [document.text.position(problem.span.start)[0] for problem in document.findings] == expected
+    assert [document.text.position(finding.span.start)[0] for finding in document.findings] == expected
     assert opened(document.text_for_usd())

@@ -13,6 +13,7 @@ JOINT = "PhysicsJoint"
 ROOT = "PhysicsArticulationRootAPI"
 ENDS = ("physics:body0", "physics:body1")
 BODY_ENABLED = "physics:rigidBodyEnabled"
+KINEMATIC = "physics:kinematicEnabled"
 JOINT_ENABLED = "physics:jointEnabled"
 EXCLUDE = "physics:excludeFromArticulation"
 _SWITCHES = (JOINT_ENABLED, EXCLUDE)
@@ -59,7 +60,7 @@ class Mechanism:
 
 
 def body_of(prim: Prim) -> Prim | None:
-    """The rigid body that a prim moves with. A disabled body is passed over, like a prim without the API."""
+    """Return the rigid body that a prim moves with. A disabled body counts as a prim without the API."""
     body = prim.nearest(BODY)
     while body and not is_enabled(body):
         body = body.parent.nearest(BODY) if body.parent else None
@@ -71,11 +72,11 @@ def is_enabled(body: Prim) -> bool:
 
 
 def is_dynamic(body: Prim) -> bool:
-    return is_enabled(body) and not body.flag("physics:kinematicEnabled")
+    return is_enabled(body) and not body.flag(KINEMATIC)
 
 
 def articulation_of(prim: Prim) -> Prim | None:
-    """The root of the articulation that a body or joint belongs to."""
+    """Return the root of the articulation that a body or joint belongs to."""
     mechanism = mechanisms.at(prim)
     return mechanism.roots[0] if mechanism and mechanism.roots else None
 
@@ -87,7 +88,7 @@ def joints(scene: Scene) -> dict[Prim, Joint]:
 
 @Table
 def mechanisms(scene: Scene) -> dict[Prim, Mechanism]:
-    """The mechanism of every body, and of every joint that holds one together."""
+    """Map every body, and every joint that holds a mechanism together, to its mechanism."""
     every_joint = joints(scene)
     links = {
         prim: joint for prim, joint in every_joint.items() if joint.enabled and not joint.excluded and joint.bodies
@@ -108,7 +109,7 @@ def mechanisms(scene: Scene) -> dict[Prim, Mechanism]:
 
 
 def _joint(prim: Prim) -> Joint:
-    certain = prim.complete and not (prim.damaged and prim.damaged.intersection(ENDS + _SWITCHES))
+    certain = prim.complete and not (prim.blanked and prim.blanked.intersection(ENDS + _SWITCHES))
     bodies: list[Prim | None] = []
     targets = tuple(tuple(prim.targets(end)) for end in ENDS)
     for paths in targets:
@@ -136,7 +137,7 @@ def _connected(scene: Scene, links: dict[Prim, Joint]) -> list[list[Prim]]:
 
 
 def _roots_by_group(scene: Scene, groups: list[list[Prim]]) -> dict[int, list[Prim]]:
-    """A root claims the mechanism of each body at or below it, but does not look below a link of one it already has."""
+    """List each group's roots. A root claims the bodies below it, but not those below a link that it already has."""
     group_of = {prim: index for index, members in enumerate(groups) for prim in members}
     roots: dict[int, list[Prim]] = {}
     for root in scene.prims(ROOT):
@@ -154,7 +155,7 @@ def _roots_by_group(scene: Scene, groups: list[list[Prim]]) -> dict[int, list[Pr
 
 
 def _search_start(root: Prim) -> Prim:
-    """A joint to the world stands for its body. One between two bodies leads nowhere."""
+    """Return where to look for a root's bodies: at the root, or at its body if it is a joint to the world."""
     joint = joints(root.scene).get(root)
     return joint.bodies[0] if joint and len(joint.bodies) == 1 else root
 

@@ -65,7 +65,7 @@ class LiveScene(Scene):
             names |= changed | ({TRANSFORM, BINDING} if inherited else set())
             for prim in self.by_spec.get(key, ()):
                 touched.add(prim.path)
-                prim.damaged = self._blanked_names(prim.specs)
+                prim.blanked = self._blanked_names(prim.specs)
                 for reached in self._subtree(prim) if inherited else [prim]:
                     dirty |= reached.dependents(of_values=True)
                     if inherited:
@@ -128,7 +128,7 @@ class LiveScene(Scene):
         prim.live = usd.IsDefined() and usd.IsActive() and not usd.IsAbstract()
         prim.resolved = parent.resolved and not (self.errors and self._has_errors(prim))
         prim.complete = prim.live and prim.resolved and self._blanked.headers.isdisjoint(specs)
-        prim.damaged = self._blanked_names(specs)
+        prim.blanked = self._blanked_names(specs)
         for key in specs:
             self.by_spec.setdefault(key, []).append(prim)
         return prim

@@ -18,9 +18,9 @@ _REWORDINGS = (
 
 
 class UnreadableLayer(Exception):
-    def __init__(self, refusal: ReadError) -> None:
-        super().__init__(refusal.reason)
-        self.refusal = refusal
+    def __init__(self, read_error: ReadError) -> None:
+        super().__init__(read_error.reason)
+        self.read_error = read_error
 
 
 def read_error_of(error: Any) -> ReadError:
@@ -33,7 +33,7 @@ def read_error_of(error: Any) -> ReadError:
     return ReadError(reason, line, column, spec[1] if spec else None)
 
 
-def explain_unreadable(path: str, refusal: ReadError | None) -> str:
+def explain_unreadable(path: str, read_error: ReadError | None) -> str:
     """Why a file cannot serve as a layer, to follow its name."""
     try:
         with open(path, "rb") as file:
@@ -47,11 +47,11 @@ def explain_unreadable(path: str, refusal: ReadError | None) -> str:
         return "is empty"
     if signature is Signature.BYTE_ORDER_MARK:
         return "starts with a byte order mark, which OpenUSD refuses"
-    if refusal and refusal.line:
-        return f"has a syntax error on line {refusal.line}: {refusal.reason}"
+    if read_error and read_error.line:
+        return f"has a syntax error on line {read_error.line}: {read_error.reason}"
     if signature is Signature.CRATE:
         return "is a damaged binary layer"
-    return "is not a layer that OpenUSD can read" + (f" ({refusal.reason})" if refusal else "")
+    return "is not a layer that OpenUSD can read" + (f" ({read_error.reason})" if read_error else "")
 
 
 def _plain(reason: str) -> str:

@@ -14,7 +14,7 @@ from pxr import Gf, Sdf, UsdGeom
 from newton_lsp.base.findings import Site
 from newton_lsp.base.settings import Options
 from newton_lsp.catalog.catalog import Catalog
-from newton_lsp.catalog.entries import Engine, Kind
+from newton_lsp.catalog.entries import Kind
 from newton_lsp.stage.layers import LayerGraph
 from newton_lsp.stage.numerics import Array, np
 from newton_lsp.stage.opinions import Opinion, plain
@@ -32,7 +32,7 @@ class Prim:
     """A composed prim, compared by identity. An edit of its type or metadata replaces it and its descendants."""
 
     __slots__ = (
-        "_children", "_opinions", "_readers", "_watchers", "_world", "complete", "damaged", "kind", "live", "parent",
+        "_children", "_opinions", "_readers", "_watchers", "_world", "blanked", "complete", "kind", "live", "parent",
         "path", "resolved", "scene", "specs", "usd",
     )  # fmt: skip
 
@@ -53,7 +53,7 @@ class Prim:
         """Whether every arc to it and to its ancestors could be followed."""
         self.complete = True
         """Whether it is live, and all that composes it is known."""
-        self.damaged: frozenset[str] | None = None
+        self.blanked: frozenset[str] | None = None
         """The properties whose statements are broken, and were kept from OpenUSD."""
         self._children: Sequence[Prim] = ()
         self._opinions: dict[str, list[Opinion]] | None = None
@@ -303,7 +303,7 @@ class Prim:
             if self._readers is None:
                 self._readers = set()
             self._readers.add(tracker.reading_for)
-        if self.damaged and name in self.damaged:
+        if self.blanked and name in self.blanked:
             tracker.read_blanked = True
 
     def note_seen(self) -> None:
@@ -353,8 +353,6 @@ class Scene:
 
     root: Prim
     errors: dict[str, list[CompositionError]]
-    engines: frozenset[Engine]
-    """The engines that the asset is meant for. The checker sets them, and makes a new scene when they change."""
 
     def __init__(self, stage: Any, graph: LayerGraph, catalog: Catalog, options: Options, partial: bool) -> None:
         self.stage = stage

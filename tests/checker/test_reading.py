@@ -17,7 +17,7 @@ def test_a_large_buffer_resolves_its_relative_paths_and_leaves_no_file(tmp_path,
     layers.set_text(path, f"#usda 1.0\n(subLayers = [@./part.usda@])\n{PADDING}")
     with pytest.raises(UnreadableLayer) as refused:
         layers.set_text(path, f"#usda 1.0\n{PADDING}def ,")
-    assert refused.value.refusal.line == 300_002
+    assert refused.value.read_error.line == 300_002
     stage = compose(layers.graph(path))
     assert stage.GetPrimAtPath("/part")
     assert sorted(each.name for each in tmp_path.rglob("*")) == ["part.usda", "there"]

@@ -83,7 +83,7 @@ def weld_graphs(scene: Scene) -> dict[Prim, WeldGraph]:
     nodes: dict[tuple[Prim, int], set[tuple[Prim, int]]] = {}
     for prim in scene.prims(ATTACHMENT):
         weld = read_weld(prim) if prim.complete else None
-        if weld and weld.holds and not prim.damaged:
+        if weld and weld.holds and not prim.blanked:
             _add(weld, table, nodes)
     for graph in {id(graph): graph for graph in table.values()}.values():
         graph.cables.sort(key=lambda cable: cable.path)

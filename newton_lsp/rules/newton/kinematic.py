@@ -6,13 +6,11 @@ from newton_lsp.base.findings import Finding, Related
 from newton_lsp.catalog.entries import Engine
 from newton_lsp.physics.articulations import EQUALITIES
 from newton_lsp.physics.joint_tree import reversed_joints
-from newton_lsp.physics.mechanism import EXCLUDE, JOINT, articulation_of, is_dynamic, joints
+from newton_lsp.physics.mechanism import EXCLUDE, JOINT, KINEMATIC, articulation_of, is_dynamic, joints
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error
 from newton_lsp.stage.types import Prim
-
-KINEMATIC = "physics:kinematicEnabled"
 
 
 @rule("NEWTON.BA.102", "newton-kinematic-link", on=JOINT, engine=Engine.NEWTON)

@@ -56,7 +56,7 @@ def uneven_scale(prim: Prim) -> Iterator[Finding]:
     if not axes or not _is_uneven(scale, axes) or prim.flag("physics:collisionEnabled") is False:
         return
     chain = [prim, *prim.ancestors()]
-    if any(each.damaged for each in chain):
+    if any(each.blanked for each in chain):
         return
     source = next((each for each in chain if _is_uneven(each.vector(SCALE) or (1, 1, 1), (0, 1, 2))), None)
     site = source.value_site(SCALE) if source else prim.site()

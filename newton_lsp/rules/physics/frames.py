@@ -130,7 +130,7 @@ def _may_be_apart(joint: Joint, frames: tuple[JointFrame, JointFrame]) -> bool:
 
 def _is_placed(prim: Prim) -> bool:
     """Whether its transform at the default time is the one that was meant: not half typed, nor only animated."""
-    if prim.damaged or not prim.has_known_type or BODY in misfits(prim.scene.catalog, prim.kind):
+    if prim.blanked or not prim.has_known_type or BODY in misfits(prim.scene.catalog, prim.kind):
         return False
     order = prim.get("xformOpOrder")
     operations = [name.removeprefix("!invert!") for name in order] if isinstance(order, list) else []

@@ -9,15 +9,15 @@ from newton_lsp.base.findings import Finding, Related
 from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.catalog.entries import Kind, Property
 from newton_lsp.catalog.spelling import Guess, closest, looks_like_ours, near_miss
+from newton_lsp.physics.attribute_names import can_apply, declared_to_newton, unapplied_declarations
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import join, warning
-from newton_lsp.stage.derived import Derived
-from newton_lsp.stage.types import Prim, Scene
+from newton_lsp.stage.types import Prim
 from newton_lsp.syntax.address import Part
 from newton_lsp.syntax.changes import Rename
 
-# Shorter names are too easily one slip from another word.
+# Shorter names are too easily one letter from another word.
 _SHORTEST_GUESSED = 6
 _OPEN_IN_USD = ("xformOp:", "primvars:", "inputs:", "outputs:")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
@@ -51,10 +51,10 @@ def unknown_attribute(prim: Prim) -> Iterator[Finding]:
     """
     catalog, declared = prim.scene.catalog, prim.kind.properties
     for name, opinions in prim.opinions.items():
-        if name in declared or not (verdict := _judge(catalog, prim.kind, name)):
+        if name in declared or not (unknown := _as_unknown(catalog, prim.kind, name)):
             continue
-        guess, near = verdict
-        if name.startswith("newton:") and name in _declared_to_newton(prim.scene):
+        guess, near = unknown
+        if name.startswith("newton:") and name in declared_to_newton(prim.scene):
             continue
         for opinion in opinions:
             # Only a near miss is certain enough where an unknown schema might declare the name, or the author did.
@@ -98,7 +98,7 @@ def api_not_applied(prim: Prim) -> Iterator[Finding]:
     catalog, declared = prim.scene.catalog, prim.kind.properties
     by_apis: dict[tuple[tuple[str, ...], str], list[str]] = {}
     for name in prim.opinions:
-        if name in declared or not (props := stranded(catalog, prim.kind, name)):
+        if name in declared or not (props := unapplied_declarations(catalog, prim.kind, name)):
             continue
         if not prim.authored(name) or not _all_schemas_known(prim) or _lacks_sim_api(prim, props):
             continue
@@ -111,27 +111,22 @@ def api_not_applied(prim: Prim) -> Iterator[Finding]:
             yield _without_api(prim, names, apis)
 
 
-@Derived
-def _declared_to_newton(scene: Scene) -> frozenset[str]:
-    return frozenset(
-        name
-        for prim in scene.prims("PhysicsScene")
-        for name, opinions in prim.opinions.items()
-        if any({"assignment", "frequency"} <= opinion.custom_data.keys() for opinion in opinions)
-    )
-
-
 @lru_cache(maxsize=16384)
-def _judge(catalog: Catalog, kind: Kind, name: str) -> tuple[Guess | None, bool] | None:
-    """None for a name to leave alone. Else the name that was probably meant, and whether it is a near miss."""
+def _as_unknown(catalog: Catalog, kind: Kind, name: str) -> tuple[Guess | None, bool] | None:
+    """Return None for a name to leave alone, else the name that was probably meant and whether it is a near miss."""
     namespace = name.partition(":")[0]
     if name.startswith(_OPEN_IN_USD) or (":" in name and catalog.declarations(name)) or catalog.is_open_name(name):
         return None
     own = [each for each in kind.properties if ":" not in each or catalog.declarations(each)]
     ours = ":" in name and (looks_like_ours(name) or namespace in _namespaces(catalog))
     known = [*own, *(each for each in catalog.physics_names() if ":" in each)] if ":" in name else own
-    slips = 0 if len(name.rpartition(":")[2]) < _SHORTEST_GUESSED and not ours else 2 if ours else 1
-    guess = near_miss(name, own, slips) or near_miss(name, known, slips)
+    if ours:
+        max_edits = 2
+    elif len(_last_word(name)) >= _SHORTEST_GUESSED:
+        max_edits = 1
+    else:
+        max_edits = 0
+    guess = near_miss(name, own, max_edits) or near_miss(name, known, max_edits)
     if namespace == "newton" and catalog.is_open(kind):
         return (guess, True) if guess and guess.evident else None
     if guess and (guess.evident or not _is_numbered_sibling(name, guess.name)):
@@ -157,7 +152,7 @@ def _last_word(name: str) -> str:
 
 
 def _same_words(name: str, own: list[str]) -> str | None:
-    """A name of the prim's with the same last part, or with that less some of its words: `velocity`."""
+    """Return the longest of the prim's own names whose words all occur in `name`, namespaces aside."""
 
     def words(text: str) -> set[str]:
         return {word.lower() for word in _WORD.findall(_last_word(text))}
@@ -167,12 +162,12 @@ def _same_words(name: str, own: list[str]) -> str | None:
 
 
 def _is_numbered_sibling(name: str, known: str) -> bool:
-    """`points2` beside `points` is someone's own data."""
+    """Whether `name` is a known name with a number or plural added, like `points2`, and so the author's own data."""
     return not looks_like_ours(name) and name.rstrip("0123456789_s") == known.rstrip("s")
 
 
 def _all_schemas_known(prim: Prim) -> bool:
-    """A misspelt or incomplete API is the one mistake; its attributes are not more of them."""
+    """Whether no API is misspelt or incomplete. Such an API has a finding, and its attributes need none."""
     schemas = prim.scene.catalog.schemas
     return prim.has_known_type and not any(
         looks_like_ours(entry) and (entry.partition(":")[0] not in schemas or entry not in prim.kind.schemas)
@@ -180,38 +175,14 @@ def _all_schemas_known(prim: Prim) -> bool:
     )
 
 
-@lru_cache(maxsize=16384)
-def stranded(catalog: Catalog, kind: Kind, name: str) -> tuple[Property, ...]:
-    """The declarations of a name that the prim lacks, those that fit it first. Empty if it is read all the same."""
-    props = catalog.declarations(name) if ":" in name else ()
-    if name.startswith("newton:") and catalog.is_open(kind):
-        return ()
-    for prop in props:
-        fits = (
-            catalog.fits(prop.schema, kind) if prop.schema else not prop.applies_to or kind.schemas & {*prop.applies_to}
-        )
-        # Deprecated names, and Newton's joint tuning on other prims, have rules of their own.
-        if prop.deprecation or (fits and (prop.bare or not prop.schema)) or prop.schema == "NewtonJointAPI":
-            return ()
-    return tuple(sorted(props, key=lambda prop: not _can_apply(catalog, kind, prop)))
-
-
-def _can_apply(catalog: Catalog, kind: Kind, prop: Property) -> bool:
-    api, _, instance = prop.schema.partition(":")
-    schema = catalog.schemas.get(api)
-    if not schema or not schema.is_api or schema.deprecation or not catalog.fits(api, kind):
-        return False
-    return not schema.instances or instance in catalog.instances_for(api, kind)
-
-
 def _lacks_sim_api(prim: Prim, props: tuple[Property, ...]) -> bool:
-    """A deformable body without its simulation API has a finding that says so, and what follows from it."""
+    """Whether this is a deformable body without its simulation API, which another rule reports."""
     return props[0].schema.endswith("DeformableSimAPI") and prim.nearest("PhysicsDeformableBodyAPI") is not None
 
 
 def _wanted_apis(prim: Prim, props: tuple[Property, ...]) -> tuple[str, ...]:
-    """Mass and density are declared for deformables too, which a rigid part does not become by accident."""
-    apis = [prop.schema for prop in props if _can_apply(prim.scene.catalog, prim.kind, prop)]
+    """Return the APIs to suggest. Deformable APIs declare mass too, but are no first choice for a rigid prim."""
+    apis = [prop.schema for prop in props if can_apply(prim.scene.catalog, prim.kind, prop)]
     is_deformable = any("Deformable" in api for api in prim.kind.applied)
     return tuple([api for api in apis if ("Deformable" in api) == is_deformable] or apis)[:3]
 
@@ -223,10 +194,11 @@ def _without_api(prim: Prim, names: list[str], apis: tuple[str, ...]) -> Finding
     only_physx = apis[0].startswith("Physx") and any(
         len(prop.readers) > 1 for name in names for prop in prim.scene.catalog.declarations(name)
     )
+    ignored = "ignored by PhysX" if only_physx else "ignored"
     subject = f"{names[0]} and {count(len(others), 'other attribute')} are" if others else f"{names[0]} is"
     return warning(
         site,
-        f"{subject} ignored{' by PhysX' * only_physx}, because {join(apis)} is not applied to {prim.name}",
+        f"{subject} {ignored}, because {join(apis)} is not applied to {prim.name}",
         *(fix(f"Apply {api}", edit.apply(api)) for api in apis),
         fix(f"Remove {f'all {len(names)} attributes' if others else names[0]}", *map(edit.remove, names)),
         related=[Related(other, "also ignored") for other in others],
@@ -247,7 +219,7 @@ def _on_wrong_prim(prim: Prim, name: str, props: tuple[Property, ...]) -> Findin
 
 
 def _on_own_axis(prim: Prim, prop: Property) -> str | None:
-    """The name of a per-axis attribute for the one axis that this joint has."""
+    """Return the name that a per-axis attribute has on the one axis of this joint."""
     api, _, instance = prop.schema.partition(":")
     fits = instance and prim.scene.catalog.fits(api, prim.kind)
     axes = prim.scene.catalog.instances_for(api, prim.kind) if fits else ()

@@ -11,11 +11,11 @@ from typing import Any
 
 from newton_lsp.base.findings import Finding, Fix
 from newton_lsp.catalog.entries import Property
+from newton_lsp.physics.attribute_names import unapplied_declarations
 from newton_lsp.physics.declarations import is_physics, meanings
 from newton_lsp.rules.fixes import fix
 from newton_lsp.rules.registry import claimant, rule
 from newton_lsp.rules.reporting import error, hint, warning
-from newton_lsp.rules.schema.attribute_names import stranded
 from newton_lsp.stage.types import Opinion, Prim
 from newton_lsp.syntax.address import Address, Part
 from newton_lsp.syntax.changes import Remove, Retype, SetValue, Value
@@ -54,13 +54,15 @@ def wrong_type(prim: Prim) -> Iterator[Finding]:
         if props := meanings(prim, name):
             for opinion in opinions:
                 written = opinion.type
-                if written != props[0].type and written and not any(stores_alike(written, p.type) for p in props):
-                    yield from [] if _is_out_of_place(prim, name) else [_mismatch(prim, props[0], opinion)]
+                fits = written == props[0].type or any(stores_alike(written, prop.type) for prop in props)
+                if written and not fits and not _is_out_of_place(prim, name):
+                    yield _mismatch(prim, props[0], opinion)
 
 
 def _is_out_of_place(prim: Prim, name: str) -> bool:
-    """Then its place is the mistake, and no type would help."""
-    return prim.complete and name not in prim.kind.properties and bool(stranded(prim.scene.catalog, prim.kind, name))
+    """Whether the prim lacks the attribute's API. SCHEMA.007 reports that, and no type would help."""
+    undeclared = prim.complete and name not in prim.kind.properties
+    return undeclared and bool(unapplied_declarations(prim.scene.catalog, prim.kind, name))
 
 
 @cache
@@ -73,7 +75,7 @@ def _storage(type_name: str) -> str:
 
 
 def _family(type_name: str) -> str:
-    """The type without its precision."""
+    """Return the type's name without its precision."""
     name = re.sub(r"^(half|float|double)", "real", _storage(type_name))
     name = re.sub(r"^(uchar|u?int64|u?int)", "whole", name)
     return re.sub(r"^quat.", "quat", name).replace("string", "token")
@@ -86,15 +88,15 @@ def _is_lossless(written: str, wanted: str) -> bool:
 def _mismatch(prim: Prim, prop: Property, opinion: Opinion) -> Finding:
     fixes = _retype(prop, opinion), fix(f"Remove {prop.name}", Remove(Address(opinion.path)))
     site = opinion.site(Part.NAME if opinion.is_relationship else Part.TYPE)
-    fault = f"{prop.name} is declared {opinion.type}, but its schema says {prop.type}"
+    mismatch = f"{prop.name} is declared {opinion.type}, but its schema says {prop.type}"
     converter = next((engine for engine in prop.readers if engine.does("converts attribute types")), None)
     if not _is_lossless(opinion.type, prop.type):
         physics = is_physics(prim.scene.catalog, prop)
-        finding = (error if physics else warning)(site, f"{fault}; the value cannot be used", *fixes)
+        finding = (error if physics else warning)(site, f"{mismatch}; the value cannot be used", *fixes)
     elif converter and converter.owns(prop.name) and prop.readers == {converter}:
-        return hint(site, f"{fault}; {converter.label} converts it, other readers may not", fixes[0])
+        return hint(site, f"{mismatch}; {converter.label} converts it, other readers may not", fixes[0])
     else:
-        return warning(site, f"{fault}; OpenUSD does not convert it, so the default may be used instead", *fixes)
+        return warning(site, f"{mismatch}; OpenUSD does not convert it, so the default may be used instead", *fixes)
     owner = claimant(prop, prim.kind)
     return replace(finding, code=owner.code) if owner and owner.strict else finding
 
@@ -116,7 +118,7 @@ def _retype(prop: Property, opinion: Opinion) -> Fix | None:
 
 
 def _convert(value: Any, family: str) -> Value | None:
-    """The value in another family of types, where it has one evident meaning there."""
+    """Convert the value to another family of types, if it has one evident meaning there."""
     if not isinstance(value, bool | int | float | str):
         return None
     if family == "bool":

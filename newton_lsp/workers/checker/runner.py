@@ -30,7 +30,7 @@ class Runner:
         self.scene = scene
         self._within = within.rstrip("/") + "/"
         self._with_facts = with_facts
-        scene.engines = target_engines(scene)
+        self._engines = target_engines(scene)
         self._plans: dict[tuple[Kind, bool, bool], list[Trigger]] = {}
         self._findings: dict[str, list[Finding]] = {}
         self._facts: dict[str, PrimFacts] = {}
@@ -64,7 +64,7 @@ class Runner:
         except Exception:
             # On a new scene, the same failure is reported with the rules that it costs.
             return False
-        return target_engines(scene) == scene.engines
+        return target_engines(scene) == self._engines
 
     def findings(self) -> Iterator[list[Finding]]:
         """The findings of each prim that has some, in the order of their paths."""
@@ -137,7 +137,7 @@ class Runner:
             fits
             and os.path.basename(self.scene.graph.root) not in _SCHEMA_SOURCES
             and (prim.complete or trigger.partial)
-            and (trigger.engine is None or trigger.engine in self.scene.engines)
+            and (trigger.engine is None or trigger.engine in self._engines)
             and trigger.profile in (None, self.scene.options.profile)
         )
 

@@ -8,7 +8,7 @@ from newton_lsp.base.files import needs_other_resolver
 from newton_lsp.base.findings import Finding, Severity, Site
 from newton_lsp.base.settings import Options
 from newton_lsp.catalog.load import load_catalog
-from newton_lsp.physics.engines import has_physics
+from newton_lsp.physics.engines import has_physics, target_engines
 from newton_lsp.rules.registry import all_rules
 from newton_lsp.rules.usda import UNREADABLE
 from newton_lsp.stage.head_start import wait_for_schema_registry
@@ -45,7 +45,7 @@ class Session:
         try:
             self.layers.set_text(path, text)
         except UnreadableLayer as error:
-            return error.refusal
+            return error.read_error
         return None
 
     def patch(self, path: str, patches: Sequence[Patch], blanked: Blanked) -> bool:
@@ -121,7 +121,7 @@ class Session:
             tuple(finding for finding in findings if finding.site.layer == path or finding.site.layer in arcs),
             arcs,
             layers,
-            scene.engines,
+            target_engines(scene),
             has_physics(scene),
             scene.meters_per_unit,
             scene.kilograms_per_unit,

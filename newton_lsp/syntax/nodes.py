@@ -129,6 +129,10 @@ class Node:
     def unclosed(self) -> bool:
         return self.errors is not None and self.errors.unclosed
 
+    @property
+    def conflicts(self) -> tuple[Conflict, ...]:
+        return self.errors.conflicts if self.errors else ()
+
     def part(self, kind: NodeKind) -> "Node | None":
         for child in self.children:
             if child.kind is kind:

@@ -65,8 +65,7 @@ class Cursor:
     @property
     def broken(self) -> bool:
         """Return whether this statement is kept from OpenUSD, because it has an error or redeclares a sibling."""
-        errors = self.parent.node.errors if self.parent else None
-        conflicts = errors.conflicts if errors else ()
+        conflicts = self.parent.node.conflicts if self.parent else ()
         at = bisect_right(conflicts, self.index, key=lambda conflict: conflict.later) - 1
         return self.node.broken or (at >= 0 and conflicts[at][1:] == (self.index, Clash.REDECLARES))
 

@@ -166,8 +166,8 @@ def _merge_conflicts(text: Text) -> list[TextFinding]:
 def not_utf8_finding(text: Text) -> TextFinding | None:
     """Return one finding for all the bytes that are not UTF-8, placed on the first of them."""
     # OpenUSD skips the rest of the header's line without decoding it.
-    skipped = text.line_span(0).end if signature_of(text.slice(0, HEAD_SIZE)) is Signature.USDA else 0
-    first = next((at for at in text.stray_bytes() if at >= skipped), None)
+    has_header = signature_of(text.slice(0, HEAD_SIZE)) is Signature.USDA
+    first = next((at for at in text.stray_bytes() if not has_header or text.position(at)[0] > 0), None)
     if first is None:
         return None
     message = f"line {text.position(first)[0] + 1} is not valid UTF-8, which OpenUSD requires; save the file as UTF-8"

@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, replace
 
 from newton_lsp.syntax.errors.duplicates import find_conflicts
-from newton_lsp.syntax.nodes import Conflict, Node, combine_errors
+from newton_lsp.syntax.nodes import Node, combine_errors
 from newton_lsp.syntax.parser.headings import container_at
 from newton_lsp.syntax.parser.outline import parse_layer, read_header, read_separator, read_statements
 from newton_lsp.syntax.parser.scanner import Scanner
@@ -194,7 +194,7 @@ def _spliced(body: Node, old: range, nodes: list[Node], starts: list[int], shift
     moved = (*body.starts[: old.start], *starts, *[start + shift for start in body.starts[old.stop :]])
     same_names = [node.name for node in nodes] == [node.name for node in body.children[old.start : old.stop]]
     unique = same_names and all(len(body.named(node.name)) == 1 for node in nodes)
-    conflicts = _conflicts_of(body) if unique else find_conflicts(children)
+    conflicts = body.conflicts if unique else find_conflicts(children)
     errors = combine_errors(body.errors, children, conflicts)
     index = body.index if same_names else None
     return Node(NodeKind.BODY, body.length + shift, "", children, moved, errors, index=index)
@@ -205,9 +205,5 @@ def _with_child(parent: Node, index: int, child: Node, shift: int) -> Node:
     starts = (*parent.starts[: index + 1], *[start + shift for start in parent.starts[index + 1 :]])
     errors = parent.errors
     if bool(child.errors) != bool(parent.children[index].errors):
-        errors = combine_errors(errors, children, _conflicts_of(parent))
+        errors = combine_errors(errors, children, parent.conflicts)
     return replace(parent, length=parent.length + shift, children=children, starts=starts, errors=errors)
-
-
-def _conflicts_of(node: Node) -> tuple[Conflict, ...]:
-    return node.errors.conflicts if node.errors else ()

@@ -17,10 +17,7 @@ class Severity(StrEnum):
     @property
     def rank(self) -> int:
         """The gravest severity has rank 0."""
-        return _RANKS[self]
-
-
-_RANKS = {severity: rank for rank, severity in enumerate(Severity)}
+        return list(Severity).index(self)
 
 
 class Tag(StrEnum):

@@ -1,6 +1,6 @@
 """Builds a stage into a Newton model, inspects it, and gathers everything that came of it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -8,6 +8,7 @@ import newton
 import warp as wp
 
 from newton_lsp.base.findings import Finding, Severity, Subject
+from newton_lsp.base.progress import progress
 from newton_lsp.model import deformables, failures, masses, membership, report
 from newton_lsp.model.built import Built
 from newton_lsp.model.capture import listening
@@ -17,18 +18,16 @@ from newton_lsp.model.finite import non_finite
 from newton_lsp.model.guards import unsafe_meshes
 from newton_lsp.model.importer_messages import importer_findings
 from newton_lsp.model.places import Places
-from newton_lsp.model.report import Report, Request, Result
+from newton_lsp.model.report import Report, Request, Result, Step
 from newton_lsp.model.simulation import simulate
 from newton_lsp.stage.types import Scene
-
-Progress = Callable[[str], None]
 
 _PHYSICS_TYPES = ("Physics", "Mjc", "Material")
 # These codes hold in any engine. The other codes say what Newton in particular does.
 _ENGINE_NEUTRAL = (report.NON_FINITE, report.MASS_RATIO, report.PENETRATION)
 
 
-def build_scene(scene: Scene, request: Request, progress: Progress) -> Result:
+def build_scene(scene: Scene, request: Request) -> Result:
     places = Places(scene, request.file)
     obstacles = list(failures.composition_failures(places)) or list(unsafe_meshes(places))
     if obstacles:
@@ -47,7 +46,7 @@ def build_scene(scene: Scene, request: Request, progress: Progress) -> Result:
     # From here on Newton only repeats itself, or speaks of buffer sizes.
     with listening():
         findings = _inspect(built, request, findings)
-        summary = _report(built, request, progress)
+        summary = _report(built, request)
     if (run := summary.simulation) and run.outcome != "passed":
         severity = Severity.INFO if run.outcome == "refused" else Severity.ERROR
         findings.append(places.finding(report.DIVERGED, severity, run.prim, run.message))
@@ -136,7 +135,7 @@ def _inspect(built: Built, request: Request, findings: list[Finding]) -> list[Fi
     return findings + [finding for check in checks for finding in check(built)]
 
 
-def _report(built: Built, request: Request, progress: Progress) -> Report:
+def _report(built: Built, request: Request) -> Report:
     model = built.model
     if request.replicate:
         worlds, prefixes = newton.ModelBuilder(), [f"env_{world}" for world in range(request.replicate)]
@@ -144,8 +143,8 @@ def _report(built: Built, request: Request, progress: Progress) -> Report:
         model = _finalize(worlds, request)
     summary = describe(built, model)
     if request.simulate:
-        progress("Simulating")
-        return replace(summary, simulation=simulate(built, model, request.simulate, progress))
+        progress(Step("Simulating"))
+        return replace(summary, simulation=simulate(built, model, request.simulate))
     return summary
 
 

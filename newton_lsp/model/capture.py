@@ -3,6 +3,7 @@
 import inspect
 import logging
 import re
+import traceback
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -29,15 +30,18 @@ def listening() -> Iterator[list[ImporterMessage]]:
     """Yield a list that collects Newton's messages. It is complete once the block has ended."""
     messages: list[ImporterMessage] = []
 
+    def keep(text: str, deprecation: bool = False) -> None:
+        prim = prim_of_frames(traceback.walk_stack(inspect.currentframe()))
+        messages.append(ImporterMessage(text, prim, deprecation))
+
     def on_warning(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
         # Other categories come from numpy and the like, and speak of Newton's code rather than the asset.
         if category.__module__.startswith("newton") or category is UserWarning:
-            deprecation = "Deprecation" in category.__name__
-            messages.append(ImporterMessage(str(message), prim_of_frames(_callers()), deprecation))
+            keep(str(message), "Deprecation" in category.__name__)
 
     class Handler(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
-            messages.append(ImporterMessage(record.getMessage(), prim_of_frames(_callers())))
+            keep(record.getMessage())
 
     logger, handler = logging.getLogger("newton"), Handler(logging.WARNING)
     native = UsdUtils.CoalescingDiagnosticDelegate()
@@ -52,9 +56,9 @@ def listening() -> Iterator[list[ImporterMessage]]:
         messages.extend(ImporterMessage(item.commentary) for item in native.TakeUncoalescedDiagnostics())
 
 
-def prim_of_frames(frames: Iterable[FrameType]) -> str | None:
+def prim_of_frames(frames: Iterable[tuple[FrameType, int]]) -> str | None:
     """Return the path of the prim that the innermost of the importer's frames was handling."""
-    for frame in frames:
+    for frame, _ in frames:
         # parse_usd runs one loop after another, so its variables may be left over from an earlier one.
         if frame.f_globals.get("__name__", "").startswith("newton.") and frame.f_code.co_name != "parse_usd":
             variables = frame.f_locals
@@ -64,10 +68,3 @@ def prim_of_frames(frames: Iterable[FrameType]) -> str | None:
             if frame.f_code.co_name == "add_joint" and str(label := variables.get("label")).startswith("/"):
                 return _ATTACHMENT_SITE.sub("", str(label))
     return None
-
-
-def _callers() -> Iterator[FrameType]:
-    frame = inspect.currentframe()
-    while frame:
-        yield frame
-        frame = frame.f_back

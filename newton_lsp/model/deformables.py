@@ -24,7 +24,7 @@ class ImportedPrim:
     label: str
     """The label of the record that holds it. The members of a welded graph share one."""
     elements: int
-    """Segments, triangles or tetrahedra."""
+    """The number of its segments, triangles or tetrahedra."""
     bodies: tuple[int, ...] = ()
     particles: range = range(0)
 

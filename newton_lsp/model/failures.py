@@ -119,7 +119,7 @@ def _not_built(places: Places, path: str | None, message: str, name: str | None 
 
 
 def _prim_being_imported(error: Exception, places: Places) -> str | None:
-    path = prim_of_frames(reversed([frame for frame, _ in traceback.walk_tb(error.__traceback__)]))
+    path = prim_of_frames(reversed(list(traceback.walk_tb(error.__traceback__))))
     return path if places.prim(path) else None
 
 

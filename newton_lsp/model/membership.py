@@ -10,7 +10,7 @@ from newton_lsp.model import report
 from newton_lsp.model.built import Built
 from newton_lsp.model.importer_messages import reason_for_skipping
 from newton_lsp.model.places import prim_name
-from newton_lsp.physics.deformable import families
+from newton_lsp.physics.deformable import families, shapes
 from newton_lsp.physics.links import target_of
 from newton_lsp.physics.mechanism import BODY, COLLIDER, ENDS, Joint, is_enabled, joints
 from newton_lsp.stage.types import Prim
@@ -78,25 +78,14 @@ def _missing_deformable(built: Built) -> Iterator[_Missing]:
     for prim in built.places.scene.prims(*families.SIM_APIS, families.VOLUME.type):
         source, family = built.sources.get(prim.path), families.family_of(prim)
         if source:
-            expected = _element_count(prim, source.family)
+            authored = shapes.read_deformable(prim)
+            expected = len(shapes.elements(authored)) if authored else 0
             if source.elements < expected:
                 elements, name, reason = _ELEMENTS[source.family]
                 statement = f"Newton's model lacks {expected - source.elements} of these {expected} {elements}"
                 yield _Missing(prim, statement, reason, name)
         elif family and all(owner.flag(families.ENABLED) is not False for owner in (prim, *prim.ancestors())):
             yield _Missing(prim, f"this deformable {_FAMILY_NAMES[family]} is not in Newton's model")
-
-
-def _element_count(prim: Prim, family: str) -> int:
-    """Return the number of segments, triangles or tetrahedra that the prim authors."""
-    values = prim.get({"curve": "curveVertexCounts", "surface": "faceVertexCounts"}.get(family, "tetVertexIndices"))
-    if values is None:
-        return 0
-    if family == "volume":
-        return len(values)
-    if family == "surface":
-        return int(sum(values)) - 2 * len(values)
-    return int(sum(values)) if prim.token("wrap") == "periodic" else int(sum(values)) - len(values)
 
 
 def imported_twice(built: Built) -> Iterator[Finding]:

@@ -1,4 +1,4 @@
-"""What goes to the model worker and what comes back: plain data, importable without Newton, Warp, OpenUSD or numpy."""
+"""Defines the model worker's requests and results. They are plain data, and need no Newton, OpenUSD or numpy."""
 
 import math
 from collections.abc import Mapping
@@ -43,7 +43,7 @@ SUBJECTS = {
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    """Paths are real, absolute paths."""
+    """Asks for one build. Its paths are real and absolute."""
 
     root: str
     """The asset to build."""
@@ -58,7 +58,7 @@ class Request:
     """The number of worlds to copy the asset into. With 0 it stays in the global world."""
     collapse: bool = False
     simulate: float = 0.0
-    """Seconds."""
+    """How many seconds to simulate."""
 
 
 class Step(NamedTuple):
@@ -153,10 +153,10 @@ class Deformable(Row):
     """Its place among the objects of its family."""
     ranges: Mapping[str, IndexRange]
     members: tuple[Member, ...] = ()
-    """For a curve. A welded graph has several."""
+    """The prims of a curve. A welded graph has several."""
 
     def summary(self, member: Member | None = None) -> str:
-        """Such as "curve 0 · bodies [0, 4)". A member of a welded graph adds its own share."""
+        """Return text such as "curve 0 · bodies [0, 4)". A member of a welded graph adds its own share."""
         name, span = next(iter(self.ranges.items()))
         text = f"{self.family} {self.index} · {name} {span}"
         if member is not None and len(self.members) > 1:
@@ -180,7 +180,7 @@ class Simulation:
 class Report:
     device: str
     newton: str
-    """The version."""
+    """Newton's version."""
     worlds: int
     collapsed: bool
     totals: Totals
@@ -207,7 +207,7 @@ class Result:
     """Native code may have damaged the worker's memory, so the next request needs a fresh one."""
 
     def to_json(self) -> dict[str, Any]:
-        """The report as JSON data. The lists are there, and empty, when no model was built."""
+        """Return the report as JSON data. The lists are there, and empty, when no model was built."""
         lists = ("bodies", "joints", "shapes", "articulations", "curves", "surfaces", "volumes")
         report = _plain(self.report) if self.report else {name: [] for name in lists}
         return {"built": self.report is not None, **report}
@@ -228,12 +228,12 @@ def _plain(value: Any) -> Any:
 
 
 def figure(value: float) -> str:
-    """Three significant digits, with whole numbers up to a billion written out."""
+    """Format a number to three significant digits, but write whole numbers up to a billion out."""
     return f"{value:,.0f}" if 999.5 <= abs(value) < 1e9 else f"{value:.3g}"
 
 
 def runs(indices: tuple[int, ...]) -> str:
-    """Ascending indices as half-open ranges: "[0, 2) [5, 6)"."""
+    """Format ascending indices as half-open ranges: "[0, 2) [5, 6)"."""
     spans: list[IndexRange] = []
     for index in indices:
         start = spans.pop().start if spans and spans[-1].end == index else index

@@ -12,7 +12,7 @@ _NETWORK_EVENTS = frozenset(
 
 
 def block_network() -> None:
-    """For the life of the process. Newton's importer fetches textures that have an http(s) path."""
+    """Refuse sockets from now on. Newton's importer fetches textures that have an http(s) path."""
 
     def refuse(event: str, _arguments: tuple[Any, ...]) -> None:
         if event in _NETWORK_EVENTS:
@@ -22,21 +22,21 @@ def block_network() -> None:
 
 
 def forbid_core_dumps() -> None:
-    """A crash would leave one in the current folder, which holds the user's files."""
+    """Keep a crash from leaving a core dump in the current folder, which holds the user's files."""
     if sys.platform != "win32":
         import resource
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
 
-def yield_to_the_editor() -> None:
-    """On a machine with few cores, a build must not slow typing down."""
+def lower_priority() -> None:
+    """Lower the process's priority, so that a build does not slow typing down."""
     if sys.platform != "win32":
         os.nice(10)
 
 
 def on_new_folder(parent: str, notify: Callable[[], None]) -> None:
-    """Warp announces a compile only once it is over, but it starts each by making a folder in its cache."""
+    """Call `notify` when a folder is made in `parent`. That is the only sign that Warp has started a compile."""
 
     def watch(event: str, arguments: tuple[Any, ...]) -> None:
         if event == "os.mkdir" and os.fsdecode(arguments[0]).startswith(parent):

@@ -26,10 +26,10 @@ def build(request: Request) -> Result:
     # Importing Newton takes seconds, and must follow Warp's configuration.
     from newton_lsp.model.build import build_scene
 
-    _say("Building the Newton model")
+    progress(Step("Building the Newton model"))
     try:
         _update(layers, request.buffers)
-        return build_scene(open_scene(layers, request), request, _say)
+        return build_scene(open_scene(layers, request), request)
     except UnreadableLayer as error:
         message = f"Newton cannot open this asset: {error}"
         site = Site(request.file, Address("/"))
@@ -47,16 +47,12 @@ def open_scene(layers: Layers, request: Request) -> Scene:
     return LiveScene(compose(graph), graph, load_catalog(), Options(target="newton"), BlankedSpecs())
 
 
-def _say(text: str) -> None:
-    progress(Step(text))
-
-
 @cache
 def _start() -> Layers:
-    _say("Starting Newton and Warp")
+    progress(Step("Starting Newton and Warp"))
     sandbox.block_network()
     sandbox.forbid_core_dumps()
-    sandbox.yield_to_the_editor()
+    sandbox.lower_priority()
     # This registers schemas, which OpenUSD allows only before Newton first looks one up.
     layers = Layers()
 
@@ -67,9 +63,8 @@ def _start() -> Layers:
     wp.init()
     wp.set_device("cuda" if wp.is_cuda_available() else "cpu")
     logging.getLogger("newton").propagate = False
-    sandbox.on_new_folder(
-        os.path.normpath(wp.config.kernel_cache_dir), lambda: _say("Compiling Warp kernels (once; they are cached)")
-    )
+    compiling = Step("Compiling Warp kernels (once; they are cached)")
+    sandbox.on_new_folder(os.path.normpath(wp.config.kernel_cache_dir), lambda: progress(compiling))
     return layers
 
 

@@ -1,34 +1,34 @@
 """Steps the model, and names the first body or particle that goes non-finite or runs away."""
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import newton
 import numpy as np
 
+from newton_lsp.base.progress import progress
 from newton_lsp.model.built import Built
 from newton_lsp.model.contacts import pipeline_for
 from newton_lsp.model.importer_messages import plain_words
-from newton_lsp.model.report import Simulation, figure
+from newton_lsp.model.report import Simulation, Step, figure
 
 # VBD is the one solver of Newton's that takes rigid bodies, cables, cloth and soft bodies alike.
 _SOLVER = "VBD"
 _STEP = 1 / 240
-# Metres per second beyond the starting speed and free fall. Sound robots reach 44 when they start inside the ground.
+# A body runs away at this many m/s beyond its starting speed and free fall. Robots that start in the ground reach 44.
 _RUNAWAY = 100.0
 
 
-def simulate(built: Built, model: Any, seconds: float, progress: Callable[[str], None]) -> Simulation:
-    """`model` is the built one, or a replication of it."""
+def simulate(built: Built, model: Any, seconds: float) -> Simulation:
+    """Step the built model, or a replication of it, and return how that ended."""
     try:
-        return _run(built, model, seconds, progress)
+        return _run(built, model, seconds)
     except (ValueError, NotImplementedError, RuntimeError) as error:
         message = f"Newton's {_SOLVER} solver cannot step this model: {plain_words(str(error), None)}"
         return Simulation("refused", _SOLVER, 0.0, 0, message)
 
 
-def _run(built: Built, model: Any, seconds: float, progress: Callable[[str], None]) -> Simulation:
+def _run(built: Built, model: Any, seconds: float) -> Simulation:
     if not model.body_count and not model.particle_count:
         return Simulation("passed", _SOLVER, 0.0, 0, "the model has nothing that moves")
     pipeline, solver = pipeline_for(model), newton.solvers.SolverVBD(model)
@@ -47,12 +47,12 @@ def _run(built: Built, model: Any, seconds: float, progress: Callable[[str], Non
             if not speeds[worst] <= allowance + gravity * step * _STEP:
                 return _divergence(built, model, kind, worst, float(speeds[worst]), step)
         if step % 24 == 0:
-            progress(f"Simulating: {step * _STEP:.1f} of {seconds:g} s")
+            progress(Step(f"Simulating: {step * _STEP:.1f} of {seconds:g} s"))
     return Simulation("passed", _SOLVER, steps * _STEP, steps, f"nothing went non-finite or ran away in {seconds:g} s")
 
 
 def _speeds(model: Any, state: Any) -> dict[str, Any]:
-    """The linear speed of each body and particle; NaN where any of its state is not finite."""
+    """Return the linear speed of each body and particle, or NaN where any of its state is not finite."""
     speeds = {}
     for kind in ("body", "particle"):
         if getattr(model, f"{kind}_count"):

@@ -1,4 +1,4 @@
-"""The findings of a model check. The model worker reports them; this is what `newton-lsp rule` says about each."""
+"""Declares the names and pages of the findings that the model worker reports."""
 
 from newton_lsp.rules.registry import declare
 

@@ -1,4 +1,4 @@
-"""The rules' documentation as Markdown. `python -m newton_lsp.rules.pages FOLDER` writes it out."""
+"""Renders the rules' documentation as Markdown. `python -m newton_lsp.rules.pages FOLDER` writes it out."""
 
 import itertools
 import sys
@@ -19,7 +19,7 @@ def page_of(rule: Rule) -> str:
 
 
 def pages() -> dict[str, str]:
-    """By file name: a page for each rule, and their index."""
+    """Return the page of each rule and their index, by file name."""
     index = ["# Rules\n", "`newton-lsp rule CODE` prints any of these pages. A name is accepted wherever its code is."]
     for family, rules in itertools.groupby(all_rules().values(), key=lambda rule: rule.code.partition(".")[0]):
         index += [f"\n## {family}\n", "| Code | Name | Summary |", "|---|---|---|"]

@@ -1,6 +1,4 @@
-"""How a rule is declared, and the list of all of them. No rule imports pxr, so any process may read this."""
-
-from __future__ import annotations
+"""Declares rules, and lists all of them. No rule imports pxr, so any process may read this."""
 
 import importlib
 import inspect
@@ -8,19 +6,17 @@ import pkgutil
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 from newton_lsp.base.findings import Finding, Subject
 from newton_lsp.catalog.entries import Engine, Kind, Property
-
-if TYPE_CHECKING:
-    from newton_lsp.stage.prim import Prim
+from newton_lsp.stage.types import Prim
 
 Check: TypeAlias = "Callable[[Prim], Iterable[Finding]]"
 Claim: TypeAlias = Callable[[Property, Kind], bool]
 
 STAGE = "/"
-"""As `on`: run once per stage, with the pseudo-root as the prim."""
+"""A check with `on=STAGE` runs once per stage, with the pseudo-root as its prim."""
 
 # A rule has the subjects of its family, and those of its own code.
 _SUBJECTS = {
@@ -48,7 +44,7 @@ class Rule:
     code: str
     name: str
     doc: str
-    """Markdown: a one-line summary, what and why, then a "Bad:" and a "Good:" block of USDA, which run as tests."""
+    """Its page in Markdown: a one-line summary, an explanation, then a "Bad:" and a "Good:" example, run as tests."""
     claims: Claim | None = None
     """The attributes whose out-of-range values are reported under this code. The lowest code that claims one wins."""
     strict: bool = False
@@ -143,7 +139,7 @@ def all_triggers() -> list[Trigger]:
 
 
 def codes_for(selector: str) -> frozenset[str]:
-    """The codes that a code, a family such as "PHYSX.JT", a rule's name or "ALL" stands for. Empty if it is none."""
+    """Return the codes that a selector stands for: a code, a family such as "PHYSX.JT", a rule's name or "ALL"."""
     wanted = selector.upper().removesuffix("*").rstrip(".")
     return frozenset(
         code
@@ -164,7 +160,7 @@ def subject_of(code: str) -> Subject:
 
 @cache
 def dormant_codes(engines: frozenset[Engine], profile: str) -> frozenset[str]:
-    """The rules that would check more under another target or profile."""
+    """Return the codes of the rules that would check more under another target or profile."""
     return frozenset(
         trigger.code
         for trigger in all_triggers()
@@ -173,7 +169,7 @@ def dormant_codes(engines: frozenset[Engine], profile: str) -> frozenset[str]:
 
 
 def of_applied(*schemas: str) -> Claim:
-    """Claim the attributes of these schemas, where the prim has them: `physics:mass` is a rigid body's name too."""
+    """Claim these schemas' attributes only on prims that have the schema, since others declare the same names."""
     return lambda prop, kind: prop.schema in schemas and prop.schema in kind.schemas
 
 

@@ -1,4 +1,4 @@
-"""What newton-lsp has to say about its own run."""
+"""Declares the findings about newton-lsp's own run: crashes, limits and unused suppressions."""
 
 from newton_lsp.rules.registry import declare
 

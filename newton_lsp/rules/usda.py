@@ -1,4 +1,4 @@
-"""Faults of the text itself. The parser finds them; here are their names and pages."""
+"""Declares the names and pages of the findings about the text itself, which the parser reports."""
 
 from newton_lsp.rules.registry import declare
 

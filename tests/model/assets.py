@@ -6,6 +6,8 @@ from tests.usda import body, joint, placed, prim
 A, B, C = body("a"), body("b", placed((3, 0, 0))), body("c", placed((6, 0, 0)))
 AB, BC = joint("ab", "/W/a", "/W/b"), joint("bc", "/W/b", "/W/c")
 CA = joint("ca", "/W/c", "/W/a")
+B_INSIDE_A = body("b", placed((1, 0, 0)))
+NEGATIVE_MASS = body("a", "float physics:mass = -1", apis="Mass")
 
 ARM = """
 def Sphere "base" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI", "PhysicsMassAPI"]) {
@@ -50,6 +52,8 @@ def Mesh "wedge" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollision
     int[] faceVertexIndices = [0, 2, 1, 0, 1, 3, 0, 3, 2, 1, 2, 3]
 }
 """
+
+STRAY_INDEX = WEDGE.replace("2, 3]", "2, 9]")
 
 CABLE = """
 def BasisCurves "cable" (
@@ -114,6 +118,12 @@ def TetMesh "soft" (
     uniform token[] xformOpOrder = ["xformOp:translate"]
 }
 """
+
+
+def having(usda, *statements, api=None):
+    """Return the text of one prim with more statements, and perhaps one more API."""
+    text = usda.replace("apiSchemas = [", f'apiSchemas = ["{api}", ') if api else usda
+    return text.rstrip().removesuffix("}") + "\n".join(statements) + "\n}\n"
 
 
 def stage(*prims, root=False, metadata=""):

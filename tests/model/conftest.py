@@ -6,7 +6,7 @@ import pytest
 
 from newton_lsp.model.report import Request
 from newton_lsp.workspace.modeling import Modeler
-from tests.model.usda import stage
+from tests.model.assets import stage
 
 
 @pytest.fixture(scope="session")

@@ -7,7 +7,8 @@ import pytest
 
 from newton_lsp.cli import model as command
 from newton_lsp.cli.main import main
-from tests.model.usda import ARM, HARNESS, ball, cable, cloth, joint, line, stage, wedge
+from tests.model.assets import AB, ARM, B_INSIDE_A, BC, CA, CABLE, CLOTH, HARNESS, STRAY_INDEX, A, B, C, having, stage
+from tests.usda import body, joint, placed
 
 
 @pytest.fixture
@@ -29,7 +30,7 @@ def run(modeler, write, capsys, monkeypatch, tmp_path):
 
 
 def test_the_tree_has_joint_types_limits_and_masses(run):
-    status, text = run(stage(*ARM, root=True), "--simulate", "0.02")
+    status, text = run(stage(ARM, root=True), "--simulate", "0.02")
     assert status == 0
     assert text.splitlines()[:4] == [
         "world",
@@ -42,40 +43,41 @@ def test_the_tree_has_joint_types_limits_and_masses(run):
 
 
 def test_a_ring_of_joints_is_drawn_once(run):
-    joints = joint("ab", "a", "b"), joint("bc", "b", "c"), joint("ca", "c", "a")
-    _, text = run(stage(ball("a"), ball("b", 1), ball("c", 2), *joints))
+    _, text = run(stage(A, B, C, AB, BC, CA))
     assert [row.split("─ ")[1].split("  ")[0] for row in text.splitlines()[1:5]] == [
-        "a 4.19 kg",
-        "b 4.19 kg",
-        "c 4.19 kg",
+        "a 8,000 kg",
+        "b 8,000 kg",
+        "c 8,000 kg",
         "↺ a",
     ]
 
 
 def test_deformables_get_a_table_and_a_cable_gets_one_line(run):
-    _, text = run(stage(*HARNESS, cable("Long", line(200, y=3)), cloth("Flag")), "--replicate", "2")
+    points = ", ".join(f"({step / 10}, 3, 1)" for step in range(4, 200))
+    long = CABLE.replace("[5]", "[200]").replace("(0.4, 3, 1)", points)
+    _, text = run(stage(HARNESS, long, CLOTH), "--replicate", "2")
     rows = [" ".join(row.split()) for row in text.splitlines()]
     assert rows[0] == "world 0 of 2"
     assert rows.index("") == 4
     assert "199 segments" in rows[3]
-    assert "surface 1 env_1//W/Flag 1 particles [4, 8) triangles [2, 4) edges [5, 10)" in rows
+    assert "surface 1 env_1//W/cloth 1 particles [4, 8) triangles [2, 4) edges [5, 10)" in rows
     assert "/W/Trunk bodies [2, 6)" in rows
 
 
 def test_json_follows_the_contract(run):
-    status, text = run(stage(*ARM, cable("c", line(5, y=3)), root=True), "--output-format", "json")
+    status, text = run(stage(ARM, CABLE, root=True), "--output-format", "json")
     data = json.loads(text)
     assert (status, data["built"], data["findings"]) == (0, True, [])
     assert all(row["label"] for key in ("bodies", "joints", "shapes") for row in data[key])
-    assert {"label": "/W/c", "world": -1, "bodies": [3, 7], "joints": [3, 7]}.items() <= data["curves"][0].items()
+    assert {"label": "/W/cable", "world": -1, "bodies": [3, 7], "joints": [3, 7]}.items() <= data["curves"][0].items()
 
 
 def test_a_failure_is_located_and_exits_1(run):
-    source = stage(wedge(last=99))
+    source = stage(STRAY_INDEX)
     number = next(n for n, row in enumerate(source.splitlines(), 1) if "faceVertexIndices" in row)
     status, text = run(source, name="[red]x.usda")
     assert status == 1
-    assert text.startswith(f"[red]x.usda:{number}:27: error MODEL.001 ")
+    assert text.startswith(f"[red]x.usda:{number}:35: error MODEL.001 ")
     data = json.loads(run(source, "--output-format", "json")[1])
     assert (data["built"], data["bodies"], data["findings"][0]["line"]) == (False, [], number)
 
@@ -83,14 +85,14 @@ def test_a_failure_is_located_and_exits_1(run):
 @pytest.mark.parametrize(
     ("prims", "flags", "status"),
     [
-        ([ball("a"), ball("b", 0.1)], [], 0),
-        ([ball("a", "nan")], [], 1),
+        ([A, B_INSIDE_A], [], 0),
+        ([body("a", placed("(nan, 0, 0)"))], [], 1),
         (
-            [ball("a"), ball("b", 1), joint("j", "a", "b", "point3f physics:localPos0 = (500, 0, 0)")],
+            [A, B, having(AB, "point3f physics:localPos0 = (500, 0, 0)")],
             ["--simulate=1"],
             1,
         ),
-        ([ball("a"), ball("b", 1), joint("j", "a", "b", kind="Distance")], ["--simulate=1"], 2),
+        ([A, B, joint("j", "/W/a", "/W/b", type="Distance")], ["--simulate=1"], 2),
     ],
 )
 def test_exit_status(run, prims, flags, status):
@@ -100,7 +102,7 @@ def test_exit_status(run, prims, flags, status):
 def test_it_cannot_run_without_the_file_or_the_extra(run, monkeypatch):
     assert run(None) == (2, "newton-lsp: asset.usda does not exist\n")
     monkeypatch.setitem(sys.modules, "newton", None)
-    status, text = run(stage(ball("a")))
+    status, text = run(stage(A))
     assert status == 2
     assert 'pip install ".[model]"' in text
 
@@ -113,9 +115,9 @@ def test_bad_numbers_are_refused(run, flag):
 
 def test_settings_and_suppressions_apply(run, write, tmp_path):
     (tmp_path / "library").mkdir()
-    write(stage(ball("a"), ball("b", 0.1)), "library/part.usda")
+    write(stage(A, B_INSIDE_A), "library/part.usda")
     write('search-paths = ["library"]\nseverity = { "MODEL.010" = "error" }', "newton-lsp.toml")
     status, text = run(stage('def "x" (references = @part.usda@) {}'))
     assert (status, text.count("error MODEL.010")) == (1, 1)
-    status, text = run(stage(ball("a"), ball("b", 0.1), "# newton-lsp: ignore-file[MODEL.010]"))
+    status, text = run(stage(A, B_INSIDE_A, "# newton-lsp: ignore-file[MODEL.010]"))
     assert (status, text.count("MODEL.010")) == (0, 0)

@@ -12,27 +12,28 @@ import pytest
 from newton_lsp.model.report import Request
 from newton_lsp.workers.supervisor import Cancelled
 from newton_lsp.workspace.modeling import Modeler, NotInstalled
-from tests.model.usda import ball, found, joint, stage, wedge
+from tests.model.assets import AB, STRAY_INDEX, A, B, found, having, stage
+from tests.usda import body, joint
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
 
 
 @pytest.fixture
 def request_(write):
-    path = write(stage(ball("a")))
+    path = write(stage(A))
     return Request(path, path)
 
 
 def labels(result):
-    return [body.label for body in result.report.bodies]
+    return [row.label for row in result.report.bodies]
 
 
 def test_buffers_stand_in_for_files_until_they_are_dropped(modeler, write):
-    part = write(stage(ball("saved")), "part.usda")
+    part = write(stage(body("saved")), "part.usda")
     root = write(stage('def "x" (references = @./part.usda@) {}'))
-    assert labels(modeler.build(Request(root, part, {part: stage(ball("typed"))}))) == ["/W/x/typed"]
+    assert labels(modeler.build(Request(root, part, {part: stage(body("typed"))}))) == ["/W/x/typed"]
     assert labels(modeler.build(Request(root, part))) == ["/W/x/saved"]
-    write(stage(ball("saved_again")), "part.usda")
+    write(stage(body("saved_again")), "part.usda")
     assert labels(modeler.build(Request(root, part))) == ["/W/x/saved_again"]
 
 
@@ -43,18 +44,18 @@ def test_text_that_usd_refuses_is_explained(modeler, request_):
 
 
 def test_the_worker_stays_warm_unless_it_may_be_damaged(modeler, build):
-    build(ball("a"))
+    build(A)
     pid = modeler.pid
-    build(wedge(last=-5))
-    build(ball("a"), joint("aa", "a", "a"))
+    build(STRAY_INDEX)
+    build(A, joint("aa", "/W/a", "/W/a"))
     assert modeler.pid == pid
-    assert build(ball("a"), ball("b", 1), joint("ab", "a", "b", 'string newton:armature = "x"'), root=True).tainted
+    assert build(A, B, having(AB, 'string newton:armature = "x"'), root=True).tainted
     assert modeler.pid is None
 
 
 @posix_only
 def test_a_crash_becomes_a_finding_and_the_next_check_works(modeler, write, request_):
-    path = write(stage(ball("a")), "long.usda")
+    path = write(stage(A), "long.usda")
     result = modeler.build(Request(path, path, simulate=1e4), lambda _: os.kill(modeler.pid, signal.SIGSEGV))
     assert found(result) == ["MODEL.002 error /"]
     assert "SIGSEGV" in result.findings[0].message

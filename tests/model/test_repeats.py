@@ -9,7 +9,21 @@ import pytest
 from newton_lsp.model.report import Request
 from newton_lsp.workspace.model_repeats import without_repeats
 from tests.harness import project
-from tests.model.assets import AB, BC, CA, CABLE, HARNESS, WEDGE, A, B, C, stage
+from tests.model.assets import (
+    AB,
+    B_INSIDE_A,
+    BC,
+    CA,
+    CABLE,
+    HARNESS,
+    NEGATIVE_MASS,
+    STRAY_INDEX,
+    A,
+    B,
+    C,
+    having,
+    stage,
+)
 from tests.usda import body, joint, placed, prim
 
 OLD_MATERIAL = """
@@ -17,11 +31,7 @@ def Material "rubber" (prepend apiSchemas = ["PhysicsCurvesDeformableMaterialAPI
     float physics:thickness = 0.02
 }
 """
-BOUND_CABLE = CABLE.replace('API"]', 'API", "MaterialBindingAPI"]').replace(
-    "}", "rel material:binding:physics = </W/rubber>\n}"
-)
-NEGATIVE_MASS = body("a", "float physics:mass = -1", apis="Mass")
-OVERLAPPING = body("b", placed((1, 0, 0)))
+BOUND_CABLE = having(CABLE, "rel material:binding:physics = </W/rubber>", api="MaterialBindingAPI")
 LOOP = stage(A, B, C, CA, AB, BC, root=True)
 
 # Each asset with the model's code, and the code of the rule that makes it a repeat.
@@ -36,7 +46,7 @@ REPEATS = {
     "joint to itself": (stage(A, joint("aa", "/W/a", "/W/a"), root=True), "MODEL.001", "PHYSICS.JT.004"),
     "units": (stage(A, metadata="metersPerUnit = 0.01"), "MODEL.003", "NEWTON.STG.101"),
     "old material": (stage(BOUND_CABLE, OLD_MATERIAL), "MODEL.003", "DEFORM.MAT.004"),
-    "mesh index": (stage(WEDGE.replace("2, 3]", "2, 9]")), "MODEL.001", "PHYSICS.COL.003"),
+    "mesh index": (stage(STRAY_INDEX), "MODEL.001", "PHYSICS.COL.003"),
     "reference": (stage(*(f'def "{x}" (references = @./gone.usda@) {{}}' for x in "yx")), "MODEL.001", "STAGE.001"),
     "related prim": (
         stage(body("a", "float physics:mass = 0.01\nfloat physics:density = 5", apis="Mass"), B, AB, root=True),
@@ -64,11 +74,11 @@ DIFFERENT = {
         "PHYSICS.JT.008",
     ),
     "failure beside a warning": (
-        stage(WEDGE.replace("2, 3]", "2, 9]\nfloat physics:mas = 1")),
+        stage(having(STRAY_INDEX, "float physics:mas = 1")),
         "MODEL.001",
         "SCHEMA.001",
     ),
-    "failure on another prim": (stage(NEGATIVE_MASS, WEDGE.replace("2, 3]", "2, 9]")), "MODEL.001", "PHYSICS.MAS.001"),
+    "failure on another prim": (stage(NEGATIVE_MASS, STRAY_INDEX), "MODEL.001", "PHYSICS.MAS.001"),
 }
 
 
@@ -98,7 +108,7 @@ def test_anything_else_stays(modeler, name):
 @pytest.mark.usefixtures("modeler")
 def test_check_shows_only_what_the_rules_leave_unsaid(write, tmp_path):
     write(LOOP, "loop.usda")
-    write(stage(A, OVERLAPPING), "overlap.usda")
+    write(stage(A, B_INSIDE_A), "overlap.usda")
     flags = ["--model", "--target=newton", "--output-format=json"]
     run = subprocess.run([sys.executable, "-m", "newton_lsp", "check", *flags], cwd=tmp_path, capture_output=True)
     assert run.returncode == 1, run.stderr

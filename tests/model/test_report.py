@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from newton_lsp.model.report import CURVE_COLLAPSED, Limit, Request, runs
-from tests.model.usda import ARM, HARNESS, ball, cable, cloth, found, joint, line, soft, stage
+from tests.model.assets import AB, ARM, CABLE, CLOTH, HARNESS, SOFT, A, B, found, having, stage
 
 RANGES = {
     "curve": {"bodies": "body", "joints": "joint"},
@@ -15,12 +15,14 @@ RANGES = {
     "volume": {"particles": "particle", "tets": "tet"},
 }
 SCENES = {
-    "cable": [cable("c", line(5))],
-    "several curves in one prim": [cable("c", line(3), line(4, y=1))],
-    "welded graph": HARNESS,
-    "cloth": [cloth("p"), cloth("q", z=3)],
-    "soft": [soft("s")],
-    "everything": [*ARM, cable("c", line(4, y=3)), *HARNESS, cloth("p"), soft("s")],
+    "cable": [CABLE],
+    "several curves in one prim": [
+        CABLE.replace("[5]", "[3, 4]").replace("(0.4, 3, 1)", "(0.4, 3, 1), (0.5, 3, 1), (0.6, 3, 1)")
+    ],
+    "welded graph": [HARNESS],
+    "cloth": [CLOTH, CLOTH.replace('"cloth"', '"above"').replace(", 2)", ", 3)")],
+    "soft": [SOFT],
+    "everything": [ARM, CABLE, HARNESS, CLOTH, SOFT],
 }
 
 
@@ -70,7 +72,7 @@ def test_ranges_are_the_models_own(newton, modeler, write, scene, replicate, col
 
 
 def test_a_welded_graph_is_one_record_and_each_member_has_its_own_segments(build):
-    (curve,) = build(*HARNESS).report.curves
+    (curve,) = build(HARNESS).report.curves
     assert {member.prim: curve.summary(member) for member in curve.members} == {
         "/W/Branch": "curve 0 · bodies [0, 6) · own segments [0, 2)",
         "/W/Trunk": "curve 0 · bodies [0, 6) · own segments [2, 6)",
@@ -78,17 +80,17 @@ def test_a_welded_graph_is_one_record_and_each_member_has_its_own_segments(build
 
 
 def test_replicated_rows_lead_back_to_their_prims(build):
-    report = build(*ARM, cable("c", line(5, y=3)), root=True, replicate=2).report
+    report = build(ARM, CABLE, root=True, replicate=2).report
     assert [(curve.label, curve.world, curve.prim) for curve in report.curves] == [
-        ("env_0//W/c", 0, "/W/c"),
-        ("env_1//W/c", 1, "/W/c"),
+        ("env_0//W/cable", 0, "/W/cable"),
+        ("env_1//W/cable", 1, "/W/cable"),
     ]
-    assert [body.prim for body in report.bodies] == 2 * ["/W/base", "/W/upper", "/W/slide", *4 * ["/W/c"]]
+    assert [body.prim for body in report.bodies] == 2 * ["/W/base", "/W/upper", "/W/slide", *4 * ["/W/cable"]]
     assert [(a.prim, a.world) for a in report.articulations if a.authored] == [("/W", 0), ("/W", 1)]
 
 
 def test_joints_have_their_limits_in_authored_units(build):
-    report = build(*ARM, root=True).report
+    report = build(ARM, root=True).report
     assert [(j.prim, j.type, j.parent, j.child, j.dof, j.limits) for j in report.joints] == [
         ("/W/mount", "fixed", -1, 0, 0, ()),
         ("/W/shoulder", "revolute", 0, 1, 1, (Limit(True, -90, 45),)),
@@ -99,14 +101,14 @@ def test_joints_have_their_limits_in_authored_units(build):
 
 
 def test_collapsing_merges_the_fixed_base_into_the_world(build):
-    result = build(*ARM, root=True, collapse=True)
+    result = build(ARM, root=True, collapse=True)
     assert [body.prim for body in result.report.bodies] == ["/W/upper", "/W/slide"]
     assert found(result) == []
 
 
 def test_json_holds_only_finite_numbers(build):
-    unlimited = joint("ab", "a", "b", "float physics:lowerLimit = -inf\nfloat physics:upperLimit = nan")
-    data = build(ball("a"), ball("b", 1), unlimited, soft("s", tip="nan"), root=True).to_json()
+    unlimited = having(AB, "float physics:lowerLimit = -inf\nfloat physics:upperLimit = nan")
+    data = build(A, B, unlimited, SOFT.replace("(1, 1, 1)", "(1, 1, nan)"), root=True).to_json()
     assert json.loads(json.dumps(data, allow_nan=False)) == data
     assert data["joints"][1]["limits"] == [{"angular": True, "lower": None, "upper": None}]
 
@@ -119,15 +121,15 @@ def test_a_curve_that_collapse_drops_is_a_warning(newton, write):
     from newton_lsp.model.service import open_scene
     from newton_lsp.stage.layers import Layers
 
-    path = write(stage(cable("c", line(3))))
+    path = write(stage(CABLE))
     builder = newton.ModelBuilder()
-    builder.add_rod(rod=newton.Rod(line(3), radius=0.02), label="/W/c")
+    builder.add_rod(rod=newton.Rod([(0, 0, 1), (0.1, 0, 1), (0.2, 0, 1)], radius=0.02), label="/W/cable")
     builder.joint_type[:] = [newton.JointType.FIXED] * builder.joint_count
     with listening() as messages:
         builder.collapse_fixed_joints()
     findings = importer_findings(messages, Places(open_scene(Layers(), Request(path, path)), path), builder.shape_label)
     assert builder.curve_label == []
-    assert [(finding.code, finding.prim) for finding in findings] == [(CURVE_COLLAPSED, "/W/c")]
+    assert [(finding.code, finding.prim) for finding in findings] == [(CURVE_COLLAPSED, "/W/cable")]
 
 
 def test_runs():

@@ -10,7 +10,7 @@ from newton_lsp.base.files import SUFFIXES, location_of, real_path
 from newton_lsp.base.findings import Severity
 from newton_lsp.base.settings import CHOICES
 from newton_lsp.cli.formats import FORMATS
-from newton_lsp.cli.rows import Row, row_of
+from newton_lsp.cli.rows import ReportRow, row_of
 from newton_lsp.cli.terminal import complain, print_summary
 from newton_lsp.syntax.signatures import is_binary_layer
 from newton_lsp.workers.stage_client import first_stage_client
@@ -77,7 +77,7 @@ def run(arguments: argparse.Namespace) -> int:
     return _status(reports, arguments)
 
 
-def _status(reports: Sequence[FileReport[Row]], arguments: argparse.Namespace) -> int:
+def _status(reports: Sequence[FileReport[ReportRow]], arguments: argparse.Namespace) -> int:
     if any(report.failure for report in reports):
         return 2
     failing = (Severity.ERROR, Severity.WARNING) if arguments.strict else (Severity.ERROR,)

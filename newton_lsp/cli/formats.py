@@ -10,7 +10,7 @@ from urllib.parse import quote
 from newton_lsp import __version__
 from newton_lsp.base.files import location_of, real_path
 from newton_lsp.base.findings import Severity
-from newton_lsp.cli.rows import Row, SourceRange
+from newton_lsp.cli.rows import ReportRow, SourceRange
 from newton_lsp.cli.terminal import print_concise, print_full
 from newton_lsp.rules.pages import page_of
 from newton_lsp.rules.registry import all_rules
@@ -20,7 +20,7 @@ _GITHUB_DATA = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _GITHUB_PROPERTY = {**_GITHUB_DATA, **str.maketrans({":": "%3A", ",": "%2C"})}
 
 
-def print_json(rows: Sequence[Row], stream: TextIO) -> None:
+def print_json(rows: Sequence[ReportRow], stream: TextIO) -> None:
     objects = [
         {
             **_position(row.place),
@@ -37,7 +37,7 @@ def print_json(rows: Sequence[Row], stream: TextIO) -> None:
     print(json.dumps(objects, indent=2), file=stream)
 
 
-def print_github(rows: Sequence[Row], stream: TextIO) -> None:
+def print_github(rows: Sequence[ReportRow], stream: TextIO) -> None:
     for row in rows:
         place = row.place
         title = f"{row.code} {all_rules()[row.code].name}"
@@ -51,7 +51,7 @@ def print_github(rows: Sequence[Row], stream: TextIO) -> None:
         print(f"::{_GITHUB_LEVELS.get(row.severity, 'notice')} {properties}::{message}", file=stream)
 
 
-def print_sarif(rows: Sequence[Row], stream: TextIO) -> None:
+def print_sarif(rows: Sequence[ReportRow], stream: TextIO) -> None:
     rules = [
         {
             "id": rule.code,
@@ -70,7 +70,7 @@ def print_sarif(rows: Sequence[Row], stream: TextIO) -> None:
     print(json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2), file=stream)
 
 
-FORMATS: Mapping[str, Callable[[Sequence[Row], TextIO], None]] = {
+FORMATS: Mapping[str, Callable[[Sequence[ReportRow], TextIO], None]] = {
     "full": print_full,
     "concise": print_concise,
     "json": print_json,
@@ -91,11 +91,11 @@ def _position(place: SourceRange) -> dict[str, Any]:
     return {name: getattr(place, name) for name in ("path", "line", "column", "end_line", "end_column")}
 
 
-def _with_prim(row: Row) -> str:
+def _with_prim(row: ReportRow) -> str:
     return f"<{row.prim}>: {row.message}" if row.prim and not row.place.excerpt else row.message
 
 
-def _sarif_result(row: Row) -> dict[str, Any]:
+def _sarif_result(row: ReportRow) -> dict[str, Any]:
     location = _sarif_location(row.place)
     if row.prim:
         location["logicalLocations"] = [{"fullyQualifiedName": row.prim}]

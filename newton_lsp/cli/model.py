@@ -16,7 +16,7 @@ from newton_lsp.base.files import location_of, real_path, special_kind
 from newton_lsp.base.findings import Severity
 from newton_lsp.base.settings import Settings
 from newton_lsp.cli.model_text import print_model
-from newton_lsp.cli.rows import Row, row_of, shown_name
+from newton_lsp.cli.rows import ReportRow, row_of, shown_name
 from newton_lsp.cli.terminal import complain, print_concise
 from newton_lsp.model.report import Report, Request, Result
 from newton_lsp.workspace.buffers import Buffer, read_buffer
@@ -92,14 +92,14 @@ def _obstacles(path: str, modeler: Modeler) -> list[str]:
     return [] if modeler.available else [NOT_INSTALLED]
 
 
-def _exit_status(report: Report | None, rows: list[Row]) -> int:
+def _exit_status(report: Report | None, rows: list[ReportRow]) -> int:
     outcome = report.simulation.outcome if report and report.simulation else "passed"
     if not report or outcome not in ("passed", "refused") or any(each.severity is Severity.ERROR for each in rows):
         return 1
     return 2 if outcome == "refused" else 0
 
 
-def _print(report: Report | None, rows: list[Row], console: Console) -> None:
+def _print(report: Report | None, rows: list[ReportRow], console: Console) -> None:
     if report:
         print_model(report, console)
         if rows:
@@ -109,7 +109,7 @@ def _print(report: Report | None, rows: list[Row], console: Console) -> None:
         console.print("No model was built.")
 
 
-def _rows(result: Result, settings: Settings) -> Iterator[Row]:
+def _rows(result: Result, settings: Settings) -> Iterator[ReportRow]:
     """Yield the findings at their lines, in whichever layer they are, with severities and suppressions applied."""
     for layer in dict.fromkeys(finding.site.layer for finding in result.findings):
         try:
@@ -123,6 +123,6 @@ def _rows(result: Result, settings: Settings) -> Iterator[Row]:
             yield row_of(shown_name(layer), buffer.document, diagnostic)
 
 
-def _row_json(row: Row) -> dict[str, Any]:
+def _row_json(row: ReportRow) -> dict[str, Any]:
     place = {"path": row.place.path, "line": row.place.line, "column": row.place.column}
     return place | {"code": row.code, "severity": row.severity, "message": row.message, "prim": row.prim}

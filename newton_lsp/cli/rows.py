@@ -24,7 +24,7 @@ class SourceRange(NamedTuple):
     """The first line: before, inside and after the range."""
 
 
-class Row(NamedTuple):
+class ReportRow(NamedTuple):
     place: SourceRange
     code: str
     severity: Severity
@@ -35,8 +35,8 @@ class Row(NamedTuple):
     notes: tuple[tuple[SourceRange, str], ...]
 
 
-def row_of(name: str, document: Document | None, diagnostic: Diagnostic) -> Row:
-    return Row(
+def row_of(name: str, document: Document | None, diagnostic: Diagnostic) -> ReportRow:
+    return ReportRow(
         _place(name, document, diagnostic.span),
         diagnostic.code,
         diagnostic.severity,

@@ -2,14 +2,15 @@
 
 import os
 import sys
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import TextIO
 
+from rich.cells import cell_len
+
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Severity
-from newton_lsp.cli.rows import Row, SourceRange
+from newton_lsp.cli.rows import ReportRow, SourceRange
 from newton_lsp.workspace.batch.one_file import FileReport
 
 Paint = Callable[[str, str], str]
@@ -18,20 +19,20 @@ _COLOURS = {Severity.ERROR: "1;31", Severity.WARNING: "1;33", Severity.INFO: "1;
 _BOLD, _DIM, _GUTTER = "1", "2", "1;34"
 
 
-def print_concise(rows: Sequence[Row], stream: TextIO) -> None:
+def print_concise(rows: Sequence[ReportRow], stream: TextIO) -> None:
     paint = _painter(stream)
     for row in rows:
         label = paint(f"{row.severity} {row.code}", _COLOURS[row.severity])
         print(f"{paint(_where(row.place, row.prim), _BOLD)}: {label} {printable(row.message)}", file=stream)
 
 
-def print_full(rows: Sequence[Row], stream: TextIO) -> None:
+def print_full(rows: Sequence[ReportRow], stream: TextIO) -> None:
     paint = _painter(stream)
     for row in rows:
         print(*_full(row, paint), "", sep="\n", file=stream)
 
 
-def print_summary(reports: Sequence[FileReport[Row]], stream: TextIO, preview: bool) -> None:
+def print_summary(reports: Sequence[FileReport[ReportRow]], stream: TextIO, preview: bool) -> None:
     rows = [row for report in reports for row in report.shown]
     tally = Counter(row.severity for row in rows)
     counts = [
@@ -64,7 +65,7 @@ def printable(text: str) -> str:
     return "".join(char if char.isprintable() else "    " if char == "\t" else ascii(char)[1:-1] for char in text)
 
 
-def _full(row: Row, paint: Paint) -> Iterator[str]:
+def _full(row: ReportRow, paint: Paint) -> Iterator[str]:
     colour, place = _COLOURS[row.severity], row.place
     margin = " " * len(str(place.line))
     yield paint(f"{row.severity}[{row.code}]", colour) + paint(f": {printable(row.message)}", _BOLD)
@@ -73,7 +74,7 @@ def _full(row: Row, paint: Paint) -> Iterator[str]:
         before, inside, after = map(printable, place.excerpt)
         yield paint(f"{margin} |", _GUTTER)
         yield f"{paint(f'{place.line} |', _GUTTER)} {before}{inside}{after}"
-        yield f"{paint(f'{margin} |', _GUTTER)} {' ' * _width(before)}{paint('^' * max(1, _width(inside)), colour)}"
+        yield f"{paint(f'{margin} |', _GUTTER)} {' ' * cell_len(before)}{paint('^' * max(1, cell_len(inside)), colour)}"
     equals = paint(f"{margin} =", _GUTTER)
     for other, message in row.notes:
         yield f"{equals} {paint('note', _BOLD)}: {_where(other, None)}: {printable(message)}"
@@ -85,10 +86,6 @@ def _where(place: SourceRange, prim: str | None) -> str:
     if place.excerpt is None:
         return printable(f"{place.path} <{prim}>" if prim else place.path)
     return printable(f"{place.path}:{place.line}:{place.column}")
-
-
-def _width(text: str) -> int:
-    return sum(0 if unicodedata.combining(char) else 1 + (unicodedata.east_asian_width(char) in "WF") for char in text)
 
 
 def _painter(stream: TextIO) -> Paint:

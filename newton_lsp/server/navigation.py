@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -22,7 +21,6 @@ from newton_lsp.ide.navigation.symbols import Role, Symbol, outline, search
 from newton_lsp.ide.snapshot import Snapshot
 from newton_lsp.server.core import Server
 from newton_lsp.syntax.document import Document
-from newton_lsp.workers import stage_requests
 from newton_lsp.workers.supervisor import WorkerError
 from newton_lsp.workspace.discovery import layers_under
 
@@ -197,6 +195,10 @@ async def _follow(
     is_enough: Callable[[T], bool] = lambda _: False,
 ) -> T:
     """Run a query off the main thread, and again if it met binary layers that the stage worker has yet to describe."""
+
+    def read_skeleton(path: str) -> str | None:
+        return server.files.analyzer.ask(lambda session: session.skeleton(path, snapshot.settings.options.search_paths))
+
     asked: set[str] = set()
     while True:
         namespaces = Namespaces(snapshot, library)
@@ -206,9 +208,7 @@ async def _follow(
         for path in namespaces.unread - asked:
             asked.add(path)
             try:
-                text = await server.on_stage_thread(
-                    partial(server.files.ask, stage_requests.skeleton, path, snapshot.settings.options.search_paths)
-                )
+                text = await server.on_stage_thread(read_skeleton, path)
             except WorkerError:
                 text = None
             await asyncio.to_thread(library.remember_skeleton, path, text)

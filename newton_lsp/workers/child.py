@@ -74,7 +74,8 @@ def _serve(requests: BinaryIO, replies: BinaryIO) -> None:
         try:
             _send(replies, "result", _resolve(name)(*arguments))
         except Exception as error:
-            _send(replies, "raised", (f"{type(error).__name__}: {error}", traceback.format_exc()))
+            traceback.print_exc()
+            _send(replies, "raised", f"{type(error).__name__}: {error}")
         del arguments
 
 

@@ -2,16 +2,12 @@
 
 import functools
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeAlias, TypeVar, TypeVarTuple, cast
+from typing import TYPE_CHECKING, cast
 
-from newton_lsp.workers.supervisor import Worker
+from newton_lsp.workers.supervisor import Worker, WorkerCrashed
 
 if TYPE_CHECKING:
     from newton_lsp.workers.checker.session import Session
-
-Arguments = TypeVarTuple("Arguments")
-Answer = TypeVar("Answer")
-StageRequest: TypeAlias = Callable[["Session", *Arguments], Answer]
 
 _SESSION = "newton_lsp.workers.checker.session"
 _HEAD_START = "newton_lsp.stage.head_start"
@@ -21,19 +17,37 @@ class StageClient(Worker):
     def __init__(self) -> None:
         super().__init__(f"{_HEAD_START}:build_schema_registry", f"{_SESSION}:warm_up")
 
-    def ask(
+    def session(
         self,
-        request: StageRequest[*Arguments, Answer],
-        *arguments: *Arguments,
         grace: Callable[[], float] | None = None,
         on_reading: Callable[[str | None], None] | None = None,
-    ) -> Answer:
-        """Run a function of `stage_requests`. `on_reading` gets each layer as its reading starts, and None after it."""
-        return cast(Answer, self.call(f"{_SESSION}:answer", request, *arguments, grace=grace, on_progress=on_reading))
+        pid: int | None = None,
+    ) -> "Session":
+        """Return a proxy whose methods run in the worker, so a new request is just a new method of `Session`.
+
+        `on_reading` gets each layer as its reading starts, and None after it. A call that relies on what earlier ones
+        left in the worker gives that worker's `pid`, and raises `WorkerCrashed` if a successor answers.
+        """
+
+        def send(method: str, *arguments: object) -> object:
+            answer = self.call(f"{_SESSION}:call", method, *arguments, grace=grace, on_progress=on_reading)
+            if pid and pid != self.pid:
+                raise WorkerCrashed("was killed")
+            return answer
+
+        return cast("Session", _Proxy(send))
 
     def begin_reading(self, location: str) -> None:
         """Have the worker read a layer on another thread, while its session is still starting."""
         self.call(f"{_HEAD_START}:begin_reading", location)
+
+
+class _Proxy:
+    def __init__(self, send: Callable[..., object]) -> None:
+        self._send = send
+
+    def __getattr__(self, method: str) -> Callable[..., object]:
+        return functools.partial(self._send, method)
 
 
 @functools.cache

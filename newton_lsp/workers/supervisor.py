@@ -34,10 +34,6 @@ class WorkerCrashed(WorkerDied):
 class WorkerRaised(WorkerError):
     """The function raised. The process lives on."""
 
-    def __init__(self, summary: str, trace: str) -> None:
-        super().__init__(f"failed with {summary}")
-        self.trace = trace
-
 
 class Cancelled(Exception):
     """The caller cancelled the call, which ended the process."""
@@ -153,7 +149,7 @@ class _Child:
                 if kind == "result":
                     return value
                 if kind == "raised":
-                    raise WorkerRaised(*value)
+                    raise WorkerRaised(f"failed with {value}")
                 if on_progress:
                     on_progress(value)
         finally:

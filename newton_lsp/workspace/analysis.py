@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, TypeVar
 
 from newton_lsp.base.files import has_utf8_name
 from newton_lsp.base.findings import Finding, Severity, Site
@@ -11,8 +12,7 @@ from newton_lsp.rules.tool import WORKER_DIED
 from newton_lsp.rules.usda import UNREADABLE
 from newton_lsp.stage.protocol import CheckRequest, CheckResult
 from newton_lsp.syntax.address import Address
-from newton_lsp.workers import stage_requests
-from newton_lsp.workers.stage_client import Answer, Arguments, StageClient, StageRequest
+from newton_lsp.workers.stage_client import StageClient
 from newton_lsp.workers.supervisor import WorkerCrashed, WorkerError
 from newton_lsp.workspace.buffers import Buffer
 from newton_lsp.workspace.composition import Composition
@@ -21,6 +21,11 @@ from newton_lsp.workspace.deadlines import grace_for
 from newton_lsp.workspace.includers import Includers
 from newton_lsp.workspace.ownership import Ownership, layers_of_other_assets, ownership_of
 from newton_lsp.workspace.stage_link import Loaded, StageLink
+
+if TYPE_CHECKING:
+    from newton_lsp.workers.checker.session import Session
+
+Answer = TypeVar("Answer")
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,11 +83,11 @@ class Analyzer:
             self.link.tidy(keep=buffer.path)
             return Analysis(loaded, replace(result, facts={}), ownership_of(request, result), composition.after(result))
 
-    def ask(self, request: StageRequest[*Arguments, Answer], *arguments: *Arguments) -> Answer:
-        """Run a function of `stage_requests`, once the worker has every buffer. Raises `WorkerError`."""
+    def ask(self, query: Callable[["Session"], Answer]) -> Answer:
+        """Query the worker's session, once it has every buffer. Blocks, and raises `WorkerError`."""
         with self._turn:
             self.link.sync()
-            return self.link.ask(request, *arguments)
+            return query(self._worker.session(pid=self.link.pid))
 
     def tidy(self) -> None:
         """Free what the worker holds for closed files."""
@@ -119,12 +124,11 @@ class Analyzer:
         if crash := self._crashes.recall(request, buffers):
             return loaded, _not_checked(buffer, WORKER_DIED, crash.message, crash.layers)
         read: list[str | None] = [None]
-
-        def grace() -> float:
-            return grace_for([*request.roots, *filter(None, read)], buffers)
-
+        session = self._worker.session(
+            lambda: grace_for([*request.roots, *filter(None, read)], buffers), read.append, self.link.pid
+        )
         try:
-            return loaded, self.link.ask(stage_requests.check, request, grace=grace, on_reading=read.append)
+            return loaded, session.check(request)
         except WorkerError as error:
             # The system, or what an earlier file left behind, may have caused a crash, so it gets a second try.
             if may_retry and isinstance(error, WorkerCrashed):
@@ -136,7 +140,7 @@ class Analyzer:
 
     def _binary_includes(self, location: str) -> Sequence[str]:
         try:
-            return self._worker.ask(stage_requests.includes, location)
+            return self._worker.session().includes(location)
         except WorkerError:
             return ()
 

@@ -2,7 +2,7 @@
 
 import contextlib
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from newton_lsp.stage.protocol import ReadError
@@ -11,9 +11,8 @@ from newton_lsp.syntax.changes import Blanked, Patch
 from newton_lsp.syntax.document import Document
 from newton_lsp.syntax.errors.findings import SYNTAX, TextFinding
 from newton_lsp.syntax.locate import locate
-from newton_lsp.workers import stage_requests
-from newton_lsp.workers.stage_client import Answer, Arguments, StageClient, StageRequest
-from newton_lsp.workers.supervisor import WorkerCrashed, WorkerError
+from newton_lsp.workers.stage_client import StageClient
+from newton_lsp.workers.supervisor import WorkerError
 from newton_lsp.workspace.buffers import Buffer
 from newton_lsp.workspace.deadlines import SECONDS_PER_BYTE
 
@@ -55,7 +54,8 @@ class StageLink:
         self._loaded: dict[str, Loaded] = {}
         self._unneeded: set[str] = set()
         """Closed files that the worker read by itself. Their assets stay until the next check, which may share them."""
-        self._pid: int | None = None
+        self.pid: int | None = None
+        """The worker that got the last `sync`."""
 
     def put(self, buffer: Buffer, patches: Sequence[Patch] | None = None) -> None:
         """Queue a buffer. `patches` lead to it from the one put before."""
@@ -70,19 +70,6 @@ class StageLink:
         with self._lock:
             self._entries.pop(path, None)
             self._removed.add(path)
-
-    def ask(
-        self,
-        request: StageRequest[*Arguments, Answer],
-        *arguments: *Arguments,
-        grace: Callable[[], float] | None = None,
-        on_reading: Callable[[str | None], None] | None = None,
-    ) -> Answer:
-        """Ask the worker that got the last `sync`. Raises `WorkerCrashed` if it has been replaced since."""
-        result = self._worker.ask(request, *arguments, grace=grace, on_reading=on_reading)
-        if self._worker.pid != self._pid:  # The answer of a successor, which had none of the buffers.
-            raise WorkerCrashed("was killed")
-        return result
 
     def sync(self, draft: Buffer | None = None) -> Mapping[str, Loaded]:
         """Bring the worker up to date, also after a restart, and return every open buffer as it has it.
@@ -106,21 +93,21 @@ class StageLink:
     def tidy(self, keep: str | None = None) -> None:
         """Let the worker free what only closed files needed."""
         unneeded, self._unneeded = self._unneeded - {keep}, set()
-        if self._worker.pid == self._pid:
+        if self._worker.pid == self.pid:
             with contextlib.suppress(WorkerError):
                 for path in unneeded:
-                    self.ask(stage_requests.release, path)
+                    self._worker.session(pid=self.pid).release(path)
 
     def _send_all(self, entries: Mapping[str, _Queued], removed: set[str]) -> bool:
         """Return False if the worker failed, and the buffers must be sent to its successor."""
         self._worker.start()
-        if self._worker.pid != self._pid:
-            self._pid = self._worker.pid
+        if self._worker.pid != self.pid:
+            self.pid = self._worker.pid
             self._loaded = {path: loaded for path, loaded in self._loaded.items() if loaded.fatal}
             removed.clear()
         try:
             while removed:
-                self.ask(stage_requests.release, removed.pop())
+                self._worker.session(pid=self.pid).release(removed.pop())
         except WorkerError:
             return False
         for path, entry in entries.items():
@@ -139,23 +126,20 @@ class StageLink:
         buffer, document = entry.buffer, entry.buffer.document
         if document is None:
             return Loaded(buffer)
-
-        def grace() -> float:
-            return len(document.text) * SECONDS_PER_BYTE
-
-        if patchable and self.ask(stage_requests.patch, buffer.path, entry.patches, document.blanked(), grace=grace):
+        session = self._worker.session(lambda: len(document.text) * SECONDS_PER_BYTE, pid=self.pid)
+        if patchable and session.patch(buffer.path, entry.patches, document.blanked()):
             return Loaded(buffer)
         loaded = Loaded(buffer)
         for _ in range(MAX_READ_ERRORS):
             offsets = [finding.span.start for finding in loaded.read_errors]
-            error = self.ask(stage_requests.load, buffer.path, loaded.text, document.blanked(offsets), grace=grace)
+            error = session.load(buffer.path, loaded.text, document.blanked(offsets))
             if error is None:
                 return loaded
             finding = _finding_of(document, error)
             if finding.span.start in offsets:
                 break
             loaded = Loaded(buffer, (*loaded.read_errors, finding))
-        self.ask(stage_requests.load, buffer.path, _EMPTY, Blanked(frozenset("/")))
+        session.load(buffer.path, _EMPTY, Blanked(frozenset("/")))
         return loaded
 
 

@@ -2,7 +2,7 @@
 
 import contextlib
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from newton_lsp.base.files import Stamp, has_utf8_name, stamp_of
@@ -12,8 +12,7 @@ from newton_lsp.model.report import Request, Result
 from newton_lsp.rules.registry import dormant_codes
 from newton_lsp.syntax.changes import Patch
 from newton_lsp.syntax.document import Document
-from newton_lsp.workers import stage_requests
-from newton_lsp.workers.stage_client import Answer, Arguments, StageClient, StageRequest
+from newton_lsp.workers.stage_client import StageClient
 from newton_lsp.workers.supervisor import WorkerError
 from newton_lsp.workspace.analysis import Analysis, Analyzer
 from newton_lsp.workspace.buffers import Buffer, read_buffer
@@ -23,7 +22,6 @@ from newton_lsp.workspace.model_repeats import without_repeats
 from newton_lsp.workspace.model_state import ModelState
 from newton_lsp.workspace.modeling import Modeler
 from newton_lsp.workspace.ownership import Ownership, shown_in_own_layers
-from newton_lsp.workspace.stage_link import Loaded
 
 _WORTH_A_THREAD = 2**19
 
@@ -40,7 +38,7 @@ class Workspace:
         self.buffers: dict[str, Buffer] = {}
         self.analyses: dict[str, Analysis] = {}
         self.models: dict[str, ModelState] = {}
-        self._analyzer = Analyzer(
+        self.analyzer = Analyzer(
             self.worker, self.buffers, lambda location: self.configuration.settings_for(location), with_facts
         )
         self._lock = threading.Lock()
@@ -60,7 +58,7 @@ class Workspace:
         """
         self.buffers[buffer.path] = buffer
         if not (as_on_disk and buffer.is_well_formed) and has_utf8_name(buffer.path):
-            self._analyzer.link.put(buffer, patches)
+            self.analyzer.link.put(buffer, patches)
         if not as_on_disk and (patches is None or any(patch.header or patch.children for patch in patches)):
             self.files_changed()
 
@@ -68,12 +66,12 @@ class Workspace:
         with self._lock:
             for table in (self.buffers, self.analyses, self.models):
                 table.pop(path, None)
-        self._analyzer.link.remove(path)
+        self.analyzer.link.remove(path)
         if not as_on_disk:
             self.files_changed()
 
     def files_changed(self) -> None:
-        self._analyzer.includers.forget()
+        self.analyzer.includers.forget()
 
     def document(self, path: str) -> Document | None:
         """Return a layer's text from its buffer or else its file, or None if it is binary or cannot be read."""
@@ -96,7 +94,7 @@ class Workspace:
 
     def catalog(self) -> Catalog:
         """Fetch the catalog from the worker, which spares this process the memory of OpenUSD."""
-        return self.worker.ask(stage_requests.catalog)
+        return self.worker.session().catalog()
 
     def begin_reading(self, buffer: Buffer) -> None:
         """Have a worker that is still starting read a large file, which is as on disk, in the meantime."""
@@ -109,9 +107,9 @@ class Workspace:
         """Check the newest version of an open buffer. `shown` have reports of their own; by default, the open ones."""
         buffer = self.buffers.get(path)
         if buffer is None:
-            self._analyzer.tidy()
+            self.analyzer.tidy()
             return None
-        analysis = self._analyzer.analyze(buffer, self._shown(shown), self.analyses.get(path))
+        analysis = self.analyzer.analyze(buffer, self._shown(shown), self.analyses.get(path))
         with self._lock:
             if path in self.buffers:
                 self.analyses[path] = analysis
@@ -119,11 +117,7 @@ class Workspace:
 
     def try_out(self, draft: Buffer, shown: frozenset[str] | None = None) -> Analysis:
         """Check a text that an open file might have, and leave the file as it is."""
-        return self._analyzer.analyze(draft, self._shown(shown), is_draft=True)
-
-    def ask(self, request: StageRequest[*Arguments, Answer], *arguments: *Arguments) -> Answer:
-        """Run a function of `stage_requests`, once the worker has every buffer. Blocks, and raises `WorkerError`."""
-        return self._analyzer.ask(request, *arguments)
+        return self.analyzer.analyze(draft, self._shown(shown), is_draft=True)
 
     def _shown(self, shown: frozenset[str] | None) -> frozenset[str]:
         return frozenset(self.buffers) if shown is None else shown
@@ -135,25 +129,21 @@ class Workspace:
         path: str,
         on_progress: Callable[[str], None] | None = None,
         cancel: threading.Event | None = None,
-        *,
-        replicate: int = 0,
-        collapse: bool = False,
         simulate: float = 0.0,
     ) -> Result | None:
         """Build the asset of an analysed buffer, as it is now. Raises `NotInstalled` and `Cancelled`."""
         analysis = self.analyses.get(path)
         if analysis is None:
             return None
-        texts = self._loaded_texts(analysis.result.layers)
+        analyses = map(self.analyses.get, analysis.result.layers)
+        texts = {each.buffer.path: each.loaded for each in analyses if each and each.buffer.document}
         request = Request(
             analysis.result.root,
             path,
             {name: loaded.text for name, loaded in texts.items()},
             frozenset(map(str, analysis.result.engines)),
             self.settings(analysis.buffer).options.search_paths,
-            replicate,
-            collapse,
-            simulate,
+            simulate=simulate,
         )
         result = self.modeler.build(request, on_progress, cancel)
         state = ModelState.of(
@@ -163,10 +153,6 @@ class Workspace:
             if path in self.buffers:
                 self.models[path] = state
         return result
-
-    def _loaded_texts(self, layers: Iterable[str]) -> dict[str, Loaded]:
-        analyses = (self.analyses.get(layer) for layer in layers)
-        return {each.buffer.path: each.loaded for each in analyses if each and each.buffer.document}
 
     # Results
 

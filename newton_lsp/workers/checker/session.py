@@ -1,12 +1,13 @@
 """The stage worker's state, and the functions that the workspace calls in it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
 from newton_lsp.base.files import needs_other_resolver
 from newton_lsp.base.findings import Finding, Severity, Site
 from newton_lsp.base.settings import Options
+from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.catalog.load import load_catalog
 from newton_lsp.physics.engines import has_physics, target_engines
 from newton_lsp.rules.registry import all_rules
@@ -31,12 +32,16 @@ class _AssetKey(NamedTuple):
 
 
 class Session:
+    """Each public method is a request. It takes positional arguments and returns plain data."""
+
     def __init__(self) -> None:
         self.layers = Layers()
-        self.catalog = load_catalog()
         self._blanked = BlankedSpecs()
         self._assets: dict[_AssetKey, Asset] = {}
         self._users: dict[str, set[_AssetKey]] = {}
+
+    def catalog(self) -> Catalog:
+        return load_catalog()
 
     def load(self, path: str, text: str, blanked: Blanked) -> ReadError | None:
         """Put a whole text in place of a file."""
@@ -180,6 +185,6 @@ def warm_up() -> None:
     load_catalog()
 
 
-def answer(request: Callable[..., object], *arguments: object) -> object:
-    """Run a function of `stage_requests` on this process's session."""
-    return request(_session(), *arguments)
+def call(method: str, *arguments: object) -> object:
+    """Call a method of this process's session, for `StageClient.session`."""
+    return getattr(_session(), method)(*arguments)

@@ -10,7 +10,6 @@ from pxr import Sdf, Usd
 
 from newton_lsp.ide.navigation.library import Library, WorkspaceFiles
 from newton_lsp.ide.navigation.namespaces import Namespaces
-from newton_lsp.workers.stage_requests import skeleton
 from newton_lsp.workspace.discovery import layers_under
 from tests.harness import CURSOR, layer, project
 
@@ -120,7 +119,8 @@ class Asset:
             if not namespaces.unread:
                 return result
             for path in namespaces.unread:
-                self.library.remember_skeleton(path, self.project.workspace.ask(skeleton, path, ()))
+                text = self.project.workspace.analyzer.ask(lambda session, path=path: session.skeleton(path, ()))
+                self.library.remember_skeleton(path, text)
 
     def name(self, path):
         return Path(os.path.relpath(path, self.folder)).as_posix()

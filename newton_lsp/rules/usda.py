@@ -118,7 +118,8 @@ UNREADABLE = declare(
     """The file is not USDA text that OpenUSD can read.
 
     A layer is UTF-8 without a byte order mark, and starts with `#usda 1.0`. The message names what was found instead:
-    UTF-16 or Latin-1, a Git LFS pointer, merge-conflict markers, an empty file, or a damaged binary layer.
+    a line that is not UTF-8, a Git LFS pointer, merge-conflict markers, an empty file, or a damaged binary layer.
+    No fix converts another encoding, UTF-16 included: reopen the file in that encoding, and save it as UTF-8.
     """,
 )
 

@@ -13,13 +13,13 @@ from newton_lsp.cli.formats import FORMATS
 from newton_lsp.cli.rows import ReportRow, row_of
 from newton_lsp.cli.terminal import complain, print_summary
 from newton_lsp.syntax.signatures import is_binary_layer
+from newton_lsp.workers.model_client import NOT_INSTALLED
 from newton_lsp.workers.stage_client import first_stage_client
 from newton_lsp.workspace.batch.one_file import FileReport, Job
 from newton_lsp.workspace.batch.run import check_files
 from newton_lsp.workspace.buffers import buffer_from
 from newton_lsp.workspace.configuration import Configuration
 from newton_lsp.workspace.discovery import layers_under
-from newton_lsp.workspace.modeling import NOT_INSTALLED
 from newton_lsp.workspace.workspace import Workspace
 
 
@@ -50,7 +50,7 @@ def run(arguments: argparse.Namespace) -> int:
     workspace = Workspace(configuration, first_stage_client())
     try:
         names, stdin = _inputs(arguments, configuration)
-        if arguments.model and not workspace.modeler.available:
+        if arguments.model and not workspace.model_client.available:
             raise CannotRun(NOT_INSTALLED)
     except CannotRun as error:
         workspace.close()

@@ -19,10 +19,10 @@ from newton_lsp.cli.model_text import print_model
 from newton_lsp.cli.rows import ReportRow, row_of, shown_name
 from newton_lsp.cli.terminal import complain, print_concise
 from newton_lsp.model.report import Report, Request, Result
+from newton_lsp.workers.model_client import NOT_INSTALLED, ModelClient
 from newton_lsp.workspace.buffers import Buffer, read_buffer
 from newton_lsp.workspace.configuration import Configuration
 from newton_lsp.workspace.diagnostics import Surroundings, diagnose
-from newton_lsp.workspace.modeling import NOT_INSTALLED, Modeler
 from newton_lsp.workspace.ownership import Ownership
 
 
@@ -51,17 +51,17 @@ def _seconds(text: str) -> float:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    modeler, configuration = Modeler(), Configuration()
+    model_client, configuration = ModelClient(), Configuration()
     # A `select` that was written for `check` must not hide why there is no model.
     settings = replace(configuration.settings_for(location_of(arguments.file)), select=None)
-    if obstacles := configuration.errors or _obstacles(arguments.file, modeler):
+    if obstacles := configuration.errors or _obstacles(arguments.file, model_client):
         complain(*obstacles)
         return 2
     try:
         with Console(stderr=True).status("") as status:
-            result = modeler.build(_request(arguments, settings), lambda step: status.update(Text(step)))
+            result = model_client.build(_request(arguments, settings), lambda step: status.update(Text(step)))
     finally:
-        modeler.close()
+        model_client.close()
     rows = list(_rows(result, settings))
     if arguments.output_format == "json":
         print(json.dumps(result.to_json() | {"findings": list(map(_row_json, rows))}, indent=2, allow_nan=False))
@@ -84,12 +84,12 @@ def _request(arguments: argparse.Namespace, settings: Settings) -> Request:
     )
 
 
-def _obstacles(path: str, modeler: Modeler) -> list[str]:
+def _obstacles(path: str, model_client: ModelClient) -> list[str]:
     if not os.path.exists(path):
         return [f"{path} does not exist"]
     if kind := special_kind(path):
         return [f"{path} is {kind}, not a file"]
-    return [] if modeler.available else [NOT_INSTALLED]
+    return [] if model_client.available else [NOT_INSTALLED]
 
 
 def _exit_status(report: Report | None, rows: list[ReportRow]) -> int:

@@ -8,8 +8,8 @@ from newton_lsp.model.report import Result
 from newton_lsp.server.core import NAME, Server
 from newton_lsp.server.progress import ShowStep, with_progress
 from newton_lsp.server.publishing import Publisher
+from newton_lsp.workers.model_client import NOT_INSTALLED
 from newton_lsp.workers.supervisor import Cancelled
-from newton_lsp.workspace.modeling import NOT_INSTALLED
 
 
 class ModelBuilder:
@@ -22,7 +22,7 @@ class ModelBuilder:
         self._tasks: set[asyncio.Task[None]] = set()
         self._statuses: dict[str, dict[str, object]] = {}
         self._told_to_install = False
-        self._available = server.files.modeler.available
+        self._available = server.files.model_client.available
         publisher.listeners.append(self._after_analysis)
 
     def saved(self, path: str) -> None:
@@ -35,7 +35,7 @@ class ModelBuilder:
     async def build(self, path: str, simulate: float = 0.0) -> Result | None:
         """Build on the user's command. Where that is not possible, say why and return None."""
         buffer = self._server.files.buffers[path]
-        self._available = self._server.files.modeler.available
+        self._available = self._server.files.model_client.available
         if self._server.files.settings(buffer).model_run == "never":
             self._server.tell('Model checks are switched off by the setting model.run = "never".')
         elif not self._available:

@@ -12,6 +12,7 @@ from newton_lsp.model.report import Request, Result
 from newton_lsp.rules.registry import dormant_codes
 from newton_lsp.syntax.changes import Patch
 from newton_lsp.syntax.document import Document
+from newton_lsp.workers.model_client import ModelClient
 from newton_lsp.workers.stage_client import StageClient
 from newton_lsp.workers.supervisor import WorkerError
 from newton_lsp.workspace.analysis import Analysis, Analyzer
@@ -20,7 +21,6 @@ from newton_lsp.workspace.configuration import Configuration
 from newton_lsp.workspace.diagnostics import MAX_FINDINGS, Diagnostic, Surroundings, diagnose
 from newton_lsp.workspace.model_repeats import without_repeats
 from newton_lsp.workspace.model_state import ModelState
-from newton_lsp.workspace.modeling import Modeler
 from newton_lsp.workspace.ownership import Ownership, shown_in_own_layers
 
 _WORTH_A_THREAD = 2**19
@@ -34,7 +34,7 @@ class Workspace:
     ) -> None:
         self.configuration = configuration
         self.worker = worker or StageClient()
-        self.modeler = Modeler()
+        self.model_client = ModelClient()
         self.buffers: dict[str, Buffer] = {}
         self.analyses: dict[str, Analysis] = {}
         self.models: dict[str, ModelState] = {}
@@ -47,7 +47,7 @@ class Workspace:
 
     def close(self) -> None:
         self.worker.close()
-        self.modeler.close()
+        self.model_client.close()
 
     # Files
 
@@ -145,7 +145,7 @@ class Workspace:
             self.settings(analysis.buffer).options.search_paths,
             simulate=simulate,
         )
-        result = self.modeler.build(request, on_progress, cancel)
+        result = self.model_client.build(request, on_progress, cancel)
         state = ModelState.of(
             result, lambda name: texts[name].buffer.document if name in texts else self.document(name)
         )

@@ -5,7 +5,7 @@ import importlib.util
 import pytest
 
 from newton_lsp.model.report import Request
-from newton_lsp.workspace.modeling import Modeler
+from newton_lsp.workers.model_client import ModelClient
 from tests.model.assets import stage
 
 
@@ -13,7 +13,7 @@ from tests.model.assets import stage
 def modeler():
     if not importlib.util.find_spec("newton"):
         pytest.skip("the model extra is not installed")
-    modeler = Modeler()
+    modeler = ModelClient()
     yield modeler
     modeler.close()
 

@@ -14,7 +14,7 @@ from tests.usda import body, joint, placed
 @pytest.fixture
 def run(modeler, write, capsys, monkeypatch, tmp_path):
     """Runs the command on the warm worker, and gives its exit status and output."""
-    monkeypatch.setattr(command, "Modeler", lambda: modeler)
+    monkeypatch.setattr(command, "ModelClient", lambda: modeler)
     monkeypatch.setattr(modeler, "close", lambda: None)
     monkeypatch.chdir(tmp_path.resolve())
     monkeypatch.setenv("COLUMNS", "120")

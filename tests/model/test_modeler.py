@@ -10,8 +10,8 @@ import threading
 import pytest
 
 from newton_lsp.model.report import Request
+from newton_lsp.workers.model_client import ModelClient, NotInstalled
 from newton_lsp.workers.supervisor import Cancelled
-from newton_lsp.workspace.modeling import Modeler, NotInstalled
 from tests.model.assets import AB, STRAY_INDEX, A, B, found, having, stage
 from tests.usda import body, joint
 
@@ -65,7 +65,7 @@ def test_a_crash_becomes_a_finding_and_the_next_check_works(modeler, write, requ
 @posix_only
 @pytest.mark.usefixtures("modeler")
 def test_a_hang_becomes_a_finding(request_):
-    impatient = Modeler(deadline=1)
+    impatient = ModelClient(deadline=1)
     result = impatient.build(request_, lambda _: os.kill(impatient.pid, signal.SIGSTOP))
     assert "gave no answer" in result.findings[0].message
     assert impatient.pid is None
@@ -74,7 +74,7 @@ def test_a_hang_becomes_a_finding(request_):
 @pytest.mark.skipif(sys.platform != "linux", reason="memory is watched through /proc")
 @pytest.mark.usefixtures("modeler")
 def test_too_much_memory_becomes_a_finding(request_):
-    result = Modeler(memory_cap=30 * 2**20).build(request_)
+    result = ModelClient(memory_cap=30 * 2**20).build(request_)
     assert found(result) == ["MODEL.002 error /"]
     assert "memory" in result.findings[0].message
 
@@ -90,7 +90,7 @@ def test_the_first_build_names_the_kernel_compile_and_can_be_cancelled(request_,
             cancel.set()
 
     with pytest.raises(Cancelled):
-        Modeler().build(request_, on_progress, cancel)
+        ModelClient().build(request_, on_progress, cancel)
     assert steps == ["Starting", "Building", "Compiling"]
 
 
@@ -116,7 +116,7 @@ def test_the_worker_cannot_connect(request_):
 
 def test_without_the_extra_one_message_says_how_to_install_it(request_, monkeypatch):
     monkeypatch.setitem(sys.modules, "newton", None)
-    modeler = Modeler()
+    modeler = ModelClient()
     assert not modeler.available
     with pytest.raises(NotInstalled, match=r'pip install "\.\[model\]"'):
         modeler.build(request_)

@@ -138,5 +138,5 @@ def test_runs():
 
 def test_the_parent_process_needs_no_engine():
     heavy = "{'newton', 'warp', 'pxr', 'numpy'}"
-    code = f"import sys, newton_lsp.workspace.modeling; print(sorted({heavy} & sys.modules.keys()))"
+    code = f"import sys, newton_lsp.workers.model_client; print(sorted({heavy} & sys.modules.keys()))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"

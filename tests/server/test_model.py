@@ -31,8 +31,8 @@ BALLS = """
 """
 # The long deadline stays for builds, which may compile kernels. A simulation of 1,000 s gets 3 s.
 IMPATIENT = (
-    "from newton_lsp.workspace import modeling; from newton_lsp.cli.main import run;"
-    "modeling._DEADLINE_PER_SIMULATED_SECOND = (3 - modeling.DEADLINE) / 1000; run()"
+    "from newton_lsp.workers import model_client; from newton_lsp.cli.main import run;"
+    "model_client._DEADLINE_PER_SIMULATED_SECOND = (3 - model_client.DEADLINE) / 1000; run()"
 )
 
 

@@ -1,4 +1,4 @@
-"""Runs model checks in their worker."""
+"""The client of the model worker, where Newton builds the model."""
 
 import importlib.util
 import os
@@ -26,21 +26,16 @@ class NotInstalled(Exception):
         super().__init__(NOT_INSTALLED)
 
 
-class Modeler:
-    """The model worker. It starts with the first build and stays warm. Builds take turns; any thread may ask."""
+class ModelClient(Worker):
+    """The worker starts with the first build and stays warm. Builds take turns; any thread may ask."""
 
     def __init__(self, deadline: float = DEADLINE, memory_cap: int | None = None) -> None:
-        self._worker = Worker(memory_cap=memory_cap)
+        super().__init__(memory_cap=memory_cap)
         self._deadline = deadline
-        self._turn = threading.Lock()
 
     @property
     def available(self) -> bool:
         return all(importlib.util.find_spec(package) for package in ("newton", "warp"))
-
-    @property
-    def pid(self) -> int | None:
-        return self._worker.pid
 
     def build(
         self,
@@ -48,7 +43,7 @@ class Modeler:
         on_progress: Callable[[str], None] | None = None,
         cancel: threading.Event | None = None,
     ) -> Result:
-        """Raises `NotInstalled`, and the supervisor's `Cancelled`. Any other way of failing is a finding."""
+        """Build an asset's model. Raises `NotInstalled` or `Cancelled`; any other failure becomes a finding."""
         if not self.available:
             raise NotInstalled
         step, reading = None, None
@@ -65,20 +60,17 @@ class Modeler:
         deadline = self._deadline + _DEADLINE_PER_SIMULATED_SECOND * request.simulate
         with self._turn:
             try:
-                result: Result = self._worker.call(
+                result: Result = self.call(
                     "newton_lsp.model.service:build", request, deadline=deadline, on_progress=relay, cancel=cancel
                 )
             except WorkerError as error:
-                result = Result((_death(request, error, reading),), tainted=True)
+                result = Result((_crash_finding(request, error, reading),), tainted=True)
             if result.tainted:
-                self._worker.stop()
+                self.stop()
         return result
 
-    def close(self) -> None:
-        self._worker.close()
 
-
-def _death(request: Request, error: WorkerError, reading: str | None) -> Finding:
+def _crash_finding(request: Request, error: WorkerError, reading: str | None) -> Finding:
     doing = f"reading {os.path.basename(reading)}" if reading else "building this asset"
     message = f"Newton {error} while {doing}, so there is no model; the next model check starts it afresh"
     return Finding(report.WORKER_DIED, Severity.ERROR, Site(request.file, Address("/")), message)

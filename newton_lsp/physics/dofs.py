@@ -1,0 +1,76 @@
+"""A joint's degrees of freedom, and the names of the attributes that limit, drive and couple each of them."""
+
+from typing import NamedTuple
+
+from newton_lsp.physics.axes import AXIS_INDEX, DRIVE, LIMIT, LIMITS, ONE_AXIS
+from newton_lsp.physics.frames import free_axes
+from newton_lsp.stage.types import Prim
+
+_LETTERS = tuple(AXIS_INDEX)
+
+
+class Dof(NamedTuple):
+    """One way in which a joint moves."""
+
+    joint: Prim
+    name: str
+    """The instance name of its drive: "angular", "linear", or "transX" to "rotZ"."""
+    axis: int
+    """The axis of the joint's frames: 0 for X, 1 for Y and 2 for Z."""
+    turns: bool
+
+    @property
+    def limit_attributes(self) -> tuple[str, str] | None:
+        """The lower and the upper limit, or None if nothing can limit this axis alone."""
+        if self.joint.type in ONE_AXIS:
+            return LIMITS
+        if self.joint.has(f"{LIMIT}:{self.name}"):
+            return f"limit:{self.name}:physics:low", f"limit:{self.name}:physics:high"
+        return None
+
+    @property
+    def has_drive(self) -> bool:
+        """Whether a drive is applied, on a type of joint that takes one."""
+        readable = self.joint.scene.catalog.instances_for(DRIVE, self.joint.kind)
+        return self.name in readable and self.joint.has(f"{DRIVE}:{self.name}")
+
+    def drive_attribute(self, setting: str) -> str:
+        """Return the full name of one of the drive's settings, such as "stiffness"."""
+        return f"drive:{self.name}:physics:{setting}"
+
+    @property
+    def start_attribute(self) -> str | None:
+        """The authored attribute that gives the start position. Without one, the position is 0."""
+        names = (f"newton:{self.name}:position", f"state:{self.name}:physics:position")
+        return next((name for name in names if self.joint.authored(name)), None)
+
+
+class Mimic(NamedTuple):
+    """The attributes that make a joint's position `sign * (gearing * the leader's position + offset)`."""
+
+    leader: str
+    gearing: str
+    offset: str
+    sign: float
+
+
+def dofs_of(joint: Prim) -> list[Dof]:
+    """Return the joint's degrees of freedom, the sliding ones first."""
+    free = free_axes(joint)
+    if free is None:
+        return []
+    only = ONE_AXIS.get(joint.type)
+    slides = [Dof(joint, only or f"trans{_LETTERS[axis]}", axis, turns=False) for axis in free.slides]
+    return slides + [Dof(joint, only or f"rot{_LETTERS[axis]}", axis, turns=True) for axis in free.turns]
+
+
+def mimic_of(joint: Prim) -> Mimic | None:
+    """Return the coupling that makes the joint follow another. NewtonMimicAPI takes precedence over PhysX's API."""
+    if joint.has("NewtonMimicAPI"):
+        candidates = [Mimic("newton:mimicJoint", "newton:mimicCoef1", "newton:mimicCoef0", 1.0)]
+        if joint.flag("newton:mimicEnabled") is False:
+            return None
+    else:
+        prefixes = [f"physxMimicJoint:{axis}:" for axis in joint.kind.instances("PhysxMimicJointAPI")]
+        candidates = [Mimic(each + "referenceJoint", each + "gearing", each + "offset", -1.0) for each in prefixes]
+    return next((mimic for mimic in candidates if joint.targets(mimic.leader)), None)

@@ -1,0 +1,164 @@
+"""What a summary holds. It pickles, and can be read without OpenUSD or numpy.
+
+Numbers are in SI units and radians. Poses are in world space, and quaternions have their real part first.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeAlias
+
+from newton_lsp.base.findings import Site
+from newton_lsp.catalog.engines import Engine
+from newton_lsp.physics.parameters import Parameter
+
+Number: TypeAlias = Parameter[float]
+Numbers: TypeAlias = Parameter[tuple[float, ...]]
+Path: TypeAlias = Parameter[str | None]
+
+
+class Geometry(NamedTuple):
+    """Points, and the segments, triangles or tetrahedra between them."""
+
+    points: bytes
+    """Three little-endian 32-bit floats for each point."""
+    elements: bytes
+    """Little-endian 32-bit indices of points, `corners` of them for each element."""
+    corners: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Item:
+    """A prim that has physics. A prim that has several roles, such as a body that collides, has an item for each."""
+
+    path: str
+    site: Site = field(compare=False)
+    attributes: Mapping[str, Parameter[object]] = field(default_factory=dict)
+    """What else the engine reads on the prim, by attribute name and without defaults. Only its first item has them."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class BodyItem(Item):
+    position: Numbers
+    orientation: Numbers
+    mass: Parameter[float | None]
+    """None, like the next two, if it depends on a collider that cannot be read."""
+    center_of_mass: Parameter[tuple[float, ...] | None]
+    """The position in the body's frame."""
+    inertia: Parameter[tuple[float, ...] | None]
+    """The xx, yy, zz, xy, xz and yz entries of the tensor about the centre of mass, in the body's frame."""
+    articulation: Path
+
+
+@dataclass(frozen=True, kw_only=True)
+class ColliderItem(Item):
+    body: Path
+    """None for a static collider."""
+    shape: Parameter[str]
+    position: Numbers
+    orientation: Numbers
+    size: Numbers
+    """See `physics.shapes.Shape`."""
+    geometry: Parameter[str | None]
+    """For a mesh, its key in `Summary.geometries`."""
+    approximation: Parameter[str]
+    material: Path
+
+
+@dataclass(frozen=True, kw_only=True)
+class Drive:
+    stiffness: Number
+    damping: Number
+    max_force: Number
+    target_position: Number
+    target_velocity: Number
+
+
+@dataclass(frozen=True, kw_only=True)
+class JointAxis:
+    """One degree of freedom of a joint."""
+
+    name: str
+    """See `physics.dofs.Dof`."""
+    axis: Parameter[str]
+    """The axis of the joint's frames: "X", "Y" or "Z"."""
+    turns: bool
+    lower_limit: Number
+    upper_limit: Number
+    start_position: Number
+    armature: Number
+    friction: Number
+    damping: Number
+    velocity_limit: Number
+    drive: Drive | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Frame:
+    position: Numbers
+    orientation: Numbers
+
+
+@dataclass(frozen=True, kw_only=True)
+class Coupling:
+    """It holds a joint's position at `gearing` times that of its leader, plus `offset`."""
+
+    leader: Path
+    gearing: Number
+    offset: Number
+
+
+@dataclass(frozen=True, kw_only=True)
+class JointItem(Item):
+    type: Parameter[str]
+    body0: Path
+    """None, as for `body1`, where the end is fixed in the world."""
+    body1: Path
+    frame0: Frame
+    frame1: Frame
+    axes: tuple[JointAxis, ...]
+    mimic: Coupling | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class MaterialItem(Item):
+    static_friction: Number
+    dynamic_friction: Number
+    restitution: Number
+
+
+@dataclass(frozen=True, kw_only=True)
+class DeformableItem(Item):
+    family: Parameter[str]
+    geometry: Parameter[str | None]
+    """Its key in `Summary.geometries`, where the points are in world space."""
+    material: Path
+
+
+@dataclass(frozen=True, kw_only=True)
+class OtherItem(Item):
+    """An attachment, actuator, collision group or other prim of a physics type, or one that only has physics APIs."""
+
+    type: Parameter[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Summary:
+    """An asset as one engine sees it, with its selected variants. Items are in the order of the stage."""
+
+    engine: Engine
+    complete: bool
+    """Whether every layer and statement that makes up the stage could be read."""
+    up_axis: Parameter[str]
+    gravity: Numbers
+    bodies: tuple[BodyItem, ...]
+    colliders: tuple[ColliderItem, ...]
+    joints: tuple[JointItem, ...]
+    materials: tuple[MaterialItem, ...]
+    deformables: tuple[DeformableItem, ...]
+    others: tuple[OtherItem, ...]
+    geometries: Mapping[str, Geometry]
+    """Each mesh once, under a digest of its content."""
+
+    @property
+    def items(self) -> tuple[Item, ...]:
+        return *self.bodies, *self.colliders, *self.joints, *self.materials, *self.deformables, *self.others

@@ -133,9 +133,10 @@ def _bad_number(prim: Prim, prop: Property, opinion: Opinion, site: Site, value:
         needs = describe_range(valid)
         if not math.isfinite(number) and "finite" not in needs:
             needs = f"{'a number' if math.isnan(number) else 'finite'} and {needs}"
-        special = "".join(f" ({show(each.value)} means {each.meaning})" for each in prop.sentinels if each.writable)
+        if special := [f"{show(each.value)} means {each.meaning}" for each in prop.sentinels if each.writable]:
+            needs += f" ({join(special, 'and')})"
         subject = "it" if isinstance(value, int | float) else "each number"
-        message = f"{prop.name} {_verb(value)} {show(number)}; {subject} must be {needs}{special}{_otherwise(prop)}"
+        message = f"{prop.name} {_verb(value)} {show(number)}; {subject} must be {needs}{_otherwise(prop)}"
         fixes = [
             *(fix(title, SetValue(site.address, new, opinion.type)) for title, new in _valid_neighbours(prop, value)),
             _removal(prop, site),

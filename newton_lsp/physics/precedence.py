@@ -97,6 +97,7 @@ def effective(
     winner, used = "", math.inf if quantity is Quantity.VELOCITY_LIMIT else 0.0
     lost: list[Loss] = []
     stronger: list[Loss] = []
+    beaten: list[str] = []
     invalid: list[str] = []
     for attribute in dict.fromkeys([*sources, *_attributes(quantity)]):
         name, value, source = attribute.replace("*", axis), joint.number(attribute, axis), sources.get(attribute)
@@ -116,8 +117,9 @@ def effective(
         elif not winner:
             winner, used, stronger = attribute, value, list(lost)
         elif source.overridden_only_by is None or (winner in source.overridden_only_by and used > 0):
+            beaten.append(name)
             lost.append(Loss(name, f"{winner.replace('*', axis)} takes precedence", Cause.OVERRIDDEN))
-    reason = _explain(winner, stronger, lost)
+    reason = _explain(winner, lost, stronger, beaten)
     passed_over = tuple(loss.name for loss in stronger)
     return Effective(used, winner.replace("*", axis) or None, reason, tuple(lost), passed_over, tuple(invalid))
 
@@ -151,11 +153,12 @@ def _switched_off_by(source: Source, engine: Engine, joint: JointOpinions, axis:
     return other.source if other.value > 0 else None
 
 
-def _explain(winner: str, stronger: list[Loss], lost: list[Loss]) -> str:
+def _explain(winner: str, lost: list[Loss], stronger: list[Loss], beaten: list[str]) -> str:
+    """Return why the winner is used, or why nothing is. `stronger` came before the winner, and `beaten` after it."""
     if not winner:
         return lost[0].reason if lost else "nothing sets it"
     if stronger:
         return " and ".join(loss.reason for loss in stronger)
-    if beaten := [loss.name for loss in lost if loss.cause is Cause.OVERRIDDEN]:
+    if beaten:
         return "it takes precedence over " + " and ".join(beaten)
     return "it is the only value that applies" if lost else ""

@@ -121,7 +121,7 @@ def test_an_invalid_value_is_left_out_as_it_is_by_the_rules():
     assert "Without the invalid physxJointAxis:angular:maxJointVelocity, PhysX uses 90 deg/s" in text
     (found,) = findings(source.replace("$0", ""), select="PHYSX", target="physx")
     assert found.code == "PHYSX.JT.001"
-    assert "at least 0 (or inf: the same as not set)" in found.message
+    assert "at least 0 (inf means the same as not set)" in found.message
 
 
 def test_newton_keeps_an_invalid_value():

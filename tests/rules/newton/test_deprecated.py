@@ -2,7 +2,7 @@ import pytest
 
 from tests.harness import expect, fixed
 from tests.rules.newton.engine import build
-from tests.rules.physx.robots import BODY, arm
+from tests.usda import arm
 
 MARKER = "# expect: warning NEWTON.DEP.101"
 
@@ -13,7 +13,7 @@ def check(source, **settings):
 
 def box(line="", material=""):
     return f"""
-        def Cube "box" (prepend apiSchemas = [{BODY}, "MaterialBindingAPI"])
+        def Cube "box" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI", "MaterialBindingAPI"])
         {{
             rel material:binding:physics = </rubber>
             {line}

@@ -3,12 +3,11 @@ import pytest
 
 from tests.harness import expect, fixed
 from tests.rules.newton.engine import build
-from tests.rules.physx.robots import BODY
+from tests.usda import body
 
 
 def link(*lines):
-    body = "\n    ".join(("float physics:mass = 1", *lines))
-    return f'def Cube "link" (prepend apiSchemas = [{BODY}, "NewtonMassAPI"])\n{{\n    {body}\n}}\n'
+    return body("link", "float physics:mass = 1", *lines, apis="NewtonMassAPI")
 
 
 def check(source):

@@ -6,7 +6,7 @@ import pytest
 
 from tests.harness import expect
 from tests.rules.newton.engine import build
-from tests.rules.physx.robots import BODY, arm
+from tests.usda import arm
 
 
 def policy(source, select):
@@ -87,8 +87,8 @@ def test_actuator_values():
 
 
 def test_every_joint_is_driven():
-    policy(arm().replace('"elbow" (', '"elbow" (  # expect: error NEWTON.DJ.001 every joint'), "NEWTON.DJ")
-    policy(arm("", "PhysicsDriveAPI:angular", marker="# expect: error NEWTON.DJ.001 force limit"), "NEWTON.DJ")
+    policy(arm(expect="error NEWTON.DJ.001 every joint"), "NEWTON.DJ")
+    policy(arm("", "PhysicsDriveAPI:angular", expect="error NEWTON.DJ.001 force limit"), "NEWTON.DJ")
     unbounded = "float drive:angular:physics:maxForce = inf  # expect: error NEWTON.DJ.001"
     policy(arm(unbounded, "PhysicsDriveAPI:angular"), "NEWTON.DJ")
     policy(arm("float drive:angular:physics:maxForce = 9", "PhysicsDriveAPI:angular"), "NEWTON.DJ")
@@ -98,19 +98,19 @@ def test_every_joint_is_driven():
 
 
 def test_mimic_leaders():
-    def follower(line, marker=""):
-        return arm(line, "NewtonMimicAPI", marker=marker, rest='def PhysicsRevoluteJoint "wrist" {}')
+    def follower(line, finding=None):
+        return arm(line, "NewtonMimicAPI", expect=finding, rest='def PhysicsRevoluteJoint "wrist" {}')
 
     for source in (
         follower("rel newton:mimicJoint = </arm/wrist>"),
         follower("rel mjc:target = </arm/wrist>"),
-        follower("", "# expect: warning NEWTON.DJ.003 couples nothing"),
+        follower("", "warning NEWTON.DJ.003 couples nothing"),
         follower("rel newton:mimicJoint = </arm/link>  # expect: error NEWTON.DJ.003 a Cube"),
         follower("rel newton:mimicJoint = [</arm/wrist>, </arm/link>]  # expect: warning NEWTON.DJ.003 only the first"),
         follower("rel newton:mimicJoint = </arm/wrist>\nfloat newton:mimicCoef1 = inf  # expect: error NEWTON.DJ.003"),
     ):
         expect(source, select="NEWTON")
-    policy(follower("bool newton:mimicEnabled = false", "# expect: warning NEWTON.DJ.003"), "NEWTON.DJ.003")
+    policy(follower("bool newton:mimicEnabled = false", "warning NEWTON.DJ.003"), "NEWTON.DJ.003")
 
 
 def test_self_collision_belongs_on_the_root():
@@ -127,5 +127,8 @@ def test_exactly_one_explicit_root():
     second = prim("Xform", root, marker="# expect: error NEWTON.BA.001 has 2").replace("thing", "other")
     policy(prim("Xform", root) + second, "NEWTON.BA")
     header = '#usda 1.0\n(defaultPrim = "box")  # expect: error NEWTON.BA.001 has none\n'
-    policy(f'{header}def Cube "box" (prepend apiSchemas = [{BODY}]) {{}}', "NEWTON.BA")
+    policy(
+        f'{header}def Cube "box" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {{}}',
+        "NEWTON.BA",
+    )
     policy('def Cube "scenery" {}', "NEWTON.BA")

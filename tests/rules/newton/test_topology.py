@@ -8,7 +8,7 @@ import pytest
 
 from tests.harness import expect, findings, fixed
 from tests.rules.newton.engine import build
-from tests.rules.physx.robots import BODY, ROOT, arm
+from tests.usda import arm
 
 SETTINGS = {"select": "NEWTON.DJ.101 NEWTON.BA.101", "target": "newton"}
 SWITCHES = ["uniform bool physics:excludeFromArticulation = true", "bool physics:jointEnabled = false", *[""] * 10]
@@ -21,9 +21,12 @@ def joint(name, parent, child, lines="", apis="", type="PhysicsRevoluteJoint"):
 
 def robot(bodies, joints, root="robot"):
     def apis(name):
-        return ROOT if name == root else ""
+        return '"PhysicsArticulationRootAPI"' if name == root else ""
 
-    links = "".join(f'def Cube "{name}" (prepend apiSchemas = [{BODY}, {apis(name)}]) {{}}\n' for name in bodies)
+    links = "".join(
+        f'def Cube "{name}" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI", {apis(name)}]) {{}}\n'
+        for name in bodies
+    )
     return f'def Xform "robot" (apiSchemas = [{apis("robot")}])\n{{\n{links}{"".join(joints)}}}\n'
 
 
@@ -36,7 +39,7 @@ def random_robot(rng):
         joints.append(joint(f"j{index}", *(ends[::-1] if rng.random() < 0.2 else ends), rng.choice(SWITCHES)))
     if root == "anchor" or rng.random() < 0.4:
         ends = rng.sample([None, rng.choice(bodies[:2])], 2)
-        joints.append(joint("anchor", *ends, apis=ROOT if root == "anchor" else ""))
+        joints.append(joint("anchor", *ends, apis='"PhysicsArticulationRootAPI"' if root == "anchor" else ""))
     return robot(bodies, joints, root)
 
 

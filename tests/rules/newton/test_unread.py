@@ -4,7 +4,7 @@ import pytest
 
 from tests.harness import expect, fixed
 from tests.rules.newton.engine import build
-from tests.rules.physx.robots import BODY, arm
+from tests.usda import arm
 
 
 def check(source, target="newton"):
@@ -16,7 +16,7 @@ def test_stage_units(key):
     def stage(prim, marker=""):
         return f"#usda 1.0\n(\n    {key} = 0.01  {marker}\n)\n{prim}\n"
 
-    box = f'def Cube "box" (prepend apiSchemas = [{BODY}]) {{}}'
+    box = 'def Cube "box" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}'
     check(stage(box, "# expect: warning NEWTON.STG.101"))
     assert any(key in each for each in build(stage(box))[1])
     check(stage(box), target="physx")
@@ -53,11 +53,11 @@ def test_what_newton_reads_defaults_and_values_with_a_twin_are_quiet():
 
 
 def test_solver_settings_get_a_hint():
-    check(f"""
-        def Cube "box" (prepend apiSchemas = [{BODY}, "PhysxRigidBodyAPI"])
-        {{
+    check("""
+        def Cube "box" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI", "PhysxRigidBodyAPI"])
+        {
             int physxRigidBody:solverPositionIterationCount = 4  # expect: hint NEWTON.PX.101
             int physxRigidBody:lockedRotAxis = 7  # expect: warning NEWTON.PX.101
             float physxRigidBody:sleepThreshold = 0.00005
-        }}
+        }
     """)

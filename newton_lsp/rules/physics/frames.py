@@ -9,15 +9,7 @@ from newton_lsp.physics.articulations import EQUALITIES, parallel_joints
 from newton_lsp.physics.axes import AXIS
 from newton_lsp.physics.declarations import misfits
 from newton_lsp.physics.frames import LOCAL_POSITIONS, LOCAL_ROTATIONS, FreeAxes, JointFrame, free_axes, joint_frame
-from newton_lsp.physics.geometry import (
-    IDENTITY,
-    Vector,
-    combine,
-    degrees_from_cosine,
-    dot,
-    quaternion_of,
-    rotation_of,
-)
+from newton_lsp.physics.geometry import IDENTITY, Vector, combine, degrees_from_cosine, dot, quaternion_of, rotation_of
 from newton_lsp.physics.links import target_of
 from newton_lsp.physics.mechanism import BODY, ENDS, JOINT, Joint, articulation_of, joints
 from newton_lsp.physics.misspellings import is_misspelt

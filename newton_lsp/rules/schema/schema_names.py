@@ -6,10 +6,7 @@ from functools import lru_cache
 from newton_lsp.base.findings import Finding, Site
 from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.catalog.entries import Kind, Schema
-from newton_lsp.catalog.spelling import (
-    guess_schema,
-    looks_like_ours,
-)
+from newton_lsp.catalog.spelling import guess_schema, looks_like_ours
 from newton_lsp.rules.fixes import fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error, join, warning

@@ -55,7 +55,8 @@ class Built:
                 return label
             if (attachment := label.rpartition("_site")[0]) in self.stage_order:
                 return attachment
-            return self.body_prims[child] if self.is_segment(child) else None
+            is_cable_joint = child != WORLD and self.builder.body_label[child] not in self.rigid_bodies
+            return self.body_prims[child] if is_cable_joint else None
 
         return list(map(prim, self.builder.joint_label, self.builder.joint_child))
 
@@ -73,10 +74,6 @@ class Built:
         spans = {path: source.particles for path, source in self.sources.items()}
         spans |= {path: range(*span) for path, span in self.imported["path_particle_map"].items()}
         return next((path for path, span in spans.items() if particle in span), None)
-
-    def is_segment(self, body: int) -> bool:
-        is_rigid = body == WORLD or self.builder.body_label[body] in self.rigid_bodies
-        return not is_rigid and self.body_prims[body] in self.sources
 
     @cached_property
     def masses(self) -> list[float]:

@@ -23,14 +23,10 @@ CURVE_COLLAPSED = "MODEL.012"
 DIVERGED = "MODEL.013"
 UNARTICULATED = "MODEL.014"
 
+_ANY_PART = Subject.BODY | Subject.COLLIDER | Subject.JOINT | Subject.ARTICULATION | Subject.DEFORMABLE
 SUBJECTS = {
     NOT_BUILT: Subject.ANY_RULE,
-    MISSING: Subject.BODY
-    | Subject.COLLIDER
-    | Subject.JOINT
-    | Subject.ARTICULATION
-    | Subject.DEFORMABLE
-    | Subject.COMPOSITION,
+    MISSING: _ANY_PART | Subject.COMPOSITION,
     IMPORTED_TWICE: Subject.ARTICULATION | Subject.BODY | Subject.DEFORMABLE,
     MASS_REPLACED: Subject.MASS,
     MASSLESS: Subject.MASS | Subject.BODY | Subject.COLLIDER,

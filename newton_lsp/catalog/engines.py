@@ -30,7 +30,7 @@ Behaviour = Literal[
 ]
 
 
-class Source(NamedTuple):
+class PrecedenceRow(NamedTuple):
     """One attribute that an engine takes a joint quantity from. In a name, `*` stands for the axis."""
 
     attribute: str
@@ -45,7 +45,7 @@ class Source(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class EngineTable:
     label: str
-    precedence: Mapping[str, Sequence[Source]]
+    precedence: Mapping[str, Sequence[PrecedenceRow]]
     plugins: Sequence[str] = ()
     namespaces: Sequence[str] = ()
     schema_files: Sequence[str] = ()
@@ -71,7 +71,7 @@ class Engine(StrEnum):
     def table(self) -> EngineTable:
         keys = read_data(f"engines/{self}")
         rows = keys.pop("precedence", {})
-        return EngineTable(precedence={name: [Source(**row) for row in rows[name]] for name in rows}, **keys)
+        return EngineTable(precedence={name: [PrecedenceRow(**row) for row in rows[name]] for name in rows}, **keys)
 
     @property
     def label(self) -> str:

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from newton_lsp.catalog.units import unit_label
 from newton_lsp.ide.engines import outcomes
-from newton_lsp.ide.overrides import place_of
-from newton_lsp.ide.prims import Owner, owner_of, scales_of
+from newton_lsp.ide.prims import Owner, owner_of, place_of, scales_of
 from newton_lsp.ide.quantities import numbers_at
 from newton_lsp.ide.reference import meaning_of
 from newton_lsp.ide.snapshot import Snapshot

@@ -1,5 +1,6 @@
 """What a prim in the newest text is, with what the other layers add to it."""
 
+import os
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -7,7 +8,8 @@ from newton_lsp.catalog import entries
 from newton_lsp.catalog.entries import Engine
 from newton_lsp.ide.snapshot import Snapshot
 from newton_lsp.stage.protocol import PrimFacts, SpecKey
-from newton_lsp.syntax.locate import find_fields
+from newton_lsp.syntax.address import Address, Part
+from newton_lsp.syntax.locate import find_fields, locate
 from newton_lsp.syntax.paths import absolute
 from newton_lsp.syntax.tree import Cursor, NodeKind
 from newton_lsp.workspace.composition import Composition
@@ -123,3 +125,14 @@ def _layer_number(snapshot: Snapshot, key: str) -> float:
 
 def _owner_around(spec: Cursor) -> Cursor | None:
     return spec.parent.enclosing(OWNERS) if spec.parent else None
+
+
+def place_of(snapshot: Snapshot, spec: SpecKey, name: str) -> str:
+    """Return a place such as "tuning.usda line 12". A binary layer gets no line, and the edited one no name."""
+    own = spec.layer == snapshot.path
+    document = snapshot.document if own else snapshot.document_of(spec.layer)
+    span = document and locate(document, Address(f"{spec.path}.{name}", Part.VALUE))
+    if not document or not span:
+        return os.path.basename(spec.layer)
+    line = f"line {document.text.position(span.start)[0] + 1}"
+    return line if own else f"{os.path.basename(spec.layer)} {line}"

@@ -11,7 +11,7 @@ from newton_lsp.base.findings import Site
 from newton_lsp.model import deformables
 from newton_lsp.model.built import Built
 from newton_lsp.model.deformables import column
-from newton_lsp.model.report import Articulation, Body, Limit, ModelJoint, Report, Shape, Totals
+from newton_lsp.model.report import Articulation, Body, Limit, ModelJoint, ModelShape, Report, Totals
 from newton_lsp.physics.mechanism import ROOT
 
 _UNLIMITED_JOINTS = ("free", "rod", "fixed")
@@ -83,11 +83,11 @@ def _limit(angular: bool, lower: float, upper: float) -> Limit:
     return Limit(angular, authored(lower), authored(upper))
 
 
-def _shapes(built: Built, model: Any) -> Iterator[Shape]:
+def _shapes(built: Built, model: Any) -> Iterator[ModelShape]:
     types, bodies, flags = (column(model, f"shape_{name}") for name in ("type", "body", "flags"))
     for index, fields in enumerate(_row_fields(built, model, "shape", built.shape_prims)):
         collides = bool(flags[index] & newton.ShapeFlags.COLLIDE_SHAPES)
-        yield Shape(*fields, newton.GeoType(types[index]).name.lower(), bodies[index], collides)
+        yield ModelShape(*fields, newton.GeoType(types[index]).name.lower(), bodies[index], collides)
 
 
 def _articulations(

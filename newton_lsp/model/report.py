@@ -109,7 +109,7 @@ class ModelJoint(Row):
 
 
 @dataclass(frozen=True, slots=True)
-class Shape(Row):
+class ModelShape(Row):
     type: str
     body: int
     collides: bool
@@ -182,7 +182,7 @@ class Report:
     totals: Totals
     bodies: tuple[Body, ...]
     joints: tuple[ModelJoint, ...]
-    shapes: tuple[Shape, ...]
+    shapes: tuple[ModelShape, ...]
     articulations: tuple[Articulation, ...]
     curves: tuple[Deformable, ...]
     surfaces: tuple[Deformable, ...]

@@ -9,7 +9,7 @@ from enum import Enum, StrEnum, auto
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from newton_lsp.catalog.engines import Engine, Source
+from newton_lsp.catalog.engines import Engine, PrecedenceRow
 from newton_lsp.catalog.entries import Kind
 
 FLT_MAX = 3.4028234663852886e38
@@ -124,7 +124,7 @@ def effective(
     return Effective(used, winner.replace("*", axis) or None, reason, tuple(lost), passed_over, tuple(invalid))
 
 
-def _why_skipped(source: Source, engine: Engine, joint: JointOpinions, axis: str, version: str) -> str | None:
+def _why_skipped(source: PrecedenceRow, engine: Engine, joint: JointOpinions, axis: str, version: str) -> str | None:
     """Return why the engine does not take the attribute on this joint, whatever its value."""
     api, tuned_axes = source.api.replace("*", axis), engine.table.tuned_axes
     if engine.has_dropped(api, version):
@@ -138,14 +138,16 @@ def _why_skipped(source: Source, engine: Engine, joint: JointOpinions, axis: str
     return None
 
 
-def _is_unset(source: Source, value: float, joint: JointOpinions, axis: str) -> bool:
+def _is_unset(source: PrecedenceRow, value: float, joint: JointOpinions, axis: str) -> bool:
     """Whether the engine takes the value for not authored. FLT_MAX counts as infinity."""
     if source.unset_at != (math.inf if value >= FLT_MAX else value) or joint.is_positive(source.unset_unless, axis):
         return False
     return not source.unset_only_with or joint.is_positive(source.unset_only_with, axis)
 
 
-def _switched_off_by(source: Source, engine: Engine, joint: JointOpinions, axis: str, version: str) -> str | None:
+def _switched_off_by(
+    source: PrecedenceRow, engine: Engine, joint: JointOpinions, axis: str, version: str
+) -> str | None:
     """Return the attribute of another quantity that switches this source off, if there is one."""
     if not source.switched_off_by:
         return None

@@ -1,7 +1,7 @@
 """Finds the prims that report contacts in PhysX."""
 
+from newton_lsp.physics.articulations import enabled_roots
 from newton_lsp.physics.mechanism import BODY, COLLIDER, ROOT, body_of
-from newton_lsp.physics.standalone import enabled_roots
 from newton_lsp.stage.types import Prim
 
 API = "PhysxContactReportAPI"

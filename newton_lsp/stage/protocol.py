@@ -59,7 +59,7 @@ class CheckRequest:
     """The locations of the assets to judge it in, outermost includer first and its own last. The first to fit wins."""
     options: Options = field(default_factory=Options)
     shown: frozenset[str] = frozenset()
-    """Layers that get a report of their own, and whose faults therefore need no arc to stand at."""
+    """Layers that get a report of their own, and whose findings therefore need no arc to stand at."""
     partial: bool = False
     """Whether the layer is known to be part of something that cannot be composed."""
     with_facts: bool = False

@@ -13,7 +13,7 @@ import pytest
 
 import newton_lsp
 from newton_lsp.base.data import DATA
-from newton_lsp.catalog.engines import Behaviour, Engine, EngineTable, Source
+from newton_lsp.catalog.engines import Behaviour, Engine, EngineTable, PrecedenceRow
 from newton_lsp.catalog.entries import INSTANCE
 from newton_lsp.catalog.load import load_catalog
 from newton_lsp.physics.precedence import Quantity
@@ -40,7 +40,7 @@ def test_the_tables_and_the_code_know_the_same_behaviours():
 
 def test_the_readme_describes_every_key():
     readme = (DATA / "README.md").read_text(encoding="utf-8")
-    keys = [*(field.name for field in fields(EngineTable)), *Source._fields]
+    keys = [*(field.name for field in fields(EngineTable)), *PrecedenceRow._fields]
     assert [key for key in keys if f"`{key}`" not in readme] == []
 
 

@@ -8,8 +8,7 @@ from newton_lsp.catalog.entries import Property
 from newton_lsp.catalog.units import unit_label
 from newton_lsp.ide.engines import Outcome, outcomes
 from newton_lsp.ide.markup import Block, Code, Divider, Line, Listing, Paragraph, Strong, code_list
-from newton_lsp.ide.overrides import place_of
-from newton_lsp.ide.prims import Owner, scales_of, target_engines
+from newton_lsp.ide.prims import Owner, place_of, scales_of, target_engines
 from newton_lsp.ide.quantities import Numbers, converted, measure, numbers_at
 from newton_lsp.ide.reference import declaration, describe_property, meaning_of, spelled
 from newton_lsp.ide.snapshot import Snapshot

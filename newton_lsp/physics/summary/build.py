@@ -22,19 +22,19 @@ from newton_lsp.physics.summary.data import (
     ColliderItem,
     DeformableItem,
     Geometry,
-    Item,
     JointItem,
     MaterialItem,
     Numbers,
     OtherItem,
     Path,
     Summary,
+    SummaryItem,
 )
 from newton_lsp.physics.summary.joints import is_in_joint_item, joint_item
 from newton_lsp.stage.numerics import Array
 from newton_lsp.stage.types import Prim, Scene
 
-ItemType = TypeVar("ItemType", bound=Item)
+ItemType = TypeVar("ItemType", bound=SummaryItem)
 
 _MATERIAL = "PhysicsMaterialAPI"
 _APPROXIMATION = "physics:approximation"
@@ -78,9 +78,9 @@ def add_geometry(geometries: dict[str, Geometry], points: Array, indices: Array)
     return key
 
 
-def _items_of(prim: Prim, engine: Engine, geometries: dict[str, Geometry]) -> list[Item]:
+def _items_of(prim: Prim, engine: Engine, geometries: dict[str, Geometry]) -> list[SummaryItem]:
     """Return an item for each of the prim's roles. The first carries the attributes that no field stands for."""
-    items: list[Item] = []
+    items: list[SummaryItem] = []
     if joint := joints.at(prim):
         if not joint.enabled:
             return []

@@ -27,7 +27,7 @@ class Geometry(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Item:
+class SummaryItem:
     """A prim that has physics. A prim that has several roles, such as a body that collides, has an item for each."""
 
     path: str
@@ -37,7 +37,7 @@ class Item:
 
 
 @dataclass(frozen=True, kw_only=True)
-class BodyItem(Item):
+class BodyItem(SummaryItem):
     position: Numbers
     orientation: Numbers
     mass: Parameter[float | None]
@@ -50,7 +50,7 @@ class BodyItem(Item):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ColliderItem(Item):
+class ColliderItem(SummaryItem):
     body: Path
     """None for a static collider."""
     shape: Parameter[str]
@@ -108,7 +108,7 @@ class Coupling:
 
 
 @dataclass(frozen=True, kw_only=True)
-class JointItem(Item):
+class JointItem(SummaryItem):
     type: Parameter[str]
     body0: Path
     """None, as for `body1`, where the end is fixed in the world."""
@@ -120,14 +120,14 @@ class JointItem(Item):
 
 
 @dataclass(frozen=True, kw_only=True)
-class MaterialItem(Item):
+class MaterialItem(SummaryItem):
     static_friction: Number
     dynamic_friction: Number
     restitution: Number
 
 
 @dataclass(frozen=True, kw_only=True)
-class DeformableItem(Item):
+class DeformableItem(SummaryItem):
     family: Parameter[str]
     geometry: Parameter[str | None]
     """Its key in `Summary.geometries`, where the points are in world space."""
@@ -135,7 +135,7 @@ class DeformableItem(Item):
 
 
 @dataclass(frozen=True, kw_only=True)
-class OtherItem(Item):
+class OtherItem(SummaryItem):
     """An attachment, actuator, collision group or other prim of a physics type, or one that only has physics APIs."""
 
     type: Parameter[str]
@@ -160,5 +160,5 @@ class Summary:
     """Each mesh once, under a digest of its content."""
 
     @property
-    def items(self) -> tuple[Item, ...]:
+    def items(self) -> tuple[SummaryItem, ...]:
         return *self.bodies, *self.colliders, *self.joints, *self.materials, *self.deformables, *self.others

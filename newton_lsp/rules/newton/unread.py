@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Tag
 from newton_lsp.catalog.entries import Engine, Property
-from newton_lsp.physics.effective import COEFFICIENT, joint_tuning
+from newton_lsp.physics.effective import COEFFICIENT, joint_tuning, tuned
 from newton_lsp.physics.engines import target_engines
 from newton_lsp.physics.precedence import joint_axes, quantity_of
-from newton_lsp.physics.tuned import tuned
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import hint, show, tidy, warning

@@ -4,12 +4,11 @@ import math
 from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding
+from newton_lsp.physics.gravity import GRAVITY_DIRECTION, GRAVITY_MAGNITUDE, up_index
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import show, tidy, warning
 from newton_lsp.stage.types import Prim
-
-MAGNITUDE = "physics:gravityMagnitude"
 
 
 @rule("PHYSICS.SCN.002", "negative-gravity", on="PhysicsScene")
@@ -36,15 +35,14 @@ def negative_gravity(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    magnitude, direction = prim.number(MAGNITUDE), prim.vector("physics:gravityDirection")
+    magnitude, direction = prim.number(GRAVITY_MAGNITUDE), prim.vector(GRAVITY_DIRECTION)
     if magnitude is None or direction is None or not -math.inf < magnitude < 0:
         return
-    up = 2 if prim.scene.metadata("upAxis") == "Z" else 1
-    if direction[up] < 0 or not any(direction):
-        site = prim.value_site(MAGNITUDE)
+    if direction[up_index(prim.scene)] < 0 or not any(direction):
+        site = prim.value_site(GRAVITY_MAGNITUDE)
         yield warning(
             site,
-            f"{MAGNITUDE} is {show(magnitude)} and the direction already points down, so in Newton bodies fall "
+            f"{GRAVITY_MAGNITUDE} is {show(magnitude)} and the direction already points down, so in Newton bodies fall "
             "upwards; drop the sign",
-            fix(f"Drop the sign: {show(-magnitude)}", Edit(prim, site).set(MAGNITUDE, tidy(-magnitude))),
+            fix(f"Drop the sign: {show(-magnitude)}", Edit(prim, site).set(GRAVITY_MAGNITUDE, tidy(-magnitude))),
         )

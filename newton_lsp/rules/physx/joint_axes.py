@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Fix, Tag
 from newton_lsp.catalog.entries import Engine
+from newton_lsp.physics.articulations import enabled_roots, why_standalone
 from newton_lsp.physics.declarations import properties_of
+from newton_lsp.physics.effective import tuned
 from newton_lsp.physics.engines import allowed_engines
 from newton_lsp.physics.mechanism import JOINT
-from newton_lsp.physics.standalone import enabled_roots, why_standalone
-from newton_lsp.physics.tuned import tuned
 from newton_lsp.rules.fixes import Edit, fix, removal
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import hint, info, join, show, warning

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from newton_lsp.base.findings import Finding, Tag
 from newton_lsp.catalog.entries import Engine
 from newton_lsp.physics.declarations import properties_of
-from newton_lsp.physics.effective import COEFFICIENT, joint_opinions
+from newton_lsp.physics.effective import COEFFICIENT, joint_opinions, tuned
 from newton_lsp.physics.engines import target_engines
 from newton_lsp.physics.precedence import Quantity, effective, joint_axes, quantity_of
-from newton_lsp.physics.tuned import tuned
 from newton_lsp.rules.fixes import Edit, fix, removal
 from newton_lsp.rules.physx.joint_values import AXIS_API, JOINT_API
 from newton_lsp.rules.registry import rule

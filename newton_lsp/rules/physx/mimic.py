@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding
+from newton_lsp.physics.articulations import enabled_roots, why_standalone
 from newton_lsp.physics.axes import ONE_AXIS
 from newton_lsp.physics.engines import engine_that
 from newton_lsp.physics.mechanism import JOINT, mechanisms
-from newton_lsp.physics.standalone import enabled_roots, why_standalone
 from newton_lsp.rules.fixes import removal
 from newton_lsp.rules.physx.joint_axes import change_instance
 from newton_lsp.rules.registry import rule

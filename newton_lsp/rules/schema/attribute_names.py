@@ -9,7 +9,7 @@ from newton_lsp.base.findings import Finding, Related
 from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.catalog.entries import Kind, Property
 from newton_lsp.catalog.spelling import Guess, closest, looks_like_ours, near_miss
-from newton_lsp.physics.attribute_names import can_apply, declared_to_newton, unapplied_declarations
+from newton_lsp.physics.declarations import can_apply, declared_to_newton, unapplied_declarations
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import join, warning

@@ -1,7 +1,7 @@
 """Collects the plain data about a composed prim that hover, hints and completion read."""
 
+from newton_lsp.physics.articulations import why_standalone
 from newton_lsp.physics.mechanism import JOINT, articulation_of, body_of
-from newton_lsp.physics.standalone import why_standalone
 from newton_lsp.stage.protocol import PrimFacts
 from newton_lsp.stage.types import Prim
 from newton_lsp.syntax.changes import Value

@@ -11,3 +11,7 @@ ENGINE_NAMES = sorted(path.stem for path in (DATA / "engines").iterdir() if path
 
 def read_data(name: str) -> dict[str, Any]:
     return tomllib.loads((DATA / f"{name}.toml").read_text(encoding="utf-8"))
+
+
+SOLVER_TABLES = read_data("engines/newton/solvers")
+RESOLVER_TABLES = read_data("engines/newton/resolvers")

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Annotated, Literal, get_args, get_origin
 
-from newton_lsp.base.data import ENGINE_NAMES
+from newton_lsp.base.data import ENGINE_NAMES, RESOLVER_TABLES, SOLVER_TABLES
 from newton_lsp.base.findings import Severity
 
 
@@ -21,6 +21,10 @@ class WrittenAs(Enum):
     """A list of paths, which are made absolute."""
     FILES = auto()
     """The same, where each must be a file."""
+    SECONDS = auto()
+    """A positive number, or a fraction such as "1/240"."""
+    RESOLVERS = auto()
+    """A list of Newton's resolvers, in which a name counts once."""
     SEVERITIES = auto()
     """A table from codes, families or rule names to severities."""
 
@@ -30,6 +34,9 @@ class Options:
     """The settings that change what the rules find."""
 
     target: Literal["auto", *ENGINE_NAMES, "both"] = "auto"  # type: ignore[valid-type]  # The names come from files.
+    solver: Literal["auto", *SOLVER_TABLES] = "auto"  # type: ignore[valid-type]
+    time_step: Annotated[float | None, WrittenAs.SECONDS] = None
+    newton_resolvers: Annotated[tuple[str, ...], WrittenAs.RESOLVERS] = tuple(RESOLVER_TABLES)
     physx_version: Literal["0.6", "0.7"] = "0.6"
     profile: Literal["default", "simready"] = "default"
     search_paths: Annotated[tuple[str, ...], WrittenAs.PATHS] = ()

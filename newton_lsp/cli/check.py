@@ -35,6 +35,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for flag, summary in (("--select", "report only these"), ("--ignore", "leave these out")):
         add(flag, type=_selectors, action="extend", metavar="CODES", help=f"{summary}: codes, families or names")
     add("--target", choices=CHOICES["target"], help="the engine that the assets are for")
+    add("--solver", choices=CHOICES["solver"], help="the solver of Newton's that will run them")
+    add("--time-step", metavar="SECONDS", help="the step that they will run at, such as 0.002 or 1/240")
     add("--physx-version", choices=CHOICES["physx-version"])
     add("--profile", choices=CHOICES["profile"], help="simready adds SimReady's completeness demands")
     add("--model", action="store_true", help="also build the Newton model and check that")
@@ -45,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    keys = ("select", "ignore", "target", "physx-version", "profile")
+    keys = ("select", "ignore", "target", "solver", "time-step", "physx-version", "profile")
     configuration = Configuration({key: getattr(arguments, key.replace("-", "_")) for key in keys})
     workspace = Workspace(configuration, first_stage_client())
     try:

@@ -14,7 +14,8 @@ from rich.text import Text
 
 from newton_lsp.base.files import location_of, real_path, special_kind
 from newton_lsp.base.findings import Severity
-from newton_lsp.base.settings import Settings
+from newton_lsp.base.settings import CHOICES, Settings
+from newton_lsp.catalog.engines import Engine
 from newton_lsp.cli.model_text import print_model
 from newton_lsp.cli.rows import ReportRow, row_of, shown_name
 from newton_lsp.cli.terminal import complain, print_concise
@@ -32,6 +33,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--replicate", type=_worlds, default=0, metavar="N", help="copy the asset into N worlds")
     parser.add_argument("--collapse-fixed-joints", action="store_true", help="merge bodies that are fixed together")
     parser.add_argument("--simulate", type=_seconds, default=0.0, metavar="SECONDS", help="step the model for so long")
+    parser.add_argument("--solver", choices=CHOICES["solver"], help="the solver to build it for, and to step it with")
+    parser.add_argument("--time-step", metavar="SECONDS", help="the step to simulate at, such as 0.002 or 1/240")
 
 
 def _worlds(text: str) -> int:
@@ -51,7 +54,8 @@ def _seconds(text: str) -> float:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    model_client, configuration = ModelClient(), Configuration()
+    model_client = ModelClient()
+    configuration = Configuration({"solver": arguments.solver, "time-step": arguments.time_step})
     # A `select` that was written for `check` must not hide why there is no model.
     settings = replace(configuration.settings_for(location_of(arguments.file)), select=None)
     if obstacles := configuration.errors or _obstacles(arguments.file, model_client):
@@ -72,12 +76,13 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _request(arguments: argparse.Namespace, settings: Settings) -> Request:
     """Make the request. Asking for the Newton model makes Newton a target, whatever else is one."""
-    physx = settings.options.target in ("physx", "both")
+    others = [engine for engine in Engine if settings.options.target in (engine, "both")]
     return Request(
         location_of(arguments.file),
         real_path(arguments.file),
-        targets=frozenset(("newton", "physx") if physx else ("newton",)),
+        targets=frozenset((Engine.NEWTON, *others)),
         search_paths=settings.options.search_paths,
+        options=settings.options,
         replicate=arguments.replicate,
         collapse=arguments.collapse_fixed_joints,
         simulate=arguments.simulate,

@@ -9,6 +9,8 @@ import warp as wp
 
 from newton_lsp.base.findings import Finding, Severity, Subject
 from newton_lsp.base.progress import progress
+from newton_lsp.catalog.engines import Engine
+from newton_lsp.catalog.solvers import SOLVERS
 from newton_lsp.model import deformables, failures, masses, membership, report
 from newton_lsp.model.built import Built
 from newton_lsp.model.capture import listening
@@ -20,6 +22,7 @@ from newton_lsp.model.importer_messages import importer_findings
 from newton_lsp.model.places import Places
 from newton_lsp.model.report import Report, Request, Result, Step
 from newton_lsp.model.simulation import simulate
+from newton_lsp.physics.solvers import target_resolvers, target_solver
 from newton_lsp.stage.types import Scene
 
 _PHYSICS_TYPES = ("Physics", "Mjc", "Material")
@@ -68,18 +71,21 @@ def _import(builder: Any, request: Request, places: Places) -> tuple[Built, list
 
 
 def _resolvers(builder: Any, request: Request, scene: Scene) -> list[Any]:
-    """Return Newton's resolver and those of the other engines that the asset names. The first with a value wins."""
+    """Return the resolvers of the settings that have something to read, and prepare the builder for them."""
     prims = [
         prim for prim in scene.prims() if prim.live and (prim.kind.applied or prim.type.startswith(_PHYSICS_TYPES))
     ]
     names = {name for prim in prims for name in (prim.type, *prim.kind.applied, *prim.opinions)}
-    resolvers = [newton.usd.SchemaResolverNewton()]
-    if any(name.startswith(("Mjc", "mjc:")) for name in names):
-        newton.solvers.SolverMuJoCo.register_custom_attributes(builder)
-        resolvers.append(newton.usd.SchemaResolverMjc())
-    if any(name.startswith(("physx", "omniphysics:", "state:")) for name in names) or "physx" in request.targets:
-        resolvers.append(newton.usd.SchemaResolverPhysx())
-    return resolvers
+    resolvers = [
+        resolver
+        for resolver in target_resolvers(scene)
+        if resolver.is_default or resolver.engine in request.targets or any(map(resolver.owns, names))
+    ]
+    solvers = [SOLVERS[resolver.needs_solver] for resolver in resolvers if resolver.needs_solver]
+    solver, is_named = target_solver(scene)
+    for each in dict.fromkeys([*solvers, solver] if is_named else solvers):
+        getattr(newton.solvers, each.class_name).register_custom_attributes(builder)
+    return [getattr(newton.usd, resolver.class_name)() for resolver in resolvers]
 
 
 def _without_sdfs(builder: Any, places: Places) -> list[Finding]:
@@ -115,7 +121,7 @@ def _finalize(builder: Any, request: Request) -> Any:
 
 def _inspect(built: Built, request: Request, findings: list[Finding]) -> list[Finding]:
     """Return the findings of the import together with those of the built model."""
-    loose = Severity.WARNING if "newton" in request.targets else Severity.INFO
+    loose = Severity.WARNING if Engine.NEWTON in request.targets else Severity.INFO
     findings = [*findings, *membership.imported_twice(built), *membership.unarticulated(built, loose)]
     if bad_numbers := list(non_finite(built)):
         # What the importer made of them, and the masses and contacts that follow, mean nothing.
@@ -155,7 +161,7 @@ def _result(
     unique: dict[object, Finding] = {}
     for finding in findings:
         finding = replace(finding, subject=finding.subject | report.SUBJECTS.get(finding.code, Subject.NONE))
-        if request.targets == {"physx"} and finding.code not in _ENGINE_NEUTRAL:
+        if request.targets and Engine.NEWTON not in request.targets and finding.code not in _ENGINE_NEUTRAL:
             finding = replace(finding, severity=Severity.INFO)
         unique.setdefault((finding.code, finding.site, finding.message), finding)
     return Result(tuple(unique.values()), summary, tainted)

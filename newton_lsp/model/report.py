@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Site, Subject
+from newton_lsp.base.settings import Options
 
 NOT_BUILT = "MODEL.001"
 WORKER_DIED = "MODEL.002"
@@ -48,8 +49,9 @@ class Request:
     buffers: Mapping[str, str] = field(default_factory=dict)
     """Unsaved text by path. OpenUSD must accept it, so broken statements should be blanked."""
     targets: frozenset[str] = frozenset()
-    """Any of "newton" and "physx"."""
     search_paths: tuple[str, ...] = ()
+    options: Options = field(default_factory=Options)
+    """The settings, which the worker's scene carries: search paths, solver, time step and resolvers."""
     replicate: int = 0
     """The number of worlds to copy the asset into. With 0 it stays in the global world."""
     collapse: bool = False

@@ -4,11 +4,12 @@ import gc
 import logging
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache
 
 from newton_lsp.base.findings import Finding, Severity, Site, Subject
 from newton_lsp.base.progress import progress
-from newton_lsp.base.settings import Options
+from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.load import load_catalog
 from newton_lsp.model import report, sandbox
 from newton_lsp.model.report import Request, Result, Step
@@ -44,7 +45,8 @@ def open_scene(layers: Layers, request: Request) -> Scene:
     """Compose the asset, with Newton as its target. Raises `UnreadableLayer` if the root cannot be read."""
     graph = layers.graph(request.root, request.search_paths)
     layers.keep_only(graph.identifiers)
-    return LiveScene(compose(graph), graph, load_catalog(), Options(target="newton"), BlankedSpecs())
+    options = replace(request.options, target=Engine.NEWTON.value)
+    return LiveScene(compose(graph), graph, load_catalog(), options, BlankedSpecs())
 
 
 @cache

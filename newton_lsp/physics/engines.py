@@ -20,10 +20,14 @@ def allowed_engines(scene: Scene) -> frozenset[Engine]:
 
 @Derived
 def target_engines(scene: Scene) -> frozenset[Engine]:
-    """Return the engines of the `target` setting; for "auto", of the physics scene's APIs, else of all schemas used."""
+    """Return the engines of the `target` setting; for "auto", of the physics scene's APIs, else of all schemas used.
+
+    To name one of Newton's solvers is to say that the asset runs in Newton, so "auto" then includes it.
+    """
     if scene.options.target != "auto":
         return allowed_engines(scene)
-    return _engines_of(scene, scene.prims("PhysicsScene")) or _engines_of(scene, scene.prims())
+    engines = _engines_of(scene, scene.prims("PhysicsScene")) or _engines_of(scene, scene.prims())
+    return engines if scene.options.solver == "auto" else engines | {Engine.NEWTON}
 
 
 @Derived

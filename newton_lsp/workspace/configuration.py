@@ -2,6 +2,7 @@
 
 import difflib
 import fnmatch
+import math
 import os
 import re
 import tomllib
@@ -9,6 +10,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePath
 from typing import Any, get_args
 
+from newton_lsp.base.data import RESOLVER_TABLES
 from newton_lsp.base.files import location_of
 from newton_lsp.base.findings import Severity
 from newton_lsp.base.settings import CHOICES, SETTING_TYPES, Options, Settings, WrittenAs
@@ -101,6 +103,10 @@ def _convert(key: str, value: object, folder: str) -> object:
     match get_args(SETTING_TYPES[key]):
         case (_, WrittenAs.SEVERITIES):
             return _severities(key, value)
+        case (_, WrittenAs.SECONDS):
+            return _seconds(key, value)
+        case (_, WrittenAs.RESOLVERS):
+            return tuple(dict.fromkeys(_choice(key, name, tuple(RESOLVER_TABLES)) for name in _typed(key, value)))
         case (_, WrittenAs.RULES):
             return frozenset(code for selector in _typed(key, value) for code in _codes(key, selector))
         case (_, WrittenAs.PATHS | WrittenAs.FILES as written_as):
@@ -124,6 +130,17 @@ def _path(key: str, written: str, folder: str, must_be_file: bool) -> str:
     if must_be_file and not os.path.isfile(path):
         raise ValueError(f"`{key}` names {written}, which is not a file in {folder}")
     return path
+
+
+def _seconds(key: str, value: object) -> float:
+    numerator, slash, denominator = str(value).partition("/")
+    try:
+        seconds = float(numerator) / float(denominator if slash else 1)
+    except (ValueError, ZeroDivisionError):
+        seconds = math.nan
+    if not 0 < seconds <= 1:
+        raise ValueError(f'`{key}` is {value!r}; it must be in seconds, above 0 and up to 1, such as 0.002 or "1/240"')
+    return seconds
 
 
 def _severities(key: str, value: object) -> tuple[tuple[str, Severity], ...]:

@@ -14,6 +14,9 @@ def settings_under(tmp_path, files, overrides=None, name="a/b/main.usda"):
 def test_every_setting_is_read(tmp_path):
     text = """
         target = "both"
+        solver = "xpbd"
+        time-step = "1/250"
+        newton-resolvers = ["physx", "newton", "physx"]
         physx-version = 0.7
         profile = "simready"
         select = ["NEWTON", "wrong-type"]
@@ -30,6 +33,7 @@ def test_every_setting_is_read(tmp_path):
     options = settings.options
     assert configuration.errors == []
     assert (options.target, options.physx_version, options.profile) == ("both", "0.7", "simready")
+    assert (options.solver, options.time_step, options.newton_resolvers) == ("xpbd", 0.004, ("physx", "newton"))
     assert (options.search_paths, settings.roots) == ((str(tmp_path / "library"),), (str(tmp_path / "robot.usda"),))
     assert [settings.reports(code) for code in ("NEWTON.DJ.002", "SCHEMA.004", "NEWTON.COL.002", "USDA.001")] == [
         True,
@@ -56,6 +60,12 @@ def test_the_nearest_file_wins_and_overrides_win_over_it(tmp_path):
     [
         ("target = ", "cannot be read as TOML"),
         ('target = "mujoco"', "must be one of auto, newton, physx, both"),
+        ('solver = "physx"', "must be one of auto, mujoco, vbd"),
+        ("time-step = 0", "must be in seconds"),
+        ("time-step = 240", "must be in seconds"),
+        ("time-step = true", "must be in seconds"),
+        ('time-step = "1/0"', "must be in seconds"),
+        ('newton-resolvers = ["isaac"]', "must be one of newton, mujoco, physx"),
         ('search_paths = ["a"]', "did you mean `search-paths`?"),
         ('select = "NEWTON"', "must be a list of strings"),
         ('ignore = ["NEWTON.DJ.02"]', "which is no rule; did you mean"),

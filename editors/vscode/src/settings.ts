@@ -8,6 +8,9 @@ export const SECTION = "newton-lsp";
 
 const SERVER_KEYS = [
   "target",
+  "solver",
+  "time-step",
+  "newton-resolvers",
   "physx-version",
   "profile",
   "select",

@@ -1,0 +1,59 @@
+"""How an asset will be run in Newton: with which solver, at which time step, and through which resolvers."""
+
+import math
+from typing import NamedTuple
+
+from newton_lsp.catalog.solvers import RESOLVERS, SOLVERS, Resolver, Simulated, Solver
+from newton_lsp.stage.derived import Derived
+from newton_lsp.stage.types import Scene
+
+DEFAULT_TIME_STEP = 0.001
+"""The time step in seconds that Newton's importer reports for a scene that states none."""
+# Each attribute that states the time step, with the power that turns its value into seconds.
+_STEP_ATTRIBUTES = {"newton:timeStepsPerSecond": -1, "mjc:option:timestep": 1, "physxScene:timeStepsPerSecond": -1}
+
+
+class SolverChoice(NamedTuple):
+    solver: Solver
+    is_named: bool
+    """Whether the settings or the physics scene's APIs name it. Otherwise it is only assumed."""
+
+
+class TimeStep(NamedTuple):
+    seconds: float
+    source: str | None
+    """This is "time-step" for the setting, or the physics scene's attribute. It is None for the default."""
+
+
+def target_solver(scene: Scene, simulated: Simulated = "rigid bodies") -> SolverChoice:
+    """Return the solver of the `solver` setting, else the one that the physics scene's APIs name, else the usual."""
+    if scene.options.solver != "auto":
+        return SolverChoice(SOLVERS[scene.options.solver], is_named=True)
+    able = [solver for solver in SOLVERS.values() if simulated in solver.simulates]
+    configured = [solver for solver in able if solver.scene_api in _scene_apis(scene)]
+    # A scene that configures several solvers does not say which of them will run.
+    return SolverChoice((configured or able)[0], is_named=len(configured) == 1)
+
+
+def target_resolvers(scene: Scene) -> tuple[Resolver, ...]:
+    """Return the resolvers that Newton imports the asset with. The first that finds a value wins."""
+    return tuple(RESOLVERS[name] for name in scene.options.newton_resolvers)
+
+
+@Derived
+def target_time_step(scene: Scene) -> TimeStep:
+    """Return the `time-step` setting, else the step that the resolvers find on the physics scene, else the default."""
+    if scene.options.time_step:
+        return TimeStep(scene.options.time_step, "time-step")
+    names = [name for resolver in target_resolvers(scene) for name in _STEP_ATTRIBUTES if resolver.owns(name)]
+    for prim in scene.prims("PhysicsScene")[:1]:
+        for name in filter(prim.authored, names):
+            value = prim.number(name) or 0
+            if 0 < value < math.inf:
+                return TimeStep(float(value) ** _STEP_ATTRIBUTES[name], name)
+    return TimeStep(DEFAULT_TIME_STEP, None)
+
+
+@Derived
+def _scene_apis(scene: Scene) -> frozenset[str]:
+    return frozenset(api for prim in scene.prims("PhysicsScene") for api in (*prim.kind.applied, *prim.kind.schemas))

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, cast
 
@@ -24,6 +24,8 @@ class Configurer:
         self._publisher = publisher
         self._overrides: Mapping[str, Any] = {}
         self._told: set[str] = set()
+        self.listeners: list[Callable[[], None]] = []
+        """Called after each reload."""
         publisher.listeners.append(lambda _: self._tell_errors())
 
     def override(self, settings: Any) -> None:
@@ -44,6 +46,8 @@ class Configurer:
         self._tell_errors()
         self._reread_encodings()
         self._publisher.refresh(server.files.buffers)
+        for listener in self.listeners:
+            listener()
 
     def _reread_encodings(self) -> None:
         server = self._server
@@ -61,12 +65,13 @@ class Configurer:
 
 
 def _matters(server: Server, path: str) -> bool:
-    """Return whether it is a layer or a settings file, or a folder with a layer that an open file uses."""
+    """Return whether it is a layer or a settings file, or a folder with a layer that a result rests on."""
     if path.lower().endswith((*SUFFIXES, *FILE_NAMES)):
         return True
     folder = os.path.join(real_path(path), "")
     analyses = list(server.files.analyses.values())
-    return any(layer.startswith(folder) for analysis in analyses for layer in analysis.result.layers)
+    layers = server.checked_layers.union(*(analysis.result.layers for analysis in analyses))
+    return any(layer.startswith(folder) for layer in layers)
 
 
 def register(server: Server, publisher: Publisher) -> Configurer:

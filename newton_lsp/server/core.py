@@ -38,6 +38,8 @@ class Server(LanguageServer):
         self.files = Workspace(Configuration(), with_facts=True)
         self.documents: dict[str, Buffer] = {}
         """The open buffers by URI. Through a link, two may be the same file."""
+        self.checked_layers: frozenset[str] = frozenset()
+        """The layers that the findings of Check Workspace rest on."""
         self.encoding: Encoding = "utf-16"
         self._stage_thread = ThreadPoolExecutor(1, "stage")
         self._catalog = self._stage_thread.submit(self._fetch_catalog)

@@ -21,7 +21,7 @@ def create() -> Server:
     configurer = configuring.register(server, publisher)
     documents.register(server, publisher)
     actions.register(server, publisher)
-    check_workspace.register(server, publisher)
+    check_workspace.register(server, publisher, configurer)
     model.register(server, builder)
     for feature in (completion, hover, navigation):
         feature.register(server)

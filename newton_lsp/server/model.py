@@ -31,10 +31,11 @@ def register(server: Server, builder: ModelBuilder) -> None:
             entry["location"] = span and types.Location(server.uri(row.site.layer), server.range(document, span))
             add_locations(getattr(row, "members", ()), entry.get("members", []))
 
-    def to_json(result: Result | None) -> dict[str, Any] | None:
+    def to_json(result: Result | None, path: str) -> dict[str, Any] | None:
         if result is None:
             return None
-        data = result.to_json()
+        state = server.files.model(path)
+        data = result.to_json() | {"stale": state is not None and state.is_stale}
         if result.report:
             for name in _LISTS:
                 add_locations(getattr(result.report, name), data[name])
@@ -46,12 +47,13 @@ def register(server: Server, builder: ModelBuilder) -> None:
             buffer = server.documents.get(params["textDocument"]["uri"])
         except (KeyError, TypeError):
             raise JsonRpcInvalidParams("the params must be {textDocument: {uri}}") from None
-        state = server.files.models.get(buffer.path) if buffer else None
-        return to_json(state.result if state else None)
+        state = server.files.model(buffer.path) if buffer else None
+        return to_json(state.result, buffer.path) if buffer and state else None
 
     @server.command(CHECK_MODEL)
     async def check_model(*arguments: Any) -> dict[str, Any] | None:
-        return to_json(await builder.build(path_of(next(iter(arguments), None))))
+        path = path_of(next(iter(arguments), None))
+        return to_json(await builder.build(path), path)
 
     @server.command(SIMULATE)
     async def simulate(*arguments: Any) -> dict[str, Any] | None:
@@ -66,7 +68,7 @@ def register(server: Server, builder: ModelBuilder) -> None:
             server.tell(f"Simulation {'passed' if passed else 'failed'}: {simulation.message}", kind)
         elif result:
             server.tell("Nothing was simulated: Newton could not build the model.", types.MessageType.Warning)
-        return to_json(result)
+        return to_json(result, path)
 
     @server.feature(types.TEXT_DOCUMENT_CODE_LENS)
     async def code_lens(params: types.CodeLensParams) -> list[types.CodeLens]:

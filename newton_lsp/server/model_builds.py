@@ -3,13 +3,34 @@
 import asyncio
 import os
 import threading
+from typing import NamedTuple
 
+from newton_lsp.base.files import Stamp, stamp_of
+from newton_lsp.base.settings import Options
 from newton_lsp.model.report import Result
 from newton_lsp.server.core import NAME, Server
 from newton_lsp.server.progress import ShowStep, with_progress
 from newton_lsp.server.publishing import Publisher
 from newton_lsp.workers.model_client import NOT_INSTALLED
 from newton_lsp.workers.supervisor import Cancelled
+from newton_lsp.workspace.analysis import Analysis
+
+_STALE = "The asset has changed since its model was built."
+
+
+class _SavedAsset(NamedTuple):
+    """The state of an asset apart from typing. A change of it starts a build."""
+
+    root: str
+    options: Options
+    layers: dict[str, tuple[Stamp, bool]]
+    """The stamp of each layer's file, and whether the layer is open."""
+
+    def differs_from(self, other: "_SavedAsset") -> bool:
+        # Layers come and go while an asset path is being typed, so only those in both count.
+        common = self.layers.keys() & other.layers.keys()
+        changed = any(self.layers[layer] != other.layers[layer] for layer in common)
+        return changed or (self.root, self.options) != (other.root, other.options)
 
 
 class ModelBuilder:
@@ -18,7 +39,10 @@ class ModelBuilder:
         self._publisher = publisher
         self._turn = asyncio.Lock()
         self._building: str | None = None
-        self._waiting: dict[str, asyncio.Task[None]] = {}
+        """The root of the asset that is being built."""
+        self._waiting: dict[str, bool] = {}
+        """The paths that wait for a background build, and whether a build that failed is tried again."""
+        self._assets: dict[str, _SavedAsset] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._statuses: dict[str, dict[str, object]] = {}
         self._told_to_install = False
@@ -26,11 +50,10 @@ class ModelBuilder:
         publisher.listeners.append(self._after_analysis)
 
     def saved(self, path: str) -> None:
-        """Build in the background, if the settings say so. Saves that come while one waits count as one."""
-        if path not in self._waiting:
-            task = self._waiting[path] = asyncio.ensure_future(self._build_unasked(path))
-            self._tasks.add(task)
-            task.add_done_callback(self._tasks.discard)
+        """Rebuild, in the background, every open file's asset that has this layer."""
+        self._schedule(path, retry=True)
+        for other in self._server.files.dependents(path):
+            self._schedule(other)
 
     async def build(self, path: str, simulate: float = 0.0) -> Result | None:
         """Build on the user's command. Where that is not possible, say why and return None."""
@@ -45,13 +68,26 @@ class ModelBuilder:
                 return await self._build(path, simulate)
         return None
 
+    def _schedule(self, path: str, retry: bool = False) -> None:
+        """Build in the background, if the settings say so. Calls that come while one waits count as one."""
+        if path not in self._waiting:
+            task = asyncio.ensure_future(self._build_unasked(path))
+            self._tasks.add(task)
+            task.add_done_callback(self._tasks.discard)
+        self._waiting[path] = retry or self._waiting.get(path, False)
+
     async def _build_unasked(self, path: str) -> None:
         files = self._server.files
         async with self._turn:
-            await self._publisher.settled(path)
-            del self._waiting[path]
+            await self._asset_settled(path)
+            retry = self._waiting.pop(path)
+            model = files.model(path)
+            if model and not model.is_stale and (model.result.report or not retry):
+                return
             analysis = files.analyses.get(path)
-            if not analysis or not analysis.result.has_physics or files.settings(analysis.buffer).model_run != "save":
+            if not analysis or files.settings(analysis.buffer).model_run != "save":
+                return
+            if not analysis.result.has_physics and model is None:
                 return
             if files.configuration.excludes(analysis.buffer.location):
                 return
@@ -65,25 +101,43 @@ class ModelBuilder:
         def work(report: ShowStep, cancel: threading.Event) -> Result | None:
             return self._server.files.build_model(path, report, cancel, simulate=simulate)
 
-        await self._publisher.settled(path)
-        self._building = path
-        self._send_status(path)
-        title = f"{'Simulating' if simulate else 'Building the model of'} {os.path.basename(path)}"
+        await self._asset_settled(path)
+        analysis = self._server.files.analyses.get(path)
+        if analysis is None:
+            return None
+        root = self._building = analysis.result.root
+        for layer in self._open_layers(root):
+            self._send_status(layer)
+        title = f"{'Simulating' if simulate else 'Building the model of'} {os.path.basename(root)}"
         try:
             return await with_progress(self._server, title, work)
         except Cancelled:
             return None
         finally:
             self._building = None
-            self._send_status(path)
-            self._publisher.refresh([path])
-            if self._server.supports("workspace.code_lens.refresh_support"):
-                self._server.workspace_code_lens_refresh(None)
+            for layer in self._open_layers(root):
+                self._send_status(layer)
+            self._publisher.refresh(self._open_layers(root))
+
+    async def _asset_settled(self, path: str) -> None:
+        """Wait until the newest version of each open layer of the file's asset has been analysed."""
+        await self._publisher.settled(path)
+        for other in self._server.files.dependents(path):
+            await self._publisher.settled(other)
+
+    def _open_layers(self, root: str) -> list[str]:
+        return [path for path, analysis in list(self._server.files.analyses.items()) if analysis.result.root == root]
 
     def _after_analysis(self, path: str) -> None:
+        files = self._server.files
         self._statuses = {uri: status for uri, status in self._statuses.items() if uri in self._server.documents}
-        if any(uri not in self._statuses for uri in self._server.uris(path)):
-            self.saved(path)  # It was just opened.
+        before, analysis = self._assets.pop(path, None), files.analyses.get(path)
+        if analysis is None:
+            return
+        layers = {layer: (stamp_of(layer), layer in files.buffers) for layer in analysis.result.layers}
+        now = self._assets[path] = _SavedAsset(analysis.result.root, files.settings(analysis.buffer).options, layers)
+        if before is None or now.differs_from(before):
+            self._schedule(path)
         self._send_status(path)
 
     def _send_status(self, path: str) -> None:
@@ -92,24 +146,28 @@ class ModelBuilder:
             return
         engines = sorted(map(str, analysis.result.engines))
         for uri in self._server.uris(path):
-            state, message = self._state(path, self._server.files.settings(analysis.buffer).model_run)
+            state, message = self._state(analysis)
             status: dict[str, object] = {"uri": uri, "engines": engines, "model": state}
             if message:
                 status["message"] = message
             if self._statuses.get(uri) != status:
                 self._statuses[uri] = status
                 self._server.protocol.notify(f"{NAME}/status", status)
+                if state in ("ready", "failed", "stale") and self._server.supports("workspace.code_lens.refresh_support"):
+                    self._server.workspace_code_lens_refresh(None)
 
-    def _state(self, path: str, run: str) -> tuple[str, str | None]:
-        model = self._server.files.models.get(path)
-        if run == "never":
+    def _state(self, analysis: Analysis) -> tuple[str, str | None]:
+        model = self._server.files.model(analysis.buffer.path)
+        if self._server.files.settings(analysis.buffer).model_run == "never":
             return "off", None
         if not self._available:
             return "unavailable", NOT_INSTALLED
-        if self._building == path:
+        if self._building == analysis.result.root:
             return "building", None
         if model is None:
             return "idle", None
+        if model.is_stale:
+            return "stale", _STALE
         if report := model.result.report:
             return "ready", str(report.totals)
         return "failed", next((finding.message for finding in model.result.findings), None)

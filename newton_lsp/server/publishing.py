@@ -37,6 +37,8 @@ class Publisher:
         self.published: dict[str, Published] = {}
         self.listeners: list[Callable[[str], None]] = []
         """Called with the path after each analysis."""
+        self.close_listeners: list[Callable[[str], None]] = []
+        """Called with the URI of each document that is closed."""
         self._pending: dict[str, bool] = {}
         """The paths to analyse, the last first, and whether their dependents should follow."""
         self._running: str | None = None
@@ -59,6 +61,8 @@ class Publisher:
     def closed(self, uri: str) -> None:
         self.published.pop(uri, None)
         self._server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, []))
+        for listener in self.close_listeners:
+            listener(uri)
 
     async def settled(self, path: str) -> None:
         """Wait until the newest version of a file has been analysed."""

@@ -1,31 +1,83 @@
-"""The last model built for a file, kept while the file is edited."""
+"""The last model built for an asset, and whether the asset has changed since."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import NamedTuple
 
+from newton_lsp.base.files import Stamp, special_kind, stamp_of
 from newton_lsp.base.findings import Finding, Site
+from newton_lsp.base.settings import Options
 from newton_lsp.model.report import Result
+from newton_lsp.syntax.address import Address
 from newton_lsp.syntax.document import Document
 from newton_lsp.syntax.locate import statements_of
+from newton_lsp.syntax.signatures import HEAD_SIZE, is_binary_layer
+from newton_lsp.syntax.text import decode
 from newton_lsp.syntax.tree import CONTAINERS, Cursor, NodeKind
+from newton_lsp.workspace.buffers import MAX_TEXT_SIZE, Buffer
 
 Documents = Callable[[str], Document | None]
+
+
+class ModelSources(NamedTuple):
+    """What a model is built from. Opening, saving or closing a layer changes this only if the layer's text changes."""
+
+    options: Options
+    layers: Mapping[str, int | Stamp]
+    """The hash of each text layer, and the stamp of any other."""
+
+    @staticmethod
+    def of(options: Options, layers: Iterable[str], buffers: Mapping[str, Buffer]) -> "ModelSources":
+        return ModelSources(options, {layer: _content(layer, buffers.get(layer)) for layer in layers})
 
 
 @dataclass(frozen=True, slots=True)
 class ModelState:
     result: Result
+    sources: ModelSources
+    _requested_for: str
     _written: tuple[object, ...]
+    is_stale: bool = False
+    """Whether the asset has changed since the build."""
 
     @staticmethod
-    def of(result: Result, documents: Documents) -> "ModelState":
-        """Keep a result with the texts that it was built from, which `documents` gives."""
-        return ModelState(result, tuple(_own_text(finding.site, documents) for finding in result.findings))
+    def of(result: Result, sources: ModelSources, requested_for: str, documents: Documents) -> "ModelState":
+        """Keep the result of a build for one of the asset's layers. `documents` gives the texts that it read."""
+        written = tuple(_own_text(finding.site, documents) for finding in result.findings)
+        return ModelState(result, sources, requested_for, written)
 
-    def findings(self, documents: Documents) -> list[Finding]:
-        """Return the findings whose own text has not changed since the build, even if it has moved."""
-        pairs = zip(self.result.findings, self._written, strict=True)
-        return [finding for finding, written in pairs if _own_text(finding.site, documents) == written]
+    def findings(self, path: str, documents: Documents) -> Iterator[Finding]:
+        """Yield, for the layer at `path`, the findings whose own text has not changed, even if it has moved."""
+        for finding, written in zip(self.result.findings, self._written, strict=True):
+            if _own_text(finding.site, documents) != written:
+                continue
+            # A finding about the asset as a whole stands at the top of whichever layer the user looks at.
+            is_about_asset = finding.site == Site(self._requested_for, Address("/"))
+            yield replace(
+                finding,
+                site=Site(path, Address("/")) if is_about_asset else finding.site,
+                message=f"(out of date) {finding.message}" if self.is_stale else finding.message,
+            )
+
+
+def _content(path: str, buffer: Buffer | None) -> int | Stamp:
+    if buffer and buffer.document:
+        return hash(str(buffer.document.text))
+    return _saved_content(path, stamp_of(path))
+
+
+@lru_cache(maxsize=1024)
+def _saved_content(path: str, stamp: Stamp) -> int | Stamp:
+    """Hash a text file as its buffer would be hashed. The stamp makes the cache read each version once."""
+    if special_kind(path):
+        return stamp
+    try:
+        with open(path, "rb") as file:
+            head = file.read(HEAD_SIZE)
+            return stamp if is_binary_layer(path, head) else hash(decode(head + file.read(MAX_TEXT_SIZE)))
+    except OSError:
+        return stamp
 
 
 def _own_text(site: Site, documents: Documents) -> object:

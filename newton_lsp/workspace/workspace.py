@@ -2,7 +2,8 @@
 
 import contextlib
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 from newton_lsp.base.files import Stamp, has_utf8_name, stamp_of
@@ -20,7 +21,7 @@ from newton_lsp.workspace.buffers import Buffer, read_buffer
 from newton_lsp.workspace.configuration import Configuration
 from newton_lsp.workspace.diagnostics import MAX_FINDINGS, Diagnostic, Surroundings, diagnose
 from newton_lsp.workspace.model_repeats import without_repeats
-from newton_lsp.workspace.model_state import ModelState
+from newton_lsp.workspace.model_state import ModelSources, ModelState
 from newton_lsp.workspace.ownership import Ownership, shown_in_own_layers
 
 _WORTH_A_THREAD = 2**19
@@ -37,7 +38,8 @@ class Workspace:
         self.model_client = ModelClient()
         self.buffers: dict[str, Buffer] = {}
         self.analyses: dict[str, Analysis] = {}
-        self.models: dict[str, ModelState] = {}
+        self._models: dict[str, ModelState] = {}
+        """The model of each asset that has an open layer, by the location of its root."""
         self.analyzer = Analyzer(
             self.worker, self.buffers, lambda location: self.configuration.settings_for(location), with_facts
         )
@@ -64,8 +66,9 @@ class Workspace:
 
     def remove(self, path: str, as_on_disk: bool = False) -> None:
         with self._lock:
-            for table in (self.buffers, self.analyses, self.models):
-                table.pop(path, None)
+            self.buffers.pop(path, None)
+            self.analyses.pop(path, None)
+            self._drop_unused_models()
         self.analyzer.link.remove(path)
         if not as_on_disk:
             self.files_changed()
@@ -113,6 +116,8 @@ class Workspace:
         with self._lock:
             if path in self.buffers:
                 self.analyses[path] = analysis
+                self._drop_unused_models()
+        self._check_model_is_current(analysis)
         return analysis
 
     def try_out(self, draft: Buffer, shown: frozenset[str] | None = None) -> Analysis:
@@ -123,6 +128,11 @@ class Workspace:
         return frozenset(self.buffers) if shown is None else shown
 
     # The model worker
+
+    def model(self, path: str) -> ModelState | None:
+        """Return the last model built for the asset that an open file is judged in."""
+        analysis = self.analyses.get(path)
+        return self._models.get(analysis.result.root) if analysis else None
 
     def build_model(
         self,
@@ -145,14 +155,34 @@ class Workspace:
             self.settings(analysis.buffer).options.search_paths,
             simulate=simulate,
         )
+        buffers = {name: loaded.buffer for name, loaded in texts.items()}
+        sources = self._model_sources(analysis, buffers)
         result = self.model_client.build(request, on_progress, cancel)
         state = ModelState.of(
-            result, lambda name: texts[name].buffer.document if name in texts else self.document(name)
+            result, sources, path, lambda name: buffers[name].document if name in buffers else self.document(name)
         )
         with self._lock:
-            if path in self.buffers:
-                self.models[path] = state
+            self._models[request.root] = state
+            self._drop_unused_models()
+        self._check_model_is_current(analysis)
         return result
+
+    def _model_sources(self, analysis: Analysis, buffers: Mapping[str, Buffer]) -> ModelSources:
+        options = self.configuration.settings_for(analysis.result.root).options
+        return ModelSources.of(options, analysis.result.layers, buffers)
+
+    def _check_model_is_current(self, analysis: Analysis) -> None:
+        """Mark the asset's model stale if a source differs. It stays so, which spares later keystrokes the hashing."""
+        root = analysis.result.root
+        model = self._models.get(root)
+        if model and not model.is_stale and model.sources != self._model_sources(analysis, self.buffers):
+            with self._lock:
+                if self._models.get(root) is model:
+                    self._models[root] = replace(model, is_stale=True)
+
+    def _drop_unused_models(self) -> None:
+        roots = {analysis.result.root for analysis in self.analyses.values()}
+        self._models = {root: model for root, model in self._models.items() if root in roots}
 
     # Results
 
@@ -160,12 +190,12 @@ class Workspace:
         self, buffer: Buffer, analysis: Analysis | None = None, limit: int = MAX_FINDINGS
     ) -> list[Diagnostic]:
         """Place the parser's findings on this version, and the workers' newest, which may be of an earlier one."""
-        analysis, model = analysis or self.analyses.get(buffer.path), self.models.get(buffer.path)
+        analysis, model = analysis or self.analyses.get(buffer.path), self.model(buffer.path)
         current = analysis if analysis and analysis.buffer is buffer else None
         read_errors = current.loaded.read_errors if current else ()
         findings = list(analysis.result.findings) if analysis else []
         if model:
-            findings += without_repeats(model.findings(self.document), findings)
+            findings += without_repeats(list(model.findings(buffer.path, self.document)), findings)
         settings = self.settings(buffer)
 
         def was_checked(code: str) -> bool:

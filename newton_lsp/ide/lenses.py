@@ -18,7 +18,7 @@ def lenses(snapshot: Snapshot) -> Iterator[tuple[Span, str]]:
         if site and site.layer == snapshot.path:
             own.append(site.address.path)
         if own and (span := locate(snapshot.document, Address(own[0]))):
-            yield span, title
+            yield span, f"{title} (out of date)" if snapshot.model_is_stale else title
 
 
 def _titles(report: Report) -> Iterator[tuple[str | None, Site | None, str]]:

@@ -25,14 +25,16 @@ class Snapshot:
     composition: Composition
     """It comes from the last check, so it may be a little older than the text, or empty."""
     model: Report | None
-    """This describes the last model that was built for this file."""
+    """This describes the last model that was built for this file's asset."""
     document_of: Callable[[str], Document | None]
     """It returns the text of any layer, open or on disk, by its real path, and None for a binary layer."""
+    model_is_stale: bool = False
+    """This says whether the asset has changed since the model was built."""
 
     @staticmethod
     def of(workspace: Workspace, buffer: Buffer, catalog: Catalog) -> "Snapshot":
         assert buffer.document
-        analysis, model = workspace.analyses.get(buffer.path), workspace.models.get(buffer.path)
+        analysis, model = workspace.analyses.get(buffer.path), workspace.model(buffer.path)
         return Snapshot(
             buffer.path,
             buffer.location,
@@ -42,4 +44,5 @@ class Snapshot:
             analysis.composition if analysis else Composition(),
             model.result.report if model else None,
             workspace.document,
+            model is not None and model.is_stale,
         )

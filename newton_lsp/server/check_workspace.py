@@ -142,7 +142,9 @@ def _check_files(
         failure = Diagnostic(UNREADABLE, Severity.ERROR, Span(0, 0), f"this file {report.failure}")
         diagnostics = [to_lsp(server, None, failure)] if report.failure else report.shown
         layers = report.layers | {report.path}
-        versions = _versions(layers - names.keys(), buffers) | {layer: before[layer] for layer in layers & before.keys()}
+        versions = _versions(layers - names.keys(), buffers) | {
+            layer: before[layer] for layer in layers & before.keys()
+        }
         results[report.path] = _Checked(report.name, diagnostics, configuration.settings_for(report.path), versions)
     return results
 

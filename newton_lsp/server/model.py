@@ -35,7 +35,7 @@ def register(server: Server, builder: ModelBuilder) -> None:
         if result is None:
             return None
         state = server.files.model(path)
-        data = result.to_json() | {"stale": state is not None and state.is_stale}
+        data: dict[str, Any] = result.to_json() | {"stale": state is not None and state.is_stale}
         if result.report:
             for name in _LISTS:
                 add_locations(getattr(result.report, name), data[name])

@@ -21,7 +21,6 @@ _STALE = "The asset has changed since its model was built."
 class _SavedAsset(NamedTuple):
     """The state of an asset apart from typing. A change of it starts a build."""
 
-    root: str
     options: Options
     layers: dict[str, tuple[Stamp, bool]]
     """The stamp of each layer's file, and whether the layer is open."""
@@ -30,7 +29,7 @@ class _SavedAsset(NamedTuple):
         # Layers come and go while an asset path is being typed, so only those in both count.
         common = self.layers.keys() & other.layers.keys()
         changed = any(self.layers[layer] != other.layers[layer] for layer in common)
-        return changed or (self.root, self.options) != (other.root, other.options)
+        return changed or self.options != other.options
 
 
 class ModelBuilder:
@@ -43,6 +42,7 @@ class ModelBuilder:
         self._waiting: dict[str, bool] = {}
         """The paths that wait for a background build, and whether a build that failed is tried again."""
         self._assets: dict[str, _SavedAsset] = {}
+        """The state in which each open asset was last seen, by its root."""
         self._tasks: set[asyncio.Task[None]] = set()
         self._statuses: dict[str, dict[str, object]] = {}
         self._told_to_install = False
@@ -50,10 +50,9 @@ class ModelBuilder:
         publisher.listeners.append(self._after_analysis)
 
     def saved(self, path: str) -> None:
-        """Rebuild, in the background, every open file's asset that has this layer."""
+        """Rebuild the file's asset. Other assets that have this layer follow when their analysis sees the new file."""
+        self._note_asset(path)
         self._schedule(path, retry=True)
-        for other in self._server.files.dependents(path):
-            self._schedule(other)
 
     async def build(self, path: str, simulate: float = 0.0) -> Result | None:
         """Build on the user's command. Where that is not possible, say why and return None."""
@@ -129,16 +128,23 @@ class ModelBuilder:
         return [path for path, analysis in list(self._server.files.analyses.items()) if analysis.result.root == root]
 
     def _after_analysis(self, path: str) -> None:
-        files = self._server.files
         self._statuses = {uri: status for uri, status in self._statuses.items() if uri in self._server.documents}
-        before, analysis = self._assets.pop(path, None), files.analyses.get(path)
-        if analysis is None:
-            return
-        layers = {layer: (stamp_of(layer), layer in files.buffers) for layer in analysis.result.layers}
-        now = self._assets[path] = _SavedAsset(analysis.result.root, files.settings(analysis.buffer).options, layers)
-        if before is None or now.differs_from(before):
+        if self._note_asset(path):
             self._schedule(path)
         self._send_status(path)
+
+    def _note_asset(self, path: str) -> bool:
+        """Record the state of a file's asset, and return whether that is new."""
+        files = self._server.files
+        self._assets = {root: asset for root, asset in self._assets.items() if self._open_layers(root)}
+        analysis = files.analyses.get(path)
+        if analysis is None:
+            return False
+        root = analysis.result.root
+        layers = {layer: (stamp_of(layer), layer in files.buffers) for layer in analysis.result.layers}
+        before, now = self._assets.get(root), _SavedAsset(files.configuration.settings_for(root).options, layers)
+        self._assets[root] = now
+        return before is None or now.differs_from(before)
 
     def _send_status(self, path: str) -> None:
         analysis = self._server.files.analyses.get(path)
@@ -153,7 +159,9 @@ class ModelBuilder:
             if self._statuses.get(uri) != status:
                 self._statuses[uri] = status
                 self._server.protocol.notify(f"{NAME}/status", status)
-                if state in ("ready", "failed", "stale") and self._server.supports("workspace.code_lens.refresh_support"):
+                if state in ("ready", "failed", "stale") and self._server.supports(
+                    "workspace.code_lens.refresh_support"
+                ):
                     self._server.workspace_code_lens_refresh(None)
 
     def _state(self, analysis: Analysis) -> tuple[str, str | None]:

@@ -18,13 +18,18 @@ ROOT = """
 """
 PHYSICS = """
     def Cube "Robot" (
-        prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI", "PhysicsMassAPI", "PhysicsArticulationRootAPI"]
+        apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI", "PhysicsMassAPI", "PhysicsArticulationRootAPI"]
     )
     {
         float physics:mass = 2
     }
 """
 NEGATIVE = PHYSICS.replace("= 2", "= -2")
+BREAKS_NEWTON = """
+    def "Lost" (references = @./absent.usda@)
+    {
+    }
+"""
 
 
 def states(editor, file):
@@ -88,15 +93,8 @@ async def test_a_model_follows_every_layer_of_its_asset(tmp_path):
         await root.diagnostics(lambda found: all(each.severity != types.DiagnosticSeverity.Error for each in found))
 
 
-BREAKS_NEWTON = """
-    def "Lost" (references = @./absent.usda@)
-    {
-    }
-"""
-
-
 async def test_check_workspace_findings_follow_closed_files(tmp_path):
-    async with start_editor(tmp_path, select=["PHYSICS.MASS", "STAGE"], ignore=IGNORED) as editor:
+    async with start_editor(tmp_path, select=["PHYSICS.MAS", "STAGE.001"]) as editor:
         root, physics = editor.write("arm/robot.usda", ROOT), editor.write("arm/physics.usda", NEGATIVE)
         other = editor.write("crate/crate.usda", NEGATIVE)
         assert (await editor.command("newton-lsp.checkWorkspace"))["errors"] == 2
@@ -121,4 +119,3 @@ async def test_check_workspace_findings_follow_closed_files(tmp_path):
         shutil.rmtree(tmp_path / "crate")
         editor.changed_on_disk((tmp_path / "crate").as_uri())
         await shows(editor, other, 0)
-IGNORED = []

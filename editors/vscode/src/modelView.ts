@@ -20,6 +20,10 @@ import { facts } from "./wording";
 
 const ID = "newtonLsp.model";
 const JUMP = "newtonLsp.jumpToPrim";
+const OUTDATED = {
+  stale: "Out of date: the asset has changed since this model was built.",
+  building: "Building the model again…",
+};
 
 export class ModelView implements TreeDataProvider<Node> {
   /** The document that the view and the model commands are about. */
@@ -91,12 +95,14 @@ export class ModelView implements TreeDataProvider<Node> {
     const state = source ? this.session.stateOf(source) : "noDocument";
     void commands.executeCommand("setContext", "newtonLsp.state", state);
     if (!this.view.visible) return;
-    const mayHaveModel = state === "ready" || state === "building" || state === "idle";
+    const mayHaveModel = state === "ready" || state === "building" || state === "idle" || state === "stale";
     const roots = source && mayHaveModel ? await this.rootsOf(source) : undefined;
     if (turn !== this.refreshes) return;
-    // A row may lead into another layer of the asset, which has no model of its own yet.
+    // A row may lead into a layer that is judged in another asset, which has no model yet.
     if (roots || !mayHaveModel || !this.leadsToDocument()) this.shown = source && roots && { source, roots };
     this.view.title = this.shown ? path.posix.basename(this.shown.source.path) : "Newton Model";
+    const isOutdated = this.shown && (state === "stale" || state === "building");
+    this.view.message = isOutdated ? OUTDATED[state] : undefined;
     this.changed.fire(undefined);
   }
 

@@ -10,7 +10,7 @@ export const CHECK_MODEL = "newton-lsp.checkModel";
 export const SIMULATE = "newton-lsp.simulate";
 export const CHECK_WORKSPACE = "newton-lsp.checkWorkspace";
 
-export type ModelState = "unavailable" | "idle" | "building" | "ready" | "failed" | "off";
+export type ModelState = "unavailable" | "idle" | "building" | "ready" | "failed" | "stale" | "off";
 
 export interface Status {
   uri: string;
@@ -85,6 +85,8 @@ export interface Deformable extends Row, Partial<Record<(typeof RANGES)[number],
 
 export interface Model {
   built: boolean;
+  /** Whether the asset has changed since the build. */
+  stale: boolean;
   totals?: Totals;
   bodies: Body[];
   joints: Joint[];

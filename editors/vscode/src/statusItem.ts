@@ -15,6 +15,7 @@ const LOOKS: Record<State, { icon: string; text: string; command: string; alert?
   idle: { icon: "circle-large-outline", text: "model not built", command: VIEW },
   building: { icon: "loading~spin", text: "building model", command: VIEW },
   ready: { icon: "pass", text: "model ready", command: VIEW },
+  stale: { icon: "history", text: "model out of date", command: "newtonLsp.checkModel" },
   failed: { icon: "error", text: "model failed", command: VIEW },
 };
 

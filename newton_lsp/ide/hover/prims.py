@@ -18,7 +18,8 @@ def describe_prim(snapshot: Snapshot, path: str, kind: entries.Kind) -> list[Blo
     if facts := snapshot.composition.prims.get(path):
         lines += _composed(path, facts)
     if snapshot.model:
-        lines += _modelled(snapshot.model, path)
+        label = "Newton model (out of date)" if snapshot.model_is_stale else "Newton model"
+        lines += [[f"{label}: {fact}"] for fact in _modelled(snapshot.model, path)]
     return [Listing([f"{kind.type} <{path}>".lstrip()]), Bullets(lines)]
 
 
@@ -44,18 +45,18 @@ def _composed(path: str, facts: PrimFacts) -> Iterator[Line]:
         yield ["Layers, strongest first: " + ", ".join(map(os.path.basename, layers))]
 
 
-def _modelled(model: Report, path: str) -> Iterator[Line]:
+def _modelled(model: Report, path: str) -> Iterator[str]:
     if body := next((each for each in model.bodies if each.prim == path), None):
         cable = any(member.prim == path for curve in model.curves for member in curve.members)
         if not cable:
             noun = "kinematic body" if body.kinematic else "body"
-            yield [f"Newton model: a {noun} of {figure(body.mass)} kg"]
+            yield f"a {noun} of {figure(body.mass)} kg"
     for deformable in model.deformables:
         member = next((each for each in deformable.members if each.prim == path), None)
         if member or deformable.prim == path:
-            yield [f"Newton model: {deformable.summary(member)}"]
+            yield deformable.summary(member)
             return
     if joint := next((each for each in model.joints if each.prim == path), None):
-        yield [f"Newton model: a {joint.type} joint with {count(joint.dof, 'degree', 'degrees')} of freedom"]
+        yield f"a {joint.type} joint with {count(joint.dof, 'degree', 'degrees')} of freedom"
     if articulation := next((each for each in model.articulations if each.authored and each.prim == path), None):
-        yield [f"Newton model: an articulation of {articulation.totals}"]
+        yield f"an articulation of {articulation.totals}"

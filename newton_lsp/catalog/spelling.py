@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from newton_lsp.catalog.catalog import Catalog
 
-_OURS = re.compile(r"(?i)physics|physx|newton")
+_OURS = re.compile(r"(?i)physics|physx|newton|mjc")
 
 
 class Guess(NamedTuple):

@@ -54,7 +54,7 @@ def unknown_attribute(prim: Prim) -> Iterator[Finding]:
         if name in declared or not (unknown := _as_unknown(catalog, prim.kind, name)):
             continue
         guess, near = unknown
-        if name.startswith("newton:") and name in declared_to_newton(prim.scene):
+        if name.startswith(("newton:", "mjc:")) and name in declared_to_newton(prim.scene):
             continue
         for opinion in opinions:
             # Only a near miss is certain enough where an unknown schema might declare the name, or the author did.

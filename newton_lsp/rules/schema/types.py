@@ -14,7 +14,7 @@ from newton_lsp.catalog.entries import Property
 from newton_lsp.physics.declarations import is_physics, meanings, unapplied_declarations
 from newton_lsp.rules.fixes import fix
 from newton_lsp.rules.registry import claimant, rule
-from newton_lsp.rules.reporting import error, hint, warning
+from newton_lsp.rules.reporting import error, hint, tidy, warning
 from newton_lsp.stage.types import Opinion, Prim
 from newton_lsp.syntax.address import Address, Part
 from newton_lsp.syntax.changes import Remove, Retype, SetValue, Value
@@ -84,15 +84,21 @@ def _is_lossless(written: str, wanted: str) -> bool:
     return _family(wanted) in (_family(written), _family(written).replace("whole", "real"))
 
 
+def _is_vector_for_array(opinion: Opinion, prop: Property) -> bool:
+    """Whether a vector, such as a `float2`, stands for an array that holds a fixed count of numbers."""
+    return isinstance(prop.default, list) and _family(opinion.type) == f"real{len(prop.default)}"
+
+
 def _mismatch(prim: Prim, prop: Property, opinion: Opinion) -> Finding:
     fixes = _retype(prop, opinion), fix(f"Remove {prop.name}", Remove(Address(opinion.path)))
     site = opinion.site(Part.NAME if opinion.is_relationship else Part.TYPE)
     mismatch = f"{prop.name} is declared {opinion.type}, but its schema says {prop.type}"
     converter = next((engine for engine in prop.readers if engine.does("converts attribute types")), None)
-    if not _is_lossless(opinion.type, prop.type):
+    is_converted = converter and converter.owns(prop.name) and prop.readers == {converter}
+    if not _is_lossless(opinion.type, prop.type) and not (is_converted and _is_vector_for_array(opinion, prop)):
         physics = is_physics(prim.scene.catalog, prop)
         finding = (error if physics else warning)(site, f"{mismatch}; the value cannot be used", *fixes)
-    elif converter and converter.owns(prop.name) and prop.readers == {converter}:
+    elif converter and is_converted:
         return hint(site, f"{mismatch}; {converter.label} converts it, other readers may not", fixes[0])
     else:
         return warning(site, f"{mismatch}; OpenUSD does not convert it, so the default may be used instead", *fixes)
@@ -118,6 +124,8 @@ def _retype(prop: Property, opinion: Opinion) -> Fix | None:
 
 def _convert(value: Any, family: str) -> Value | None:
     """Convert the value to another family of types, if it has one evident meaning there."""
+    if family == "real[]" and isinstance(value, tuple):
+        return [tidy(number) for number in value]
     if not isinstance(value, bool | int | float | str):
         return None
     if family == "bool":

@@ -36,7 +36,7 @@ def test_a_slip_gets_the_name_that_was_meant(source, meant, safe):
 @pytest.mark.parametrize(
     "source",
     [
-        prim("float mjc:damping = 1", apis='"MjcJointAPI", "IsaacJointAPI", "StudioTagAPI"'),
+        prim("double mjc:damping = 1", apis='"MjcJointAPI", "IsaacJointAPI", "StudioTagAPI"'),
         prim("float newton:mujoco:anything = 1"),
         prim("float newton:angular:position = 1"),
         prim("custom float physics:ownNote = 1"),
@@ -143,3 +143,9 @@ def test_values_left_behind_by_a_delete_in_the_same_spec_are_meant():
 def test_a_range_message_says_what_a_special_value_means():
     (found,) = findings(prim("float physics:breakForce = -1"), select="PHYSICS.JT.001")
     assert found.message == "physics:breakForce is -1; it must be at least 0 (inf means unbreakable)"
+
+
+def test_newton_takes_a_vector_for_one_of_mujocos_arrays():
+    (found,) = findings(prim("float2 mjc:solreflimit = (0.02, 1)"), select="SCHEMA")
+    assert found.severity == "hint"
+    assert "double[] mjc:solreflimit = [0.02, 1]" in found.fixes["Change the type to double[]"]

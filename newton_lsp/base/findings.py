@@ -1,6 +1,6 @@
 """Findings as plain data, addressed by layer and spec. They cross process boundaries and never hold text positions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Flag, StrEnum, auto
 from typing import NamedTuple
 
@@ -75,12 +75,32 @@ class Related(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
+class Restores:
+    """What a safe fix may change in the physics of the prims that it edits. By default, nothing."""
+
+    names: tuple[str, ...] = ()
+    """The properties, schemas or metadata keys that come to count as they were meant, with what follows from them."""
+    physx_version: str = ""
+    """The migrated property has the effect again that it had in this version of PhysX."""
+    joint_direction: bool = False
+    """The joint's two ends change places, and it moves as before."""
+
+
+@dataclass(frozen=True, slots=True)
 class Fix:
     """Changes to the layer of the finding. A safe fix keeps what is simulated, or restores the one evident intent."""
 
     title: str
     changes: tuple[Change, ...]
     safe: bool = False
+    """A rule only proposes this. It holds once the proof has found that no more changes than `restores` says."""
+    restores: Restores = field(default_factory=Restores)
+    migrates: str = ""
+    """A property whose value it moves to others. Each other opinion on that property moves likewise."""
+    elsewhere: tuple[tuple[str, Change], ...] = ()
+    """The changes to other layers that belong to it, each with the layer's real path. The proof adds them."""
+    refusal: str = ""
+    """Why the proof did not find it safe, as a clause: "it changes the body mass of /crate"."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,18 +1,28 @@
-"""How a rule describes a fix. Fixes change only the layer of their finding."""
+"""How a rule describes a fix. It changes only the layer of its finding; a rename reaches the others by itself."""
 
 from collections.abc import Sequence
 
-from newton_lsp.base.findings import Fix, Site
+from newton_lsp.base.findings import Fix, Restores, Site
 from newton_lsp.rules.reporting import join
 from newton_lsp.stage.types import Prim
 from newton_lsp.syntax.address import Address, Part
 from newton_lsp.syntax.changes import ApplyApi, Change, Remove, Rename, SetValue, Value
 
 
-def fix(title: str, *changes: Change | None, safe: bool = False) -> Fix | None:
-    """Return a fix, or None if one of its changes cannot be made from the finding's layer."""
+def fix(
+    title: str, *changes: Change | None, safe: bool = False, restores: Restores | str = "", migrates: str = ""
+) -> Fix | None:
+    """Return a fix, or None if one of its changes cannot be made from the finding's layer.
+
+    A fix that is proposed as `safe` must leave the physics as it is, apart from what it `restores`. That is most often
+    the name of the one property, schema or metadata key that engines come to read as it was meant.
+    """
     possible = tuple(filter(None, changes))
-    return Fix(title, possible, safe) if possible and len(possible) == len(changes) else None
+    if not possible or len(possible) != len(changes):
+        return None
+    if isinstance(restores, str):
+        restores = Restores((restores,) if restores else ())
+    return Fix(title, possible, safe, restores, migrates)
 
 
 class Edit:

@@ -5,13 +5,14 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from pxr import Ar, Sdf, Tf, Usd
 
 from newton_lsp.base.files import Stamp, needs_other_resolver, real_path, special_kind, stamp_of
 from newton_lsp.base.progress import progress
 from newton_lsp.catalog.plugins import register_schemas
+from newton_lsp.stage.arcs import ABSENT_LAYER
 from newton_lsp.stage.head_start import finish_reading
 from newton_lsp.stage.patching import copy_patch
 from newton_lsp.stage.protocol import ReadError
@@ -19,10 +20,11 @@ from newton_lsp.stage.read_errors import UnreadableLayer, explain_unreadable, re
 from newton_lsp.stage.reading import parse_layer
 from newton_lsp.syntax.changes import Patch
 
-# Stands in for a pipe or device, which would hang USD. Its missing sublayer marks what includes it as incomplete.
-_STAND_IN = "#usda 1.0\n(subLayers = [@./.newton-lsp-absent.usda@])\n"
+# Stands in for a pipe or device, which would hang USD.
+_STAND_IN = f"#usda 1.0\n(subLayers = [@./{ABSENT_LAYER}@])\n"
 _PACKAGED = re.compile(r"(.*?\.usdz)\[.*\]$", re.IGNORECASE)
 _retirements = itertools.count()
+_Variables: TypeAlias = dict[str, Any]
 
 
 class LayerLink(NamedTuple):
@@ -116,22 +118,28 @@ class Layers:
         with Ar.ResolverContextBinder(graph.context):
             layer, link = self._open(root, graph)
             graph.unreadable = link.unreadable
-            pending = [] if link.unreadable else [(link.layer, layer)]
+            pending = [] if link.unreadable else [(link.layer, layer, dict(layer.expressionVariables))]
             while pending:
-                name, layer = pending.pop()
+                name, layer, variables = pending.pop()
                 if name not in graph.layers and (deep or not graph.layers):
                     graph.layers[name] = layer
                     graph.links[name] = {}
-                    pending.extend(self._follow(name, layer, graph))
+                    pending.extend(self._follow(name, layer, variables, graph))
         return graph
 
-    def _follow(self, name: str, layer: Any, graph: LayerGraph) -> Iterator[tuple[str, Any]]:
+    def _follow(
+        self, name: str, layer: Any, variables: _Variables, graph: LayerGraph
+    ) -> Iterator[tuple[str, Any, _Variables]]:
+        """Open the layers that a layer names, and yield each with the expression variables that hold in it."""
         for asset in sorted(layer.GetCompositionAssetDependencies()):
-            if asset and not needs_other_resolver(asset):
-                child, link = self._open(Sdf.ComputeAssetPathRelativeToLayer(layer, asset), graph)
+            path = _evaluate(asset, variables)
+            if path and not needs_other_resolver(path):
+                child, link = self._open(Sdf.ComputeAssetPathRelativeToLayer(layer, path), graph)
                 graph.links[name][asset] = link
                 if not link.unreadable:
-                    yield link.layer, child
+                    # Only the top of a layer stack sets variables, and the stack that refers to it overrides them.
+                    own = {} if asset in layer.subLayerPaths else dict(child.expressionVariables)
+                    yield link.layer, child, own | variables
 
     def _open(self, identifier: str, graph: LayerGraph) -> tuple[Any, LayerLink]:
         plain = Sdf.Layer.SplitIdentifier(identifier)[0]
@@ -153,6 +161,14 @@ def compose(graph: LayerGraph, session: Any = None) -> Any:
         raise UnreadableLayer(ReadError(f"the file {graph.unreadable}"))
     session = session or Sdf.Layer.CreateAnonymous("session.usda")
     return Usd.Stage.Open(graph.layers[graph.root], session, graph.context)
+
+
+def _evaluate(asset: str, variables: _Variables) -> str:
+    """Return the path that a variable expression stands for, or "" if it is not valid. A plain path stays as it is."""
+    if not Sdf.VariableExpression.IsExpression(asset):
+        return asset
+    value = Sdf.VariableExpression(asset).Evaluate(variables).value
+    return value if isinstance(value, str) else ""
 
 
 def _stamp(path: str) -> Stamp:

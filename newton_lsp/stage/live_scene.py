@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from pxr import Usd
+from pxr import Sdf, Usd
 
 from newton_lsp.base.settings import Options
 from newton_lsp.catalog.catalog import Catalog
@@ -63,6 +63,8 @@ class LiveScene(Scene):
         for key, changed in properties.items():
             inherited = any(name.startswith(_INHERITED) for name in changed)
             names |= changed | ({TRANSFORM, BINDING} if inherited else set())
+            if key not in self.by_spec:
+                dirty |= self._instances_around(key)
             for prim in self.by_spec.get(key, ()):
                 touched.add(prim.path)
                 prim.blanked = self._blanked_names(prim.specs)
@@ -126,7 +128,7 @@ class LiveScene(Scene):
         kind = self.catalog.kind(usd.GetTypeName(), tuple(usd.GetPrimTypeInfo().GetAppliedAPISchemas()))
         prim = self._prims[path] = Prim(self, usd, path, parent, kind, specs)
         prim.live = usd.IsDefined() and usd.IsActive() and not usd.IsAbstract()
-        prim.resolved = parent.resolved and not (self.errors and self._has_errors(prim))
+        prim.resolved = parent.resolved and path not in self.errors
         prim.complete = prim.live and prim.resolved and self._blanked.headers.isdisjoint(specs)
         prim.blanked = self._blanked_names(specs)
         for key in specs:
@@ -142,10 +144,12 @@ class LiveScene(Scene):
         path = spec.path.pathString
         return SpecKey(name, composed if path == composed else path)  # One string for both saves memory.
 
-    def _has_errors(self, prim: Prim) -> bool:
-        if prim.usd.IsInstanceProxy():  # Only the instance that the prototype was made from has errors of its own.
-            return bool(prim.usd.GetPrimIndex().localErrors)
-        return prim.path in self.errors
+    def _instances_around(self, key: SpecKey) -> set[str]:
+        """Return the paths of the instances that ignore a spec which is written below them."""
+        path = Sdf.Path(key.path)
+        while path.pathElementCount and SpecKey(key.layer, str(path)) not in self.by_spec:
+            path = path.GetParentPath()
+        return {prim.path for prim in self.by_spec.get(SpecKey(key.layer, str(path)), ()) if prim.usd.IsInstance()}
 
     def _blanked_names(self, specs: tuple[SpecKey, ...]) -> frozenset[str] | None:
         by_spec = self._blanked.properties
@@ -155,9 +159,22 @@ class LiveScene(Scene):
 
 
 def composition_errors(stage: Any) -> dict[str, list[CompositionError]]:
-    """Group the stage's errors by the prim that could not be composed, with "/" for the root layer's sublayers."""
-    errors: dict[str, set[CompositionError]] = {}
-    for error in stage.GetCompositionErrors():
-        path = str(error.rootSite.path.StripAllVariantSelections().GetPrimPath()) or "/"
-        errors.setdefault(path, set()).add(CompositionError(type(error).__name__.removeprefix("Error"), str(error)))
-    return {path: sorted(found) for path, found in errors.items()}
+    """Group the stage's errors by the prims that could not be composed. Those of no prim are under "/".
+
+    Each prim is asked, because an error's own `rootSite` may be a path in a referenced layer, or empty.
+    """
+    every = set(map(_plain_error, stage.GetCompositionErrors()))
+    if not every:
+        return {}
+    errors = {
+        prim.GetPath().pathString: sorted(set(map(_plain_error, found)))
+        for prim in stage.Traverse(_EVERY_PRIM)
+        if (found := prim.GetPrimIndex().localErrors)
+    }
+    if of_no_prim := every.difference(*errors.values()):
+        errors["/"] = sorted(of_no_prim)
+    return errors
+
+
+def _plain_error(error: Any) -> CompositionError:
+    return CompositionError(type(error).__name__.removeprefix("Error"), str(error))

@@ -79,6 +79,13 @@ class Opinion:
         return any(map(self._spec.HasInfo, ("default", "targetPaths", "timeSamples", "spline")))
 
     @property
+    def is_only_animated(self) -> bool:
+        """Whether it has time samples or a spline, and no default value."""
+        if self.value is not None or self.is_relationship or self._spec.HasInfo("default"):
+            return False
+        return bool(self._spec.HasInfo("timeSamples") or self._spec.HasInfo("spline"))
+
+    @property
     def targets(self) -> list[str]:
         """The paths that it adds to a relationship, in its own layer's namespace."""
         return [str(path) for path in listed(self._spec, "targetPaths")] if self.is_relationship else []

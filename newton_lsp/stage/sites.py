@@ -1,9 +1,7 @@
 """Where in the layers a composed prim or property is written."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
-
-from pxr import Sdf
 
 from newton_lsp.base.findings import Site
 from newton_lsp.syntax.address import Address, Part
@@ -23,8 +21,12 @@ class Arc(NamedTuple):
 def defining_spec(specs: Sequence[Any]) -> Any:
     """Return the spec that defines a prim: the first with a type, else the first that is no `over`."""
     return next((spec for spec in specs if spec.typeName), None) or next(
-        (spec for spec in specs if spec.specifier != Sdf.SpecifierOver), specs[0]
+        (spec for spec in specs if not is_over(spec)), specs[0]
     )
+
+
+def is_over(spec: Any) -> bool:
+    return bool(spec.specifier.name == "SpecifierOver")
 
 
 def listed(spec: Any, field: str) -> list[Any]:
@@ -52,7 +54,12 @@ def layer_arcs(name: str, layer: Any) -> Iterator[Arc]:
 
 def prim_specs(layer: Any) -> Iterator[Any]:
     """Every prim and variant spec of a layer, in the order of its text."""
-    pending = list(layer.rootPrims)[::-1]
+    return specs_from(layer.rootPrims)
+
+
+def specs_from(tops: Iterable[Any]) -> Iterator[Any]:
+    """Yield these prim specs, and every prim and variant spec inside them."""
+    pending = list(tops)[::-1]
     while pending:
         spec = pending.pop()
         yield spec

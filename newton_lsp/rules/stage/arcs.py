@@ -13,7 +13,7 @@ from newton_lsp.rules.fixes import fix
 from newton_lsp.rules.registry import STAGE, check, declare
 from newton_lsp.rules.reporting import error
 from newton_lsp.rules.stage.metadata import no_such_default
-from newton_lsp.stage.arcs import unreadable_arcs
+from newton_lsp.stage.arcs import ABSENT_LAYER, named_asset, origin_of, unreadable_arcs
 from newton_lsp.stage.types import Arc, CompositionError, Prim, Scene
 from newton_lsp.syntax.address import Address, Part
 from newton_lsp.syntax.changes import Remove, SetValue
@@ -24,8 +24,10 @@ MISSING_LAYER = declare(
     """A sublayer, reference or payload names a file that is missing or cannot be read.
 
     OpenUSD composes the stage without it, and Newton refuses the whole import. Rules say nothing that depends on the
-    missing part. Paths for another resolver (`omniverse://`, `https://`) are not followed and not reported. Folders in
-    which to look for paths that do not start with `./` or `../` go into the setting `search-paths`.
+    missing part. A variable expression is followed to the file that it stands for.
+
+    Paths for another resolver (`omniverse://`, `https://`) are not followed and not reported. Folders in which
+    to look for paths that do not start with `./` or `../` go into the setting `search-paths`.
 
     Bad:
 
@@ -50,8 +52,9 @@ COMPOSITION_ERROR = declare(
     "composition-error",
     """OpenUSD cannot compose this prim or layer stack.
 
-    A reference names a prim that its layer does not have, a referenced layer has no `defaultPrim`, or arcs form a
-    cycle. OpenUSD leaves the arc out, and Newton refuses the whole import.
+    A reference names a prim that its layer does not have, a referenced layer has no `defaultPrim`, arcs form a cycle,
+    or a variable expression, relocation or layer offset is not valid. OpenUSD leaves that part out, and Newton refuses
+    the whole import.
 
     Bad:
 
@@ -80,43 +83,65 @@ COMPOSITION_ERROR = declare(
 )
 
 _NOUNS = {"subLayers": "sublayer", "references": "reference", "payload": "payload"}
-_ABOUT_FILES = ("InvalidAssetPath", "InvalidSublayerPath", "MutedAssetPath")
-_ABOUT_TARGETS = ("UnresolvedPrimPath", "ArcCycle")
+_ABOUT_FILES = ("InvalidAssetPath", "InvalidSublayerPath")
 _LAYER = re.compile(r"(?:,@anon:[^@]*@)|@([^@]*)@")
 
 
 @check(MISSING_LAYER, on=STAGE, partial=True)
 def sublayers(root: Prim) -> Iterator[Finding]:
     scene = root.scene
+    has_cycle = False
     for layer in scene.graph.layers:
         for arc in scene.sublayers(layer):
             link = scene.graph.link(layer, arc.asset)
             if link and link.unreadable:
                 yield _unreadable(scene, [arc])
             elif link and layer in scene.layer_stack(link.layer):
+                has_cycle = True
                 message = f"sublayer {arc.asset} includes this layer in turn, and OpenUSD drops one arc of the cycle"
                 yield replace(error(arc.site, message, _removal(arc)), code=COMPOSITION_ERROR)
-    yield from _unexplained(root, scene.errors.get("/", []))
+    errors = scene.errors.get("/", [])
+    yield from _explain(root, [each for each in errors if not (has_cycle and each.kind == "SublayerCycle")])
 
 
 @check(MISSING_LAYER, partial=True)
 def references(prim: Prim) -> Iterator[Finding]:
-    errors = prim.scene.errors.get(prim.path)
-    if not errors:
-        return
-    explained = False
-    for arc in prim.arcs():
-        same_file = unreadable_arcs(prim.scene).get((arc.site.layer, arc.asset), [])
-        finding = None if same_file else _empty_arc(prim.scene, arc, errors)
-        explained = explained or bool(same_file or finding)
-        if same_file and arc == same_file[0]:
-            yield _unreadable(prim.scene, same_file)
-        elif finding:
-            yield finding
-    yield from _unexplained(prim, [each for each in errors if not (explained and each.kind in _ABOUT_TARGETS)])
+    if errors := prim.scene.errors.get(prim.path):
+        yield from _explain(prim, errors)
 
 
-def _empty_arc(scene: Scene, arc: Arc, errors: list[CompositionError]) -> Finding | None:
+def _explain(prim: Prim, errors: list[CompositionError]) -> Iterator[Finding]:
+    """Give each error a finding where its cause is written: in our words if the cause is known, else in OpenUSD's."""
+    scene = prim.scene
+    findings: list[Finding] = []
+    for each in errors:
+        if each.kind in _ABOUT_FILES and _is_out_of_our_reach(named_asset(each)):
+            continue
+        origin = origin_of(scene, each)
+        arcs = origin.arcs if origin else []
+        unreadable = [arc for arc in arcs if _is_unreadable(scene, arc)]
+        if empty := [finding for arc in arcs if (finding := _empty_arc(scene, arc, each))]:
+            findings += empty
+        elif unreadable and each.kind in (*_ABOUT_FILES, "UnresolvedPrimPath"):
+            # `sublayers` reports those of sublayers, whether or not the stage uses them.
+            files = [(arc.site.layer, arc.asset) for arc in unreadable if arc.key != "subLayers"]
+            findings += [_unreadable(scene, unreadable_arcs(scene)[file]) for file in files]
+        else:
+            findings.append(_in_usds_words(each, origin.site if origin else _arc_site(prim)))
+    yield from dict.fromkeys(findings)
+
+
+def _is_out_of_our_reach(asset: str) -> bool:
+    """Whether the file is for another resolver, or is the absent one that our stand-in for a pipe names."""
+    return needs_other_resolver(asset) or asset.endswith(ABSENT_LAYER)
+
+
+def _is_unreadable(scene: Scene, arc: Arc) -> bool:
+    link = scene.graph.link(arc.site.layer, arc.asset)
+    return bool(link and link.unreadable)
+
+
+def _empty_arc(scene: Scene, arc: Arc, cause: CompositionError) -> Finding | None:
     """Report an arc to a layer that can be read, but does not have the prim."""
     link = scene.graph.link(arc.site.layer, arc.asset)
     layer = link.layer if link else arc.site.layer
@@ -125,7 +150,7 @@ def _empty_arc(scene: Scene, arc: Arc, errors: list[CompositionError]) -> Findin
     default = scene.metadata("defaultPrim", layer)
     target = arc.target or (default and f"/{default.lstrip('/')}")
     named = f"<{target or 'defaultPrim'}> introduced"
-    if not any(each.kind == "UnresolvedPrimPath" and named in each.text for each in errors):
+    if cause.kind != "UnresolvedPrimPath" or named not in cause.text:
         return None
     if target and scene.writes_prim(layer, target):
         return None
@@ -139,7 +164,8 @@ def _empty_arc(scene: Scene, arc: Arc, errors: list[CompositionError]) -> Findin
 def _unreadable(scene: Scene, arcs: list[Arc]) -> Finding:
     arc, others = arcs[0], arcs[1:]
     link = scene.graph.links[arc.site.layer][arc.asset]
-    message = f"{_NOUNS[arc.key]} {arc.asset} {link.unreadable}"
+    evaluated = f", which is {os.path.basename(link.layer)}," if arc.asset.startswith("`") else ""
+    message = f"{_NOUNS[arc.key]} {arc.asset}{evaluated} {link.unreadable}"
     meant = _similar_file(os.path.dirname(arc.site.layer), arc.asset) if link.missing else None
     respell = None
     if meant:
@@ -177,17 +203,15 @@ def _removal(arc: Arc) -> Fix | None:
     return fix(f"Remove the {_NOUNS[arc.key]}", Remove(arc.site.address))
 
 
-def _unexplained(prim: Prim, errors: list[CompositionError]) -> Iterator[Finding]:
-    """Report the errors that are not about one file, in OpenUSD's own words."""
-    for each in errors:
-        assets = [asset for asset in _LAYER.findall(each.text) if asset]
-        if each.kind not in (*_ABOUT_FILES, "SublayerCycle") and not any(map(needs_other_resolver, assets)):
-            text = " ".join(_LAYER.sub(lambda match: os.path.basename(match[1] or ""), each.text).split())
-            message = f"OpenUSD cannot compose this: {text[:1].lower()}{text[1:].rstrip('.')}"
-            yield replace(error(_arc_site(prim), message), code=COMPOSITION_ERROR)
+def _in_usds_words(cause: CompositionError, site: Site) -> Finding:
+    text = " ".join(_LAYER.sub(lambda match: os.path.basename(match[1] or ""), cause.text).split())
+    message = f"OpenUSD cannot compose this: {text[:1].lower()}{text[1:].rstrip('.')}"
+    return replace(error(site, message), code=MISSING_LAYER if cause.kind in _ABOUT_FILES else COMPOSITION_ERROR)
 
 
 def _arc_site(prim: Prim) -> Site:
     if prim.parent is None:
         return Site(prim.scene.graph.root, Address("/", Part.METADATA, "relocates"))
-    return next((arc.site for arc in prim.arcs()), None) or prim.site()
+    sites = [*(arc.site for arc in prim.arcs()), prim.site()]
+    known = (site for site in sites if site.layer in prim.scene.graph.layers)
+    return next(known, None) or _arc_site(prim.parent)

@@ -16,6 +16,7 @@ Behaviour = Literal[
     "imports disabled articulations",
     "keeps invalid joint tuning",
     "keeps only the first parallel joint",
+    "lets the user choose a solver",
     "overrides newton joint tuning",
     "puts every joint in the tree",
     "reads omniphysics materials",

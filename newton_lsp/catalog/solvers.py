@@ -1,6 +1,6 @@
 """Newton's solvers and attribute resolvers, read from `schemas/engines/newton/`. `schemas/README.md` has the keys."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -17,6 +17,9 @@ class Solver:
     """Its class in `newton.solvers`, which is also its name in messages."""
     simulates: Sequence[Simulated] = field(compare=False)
     scene_api: str = field(default="", compare=False)
+    explicit_gains: Sequence[str] = field(default=(), compare=False)
+    integrators: Mapping[str, Sequence[str]] = field(default_factory=dict, compare=False)
+    limits_force: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,9 +1,12 @@
 """A joint's degrees of freedom, and the names of the attributes that limit, drive and couple each of them."""
 
+import math
 from typing import NamedTuple
 
+from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.axes import AXIS_INDEX, DRIVE, LIMIT, LIMITS, ONE_AXIS
 from newton_lsp.physics.frames import free_axes
+from newton_lsp.physics.mechanism import JOINT
 from newton_lsp.stage.types import Prim
 
 _LETTERS = tuple(AXIS_INDEX)
@@ -44,6 +47,15 @@ class Dof(NamedTuple):
         names = (f"newton:{self.name}:position", f"state:{self.name}:physics:position")
         return next((name for name in names if self.joint.authored(name)), None)
 
+    @property
+    def start_position(self) -> float:
+        """The start position in metres or radians."""
+        name = self.start_attribute
+        position = self.joint.number(name) if name else None
+        if not position or not math.isfinite(position):
+            return 0.0
+        return math.radians(position) if self.turns else position * self.joint.scene.meters_per_unit
+
 
 class Mimic(NamedTuple):
     """The attributes that make a joint's position `sign * (gearing * the leader's position + offset)`."""
@@ -62,6 +74,13 @@ def dofs_of(joint: Prim) -> list[Dof]:
     only = ONE_AXIS.get(joint.type)
     slides = [Dof(joint, only or f"trans{_LETTERS[axis]}", axis, turns=False) for axis in free.slides]
     return slides + [Dof(joint, only or f"rot{_LETTERS[axis]}", axis, turns=True) for axis in free.turns]
+
+
+def simulated_dofs(joint: Prim, engine: Engine) -> list[Dof]:
+    """Return those of `dofs_of` that the engine lets move."""
+    if joint.type == JOINT and engine.does("drops drives without a limit"):
+        return [dof for dof in dofs_of(joint) if dof.limit_attributes]
+    return dofs_of(joint)
 
 
 def mimic_of(joint: Prim) -> Mimic | None:

@@ -18,6 +18,11 @@ def allowed_engines(scene: Scene) -> frozenset[Engine]:
     return frozenset(engine for engine in Engine if scene.options.target in (engine, "auto", "both"))
 
 
+def main_engine(scene: Scene) -> Engine:
+    """Return the engine whose reading of the asset counts where only one can: the first target, else the first."""
+    return min(target_engines(scene) or allowed_engines(scene))
+
+
 @Derived
 def target_engines(scene: Scene) -> frozenset[Engine]:
     """Return the engines of the `target` setting; for "auto", of the physics scene's APIs, else of all schemas used.

@@ -2,13 +2,17 @@
 
 import math
 
+from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.geometry import Vector, normalized
+from newton_lsp.physics.parameters import is_read
+from newton_lsp.stage.derived import Derived
 from newton_lsp.stage.types import Prim, Scene
 
 PHYSICS_SCENE = "PhysicsScene"
 GRAVITY_MAGNITUDE = "physics:gravityMagnitude"
 GRAVITY_DIRECTION = "physics:gravityDirection"
 _EARTH = 9.81
+_SWITCHES = ("newton:gravityEnabled", "mjc:flag:gravity")
 
 
 def up_index(scene: Scene) -> int:
@@ -30,3 +34,14 @@ def gravity(scene: Scene) -> Vector:
     authored = prim.number(GRAVITY_MAGNITUDE) if prim else None
     magnitude = authored * scene.meters_per_unit if authored is not None and math.isfinite(authored) else _EARTH
     return tuple(magnitude * number for number in normalized(direction))
+
+
+@Derived
+def gravity_in(scene: Scene) -> dict[Engine, Vector]:
+    """Return the gravity that each engine applies, which is none if a switch that it reads is off."""
+    prim = physics_scene(scene)
+
+    def is_off(engine: Engine) -> bool:
+        return prim is not None and any(prim.flag(name) is False and is_read(prim, name, engine) for name in _SWITCHES)
+
+    return {engine: (0.0, 0.0, 0.0) if is_off(engine) else gravity(scene) for engine in Engine}

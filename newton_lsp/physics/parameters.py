@@ -2,9 +2,13 @@
 
 import math
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Generic, TypeVar
 
 from newton_lsp.base.findings import Site
+from newton_lsp.catalog.catalog import Catalog
+from newton_lsp.catalog.engines import Engine
+from newton_lsp.catalog.entries import Kind
 from newton_lsp.catalog.units import unit_label, unit_on
 from newton_lsp.physics.declarations import declaration_on
 from newton_lsp.stage.types import Prim
@@ -22,11 +26,18 @@ class Parameter(Generic[T]):
 
 def si_factor(prim: Prim, name: str) -> float:
     """Return the factor that turns an attribute's numbers, as they are written on this prim, into SI units."""
-    declared = declaration_on(prim.scene.catalog, prim.kind, name)
-    unit = unit_on(declared, prim.kind) if declared else None
+    scene = prim.scene
+    return si_factor_on(scene.catalog, prim.kind, name, scene.meters_per_unit, scene.kilograms_per_unit)
+
+
+@lru_cache(4096)
+def si_factor_on(catalog: Catalog, kind: Kind, name: str, meters_per_unit: float, kilograms_per_unit: float) -> float:
+    """Return `si_factor` for any prim of a kind."""
+    declared = declaration_on(catalog, kind, name)
+    unit = unit_on(declared, kind) if declared else None
     if unit is None:
         return 1.0
-    meters, kilograms = prim.scene.meters_per_unit or 1.0, prim.scene.kilograms_per_unit or 1.0
+    meters, kilograms = meters_per_unit or 1.0, kilograms_per_unit or 1.0
     return meters**unit.length * kilograms**unit.mass * math.radians(1) ** unit.degrees
 
 
@@ -54,3 +65,9 @@ def number_parameter(prim: Prim, name: str, fallback: float = 0.0) -> Parameter[
 def source_of(prim: Prim, *names: str) -> Site | None:
     """Return the place that gives the first of these properties that is authored."""
     return next((prim.value_site(name) for name in names if prim.authored(name)), None)
+
+
+def is_read(prim: Prim, name: str, engine: Engine) -> bool:
+    """Return whether the engine reads an attribute of this name on such a prim."""
+    declared = declaration_on(prim.scene.catalog, prim.kind, name)
+    return declared is not None and engine in declared.readers

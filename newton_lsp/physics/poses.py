@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from newton_lsp.physics.geometry import IDENTITY, Basis, Vector, combine, cross, dot, normalized, scale_of
+from newton_lsp.physics.geometry import IDENTITY, Basis, Vector, basis_of, combine, cross, dot, normalized, scale_of
 from newton_lsp.stage.types import Prim
 
 
@@ -13,12 +13,33 @@ class Pose(NamedTuple):
 
     def to_world(self, point: Vector) -> Vector:
         """Return the world position of a point that is given in this pose's frame."""
-        return tuple(start + offset for start, offset in zip(self.position, combine(point, self.axes), strict=True))
+        (x, y, z), start = combine(point, self.axes), self.position
+        return start[0] + x, start[1] + y, start[2] + z
 
     def to_local(self, point: Vector) -> Vector:
         """Return a world position in this pose's frame."""
-        offset = [to - start for start, to in zip(self.position, point, strict=True)]
-        return tuple(dot(offset, axis) for axis in self.axes)
+        (x_axis, y_axis, z_axis), start = self.axes, self.position
+        offset = point[0] - start[0], point[1] - start[1], point[2] - start[2]
+        return dot(offset, x_axis), dot(offset, y_axis), dot(offset, z_axis)
+
+    def compose(self, inner: "Pose") -> "Pose":
+        """Return the world pose of a frame that is given in this pose's frame."""
+        axes = self.axes if inner.axes is IDENTITY else [combine(axis, self.axes) for axis in inner.axes]
+        return Pose(self.to_world(inner.position), axes)
+
+    def inverse(self) -> "Pose":
+        """Return the world's pose in this pose's frame."""
+        axes = IDENTITY if self.axes is IDENTITY else list(zip(*self.axes, strict=True))
+        return Pose(self.to_local((0.0, 0.0, 0.0)), axes)
+
+    def moved(self, direction: Vector, distance: float) -> "Pose":
+        """Return the pose after it has slid along a direction that is given in its own frame."""
+        return Pose(self.to_world([number * distance for number in direction]), self.axes)
+
+    def turned(self, direction: Vector, angle: float) -> "Pose":
+        """Return the pose after it has turned by an angle in radians about a direction in its own frame."""
+        quaternion = math.cos(angle / 2), *(number * math.sin(angle / 2) for number in direction)
+        return self.compose(Pose((0.0, 0.0, 0.0), basis_of(quaternion)))
 
 
 def pose_and_scale(prim: Prim) -> tuple[Pose, Vector]:

@@ -1,15 +1,17 @@
-"""Values computed from a whole scene, cached, and computed again when an edit touches what they read.
+"""Values computed from a scene or from one prim, cached, and computed again when an edit touches what they read.
 
 Their functions read prims as rules do. Their results must compare with `==`, so hold no numpy arrays: after an edit,
 only the rules that read a changed result run again.
 """
 
+import functools
 from collections.abc import Callable, Mapping
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, cast
 
 from newton_lsp.stage.tracking import Memo
 from newton_lsp.stage.types import Prim, Scene
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
 
@@ -42,6 +44,20 @@ class Table(Derived[Mapping[Prim, T]]):
         if rows := _changed_rows(old.value, new.value):
             return old.readers.union(*(prim.dependents() for prim in rows))
         return super().affected(old, new)
+
+
+def per_prim(compute: Callable[Concatenate[Prim, P], T]) -> Callable[Concatenate[Prim, P], T]:
+    """Decorate a function of a prim and of hashable positional arguments, which is computed on first use.
+
+    It suits work that is too slow to do for the whole scene after an edit, such as the dynamics of each robot of a
+    fleet. An edit reaches only the results that read the edited prim, and stops at one that comes out the same.
+    """
+
+    @functools.wraps(compute)
+    def cached(prim: Prim, /, *arguments: Any) -> Any:
+        return prim.scene.results.get((compute, prim, arguments))
+
+    return cast("Callable[Concatenate[Prim, P], T]", cached)
 
 
 def _ordered(value: Any) -> Any:

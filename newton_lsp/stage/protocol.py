@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from newton_lsp.base.findings import Finding, Site
 from newton_lsp.base.settings import Options
 from newton_lsp.catalog.entries import Engine
 from newton_lsp.syntax.changes import Value
+
+if TYPE_CHECKING:
+    from newton_lsp.physics.dynamics.data import DofDynamics
 
 
 class SpecKey(NamedTuple):
@@ -42,6 +45,8 @@ class PrimFacts(NamedTuple):
     """The path of the articulation root that the body, collider or joint belongs to."""
     standalone: bool = False
     """Whether it is a joint that PhysX surely simulates outside any articulation."""
+    dynamics: "tuple[DofDynamics, ...]" = ()
+    """The degrees of freedom of a joint, or those that an actuator moves."""
 
 
 class Revision(NamedTuple):

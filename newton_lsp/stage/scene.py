@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple, cast
 
 from pxr import Gf, Sdf, UsdGeom
@@ -19,6 +20,7 @@ from newton_lsp.stage.layers import LayerGraph
 from newton_lsp.stage.numerics import Array, np
 from newton_lsp.stage.opinions import Opinion, plain
 from newton_lsp.stage.protocol import SpecKey
+from newton_lsp.stage.results import PrimResults
 from newton_lsp.stage.sites import Arc, defining_spec, listed, spec_arcs, sublayer_arcs
 from newton_lsp.stage.tracking import Tracker
 from newton_lsp.syntax.address import Address, Part
@@ -362,15 +364,16 @@ class Scene:
         self.partial = partial
         """Whether this is only a piece of some larger asset, so that nothing on it is complete."""
         self.tracker = Tracker()
+        self.results = PrimResults(self.tracker)
         self.sdf_layers: dict[str, Any] = {}
         self._prims: dict[str, Prim] = {}
         self._lists: dict[tuple[str, ...], list[Prim]] = {}
 
-    @property
+    @cached_property
     def meters_per_unit(self) -> float:
         return float(UsdGeom.GetStageMetersPerUnit(self.stage))
 
-    @property
+    @cached_property
     def kilograms_per_unit(self) -> float:
         return float(self.stage.GetMetadata("kilogramsPerUnit"))
 

@@ -16,6 +16,8 @@ class Memo:
     prims: set[str] = field(default_factory=set)
     """The prims of which it read everything."""
     readers: set[str] = field(default_factory=set)
+    results: dict[Any, Any] = field(default_factory=dict)
+    """What the `per_prim` functions that it called have returned to it."""
     failure: Exception | None = None
     """What it raised, which is kept so that it is not run again for every prim."""
 

@@ -60,7 +60,8 @@ class Runner:
         if scene.tracker.has_failed:
             return False
         try:
-            self._dirty |= scene.update(properties, _outermost(resynced), structural)
+            readers = scene.update(properties, _outermost(resynced), structural)
+            self._dirty |= scene.results.refresh(readers, exists=lambda prim: scene.find(prim.path) is prim)
         except Exception:
             # On a new scene, the same failure is reported with the rules that it costs.
             return False

@@ -1,0 +1,105 @@
+"""The MuJoCo and Newton actuators that move a joint, with their gains."""
+
+import math
+from typing import NamedTuple
+
+from newton_lsp.physics.actuation import ACTUATOR, TARGETS
+from newton_lsp.physics.axes import ONE_AXIS
+from newton_lsp.physics.dynamics.data import Motor
+from newton_lsp.physics.parameters import si_factor
+from newton_lsp.stage.derived import Table
+from newton_lsp.stage.types import Prim, Scene
+
+MJC_ACTUATOR = "MjcActuator"
+MJC_BIAS = "mjc:biasPrm"
+NEWTON_STIFFNESS, NEWTON_DAMPING = "newton:kp", "newton:kd"
+_LINEAR_CONTROLS = ("NewtonPDControlAPI", "NewtonPIDControlAPI")
+_NEWTON_FORCE_LIMITS = ("newton:maxEffort", "newton:maxMotorEffort", "newton:saturationEffort")
+
+
+class Transmission(NamedTuple):
+    """How an actuator reaches one joint."""
+
+    actuator: Prim
+    joint: Prim
+    coefficient: float
+    """The joint's coefficient in a fixed tendon, else 1."""
+    shared: bool
+
+
+@Table
+def transmissions(scene: Scene) -> dict[Prim, list[Transmission]]:
+    """List each transmission under its joint, and under its actuator."""
+    table: dict[Prim, list[Transmission]] = {}
+    for actuator in scene.prims(ACTUATOR, MJC_ACTUATOR):
+        paths = actuator.targets(TARGETS if actuator.has(ACTUATOR) else "mjc:target")
+        target = scene.prim(paths[0]) if paths else None
+        reached = _joints_of(target) if target else {}
+        for joint, coefficient in reached.items():
+            transmission = Transmission(actuator, joint, coefficient, shared=len(reached) > 1)
+            table.setdefault(joint, []).append(transmission)
+            table.setdefault(actuator, []).append(transmission)
+    return table
+
+
+def motor_of(transmission: Transmission) -> Motor:
+    actuator = transmission.actuator
+    if actuator.has(ACTUATOR):
+        return _newton_motor(actuator, transmission.joint)
+    gear = _numbers(actuator, "mjc:gear", [1.0])[0]
+    is_affine = actuator.token("mjc:biasType") == "affine"
+    _, per_position, per_velocity = _numbers(actuator, MJC_BIAS, [0.0] * 3) if is_affine else [0.0] * 3
+    gain = _numbers(actuator, "mjc:gainPrm", [1.0])[0]
+    max_force = mjc_limit(actuator, "mjc:forceRange", "mjc:forceLimited")
+    if not is_affine and gain and actuator.token("mjc:gainType") in (None, "fixed"):
+        max_force = min(max_force, abs(gain) * mjc_limit(actuator, "mjc:ctrlRange", "mjc:ctrlLimited"))
+    return Motor(
+        actuator.path,
+        stiffness=-per_position + 0.0,
+        # MuJoCo reads a positive number in the place of the damping as a damping ratio.
+        damping=max(0.0, -per_velocity),
+        damping_ratio=max(0.0, per_velocity) if per_position == -gain else 0.0,
+        max_force=max_force,
+        gearing=gear * transmission.coefficient,
+        shared=transmission.shared,
+    )
+
+
+def mjc_limit(prim: Prim, prefix: str, switch: str) -> float:
+    """Return the larger end of one of MuJoCo's ranges, or inf if the range is not in force."""
+    low, high = prim.number(f"{prefix}:min") or 0.0, prim.number(f"{prefix}:max") or 0.0
+    in_force = low < high and prim.token(switch) != "false"
+    return max(abs(low), abs(high)) if in_force else math.inf
+
+
+def _newton_motor(actuator: Prim, joint: Prim) -> Motor:
+    """Read the gains, which are per radian. Only the joint says whether they are about a force or a torque."""
+    effort = si_factor(joint, f"drive:{ONE_AXIS[joint.type]}:physics:maxForce")
+    gain = effort if joint.type == "PhysicsRevoluteJoint" else effort / joint.scene.meters_per_unit
+    stiffness, damping = 0.0, 0.0
+    if actuator.has(*_LINEAR_CONTROLS):
+        stiffness, damping = (gain * (actuator.number(name) or 0.0) for name in (NEWTON_STIFFNESS, NEWTON_DAMPING))
+    limits = [actuator.number(name) for name in _NEWTON_FORCE_LIMITS if name in actuator.kind.properties]
+    max_force = effort * min((limit for limit in limits if limit is not None), default=math.inf)
+    return Motor(actuator.path, stiffness, damping, max_force, outside_solver=True)
+
+
+def _joints_of(target: Prim) -> dict[Prim, float]:
+    """Return the joints that an actuator's target stands for: itself, or those of a fixed tendon."""
+    if target.type in ONE_AXIS:
+        return {target: 1.0}
+    if target.type != "MjcTendon" or target.token("mjc:type") != "fixed":
+        return {}
+    path = [target.scene.prim(each) for each in target.targets("mjc:path")]
+    indices = _numbers(target, "mjc:path:indices", []) or range(len(path))
+    coefficients = _numbers(target, "mjc:path:coef", [1.0] * len(indices))
+    joints = [path[int(index)] if 0 <= index < len(path) else None for index in indices]
+    pairs = zip(joints, coefficients, strict=False)
+    return {joint: coefficient for joint, coefficient in pairs if joint and joint.type in ONE_AXIS}
+
+
+def _numbers(prim: Prim, name: str, defaults: list[float]) -> list[float]:
+    """Return as many numbers of an array as there are defaults, or all of them for no defaults."""
+    array = prim.array(name) if prim.authored(name) else None
+    numbers = [] if array is None else array.tolist()
+    return (numbers + defaults[len(numbers) :])[: len(defaults) or None]

@@ -1,0 +1,157 @@
+"""Reads what limits, pushes and slows each degree of freedom of a joint. Nothing here depends on geometry."""
+
+import math
+from typing import NamedTuple
+
+from newton_lsp.catalog.engines import Engine
+from newton_lsp.physics.actuation import TARGETS
+from newton_lsp.physics.axes import ONE_AXIS
+from newton_lsp.physics.dofs import Dof, mimic_of, simulated_dofs
+from newton_lsp.physics.dynamics.actuators import mjc_limit, motor_of, transmissions
+from newton_lsp.physics.dynamics.data import Controls, Motor
+from newton_lsp.physics.effective import COEFFICIENT, joint_tuning
+from newton_lsp.physics.gravity import physics_scene
+from newton_lsp.physics.mechanism import JOINT
+from newton_lsp.physics.parameters import is_read, si_factor, si_number
+from newton_lsp.physics.precedence import FLT_MAX, Effective, Quantity
+from newton_lsp.stage.derived import Table, per_prim
+from newton_lsp.stage.types import Prim, Scene
+
+
+class Following(NamedTuple):
+    """A joint that moves `gearing` times as far as its leader, in SI units."""
+
+    follower: Prim
+    leader: Prim
+    gearing: float
+
+
+@per_prim
+def controls_of(joint: Prim, engine: Engine) -> dict[Dof, Controls]:
+    """Return the controls of each of the joint's `simulated_dofs`, as the engine reads them."""
+    return {dof: _controls(dof, engine) for dof in simulated_dofs(joint, engine)}
+
+
+def following_dofs(leader: Dof, engine: Engine) -> list[tuple[Dof, float]]:
+    """List the degrees of freedom that follow this one, each with its gearing.
+
+    Between joints that have several axes, each axis follows the one of the same name.
+    """
+    return [
+        (dof, gearing)
+        for follower, _, gearing in _followers.at(leader.joint) or ()
+        for dof in controls_of(follower, engine)
+        if dof.name == leader.name or follower.type in ONE_AXIS
+    ]
+
+
+@Table
+def leaders(scene: Scene) -> dict[Prim, Following]:
+    """Map each joint that mimics another to that coupling."""
+    table = {}
+    for joint in scene.prims("NewtonMimicAPI", "PhysxMimicJointAPI"):
+        mimic = mimic_of(joint) if joint.has(JOINT) else None
+        leader = scene.prim(joint.targets(mimic.leader)[0]) if mimic else None
+        if mimic and leader and leader is not joint:
+            table[joint] = Following(joint, leader, mimic.sign * si_number(joint, mimic.gearing, 1.0))
+    return table
+
+
+@Table
+def _followers(scene: Scene) -> dict[Prim, list[Following]]:
+    """List under each joint that leads, and does not follow, all that follow it, directly or through others."""
+    direct = leaders(scene)
+    table: dict[Prim, list[Following]] = {}
+    for follower, leader, gearing in direct.values():
+        seen = {follower}
+        while leader in direct and leader not in seen:
+            seen.add(leader)
+            leader, gearing = direct[leader].leader, gearing * direct[leader].gearing
+        if leader not in seen:
+            table.setdefault(leader, []).append(Following(follower, leader, gearing))
+    return table
+
+
+def _controls(dof: Dof, engine: Engine) -> Controls:
+    joint = dof.joint
+    tuning = joint_tuning(joint, engine, dof.name)
+    has_actuators = joint.type in ONE_AXIS and is_read(joint, TARGETS, engine)
+    lower, upper = -math.inf, math.inf
+    if names := dof.limit_attributes:
+        # MuJoCo's limits count from its own zero, at which the authored pose has the position `mjc:ref`.
+        shift = _reference_position(dof) if has_actuators else 0.0
+        lower, upper = _bound(joint, names[0], -math.inf) - shift, _bound(joint, names[1], math.inf) - shift
+    drive, target, target_velocity = None, 0.0, 0.0
+    if dof.has_drive:
+        drive = _drive(dof, engine)
+        target = si_number(joint, dof.drive_attribute("targetPosition"))
+        target_velocity = si_number(joint, dof.drive_attribute("targetVelocity"))
+    actuators = tuple(map(motor_of, transmissions.at(joint) or ())) if has_actuators else ()
+    drive, actuators = _merged(drive, actuators)
+    friction = tuning[Quantity.FRICTION]
+    return Controls(
+        axis=dof.name,
+        turns=dof.turns,
+        lower=lower,
+        upper=upper,
+        start=dof.start_position,
+        armature=_in_si(joint, tuning[Quantity.ARMATURE]),
+        friction=0.0 if friction.source == COEFFICIENT else _in_si(joint, friction),
+        passive_stiffness=si_number(joint, "mjc:stiffness") if has_actuators else 0.0,
+        passive_damping=_in_si(joint, tuning[Quantity.DAMPING]),
+        drive=drive,
+        target=target,
+        target_velocity=target_velocity,
+        actuators=actuators,
+        effort_limit=mjc_limit(joint, "mjc:actuatorfrcrange", "mjc:actuatorfrclimited") if has_actuators else math.inf,
+    )
+
+
+def _drive(dof: Dof, engine: Engine) -> Motor:
+    joint, type_name = dof.joint, dof.drive_attribute("type")
+    return Motor(
+        joint.path,
+        stiffness=si_number(joint, dof.drive_attribute("stiffness")),
+        damping=si_number(joint, dof.drive_attribute("damping")),
+        max_force=_bound(joint, dof.drive_attribute("maxForce"), math.inf),
+        per_inertia=is_read(joint, type_name, engine) and joint.token(type_name) == "acceleration",
+    )
+
+
+def _merged(drive: Motor | None, actuators: tuple[Motor, ...]) -> tuple[Motor | None, tuple[Motor, ...]]:
+    """Newton makes one motor of a drive and a plain MuJoCo position actuator: its stiffness, the drive's damping."""
+    if drive is None or len(actuators) != 1:
+        return drive, actuators
+    actuator = actuators[0]
+    if actuator.outside_solver or actuator.shared or actuator.damping_ratio or actuator.gearing != 1:
+        return drive, actuators
+    if not actuator.stiffness > 0:
+        return drive, actuators
+    if drive.stiffness or drive.damping:
+        actuator = actuator._replace(damping=0.0)
+    max_force = min(drive.max_force, actuator.max_force)
+    return drive._replace(stiffness=0.0, max_force=0.0), (actuator._replace(max_force=max_force),)
+
+
+def _reference_position(dof: Dof) -> float:
+    position = dof.joint.number("mjc:ref")
+    if not position:
+        return 0.0
+    settings = physics_scene(dof.joint.scene)
+    in_radians = settings is not None and settings.token("mjc:compiler:angle") == "radian"
+    return math.radians(position) if dof.turns and not in_radians else position
+
+
+def _bound(joint: Prim, name: str, no_limit: float) -> float:
+    """Return a limit in SI units. Isaac Sim writes the largest single-precision number for no limit."""
+    written = joint.number(name)
+    if written is None or not abs(written) < FLT_MAX * 0.99:
+        return no_limit
+    return written * si_factor(joint, name)
+
+
+def _in_si(joint: Prim, effective: Effective) -> float:
+    """Convert a tuning value. One that is invalid has a finding of its own, and counts as 0."""
+    if effective.source is None or not 0 < effective.value < math.inf:
+        return 0.0
+    return effective.value * si_factor(joint, effective.source)

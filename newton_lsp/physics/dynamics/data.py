@@ -1,0 +1,165 @@
+"""The plain data about one degree of freedom. It pickles, and can be read without OpenUSD or numpy."""
+
+import math
+from typing import NamedTuple
+
+
+class Motor(NamedTuple):
+    """A drive or an actuator. Its gains and its force limit are in its own coordinate, and not the joint's."""
+
+    prim: str
+    """The path of the actuator, or of the joint for a drive."""
+    stiffness: float = 0.0
+    damping: float = 0.0
+    max_force: float = math.inf
+    gearing: float = 1.0
+    """How far its coordinate moves when the joint moves by 1."""
+    damping_ratio: float = 0.0
+    """A MuJoCo actuator may ask for this instead of a damping."""
+    per_inertia: bool = False
+    """Whether the gains give an acceleration, so that the engine multiplies them by the inertia."""
+    outside_solver: bool = False
+    """Whether its effort is computed before each step, from the state that the last one left."""
+    shared: bool = False
+    """Whether it pulls a tendon that other joints are on too."""
+
+    def gains(self, inertia: float) -> tuple[float, float]:
+        """Return the stiffness and the damping that a joint with this inertia feels."""
+        factor = self.gearing**2 * (inertia if self.per_inertia else 1.0)
+        stiffness = self.stiffness * factor
+        return stiffness, self.damping * factor + self.damping_ratio * critical_damping(stiffness, inertia)
+
+
+class Controls(NamedTuple):
+    """What limits, pushes and slows one degree of freedom."""
+
+    axis: str
+    """See `physics.dofs.Dof.name`."""
+    turns: bool
+    lower: float
+    upper: float
+    start: float
+    armature: float
+    friction: float
+    passive_stiffness: float
+    passive_damping: float
+    drive: Motor | None
+    target: float
+    target_velocity: float
+    actuators: tuple[Motor, ...]
+    effort_limit: float
+    """The joint's own limit on all of its motors together."""
+
+    @property
+    def motors(self) -> tuple[Motor, ...]:
+        return (self.drive, *self.actuators) if self.drive else self.actuators
+
+    @property
+    def max_force(self) -> float:
+        """The most effort that the motors can exert. It is inf without a motor, as a program may then apply any."""
+        forces = [motor.max_force * abs(motor.gearing) for motor in self.motors]
+        return min(sum(forces) if forces else math.inf, self.effort_limit)
+
+
+class Load(NamedTuple):
+    """What the links beyond a degree of freedom put on it at the start pose, while all other joints are held."""
+
+    inertia: float
+    """It leaves out the joint's own armature."""
+    gravity: float
+    """The effort that gravity exerts, positive where it would raise the joint's position."""
+    gravity_slope: float
+    """How much that effort grows with the joint's position."""
+
+    def gravity_after(self, turn: float) -> float:
+        """Return gravity's effort on a joint that has turned by this angle from its start."""
+        return self.gravity * math.cos(turn) + self.gravity_slope * math.sin(turn)
+
+
+class Instability(NamedTuple):
+    """How a degree of freedom diverges at the solver's time step."""
+
+    motor: Motor | None
+    """The motor that is to blame, or None for the joint's passive spring and damper."""
+    growth: float
+    """How many times its gains exceed what the step can take."""
+    felt_inertia: float
+    """The inertia that meets a sudden push, to which the other joints give way."""
+    buzz_speed: float
+    """The least speed at which it shakes between its force limits, or inf if it has none."""
+    stable_step: float
+    """The longest time step at which the whole mechanism is stable."""
+
+
+class DofDynamics(NamedTuple):
+    """One degree of freedom. A value that depends on something unknown, such as a missing layer, is None."""
+
+    prim: str
+    controls: Controls
+    load: Load | None
+    coupled_load: Load | None
+    """The same, with the links and armatures of the joints that mimic this one."""
+    leader: str | None
+    """The path of the joint that this one mimics."""
+    bears_load: bool
+    """Whether its motors must hold `coupled_load`. A leader, a loop or the ground under a floating base may instead."""
+    instability: Instability | None
+
+    @property
+    def inertia(self) -> float | None:
+        """The diagonal entry of the joint-space mass matrix."""
+        return self.load.inertia + self.controls.armature if self.load else None
+
+    @property
+    def effective_inertia(self) -> float | None:
+        """The inertia that the joint's motors move, that of its followers included."""
+        return self.coupled_load.inertia + self.controls.armature if self.coupled_load else None
+
+    @property
+    def gravity_load(self) -> float | None:
+        return abs(self.load.gravity) if self.load else None
+
+    @property
+    def effective_load(self) -> float | None:
+        """The effort that holds the joint and its followers."""
+        return abs(self.coupled_load.gravity) if self.coupled_load else None
+
+    @property
+    def stiffness(self) -> float | None:
+        """The stiffness of the drive and the actuators."""
+        return self._gain(0)
+
+    @property
+    def damping(self) -> float | None:
+        """The damping of the drive and the actuators."""
+        return self._gain(1)
+
+    @property
+    def critical_damping(self) -> float | None:
+        """The damping in all at which the joint settles fastest without overshooting. None without a stiffness."""
+        inertia, stiffness = self.effective_inertia, self.stiffness
+        if inertia is None or stiffness is None:
+            return None
+        damping = critical_damping(stiffness + self.controls.passive_stiffness, inertia)
+        return damping if 0 < damping < math.inf else None
+
+    @property
+    def natural_frequency(self) -> float | None:
+        """The frequency in hertz at which the joint would swing without damping."""
+        critical, inertia = self.critical_damping, self.effective_inertia
+        return critical / (2 * inertia) / math.tau if critical and inertia else None
+
+    @property
+    def damping_ratio(self) -> float | None:
+        critical, damping = self.critical_damping, self.damping
+        return (damping + self.controls.passive_damping) / critical if critical and damping is not None else None
+
+    def _gain(self, index: int) -> float | None:
+        inertia, motors = self.effective_inertia, self.controls.motors
+        if inertia is None and any(motor.per_inertia or (index and motor.damping_ratio) for motor in motors):
+            return None
+        return math.fsum(motor.gains(inertia or 0.0)[index] for motor in motors)
+
+
+def critical_damping(stiffness: float, inertia: float) -> float:
+    return 2 * math.sqrt(stiffness * inertia) if stiffness > 0 and inertia > 0 else 0.0

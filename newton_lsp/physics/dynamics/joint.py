@@ -1,0 +1,93 @@
+"""Puts a joint's controls together with what its linkage puts on it."""
+
+import math
+from typing import NamedTuple
+
+from newton_lsp.catalog.engines import Engine
+from newton_lsp.physics.actuation import ACTUATOR
+from newton_lsp.physics.articulations import EQUALITIES
+from newton_lsp.physics.dofs import Dof
+from newton_lsp.physics.dynamics.actuators import MJC_ACTUATOR, transmissions
+from newton_lsp.physics.dynamics.controls import controls_of, following_dofs, leaders
+from newton_lsp.physics.dynamics.data import DofDynamics, Load
+from newton_lsp.physics.dynamics.linkage import Linkage, linkage_of
+from newton_lsp.physics.dynamics.stability import instability_of
+from newton_lsp.physics.engines import main_engine
+from newton_lsp.physics.mechanism import JOINT, joints
+from newton_lsp.stage.derived import per_prim
+from newton_lsp.stage.types import Prim, Scene
+
+
+class _Share(NamedTuple):
+    """A coordinate that moves with a leader, or the leader's own."""
+
+    coordinate: int
+    gearing: float
+    armature: float
+
+
+@per_prim
+def dynamics_of(joint: Prim, engine: Engine) -> tuple[DofDynamics, ...]:
+    """Return the dynamics of each of the joint's `simulated_dofs`. A joint that is switched off has none."""
+    row = joints.at(joint)
+    controls = controls_of(joint, engine) if row and row.enabled else {}
+    if not controls:
+        return ()
+    linkage, following = linkage_of(joint, engine), leaders.at(joint)
+    leader = following.leader.path if following else None
+    found = []
+    for dof, own in controls.items():
+        load, coupled_load, bears_load = None, None, False
+        if linkage and dof in linkage.indices:
+            shares = [_Share(linkage.indices[dof], 1.0, 0.0), *_follower_shares(dof, linkage, engine)]
+            coordinate = linkage.coordinates[linkage.indices[dof]]
+            load = _known(coordinate.load)
+            coupled_load = _known(_coupled(shares, linkage)) if shares[1:] else load
+            in_loop = any(share.coordinate in linkage.in_loops for share in shares)
+            bears_load = not (in_loop or leader or coordinate.outweighs_base)
+        instability = instability_of(dof, own, engine)
+        found.append(DofDynamics(joint.path, own, load, coupled_load, leader, bears_load, instability))
+    return tuple(found)
+
+
+def dynamics_at(prim: Prim) -> tuple[DofDynamics, ...]:
+    """Return the dynamics of a joint, or of the joints that an actuator moves, in the scene's `main_engine`."""
+    if not prim.live or not prim.has(JOINT, ACTUATOR, MJC_ACTUATOR):
+        return ()
+    moved = [prim] if prim.has(JOINT) else [each.joint for each in transmissions.at(prim) or ()]
+    return tuple(each for joint in moved for each in dynamics_of(joint, main_engine(prim.scene)))
+
+
+def all_dynamics(scene: Scene, engine: Engine) -> list[DofDynamics]:
+    """List the stage's degrees of freedom in the order of their joints.
+
+    A joint that only closes a loop adds none, so it is listed only if it has a motor.
+    """
+    found = []
+    for prim in scene.prims(JOINT):
+        closes_loop = prim.has(*EQUALITIES) or joints(scene)[prim].excluded
+        found += [each for each in dynamics_of(prim, engine) if each.controls.motors or not closes_loop]
+    return found
+
+
+def _follower_shares(leader: Dof, linkage: Linkage, engine: Engine) -> list[_Share]:
+    return [
+        _Share(linkage.indices[dof], gearing, controls_of(dof.joint, engine)[dof].armature)
+        for dof, gearing in following_dofs(leader, engine)
+        if dof in linkage.indices
+    ]
+
+
+def _coupled(shares: list[_Share], linkage: Linkage) -> Load:
+    """Return the load on a leader while its followers move with it. How it changes with the pose is left out."""
+    inertia = gravity = 0.0
+    for index, gearing, armature in shares:
+        load = linkage.coordinates[index].load
+        entries = (other.gearing * linkage.mass_entry(index, other.coordinate) for other in shares)
+        inertia += gearing * (sum(entries) + gearing * armature)
+        gravity += gearing * load.gravity
+    return Load(inertia, gravity, 0.0)
+
+
+def _known(load: Load) -> Load | None:
+    return load if all(map(math.isfinite, load)) else None

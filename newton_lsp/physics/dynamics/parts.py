@@ -1,0 +1,69 @@
+"""What a linkage needs to know of each body and joint. Each is read apart, so that an edit reads only one again."""
+
+import math
+from typing import NamedTuple
+
+from newton_lsp.catalog.engines import Engine
+from newton_lsp.physics.dofs import Dof, simulated_dofs
+from newton_lsp.physics.frames import LOCAL_POSITIONS, LOCAL_ROTATIONS, joint_frame
+from newton_lsp.physics.geometry import IDENTITY, basis_of
+from newton_lsp.physics.inertia import MassProperties, mass_properties
+from newton_lsp.physics.mechanism import joints
+from newton_lsp.physics.parameters import is_read
+from newton_lsp.physics.poses import Pose, pose_and_scale
+from newton_lsp.stage.derived import per_prim
+from newton_lsp.stage.types import Prim
+
+_NO_GRAVITY = "physxRigidBody:disableGravity"
+_COMPENSATION = "mjc:gravcomp"
+_UNKNOWN = (math.nan, math.nan, math.nan)
+_UNKNOWN_MASS = MassProperties(math.nan, _UNKNOWN, (_UNKNOWN,) * 3)
+_UNKNOWN_POSE = Pose(_UNKNOWN, (_UNKNOWN,) * 3)
+"""NaN spreads to just the results that depend on what is unknown."""
+
+
+class BodyPart(NamedTuple):
+    mass: MassProperties
+    gravity_scale: float
+    """The share of its weight that the engine applies."""
+
+
+class JointPart(NamedTuple):
+    frames: tuple[Pose, Pose]
+    """Each end's frame, in that of its body or in world space."""
+    dofs: list[Dof]
+    starts: list[float]
+
+
+@per_prim
+def body_part(body: Prim, engine: Engine) -> BodyPart:
+    scale = 1.0
+    if engine.owns(_NO_GRAVITY) and _NO_GRAVITY in body.kind.properties and body.flag(_NO_GRAVITY):
+        scale = 0.0
+    elif is_read(body, _COMPENSATION, engine):
+        scale -= body.number(_COMPENSATION) or 0.0
+    return BodyPart(mass_properties(body) or _UNKNOWN_MASS, scale)
+
+
+@per_prim
+def joint_part(joint: Prim, engine: Engine) -> JointPart:
+    dofs = simulated_dofs(joint, engine)
+    return JointPart((_local_frame(joint, 0), _local_frame(joint, 1)), dofs, [dof.start_position for dof in dofs])
+
+
+def _local_frame(prim: Prim, end: int) -> Pose:
+    joint = joints.at(prim)
+    assert joint
+    body = (joint.body0, joint.body1)[end]
+    if body and body.path == joint.targets[end][0]:
+        position, rotation = prim.vector(LOCAL_POSITIONS[end]), prim.vector(LOCAL_ROTATIONS[end], 4)
+        if not position or not rotation:
+            return _UNKNOWN_POSE
+        if any(position):
+            position = tuple(number * scale for number, scale in zip(position, pose_and_scale(body)[1], strict=True))
+        return Pose(position, basis_of(rotation) if 0 < math.hypot(*rotation[1:]) < math.inf else IDENTITY)
+    frame = joint_frame(prim, end)
+    if frame is None or frame.axes is None:
+        return _UNKNOWN_POSE
+    in_world = Pose(tuple(number * prim.scene.meters_per_unit for number in frame.origin), frame.axes)
+    return pose_and_scale(body)[0].inverse().compose(in_world) if body else in_world

@@ -172,6 +172,14 @@ def rootless_mechanism(joint: Prim) -> Mechanism | None:
     return mechanism if mechanism and not mechanism.roots and not joint.has(*_ALWAYS_STANDALONE) else None
 
 
+def is_articulation_joint(prim: Prim) -> bool:
+    """Whether a joint is sure to connect two links of an articulation."""
+    joint = joints.at(prim)
+    if joint is None or not joint.certain or len(joint.bodies) != 2:
+        return False
+    return bool(enabled_roots(prim)) and why_standalone(prim) is None
+
+
 def why_standalone(prim: Prim) -> str | None:
     """Return why a joint is in no articulation, as a clause that follows "because". Return None if it may be in one."""
     joint = joints.at(prim)
@@ -182,7 +190,11 @@ def why_standalone(prim: Prim) -> str | None:
     if joint.excluded:
         return "physics:excludeFromArticulation keeps this joint out of the articulation"
     mechanism = mechanisms.at(prim)
-    if mechanism is None or not mechanism.certain or enabled_roots(prim):
+    if mechanism is None or not mechanism.certain:
+        return None
+    if roots := enabled_roots(prim):
+        if len(joint.bodies) == 1 and all(root.has(BODY) for root in roots):
+            return "a joint to the world stays outside an articulation whose root is on a link"
         return None
     if mechanism.roots:
         return f"{ARTICULATION_ENABLED} is false on {mechanism.roots[0].path}"

@@ -33,7 +33,7 @@ def on(type_name, api, name):
         ("NewtonActuator", "NewtonPIDControlAPI", "newton:ki", "N·m/(rad·s) or N/(m·s)", None, 0),
         ("Xform", "PhysicsMassAPI", "physics:density", "kg/m³", False, 0),
         ("Xform", "PhysxRigidBodyAPI", "physxRigidBody:maxAngularVelocity", "deg/s", True, 1),
-        ("Xform", "PhysxContactReportAPI", "physxContactReport:threshold", "N·s", False, 0),
+        ("Xform", "PhysxContactReportAPI", "physxContactReport:threshold", "N", False, 0),
         ("Mesh", "NewtonSDFCollisionAPI", "newton:hydroelasticStiffness", "N/m³", False, 0),
         ("PhysicsScene", "NewtonXpbdSceneAPI", "newton:xpbd:jointLinearCompliance", "m/N", False, 0),
         ("Material", "PhysxMaterialAPI", "physxMaterial:compliantContactDamping", "N·s/m", False, 0),

@@ -108,20 +108,22 @@ def test_an_invalid_value_is_left_out_as_it_is_by_the_rules():
         def Xform "door" (prepend apiSchemas = ["PhysicsArticulationRootAPI"])
         {
             def Cube "leaf" (prepend apiSchemas = ["PhysicsRigidBodyAPI"]) {}
+            def Cube "frame" (prepend apiSchemas = ["PhysicsRigidBodyAPI"]) {}
             def PhysicsRevoluteJoint "hinge" (prepend apiSchemas = ["PhysxJointAPI", "PhysxJointAxisAPI:angular"])
             {
+                rel physics:body0 = </door/frame>
                 rel physics:body1 = </door/leaf>
-                float physxJointAxis:angular:maxJoint$0Velocity = -5
-                float physxJoint:maxJointVelocity = 90
+                float physxJointAxis:angular:arma$0ture = -5
+                float physxJoint:armature = 90
             }
         }
     """
     text = hovered(source, target="physx")
     assert "uses -5" not in text
-    assert "Without the invalid physxJointAxis:angular:maxJointVelocity, PhysX uses 90 deg/s" in text
+    assert "Without the invalid physxJointAxis:angular:armature, PhysX uses 90 kg·m²" in text
     (found,) = findings(source.replace("$0", ""), select="PHYSX", target="physx")
     assert found.code == "PHYSX.JT.001"
-    assert "at least 0 (inf means the same as not set)" in found.message
+    assert "at least 0 (0 means the same as not set), or PhysX ignores it" in found.message
 
 
 def test_newton_keeps_an_invalid_value():
@@ -147,7 +149,7 @@ def test_the_contact_threshold_on_a_centimetre_stage():
     source = (
         CENTIMETRES + 'def "a" (apiSchemas = ["PhysxContactReportAPI"]) { float physxContactReport:threshold = $01; }'
     )
-    words = "PhysX uses 100 kg·cm/s (1 N·s) on this centimetre stage, because exactly 1 counts as not authored"
+    words = "PhysX uses 100 kg·cm/s² (1 N) on this centimetre stage, because exactly 1 counts as not authored"
     with snapshot_at(source) as (snapshot, offset):
         assert words in text_at(snapshot, offset)
         assert words in text_at(unchecked(snapshot), offset)

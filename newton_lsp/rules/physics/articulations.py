@@ -83,8 +83,9 @@ def joints_on_one_pair(prim: Prim) -> Iterator[Finding]:
     """Several joints of an articulation connect the same two bodies, and the engine cannot combine them.
 
     Newton merges revolute and prismatic joints that have the same `body0` and `body1` into one joint with all their
-    axes, as MuJoCo's converter expects, and refuses any other mix. PhysX takes them for a loop, and keeps only the
-    first. For MuJoCo's joints that is merely worth knowing, unless `target` names PhysX.
+    axes, as MuJoCo's converter expects, and refuses any other mix. PhysX takes them for a loop, and keeps only one:
+    a fixed joint before a revolute one, that before a prismatic or spherical one, and of two alike the first by name.
+    For MuJoCo's joints that is merely worth knowing, unless `target` names PhysX.
 
     Bad:
 
@@ -115,11 +116,11 @@ def joints_on_one_pair(prim: Prim) -> Iterator[Finding]:
     first, joint = partners[0], next(each for each in partners if each.prim is prim)
     report = error
     if not (first.prim.has(*MERGEABLE) and prim.has(*MERGEABLE)):
-        effect = "Newton merges only revolute and prismatic joints, while PhysX keeps just the first"
+        effect = "Newton merges only revolute and prismatic joints, while PhysX keeps just one"
     elif len(joint.bodies) == 2 and joint.body0 is not first.body0:
         effect = "with body0 and body1 exchanged they are a loop to every engine"
     elif engine := engine_that(prim.scene, "keeps only the first parallel joint"):
-        effect = f"{engine.label} keeps just the first, although Newton merges them"
+        effect = f"{engine.label} keeps just one of them, although Newton merges them"
         # Tools add PhysxSceneAPI to scenes that only ever run in MuJoCo.
         if prim.has("MjcJointAPI") and prim.scene.options.target == "auto":
             report = info

@@ -24,8 +24,9 @@ _OWN_LIMITS = _BOUNDS | {"PhysicsSphericalJoint": ("physics:coneAngle0Limit", "p
 def limits_out_of_order(prim: Prim) -> Iterator[Finding]:
     """A joint's lower limit is above its upper limit.
 
-    No position satisfies both. Newton keeps them as they are, and its MuJoCo solver refuses the model. Two cases are
-    valid: `low` above `high` in `PhysicsLimitAPI` locks that axis, and a negative distance means no limit.
+    No position satisfies both. Newton keeps them as they are, and its MuJoCo solver refuses the model. PhysX freezes an
+    articulation joint at 0, and leaves a standalone hinge without limits. Two cases are valid: `low` above `high` in
+    `PhysicsLimitAPI` locks that axis, and a negative distance means no limit.
 
     Bad:
 

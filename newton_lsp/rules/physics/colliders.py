@@ -73,9 +73,10 @@ def uneven_scale(prim: Prim) -> Iterator[Finding]:
 def collider_without_shape(prim: Prim) -> Iterator[Finding]:
     """`PhysicsCollisionAPI` is on a group, and not on the shapes in it.
 
-    Newton and ovphysx read the API only on a shape, so nothing in the group collides. Isaac Sim passes it down to the
-    shapes, and many assets made there rely on that: this is a warning when Newton is a target, and otherwise only worth
-    knowing. A group with `PhysxMeshMergeCollisionAPI` or `PhysxTriggerAPI` is left alone.
+    Newton reads the API only on a shape, so nothing in the group collides. In ovphysx it reaches the group's direct
+    children if the program loads the stage with `PopulationDomain.ALL`, and no shape with `PHYSICS`. Isaac Sim passes
+    it down to the shapes, and many assets made there rely on that: this is a warning when Newton is a target, and
+    otherwise only worth knowing. A group with `PhysxMeshMergeCollisionAPI` or `PhysxTriggerAPI` is left alone.
 
     Bad:
 
@@ -111,13 +112,14 @@ def collider_without_shape(prim: Prim) -> Iterator[Finding]:
         message = f"{COLLIDER} is not needed on {prim.described}, whose shapes have their own; remove it"
         yield hint(site, message, removal(prim, site, apis), tag=Tag.UNNECESSARY)
     elif len(bare) < len(shapes):
-        message = f"{COLLIDER} is on {prim.described}, so {bare[0].name} collides in Isaac Sim, but not in Newton or"
-        yield info(site, f"{message} ovphysx; apply it only to the shapes that should", removal(prim, site, apis))
+        message = f"{COLLIDER} is on {prim.described}, so {bare[0].name} collides in Isaac Sim, but not in Newton"
+        yield info(site, f"{message}; apply it only to the shapes that should", removal(prim, site, apis))
     elif shapes:
         yield (warning if engine_that(prim.scene, "ignores colliders on groups") else info)(
             site,
-            f"{COLLIDER} is on {prim.described}; Isaac Sim passes it down, but in Newton and ovphysx nothing here "
-            f"collides, so apply it to the {count(len(shapes), 'shape') if len(shapes) > 1 else 'shape'} below",
+            f"{COLLIDER} is on {prim.described}; Isaac Sim passes it down, but in Newton nothing here collides, "
+            "and in ovphysx at most its direct children, so apply it to the "
+            f"{count(len(shapes), 'shape') if len(shapes) > 1 else 'shape'} below",
             _move_down(prim, site, shapes, apis),
         )
     else:

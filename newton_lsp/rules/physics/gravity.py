@@ -15,7 +15,7 @@ from newton_lsp.stage.types import Prim
 def negative_gravity(prim: Prim) -> Iterator[Finding]:
     """Gravity points down and also has a negative magnitude.
 
-    The direction already carries the sign. Newton multiplies the two, and everything falls upwards.
+    The direction already carries the sign. Newton and PhysX multiply the two, and everything falls upwards.
 
     Bad:
 
@@ -42,7 +42,7 @@ def negative_gravity(prim: Prim) -> Iterator[Finding]:
         site = prim.value_site(GRAVITY_MAGNITUDE)
         yield warning(
             site,
-            f"{GRAVITY_MAGNITUDE} is {show(magnitude)} and the direction already points down, so in Newton bodies fall "
-            "upwards; drop the sign",
+            f"{GRAVITY_MAGNITUDE} is {show(magnitude)} and the direction already points down, so bodies fall upwards; "
+            "drop the sign",
             fix(f"Drop the sign: {show(-magnitude)}", Edit(prim, site).set(GRAVITY_MAGNITUDE, tidy(-magnitude))),
         )

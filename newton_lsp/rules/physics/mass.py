@@ -32,7 +32,7 @@ def impossible_inertia(prim: Prim) -> Iterator[Finding]:
     """One principal moment of inertia exceeds the sum of the other two.
 
     No distribution of mass has such moments; the usual cause is a slipped exponent. Newton raises all three until they
-    fit, so (1, 0.1, 0.1) is simulated as (1.8, 0.9, 0.9). An excess below 1% counts as rounding.
+    fit, so (1, 0.1, 0.1) is simulated as (1.8, 0.9, 0.9). PhysX keeps them. An excess below 1% counts as rounding.
 
     Bad:
 
@@ -76,7 +76,8 @@ def missing_inertia(prim: Prim) -> Iterator[Finding]:
     """A moving body has no inertia, and no collider to compute one from.
 
     With a mass, the engine gives it the inertia of a small sphere, whatever its size. Without one, Newton leaves it
-    massless, and solvers hold it still or reject it. A frame that a fixed joint welds to something needs neither.
+    massless, and solvers hold it still or reject it, while PhysX gives it a mass of 1. A frame that a fixed joint welds
+    to something needs no inertia; `PHYSX.RB.102` covers its mass.
 
     Bad:
 
@@ -118,7 +119,7 @@ def missing_inertia(prim: Prim) -> Iterator[Finding]:
         yield warning(
             site,
             f"{prim.name} has no mass, no inertia and no collider to compute them from, so Newton leaves it massless "
-            f"and PhysX invents a mass; add a collider, or set {MASS} and {DIAGONAL_INERTIA}",
+            f"and PhysX gives it a mass of 1; add a collider, or set {MASS} and {DIAGONAL_INERTIA}",
         )
 
 

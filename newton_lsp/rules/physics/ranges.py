@@ -16,8 +16,8 @@ declare(
     "invalid-mass-value",
     """A mass, density or moment of inertia is negative or not finite.
 
-    The engine discards the value and computes another from the colliders. 0 is valid, and means the same as leaving the
-    attribute out.
+    The engine discards the value and computes another from the colliders, except that PhysX uses a negative moment of
+    inertia without its sign. 0 is valid, and means the same as leaving the attribute out.
 
     Bad:
 

@@ -10,7 +10,7 @@ from newton_lsp.physics.mechanism import BODY, COLLIDER, body_of, is_dynamic, re
 from newton_lsp.physics.misspellings import is_misspelt
 from newton_lsp.rules.fixes import Edit, fix, removal
 from newton_lsp.rules.registry import rule
-from newton_lsp.rules.reporting import show, tidy, warning
+from newton_lsp.rules.reporting import info, show, tidy, warning
 from newton_lsp.stage.types import Prim
 
 APPROXIMATION = "physics:approximation"
@@ -22,11 +22,12 @@ _MASS_API = "PhysicsMassAPI"
 
 @rule("PHYSX.COL.102", "physx-triangle-mesh-on-dynamic-body", on="Mesh", engine=Engine.PHYSX)
 def triangle_mesh(prim: Prim) -> Iterator[Finding]:
-    """PhysX cannot collide a plain triangle mesh on a dynamic body.
+    """PhysX replaces a plain triangle mesh on a dynamic body with its convex hull.
 
-    It uses the convex hull instead, which fills every hollow. Ask for `convexHull` to say that this is meant, or keep
-    the hollows with `convexDecomposition`, or with `sdf` and `PhysxSDFMeshCollisionAPI`. Static and kinematic bodies
-    may have triangle meshes.
+    That fills every hollow. Ask for `convexHull` to say that this is meant, or keep the hollows with
+    `convexDecomposition`, or with `sdf` and `PhysxSDFMeshCollisionAPI`. Static and kinematic bodies may have triangle
+    meshes. With `sdf` but without its API, or with a resolution of 0, the mesh collides and keeps its hollows, but as
+    triangles and not as a distance field. That is only worth knowing.
 
     Bad:
 
@@ -82,15 +83,15 @@ def triangle_mesh(prim: Prim) -> Iterator[Finding]:
 
 
 def _sdf_without_field(prim: Prim) -> Iterator[Finding]:
-    consequence = "so PhysX makes a plain triangle mesh, which a dynamic body cannot have"
+    consequence = "so PhysX builds no distance field and collides the triangles"
     if not prim.has(_SDF_API) and not any(name.startswith("physxSDFMeshCollision:") for name in prim.opinions):
         site = prim.value_site(APPROXIMATION)
         message = f'{APPROXIMATION} is "sdf" but {_SDF_API} is not applied, {consequence}; apply it'
-        yield warning(site, message, fix(f"Apply {_SDF_API}", Edit(prim, site).apply(_SDF_API)))
+        yield info(site, message, fix(f"Apply {_SDF_API}", Edit(prim, site).apply(_SDF_API)))
     elif prim.has(_SDF_API) and prim.number(_SDF_RESOLUTION) == 0:
         site = prim.value_site(_SDF_RESOLUTION)
         default = fix(f"Remove {_SDF_RESOLUTION} to get the default", Edit(prim, site).remove(_SDF_RESOLUTION))
-        yield warning(site, f"{_SDF_RESOLUTION} is 0, {consequence}; give it a resolution", default)
+        yield info(site, f"{_SDF_RESOLUTION} is 0, {consequence}; give it a resolution", default)
 
 
 @rule("PHYSX.RB.101", "physx-nested-rigid-body", on=BODY, engine=Engine.PHYSX)

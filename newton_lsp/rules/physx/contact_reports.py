@@ -19,9 +19,10 @@ PAIRS = "physxContactReport:reportPairs"
 declare(
     "PHYSX.CR.001",
     "contact-report-threshold",
-    """A contact report's threshold is an impulse, and at least 0.
+    """A contact report's threshold is a force, and at least 0.
 
-    With 0, every contact is reported.
+    With 0, every contact is reported. PhysX's documentation calls it an impulse, but the engine compares it with the
+    force: a contact of 19.62 N is reported at 19 and not at 21, whatever the time step.
 
     Bad:
 
@@ -103,7 +104,8 @@ def report_pairs(prim: Prim) -> Iterator[Finding]:
     """`reportPairs` is empty, or names something that PhysX does not simulate.
 
     Without the relationship, contacts with every actor are reported. Once it is there, only those with its live
-    targets are: with none, nothing is reported.
+    targets are: if all are dead, nothing is reported. An empty list reports nothing in ovphysx 0.7, as the
+    documentation says, but everything in 0.6.
 
     Bad:
 
@@ -139,11 +141,14 @@ def report_pairs(prim: Prim) -> Iterator[Finding]:
         state = f"names only {paths[0]}, which {dead[paths[0]]}"
     else:
         state = f"has {count(len(dead), 'target')} and PhysX simulates none" if dead else "is empty"
+    effect = "no contact is reported"
+    if not paths and prim.scene.options.physx_version == "0.6":
+        effect = "PhysX 0.6 reports every contact and 0.7 none"
     site = prim.value_site(PAIRS)
     only_opinion = len(prim.opinions[PAIRS]) == 1
     yield warning(
         site,
-        f"{PAIRS} {state}, so no contact is reported; name a body or collider, or remove it to report all",
+        f"{PAIRS} {state}, so {effect}; name a body or collider, or remove it to report all",
         fix(f"Remove {PAIRS} to report all contacts", Edit(prim, site).remove(PAIRS)) if only_opinion else None,
     )
 
@@ -201,7 +206,8 @@ def owner_silent(prim: Prim) -> Iterator[Finding]:
 def settings_on_collider(prim: Prim) -> Iterator[Finding]:
     """PhysX ignores a threshold or pairs on a child collider.
 
-    It reads them once per actor: from the rigid body, or from the articulation root for all links.
+    It reads them once per actor: from the rigid body, or from the articulation root for the links. The documentation
+    says that a root gives all links the same threshold, but a link with the API keeps its own.
 
     Bad:
 

@@ -92,19 +92,21 @@ def limit_in_articulation(prim: Prim) -> Iterator[Finding]:
     Its stiffness, damping, restitution and bounce threshold reach only standalone joints. Newton does read the
     stiffness and damping, so those are reported only under `target = "physx"`.
 
-    Bad:
+    Bad, with `target = "physx"`:
 
     ```usda
     def Xform "door" (prepend apiSchemas = ["PhysicsArticulationRootAPI"])
     {
+        def Cube "frame" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
         def Cube "leaf" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
 
         def PhysicsRevoluteJoint "hinge" (prepend apiSchemas = ["PhysxLimitAPI:angular"])
         {
+            rel physics:body0 = </door/frame>
             rel physics:body1 = </door/leaf>
             float physics:lowerLimit = 0
             float physics:upperLimit = 90
-            float physxLimit:angular:restitution = 0.5
+            float physxLimit:angular:stiffness = 0.5
         }
     }
     ```
@@ -114,14 +116,16 @@ def limit_in_articulation(prim: Prim) -> Iterator[Finding]:
     ```usda
     def Xform "door"
     {
+        def Cube "frame" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
         def Cube "leaf" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
 
         def PhysicsRevoluteJoint "hinge" (prepend apiSchemas = ["PhysxLimitAPI:angular"])
         {
+            rel physics:body0 = </door/frame>
             rel physics:body1 = </door/leaf>
             float physics:lowerLimit = 0
             float physics:upperLimit = 90
-            float physxLimit:angular:restitution = 0.5
+            float physxLimit:angular:stiffness = 0.5
         }
     }
     ```

@@ -26,7 +26,8 @@ declare(
     """A value of PhysX's joint tuning is outside its range.
 
     Armature, friction, stiffness, damping and speed limits are at least 0, and a limit's restitution is at most 1. This
-    covers the joint, per-axis, limit, mimic, drive envelope, tendon and joint state APIs.
+    covers the joint, per-axis, limit, mimic, drive envelope, tendon and joint state APIs. PhysX passes over a negative
+    armature. It takes a negative speed limit for 0, which freezes the joint.
 
     Bad:
 
@@ -67,19 +68,23 @@ def outside_articulation(prim: Prim) -> Iterator[Finding]:
     """PhysX drops armature, friction and speed limits on a joint that is in no articulation.
 
     A joint is in one if `PhysicsArticulationRootAPI` is on one of the connected bodies or joints, or on an ancestor of
-    one, and `physics:excludeFromArticulation` is not set. Distance, gear and rack joints never are. Where PhysX is the
-    only target, the same goes for the `newton:` attributes that it reads. Where the root is missing, the first tuned
-    joint of the mechanism stands for all.
+    one, and `physics:excludeFromArticulation` is not set. Distance, gear and rack joints never are, nor is a joint to
+    the world while the root is on a link. Where PhysX is the only target, the same goes for the `newton:` attributes
+    that it reads. Where the root is missing, the first tuned joint of the mechanism stands for all.
+
+    PhysX's documentation says that friction is read on a fixed joint too. It has no effect there, and is not reported.
 
     Bad:
 
     ```usda
     def Xform "door"
     {
+        def Cube "frame" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
         def Cube "leaf" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
 
         def PhysicsRevoluteJoint "hinge" (prepend apiSchemas = ["PhysxJointAPI"])
         {
+            rel physics:body0 = </door/frame>
             rel physics:body1 = </door/leaf>
             float physxJoint:jointFriction = 0.1
         }
@@ -91,10 +96,12 @@ def outside_articulation(prim: Prim) -> Iterator[Finding]:
     ```usda
     def Xform "door" (prepend apiSchemas = ["PhysicsArticulationRootAPI"])
     {
+        def Cube "frame" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
         def Cube "leaf" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
 
         def PhysicsRevoluteJoint "hinge" (prepend apiSchemas = ["PhysxJointAPI"])
         {
+            rel physics:body0 = </door/frame>
             rel physics:body1 = </door/leaf>
             float physxJoint:jointFriction = 0.1
         }

@@ -2,12 +2,17 @@
 
 from collections.abc import Iterator
 
-from newton_lsp.base.findings import Finding
+from newton_lsp.base.findings import Finding, Related
+from newton_lsp.catalog.entries import Engine
+from newton_lsp.physics.actuation import LEADER, MIMIC_API, is_follower
 from newton_lsp.physics.articulations import enabled_roots, why_standalone
-from newton_lsp.physics.axes import ONE_AXIS
-from newton_lsp.physics.engines import engine_that
+from newton_lsp.physics.axes import LIMITS, ONE_AXIS
+from newton_lsp.physics.engines import engine_that, target_engines
 from newton_lsp.physics.mechanism import JOINT, mechanisms
-from newton_lsp.rules.fixes import removal
+from newton_lsp.physics.misspellings import is_misspelt
+from newton_lsp.physics.precedence import FLT_MAX
+from newton_lsp.rules.fixes import Edit, fix, removal
+from newton_lsp.rules.physx.articulation_joints import OUT_OF_REACH
 from newton_lsp.rules.physx.joint_axes import change_instance
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error, join, show, warning
@@ -26,22 +31,44 @@ def mimic_instance(prim: Prim) -> Iterator[Finding]:
     Bad:
 
     ```usda
-    def PhysicsPrismaticJoint "left" {}
-
-    def PhysicsPrismaticJoint "right" (prepend apiSchemas = ["PhysxMimicJointAPI:transY"])
+    def Xform "hand" (prepend apiSchemas = ["PhysicsArticulationRootAPI"])
     {
-        rel physxMimicJoint:transY:referenceJoint = </left>
+        def Cube "palm" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+        def Cube "left" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+        def Cube "right" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+        def PhysicsPrismaticJoint "left_joint"
+        {
+            rel physics:body0 = </hand/palm>
+            rel physics:body1 = </hand/left>
+        }
+        def PhysicsPrismaticJoint "right_joint" (prepend apiSchemas = ["PhysxMimicJointAPI:transY"])
+        {
+            rel physics:body0 = </hand/palm>
+            rel physics:body1 = </hand/right>
+            rel physxMimicJoint:transY:referenceJoint = </hand/left_joint>
+        }
     }
     ```
 
     Good:
 
     ```usda
-    def PhysicsPrismaticJoint "left" {}
-
-    def PhysicsPrismaticJoint "right" (prepend apiSchemas = ["PhysxMimicJointAPI:rotX"])
+    def Xform "hand" (prepend apiSchemas = ["PhysicsArticulationRootAPI"])
     {
-        rel physxMimicJoint:rotX:referenceJoint = </left>
+        def Cube "palm" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+        def Cube "left" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+        def Cube "right" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+        def PhysicsPrismaticJoint "left_joint"
+        {
+            rel physics:body0 = </hand/palm>
+            rel physics:body1 = </hand/left>
+        }
+        def PhysicsPrismaticJoint "right_joint" (prepend apiSchemas = ["PhysxMimicJointAPI:rotX"])
+        {
+            rel physics:body0 = </hand/palm>
+            rel physics:body1 = </hand/right>
+            rel physxMimicJoint:rotX:referenceJoint = </hand/left_joint>
+        }
     }
     ```
     """
@@ -75,28 +102,50 @@ def mimic_instance(prim: Prim) -> Iterator[Finding]:
 def mimic_reference(prim: Prim) -> Iterator[Finding]:
     """A PhysX mimic joint needs a reference joint in its own articulation.
 
-    Without one, PhysX makes no coupling.
+    Without one, PhysX makes no coupling. Only a revolute, prismatic or generic joint can lead.
 
     Bad:
 
     ```usda
-    def PhysicsRevoluteJoint "left" {}
-
-    def PhysicsRevoluteJoint "right" (prepend apiSchemas = ["PhysxMimicJointAPI:rotX"])
+    def Xform "hand" (prepend apiSchemas = ["PhysicsArticulationRootAPI"])
     {
-        float physxMimicJoint:rotX:gearing = -1
+        def Cube "palm" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+        def Cube "left" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+        def Cube "right" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+        def PhysicsPrismaticJoint "left_joint"
+        {
+            rel physics:body0 = </hand/palm>
+            rel physics:body1 = </hand/left>
+        }
+        def PhysicsPrismaticJoint "right_joint" (prepend apiSchemas = ["PhysxMimicJointAPI:rotX"])
+        {
+            rel physics:body0 = </hand/palm>
+            rel physics:body1 = </hand/right>
+            float physxMimicJoint:rotX:gearing = -1
+        }
     }
     ```
 
     Good:
 
     ```usda
-    def PhysicsRevoluteJoint "left" {}
-
-    def PhysicsRevoluteJoint "right" (prepend apiSchemas = ["PhysxMimicJointAPI:rotX"])
+    def Xform "hand" (prepend apiSchemas = ["PhysicsArticulationRootAPI"])
     {
-        float physxMimicJoint:rotX:gearing = -1
-        rel physxMimicJoint:rotX:referenceJoint = </left>
+        def Cube "palm" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+        def Cube "left" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+        def Cube "right" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+        def PhysicsPrismaticJoint "left_joint"
+        {
+            rel physics:body0 = </hand/palm>
+            rel physics:body1 = </hand/left>
+        }
+        def PhysicsPrismaticJoint "right_joint" (prepend apiSchemas = ["PhysxMimicJointAPI:rotX"])
+        {
+            rel physics:body0 = </hand/palm>
+            rel physics:body1 = </hand/right>
+            float physxMimicJoint:rotX:gearing = -1
+            rel physxMimicJoint:rotX:referenceJoint = </hand/left_joint>
+        }
     }
     ```
     """
@@ -121,9 +170,107 @@ def mimic_reference(prim: Prim) -> Iterator[Finding]:
             )
 
 
+@rule("PHYSX.JT.101", "physx-mimic-without-limits", on=(API, MIMIC_API))
+def mimic_without_limits(prim: Prim) -> Iterator[Finding]:
+    """In PhysX, a revolute mimic joint and a revolute leader both need finite limits.
+
+    Otherwise it makes no coupling. That goes for `NewtonMimicAPI` too, which PhysX also reads. For a joint that turns
+    freely, write limits that it never reaches.
+
+    Bad:
+
+    ```usda
+    def Xform "hand" (prepend apiSchemas = ["PhysicsArticulationRootAPI"])
+    {
+        def Cube "palm" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+        def Cube "left" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+        def Cube "right" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+        def PhysicsRevoluteJoint "left_joint"
+        {
+            rel physics:body0 = </hand/palm>
+            rel physics:body1 = </hand/left>
+            float physics:lowerLimit = -45
+            float physics:upperLimit = 45
+        }
+        def PhysicsRevoluteJoint "right_joint" (prepend apiSchemas = ["PhysxMimicJointAPI:rotX"])
+        {
+            rel physics:body0 = </hand/palm>
+            rel physics:body1 = </hand/right>
+            rel physxMimicJoint:rotX:referenceJoint = </hand/left_joint>
+        }
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def Xform "hand" (prepend apiSchemas = ["PhysicsArticulationRootAPI"])
+    {
+        def Cube "palm" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+        def Cube "left" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+        def Cube "right" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+        def PhysicsRevoluteJoint "left_joint"
+        {
+            rel physics:body0 = </hand/palm>
+            rel physics:body1 = </hand/left>
+            float physics:lowerLimit = -45
+            float physics:upperLimit = 45
+        }
+        def PhysicsRevoluteJoint "right_joint" (prepend apiSchemas = ["PhysxMimicJointAPI:rotX"])
+        {
+            rel physics:body0 = </hand/palm>
+            rel physics:body1 = </hand/right>
+            float physics:lowerLimit = -45
+            float physics:upperLimit = 45
+            rel physxMimicJoint:rotX:referenceJoint = </hand/left_joint>
+        }
+    }
+    ```
+    """
+    for relationship in _leader_relationships(prim):
+        leader = prim.scene.prim(prim.targets(relationship)[0])
+        if leader is None or not leader.complete or _why_uncoupled(prim, leader):
+            continue
+        unlimited = [joint for joint in (prim, leader) if _is_unlimited_hinge(joint)]
+        if not unlimited:
+            continue
+        site = prim.target_site(relationship, leader.path)
+        names = join([joint.name for joint in unlimited], "and")
+        changes = (
+            Edit(joint, site).set(name, limit)
+            for joint in unlimited
+            for name, limit in zip(LIMITS, (-OUT_OF_REACH, OUT_OF_REACH), strict=True)
+        )
+        yield error(
+            site,
+            f"PhysX makes no coupling with {leader.name}, because a revolute mimic joint and its leader need finite "
+            f"limits; set {join(LIMITS, 'and')} on {names}",
+            fix(f"Give {names} limits that are out of reach", *changes),
+            related=[Related(leader.site(), "the leader has no limits")] if leader in unlimited else (),
+        )
+
+
+def _leader_relationships(prim: Prim) -> list[str]:
+    """Return the relationships by which the joint names a leader for PhysX."""
+    instances = prim.scene.catalog.instances_for(API, prim.kind)
+    names = [f"physxMimicJoint:{instance}:referenceJoint" for instance in instances if prim.has(f"{API}:{instance}")]
+    if not names and is_follower(prim) and Engine.PHYSX in target_engines(prim.scene):
+        return [LEADER]
+    return [name for name in names if prim.targets(name)]
+
+
+def _is_unlimited_hinge(joint: Prim) -> bool:
+    """Whether a revolute joint has neither limit. A single limit has a rule of its own."""
+    limits = [joint.number(name) for name in LIMITS] if joint.has("PhysicsRevoluteJoint") else [None]
+    is_unlimited = all(limit is not None and abs(limit) >= FLT_MAX for limit in limits)
+    return is_unlimited and not any(is_misspelt(joint, name) for name in LIMITS if not joint.authored(name))
+
+
 def _why_uncoupled(prim: Prim, leader: Prim) -> str | None:
     if not leader.has(JOINT):
         return f"that is {leader.described}; name a joint"
+    if not leader.scene.catalog.instances_for(API, leader.kind):
+        return f"that is {leader.described}; name a revolute, prismatic or generic joint"
     if leader is prim and prim.type != JOINT:
         return "that is this joint itself; name the joint to follow"
     if not engine_that(prim.scene, "couples only articulation joints"):

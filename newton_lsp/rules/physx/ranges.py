@@ -51,8 +51,9 @@ declare(
 def rest_offset(prim: Prim) -> Iterator[Finding]:
     """`physxCollision:restOffset` must be less than `physxCollision:contactOffset`.
 
-    Contacts begin at the contact offset, and shapes come to rest at the rest offset. PhysX drops a rest offset that is
-    not the smaller of the two. With an automatic contact offset, any rest offset is kept.
+    Contacts begin at the contact offset, and shapes come to rest at the rest offset. If the rest offset is the
+    larger, PhysX drops both. If they are equal, it drops the rest offset. With an automatic contact offset, any rest
+    offset is kept.
 
     Bad:
 
@@ -84,7 +85,8 @@ def rest_offset(prim: Prim) -> Iterator[Finding]:
     swap = fix("Swap the offsets", edit.set(REST, tidy(contact)), edit.set(CONTACT, tidy(rest)))
     yield (error if rest > contact else warning)(
         site,
-        f"{REST} is {show(rest)} and {CONTACT} is {show(contact)}; the rest offset must be less, or PhysX drops it",
+        f"{REST} is {show(rest)} and {CONTACT} is {show(contact)}; the rest offset must be less, or PhysX drops "
+        f"{'both' if rest > contact else 'it'}",
         swap if rest > contact else None,
         fix(f"Raise the contact offset to {show(2 * rest)}", edit.set(CONTACT, tidy(2 * rest))),
         fix(f"Remove {REST}", edit.remove(REST)),

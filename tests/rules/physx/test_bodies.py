@@ -65,10 +65,12 @@ def mesh(line="", apis='"PhysicsMeshCollisionAPI"', body="", marker=""):
     """
 
 
-@pytest.mark.parametrize("approximation", ["none", "meshSimplification", "sdf"])
-def test_a_triangle_mesh_on_a_dynamic_body(approximation):
+@pytest.mark.parametrize(
+    ("approximation", "severity"), [("none", "warning"), ("meshSimplification", "warning"), ("sdf", "info")]
+)
+def test_a_triangle_mesh_on_a_dynamic_body(approximation, severity):
     line = f'uniform token physics:approximation = "{approximation}"'
-    check(mesh(f"{line}  # expect: warning PHYSX.COL.102"))
+    check(mesh(f"{line}  # expect: {severity} PHYSX.COL.102"))
     check(mesh(line), target="newton")
     check(mesh(line, body="bool physics:kinematicEnabled = true"))
     check(mesh(f"{line}\nbool physics:collisionEnabled = false"))
@@ -83,7 +85,7 @@ def test_a_mesh_without_an_approximation_is_a_triangle_mesh():
 def test_an_sdf_needs_a_resolution():
     apis, line = '"PhysicsMeshCollisionAPI", "PhysxSDFMeshCollisionAPI"', 'uniform token physics:approximation = "sdf"'
     check(mesh(line, apis))
-    check(mesh(f"{line}\nuniform int physxSDFMeshCollision:sdfResolution = 0  # expect: warning PHYSX.COL.102", apis))
+    check(mesh(f"{line}\nuniform int physxSDFMeshCollision:sdfResolution = 0  # expect: info PHYSX.COL.102", apis))
 
 
 def nested(line="", rest="", marker=""):

@@ -8,6 +8,7 @@ from newton_lsp.physics.precedence import JointOpinions, Quantity, effective, jo
 from tests.harness import catalog, expect, findings, fixed
 from tests.usda import arm, body, joint
 
+LIMITS = "float physics:lowerLimit = -45\nfloat physics:upperLimit = 45"
 BOTH = "PhysxJointAPI PhysxJointAxisAPI:angular"
 
 
@@ -161,7 +162,7 @@ def test_an_axis_that_the_joint_lacks():
     check(source)
     renamed = fixed(source, "Change to PhysxJointAxisAPI:angular")
     assert "float physxJointAxis:angular:armature = 1" in renamed and "rotX" not in renamed
-    check(arm("", "PhysxJointAxisAPI:transX", type="PhysicsJoint", expect="hint PHYSX.JT.007"))
+    check(arm("", "PhysxJointAxisAPI:transX", type="PhysicsJoint", root="", expect="hint PHYSX.JT.007"))
     check(arm("", "PhysxLimitAPI:cone PhysxJointAxisAPI:rotZ", type="PhysicsSphericalJoint"))
 
 
@@ -173,8 +174,8 @@ def test_soft_limits_do_not_reach_an_articulation():
     check(arm(source, "PhysxLimitAPI:angular", root=""))
 
 
-def mimic(instance="rotX", leader="</arm/wrist>", comment="", wrist="", **scene):
-    rest = body("hand") + joint("wrist", "/arm/link", "/arm/hand", wrist)
+def mimic(instance="rotX", leader="</arm/wrist>", comment="", wrist=LIMITS, wrist_type="Revolute", **scene):
+    rest = body("hand") + joint("wrist", "/arm/link", "/arm/hand", wrist, type=wrist_type)
     reference = f"rel physxMimicJoint:{instance}:referenceJoint = {leader}  {comment}" if leader else ""
     return arm(reference, f"PhysxMimicJointAPI:{instance}", rest=rest, **scene)
 
@@ -195,3 +196,28 @@ def test_mimic_references():
     excluded = "uniform bool physics:excludeFromArticulation = true"
     check(mimic(wrist=excluded, comment="# expect: error PHYSX.JT.010 not in the same articulation"))
     check(mimic(leader="</arm/gone>"))
+    for type in ("Fixed", "Spherical"):
+        check(mimic(wrist="", wrist_type=type, comment=f"# expect: error PHYSX.JT.010 a Physics{type}Joint"))
+
+
+def test_revolute_mimic_joints_need_limits():
+    check(mimic(comment="# expect: error PHYSX.JT.101 on elbow"))
+    check(mimic(wrist="", comment="# expect: error PHYSX.JT.101 on elbow and wrist"))
+    check(mimic(wrist="", type="PhysicsPrismaticJoint", comment="# expect: error PHYSX.JT.101 on wrist"))
+    check(mimic(wrist="", wrist_type="Prismatic", type="PhysicsPrismaticJoint"))
+
+
+def test_newtons_mimic_joints_need_limits_only_in_physx():
+    rest = body("hand") + joint("wrist", "/arm/link", "/arm/hand", LIMITS)
+    leader = "rel newton:mimicJoint = </arm/wrist>"
+    check(arm(f"{leader}  # expect: error PHYSX.JT.101", "NewtonMimicAPI", rest=rest), target="both")
+    check(arm(f"{leader}\nbool newton:mimicEnabled = false", "NewtonMimicAPI", rest=rest), target="both")
+    check(arm(leader, "NewtonMimicAPI", rest=rest))
+
+
+def test_dynamic_friction_above_static():
+    static, dynamic = (f"float physxJointAxis:angular:{kind}FrictionEffort" for kind in ("static", "dynamic"))
+    check(arm(f"{static} = 1\n{dynamic} = 3  # expect: warning PHYSX.JT.102 effort of 1", BOTH))
+    check(arm(f"{dynamic} = 3  # expect: warning PHYSX.JT.102 effort of 0", BOTH))
+    check(arm(f"{static} = 3\n{dynamic} = 3", BOTH))
+    check(arm(f"{static} = -1  # expect: error PHYSX.JT.001\n{dynamic} = 3", BOTH))

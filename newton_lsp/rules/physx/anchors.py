@@ -1,0 +1,116 @@
+"""How PhysX ties an articulation to the world, which depends on where its root is."""
+
+from collections.abc import Iterator
+
+from newton_lsp.base.findings import Finding, Related
+from newton_lsp.catalog.entries import Engine
+from newton_lsp.physics.anchors import FIXED_JOINT, anchors_of
+from newton_lsp.physics.articulations import enabled_roots
+from newton_lsp.physics.frames import free_axes
+from newton_lsp.physics.links import has_lost_part
+from newton_lsp.physics.mechanism import BODY, JOINT, ROOT, Joint, joints, mechanisms
+from newton_lsp.rules.fixes import Edit, fix
+from newton_lsp.rules.physx.articulation_joints import exclusion
+from newton_lsp.rules.registry import rule
+from newton_lsp.rules.reporting import info, warning
+from newton_lsp.stage.types import Prim
+
+
+@rule("PHYSX.ART.101", "physx-floating-root", on=ROOT, engine=Engine.PHYSX)
+def floating_root(prim: Prim) -> Iterator[Finding]:
+    """With the root on a link, PhysX counts an articulation as floating, even if a fixed joint ties it to the world.
+
+    That joint holds as a separate constraint, which gives a little under load, and programs see a floating base with
+    six more degrees of freedom. For a fixed base, put the root on that joint or on a prim above the links.
+
+    Bad:
+
+    ```usda
+    def Cube "base" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI", "PhysicsArticulationRootAPI"])
+    {
+    }
+    def PhysicsFixedJoint "anchor"
+    {
+        rel physics:body1 = </base>
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def Cube "base" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"])
+    {
+    }
+    def PhysicsFixedJoint "anchor" (prepend apiSchemas = ["PhysicsArticulationRootAPI"])
+    {
+        rel physics:body1 = </base>
+    }
+    ```
+    """
+    anchor = _only_anchor(prim) if prim.has(BODY) else None
+    if anchor is None or not anchor.prim.has(FIXED_JOINT) or enabled_roots(prim) != [prim]:
+        return
+    site = prim.api_site(ROOT)
+    changes = Edit(anchor.prim, site).apply(ROOT), Edit(prim, site).unapply(ROOT)
+    has_settings = prim.has("PhysxArticulationAPI", "NewtonArticulationRootAPI", "PhysxContactReportAPI")
+    yield info(
+        site,
+        f"{ROOT} is on a link, so PhysX counts the articulation as floating although {anchor.prim.name} ties it to the "
+        "world; for a fixed base, move the root to that joint or to a prim above the links",
+        None if has_settings else fix(f"Move {ROOT} to {anchor.prim.name}", *changes),
+        related=[Related(anchor.prim.site(), "the joint to the world")],
+    )
+
+
+@rule("PHYSX.JT.105", "physx-welds-joint-to-world", on=JOINT, engine=Engine.PHYSX)
+def welded_anchor(prim: Prim) -> Iterator[Finding]:
+    """PhysX takes an articulation's joint to the world for a fixed base, whatever its type.
+
+    A pendulum that is hinged to the world, or a cart on a rail, then never moves, and nothing is logged. Add a base
+    link that a fixed joint holds, and start the moving joint there. A joint that is excluded from the articulation
+    moves too, and so does one whose articulation has its root on a link, but those take no armature or friction.
+
+    Bad:
+
+    ```usda
+    def Xform "door" (prepend apiSchemas = ["PhysicsArticulationRootAPI"])
+    {
+        def Cube "leaf" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+        def PhysicsRevoluteJoint "hinge" { rel physics:body1 = </door/leaf>; }
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def Xform "door" (prepend apiSchemas = ["PhysicsArticulationRootAPI"])
+    {
+        def Cube "frame" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+        def Cube "leaf" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+        def PhysicsFixedJoint "anchor" { rel physics:body1 = </door/frame>; }
+        def PhysicsRevoluteJoint "hinge" { rel physics:body0 = </door/frame>; rel physics:body1 = </door/leaf>; }
+    }
+    ```
+    """
+    joint = joints.at(prim)
+    if joint is None or len(joint.bodies) != 1 or not any(free_axes(prim) or ()):
+        return
+    anchor, roots = _only_anchor(prim), enabled_roots(prim)
+    if anchor is None or not roots or any(root.has(BODY) for root in roots):
+        return
+    site = prim.site()
+    yield warning(
+        site,
+        f"{prim.name} ties the articulation to the world, so PhysX welds {joint.bodies[0].name} in place and the "
+        "joint never moves; start it at a base link that a fixed joint holds",
+        None if prim in roots else exclusion(prim, site),
+    )
+
+
+def _only_anchor(member: Prim) -> Joint | None:
+    """Return the joint that ties a body's or joint's mechanism to the world, if it surely has just one."""
+    mechanism = mechanisms.at(member)
+    if mechanism is None or not mechanism.certain or has_lost_part(member):
+        return None
+    anchors = anchors_of(mechanism)
+    return anchors[0] if len(anchors) == 1 and not anchors[0].has_lost_child else None

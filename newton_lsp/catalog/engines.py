@@ -17,6 +17,7 @@ Behaviour = Literal[
     "keeps invalid joint tuning",
     "keeps only the first parallel joint",
     "lets the user choose a solver",
+    "needs the binding API on each collider",
     "overrides newton joint tuning",
     "puts every joint in the tree",
     "reads omniphysics materials",

@@ -15,10 +15,18 @@ _LARGE = 2**20
 _numbers = itertools.count()
 
 
-def parse_layer(text: str) -> Any:
-    """Parse the text into a new layer, under a name that no file has. Raises `UnreadableLayer`."""
+def new_layer(identifier: str) -> Any:
+    """Make an empty layer in memory that can take text."""
+    return Sdf.Layer.New(Sdf.FileFormat.FindById(_format_of(identifier)), identifier)
+
+
+def parse_layer(text: str, path: str = "") -> Any:
+    """Parse the text into a new layer, which can later take the name `path`. Raises `UnreadableLayer`."""
+    suffix = _format_of(path)
+    # Sdf takes the old `#sdf` header from a string only.
+    suits_a_file = len(text) > _LARGE and text.startswith("#usda")
     try:
-        layer = (_through_a_file(text) if len(text) > _LARGE else None) or _from_the_string(text)
+        layer = (_through_a_file(text, suffix) if suits_a_file else None) or _from_the_string(text, suffix)
     except Tf.ErrorException as error:
         raise UnreadableLayer(read_error_of(error)) from None
     if not layer:
@@ -26,15 +34,20 @@ def parse_layer(text: str) -> Any:
     return layer
 
 
-def _from_the_string(text: str) -> Any:
-    layer = Sdf.Layer.New(Sdf.FileFormat.FindById("usda"), f"/.newton-lsp-{next(_numbers)}.usda")
+def _format_of(path: str) -> str:
+    """Return the file format for a text at this path. Sdf lets no layer take a name that belongs to another format."""
+    return "usd" if path.lower().endswith(".usd") else "usda"
+
+
+def _from_the_string(text: str, suffix: str) -> Any:
+    layer = new_layer(f"/.newton-lsp-{next(_numbers)}.{suffix}")
     return layer if layer.ImportFromString(text) else None
 
 
-def _through_a_file(text: str) -> Any:
+def _through_a_file(text: str, suffix: str) -> Any:
     """Parse by way of a temporary file. `ImportFromString` copies its result, which doubles the time and memory."""
     with contextlib.suppress(OSError), tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        path = os.path.join(folder, "buffer.usda")
+        path = os.path.join(folder, f"buffer.{suffix}")
         with open(path, "w", encoding="utf-8", newline="") as file:
             file.writelines(text[start : start + _LARGE] for start in range(0, len(text), _LARGE))
         return Sdf.Layer.FindOrOpen(path)

@@ -77,7 +77,10 @@ def buffer_from(path: str, data: bytes) -> Buffer:
         return _too_large(path, len(data))
     text = decode(data)
     del data
-    return Buffer(real_path(path), location_of(path), Document.parse(text))
+    document = Document.parse(text)
+    if path.lower().endswith((".usdc", ".usdz")):  # It is a Git LFS pointer, and no text may stand in for such a layer.
+        return Buffer(real_path(path), location_of(path), None, file_finding=document.findings[0])
+    return Buffer(real_path(path), location_of(path), document)
 
 
 def read_buffer(path: str) -> Buffer:

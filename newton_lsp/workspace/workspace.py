@@ -102,7 +102,7 @@ class Workspace:
     def begin_reading(self, buffer: Buffer) -> None:
         """Have a worker that is still starting read a large file, which is as on disk, in the meantime."""
         is_large = buffer.document is not None and len(buffer.document.text) > _WORTH_A_THREAD
-        if is_large and buffer.is_well_formed and buffer.location.endswith(".usda") and has_utf8_name(buffer.location):
+        if is_large and buffer.is_well_formed and has_utf8_name(buffer.location):
             with contextlib.suppress(WorkerError):
                 self.worker.begin_reading(buffer.location)
 
@@ -154,6 +154,7 @@ class Workspace:
             frozenset(map(str, analysis.result.engines)),
             self.settings(analysis.buffer).options.search_paths,
             simulate=simulate,
+            options=self.settings(analysis.buffer).options,
         )
         buffers = {name: loaded.buffer for name, loaded in texts.items()}
         sources = self._model_sources(analysis, buffers)

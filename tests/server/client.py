@@ -134,7 +134,9 @@ class Editor:
     def write(self, name, source):
         path = self.folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes((layer(source) if name.endswith(".usda") else source).replace(CURSOR, "", 1).encode())
+        path.write_bytes(
+            (layer(source) if name.endswith((".usda", ".usd")) else source).replace(CURSOR, "", 1).encode()
+        )
         return path.as_uri()
 
     def changed_on_disk(self, uri):

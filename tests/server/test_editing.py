@@ -16,9 +16,9 @@ JOINT = """
 ONLY = ["USDA", "SCHEMA", "NEWTON.DJ.002", "TOOL"]
 
 
-async def test_a_bad_value_is_underlined_and_fixed(tmp_path):
+async def test_a_bad_value_is_underlined_and_fixed(tmp_path, suffix):
     async with start_editor(tmp_path, select=ONLY) as editor:
-        file = await editor.open(JOINT)
+        file = await editor.open(JOINT, f"main{suffix}")
         assert await file.diagnostics() == []
 
         file.replace("0.5", "-0.5")
@@ -69,21 +69,21 @@ async def test_positions_survive_astral_characters_crlf_and_form_feeds(tmp_path)
         assert file.text_in(found.range) == "-1"
 
 
-async def test_a_buffer_and_a_change_on_disk_refresh_their_dependents(tmp_path):
+async def test_a_buffer_and_a_change_on_disk_refresh_their_dependents(tmp_path, suffix):
     async with start_editor(tmp_path, select=ONLY) as editor:
-        base_uri = editor.write("base.usda", JOINT)
+        base_uri = editor.write(f"base{suffix}", JOINT)
         top = await editor.open(
-            '#usda 1.0\n(subLayers = [@./base.usda@])\nover "elbow" {\nfloat newton:friction = 1\n}'
+            f'#usda 1.0\n(subLayers = [@./base{suffix}@])\nover "elbow" {{\nfloat newton:friction = 1\n}}'
         )
         assert await top.diagnostics() == []
 
-        editor.write("base.usda", JOINT.replace("0.5", "-0.5"))
+        editor.write(f"base{suffix}", JOINT.replace("0.5", "-0.5"))
         editor.changed_on_disk(base_uri)
         (found,) = await top.codes("NEWTON.DJ.002")
-        assert top.text_in(found.range) == "@./base.usda@"
+        assert top.text_in(found.range) == f"@./base{suffix}@"
         assert found.related_information[0].location.uri == base_uri
 
-        base = await editor.open(JOINT.replace("0.5", "-0.5"), "base.usda")
+        base = await editor.open(JOINT.replace("0.5", "-0.5"), f"base{suffix}")
         await base.codes("NEWTON.DJ.002")
         await top.codes()
 
@@ -92,7 +92,7 @@ async def test_a_buffer_and_a_change_on_disk_refresh_their_dependents(tmp_path):
         assert top.text_in(found.range) == "newton:friction"
 
         base.close()
-        await top.diagnostics(lambda found: [top.text_in(each.range) for each in found] == ["@./base.usda@"])
+        await top.diagnostics(lambda found: [top.text_in(each.range) for each in found] == [f"@./base{suffix}@"])
 
 
 async def test_settings_reload_live_and_bad_ones_are_explained(editor):
@@ -123,9 +123,9 @@ async def test_the_whole_workspace_is_checked_on_command(tmp_path):
         assert not editor.published[closed].diagnostics
 
 
-async def test_fix_all_goes_on_while_one_fix_uncovers_another_and_leaves_the_buffer_as_it_is(tmp_path):
+async def test_fix_all_goes_on_while_one_fix_uncovers_another_and_leaves_the_buffer_as_it_is(tmp_path, suffix):
     async with start_editor(tmp_path, select=ONLY) as editor:
-        file = await editor.open(JOINT.replace('"Z"', '"z"').replace("def Physics", "def physics"))
+        file = await editor.open(JOINT.replace('"Z"', '"z"').replace("def Physics", "def physics"), f"main{suffix}")
         before = [each.code for each in await file.diagnostics()]
         (action,) = await file.actions(only=["source.fixAll"])
         file.replace("0.5", "0.6")

@@ -13,6 +13,8 @@ from newton_lsp.ide.navigation.namespaces import Namespaces
 from newton_lsp.workspace.discovery import layers_under
 from tests.harness import CURSOR, layer, project
 
+TEXT_SUFFIXES = (".usda", ".usd")
+
 
 def unfolded(source):
     """OpenUSD wants a line break after a nested prim."""
@@ -145,7 +147,7 @@ def asset(files, **settings):
             if name.endswith(".usdc"):
                 binary(opened.folder, name, source)
             else:
-                opened.write(name, layer(source.replace(CURSOR, "")) if name.endswith(".usda") else source)
+                opened.write(name, layer(source.replace(CURSOR, "")) if name.endswith(TEXT_SUFFIXES) else source)
         name = next((name for name, source in files.items() if CURSOR in source), next(iter(files)))
         text = (opened.folder / name).read_text()
         if CURSOR in files[name]:

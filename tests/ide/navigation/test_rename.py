@@ -10,7 +10,7 @@ from newton_lsp.ide.navigation.rename import CannotRename, rename
 from newton_lsp.syntax.text import apply_edits
 from newton_lsp.syntax.tree import NodeKind
 from tests.harness import project
-from tests.ide.navigation.assets import ROBOT, Asset, asset, flattened, marked, unfolded
+from tests.ide.navigation.assets import ROBOT, TEXT_SUFFIXES, Asset, asset, flattened, marked, unfolded
 from tests.paths import CORPUS, needs_corpus
 
 NEW = "renamed"
@@ -37,11 +37,16 @@ def check_rename(opened, offset, roots):
 
 
 def expect_rename(files, **settings):
-    """Exactly the names marked with `~` are renamed."""
+    """Exactly the names marked with `~` are renamed, whichever suffix the text layers have."""
     files = {"main.usda": files} if isinstance(files, str) else files
-    files = {name: unfolded(source) for name, source in files.items()}
+    for suffix in TEXT_SUFFIXES:
+        sources = {name: unfolded(source).replace(".usda", suffix) for name, source in files.items()}
+        _expect_rename({name.replace(".usda", suffix): source for name, source in sources.items()}, settings)
+
+
+def _expect_rename(files, settings):
     with asset({name: source.replace("~", "") for name, source in files.items()}, **settings) as opened:
-        texts = check_rename(opened, opened.offset, [name for name in files if name.endswith(".usda")])
+        texts = check_rename(opened, opened.offset, [name for name in files if name.endswith(TEXT_SUFFIXES)])
     assert not isinstance(texts, CannotRename), texts.reason
     for name, source in files.items():
         wanted = [line.strip() for line in re.sub(r"~\w+", NEW, source.replace("$0", "")).splitlines() if NEW in line]

@@ -11,7 +11,8 @@ from newton_lsp.base.findings import Severity
 from newton_lsp.base.settings import CHOICES
 from newton_lsp.cli.formats import FORMATS
 from newton_lsp.cli.rows import ReportRow, row_of
-from newton_lsp.cli.terminal import complain, print_summary
+from newton_lsp.cli.streams import complain, read_stdin, write_stdout
+from newton_lsp.cli.terminal import print_summary
 from newton_lsp.syntax.signatures import is_binary_layer
 from newton_lsp.workers.model_client import NOT_INSTALLED
 from newton_lsp.workers.stage_client import first_stage_client
@@ -51,6 +52,8 @@ def run(arguments: argparse.Namespace) -> int:
     configuration = Configuration({key: getattr(arguments, key.replace("-", "_")) for key in keys})
     workspace = Workspace(configuration, first_stage_client())
     try:
+        if arguments.select == []:
+            raise CannotRun("--select names no rule, so nothing would be checked; leave it out to run them all")
         names, stdin = _inputs(arguments, configuration)
         if arguments.model and not workspace.model_client.available:
             raise CannotRun(NOT_INSTALLED)
@@ -65,11 +68,10 @@ def run(arguments: argparse.Namespace) -> int:
         reports = check_files(job, workspace, advance)
     is_filter = stdin is not None and arguments.fix and not arguments.diff
     if arguments.diff:
-        sys.stdout.buffer.writelines(report.diff for report in reports)
+        write_stdout(report.diff for report in reports)
     elif stdin is not None and is_filter:
-        sys.stdout.buffer.write(next((report.output for report in reports if report.output is not None), stdin))
+        write_stdout([next((report.output for report in reports if report.output is not None), stdin)])
     stream = sys.stderr if is_filter or arguments.diff else sys.stdout
-    sys.stdout.flush()
     if not arguments.diff:
         FORMATS[arguments.output_format]([row for report in reports for row in report.shown], stream)
     if arguments.diff or arguments.output_format in ("full", "concise"):
@@ -93,7 +95,7 @@ def _inputs(arguments: argparse.Namespace, configuration: Configuration) -> tupl
     if "-" in paths or arguments.stdin_filename:
         if paths != ["-"]:
             raise CannotRun("standard input (-, --stdin-filename) cannot be checked together with paths")
-        found, stdin = [arguments.stdin_filename or "stdin.usda"], sys.stdin.buffer.read()
+        found, stdin = [arguments.stdin_filename or "stdin.usda"], read_stdin()
         if is_binary_layer(found[0], stdin):
             raise CannotRun("a binary layer cannot be checked from standard input; give its path")
     elif obstacles := [f"{path} {obstacle}" for path in paths if (obstacle := _obstacle(path))]:

@@ -11,6 +11,7 @@ from newton_lsp import __version__
 from newton_lsp.base.files import location_of, real_path
 from newton_lsp.base.findings import Severity
 from newton_lsp.cli.rows import ReportRow, SourceRange
+from newton_lsp.cli.streams import printable
 from newton_lsp.cli.terminal import print_concise, print_full
 from newton_lsp.rules.pages import page_of
 from newton_lsp.rules.registry import all_rules
@@ -48,7 +49,7 @@ def print_github(rows: Sequence[ReportRow], stream: TextIO) -> None:
                 fields |= {"col": place.column, "endColumn": place.end_column}
         properties = ",".join(f"{key}={str(value).translate(_GITHUB_PROPERTY)}" for key, value in fields.items())
         message = _with_prim(row).translate(_GITHUB_DATA)
-        print(f"::{_GITHUB_LEVELS.get(row.severity, 'notice')} {properties}::{message}", file=stream)
+        print(printable(f"::{_GITHUB_LEVELS.get(row.severity, 'notice')} {properties}::{message}"), file=stream)
 
 
 def print_sarif(rows: Sequence[ReportRow], stream: TextIO) -> None:

@@ -18,7 +18,8 @@ from newton_lsp.base.settings import CHOICES, Settings
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.cli.model_text import print_model
 from newton_lsp.cli.rows import ReportRow, row_of, shown_name
-from newton_lsp.cli.terminal import complain, print_concise
+from newton_lsp.cli.streams import complain
+from newton_lsp.cli.terminal import print_concise
 from newton_lsp.model.report import Report, Request, Result
 from newton_lsp.workers.model_client import NOT_INSTALLED, ModelClient
 from newton_lsp.workspace.buffers import Buffer, read_buffer

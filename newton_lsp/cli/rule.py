@@ -6,6 +6,7 @@ import sys
 from rich.console import Console
 from rich.markdown import Markdown
 
+from newton_lsp.cli.streams import complain
 from newton_lsp.rules.pages import page_of
 from newton_lsp.rules.registry import all_rules, codes_for
 from newton_lsp.workspace.configuration import suggest_rule
@@ -18,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     codes = codes_for(arguments.code or "ALL")
     if not codes:
-        print(f"newton-lsp: there is no rule `{arguments.code}`{suggest_rule(arguments.code)}", file=sys.stderr)
+        complain(f"there is no rule `{arguments.code}`{suggest_rule(arguments.code)}")
         return 2
     rules = [rule for rule in all_rules().values() if rule.code in codes]
     if len(rules) > 1:

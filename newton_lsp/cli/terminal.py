@@ -1,7 +1,6 @@
 """The `full` and `concise` outputs, and the summary under them."""
 
 import os
-import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import TextIO
@@ -11,12 +10,16 @@ from rich.cells import cell_len
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Severity
 from newton_lsp.cli.rows import ReportRow, SourceRange
+from newton_lsp.cli.streams import printable
+from newton_lsp.workspace.alike import pattern_of
 from newton_lsp.workspace.batch.one_file import FileReport
 
 Paint = Callable[[str, str], str]
 
 _COLOURS = {Severity.ERROR: "1;31", Severity.WARNING: "1;33", Severity.INFO: "1;36", Severity.HINT: "1;32"}
 _BOLD, _DIM, _GUTTER = "1", "2", "1;34"
+_FURTHER_PLACES = 3
+"""How many places a folded finding lists after its first. Up to this many alike findings are each shown in full."""
 
 
 def print_concise(rows: Sequence[ReportRow], stream: TextIO) -> None:
@@ -27,9 +30,18 @@ def print_concise(rows: Sequence[ReportRow], stream: TextIO) -> None:
 
 
 def print_full(rows: Sequence[ReportRow], stream: TextIO) -> None:
+    """Print each finding with its source line, and fold those that repeat into the first of them."""
     paint = _painter(stream)
-    for row in rows:
-        print(*_full(row, paint), "", sep="\n", file=stream)
+    patterns = [(row.code, row.severity, pattern_of(row.message, row.prim)) for row in rows]
+    alike: dict[object, list[ReportRow]] = {}
+    for pattern, row in zip(patterns, rows, strict=True):
+        alike.setdefault(pattern, []).append(row)
+    for pattern, row in zip(patterns, rows, strict=True):
+        group = alike[pattern]
+        if len(group) <= _FURTHER_PLACES:
+            print(*_full(row, [], paint), "", sep="\n", file=stream)
+        elif row is group[0]:
+            print(*_full(row, group[1:], paint), "", sep="\n", file=stream)
 
 
 def print_summary(reports: Sequence[FileReport[ReportRow]], stream: TextIO, preview: bool) -> None:
@@ -52,20 +64,7 @@ def print_summary(reports: Sequence[FileReport[ReportRow]], stream: TextIO, prev
         print(f"Fixable: {', '.join(offers)}.", file=stream)
 
 
-def complain(*reasons: str) -> None:
-    """Say why something could not be done."""
-    for reason in reasons:
-        print(f"newton-lsp: {printable(reason)}", file=sys.stderr)
-
-
-def printable(text: str) -> str:
-    """Escape whatever a terminal would act on in text from a user's file."""
-    if text.isprintable():
-        return text
-    return "".join(char if char.isprintable() else "    " if char == "\t" else ascii(char)[1:-1] for char in text)
-
-
-def _full(row: ReportRow, paint: Paint) -> Iterator[str]:
+def _full(row: ReportRow, repeats: Sequence[ReportRow], paint: Paint) -> Iterator[str]:
     colour, place = _COLOURS[row.severity], row.place
     margin = " " * len(str(place.line))
     yield paint(f"{row.severity}[{row.code}]", colour) + paint(f": {printable(row.message)}", _BOLD)
@@ -80,6 +79,12 @@ def _full(row: ReportRow, paint: Paint) -> Iterator[str]:
         yield f"{equals} {paint('note', _BOLD)}: {_where(other, None)}: {printable(message)}"
     for title, safe in row.fixes:
         yield f"{equals} {paint('fix', _BOLD)}: {printable(title)}" + ("" if safe else paint(" (unsafe)", _DIM))
+    for repeat in repeats[:_FURTHER_PLACES]:
+        message = "" if repeat.message == row.message else f": {printable(repeat.message)}"
+        yield f"{equals} {paint('also', _BOLD)}: {_where(repeat.place, repeat.prim)}{message}"
+    if hidden := repeats[_FURTHER_PLACES:]:
+        total = f"{len(repeats) + 1} in all; --output-format concise lists each"
+        yield f"{equals} {paint('also', _BOLD)}: {count(len(hidden), 'more place')} ({total})"
 
 
 def _where(place: SourceRange, prim: str | None) -> str:

@@ -41,7 +41,7 @@ class Configurer:
         """Read the settings files again, and check every open file against the disk."""
         server = self._server
         self._told &= set(server.files.configuration.errors)
-        server.files.configuration = Configuration(self._overrides, "Editor settings", next(iter(server.folders), "."))
+        server.files.configuration = Configuration(self._overrides, "Editor settings", server.first_folder)
         server.files.files_changed()
         self._tell_errors()
         self._reread_encodings()
@@ -79,6 +79,7 @@ def register(server: Server, publisher: Publisher) -> Configurer:
 
     @server.feature(types.INITIALIZE)
     def initialize(params: types.InitializeParams) -> None:
+        server.protocol.watch_client(params.process_id)
         chosen = server.workspace.position_encoding
         server.encoding = cast(Encoding, getattr(chosen, "value", chosen) or "utf-16")
         configurer.override(params.initialization_options)

@@ -35,6 +35,7 @@ class Server(LanguageServer):
 
     def __init__(self) -> None:
         super().__init__(NAME, __version__, protocol_cls=Protocol)
+        self._start_folder = os.getcwd()
         self.files = Workspace(Configuration(), with_facts=True)
         self.documents: dict[str, Buffer] = {}
         """The open buffers by URI. Through a link, two may be the same file."""
@@ -79,12 +80,17 @@ class Server(LanguageServer):
         paths = (to_fs_path(uri) for uri in self.workspace.folders)
         return [path for path in paths if path] or ([self.workspace.root_path] if self.workspace.root_path else [])
 
+    @property
+    def first_folder(self) -> str:
+        """The folder where relative settings and unnamed documents start."""
+        return next(iter(self.folders), self._start_folder)
+
     def location(self, uri: str) -> str:
         """Return a URI's path. A document that is no file gets an unused name in the workspace folder."""
         path = to_fs_path(uri) if uri.startswith("file:") else None
         if path and "\0" not in path:
             return path
-        return os.path.join(next(iter(self.folders), os.getcwd()), re.sub(r"[^\w.-]", "_", f".{uri}")[-200:] + ".usda")
+        return os.path.join(self.first_folder, re.sub(r"[^\w.-]", "_", f".{uri}")[-200:] + ".usda")
 
     def uris(self, path: str) -> list[str]:
         """Return the URIs under which a layer is open."""

@@ -36,13 +36,18 @@ def create() -> Server:
     return server
 
 
-def serve() -> int:
+def serve(client_pid: int | None = None) -> int:
+    try:
+        os.getcwd()
+    except FileNotFoundError:  # The editor's folder was deleted. Documents come with absolute paths.
+        os.chdir(os.sep)
     stdout = divert_stdout()
     logging.basicConfig(level=logging.INFO if os.environ.get("NEWTON_LSP_DEBUG") else logging.WARNING)
     logging.getLogger("pygls").setLevel(logging.ERROR)
     # Background threads hand the interpreter back to a request after this long.
     sys.setswitchinterval(0.001)
     server = create()
+    server.protocol.watch_client(client_pid)
     try:
         # Unlike asyncio.run, this does not wait for threads that are still at work.
         return asyncio.new_event_loop().run_until_complete(server.protocol.serve(sys.stdin.buffer, stdout))

@@ -1,6 +1,7 @@
 """LSP on standard input and output. pygls's own loop leaves malformed requests unanswered, and exits with 0."""
 
 import asyncio
+import contextlib
 import itertools
 import json
 import logging
@@ -8,11 +9,15 @@ import threading
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
+import psutil
 from lsprotocol import types
 from pygls.io_ import StdoutWriter
 from pygls.protocol import JsonRPCNotification, JsonRPCRequestMessage, LanguageServerProtocol
 
 logger = logging.getLogger(__name__)
+
+_CLIENT_POLL = 1.0
+"""Seconds between two looks at the client's process."""
 
 
 class Protocol(LanguageServerProtocol):
@@ -20,11 +25,18 @@ class Protocol(LanguageServerProtocol):
 
     def __init__(self, server: Any, converter: Any) -> None:
         super().__init__(server, converter)
+        self._clients: list[psutil.Process] = []
         for method in (types.TEXT_DOCUMENT_DID_OPEN, types.TEXT_DOCUMENT_DID_CHANGE, types.TEXT_DOCUMENT_DID_CLOSE):
             del self.fm.builtin_features[method]
 
+    def watch_client(self, pid: int | None) -> None:
+        """Stop serving when this process is gone. One that cannot be seen, as from a container, is not watched."""
+        if pid is not None and pid > 0:
+            with contextlib.suppress(psutil.Error):
+                self._clients.append(psutil.Process(pid))
+
     async def serve(self, stdin: BinaryIO, stdout: BinaryIO) -> int:
-        """Serve until `exit` or the end of the input, and return the exit status."""
+        """Serve until `exit`, the end of the input or the end of the client, and return the exit status."""
         loop = asyncio.get_running_loop()
         inbox: asyncio.Queue[Any] = asyncio.Queue()
         self.set_writer(StdoutWriter(stdout))
@@ -34,7 +46,14 @@ class Protocol(LanguageServerProtocol):
                 loop.call_soon_threadsafe(inbox.put_nowait, message)
                 del message
 
+        def look_at_clients() -> None:
+            if all(map(_is_alive, self._clients)):
+                loop.call_later(_CLIENT_POLL, look_at_clients)
+            else:
+                inbox.put_nowait({"method": types.EXIT})
+
         threading.Thread(target=read, daemon=True).start()
+        look_at_clients()
         while self._receive(await inbox.get()):
             # An async handler takes its first step now, and sees the text that its request was made for.
             await asyncio.sleep(0)
@@ -52,6 +71,8 @@ class Protocol(LanguageServerProtocol):
             self._refuse(data, types.ErrorCodes.ServerNotInitialized, "send `initialize` first")
         elif method and self._shutdown:
             self._refuse(data, types.ErrorCodes.InvalidRequest, "the server has been shut down")
+        elif method == types.INITIALIZE and self._workspace is not None:
+            self._refuse(data, types.ErrorCodes.InvalidRequest, "the server has already been initialized")
         else:
             try:
                 message = self._structure({**data, "jsonrpc": "2.0"})
@@ -73,6 +94,13 @@ class Protocol(LanguageServerProtocol):
         logger.log(logging.INFO if self._shutdown else logging.WARNING, "%s", message)
         if "id" in data and (data["id"] is None or "method" in data):
             self._send_data({"jsonrpc": "2.0", "id": data["id"], "error": {"code": code, "message": message}})
+
+
+def _is_alive(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error as error:
+        return not isinstance(error, psutil.NoSuchProcess)
 
 
 def _messages(stream: BinaryIO) -> Iterator[Any]:

@@ -36,6 +36,28 @@ def test_full_output_underlines_the_source(folder):
     )
 
 
+def test_full_output_folds_a_repeated_finding_and_json_keeps_every_place(tmp_path):
+    joints = [f'def PhysicsRevoluteJoint "j{n}" {{\n    float newton:armature = -{max(n, 1)}\n}}\n' for n in range(6)]
+    (tmp_path / "arm.usda").write_text(layer("".join(joints)))
+    out = run(tmp_path, "check", "--select=NEWTON.DJ.002")[1]
+    also = [line.partition("= also: ")[2].partition(";")[0] for line in out.splitlines() if "= also" in line]
+    assert also == [
+        "arm.usda:7:29",
+        "arm.usda:10:29: newton:armature is -2",
+        "arm.usda:13:29: newton:armature is -3",
+        "2 more places (6 in all",
+    ]
+    assert out.count("error[") == 1 and "6 errors" in out
+    assert [each["code"] for each in check_json(tmp_path)].count("NEWTON.DJ.002") == 6
+
+
+def test_flags_may_stand_between_paths(folder):
+    for name in ("b.usda", "-c.usda"):
+        (folder / name).write_text(JOINT)
+    assert "Checked 3 files" in run(folder, "check", "arm.usda", "--strict", "b.usda", SELECT, "--", "-c.usda")[1]
+    assert "Checked 1 file" in run(folder, "check", "--", "-c.usda")[1]
+
+
 def test_json_has_the_documented_fields_with_columns_in_characters(folder):
     (folder / "arm.usda").write_text(JOINT.replace("uniform", 'string s = "😀"; uniform'), encoding="utf-8")
     assert check_json(folder, "arm.usda")[1] == {
@@ -61,7 +83,7 @@ def test_users_text_stays_text_in_annotations_and_terminals(tmp_path):
     (tmp_path / "a,b:50%.usda").write_text(JOINT.replace('"z"', '"%\\r::error::\\x1b[2J"').replace("-0.5", "1"))
     _, github, _ = run(tmp_path, "check", SELECT, "--output-format=github")
     assert github.startswith("::error title=SCHEMA.005 invalid-token,file=a%2Cb%3A50%25.usda,line=6,endLine=6,col=34,")
-    assert '"%25%0D::error::' in github and github.count("\n") == 1
+    assert '"%25%0D::error::' in github and github.count("\n") == 1 and "\x1b" not in github
     assert "\x1b" not in run(tmp_path, "check", SELECT, "--output-format=concise")[1]
     (sarif,) = json.loads(run(tmp_path, "check", SELECT, "--output-format=sarif")[1])["runs"]
     place = sarif["results"][0]["locations"][0]["physicalLocation"]
@@ -78,6 +100,11 @@ def test_users_text_stays_text_in_annotations_and_terminals(tmp_path):
         ('exclude = ["arm.*"]', ["arm.usda"], 0, "Checked 0 files"),
         ("", ["gone.usda"], 2, "gone.usda does not exist"),
         ("", ["--select=NEWTNO"], 2, "which is no rule"),
+        ("", ["--select", ""], 2, "--select names no rule"),
+        ("", ["--select= ,\n", "--select="], 2, "--select names no rule"),
+        ("", ["--select", '""'], 2, "which is no rule"),
+        ("", ["--select=", "--select=USDA", "--ignore="], 0, "no findings"),
+        ("select = []", [], 0, "no findings"),
         ("traget = 1", [], 2, "newton-lsp.toml: there is no setting `traget`"),
         ("", ["-", "arm.usda"], 2, "standard input"),
         ("", ["--stdin-filename=arm.usdc"], 2, "a binary layer cannot be checked from standard input"),

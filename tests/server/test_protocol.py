@@ -1,6 +1,7 @@
 """The protocol's corners, over bare bytes."""
 
 import random
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -10,6 +11,7 @@ from pygls import uris
 
 from tests.cli.command import JOINT
 from tests.paths import ROOT
+from tests.server.client import SERVER
 from tests.server.wire import Wire
 
 AT_A_POSITION = ["completion", "hover", "definition", "references", "prepareRename", "rename"]
@@ -73,10 +75,21 @@ def test_ending_without_shutdown_exits_with_1(ending):
         wire.process.stdin = None
 
 
+@pytest.mark.parametrize("named_by", ["initialize", "flag"])
+def test_the_server_exits_when_its_client_is_gone_although_the_pipe_stays_open(named_by):
+    with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as client:
+        flags = [f"--clientProcessId={client.pid}"] if named_by == "flag" else []
+        with Wire([*SERVER, *flags]) as wire:
+            wire.request("initialize", {"capabilities": {}, "processId": None if flags else client.pid})
+            client.kill()
+            assert wire.process.wait(60) == 1
+
+
 def test_every_bad_request_gets_its_error_and_the_server_goes_on():
     with Wire() as wire:
         assert wire.request("textDocument/hover", params_at("untitled:a", 0, 0))["error"]["code"] == -32002
         wire.start()
+        assert wire.start()["error"]["code"] == -32600
         for body, code in ((b"{not json", -32700), (b"[1]", -32600), (b"[" * 100_000, -32700)):
             wire.send_bytes(body)
             assert wire.reply(None)["error"]["code"] == code

@@ -6,7 +6,7 @@ annotation says which values are valid.
 
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import Annotated, Literal, get_args, get_origin
+from typing import Annotated, Literal, NamedTuple, get_args, get_origin
 
 from newton_lsp.base.data import ENGINE_NAMES, RESOLVER_TABLES, SOLVER_TABLES
 from newton_lsp.base.findings import Severity
@@ -25,8 +25,21 @@ class WrittenAs(Enum):
     """A positive number, or a fraction such as "1/240"."""
     RESOLVERS = auto()
     """A list of Newton's resolvers, in which a name counts once."""
+    PATH = auto()
+    """One path, which is made absolute."""
+    RULES_BY_PATTERN = auto()
+    """A table from gitignore patterns to lists of rules."""
     SEVERITIES = auto()
     """A table from codes, families or rule names to severities."""
+
+
+class FileIgnore(NamedTuple):
+    """One line of `per-file-ignores`."""
+
+    folder: str
+    """The folder that the pattern starts from."""
+    pattern: str
+    codes: frozenset[str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +66,8 @@ class Settings:
     exclude: tuple[str, ...] = ()
     roots: Annotated[tuple[str, ...], WrittenAs.FILES] = ()
     model_run: Literal["save", "manual", "never"] = "save"
+    per_file_ignores: Annotated[tuple[FileIgnore, ...], WrittenAs.RULES_BY_PATTERN] = ()
+    baseline: Annotated[str | None, WrittenAs.PATH] = None
     folder: str = ""
     """The folder that `exclude` patterns start from."""
 

@@ -5,23 +5,29 @@ import contextlib
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 from newton_lsp.base.files import SUFFIXES, location_of, real_path
 from newton_lsp.base.findings import Severity
 from newton_lsp.base.settings import CHOICES
 from newton_lsp.cli.formats import FORMATS
+from newton_lsp.cli.known import Coverage, Recording, outdated_entries
 from newton_lsp.cli.rows import ReportRow, row_of
-from newton_lsp.cli.streams import complain, read_stdin, write_stdout
+from newton_lsp.cli.statistics import print_statistics, print_statistics_json
+from newton_lsp.cli.streams import complain, printable, read_stdin, write_stdout
 from newton_lsp.cli.terminal import print_summary
 from newton_lsp.syntax.signatures import is_binary_layer
 from newton_lsp.workers.model_client import NOT_INSTALLED
 from newton_lsp.workers.stage_client import first_stage_client
+from newton_lsp.workspace.baseline import BadBaseline
 from newton_lsp.workspace.batch.one_file import FileReport, Job
 from newton_lsp.workspace.batch.run import check_files
 from newton_lsp.workspace.buffers import buffer_from
 from newton_lsp.workspace.configuration import Configuration
 from newton_lsp.workspace.discovery import layers_under
 from newton_lsp.workspace.workspace import Workspace
+
+_NO_LIMIT = 10**9
 
 
 class CannotRun(Exception):
@@ -45,47 +51,91 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--unsafe-fixes", action="store_true", help="with --fix or --diff, also those that may change the simulation")
     add("--diff", action="store_true", help="print what --fix would change, and write nothing")
     add("--strict", action="store_true", help="exit with 1 on warnings too")
+    add("--statistics", action="store_true", help="count the findings of each rule, in place of listing them")
+    add("--baseline", type=_file_name, metavar="FILE", help="report only the findings that this file does not have")
+    add("--write-baseline", type=_file_name, metavar="FILE", help="record today's findings as known, and exit with 0")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    keys = ("select", "ignore", "target", "solver", "time-step", "physx-version", "profile")
-    configuration = Configuration({key: getattr(arguments, key.replace("-", "_")) for key in keys})
-    workspace = Workspace(configuration, first_stage_client())
+    keys = ("select", "ignore", "target", "solver", "time-step", "physx-version", "profile", "baseline")
+    overrides = {key: getattr(arguments, key.replace("-", "_")) for key in keys}
+    if arguments.write_baseline:
+        overrides["baseline"] = ""  # Every finding is recorded, known or not.
+    workspace = Workspace(Configuration(overrides), first_stage_client())
     try:
-        if arguments.select == []:
-            raise CannotRun("--select names no rule, so nothing would be checked; leave it out to run them all")
-        names, stdin = _inputs(arguments, configuration)
-        if arguments.model and not workspace.model_client.available:
-            raise CannotRun(NOT_INSTALLED)
-    except CannotRun as error:
+        return _check(arguments, workspace)
+    except (CannotRun, BadBaseline) as error:
         workspace.close()
         complain(*error.args)
         return 2
+
+
+def _check(arguments: argparse.Namespace, workspace: Workspace) -> int:
+    configuration = workspace.configuration
+    if arguments.select == []:
+        raise CannotRun("--select names no rule, so nothing would be checked; leave it out to run them all")
+    if arguments.write_baseline and arguments.diff:
+        raise CannotRun("--write-baseline cannot go with --diff, which writes nothing")
+    if arguments.model and not workspace.model_client.available:
+        raise CannotRun(NOT_INSTALLED)
+    names, stdin = _inputs(arguments, configuration)
+    recording = Recording(arguments.write_baseline) if arguments.write_baseline else None
     stand_ins = {path: buffer_from(name, stdin) for path, name in names.items() if stdin is not None}
     fix = arguments.fix or arguments.diff
     job = Job(names, row_of, stand_ins, fix, arguments.unsafe_fixes, arguments.diff, arguments.model)
+    if recording or arguments.statistics:
+        job = replace(job, limit=_NO_LIMIT)
     with _progress(len(names)) as advance:
         reports = check_files(job, workspace, advance)
+    coverage = Coverage(reports, (arguments.paths or ["."]) if stdin is None else [], configuration)
+    if recording:
+        remarks = [recording.write(coverage)]
+    else:
+        remarks = [
+            line for each in configuration.baselines.values() if each for line in outdated_entries(each, coverage)
+        ]
+    _print(reports, remarks, arguments, stdin)
+    complain(*(f"{report.name}: {report.failure}" for report in reports if report.failure))
+    return _status(reports, arguments)
+
+
+def _print(
+    reports: Sequence[FileReport[ReportRow]], remarks: Sequence[str], arguments: argparse.Namespace, stdin: bytes | None
+) -> None:
+    """Print the report. The remarks follow its summary, or go to standard error if a program reads the report."""
     is_filter = stdin is not None and arguments.fix and not arguments.diff
     if arguments.diff:
         write_stdout(report.diff for report in reports)
     elif stdin is not None and is_filter:
         write_stdout([next((report.output for report in reports if report.output is not None), stdin)])
     stream = sys.stderr if is_filter or arguments.diff else sys.stdout
-    if not arguments.diff:
-        FORMATS[arguments.output_format]([row for report in reports for row in report.shown], stream)
-    if arguments.diff or arguments.output_format in ("full", "concise"):
+    is_for_people = arguments.diff or arguments.output_format in ("full", "concise")
+    rows = _new_rows(reports)
+    if arguments.statistics and arguments.output_format == "json":
+        print_statistics_json(rows, stream)
+    elif not is_for_people or not (arguments.diff or arguments.statistics or arguments.write_baseline):
+        FORMATS[arguments.output_format](rows, stream)
+    aside = stream if is_for_people else sys.stderr
+    if arguments.statistics and arguments.output_format != "json":
+        print_statistics(rows, aside)
+    if is_for_people:
         print_summary(reports, stream, arguments.diff)
     stream.flush()
-    complain(*(f"{report.name}: {report.failure}" for report in reports if report.failure))
-    return _status(reports, arguments)
+    for remark in remarks:
+        print(printable(remark), file=aside)
+
+
+def _new_rows(reports: Sequence[FileReport[ReportRow]]) -> list[ReportRow]:
+    return [row for report in reports for row in report.shown if not row.is_known]
 
 
 def _status(reports: Sequence[FileReport[ReportRow]], arguments: argparse.Namespace) -> int:
     if any(report.failure for report in reports):
         return 2
+    if arguments.write_baseline:
+        return 0
     failing = (Severity.ERROR, Severity.WARNING) if arguments.strict else (Severity.ERROR,)
-    failed = any(row.severity in failing for report in reports for row in report.shown)
+    failed = any(row.severity in failing for row in _new_rows(reports))
     return int(failed or any(report.diff for report in reports))
 
 
@@ -108,6 +158,8 @@ def _inputs(arguments: argparse.Namespace, configuration: Configuration) -> tupl
     for name in found:
         if not configuration.excludes(location_of(name)):
             names.setdefault(real_path(name), _tidy(name))
+    for name in names.values():
+        configuration.baseline_for(location_of(name))  # A bad one adds to the errors.
     if configuration.errors:
         raise CannotRun(*configuration.errors)
     return names, stdin
@@ -138,6 +190,12 @@ def _progress(total: int) -> Iterator[Callable[[], None]]:
     with Progress("Checking", BarColumn(), MofNCompleteColumn(), console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task("", total=total)
         yield lambda: bar.advance(task)
+
+
+def _file_name(text: str) -> str:
+    if not text.strip():
+        raise argparse.ArgumentTypeError("the file's name is empty")
+    return text
 
 
 def _selectors(text: str) -> list[str]:

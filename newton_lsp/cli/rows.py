@@ -1,12 +1,14 @@
 """A diagnostic as the command line prints it, with lines and columns in place of the file's text."""
 
 import os
+from pathlib import Path
 from typing import NamedTuple
 
-from newton_lsp.base.files import real_path
+from newton_lsp.base.files import location_of, real_path
 from newton_lsp.base.findings import Severity
 from newton_lsp.syntax.address import Span
 from newton_lsp.syntax.document import Document
+from newton_lsp.workspace.baseline import Identity
 from newton_lsp.workspace.diagnostics import Diagnostic
 
 _EXCERPT = 120
@@ -33,6 +35,9 @@ class ReportRow(NamedTuple):
     fixes: tuple[tuple[str, bool], ...]
     """The title of each, and whether it is safe."""
     notes: tuple[tuple[SourceRange, str], ...]
+    identity: Identity | None = None
+    is_known: bool = False
+    """Whether the baseline has it."""
 
 
 def row_of(name: str, document: Document | None, diagnostic: Diagnostic) -> ReportRow:
@@ -44,12 +49,29 @@ def row_of(name: str, document: Document | None, diagnostic: Diagnostic) -> Repo
         diagnostic.prim,
         tuple((fix.title, fix.safe) for fix in diagnostic.text_fixes(document)),
         tuple((_place(shown_name(note.path), note.document, note.span), note.message) for note in diagnostic.notes),
+        diagnostic.identity,
+        diagnostic.is_known,
     )
 
 
 def shown_name(path: str) -> str:
     here = os.path.join(real_path(os.curdir), "")
     return path.removeprefix(here)
+
+
+def repository_name(name: str) -> str:
+    """Return a file's path from the top of the repository, where GitHub looks for it wherever the step ran."""
+    path, here = Path(location_of(name)), Path(real_path(os.curdir))
+    checkout = os.environ.get("GITHUB_WORKSPACE")
+    tops = [Path(real_path(checkout))] if checkout else []
+    tops += [folder for folder in (here, *here.parents) if (folder / ".git").exists()]
+    top = next((top for top in tops if path.is_relative_to(top)), None)
+    return (path.relative_to(top) if top else Path(name)).as_posix()
+
+
+def message_with_prim(row: ReportRow) -> str:
+    """Return the message, which in a binary layer must also say where the finding is."""
+    return f"<{row.prim}>: {row.message}" if row.prim and not row.place.excerpt else row.message
 
 
 def _place(name: str, document: Document | None, span: Span) -> SourceRange:

@@ -45,7 +45,8 @@ def print_full(rows: Sequence[ReportRow], stream: TextIO) -> None:
 
 
 def print_summary(reports: Sequence[FileReport[ReportRow]], stream: TextIO, preview: bool) -> None:
-    rows = [row for report in reports for row in report.shown]
+    rows = [row for report in reports for row in report.shown if not row.is_known]
+    known = sum(row.is_known for report in reports for row in report.shown)
     tally = Counter(row.severity for row in rows)
     counts = [
         count(tally[level], level, "info" if level is Severity.INFO else None) for level in Severity if tally[level]
@@ -54,6 +55,8 @@ def print_summary(reports: Sequence[FileReport[ReportRow]], stream: TextIO, prev
         files = count(sum(bool(report.fixed) for report in reports), "file")
         print(f"{'Would fix' if preview else 'Fixed'} {count(fixed, 'finding')} in {files}.", file=stream)
     found = ", ".join(counts) + (" left" if fixed else "") if counts else "no findings"
+    if known:
+        found = f"{found if counts else 'no new findings'}; {known} in the baseline"
     print(f"Checked {count(sum(not report.failure for report in reports), 'file')}: {found}.", file=stream)
     safe = sum(any(safe for _, safe in row.fixes) for row in rows)
     unsafe = sum(bool(row.fixes) for row in rows) - safe

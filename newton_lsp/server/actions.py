@@ -24,6 +24,7 @@ from newton_lsp.workspace.suppressions import Suppressions
 QUICK_FIX = types.CodeActionKind.QuickFix.value
 FIX_ALL = types.CodeActionKind.SourceFixAll.value
 OUR_FIX_ALL = f"{FIX_ALL}.{NAME}"
+APPLY_EDIT = f"{NAME}.applyEdit"
 _WAIT_FOR_RULES = 3.0
 """Seconds to wait for the rules to see the newest text. After that, only syntax is repaired."""
 _MAX_DIAGNOSTICS = 50
@@ -34,7 +35,7 @@ def register(server: Server, publisher: Publisher) -> None:
     options = types.CodeActionOptions(code_action_kinds=[QUICK_FIX, FIX_ALL, OUR_FIX_ALL])
 
     @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, options)
-    async def code_action(params: types.CodeActionParams) -> list[types.CodeAction]:
+    async def code_action(params: types.CodeActionParams) -> list[types.CodeAction | types.Command]:
         uri = params.text_document.uri
         buffer = server.documents.get(uri)
         if buffer is None or (document := buffer.document) is None:
@@ -60,7 +61,11 @@ def register(server: Server, publisher: Publisher) -> None:
                 edits = await _all_rounds(server, buffer) or edits
             if edits and server.documents.get(uri) is buffer:
                 actions.append(_action(server, uri, document, f"Apply all safe {NAME} fixes", kind, edits))
-        return actions
+        return [_as_the_client_takes_it(server, action) for action in actions]
+
+    @server.command(APPLY_EDIT)
+    async def apply_edit(edit: types.WorkspaceEdit) -> None:
+        await server.workspace_apply_edit_async(types.ApplyWorkspaceEditParams(edit))
 
     @server.feature(f"{NAME}/rule")
     def rule(params: Any) -> dict[str, str] | None:
@@ -71,6 +76,15 @@ def register(server: Server, publisher: Publisher) -> None:
         return (
             {"code": found[0].code, "name": found[0].name, "markdown": page_of(found[0])} if len(found) == 1 else None
         )
+
+
+def _as_the_client_takes_it(server: Server, action: types.CodeAction) -> types.CodeAction | types.Command:
+    """Leave out what the client has not declared. One without code action literals gets a command."""
+    if not server.supports("text_document.code_action.code_action_literal_support"):
+        return types.Command(action.title, APPLY_EDIT, arguments=[action.edit])
+    if not server.supports("text_document.code_action.is_preferred_support"):
+        action.is_preferred = None
+    return action
 
 
 async def _all_rounds(server: Server, buffer: Buffer) -> list[TextEdit]:

@@ -35,7 +35,7 @@ class _Checked(NamedTuple):
     diagnostics: list[types.Diagnostic]
     settings: Settings
     layers: Mapping[str, Buffer | Stamp]
-    """The version of each layer of its asset that was checked."""
+    """The version of each layer of its asset, and of the baseline, that it was checked with."""
 
 
 class WorkspaceChecker:
@@ -141,11 +141,12 @@ def _check_files(
     for report in check_files(job, Workspace(configuration), on_checked, max_workers=1):
         failure = Diagnostic(UNREADABLE, Severity.ERROR, Span(0, 0), f"this file {report.failure}")
         diagnostics = [to_lsp(server, None, failure)] if report.failure else report.shown
-        layers = report.layers | {report.path}
+        settings = configuration.settings_for(report.path)
+        layers = report.layers | {report.path, settings.baseline or report.path}
         versions = _versions(layers - names.keys(), buffers) | {
             layer: before[layer] for layer in layers & before.keys()
         }
-        results[report.path] = _Checked(report.name, diagnostics, configuration.settings_for(report.path), versions)
+        results[report.path] = _Checked(report.name, diagnostics, settings, versions)
     return results
 
 

@@ -8,14 +8,14 @@ from typing import Any, cast
 
 from lsprotocol import types
 
-from newton_lsp.base.files import SUFFIXES, real_path
+from newton_lsp.base.files import SUFFIXES, location_of, real_path
 from newton_lsp.server.core import NAME, Server
 from newton_lsp.server.publishing import Publisher
 from newton_lsp.syntax.text import Encoding
 from newton_lsp.workspace.buffers import hidden_encoding
 from newton_lsp.workspace.configuration import FILE_NAMES, Configuration
 
-_WATCHED = ("**/*.{usd,usda,usdc,usdz}", *(f"**/{name}" for name in FILE_NAMES))
+_WATCHED = ("**/*.{usd,usda,usdc,usdz}", "**/*.json", *(f"**/{name}" for name in FILE_NAMES))
 
 
 class Configurer:
@@ -65,8 +65,8 @@ class Configurer:
 
 
 def _matters(server: Server, path: str) -> bool:
-    """Return whether it is a layer or a settings file, or a folder with a layer that a result rests on."""
-    if path.lower().endswith((*SUFFIXES, *FILE_NAMES)):
+    """Return whether it is a layer, a settings file or a baseline, or a folder with a layer that a result rests on."""
+    if path.lower().endswith((*SUFFIXES, *FILE_NAMES)) or location_of(path) in server.files.configuration.baselines:
         return True
     folder = os.path.join(real_path(path), "")
     analyses = list(server.files.analyses.values())

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 from lsprotocol import types
@@ -134,6 +135,9 @@ class Publisher:
 
 
 def to_lsp(server: Server, document: Document | None, diagnostic: Diagnostic) -> types.Diagnostic:
+    if diagnostic.is_known:
+        message = f"{diagnostic.message} (in the baseline)"
+        diagnostic = replace(diagnostic, severity=Severity.HINT, message=message, tag=Tag.UNNECESSARY)
     related = [
         types.DiagnosticRelatedInformation(
             types.Location(server.uri(note.path), server.range(note.document, note.span)), note.message

@@ -7,14 +7,17 @@ import os
 import re
 import tomllib
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import Any, get_args
 
 from newton_lsp.base.data import RESOLVER_TABLES
 from newton_lsp.base.files import location_of
 from newton_lsp.base.findings import Severity
-from newton_lsp.base.settings import CHOICES, SETTING_TYPES, Options, Settings, WrittenAs
+from newton_lsp.base.settings import CHOICES, SETTING_TYPES, FileIgnore, Options, Settings, WrittenAs
 from newton_lsp.rules.registry import all_rules, codes_for
+from newton_lsp.workspace.baseline import BadBaseline, Baseline, read_baseline
+from newton_lsp.workspace.file_ignores import compile_pattern, ignored_codes
 
 FILE_NAMES = ("newton-lsp.toml", "pyproject.toml")
 _TABLES = {key.partition(".")[0] for key in SETTING_TYPES if "." in key}
@@ -29,9 +32,30 @@ class Configuration:
         self._folder = os.path.realpath(folder)
         self._overrides = self._validate(overrides or {}, origin, self._folder)
         self._by_folder: dict[str, Settings] = {}
+        self._by_file: dict[str, Settings] = {}
+        self.baselines: dict[str, Baseline | None] = {}
+        """The baselines that were asked for, by path. One that cannot be read is None."""
 
     def settings_for(self, location: str) -> Settings:
-        return self._settings_in(os.path.dirname(location))
+        if location not in self._by_file:
+            settings = self._settings_in(os.path.dirname(location))
+            ignored = ignored_codes(settings.per_file_ignores, location)
+            self._by_file[location] = replace(settings, ignore=settings.ignore | ignored) if ignored else settings
+        return self._by_file[location]
+
+    def ignores(self, location: str, code: str) -> bool:
+        """Return whether `per-file-ignores` switches a rule off for a layer."""
+        return code in ignored_codes(self._settings_in(os.path.dirname(location)).per_file_ignores, location)
+
+    def baseline_for(self, location: str) -> Baseline | None:
+        path = self._settings_in(os.path.dirname(location)).baseline
+        if path and path not in self.baselines:
+            try:
+                self.baselines[path] = read_baseline(path)
+            except BadBaseline as error:
+                self.baselines[path] = None
+                self.errors.append(str(error))
+        return self.baselines[path] if path else None
 
     def excludes(self, location: str) -> bool:
         settings = self.settings_for(location)
@@ -108,7 +132,12 @@ def _convert(key: str, value: object, folder: str) -> object:
         case (_, WrittenAs.RESOLVERS):
             return tuple(dict.fromkeys(_choice(key, name, tuple(RESOLVER_TABLES)) for name in _typed(key, value)))
         case (_, WrittenAs.RULES):
-            return frozenset(code for selector in _typed(key, value) for code in _codes(key, selector))
+            return _listed_codes(key, value)
+        case (_, WrittenAs.RULES_BY_PATTERN):
+            return _file_ignores(key, value, folder)
+        case (_, WrittenAs.PATH):
+            written = _typed(key, value, str)
+            return _path(key, written, folder, must_be_file=False) if written else None
         case (_, WrittenAs.PATHS | WrittenAs.FILES as written_as):
             return tuple(_path(key, item, folder, written_as is WrittenAs.FILES) for item in _typed(key, value))
     return _typed(key, value, SETTING_TYPES[key])
@@ -149,6 +178,22 @@ def _severities(key: str, value: object) -> tuple[tuple[str, Severity], ...]:
     levels = [(_codes(key, selector), _choice(key, level, tuple(Severity))) for selector, level in _dotted(value)]
     levels.sort(key=lambda pair: -len(pair[0]))  # A narrower selector comes later, and wins.
     return tuple((code, Severity(level)) for codes, level in levels for code in sorted(codes))
+
+
+def _file_ignores(key: str, value: object, folder: str) -> tuple[FileIgnore, ...]:
+    if not isinstance(value, Mapping):
+        raise ValueError(f'`{key}` must be a table, such as {{ "vendor/" = ["PHYSX"] }}')
+    ignores = tuple(FileIgnore(folder, pattern, _listed_codes(key, rules)) for pattern, rules in _dotted(value))
+    for ignore in ignores:
+        try:
+            compile_pattern(ignore.pattern)
+        except (ValueError, re.error):
+            raise ValueError(f"`{key}` has `{ignore.pattern}`, which is no gitignore pattern") from None
+    return ignores
+
+
+def _listed_codes(key: str, value: object) -> frozenset[str]:
+    return frozenset(code for selector in _typed(key, value) for code in _codes(key, selector))
 
 
 def _dotted(table: Mapping[str, Any], prefix: str = "") -> Iterable[tuple[str, Any]]:

@@ -1,6 +1,7 @@
 """Findings placed in text: what the editor underlines and `check` prints."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice
@@ -14,6 +15,7 @@ from newton_lsp.syntax.document import Document
 from newton_lsp.syntax.edit.text_edits import edits_for
 from newton_lsp.syntax.errors.findings import WARNINGS, TextFinding, TextFix
 from newton_lsp.syntax.locate import locate
+from newton_lsp.workspace.baseline import Baseline, Identity
 from newton_lsp.workspace.buffers import Buffer
 from newton_lsp.workspace.ownership import FindingKey, Ownership
 from newton_lsp.workspace.suppressions import Suppressions
@@ -44,6 +46,10 @@ class Diagnostic:
     """Best first. `text_fixes` turns them into edits."""
     origin: FindingKey | None = None
     """Set if the finding lies in another layer, and stands here at the arc that brings it in."""
+    identity: Identity | None = None
+    """None for a remark about the check itself."""
+    is_known: bool = False
+    """Whether the baseline has it."""
 
     def text_fixes(self, document: Document | None) -> list[TextFix]:
         if document is None:
@@ -65,6 +71,9 @@ class Surroundings:
     excluded: Callable[[str], bool]
     ownership: Ownership
     shown_in_own_layers: Container[FindingKey] = ()
+    ignored: Callable[[str, str], bool] = lambda layer, code: False
+    """Says whether `per-file-ignores` leaves a code out of a layer."""
+    baseline: Baseline | None = None
 
 
 def diagnose(
@@ -75,21 +84,38 @@ def diagnose(
     was_checked: Callable[[str], bool],
     limit: int = MAX_FINDINGS,
 ) -> list[Diagnostic]:
-    """Place findings in text order, applying settings and suppressions. Past the limit, the mildest are dropped."""
+    """Place findings in text order, applying settings and suppressions. Past the limit, the mildest are dropped.
+
+    Those in the baseline do not count towards the limit, or they could hide a new one.
+    """
     levels = dict(settings.severity)
     entries = [entry for entry in findings if settings.reports(entry.code)]
     entries.sort(key=lambda entry: levels.get(entry.code, _severity(entry)).rank)
     placer = _Placer(buffer, surroundings)
     placed = (diagnostic for entry in entries for diagnostic in placer.place(entry))
     unused = placer.unused_suppressions(was_checked) if settings.reports(UNUSED_SUPPRESSION) else iter(())
-    shown = list(islice(chain(placed, unused), limit + 1))
+    known: list[Diagnostic] = []
+    shown = list(islice(_set_known_aside(chain(placed, unused), surroundings.baseline, known), limit + 1))
     if len(shown) > limit:
         message = f"this file has more than {limit} findings, and only the gravest are shown"
         shown.pop()
         if settings.reports(NOT_ALL_CHECKED):
             shown.append(Diagnostic(NOT_ALL_CHECKED, Severity.INFO, _START, message))
-    shown = [replace(each, severity=levels[each.code]) if each.code in levels else each for each in shown]
+    shown = [replace(each, severity=levels[each.code]) if each.code in levels else each for each in shown + known]
     return sorted(shown, key=lambda each: (each.span, each.severity.rank, each.code))
+
+
+def _set_known_aside(
+    diagnostics: Iterable[Diagnostic], baseline: Baseline | None, known: list[Diagnostic]
+) -> Iterator[Diagnostic]:
+    """Yield the new diagnostics, and add the others to `known`. Each entry of the baseline answers for one."""
+    seen: Counter[Identity] = Counter()
+    for diagnostic in diagnostics:
+        if baseline and diagnostic.identity and seen[diagnostic.identity] < baseline.counts[diagnostic.identity]:
+            seen[diagnostic.identity] += 1
+            known.append(replace(diagnostic, is_known=True))
+        else:
+            yield diagnostic
 
 
 def _severity(entry: TextFinding | Finding) -> Severity:
@@ -119,9 +145,11 @@ class _Placer:
     def _of_text_finding(self, finding: TextFinding, tag: Tag | None) -> Diagnostic:
         buffer = self._buffer
         notes = (Note(buffer.path, buffer.document, finding.related, "the other one"),) if finding.related else ()
-        return Diagnostic(
+        diagnostic = Diagnostic(
             finding.code, _severity(finding), finding.span, finding.message, None, notes, tag, finding.fixes
         )
+        spec = buffer.document.root.at(finding.span.start).path if buffer.document else "/"
+        return replace(diagnostic, identity=Identity.of(finding.code, Site(buffer.path, Address(spec))))
 
     def _of_finding(self, finding: Finding) -> Diagnostic | None:
         site = self._surroundings.ownership.site_for(finding, self._surroundings.excluded)
@@ -130,8 +158,18 @@ class _Placer:
             return None
         prim = None if finding.prim == "/" else finding.prim
         notes = tuple(self._note(related.site, related.message) for related in finding.related)
+        identity = Identity.of(finding.code, finding.site)
         diagnostic = Diagnostic(
-            finding.code, finding.severity, span, finding.message, prim, notes, finding.tag, finding.fixes
+            finding.code,
+            finding.severity,
+            span,
+            finding.message,
+            prim,
+            notes,
+            finding.tag,
+            finding.fixes,
+            None,
+            identity,
         )
         return diagnostic if site == finding.site else self._at_arc(diagnostic, FindingKey(finding.code, finding.site))
 
@@ -141,7 +179,7 @@ class _Placer:
             self._silenced(self._buffer.path, key.code, diagnostic.span)  # A suppression here is still in use.
             return None
         origin = self._note(key.site, "the fault is here")
-        if self._silenced(layer, key.code, origin.span):
+        if self._silenced(layer, key.code, origin.span) or self._surroundings.ignored(layer, key.code):
             return None
         line = f":{origin.document.text.position(origin.span.start)[0] + 1}" if origin.document else ""
         where = line or (f" <{address.path}>" if address.path != "/" else "")

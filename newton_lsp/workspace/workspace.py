@@ -4,7 +4,7 @@ import contextlib
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from newton_lsp.base.files import Stamp, has_utf8_name, stamp_of
 from newton_lsp.base.settings import Settings
@@ -198,19 +198,26 @@ class Workspace:
         if model:
             findings += without_repeats(list(model.findings(buffer.path, self.document)), findings)
         settings = self.settings(buffer)
-
-        def was_checked(code: str) -> bool:
-            if not current or not current.result.revision or not current.opens:
-                return False
-            dormant = dormant_codes(current.result.engines, settings.options.profile)
-            return settings.reports(code) and code not in dormant and not code.startswith("MODEL.")
-
         ownership = analysis.ownership if analysis else Ownership(buffer.path)
         open_layers = (each.ownership for each in map(self.analyses.get, ownership.arcs) if each)
         surroundings = Surroundings(
-            self.document, self.configuration.excludes, ownership, shown_in_own_layers(open_layers)
+            self.document,
+            self.configuration.excludes,
+            ownership,
+            shown_in_own_layers(open_layers),
+            self.configuration.ignores,
+            self.configuration.baseline_for(buffer.location),
         )
+        was_checked = partial(self.ran_fully, current)
         return diagnose(buffer, [*buffer.findings, *read_errors, *findings], settings, surroundings, was_checked, limit)
+
+    def ran_fully(self, analysis: Analysis | None, code: str) -> bool:
+        """Return whether a rule ran in an analysis with nothing left out, so that no finding of it is missing."""
+        if not analysis or not analysis.result.revision or not analysis.opens:
+            return False
+        settings = self.settings(analysis.buffer)
+        dormant = dormant_codes(analysis.result.engines, settings.options.profile)
+        return settings.reports(code) and code not in dormant and not code.startswith("MODEL.")
 
 
 def _read_document(path: str, _: Stamp) -> Document | None:

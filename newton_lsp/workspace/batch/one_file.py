@@ -9,13 +9,15 @@ from functools import cached_property
 from typing import Generic, TypeVar
 
 from newton_lsp.base.files import Stamp, stamp_of
+from newton_lsp.rules.registry import all_rules
 from newton_lsp.syntax.document import Document
 from newton_lsp.syntax.text import encode
 from newton_lsp.workers.supervisor import Cancelled
+from newton_lsp.workspace.analysis import Analysis
 from newton_lsp.workspace.batch.diffs import unified_diff
 from newton_lsp.workspace.batch.saving import replace_file
 from newton_lsp.workspace.buffers import Buffer, read_buffer
-from newton_lsp.workspace.diagnostics import Diagnostic
+from newton_lsp.workspace.diagnostics import MAX_FINDINGS, Diagnostic
 from newton_lsp.workspace.fixing import fix_buffer
 from newton_lsp.workspace.ownership import FindingKey, Ownership
 from newton_lsp.workspace.workspace import Workspace
@@ -37,6 +39,8 @@ class Job(Generic[Shown]):
     unsafe: bool = False
     diff: bool = False
     model: bool = False
+    limit: int = MAX_FINDINGS
+    """The most findings to report for one file."""
 
     @cached_property
     def paths(self) -> frozenset[str]:
@@ -55,6 +59,8 @@ class FileReport(Generic[Shown]):
     """The fixed text of a stand-in, which is not saved."""
     failure: str | None = None
     layers: frozenset[str] = frozenset()
+    checked_codes: frozenset[str] = frozenset()
+    """The rules that ran fully, so that the file has no other findings of theirs."""
     is_broken: bool = False
     finished: int = 0
     """Orders the reports in time."""
@@ -101,10 +107,24 @@ def _describe(workspace: Workspace, buffer: Buffer, job: Job[Shown], report: Fil
     analysis = workspace.analyses[buffer.path]
     if job.model and analysis.result.has_physics:
         workspace.build_model(buffer.path)
-    diagnostics = workspace.diagnostics(buffer)
+    diagnostics = workspace.diagnostics(buffer, limit=job.limit)
+    if sum(not each.is_known for each in diagnostics) < job.limit:
+        report.checked_codes = _checked_codes(workspace, analysis, job)
     report.diagnostics = [(each.origin, job.present(report.name, buffer.document, each)) for each in diagnostics]
     report.ownership, report.layers = analysis.ownership, analysis.result.layers
     report.is_broken, report.finished = not analysis.opens, next(_clock)
+
+
+def _checked_codes(workspace: Workspace, analysis: Analysis, job: Job[Shown]) -> frozenset[str]:
+    model = workspace.model(analysis.buffer.path)
+    # The parser always runs, and an asset without physics has no model to find fault with.
+    has_model = job.model and (model.result.report is not None if model else not analysis.result.has_physics)
+    families = ("USDA.", "MODEL.") if has_model else ("USDA.",)
+    return frozenset(
+        code
+        for code in filter(workspace.settings(analysis.buffer).reports, all_rules())
+        if code.startswith(families) or workspace.ran_fully(analysis, code)
+    )
 
 
 def _fix(workspace: Workspace, original: Buffer, job: Job[Shown], report: FileReport[Shown], stamp: Stamp) -> Buffer:

@@ -11,6 +11,20 @@ import tempfile
 from newton_lsp.base.files import Stamp, stamp_of
 
 
+def write_file(path: str, data: bytes, stamp: Stamp) -> None:
+    """Create a file if `stamp` is None, and else replace it. It never exists half written. Raises OSError."""
+    if stamp is not None:
+        replace_file(path, data, stamp)
+        return
+    with tempfile.TemporaryDirectory(prefix=".newton-lsp-", dir=os.path.dirname(path)) as folder:
+        draft = os.path.join(folder, "draft")  # Unlike a temporary file, this gets the user's usual mode.
+        with open(draft, "wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(draft, path)
+
+
 def replace_file(path: str, data: bytes, stamp: Stamp) -> None:
     """Write beside the file, then rename. Raises OSError and leaves the file alone if it changed since `stamp`."""
     status = os.stat(path)

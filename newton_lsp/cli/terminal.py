@@ -83,8 +83,7 @@ def _full(row: ReportRow, repeats: Sequence[ReportRow], paint: Paint) -> Iterato
     for title, safe in row.fixes:
         yield f"{equals} {paint('fix', _BOLD)}: {printable(title)}" + ("" if safe else paint(" (unsafe)", _DIM))
     for repeat in repeats[:_FURTHER_PLACES]:
-        message = "" if repeat.message == row.message else f": {printable(repeat.message)}"
-        yield f"{equals} {paint('also', _BOLD)}: {_where(repeat.place, repeat.prim)}{message}"
+        yield f"{equals} {paint('also', _BOLD)}: {_where(repeat.place, repeat.prim)}"
     if hidden := repeats[_FURTHER_PLACES:]:
         total = f"{len(repeats) + 1} in all; --output-format concise lists each"
         yield f"{equals} {paint('also', _BOLD)}: {count(len(hidden), 'more place')} ({total})"

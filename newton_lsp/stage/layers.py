@@ -17,7 +17,7 @@ from newton_lsp.stage.head_start import finish_reading
 from newton_lsp.stage.patching import copy_patch
 from newton_lsp.stage.protocol import ReadError
 from newton_lsp.stage.read_errors import UnreadableLayer, explain_unreadable, read_error_of
-from newton_lsp.stage.reading import parse_layer
+from newton_lsp.stage.reading import new_layer, parse_layer
 from newton_lsp.syntax.changes import Patch
 
 # Stands in for a pipe or device, which would hang USD.
@@ -79,7 +79,7 @@ class Layers:
 
     def set_text(self, path: str, text: str) -> None:
         """Put `text` in place of the file, for stages that are opened from now on. Raises `UnreadableLayer`."""
-        layer = parse_layer(text)
+        layer = parse_layer(text, path)
         self.drop(path)
         self._forget(path)
         if old := Sdf.Layer.Find(path):
@@ -177,7 +177,7 @@ def _stamp(path: str) -> Stamp:
 
 
 def _editable(path: str) -> Any:
-    return Sdf.Layer.Find(path) or Sdf.Layer.New(Sdf.FileFormat.FindById("usda"), path)
+    return Sdf.Layer.Find(path) or new_layer(path)
 
 
 def _retire(layer: Any) -> None:

@@ -37,16 +37,11 @@ def test_full_output_underlines_the_source(folder):
 
 
 def test_full_output_folds_a_repeated_finding_and_json_keeps_every_place(tmp_path):
-    joints = [f'def PhysicsRevoluteJoint "j{n}" {{\n    float newton:armature = -{max(n, 1)}\n}}\n' for n in range(6)]
+    joints = [f'def PhysicsRevoluteJoint "j{n}" {{\n    float newton:armature = -{n + 1}\n}}\n' for n in range(6)]
     (tmp_path / "arm.usda").write_text(layer("".join(joints)))
     out = run(tmp_path, "check", "--select=NEWTON.DJ.002")[1]
     also = [line.partition("= also: ")[2].partition(";")[0] for line in out.splitlines() if "= also" in line]
-    assert also == [
-        "arm.usda:7:29",
-        "arm.usda:10:29: newton:armature is -2",
-        "arm.usda:13:29: newton:armature is -3",
-        "2 more places (6 in all",
-    ]
+    assert also == ["arm.usda:7:29", "arm.usda:10:29", "arm.usda:13:29", "2 more places (6 in all"]
     assert out.count("error[") == 1 and "6 errors" in out
     assert [each["code"] for each in check_json(tmp_path)].count("NEWTON.DJ.002") == 6
 

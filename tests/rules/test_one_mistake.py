@@ -202,6 +202,7 @@ def test_a_convex_hull_is_a_safe_fix_only_where_physx_alone_was_asked_for():
 
 
 def test_mujocos_merged_joints_are_not_excluded_in_bulk():
-    twins = {name: hinge(name, apis="MjcJointAPI PhysxJointAPI") for name in ("ab", "ab2")}
+    axes = {"ab": 'uniform token physics:axis = "X"', "ab2": 'uniform token physics:axis = "Y"'}
+    twins = {name: hinge(name, axis, apis="MjcJointAPI PhysxJointAPI") for name, axis in axes.items()}
     (found,) = findings(arm(**twins))
     assert (found.code, found.severity, found.fixes) == ("PHYSICS.ART.002", "info", {})

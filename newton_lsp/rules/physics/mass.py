@@ -19,6 +19,7 @@ from newton_lsp.physics.mass import (
 )
 from newton_lsp.physics.mechanism import BODY, COLLIDER, body_of, is_dynamic, welded_bodies
 from newton_lsp.physics.misspellings import is_misspelt, meant_to_have
+from newton_lsp.physics.mujoco import is_refused_as_massless
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import hint, join, show, tidy, warning
@@ -77,7 +78,8 @@ def missing_inertia(prim: Prim) -> Iterator[Finding]:
 
     With a mass, the engine gives it the inertia of a small sphere, whatever its size. Without one, Newton leaves it
     massless, and solvers hold it still or reject it, while PhysX gives it a mass of 1. A frame that a fixed joint welds
-    to something needs no inertia; `PHYSX.RB.102` covers its mass.
+    to something needs no inertia; `PHYSX.RB.102` covers its mass. Where `SolverMuJoCo` refuses a massless body,
+    `MUJOCO.104` reports it instead.
 
     Bad:
 
@@ -115,7 +117,7 @@ def missing_inertia(prim: Prim) -> Iterator[Finding]:
                 "Write the inertia of a solid ball of that mass", Edit(prim, site).set(DIAGONAL_INERTIA, (moment,) * 3)
             ),
         )
-    elif mass == 0 or not prim.authored(MASS):
+    elif (mass == 0 or not prim.authored(MASS)) and not is_refused_as_massless(prim):
         yield warning(
             site,
             f"{prim.name} has no mass, no inertia and no collider to compute them from, so Newton leaves it massless "

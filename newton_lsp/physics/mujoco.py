@@ -1,0 +1,112 @@
+"""What Newton's MuJoCo solver can make of an asset's bodies and joints."""
+
+from newton_lsp.catalog.engines import Engine
+from newton_lsp.physics.articulations import EQUALITIES, parallel_joints
+from newton_lsp.physics.declarations import misfits
+from newton_lsp.physics.dofs import simulated_dofs
+from newton_lsp.physics.engines import target_engines
+from newton_lsp.physics.joint_tree import reversed_joints
+from newton_lsp.physics.links import has_lost_part
+from newton_lsp.physics.mass import MASS, MASS_API, parts_of
+from newton_lsp.physics.mechanism import BODY, COLLIDER, JOINT, Joint, is_dynamic, is_enabled, joints, mechanisms
+from newton_lsp.physics.misspellings import is_misspelt, meant_to_have
+from newton_lsp.physics.solvers import target_solver
+from newton_lsp.stage.derived import Derived, Table
+from newton_lsp.stage.types import Prim, Scene
+
+JOINT_EQUALITY = "MjcEqualityJointAPI"
+
+
+def runs_in_mujoco(scene: Scene) -> bool:
+    """Whether Newton is a target, and SolverMuJoCo is named or assumed as its solver."""
+    return Engine.NEWTON in target_engines(scene) and target_solver(scene).solver.name == "mujoco"
+
+
+def axis_count(joint: Prim) -> int:
+    """Return the axes of the joint that Newton builds. It merges all joints between the same two bodies into one."""
+    merged = [each.prim for each in parallel_joints.at(joint) or ()] or [joint]
+    return sum(len(simulated_dofs(each, Engine.NEWTON)) for each in merged)
+
+
+def why_not_in_tree(prim: Prim) -> str | None:
+    """Return why MuJoCo has no joint for this prim, as a clause that follows its name. Return None if it has one."""
+    joint = joints.at(prim)
+    if joint is None:
+        return f"is {prim.described}"
+    if not joint.enabled:
+        return "is disabled"
+    if joint.excluded:
+        return "is excluded from the articulation"
+    return "is an equality constraint" if prim.has(*EQUALITIES) else None
+
+
+@Table
+def parent_joints(scene: Scene) -> dict[Prim, Joint]:
+    """Map each body to the first joint of the tree that has it as a child."""
+    table: dict[Prim, Joint] = {}
+    for prim, joint in joints(scene).items():
+        _, child = joint.parent_and_child
+        if child and why_not_in_tree(prim) is None:
+            table.setdefault(child, joint)
+    return table
+
+
+@Table
+def _welded_children(scene: Scene) -> dict[Prim, list[Prim]]:
+    """List, for each body, the children that cannot move against it."""
+    table: dict[Prim, list[Prim]] = {}
+    for child, joint in parent_joints(scene).items():
+        parent, _ = joint.parent_and_child
+        if parent and is_weld(joint.prim):
+            table.setdefault(parent, []).append(child)
+    return table
+
+
+def is_weld(joint: Prim) -> bool:
+    """Whether Newton gives the joint no axis to move on."""
+    return joint.has("PhysicsFixedJoint") or (joint.type == JOINT and not simulated_dofs(joint, Engine.NEWTON))
+
+
+def is_refused_as_massless(body: Prim) -> bool:
+    """Whether SolverMuJoCo is the solver, and refuses the body because it and all that is welded on weigh nothing."""
+    if not runs_in_mujoco(body.scene) or _may_have_mass(body) or not is_enabled(body):
+        return False
+    mechanism = mechanisms.at(body)
+    if mechanism is None or not mechanism.certain or has_lost_part(body):
+        return False
+    if not mechanism.joints:
+        return True  # Newton gives a lone body its free joint only if it has mass, and the solver needs that joint.
+    if not mechanism.roots or any(reversed_joints.at(joint.prim) for joint in mechanism.joints):
+        return False  # Other rules report these, and the tree is not settled until they are repaired.
+    parent = parent_joints.at(body)
+    if not is_dynamic(body) or (parent and is_weld(parent.prim)):
+        return False
+    welded = [body]
+    for each in welded:
+        welded.extend(child for child in _welded_children.at(each) or () if child not in welded)
+    return not any(map(_may_have_mass, welded))
+
+
+def _may_have_mass(body: Prim) -> bool:
+    """Whether the body has a mass or a collider, or has a fault that may hide one."""
+    if body.number(MASS) or _is_deformable(body) or misfits(body.scene.catalog, body.kind):
+        return True
+    return any(
+        (part.has(COLLIDER) and part.flag("physics:collisionEnabled") is not False)
+        or not (part.has_known_type and part.resolved)
+        or meant_to_have(part, COLLIDER, MASS_API)
+        for part in parts_of(body)
+        if part.live or not part.resolved
+    ) or is_misspelt(body, MASS)
+
+
+@Derived
+def has_nothing_to_move(scene: Scene) -> bool:
+    """Whether the stage has colliders, but surely no rigid body and no deformable."""
+    if scene.prims(BODY, "TetMesh") or not scene.prims(COLLIDER):
+        return False
+    return all(prim.resolved and not _is_deformable(prim) and not meant_to_have(prim, BODY) for prim in scene.prims())
+
+
+def _is_deformable(prim: Prim) -> bool:
+    return any("Deformable" in api for api in prim.kind.applied)

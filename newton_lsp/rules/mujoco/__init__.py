@@ -1,0 +1,1 @@
+"""MuJoCo's schemas, and what Newton's MuJoCo solver refuses."""

@@ -1,0 +1,162 @@
+"""Joints and joint equalities that SolverMuJoCo cannot build."""
+
+from collections.abc import Iterator
+
+from newton_lsp.base.findings import Finding, Related
+from newton_lsp.catalog.engines import Engine
+from newton_lsp.physics.actuation import LEADER
+from newton_lsp.physics.articulations import EQUALITIES, parallel_joints
+from newton_lsp.physics.axes import AXIS, ONE_AXIS
+from newton_lsp.physics.dofs import dofs_of
+from newton_lsp.physics.effective import joint_tuning
+from newton_lsp.physics.frames import joint_frame
+from newton_lsp.physics.geometry import Vector, dot
+from newton_lsp.physics.mechanism import JOINT, joints
+from newton_lsp.physics.mujoco import JOINT_EQUALITY, axis_count, runs_in_mujoco, why_not_in_tree
+from newton_lsp.physics.precedence import Quantity
+from newton_lsp.rules.registry import check, rule
+from newton_lsp.rules.reporting import error
+from newton_lsp.stage.types import Prim
+
+_PARALLEL = 1 - 1e-9
+"""Two unit vectors lie on one line if their product is at least this large."""
+
+
+@rule("MUJOCO.030", "mujoco-joint-equality", on=JOINT_EQUALITY)
+def joint_equality(prim: Prim) -> Iterator[Finding]:
+    """A joint equality must couple two joints of the articulation that have one axis each.
+
+    `SolverMuJoCo` refuses a fixed or spherical joint at either end, a joint that is excluded from the articulation, and
+    one that Newton has merged with another between the same two bodies. Newton skips an equality whose leader is
+    disabled or is no joint.
+
+    Bad:
+
+    ```usda
+    def Cube "left" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+    def Cube "right" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+
+    def PhysicsSphericalJoint "leader"
+    {
+        rel physics:body1 = </left>
+    }
+
+    def PhysicsRevoluteJoint "follower" (prepend apiSchemas = ["MjcEqualityJointAPI"])
+    {
+        rel physics:body1 = </right>
+        rel newton:mimicJoint = </leader>
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def Cube "left" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+    def Cube "right" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+
+    def PhysicsRevoluteJoint "leader"
+    {
+        rel physics:body1 = </left>
+    }
+
+    def PhysicsRevoluteJoint "follower" (prepend apiSchemas = ["MjcEqualityJointAPI"])
+    {
+        rel physics:body1 = </right>
+        rel newton:mimicJoint = </leader>
+    }
+    ```
+    """
+    own = joints.at(prim)
+    name = LEADER if prim.targets(LEADER) else "mjc:target"
+    paths = prim.targets(name)
+    leader = prim.scene.prim(paths[0]) if paths else None
+    if not own or not own.enabled or not leader or not leader.complete or not leader.has_known_type:
+        return
+    if name == LEADER and (leader is prim or not leader.has(JOINT)):
+        return  # NEWTON.DJ.003 reports these two under Newton's name for the leader.
+    site, way_out = prim.target_site(name, leader.path), "an equality couples two joints with one axis each"
+    row = joints.at(leader)
+    if not row or not row.enabled:
+        yield error(site, f"{leader.name} {why_not_in_tree(leader)}, so Newton skips this equality; {way_out}")
+    elif leader is prim:
+        yield error(site, f"{name} names this joint itself, so SolverMuJoCo refuses the model; {way_out}")
+    elif reason := _why_not_one_axis(prim):
+        message = f"{prim.name} {reason}, so SolverMuJoCo refuses the model; {way_out}"
+        yield error(prim.api_site(JOINT_EQUALITY), message)
+    elif reason := _why_not_one_axis(leader):
+        yield error(site, f"{leader.name} {reason}, so SolverMuJoCo refuses the model; {way_out}")
+
+
+def _why_not_one_axis(joint: Prim) -> str | None:
+    if joint.type not in (*ONE_AXIS, JOINT):
+        return f"is {joint.described}"
+    if joint.type in ONE_AXIS and not dofs_of(joint):
+        return None  # Its axis token is not valid, which has a finding.
+    axes = axis_count(joint)
+    return why_not_in_tree(joint) or (None if axes == 1 else f"has {axes} axes in Newton")
+
+
+@rule("MUJOCO.105", "mujoco-unsupported-joint", on="PhysicsDistanceJoint", engine=Engine.NEWTON)
+def distance_joint(prim: Prim) -> Iterator[Finding]:
+    """`SolverMuJoCo` cannot simulate this joint.
+
+    It has no distance joint, not even to close a loop. It also fails on two joints between the same bodies that move
+    on the same axis, which is usually a joint that was copied and not edited.
+
+    Bad:
+
+    ```usda
+    def Cube "bob" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+
+    def PhysicsDistanceJoint "cord"
+    {
+        rel physics:body1 = </bob>
+        float physics:maxDistance = 1
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def Cube "bob" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+
+    def PhysicsSphericalJoint "rod"
+    {
+        rel physics:body1 = </bob>
+    }
+    ```
+    """
+    joint = joints.at(prim)
+    if joint and joint.enabled and joint.bodies and not prim.has(*EQUALITIES) and runs_in_mujoco(prim.scene):
+        yield error(
+            prim.site(),
+            "SolverMuJoCo has no distance joint, and refuses the model; use a spatial MjcTendon with a range, or set "
+            "solver to one that has it",
+        )
+
+
+@check("MUJOCO.105", on=tuple(ONE_AXIS), engine=Engine.NEWTON)
+def axis_used_twice(prim: Prim) -> Iterator[Finding]:
+    merged = [joint.prim for joint in parallel_joints.at(prim) or ()]
+    direction = _direction(prim) if merged and runs_in_mujoco(prim.scene) else None
+    if direction is None or _has_armature(prim):
+        return
+    for other in merged[: merged.index(prim)]:
+        theirs = _direction(other) if other.type == prim.type else None
+        if theirs and abs(dot(direction, theirs)) > _PARALLEL and not _has_armature(other):
+            yield error(
+                prim.value_site(AXIS),
+                f"{other.name} already moves the same two bodies on this axis, so the mass matrix is singular and "
+                "SolverMuJoCo fails; remove one joint, or give it another axis",
+                related=[Related(other.site(), "the other joint")],
+            )
+            return
+
+
+def _direction(joint: Prim) -> Vector | None:
+    frame, dofs = joint_frame(joint, 0), dofs_of(joint)
+    return frame.axes[dofs[0].axis] if frame and frame.axes and dofs else None
+
+
+def _has_armature(joint: Prim) -> bool:
+    return bool(joint_tuning(joint, Engine.NEWTON)[Quantity.ARMATURE].value)

@@ -150,6 +150,32 @@ def test_a_cancelled_request_and_a_stale_code_action_change_nothing(tmp_path):
         assert wire.reply(stale)["result"] == []
 
 
+LITERALS = {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": ["quickfix"]}}}
+
+
+@pytest.mark.parametrize(
+    ("declared", "keys"),
+    [
+        ({}, {"title", "command", "arguments"}),
+        (LITERALS, {"title", "kind", "diagnostics", "edit"}),
+        (LITERALS | {"isPreferredSupport": True}, {"title", "kind", "diagnostics", "edit", "isPreferred"}),
+    ],
+)
+def test_a_code_action_has_only_what_the_client_declared(tmp_path, declared, keys):
+    uri = (tmp_path / "a.usda").as_uri()
+    with Wire() as wire:
+        wire.start({"textDocument": {"codeAction": declared}, "workspace": {"applyEdit": True}})
+        wire.open(uri, JOINT)
+        place = wire.diagnostics(uri, "NEWTON.DJ.002")["range"]
+        params = {"textDocument": {"uri": uri}, "range": place, "context": {"diagnostics": []}}
+        action = wire.request("textDocument/codeAction", params)["result"][0]
+        assert action.keys() == keys
+        if "command" in action:
+            wire.ask("workspace/executeCommand", {"command": action["command"], "arguments": action["arguments"]})
+            action = wire.until(lambda message: message.get("method") == "workspace/applyEdit")["params"]
+        assert action["edit"]["changes"] == {uri: [{"range": place, "newText": "0.5"}]}
+
+
 @pytest.mark.parametrize(("encoding", "column"), [("utf-8", 47), ("utf-16", 45), ("utf-32", 44)])
 def test_positions_are_in_the_encoding_that_the_client_asks_for(encoding, column):
     with Wire() as wire:

@@ -2,121 +2,47 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
 
 import newton
-import warp as wp
 
 from newton_lsp.base.findings import Finding, Severity, Subject
-from newton_lsp.base.progress import progress
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.catalog.solvers import SOLVERS
-from newton_lsp.model import deformables, failures, masses, membership, report
+from newton_lsp.model import deformables, masses, membership, report
 from newton_lsp.model.built import Built
 from newton_lsp.model.capture import listening
 from newton_lsp.model.contacts import penetrations
 from newton_lsp.model.describe import describe
 from newton_lsp.model.finite import non_finite
-from newton_lsp.model.guards import unsafe_meshes
 from newton_lsp.model.importer_messages import importer_findings
+from newton_lsp.model.importing import NotBuilt, explained, finalize, import_stage
 from newton_lsp.model.places import Places
-from newton_lsp.model.report import Report, Request, Result, Step
+from newton_lsp.model.report import Report, Request, Result
 from newton_lsp.model.simulation import simulate
-from newton_lsp.physics.solvers import target_resolvers, target_solver
+from newton_lsp.physics.solvers import target_solver
 from newton_lsp.stage.types import Scene
 
-_PHYSICS_TYPES = ("Physics", "Mjc", "Material")
 # These codes hold in any engine. The other codes say what Newton in particular does.
 _ENGINE_NEUTRAL = (report.NON_FINITE, report.MASS_RATIO, report.PENETRATION)
 
 
 def build_scene(scene: Scene, request: Request) -> Result:
     places = Places(scene, request.file)
-    obstacles = list(failures.composition_failures(places)) or list(unsafe_meshes(places))
-    if obstacles:
-        return _result(request, obstacles)
-    builder = newton.ModelBuilder()
+    builder, (solver, is_named) = newton.ModelBuilder(), target_solver(scene)
     try:
-        with listening() as messages:
-            built, notes = _import(builder, request, places)
-    except MemoryError:
-        raise
-    except Exception as error:
-        known = failures.known_failure(error, places)
-        failure = known or failures.unknown_failure(error, places, builder.shape_label)
-        return _result(request, [failure], tainted=not known)
+        with explained(builder, places), listening() as messages:
+            imported, notes = import_stage(builder, request, places, solver if is_named else None)
+            built = Built(places, builder, imported, deformables.sources(imported), finalize(builder))
+    except NotBuilt as failure:
+        return _result(request, failure.findings, tainted=failure.tainted)
     findings = membership.missing(built, importer_findings(messages, places, builder.shape_label)) + notes
     # From here on Newton only repeats itself, or speaks of buffer sizes.
     with listening():
         findings = _inspect(built, request, findings)
         summary = _report(built, request)
-    if (run := summary.simulation) and run.outcome != "passed":
-        severity = Severity.INFO if run.outcome == "refused" else Severity.ERROR
-        findings.append(places.finding(report.DIVERGED, severity, run.prim, run.message))
-    return _result(request, findings, summary)
-
-
-def _import(builder: Any, request: Request, places: Places) -> tuple[Built, list[Finding]]:
-    imported = builder.add_usd(
-        places.scene.stage,
-        schema_resolvers=_resolvers(builder, request, places.scene),
-        collapse_fixed_joints=request.collapse,
-        # Render geometry changes nothing that is simulated, and is most of the work on a real robot.
-        load_visual_shapes=False,
-        **deformables.IMPORT_OPTIONS,
-    )
-    notes = [] if wp.get_device().is_cuda else _without_sdfs(builder, places)
-    model = _finalize(builder, request)
-    return Built(places, builder, imported, deformables.sources(imported), model), notes
-
-
-def _resolvers(builder: Any, request: Request, scene: Scene) -> list[Any]:
-    """Return the resolvers of the settings that have something to read, and prepare the builder for them."""
-    prims = [
-        prim for prim in scene.prims() if prim.live and (prim.kind.applied or prim.type.startswith(_PHYSICS_TYPES))
-    ]
-    names = {name for prim in prims for name in (prim.type, *prim.kind.applied, *prim.opinions)}
-    resolvers = [
-        resolver
-        for resolver in target_resolvers(scene)
-        if resolver.is_default or resolver.engine in request.targets or any(map(resolver.owns, names))
-    ]
-    solvers = [SOLVERS[resolver.needs_solver] for resolver in resolvers if resolver.needs_solver]
-    solver, is_named = target_solver(scene)
-    for each in dict.fromkeys([*solvers, solver] if is_named else solvers):
-        getattr(newton.solvers, each.class_name).register_custom_attributes(builder)
-    return [getattr(newton.usd, resolver.class_name)() for resolver in resolvers]
-
-
-def _without_sdfs(builder: Any, places: Places) -> list[Finding]:
-    """Turn SDF colliders into plain ones, and report it. Only CUDA can build signed distance fields."""
-    hydroelastic, labels = int(newton.ShapeFlags.HYDROELASTIC), []
-    for shape, label in enumerate(builder.shape_label):
-        sized = builder.shape_sdf_max_resolution[shape] or builder.shape_sdf_target_voxel_size[shape]
-        if sized or builder.shape_flags[shape] & hydroelastic:
-            builder.shape_sdf_max_resolution[shape] = builder.shape_sdf_target_voxel_size[shape] = None
-            builder.shape_flags[shape] &= ~hydroelastic
-            labels.append(label)
-    if not labels:
-        return []
-    which = "this collider" if len(labels) == 1 else f"this collider and {len(labels) - 1} more"
-    message = (
-        f"there is no CUDA device here, so the signed distance field and any hydroelastic contact of {which} were "
-        "not built; the plain geometry was checked"
-    )
-    return [places.finding(report.NEEDS_CUDA, Severity.INFO, labels[0] if places.prim(labels[0]) else None, message)]
-
-
-def _finalize(builder: Any, request: Request) -> Any:
     if request.simulate:
-        builder.color()
-    try:
-        return builder.finalize()
-    except ValueError as error:
-        # Such joints get a finding of their own, and the rest of the model is still worth checking.
-        if "not belonging to any articulation" not in str(error):
-            raise
-        return builder.finalize(skip_validation_joints=True)
+        simulation, failures = simulate(places, request)
+        return _result(request, findings + failures, replace(summary, simulation=simulation))
+    return _result(request, findings, summary)
 
 
 def _inspect(built: Built, request: Request, findings: list[Finding]) -> list[Finding]:
@@ -146,12 +72,8 @@ def _report(built: Built, request: Request) -> Report:
     if request.replicate:
         worlds, prefixes = newton.ModelBuilder(), [f"env_{world}" for world in range(request.replicate)]
         worlds.replicate(built.builder, request.replicate, label_prefixes=prefixes)
-        model = _finalize(worlds, request)
-    summary = describe(built, model)
-    if request.simulate:
-        progress(Step("Simulating"))
-        return replace(summary, simulation=simulate(built, model, request.simulate))
-    return summary
+        model = finalize(worlds)
+    return describe(built, model)
 
 
 def _result(

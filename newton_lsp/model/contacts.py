@@ -93,7 +93,7 @@ def _overlaps(built: Built) -> Iterator[_Overlap]:
     if not model.shape_contact_pair_count:
         return
     radii = model.shape_collision_radius.numpy()
-    for pair, depth in _depths(model).items():
+    for pair, depth in _start_depths(model).items():
         apart = built.welded.find(bodies[pair[0]]) != built.welded.find(bodies[pair[1]])
         if apart and depth > max(_LEAST_DEPTH, _LEAST_SHARE * radii[list(pair)].min()):
             prims = tuple(sorted(path for shape in pair if (path := built.shape_prims[shape])))
@@ -101,11 +101,15 @@ def _overlaps(built: Built) -> Iterator[_Overlap]:
                 yield _Overlap(depth, pair, prims)
 
 
-def _depths(model: Any) -> dict[tuple[int, int], float]:
-    """Return the deepest contact of each pair of shapes, between their true surfaces: contact margins do not count."""
+def _start_depths(model: Any) -> dict[tuple[int, int], float]:
     pipeline, state = pipeline_for(model, soft_contact_max=0), model.state()
     contacts = pipeline.contacts()
     pipeline.collide(state, contacts)
+    return contact_depths(model, state, contacts)
+
+
+def contact_depths(model: Any, state: Any, contacts: Any) -> dict[tuple[int, int], float]:
+    """Return the deepest contact of each pair of shapes, between their true surfaces: contact margins do not count."""
     count = min(int(contacts.rigid_contact_count.numpy()[0]), contacts.rigid_contact_max)
     if not count or not model.body_count:
         return {}
@@ -121,7 +125,7 @@ def _depths(model: Any) -> dict[tuple[int, int], float]:
     depths = rounding - np.einsum("ij,ij->i", second - first, column("normal"))
     deepest: dict[tuple[int, int], float] = {}
     for shape0, shape1, depth in zip(shapes[0].tolist(), shapes[1].tolist(), depths.tolist(), strict=True):
-        deepest[shape0, shape1] = max(depth, deepest.get((shape0, shape1), 0.0))
+        deepest[shape0, shape1] = max(depth, deepest.get((shape0, shape1), depth))
     return deepest
 
 

@@ -4,6 +4,7 @@ import os
 import re
 import traceback
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from pxr import Sdf
 
@@ -12,9 +13,10 @@ from newton_lsp.base.findings import Finding, Severity, Subject
 from newton_lsp.model import report
 from newton_lsp.model.capture import prim_of_frames
 from newton_lsp.model.finite import non_finite_source
-from newton_lsp.model.importer_messages import named_prim, named_property, named_shape, plain_words
+from newton_lsp.model.importer_messages import named_prim, named_property, plain_words
 from newton_lsp.model.places import Places, prim_name
 from newton_lsp.physics.articulations import loop_closers
+from newton_lsp.physics.dofs import mimic_of
 from newton_lsp.physics.mechanism import BODY, COLLIDER, JOINT, joints
 from newton_lsp.stage.layers import name_of
 from newton_lsp.stage.sites import Arc, spec_arcs, sublayer_arcs
@@ -72,7 +74,7 @@ def _unopened_arc(text: str) -> Arc | None:
     return next((arc for arc in arcs if os.path.basename(arc.asset) == os.path.basename(match["asset"])), None)
 
 
-def known_failure(error: Exception, places: Places) -> Finding | None:
+def known_failure(error: Exception, places: Places, builder: Any) -> Finding | None:
     """Explain an exception that Newton raises on purpose. These come from plain Python, and leave the process sound."""
     text = str(error)
     if isinstance(error, ImportError):
@@ -88,6 +90,8 @@ def known_failure(error: Exception, places: Places) -> Finding | None:
         parent = prim_name(match[1])
         message = f"Newton rejects this body: it is kinematic and the child of {parent}; only a base can be"
         return _not_built(places, named_prim(text, places), message, "physics:kinematicEnabled")
+    if re.search("is already a mimic joint|already referenced by another mimic", text):
+        return _chained_mimic(places, with_labels(text, builder))
     for words, message in _REJECTED_JOINTS:
         if words in text:
             return _not_built(places, named_prim(text, places), message)
@@ -96,10 +100,10 @@ def known_failure(error: Exception, places: Places) -> Finding | None:
     return None
 
 
-def unknown_failure(error: Exception, places: Places, shape_labels: Sequence[str]) -> Finding:
+def unknown_failure(error: Exception, places: Places, builder: Any) -> Finding:
     """Explain any other exception, by a bad value if one is found and else in Newton's own words."""
-    text = str(error)
-    path = named_shape(text, places, shape_labels) or named_prim(text, places) or _prim_being_imported(error, places)
+    text = with_labels(str(error), builder)
+    path = named_prim(text, places) or _prim_being_imported(error, places)
     culprit = places.prim(path)
     suspects = [culprit] if culprit else places.scene.prims(JOINT, BODY, COLLIDER)
     if re.search(r"\bstr\b|string|dtype", text) and (mistyped := _string_for_number(suspects)):
@@ -112,6 +116,31 @@ def unknown_failure(error: Exception, places: Places, shape_labels: Sequence[str
             return _not_built(places, path, f"Newton cannot build the model: {name} is not finite", name)
     message = f"Newton cannot build the model: {plain_words(text, path) or type(error).__name__}"
     return _not_built(places, path, message, named_property(text, culprit))
+
+
+def with_labels(text: str, builder: Any) -> str:
+    """Replace the index in "joint 12", "body 3" or "shape 5" with that part's label, which is its prim's path."""
+
+    def label(match: re.Match[str]) -> str:
+        labels, index = getattr(builder, f"{match[1].lower()}_label"), int(match[2])
+        if index >= len(labels):
+            return match[0]
+        return match[1] if labels[index] in text else f"{match[1]} {labels[index]}"
+
+    return re.sub(r" \((?:joint|body|shape)\)", "", re.sub(r"\b(joint|body|shape) (\d+)\b", label, text, flags=re.I))
+
+
+def _chained_mimic(places: Places, text: str) -> Finding:
+    """Report a follower of a follower. Newton names only the joint in the middle."""
+    middle = named_prim(text, places)
+    for prim in places.scene.prims(JOINT):
+        if middle and (mimic := mimic_of(prim)) and middle in prim.targets(mimic.leader):
+            message = (
+                f"Newton rejects this mimic joint: it follows {prim_name(middle)}, which itself follows another joint; "
+                "let it follow that joint, with the two gearings multiplied"
+            )
+            return _not_built(places, prim.path, message, mimic.leader)
+    return _not_built(places, middle, f"Newton cannot build the model: {plain_words(text, middle)}")
 
 
 def _not_built(places: Places, path: str | None, message: str, name: str | None = None) -> Finding:

@@ -3,16 +3,21 @@
 import gc
 import logging
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
+from typing import Protocol
 
 from newton_lsp.base.findings import Finding, Severity, Site, Subject
 from newton_lsp.base.progress import progress
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.load import load_catalog
 from newton_lsp.model import report, sandbox
+from newton_lsp.model.places import Places
 from newton_lsp.model.report import Request, Result, Step
+from newton_lsp.model.trials import results
+from newton_lsp.model.trials.results import TrialReport
 from newton_lsp.stage.layers import Layers, compose
 from newton_lsp.stage.live_scene import BlankedSpecs, LiveScene
 from newton_lsp.stage.read_errors import UnreadableLayer
@@ -22,6 +27,14 @@ from newton_lsp.syntax.address import Address
 _buffers: dict[str, str] = {}
 
 
+class Service(Protocol):
+    """The functions of this module that a client may call."""
+
+    def build(self, request: Request) -> Result: ...
+
+    def run_trials(self, request: Request) -> TrialReport: ...
+
+
 def build(request: Request) -> Result:
     layers = _start()
     # Importing Newton takes seconds, and must follow Warp's configuration.
@@ -29,16 +42,38 @@ def build(request: Request) -> Result:
 
     progress(Step("Building the Newton model"))
     try:
-        _update(layers, request.buffers)
-        return build_scene(open_scene(layers, request), request)
+        with _opened(layers, request) as scene:
+            return build_scene(scene, request)
     except UnreadableLayer as error:
-        message = f"Newton cannot open this asset: {error}"
-        site = Site(request.file, Address("/"))
-        return Result((Finding(report.NOT_BUILT, Severity.ERROR, site, message, subject=Subject.ANY_RULE),))
+        return Result((_unreadable(report.NOT_BUILT, request, error),))
+
+
+def run_trials(request: Request) -> TrialReport:
+    """Run the trials in Newton. The report so far is also sent as progress, so that it outlives a crash."""
+    layers = _start()
+    from newton_lsp.model.solvers.newton_trials import newton_trials
+
+    try:
+        with _opened(layers, request) as scene:
+            return newton_trials(Places(scene, request.file), request)
+    except UnreadableLayer as error:
+        return TrialReport(Engine.NEWTON.value).ended_by(_unreadable(results.REFUSED, request, error))
+
+
+@contextmanager
+def _opened(layers: Layers, request: Request) -> Iterator[Scene]:
+    try:
+        _update(layers, request.buffers)
+        yield open_scene(layers, request)
     finally:
         # The importer's closures keep the stage and its meshes in cycles. Freezing keeps the next sweep short.
         gc.collect()
         gc.freeze()
+
+
+def _unreadable(code: str, request: Request, error: UnreadableLayer) -> Finding:
+    message = f"Newton cannot open this asset: {error}"
+    return Finding(code, Severity.ERROR, Site(request.file, Address("/")), message, subject=Subject.ANY_RULE)
 
 
 def open_scene(layers: Layers, request: Request) -> Scene:

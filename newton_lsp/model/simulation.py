@@ -1,75 +1,45 @@
-"""Steps the model, and names the first body or particle that goes non-finite or runs away."""
+"""Runs the asset as it is authored for a given time, with the trials' runner, and says whether it diverged."""
 
 import math
-from typing import Any
+from dataclasses import replace
 
-import newton
 import numpy as np
 
+from newton_lsp.base.findings import Finding, Severity, Subject
 from newton_lsp.base.progress import progress
-from newton_lsp.model.built import Built
-from newton_lsp.model.contacts import pipeline_for
-from newton_lsp.model.importer_messages import plain_words
-from newton_lsp.model.report import Simulation, Step, figure
+from newton_lsp.model import report
+from newton_lsp.model.places import Places
+from newton_lsp.model.report import Request, Simulation, Step
+from newton_lsp.model.solvers.loader import NewtonLoader
+from newton_lsp.model.trials import blame
+from newton_lsp.model.trials.run import Diverged, Run
+from newton_lsp.model.trials.simulator import Refused, Setup, Unavailable
+from newton_lsp.model.trials.wording import solver_and_step
 
-# VBD is the one solver of Newton's that takes rigid bodies, cables, cloth and soft bodies alike.
-_SOLVER = "VBD"
-_STEP = 1 / 240
-# A body runs away at this many m/s beyond its starting speed and free fall. Robots that start in the ground reach 44.
-_RUNAWAY = 100.0
-
-
-def simulate(built: Built, model: Any, seconds: float) -> Simulation:
-    """Step the built model, or a replication of it, and return how that ended."""
-    try:
-        return _run(built, model, seconds)
-    except (ValueError, NotImplementedError, RuntimeError) as error:
-        message = f"Newton's {_SOLVER} solver cannot step this model: {plain_words(str(error), None)}"
-        return Simulation("refused", _SOLVER, 0.0, 0, message)
+_STRETCH = 1.0
+"""A long run goes this many seconds at a time, so that its readings do not pile up."""
 
 
-def _run(built: Built, model: Any, seconds: float) -> Simulation:
-    if not model.body_count and not model.particle_count:
-        return Simulation("passed", _SOLVER, 0.0, 0, "the model has nothing that moves")
-    pipeline, solver = pipeline_for(model), newton.solvers.SolverVBD(model)
-    state, following, control, contacts = model.state(), model.state(), model.control(), pipeline.contacts()
-    gravity = float(np.linalg.norm(model.gravity.numpy(), axis=-1).max())
-    allowance = _RUNAWAY + max(float(np.nan_to_num(speeds).max()) for speeds in _speeds(model, state).values())
-    steps = math.ceil(seconds / _STEP - 1e-9)
-    for step in range(1, steps + 1):
-        state.clear_forces()
-        pipeline.collide(state, contacts)
-        solver.step(state, following, control, contacts, _STEP)
-        state, following = following, state
-        for kind, speeds in _speeds(model, state).items():
-            # argmax picks the first NaN if there is one.
-            worst = int(np.argmax(speeds))
-            if not speeds[worst] <= allowance + gravity * step * _STEP:
-                return _divergence(built, model, kind, worst, float(speeds[worst]), step)
-        if step % 24 == 0:
-            progress(Step(f"Simulating: {step * _STEP:.1f} of {seconds:g} s"))
-    return Simulation("passed", _SOLVER, steps * _STEP, steps, f"nothing went non-finite or ran away in {seconds:g} s")
-
-
-def _speeds(model: Any, state: Any) -> dict[str, Any]:
-    """Return the linear speed of each body and particle, or NaN where any of its state is not finite."""
-    speeds = {}
-    for kind in ("body", "particle"):
-        if getattr(model, f"{kind}_count"):
-            place, velocity = (getattr(state, f"{kind}_{name}").numpy().astype(float) for name in ("q", "qd"))
-            finite = np.isfinite(place).all(axis=1) & np.isfinite(velocity).all(axis=1)
-            speeds[kind] = np.where(finite, np.linalg.norm(velocity[:, :3], axis=1), np.nan)
-    return speeds
-
-
-def _divergence(built: Built, model: Any, kind: str, index: int, speed: float, step: int) -> Simulation:
-    if kind == "body":
-        prim, name = built.body_prims[index % built.model.body_count], f"body {model.body_label[index]}"
-    else:
-        prim = built.particle_prim(index % built.model.particle_count)
-        name = f"particle {index} of {prim}"
-    outcome, event = (
-        ("non-finite", "goes non-finite") if math.isnan(speed) else ("runaway", f"runs away at {figure(speed)} m/s")
-    )
-    message = f"{name} {event} after {figure(step * _STEP)} s (step {step}) under Newton's {_SOLVER} solver"
-    return Simulation(outcome, _SOLVER, step * _STEP, step, message, prim)
+def simulate(places: Places, request: Request) -> tuple[Simulation, list[Finding]]:
+    """Step one copy of the asset. The worlds of a replication do not touch, so each would do the same."""
+    progress(Step("Simulating"))
+    with NewtonLoader(places, request) as loader, np.errstate(all="ignore"):
+        solver = loader.solver.class_name.removeprefix("Solver")
+        if not loader.rig.summary.bodies and not loader.rig.summary.deformables:
+            return Simulation("passed", solver, 0.0, 0, "the model has nothing that moves"), []
+        try:
+            run = Run(loader.load(Setup()), "Simulating")
+            while (left := request.simulate - run.time) > 1e-9:
+                run.advance(min(left, _STRETCH))
+        except Unavailable as reason:
+            finding = places.finding(report.DIVERGED, Severity.INFO, None, str(reason))
+            return Simulation("refused", solver, 0.0, 0, str(reason)), [finding]
+        except Refused as refusal:
+            finding = replace(refusal.findings[0], code=report.DIVERGED, severity=Severity.INFO, subject=Subject.NONE)
+            return Simulation("refused", solver, 0.0, 0, finding.message, finding.prim), [finding]
+        except Diverged as error:
+            finding = replace(blame.divergence(loader.rig, error), code=report.DIVERGED, subject=Subject.NONE)
+            outcome, run = "runaway" if math.isfinite(error.speed) else "non-finite", error.run
+            return Simulation(outcome, solver, run.time, run.steps, finding.message, error.prim), [finding]
+    message = f"nothing went non-finite or ran away in {request.simulate:g} s {solver_and_step(run.simulator)}"
+    return Simulation("passed", solver, run.time, run.steps, message), []

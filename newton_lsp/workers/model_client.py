@@ -4,21 +4,27 @@ import importlib.util
 import os
 import threading
 from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, cast
 
 from newton_lsp.base.findings import Finding, Severity, Site
+from newton_lsp.catalog.engines import Engine
 from newton_lsp.model import report
 from newton_lsp.model.report import Request, Result, Step
+from newton_lsp.model.trials.results import SOLVER_DIED, TrialReport
 from newton_lsp.syntax.address import Address
-from newton_lsp.workers.supervisor import Worker, WorkerError
+from newton_lsp.workers.supervisor import Proxy, Worker, WorkerError
+from newton_lsp.workers.watchdog import Watchdog
+
+if TYPE_CHECKING:
+    from newton_lsp.model.service import Service
 
 NOT_INSTALLED = (
     'Model checks need Newton and Warp. In a checkout, install them with: pip install ".[model]". '
     "In VS Code, run Newton: Add Model Checks."
 )
 
-# Seconds. The first build on a machine compiles kernels for most of a minute, and several times that under load.
-DEADLINE = 300.0
-_DEADLINE_PER_SIMULATED_SECOND = 300.0
+_SERVICE = "newton_lsp.model.service"
 
 
 class NotInstalled(Exception):
@@ -26,12 +32,38 @@ class NotInstalled(Exception):
         super().__init__(NOT_INSTALLED)
 
 
-class ModelClient(Worker):
-    """The worker starts with the first build and stays warm. Builds take turns; any thread may ask."""
+class _Progress:
+    """Follows what a worker reports during one request."""
 
-    def __init__(self, deadline: float = DEADLINE, memory_cap: int | None = None) -> None:
+    def __init__(self, show: Callable[[str], None] | None) -> None:
+        self.reading: str | None = None
+        """The layer that is being read."""
+        self.trials: TrialReport | None = None
+        """The trials that have finished."""
+        self._show = show
+        self._step: Step | None = None
+
+    def note(self, value: Step | TrialReport | str | None) -> None:
+        if isinstance(value, TrialReport):
+            self.trials = value
+        elif not isinstance(value, Step):
+            self.reading = value
+        elif value != self._step:
+            self._step = value
+            if self._show:
+                self._show(value.text)
+
+
+class ModelClient(Worker):
+    """The worker starts with the first request and stays warm. Requests take turns; any thread may make one.
+
+    Each raises `NotInstalled` or `Cancelled`. Any other failure becomes a finding.
+    """
+
+    def __init__(self, idle_seconds: float | None = None, memory_cap: int | None = None) -> None:
+        """`idle_seconds` is how long the worker may stand still before it counts as hung."""
         super().__init__(memory_cap=memory_cap)
-        self._deadline = deadline
+        self._idle_seconds = idle_seconds
 
     @property
     def available(self) -> bool:
@@ -43,34 +75,60 @@ class ModelClient(Worker):
         on_progress: Callable[[str], None] | None = None,
         cancel: threading.Event | None = None,
     ) -> Result:
-        """Build an asset's model. Raises `NotInstalled` or `Cancelled`; any other failure becomes a finding."""
-        if not self.available:
-            raise NotInstalled
-        step, reading = None, None
-
-        def relay(value: Step | str | None) -> None:
-            nonlocal step, reading
-            if not isinstance(value, Step):
-                reading = value
-            elif value != step:
-                step = value
-                if on_progress:
-                    on_progress(value.text)
-
-        deadline = self._deadline + _DEADLINE_PER_SIMULATED_SECOND * request.simulate
+        """Build an asset's model."""
+        progress = _Progress(on_progress)
         with self._turn:
             try:
-                result: Result = self.call(
-                    "newton_lsp.model.service:build", request, deadline=deadline, on_progress=relay, cancel=cancel
-                )
+                result = self._service(progress, cancel).build(request)
             except WorkerError as error:
-                result = Result((_crash_finding(request, error, reading),), tainted=True)
+                doing = f"reading {os.path.basename(progress.reading)}" if progress.reading else "building this asset"
+                message = f"Newton {error} while {doing}, so there is no model; the next model check starts it afresh"
+                result = Result((_on_file(report.WORKER_DIED, request, message),), tainted=True)
             if result.tainted:
                 self.stop()
         return result
 
+    def run_trials(
+        self,
+        request: Request,
+        on_progress: Callable[[str], None] | None = None,
+        cancel: threading.Event | None = None,
+    ) -> TrialReport:
+        """Run an asset's trials. If the solver dies, the trials that had finished keep their results."""
+        progress = _Progress(on_progress)
+        with self._turn:
+            try:
+                trials = self._service(progress, cancel).run_trials(request)
+            except WorkerError as error:
+                so_far = replace(progress.trials or TrialReport(Engine.NEWTON.value), tainted=True)
+                message = (
+                    f"{so_far.solver or 'Newton'} {error} in the {so_far.next_trial.title()} trial; the next run "
+                    "starts it afresh"
+                )
+                trials = so_far.ended_by(_on_file(SOLVER_DIED, request, message))
+            if trials.tainted:
+                self.stop()
+        return trials
 
-def _crash_finding(request: Request, error: WorkerError, reading: str | None) -> Finding:
-    doing = f"reading {os.path.basename(reading)}" if reading else "building this asset"
-    message = f"Newton {error} while {doing}, so there is no model; the next model check starts it afresh"
-    return Finding(report.WORKER_DIED, Severity.ERROR, Site(request.file, Address("/")), message)
+    def _service(self, progress: _Progress, cancel: threading.Event | None) -> "Service":
+        """Return a proxy whose functions are those of `model.service`, and run in the worker."""
+        if not self.available:
+            raise NotInstalled
+
+        def send(function: str, *arguments: object) -> object:
+            self.start()
+            watchdog = Watchdog(self.pid, self._idle_seconds)
+
+            def note(value: Any) -> None:
+                watchdog.note_progress()
+                progress.note(value)
+
+            return self.call(
+                f"{_SERVICE}:{function}", *arguments, deadline=0, grace=watchdog.grace, on_progress=note, cancel=cancel
+            )
+
+        return cast("Service", Proxy(send))
+
+
+def _on_file(code: str, request: Request, message: str) -> Finding:
+    return Finding(code, Severity.ERROR, Site(request.file, Address("/")), message)

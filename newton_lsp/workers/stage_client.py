@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable
 from typing import TYPE_CHECKING, cast
 
-from newton_lsp.workers.supervisor import Worker, WorkerCrashed
+from newton_lsp.workers.supervisor import Proxy, Worker, WorkerCrashed
 
 if TYPE_CHECKING:
     from newton_lsp.workers.checker.session import Session
@@ -35,19 +35,11 @@ class StageClient(Worker):
                 raise WorkerCrashed("was killed")
             return answer
 
-        return cast("Session", _Proxy(send))
+        return cast("Session", Proxy(send))
 
     def begin_reading(self, location: str) -> None:
         """Have the worker read a layer on another thread, while its session is still starting."""
         self.call(f"{_HEAD_START}:begin_reading", location)
-
-
-class _Proxy:
-    def __init__(self, send: Callable[..., object]) -> None:
-        self._send = send
-
-    def __getattr__(self, method: str) -> Callable[..., object]:
-        return functools.partial(self._send, method)
 
 
 @functools.cache

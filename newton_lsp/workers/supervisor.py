@@ -1,6 +1,7 @@
 """Supervision of a worker process: plain data in and out, a deadline, a memory cap, kill and restart."""
 
 import contextlib
+import functools
 import os
 import pickle
 import queue
@@ -37,6 +38,16 @@ class WorkerRaised(WorkerError):
 
 class Cancelled(Exception):
     """The caller cancelled the call, which ended the process."""
+
+
+class Proxy:
+    """Sends each call of a method to `send`, by name. Cast to the type that answers, it makes a typed client."""
+
+    def __init__(self, send: Callable[..., object]) -> None:
+        self._send = send
+
+    def __getattr__(self, method: str) -> Callable[..., object]:
+        return functools.partial(self._send, method)
 
 
 class _Call(NamedTuple):

@@ -88,7 +88,7 @@ def test_a_failure_is_located_and_exits_1(run):
         ([A, B_INSIDE_A], [], 0),
         ([body("a", placed("(nan, 0, 0)"))], [], 1),
         (
-            [A, B, having(AB, "point3f physics:localPos0 = (500, 0, 0)")],
+            [A, B, having(AB, "point3f physics:localPos0 = (3, 0, 0)", "float newton:armature = nan")],
             ["--simulate=1"],
             1,
         ),

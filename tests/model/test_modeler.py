@@ -65,7 +65,7 @@ def test_a_crash_becomes_a_finding_and_the_next_check_works(modeler, write, requ
 @posix_only
 @pytest.mark.usefixtures("modeler")
 def test_a_hang_becomes_a_finding(request_):
-    impatient = ModelClient(deadline=1)
+    impatient = ModelClient(idle_seconds=1)
     result = impatient.build(request_, lambda _: os.kill(impatient.pid, signal.SIGSTOP))
     assert "gave no answer" in result.findings[0].message
     assert impatient.pid is None

@@ -1,5 +1,6 @@
 """Stepping the model."""
 
+from newton_lsp.base.settings import Options
 from tests.model.assets import ARM, CLOTH, HARNESS, SOFT, A, B, found
 from tests.usda import body, joint, placed
 
@@ -11,7 +12,13 @@ def test_sound_assets_pass(build):
 
 
 def test_a_fast_start_is_not_running_away(build):
-    assert build(body("a", "vector3f physics:velocity = (500, 0, 0)"), simulate=0.05).report.simulation.steps == 12
+    run = build(body("a", "vector3f physics:velocity = (500, 0, 0)"), simulate=0.05).report.simulation
+    assert (run.outcome, run.solver, run.steps) == ("passed", "MuJoCo", 50)
+
+
+def test_the_settings_choose_the_solver_and_the_step(build):
+    run = build(A, simulate=0.05, options=Options(solver="vbd", time_step=0.01)).report.simulation
+    assert (run.outcome, run.solver, run.steps) == ("passed", "VBD", 5)
 
 
 def test_the_body_that_runs_away_is_named_with_the_time(build):
@@ -21,19 +28,19 @@ def test_the_body_that_runs_away_is_named_with_the_time(build):
     run = result.report.simulation
     assert (run.outcome, run.prim) == ("runaway", "/W/b")
     assert 0 < run.seconds < 1
-    assert found(result) == ["MODEL.013 error /W/b"]
-    assert f"step {run.steps}" in result.findings[0].message
+    assert found(result) == ["MODEL.013 error /W/rail.drive:linear:physics:stiffness"]
+    assert f"after {run.seconds:.3g} s" in result.findings[0].message
 
 
 def test_the_particle_that_goes_non_finite_is_named(build):
     result = build(CLOTH, SOFT.replace("(1, 1, 1)", "(1, 1, nan)"), simulate=1)
     run = result.report.simulation
     assert (run.outcome, run.prim, run.steps) == ("non-finite", "/W/soft", 1)
-    assert run.message.startswith("particle ")
+    assert run.message.startswith("soft goes non-finite")
 
 
 def test_a_model_that_the_solver_refuses_is_not_called_a_pass(build):
     rope = joint("rope", "/W/a", "/W/b", "float physics:maxDistance = 4", type="Distance")
     result = build(A, B, rope, root=True, simulate=0.05)
     assert result.report.simulation.outcome == "refused"
-    assert found(result) == ["MODEL.013 info /"]
+    assert found(result) == ["MODEL.013 info /W/rope"]

@@ -29,10 +29,9 @@ BALLS = """
         }
     }
 """
-# The long deadline stays for builds, which may compile kernels. A simulation of 1,000 s gets 3 s.
+# A worker that stands still for 3 s counts as hung.
 IMPATIENT = (
-    "from newton_lsp.workers import model_client; from newton_lsp.cli.main import run;"
-    "model_client._DEADLINE_PER_SIMULATED_SECOND = (3 - model_client.DEADLINE) / 1000; run()"
+    "from newton_lsp.workers import watchdog; from newton_lsp.cli.main import run; watchdog.IDLE_SECONDS = 3; run()"
 )
 
 
@@ -107,7 +106,7 @@ async def test_the_server_recovers_from_a_killed_a_hung_and_a_cancelled_worker(t
             assert await editor.client.text_document_hover_async(hover)
             return await reply
 
-        for sign, seconds, words in ((signal.SIGKILL, 500, "crashed (SIGKILL)"), (signal.SIGSTOP, 1000, "no answer")):
+        for sign, seconds, words in ((signal.SIGKILL, 1e5, "crashed (SIGKILL)"), (signal.SIGSTOP, 1e5, "no answer")):
             assert not (await interrupt(lambda pid, sign=sign: os.kill(pid, sign), seconds))["built"]
             await file.diagnostics(lambda found, words=words: any(words in each.message for each in found))
 
@@ -115,5 +114,5 @@ async def test_the_server_recovers_from_a_killed_a_hung_and_a_cancelled_worker(t
             token = editor.received[types.PROGRESS][-1].token
             editor.client.window_work_done_progress_cancel(types.WorkDoneProgressCancelParams(token))
 
-        assert await interrupt(cancel, 500) is None
+        assert await interrupt(cancel, 1e5) is None
         assert (await editor.command("newton-lsp.checkModel", file.uri))["built"]

@@ -1,0 +1,94 @@
+"""Loads an asset into the target's solver, changed as a trial needs it."""
+
+import importlib.util
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Any, Self
+
+import newton
+import warp as wp
+
+from newton_lsp.base.findings import Severity, Subject
+from newton_lsp.catalog.engines import Engine
+from newton_lsp.catalog.solvers import SOLVERS, Solver
+from newton_lsp.model import deformables
+from newton_lsp.model.built import Built
+from newton_lsp.model.capture import listening
+from newton_lsp.model.importing import NotBuilt, explained, finalize, import_stage
+from newton_lsp.model.places import Places
+from newton_lsp.model.report import Request
+from newton_lsp.model.solvers.stepping import NewtonSimulator
+from newton_lsp.model.trials import results
+from newton_lsp.model.trials.rig import Rig
+from newton_lsp.model.trials.simulator import Refused, Setup, Simulator, Unavailable
+from newton_lsp.physics.solvers import target_solver, target_time_step
+from newton_lsp.physics.summary.build import summarize
+
+_MUJOCO, _VBD = SOLVERS["mujoco"], SOLVERS["vbd"]
+_DEFORMABLE_STEP = 1 / 240
+"""The step for deformables where none is stated. Each step of theirs is slow, and VBD is stable at any."""
+
+
+class _HoldingBuilder(newton.ModelBuilder):  # type: ignore[misc]  # Newton has no types here.
+    """Fixes to the world what the importer would leave free.
+
+    add_usd's `floating=False` would also replace the authored joint of a pendulum or a rail with a fixed one.
+    """
+
+    def add_joint_free(self, child: int, label: str | None = None, **_: Any) -> int:
+        return int(self.add_joint_fixed(-1, child, parent_xform=self.body_q[child], label=label))
+
+
+class NewtonLoader:
+    """Use it in a `with` block. There Newton runs on the CPU, whose results repeat exactly, and says nothing."""
+
+    def __init__(self, places: Places, request: Request) -> None:
+        self.rig = Rig(summarize(places.scene, Engine.NEWTON), places)
+        has_deformables = bool(self.rig.summary.deformables)
+        self.solver = target_solver(places.scene, "deformables" if has_deformables else "rigid bodies").solver
+        step = target_time_step(places.scene)
+        self.time_step = _DEFORMABLE_STEP if has_deformables and step.source is None else step.seconds
+        self.tainted = False
+        """Whether a failed import may have damaged the process's memory."""
+        self._places, self._request = places, request
+        self._context = ExitStack()
+
+    def __enter__(self) -> Self:
+        self._context.enter_context(wp.ScopedDevice("cpu"))
+        self._context.enter_context(listening())
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._context.close()
+
+    def load(self, setup: Setup) -> Simulator:
+        solver = _VBD if setup.for_deformables else self.solver
+        if "rigid bodies" not in solver.simulates:
+            raise Unavailable(f"{solver.class_name} needs a set-up in Python that an asset cannot give")
+        if solver is not _MUJOCO:
+            return NewtonSimulator(self._build(setup, solver), self.rig, solver, self.time_step)
+        if not importlib.util.find_spec("mujoco_warp"):
+            raise Unavailable('SolverMuJoCo is not installed; install it with: pip install "newton[sim]"')
+        from newton_lsp.model.solvers.mujoco_stepping import MuJoCoSimulator
+
+        return MuJoCoSimulator(self._build(setup, solver), self.rig, solver, self.time_step)
+
+    def _build(self, setup: Setup, solver: Solver) -> Built:
+        places = self._places
+        builder = _HoldingBuilder() if setup.held else newton.ModelBuilder()
+        try:
+            with explained(builder, places):
+                imported, _ = import_stage(builder, self._request, places, solver, apply_up_axis_from_stage=True)
+                if setup.ground:
+                    offset = -setup.ground.height / places.scene.meters_per_unit
+                    builder.add_shape_plane(plane=(*setup.ground.normal, offset), width=0.0, length=0.0)
+                if solver is _VBD:
+                    builder.color()
+                return Built(places, builder, imported, deformables.sources(imported), finalize(builder))
+        except NotBuilt as failure:
+            self.tainted |= failure.tainted
+            errors = [finding for finding in failure.findings if finding.severity is Severity.ERROR]
+            if not errors:
+                raise Unavailable(failure.findings[0].message) from failure
+            refusals = [replace(each, code=results.REFUSED, subject=each.subject | Subject.ANY_RULE) for each in errors]
+            raise Refused(refusals) from failure

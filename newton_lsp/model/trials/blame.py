@@ -1,0 +1,255 @@
+"""Finds the line that is most likely at fault when a run diverges or a servo misses its target."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from newton_lsp.base.findings import Finding, Related, Severity, Site, Subject
+from newton_lsp.model.places import prim_name
+from newton_lsp.model.report import figure
+from newton_lsp.model.trials import results
+from newton_lsp.model.trials.rig import Rig
+from newton_lsp.model.trials.run import Diverged, Run
+from newton_lsp.model.trials.servos import TOLERANCE, Follower, Servos, Tracking
+from newton_lsp.model.trials.simulator import Contact, Servo
+from newton_lsp.model.trials.wording import amount, collider_name, overlap, solver_and_step
+
+_ACTUATOR_TARGETS = {"MjcActuator": "mjc:target", "NewtonActuator": "newton:targets"}
+_ACTUATOR_SETTINGS = {
+    "stiffness": ("mjc:gainPrm", "mjc:biasPrm", "newton:kp"),
+    "damping": ("mjc:biasPrm", "newton:kd"),
+    "maxForce": ("mjc:forceRange:max", "newton:maxEffort", "newton:maxMotorEffort"),
+}
+_GROSS_ERROR = 3 * TOLERANCE
+_DEEP_CONTACT = 1e-3
+
+
+class _Cause(NamedTuple):
+    """The explanation of a failure."""
+
+    site: Site
+    prim: str
+    words: str
+    """The end of the message: why it happens, and the way out."""
+    subject: Subject = Subject.JOINT
+    may_be_meant: bool = False
+
+
+def divergence(rig: Rig, error: Diverged) -> Finding:
+    run, simulator = error.run, error.run.simulator
+    servos = Servos(rig, simulator)
+    prim, turns = error.prim, error.dof is not None and servos.axis(error.dof).turns
+    speed = f"{figure(error.speed)} {'rad' if turns else 'm'}/s"
+    event = f"runs away at {speed}" if math.isfinite(error.speed) else "goes non-finite"
+    words = "check its mass, stiffness and damping, or shorten the step"
+    fallback = _Cause(rig.places.site(prim), prim, words, Subject.JOINT | Subject.MASS | Subject.DEFORMABLE)
+    cause = _unstable_servo(servos, run, prim) or _start_overlap(rig, run, prim) or fallback
+    message = f"{prim_name(prim)} {event} after {figure(run.time)} s {solver_and_step(simulator)}; {cause.words}"
+    return _finding(servos, results.DIVERGED, Severity.ERROR, message, cause, prim)
+
+
+def miss(servos: Servos, run: Run, tracking: Tracking, code: str) -> Finding:
+    """Report a servo that is not on target at the end of a run."""
+    servo = servos[tracking.servo]
+    name, turns = prim_name(servo.prim), servos.axis(servo.dof).turns
+    target, where = amount(tracking.target, turns), solver_and_step(run.simulator)
+    if tracking.is_oscillating and not _is_overloaded(servo, tracking):
+        return _jitter(servos, run, tracking)
+    cause = (
+        _follower_at_limit(servos, tracking)
+        or _obstacle(servos, run, tracking)
+        or _target_velocity(servos, tracking)
+        or _weak_servo(servos, tracking)
+    )
+    position = f"{amount(tracking.position, turns)} after {figure(run.time)} s"
+    message = f"{name}, with its target at {target}, is at {position} {where}; {cause.words}"
+    is_grave = tracking.error > _GROSS_ERROR and not cause.may_be_meant
+    return _finding(servos, code, Severity.WARNING if is_grave else Severity.INFO, message, cause, servo.prim)
+
+
+def stray_follower(servos: Servos, run: Run, follower: Follower) -> Finding:
+    """Report a follower that is not where its leader's position puts it."""
+    joint, turns = servos.joint(follower.dof), servos.axis(follower.dof).turns
+    leader_position = float(run.now.positions[follower.leader])
+    words = "check that the solver enforces mimic joints, and that no drive or contact holds this one back"
+    cause = _outside_limits(servos, follower, leader_position)
+    cause = cause or _Cause(_mimic_site(servos.rig, joint), joint, words, Subject.MIMIC)
+    message = (
+        f"{prim_name(joint)} is at {amount(run.now.positions[follower.dof], turns)}, not "
+        f"{amount(follower.position_for(leader_position), turns)}, with its leader "
+        f"{prim_name(servos.joint(follower.leader))} at {amount(leader_position, servos.axis(follower.leader).turns)}, "
+        f"{solver_and_step(run.simulator)}; {cause.words}"
+    )
+    return _finding(servos, results.NOT_FOLLOWED, Severity.WARNING, message, cause, joint)
+
+
+def _finding(servos: Servos, code: str, severity: Severity, message: str, cause: _Cause, seen_on: str) -> Finding:
+    related = () if cause.prim == seen_on else (Related(servos.rig.places.site(seen_on), "where it shows"),)
+    return Finding(code, severity, cause.site, message, cause.prim, related=related, subject=cause.subject)
+
+
+def _is_overloaded(servo: Servo, tracking: Tracking) -> bool:
+    """Return whether the servo pulls with its greatest effort, always in one direction. Its load may well swing."""
+    nearest = abs(tracking.position - tracking.target) - tracking.swing / 2
+    return servo.stiffness * nearest - servo.damping * 2 * tracking.speed >= 0.95 * servo.max_effort
+
+
+def _jitter(servos: Servos, run: Run, tracking: Tracking) -> Finding:
+    servo = servos[tracking.servo]
+    turns, span = servos.axis(servo.dof).turns, servos.span(servo.dof)
+    if servo.stiffness * tracking.swing + servo.damping * tracking.speed > 2 * servo.max_effort:
+        words = (
+            f"its gains are so high that the effort jumps to and fro between ±{_effort(servos, servo)}: "
+            "lower the stiffness and the damping, or add armature"
+        )
+        cause = _servo_cause(servos, servo, "stiffness", words)
+    else:
+        cause = _servo_cause(servos, servo, "damping", "raise its damping")
+    message = (
+        f"{prim_name(servo.prim)}, with its target at {amount(tracking.target, turns)}, still swings through "
+        f"{amount(tracking.swing, turns)} at {amount(tracking.speed, turns)}/s after {figure(run.time)} s "
+        f"{solver_and_step(run.simulator)}; {cause.words}"
+    )
+    is_grave = tracking.swing > TOLERANCE * span or tracking.speed > 3 * span
+    return _finding(servos, results.JITTER, Severity.WARNING if is_grave else Severity.INFO, message, cause, servo.prim)
+
+
+def _servo_cause(servos: Servos, servo: Servo, setting: str, words: str, may_be_meant: bool = False) -> _Cause:
+    """Blame a setting of the actuator or the drive. If it is not authored, the stiffness stands in for it."""
+    places = servos.rig.places
+    actuators = [
+        prim
+        for prim in places.scene.prims()
+        if prim.type in _ACTUATOR_TARGETS and servo.prim in prim.targets(_ACTUATOR_TARGETS[prim.type])
+    ]
+    for wanted in (setting, "stiffness"):
+        candidates = [(places.prim(servo.prim), f"drive:{servos.axis(servo.dof).name}:physics:{wanted}")]
+        if actuators:
+            candidates = [(actuators[0], name) for name in _ACTUATOR_SETTINGS.get(wanted, ())] + candidates
+        for prim, name in candidates:
+            if prim and prim.authored(name):
+                return _Cause(prim.value_site(name), prim.path, words, may_be_meant=may_be_meant)
+    return _Cause(places.site(servo.prim), servo.prim, words, may_be_meant=may_be_meant)
+
+
+def _effort(servos: Servos, servo: Servo) -> str:
+    return f"{figure(servo.max_effort)} {'N·m' if servos.axis(servo.dof).turns else 'N'}"
+
+
+def _mechanism_of(rig: Rig, prim: str) -> str:
+    joint = rig.joints.get(prim)
+    return rig.mechanisms.find(max(rig.ends(joint)) if joint else prim)
+
+
+def _unstable_servo(servos: Servos, run: Run, prim: str) -> _Cause | None:
+    """Blame the fastest servo whose damping does not make it stable whatever its inertia."""
+    half_step, mechanism = run.simulator.time_step / 2, _mechanism_of(servos.rig, prim)
+    suspects = [
+        servo
+        for servo in run.simulator.servos
+        if servo.damping < servo.stiffness * half_step
+        and _mechanism_of(servos.rig, servos.joint(servo.dof)) == mechanism
+    ]
+    if not suspects:
+        return None
+    servo = max(suspects, key=lambda servo: servo.stiffness * run.peak_velocities[servo.dof])
+    words = (
+        f"the drive of {prim_name(servo.prim)} is too stiff for its damping and inertia: raise the damping to "
+        f"{figure(half_step)} times the stiffness or more, lower the stiffness, or add armature"
+    )
+    return _servo_cause(servos, servo, "stiffness", words)
+
+
+def _start_overlap(rig: Rig, run: Run, prim: str) -> _Cause | None:
+    mechanism = _mechanism_of(rig, prim)
+    contacts = [
+        contact
+        for contact in run.first_contacts
+        if contact.depth > _DEEP_CONTACT and mechanism in map(rig.mechanisms.find, map(rig.body_of, contact.colliders))
+    ]
+    return _overlapping(rig, _deepest(contacts)) if contacts else None
+
+
+def _overlapping(rig: Rig, contact: Contact) -> _Cause:
+    collider, words = contact.colliders[1], f"{overlap(contact)}: move one, or filter collisions between them"
+    return _Cause(rig.places.site(collider), collider, words, Subject.CONTACT)
+
+
+def _deepest(contacts: Iterable[Contact]) -> Contact:
+    return max(contacts, key=lambda contact: contact.depth)
+
+
+def _mimic_site(rig: Rig, joint: str) -> Site:
+    mimic = rig.joints[joint].mimic
+    return (mimic and (mimic.gearing.site or mimic.leader.site)) or rig.places.site(joint)
+
+
+def _outside_limits(servos: Servos, follower: Follower, leader_position: float) -> _Cause | None:
+    axis, joint = servos.axis(follower.dof), servos.joint(follower.dof)
+    wanted, slack = follower.position_for(leader_position), TOLERANCE * servos.span(follower.dof)
+    lower, upper = axis.lower_limit.value, axis.upper_limit.value
+    if lower - slack <= wanted <= upper + slack:
+        return None
+    words = (
+        f"a gearing of {figure(follower.gearing)} asks {prim_name(joint)} for {amount(wanted, axis.turns)}, outside "
+        f"its limits of {amount(lower, axis.turns)} to {amount(upper, axis.turns)}: check its sign, and the limits"
+    )
+    return _Cause(_mimic_site(servos.rig, joint), joint, words, Subject.MIMIC)
+
+
+def _followers_of(servos: Servos, servo: Servo) -> Sequence[Follower]:
+    return [follower for follower in servos.followers if follower.leader in servo.weights]
+
+
+def _follower_at_limit(servos: Servos, tracking: Tracking) -> _Cause | None:
+    followers = _followers_of(servos, servos[tracking.servo])
+    return next(filter(None, (_outside_limits(servos, follower, tracking.target) for follower in followers)), None)
+
+
+def _obstacle(servos: Servos, run: Run, tracking: Tracking) -> _Cause | None:
+    """Blame a contact between what the servo moves and what it does not."""
+    rig, servo = servos.rig, servos[tracking.servo]
+    dofs = [*servo.weights, *(follower.dof for follower in _followers_of(servos, servo))]
+
+    def is_across(contact: Contact) -> bool:
+        first, second = map(rig.body_of, contact.colliders)
+        return any(rig.carries(servos.joint(dof), first) != rig.carries(servos.joint(dof), second) for dof in dofs)
+
+    contacts = list(filter(is_across, run.simulator.contacts()))
+    if not contacts:
+        return None
+    colliders = _deepest(contacts).colliders
+    for contact in run.first_contacts:
+        if contact.colliders == colliders and contact.depth > _DEEP_CONTACT:
+            return _overlapping(rig, contact)
+    other, collider = map(collider_name, colliders)
+    axis, joint = servos.axis(servo.dof), servos.joint(servo.dof)
+    limit = axis.upper_limit if tracking.target > tracking.position else axis.lower_limit
+    words = f"{collider} rests against {other}: if the joint should get further, check its limits and the colliders"
+    return _Cause(limit.site or rig.places.site(joint), joint, words, may_be_meant=True)
+
+
+def _target_velocity(servos: Servos, tracking: Tracking) -> _Cause | None:
+    servo = servos[tracking.servo]
+    axis = servos.axis(servo.dof)
+    velocity = axis.drive.target_velocity.value if axis.drive else 0.0
+    if abs(servo.damping * velocity) < servo.stiffness * abs(tracking.position - tracking.target) / 2 or not velocity:
+        return None
+    words = f"its target velocity of {amount(velocity, axis.turns)}/s pushes it off: set that to 0"
+    return _servo_cause(servos, servo, "targetVelocity", words)
+
+
+def _weak_servo(servos: Servos, tracking: Tracking) -> _Cause:
+    servo = servos[tracking.servo]
+    effort = servo.stiffness * abs(tracking.position - tracking.target)
+    if servos.joint(servo.dof) in servos.rig.loop_joints:
+        words = "it is part of a closed loop, which may not allow that position; else raise its stiffness or effort"
+        return _servo_cause(servos, servo, "stiffness", words, may_be_meant=True)
+    if not tracking.is_oscillating and servo.damping * tracking.speed > effort / 2:
+        return _servo_cause(servos, servo, "damping", "it creeps: lower its damping, or raise its stiffness")
+    if effort >= 0.95 * servo.max_effort:
+        words = f"the load is above its greatest effort of {_effort(servos, servo)}: raise that, or check the masses"
+        return _servo_cause(servos, servo, "maxForce", words)
+    unit = "N·m" if servos.axis(servo.dof).turns else "N"
+    words = f"its stiffness gives way to a load of {figure(effort)} {unit}: raise it, or check the masses and friction"
+    return _servo_cause(servos, servo, "stiffness", words)

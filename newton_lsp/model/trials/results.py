@@ -1,0 +1,145 @@
+"""What the trials give back. It is plain data, and needs no engine, OpenUSD or numpy."""
+
+import math
+from array import array
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from newton_lsp.base.findings import Finding
+
+REFUSED = "TRIAL.001"
+DIVERGED = "TRIAL.002"
+SOLVER_DIED = "TRIAL.003"
+NOT_HELD = "TRIAL.004"
+JITTER = "TRIAL.005"
+NOT_REACHED = "TRIAL.006"
+NOT_FOLLOWED = "TRIAL.007"
+BLOCKED = "TRIAL.008"
+STARTS_INSIDE = "TRIAL.009"
+NO_REST = "TRIAL.010"
+DEFORMED = "TRIAL.011"
+
+
+class Trial(StrEnum):
+    LOAD = "load"
+    HOLD = "hold"
+    TRACK = "track"
+    TRAVEL = "travel"
+    DROP = "drop"
+    SETTLE = "settle"
+
+
+class TrialOutcome(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    SKIPPED = "skipped"
+
+
+class DofName(NamedTuple):
+    """Names one degree of freedom in any engine."""
+
+    joint: str
+    """The path of the joint's prim."""
+    axis: str
+    """See `physics.dofs.Dof.name`."""
+
+
+class Ground(NamedTuple):
+    """A plane that a trial adds: the points whose dot product with `normal` is `height`, in metres."""
+
+    normal: tuple[float, float, float]
+    height: float
+
+
+@dataclass(frozen=True, slots=True)
+class Motion:
+    """The frames of one run, in the stage's world space, metres and radians. Each array holds frame after frame."""
+
+    times: tuple[float, ...]
+    bodies: tuple[str, ...]
+    poses: "array[float]"
+    """Seven numbers for each body: its position, and its quaternion with the real part first."""
+    dofs: tuple[DofName, ...]
+    positions: "array[float]"
+    targets: "array[float]"
+    """NaN for a degree of freedom that has no target of its own."""
+    particle_counts: tuple[tuple[str, int], ...]
+    """Each cloth and soft body with the number of its particles, in the order of `particles`."""
+    particles: "array[float]"
+    ground: Ground | None = None
+    failure_time: float | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        frames = len(self.times)
+        return {
+            "times": list(self.times),
+            "failure_time": self.failure_time,
+            "ground": self.ground._asdict() if self.ground else None,
+            "bodies": list(self.bodies),
+            "poses": _rows(self.poses, frames),
+            "joints": [{"prim": dof.joint, "axis": dof.axis} for dof in self.dofs],
+            "positions": _rows(self.positions, frames),
+            "targets": _rows(self.targets, frames),
+            "deformables": [{"prim": prim, "particles": number} for prim, number in self.particle_counts],
+            "particles": _rows(self.particles, frames),
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class TrialResult:
+    trial: Trial
+    outcome: TrialOutcome
+    detail: str
+    """What was seen, or why the trial was skipped."""
+    findings: tuple[Finding, ...] = ()
+    motion: Motion | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class TrialReport:
+    """The results of all six trials, in their order."""
+
+    engine: str
+    solver: str | None = None
+    """None, like `time_step`, if the asset could not be opened."""
+    time_step: float | None = None
+    results: tuple[TrialResult, ...] = ()
+    tainted: bool = False
+    """Native code may have damaged the worker's memory, so the next request needs a fresh one."""
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        return tuple(finding for result in self.results for finding in result.findings)
+
+    @property
+    def next_trial(self) -> Trial:
+        """The trial that an unfinished report has come to."""
+        return list(Trial)[min(len(self.results), len(Trial) - 1)]
+
+    def ended_by(self, finding: Finding) -> "TrialReport":
+        """Complete an unfinished report: the next trial fails with the finding, and the rest are skipped."""
+        finished = list(Trial).index(self.next_trial)
+        current, *rest = list(Trial)[finished:]
+        failure = TrialResult(current, TrialOutcome.FAILED, finding.message.partition("; ")[0], (finding,))
+        not_run = (skipped(trial, f"{current.title()} did not finish") for trial in rest)
+        return replace(self, results=(*self.results[:finished], failure, *not_run))
+
+    def to_json(self) -> dict[str, Any]:
+        """Return the report as JSON data, without findings or motion."""
+        trials = [
+            {"name": each.trial, "outcome": each.outcome, "detail": each.detail, "has_motion": each.motion is not None}
+            for each in self.results
+        ]
+        return {"engine": self.engine, "solver": self.solver, "time_step": self.time_step, "trials": trials}
+
+
+def skipped(trial: Trial, reason: str) -> TrialResult:
+    return TrialResult(trial, TrialOutcome.SKIPPED, reason)
+
+
+def _rows(numbers: "array[float]", frames: int) -> list[list[float | None]]:
+    """Split the numbers into a list for each frame. JSON has no NaN, so what is not finite becomes None."""
+    plain = [round(number, 5) if math.isfinite(number) else None for number in numbers]
+    width = len(plain) // frames
+    return [plain[frame * width : (frame + 1) * width] for frame in range(frames)]

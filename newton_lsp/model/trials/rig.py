@@ -1,0 +1,155 @@
+"""What the trials know of an asset before it runs: how its bodies hang together, and where its values are written."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from newton_lsp.base.groups import Groups
+from newton_lsp.model.places import Places
+from newton_lsp.model.trials.results import DofName
+from newton_lsp.physics.mechanism import KINEMATIC
+from newton_lsp.physics.summary.data import BodyItem, ColliderItem, JointAxis, JointItem, Summary
+
+WORLD = ""
+"""This stands for the world, and for any body that is part of it, where a body's path is expected."""
+
+
+class TreeBranch(NamedTuple):
+    """An edge of the tree of bodies. Several joints on one pair of bodies make one branch."""
+
+    parent: str
+    child: str
+    joints: tuple[JointItem, ...]
+
+
+@dataclass(frozen=True)
+class Rig:
+    summary: Summary
+    places: Places
+
+    @cached_property
+    def bodies(self) -> dict[str, BodyItem]:
+        return {body.path: body for body in self.summary.bodies}
+
+    @cached_property
+    def joints(self) -> dict[str, JointItem]:
+        return {joint.path: joint for joint in self.summary.joints}
+
+    @cached_property
+    def colliders(self) -> dict[str, ColliderItem]:
+        return {collider.path: collider for collider in self.summary.colliders}
+
+    @cached_property
+    def axes(self) -> dict[DofName, JointAxis]:
+        return {DofName(joint.path, axis.name): axis for joint in self.summary.joints for axis in joint.axes}
+
+    def body_of(self, collider: str) -> str:
+        item = self.colliders.get(collider)
+        return self._body_or_world(item.body.value if item else None)
+
+    def ends(self, joint: JointItem) -> tuple[str, str]:
+        return self._body_or_world(joint.body0.value), self._body_or_world(joint.body1.value)
+
+    def _body_or_world(self, path: str | None) -> str:
+        return path if path in self.bodies else WORLD
+
+    def followers(self, leader: DofName) -> Iterator[tuple[DofName, float, float]]:
+        """Yield each degree of freedom that mimics this one, with its gearing and offset."""
+        for joint in self._followers.get(leader.joint, ()):
+            if joint.mimic and len(joint.axes) == 1:
+                yield DofName(joint.path, joint.axes[0].name), joint.mimic.gearing.value, joint.mimic.offset.value
+
+    @cached_property
+    def _followers(self) -> dict[str | None, list[JointItem]]:
+        followers = defaultdict(list)
+        for joint in self.summary.joints:
+            if joint.mimic:
+                followers[joint.mimic.leader.value].append(joint)
+        return followers
+
+    def leader(self, joint: str) -> str:
+        """Return the joint that this one mimics, or else the joint itself."""
+        mimic = self.joints[joint].mimic
+        return mimic.leader.value if mimic and mimic.leader.value in self.joints else joint
+
+    @cached_property
+    def _joints_between(self) -> dict[str, dict[str, list[JointItem]]]:
+        """For each body, the joints to each of its neighbours. A joint that frees all six axes ties nothing."""
+        between: dict[str, dict[str, list[JointItem]]] = defaultdict(lambda: defaultdict(list))
+        for joint in self.summary.joints:
+            first, second = self.ends(joint)
+            if first != second and len(joint.axes) < 6:
+                between[first][second].append(joint)
+                between[second][first].append(joint)
+        return between
+
+    @cached_property
+    def tree(self) -> dict[str, TreeBranch]:
+        """The branch that each body hangs from, parents first. The base of a floating robot has none."""
+        children = {joint.body1.value for joint in self.summary.joints}
+        bases_first = sorted(self.bodies, key=lambda body: (not self._is_kinematic(body), body in children))
+        tree: dict[str, TreeBranch] = {}
+        reached: set[str] = set()
+        for root in (WORLD, *bases_first):
+            if root in reached:
+                continue
+            reached.add(root)
+            queue = [root]
+            for parent in queue:
+                for child, joints in self._joints_between[parent].items():
+                    if child not in reached:
+                        reached.add(child)
+                        queue.append(child)
+                        tree[child] = TreeBranch(parent, child, tuple(joints))
+        return tree
+
+    def branches_above(self, body: str) -> Iterator[TreeBranch]:
+        """Yield the branches from a body up to its base."""
+        while branch := self.tree.get(body):
+            yield branch
+            body = branch.parent
+
+    def carries(self, joint: str, body: str) -> bool:
+        """Return whether the joint lies between the body and its base."""
+        return any(each.path == joint for branch in self.branches_above(body) for each in branch.joints)
+
+    @cached_property
+    def loop_joints(self) -> frozenset[str]:
+        """The joints that are part of a closed loop, and so cannot move alone."""
+        in_tree = {joint.path for branch in self.tree.values() for joint in branch.joints}
+        paths: set[str] = set()
+        for closer in self.summary.joints:
+            if closer.path not in in_tree and len(closer.axes) < 6:
+                first, second = (
+                    {joint.path for branch in self.branches_above(end) for joint in branch.joints}
+                    for end in self.ends(closer)
+                )
+                paths |= {closer.path, *(first ^ second)}
+        return frozenset(paths)
+
+    @cached_property
+    def mechanisms(self) -> Groups[str]:
+        """The bodies that joints connect, not counting the world as a connection."""
+        groups: Groups[str] = Groups()
+        for branch in self.tree.values():
+            if branch.parent != WORLD:
+                groups.join(branch.parent, branch.child)
+        return groups
+
+    @cached_property
+    def floating(self) -> dict[str, list[str]]:
+        """The bodies of each free body and floating robot, by its base."""
+        members = defaultdict(list)
+        for body in self.bodies:
+            members[self.mechanisms.find(body)].append(body)
+        return {
+            base: bodies
+            for base, bodies in members.items()
+            if base not in self.tree and not any(map(self._is_kinematic, bodies))
+        }
+
+    def _is_kinematic(self, body: str) -> bool:
+        prim = self.places.prim(body)
+        return bool(prim and prim.flag(KINEMATIC))

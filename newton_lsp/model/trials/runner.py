@@ -1,0 +1,91 @@
+"""Runs the six trials in their order, in any engine."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from newton_lsp.base.counting import count
+from newton_lsp.base.progress import progress
+from newton_lsp.model.report import Step
+from newton_lsp.model.trials import blame, results
+from newton_lsp.model.trials.drop import drop
+from newton_lsp.model.trials.hold import hold
+from newton_lsp.model.trials.results import Trial, TrialOutcome, TrialResult
+from newton_lsp.model.trials.rig import Rig
+from newton_lsp.model.trials.run import Diverged
+from newton_lsp.model.trials.settle import settle
+from newton_lsp.model.trials.simulator import Load, Refused, Setup, Unavailable
+from newton_lsp.model.trials.track import track
+from newton_lsp.model.trials.travel import travel
+from newton_lsp.model.trials.verdict import failed, passed
+from newton_lsp.model.trials.wording import solver_and_step
+
+
+def _load_trial(rig: Rig, load: Load) -> TrialResult:
+    simulator = load(Setup())
+    simulator.reset()
+    simulator.step(1)
+    parts = [count(len(simulator.bodies), "body", "bodies"), count(len(simulator.servos), "drive")]
+    if simulator.particles:
+        parts.append(count(len(simulator.particles), "particle"))
+    return passed(Trial.LOAD, f"{', '.join(parts)} {solver_and_step(simulator)}")
+
+
+_TRIALS: dict[Trial, Callable[[Rig, Load], TrialResult]] = {
+    Trial.LOAD: _load_trial,
+    Trial.HOLD: hold,
+    Trial.TRACK: track,
+    Trial.TRAVEL: travel,
+    Trial.DROP: drop,
+    Trial.SETTLE: settle,
+}
+
+
+def run_trials(rig: Rig, load: Load) -> Iterator[TrialResult]:
+    """Yield the result of each trial as it ends. A cause that an earlier trial has reported is not reported again."""
+    load = cache(load)
+    earlier: list[TrialResult] = []
+    for trial in Trial:
+        progress(Step(f"Running the {trial.title()} trial"))
+        reason = _reason_to_skip(trial, rig, earlier)
+        earlier.append(results.skipped(trial, reason) if reason else _without_repeats(_run(trial, rig, load), earlier))
+        yield earlier[-1]
+
+
+def _reason_to_skip(trial: Trial, rig: Rig, earlier: list[TrialResult]) -> str | None:
+    if not rig.summary.bodies and not rig.summary.deformables and rig.summary.complete:
+        return "the asset has nothing that moves"
+    # Settle has a solver of its own.
+    if earlier and earlier[0].outcome is not TrialOutcome.PASSED and trial is not Trial.SETTLE:
+        return "the asset does not load" if earlier[0].outcome is TrialOutcome.FAILED else earlier[0].detail
+    diverged = [result for result in earlier if any(finding.code == results.DIVERGED for finding in result.findings)]
+    if diverged and trial in (Trial.TRACK, Trial.DROP):
+        return f"the asset diverges in {diverged[0].trial.title()}"
+    return None
+
+
+def _run(trial: Trial, rig: Rig, load: Load) -> TrialResult:
+    try:
+        with np.errstate(all="ignore"):
+            return _TRIALS[trial](rig, load)
+    except Unavailable as reason:
+        return results.skipped(trial, str(reason))
+    except Refused as refusal:
+        return TrialResult(trial, TrialOutcome.FAILED, str(refusal), tuple(refusal.findings))
+    except Diverged as error:
+        return failed(trial, [blame.divergence(rig, error)], error.run.recording.motion(error.run.time))
+
+
+def _without_repeats(result: TrialResult, earlier: list[TrialResult]) -> TrialResult:
+    reported = [finding for each in earlier for finding in each.findings]
+    new = [
+        finding
+        for finding in result.findings
+        if not any(
+            old.severity.rank <= finding.severity.rank and finding.site in (old.site, *(r.site for r in old.related))
+            for old in reported
+        )
+    ]
+    return replace(result, findings=tuple(new))

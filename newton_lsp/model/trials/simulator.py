@@ -1,0 +1,110 @@
+"""The interface between the trials and an engine.
+
+All numbers are in SI units and radians, and all poses are in the stage's world space.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple, Protocol, TypeAlias
+
+from newton_lsp.base.findings import Finding
+from newton_lsp.model.trials.results import DofName, Ground
+from newton_lsp.stage.numerics import Array
+
+
+class Setup(NamedTuple):
+    """How a trial wants the asset changed before it is loaded."""
+
+    held: bool = False
+    """Fix each free body and floating robot where it is, so that gravity loads the joints."""
+    ground: Ground | None = None
+    for_deformables: bool = False
+    """Use the engine's solver for deformables, even if the target names another."""
+
+
+class Servo(NamedTuple):
+    """A drive or actuator that pulls a position towards a target."""
+
+    prim: str
+    """The joint or tendon that it acts on."""
+    weights: Mapping[int, float]
+    """Its position is the sum of these degrees of freedom, each times its weight. The weights' sizes add up to 1."""
+    target: float
+    """The authored target."""
+    stiffness: float
+    damping: float
+    max_effort: float
+    target_range: tuple[float, float] = (float("-inf"), float("inf"))
+    """The targets that it accepts."""
+
+    @property
+    def dof(self) -> int:
+        """The first degree of freedom that it moves."""
+        return next(iter(self.weights))
+
+
+class Reading(NamedTuple):
+    """The state at one moment. What the solver has lost is NaN."""
+
+    positions: Array
+    """One number for each of `Simulator.dofs`, like `velocities`. An angle does not wrap round."""
+    velocities: Array
+    poses: Array
+    """A row for each of `Simulator.bodies`: its position, and its quaternion with the real part first."""
+    particles: Array
+    """A row for each of `Simulator.particles`."""
+
+
+class Contact(NamedTuple):
+    colliders: tuple[str, str]
+    """The paths of two colliders that touch. The ground that a trial adds has none, and is left out."""
+    depth: float
+
+
+class Simulator(Protocol):
+    """An asset that a solver has loaded."""
+
+    solver: str
+    """The solver's name for a message, such as "SolverMuJoCo"."""
+    time_step: float
+    gravity: Array
+    start_speed: float
+    """The highest linear speed that a body or particle is authored with."""
+    dofs: Sequence[DofName]
+    """The degrees of freedom whose position is a single number."""
+    servos: Sequence[Servo]
+    bodies: Sequence[str]
+    """The prim of each body. The segments of a cable all have the cable's."""
+    particles: Sequence[str]
+    """The prim of each particle."""
+    edges: Mapping[str, Array]
+    """For each deformable, the pairs of points that its elements join. Points count bodies first, then particles."""
+
+    def reset(self) -> None:
+        """Go back to the start pose and the authored targets. The same calls must then give the same motion."""
+
+    def set_targets(self, targets: Array) -> None:
+        """Give each of `servos` a target."""
+
+    def step(self, count: int) -> None:
+        """Advance by this many time steps."""
+
+    def read(self) -> Reading: ...
+
+    def contacts(self) -> list[Contact]:
+        """Return the contacts that the last step began with."""
+
+
+class Refused(Exception):
+    """The engine or its solver does not take the asset."""
+
+    def __init__(self, findings: Sequence[Finding]) -> None:
+        super().__init__(findings[0].message)
+        self.findings = findings
+
+
+class Unavailable(Exception):
+    """The asset cannot be run here, through no fault of its own. The text gives the reason."""
+
+
+Load: TypeAlias = Callable[[Setup], Simulator]
+"""All that an engine gives to the trials. It may raise `Refused` or `Unavailable`."""

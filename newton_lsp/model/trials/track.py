@@ -1,0 +1,99 @@
+"""Track: each driven joint reaches a quarter and three quarters of its range, and its followers follow."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from newton_lsp.base.counting import count
+from newton_lsp.base.findings import Finding
+from newton_lsp.model.trials import blame, results
+from newton_lsp.model.trials.results import Trial, TrialResult
+from newton_lsp.model.trials.rig import Rig
+from newton_lsp.model.trials.run import Diverged, Run
+from newton_lsp.model.trials.servos import TOLERANCE, Servos
+from newton_lsp.model.trials.simulator import Load, Setup
+from newton_lsp.model.trials.verdict import failed, passed
+
+_SHARES = (0.25, 0.75)
+_MOVE_SECONDS = 1.0
+_MOST_FAILURES = 6
+"""Joints are tried alone until this many have failed. More would take long and tell the author nothing new."""
+
+
+class _Attempt(NamedTuple):
+    run: Run
+    findings: dict[int, Finding]
+    """The first failure of each servo that had one."""
+    failure_time: float | None
+
+
+def track(rig: Rig, load: Load) -> TrialResult:
+    """Move all joints at once, which is quick. One that fails may have met another, and is tried again alone."""
+    if not rig.axes:
+        return results.skipped(Trial.TRACK, "the asset has no joint that moves")
+    servos = Servos(rig, load(Setup(held=bool(rig.floating))))
+    tracked = [index for index in servos.leading if _goals(servos, index)]
+    if not tracked:
+        return results.skipped(Trial.TRACK, "no joint has both a position drive with stiffness and a range to move in")
+    try:
+        together = _attempt(servos, tracked)
+        doubtful = list(together.findings)
+    except Diverged:
+        if len(tracked) == 1:
+            raise
+        together, doubtful = None, tracked
+
+    attempts: list[_Attempt] = []
+    failures: list[_Attempt] = []
+    for index in doubtful:
+        attempts.append(together if together and len(tracked) == 1 else _attempt(servos, [index]))
+        if attempts[-1].findings:
+            failures.append(attempts[-1])
+        if len(failures) == _MOST_FAILURES:
+            break
+    if failures:
+        findings = [finding for attempt in failures for finding in attempt.findings.values()]
+        shown = min(failures, key=lambda attempt: min(each.severity.rank for each in attempt.findings.values()))
+        return failed(Trial.TRACK, findings, shown.run.recording.motion(shown.failure_time))
+    detail = f"{count(len(tracked), 'drive')} reached both positions"
+    if doubtful:
+        detail += f", {len(doubtful)} of them only when moved alone"
+    return passed(Trial.TRACK, detail, (together or attempts[0]).run.recording.motion())
+
+
+def _goals(servos: Servos, index: int) -> Sequence[float]:
+    """Return the positions that a servo is sent to. A joint that turns freely is given the range of half a turn."""
+    lower, upper = servos.limits(index)
+    if math.isinf(upper - lower) and servos.axis(servos[index].dof).turns:
+        lower = max(lower, min(upper - math.pi, servos[index].target - math.pi / 2))
+        upper = min(upper, lower + math.pi)
+    if not 0 < upper - lower < math.inf:
+        return ()
+    return [lower + share * (upper - lower) for share in _SHARES]
+
+
+def _attempt(servos: Servos, indices: Sequence[int]) -> _Attempt:
+    # A robot that gets here has held its pose. A drive that shakes when it moves is reported as jitter.
+    run = Run(servos.simulator, "Track", may_chatter=True)
+    findings: dict[int, Finding] = {}
+    failure_time = None
+    for goals in zip(*(_goals(servos, index) for index in indices), strict=True):
+        run.advance(_MOVE_SECONDS, servos.targets_for(dict(zip(indices, goals, strict=True))))
+        for tracking in servos.wait(run, indices):
+            if tracking.is_on_target:
+                finding = _stray_follower(servos, run, tracking.servo)
+            else:
+                finding = blame.miss(servos, run, tracking, results.NOT_REACHED)
+            earlier = findings.get(tracking.servo)
+            if finding and (earlier is None or finding.severity.rank < earlier.severity.rank):
+                findings[tracking.servo], failure_time = finding, run.time
+    return _Attempt(run, findings, failure_time)
+
+
+def _stray_follower(servos: Servos, run: Run, index: int) -> Finding | None:
+    positions = run.now.positions
+    for follower in servos.followers:
+        error = abs(positions[follower.dof] - follower.position_for(positions[follower.leader]))
+        if follower.leader in servos[index].weights and error > 2 * TOLERANCE * servos.span(follower.dof):
+            return blame.stray_follower(servos, run, follower)
+    return None

@@ -1,0 +1,129 @@
+"""Declares the names and pages of the findings that the trials report."""
+
+from newton_lsp.rules.registry import declare
+
+declare(
+    "TRIAL.001",
+    "solver-refuses",
+    """The target's solver does not take the asset, so nothing can run.
+
+    Newton's importer or the solver raised an exception. The finding is on the prim that it was about, with the
+    solver's own reason where there is no better one. Typical causes are a mimic joint that follows another mimic
+    joint, a mirrored or flat mesh collider, a moving body without mass, and a joint outside any articulation.
+
+    If the asset is meant for another solver, say so with the `solver` setting.
+    """,
+)
+declare(
+    "TRIAL.002",
+    "trial-diverges",
+    """A joint, body or particle went non-finite or ran away in a trial.
+
+    A joint runs away when it stays above 1,000 rad/s or m/s for 20 ms. For a body or particle the bound is 100 m/s
+    above what its start speed and free fall account for.
+
+    The usual cause is a drive that is stiff for the inertia that it moves, and has little damping. SolverMuJoCo
+    takes the damping implicitly and the stiffness explicitly, so a damping of half the time step times the stiffness
+    is stable for any inertia. The finding is on the stiffness of the fastest drive that has less. Failing that, it is
+    on a collider that starts inside another, and else on the prim that diverged.
+    """,
+)
+declare(
+    "TRIAL.003",
+    "solver-died",
+    """The solver crashed, hung or ran out of memory in a trial.
+
+    Trials run in a process of their own, so nothing else is lost: the trials before it keep their results, and the
+    next run starts a new process. Set `NEWTON_LSP_DEBUG=1` to see what the process printed.
+    """,
+)
+declare(
+    "TRIAL.004",
+    "target-not-held",
+    """A driven joint does not keep its authored target under gravity.
+
+    The error is measured against the joint's range, counted as 20° to 57° or 20 mm to 0.5 m. From 5% of that it is an
+    info, and from 15% a warning. A target beyond a limit is met at the limit.
+
+    The finding is on the effort limit if the drive has reached it, on the target velocity if that pushes the joint
+    off, on a collider that starts inside another, and else on the stiffness. A joint that only rests against
+    something gets an info, as that may be meant.
+    """,
+)
+declare(
+    "TRIAL.005",
+    "lasting-jitter",
+    """A driven joint keeps swinging or shaking about a target that stands still.
+
+    A drive without damping swings on for ever. A drive whose gains are very high for its effort limit is always at
+    that limit, in one direction or the other, and so shakes. Importers often write such gains. PhysX holds them, and
+    SolverMuJoCo may too until the target first moves.
+
+    The joint gets four seconds to come to rest. With its range counted as for `TRIAL.004`, a swing of 2% of the range
+    or a speed of one range a second is an info; 5% or three ranges a second is a warning.
+    """,
+)
+declare(
+    "TRIAL.006",
+    "target-not-reached",
+    """A driven joint does not reach a quarter or three quarters of its range.
+
+    The target moves there within a second, and the joint gets four more. The bounds and the blame are those of
+    `TRIAL.004`. In addition, the finding is on a follower's gearing if that asks the follower to leave its limits,
+    which holds the leader back.
+
+    It is an info if the link rests against another, or if the joint is part of a closed loop: a robot's limits often
+    allow more than its shape does.
+    """,
+)
+declare(
+    "TRIAL.007",
+    "follower-does-not-follow",
+    """A mimic joint is not where its leader's position puts it.
+
+    The leader has reached its target, and the follower is off by more than 10% of its range, counted as for
+    `TRIAL.004`. Most often the gearing has the wrong sign, so that the follower runs into its own limit.
+    """,
+)
+declare(
+    "TRIAL.008",
+    "travel-blocked",
+    """A joint can only move its link into a neighbour.
+
+    Within the first quarter of the range, and 30° at most, every direction that the limits allow drives a collider
+    into another. The parent counts, although engines let a link pass through its parent without a word.
+
+    If the opposite direction is clear, the limits or the axis have the wrong sign, and the finding is on the limit.
+    If the link meets an obstacle head on in both directions, it is on the axis. Colliders that overlap at the start
+    are taken to be drawn that way, and corners that rub near a hinge do not count. Where a link is meant to sink into
+    its parent, as a push button does, silence the finding with `# newton-lsp: ignore[TRIAL.008]`.
+    """,
+)
+declare(
+    "TRIAL.009",
+    "link-starts-inside",
+    """Two links of one robot start inside each other, and the solver pushes them apart.
+
+    It is reported from a depth of a quarter of the thinner collider's thickness. Move one of the links, or filter
+    the collisions between them.
+    """,
+)
+declare(
+    "TRIAL.010",
+    "does-not-come-to-rest",
+    """A free body or floating robot does not come to rest on a ground.
+
+    It rests when its height changes by less than 2% of its size in half a second, so it may fall over or roll on. It
+    gets six seconds after landing. Falling through the ground, or being thrown higher than it fell from, is a warning.
+    Motion that merely goes on is an info.
+    """,
+)
+declare(
+    "TRIAL.011",
+    "far-from-rest-size",
+    """A cable, cloth or soft body stretches or shrinks by more than half under its own weight.
+
+    Its size is the total length of its edges, after a second in SolverVBD with that solver's default settings. The
+    material is too soft for the mass that it carries, often because of a stiffness or density in the wrong unit.
+    """,
+)

@@ -4,6 +4,7 @@ import itertools
 import sys
 from pathlib import Path
 
+from newton_lsp.rules.references import reference_of, versions_run
 from newton_lsp.rules.registry import Rule, all_rules, all_triggers
 
 _GENERATED = "<!-- Generated from the rules' docstrings by `make docs`. -->\n\n"
@@ -15,7 +16,15 @@ def page_of(rule: Rule) -> str:
     conditions = [f"{engine.label} is a target" for engine in engines if engine and len(engines) == 1]
     conditions += [f"the profile is `{profile}`" for profile in profiles if profile and len(profiles) == 1]
     when = f"\n\nRuns only when {' and '.join(conditions)}." if conditions and not rule.claims else ""
-    return f"# {rule.code}: {rule.name}\n\n{rule.doc}{when}\n"
+    return f"# {rule.code}: {rule.name}\n\n{rule.doc}{when}{_ending(rule.code)}\n"
+
+
+def _ending(code: str) -> str:
+    reference, versions = reference_of(code), versions_run(code)
+    if reference is None:
+        return ""
+    run = f"Run on {', and on '.join(versions)}." if versions else "Not run in an engine."
+    return f"\n\nReference: {reference}.\n\n{run}"
 
 
 def pages() -> dict[str, str]:

@@ -86,7 +86,7 @@ export interface Deformable extends Row, Partial<Record<(typeof RANGES)[number],
 export interface Model {
   built: boolean;
   /** Whether the asset has changed since the build. */
-  stale: boolean;
+  stale?: boolean;
   totals?: Totals;
   bodies: Body[];
   joints: Joint[];

@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 
-.PHONY: demo test lint docs vsix test-editors benchmark
+.PHONY: demo test lint docs vsix test-editors test-engines benchmark
 
 demo: .venv/.base  ## Set up, and check an example robot with planted mistakes
 	@$(BIN)/newton-lsp check examples/arm-with-mistakes.usda; test $$? -eq 1
@@ -26,6 +26,10 @@ vsix: .venv/.dev  ## Package the VS Code extension; needs Node 20 or later
 test-editors: .venv/.dev  ## Drive the extension in a real VS Code, and the Neovim set-up
 	PATH="$(BIN):$$PATH" PYTHON=$(BIN)/python editors/test.sh
 
+test-engines: .venv/physx-0.6/.ready .venv/physx-0.7/.ready  ## Run PhysX's table and rules in ovphysx
+	.venv/physx-0.6/bin/pytest -rs tests/engines/physx
+	.venv/physx-0.7/bin/pytest -rs tests/engines/physx
+
 benchmark: .venv/.dev .venv/peer/.ready
 	$(BIN)/python -m benchmarks.run --peer .venv/peer/bin/python $(if $(HUMANOID),--humanoid "$(HUMANOID)")
 
@@ -44,4 +48,10 @@ benchmark: .venv/.dev .venv/peer/.ready
 	$(PYTHON) -m venv .venv/peer
 	.venv/peer/bin/pip install --quiet --disable-pip-version-check \
 		usd-core usd-validation-nvidia simready-foundation-tier-newton
+	@touch $@
+
+# ovphysx is large and under NVIDIA's own licence, so each version gets an environment that nothing else uses.
+.venv/physx-%/.ready: .venv/.base
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check --editable . "ovphysx==$*.*" pytest pytest-asyncio
 	@touch $@

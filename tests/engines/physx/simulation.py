@@ -13,8 +13,7 @@ import ovphysx
 import ovstage
 from ovphysx.types import TensorType
 
-FULL_VERSION = ".".join(ovphysx.__version__.split(".")[:3])
-VERSION = FULL_VERSION.rpartition(".")[0]
+VERSION = ".".join(ovphysx.__version__.split(".")[:2])
 TIME_STEP = 0.005
 _NOISE = ("GPU broadphase requires", "not resident in UsdUtilsStageCache", "Auto-warmup")
 

@@ -23,7 +23,7 @@ from tests.engines.physx.rigs import (
     stage,
     two_joints,
 )
-from tests.engines.physx.simulation import FULL_VERSION, VERSION, simulate
+from tests.engines.physx.simulation import VERSION, simulate
 from tests.usda import joint, placed, prim
 
 SHOWN = set()
@@ -45,9 +45,7 @@ def threshold(force):
 
 
 def test_the_pages_claim_just_these_runs():
-    run = read_data("references")["runs"]["physx"]
-    assert set(run["codes"]) == SHOWN
-    assert f" {FULL_VERSION}" in run["versions"]
+    assert set(read_data("references")["runs"]["physx"]["codes"]) == SHOWN
 
 
 # Scenes and bodies

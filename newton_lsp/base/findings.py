@@ -115,3 +115,5 @@ class Finding:
     related: tuple[Related, ...] = ()
     tag: Tag | None = None
     subject: Subject = Subject.NONE
+    cause: str = ""
+    """What findings of this code share if they have one cause. Many such findings in a layer are merged into one."""

@@ -53,6 +53,8 @@ class Options:
     physx_version: Literal["0.6", "0.7"] = "0.6"
     profile: Literal["default", "simready"] = "default"
     search_paths: Annotated[tuple[str, ...], WrittenAs.PATHS] = ()
+    known_attributes: tuple[str, ...] = ()
+    ignore_variants: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -165,6 +165,7 @@ _SUBJECT_WORDS = {
     r"mimic": Subject.MIMIC | Subject.COMPOSITION,
     r"collid|collision|mesh|sdf|hydroelastic|spheres|with gap": Subject.COLLIDER | Subject.CONTACT | Subject.DEFORMABLE,
     r"deformable|cable|curve|cloth|surface|volume|tet|attach|weld|thickness|rest|filter|poisson": Subject.DEFORMABLE,
+    r"filteredpairs": Subject.COLLIDER,
     r"material .*deprecated": Subject.DEPRECATED_MATERIAL,
     r"non-unit (linear|mass) units": Subject.UNITS,
 }

@@ -6,14 +6,16 @@ from typing import TypeAlias
 
 from newton_lsp.base.groups import Groups
 from newton_lsp.physics.engines import engine_that
-from newton_lsp.physics.links import has_lost_part
+from newton_lsp.physics.links import has_lost_part, target_of
 from newton_lsp.physics.mechanism import (
     BODY,
+    ENDS,
     JOINT,
     ROOT,
     Joint,
     Mechanism,
     articulations,
+    is_enabled,
     joints,
     mechanisms,
 )
@@ -32,7 +34,9 @@ def lacks_root(mechanism: Mechanism) -> bool:
     """Whether the mechanism has no root, and no other finding explains why."""
     if mechanism.roots or has_lost_part(mechanism.bodies[0]):
         return False
-    return not any(root and wrong_root_place(root) for root in {each.prim.nearest(ROOT) for each in mechanism.joints})
+    around = {each.prim.nearest(ROOT) for each in mechanism.joints}
+    anchors = {target_of(each.prim, end) for each in mechanism.joints if len(each.bodies) == 1 for end in ENDS}
+    return not any(root and root.has(ROOT) and wrong_root_place(root) for root in around | anchors)
 
 
 def root_home(mechanism: Mechanism) -> Prim:
@@ -63,7 +67,15 @@ def wrong_root_place(root: Prim) -> str | None:
         return "a joint between two bodies"
     if not root.has(JOINT, BODY) and _holds_only_joints(root):
         return "a prim with joints but no body below it"
+    if root.has(BODY) and not is_enabled(root) and joints_anchored_to(root):
+        return "a disabled body"
     return None
+
+
+def joints_anchored_to(anchor: Prim) -> list[Prim]:
+    """List the joints that tie a mechanism without a root to this prim, which is no rigid body."""
+    rootless = (prim for prim in joints(anchor.scene) if rootless_mechanism(prim))
+    return [prim for prim in rootless if any(target_of(prim, end) is anchor for end in ENDS)]
 
 
 @Table
@@ -198,4 +210,6 @@ def why_standalone(prim: Prim) -> str | None:
         return None
     if mechanism.roots:
         return f"{ARTICULATION_ENABLED} is false on {mechanism.roots[0].path}"
+    if has_lost_part(prim):
+        return None
     return "no PhysicsArticulationRootAPI makes an articulation of this joint's bodies"

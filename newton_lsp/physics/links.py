@@ -5,6 +5,7 @@ from typing import NamedTuple
 from newton_lsp.physics.mechanism import BODY, COLLIDER, ENDS, JOINT, ROOT, Joint, joints, mechanisms
 from newton_lsp.physics.misspellings import is_misspelt, meant_to_have
 from newton_lsp.stage.derived import Derived, Table
+from newton_lsp.stage.dropped import undefined_ancestor
 from newton_lsp.stage.types import Prim, Scene
 
 SITES = ("NewtonSiteAPI", "MjcSiteAPI")
@@ -37,7 +38,17 @@ def target_of(joint: Prim, end: str) -> Prim | None:
 def has_lost_part(prim: Prim) -> bool:
     """Whether this prim's mechanism lacks a link, joint or root for a reason that another rule reports."""
     mechanism = mechanisms.at(prim)
-    return _has_misspelt_part(prim.scene) or bool(mechanism and _missing_a_link.at(mechanism.bodies[0]))
+    if _has_misspelt_part(prim.scene) or _has_detached_joint(prim.scene):
+        return True
+    return bool(mechanism and _missing_a_link.at(mechanism.bodies[0]))
+
+
+def is_detached(joint: Prim) -> bool:
+    """Whether a joint names a body on the stage, but is not on it because it lies in an `over` that nothing defines."""
+    if not undefined_ancestor(joint):
+        return False
+    targets = (joint.scene.prim(path) for end in ENDS for path in joint.targets(end))
+    return any(target and target.live and target.nearest(BODY) for target in targets)
 
 
 @Table
@@ -96,3 +107,9 @@ def _has_misspelt_part(scene: Scene) -> bool:
         for prim, joint in joints(scene).items()
         for end, paths in zip(ENDS, joint.targets, strict=True)
     )
+
+
+@Derived
+def _has_detached_joint(scene: Scene) -> bool:
+    """Whether any joint is detached. One of its ends is often gone too, so it could belong to any mechanism."""
+    return any(is_detached(prim) for prim in scene.prims() if not prim.live and prim.has(JOINT))

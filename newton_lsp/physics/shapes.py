@@ -32,6 +32,8 @@ SHAPE_TYPES = {
     "Plane": ShapeType.PLANE,
     "Mesh": ShapeType.MESH,
 }
+SIZES = frozenset({"size", "radius", "radiusTop", "radiusBottom", "height", "width", "length", "points"})
+"""The attributes that give a shape its size."""
 
 
 class Shape(NamedTuple):

@@ -24,6 +24,7 @@ _SUBJECTS = {
     "PHYSICS.BODY": Subject.BODY,
     "PHYSICS.MAS": Subject.MASS,
     "PHYSICS.COL": Subject.COLLIDER,
+    "PHYSICS.COL.004": Subject.MASS,
     "PHYSICS.JT": Subject.JOINT,
     "PHYSICS.ART": Subject.ARTICULATION,
     "PHYSICS.ART.001": Subject.LOOP,

@@ -16,7 +16,13 @@ _PACKING = {"half": "e", "float": "f"}
 
 
 def format_value(value: Value, type: str) -> str:
-    """Spell `value` for an attribute of `type`. The type "rel" spells strings as paths."""
+    """Spell `value` for an attribute of `type`. The type "rel" spells strings as paths.
+
+    A "dictionary" is given as a list of pairs of strings, and each key must be an identifier.
+    """
+    if type == "dictionary" and isinstance(value, list):
+        pairs = (pair for pair in value if isinstance(pair, tuple))
+        return "{" + "; ".join(f"string {key} = {format_value(item, 'string')}" for key, item in pairs) + "}"
     name = type.removesuffix("[]")
     scalar = VALUE_TYPES[name].scalar if name in VALUE_TYPES else name
     if isinstance(value, tuple | list):

@@ -19,6 +19,8 @@ const SERVER_KEYS = [
   "exclude",
   "search-paths",
   "roots",
+  "known-attributes",
+  "ignore-variants",
 ];
 
 /** Only what the user has set: anything sent overrides the project's own settings file. */

@@ -6,6 +6,7 @@ from newton_lsp.base.findings import Finding, Fix, Related, Site
 from newton_lsp.physics.articulations import (
     MERGEABLE,
     extra_roots,
+    joints_anchored_to,
     loop_closers,
     parallel_joints,
     root_home,
@@ -13,7 +14,7 @@ from newton_lsp.physics.articulations import (
 )
 from newton_lsp.physics.engines import engine_that
 from newton_lsp.physics.links import has_lost_part
-from newton_lsp.physics.mechanism import EXCLUDE, JOINT, ROOT, joints, mechanisms
+from newton_lsp.physics.mechanism import BODY, EXCLUDE, JOINT, ROOT, articulation_of, joints, mechanisms
 from newton_lsp.rules.fixes import Edit, fix, removal
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error, info, join, warning
@@ -187,7 +188,7 @@ def root_without_bodies(prim: Prim) -> Iterator[Finding]:
     """An articulation root is where it reaches no body.
 
     A root works on a body, on a prim above the bodies, and on the joint that ties the base to the world. On any other
-    joint, or on a group of joints, it makes no articulation.
+    joint, on a group of joints, or on a disabled body that joints are anchored to, it makes no articulation.
 
     Bad:
 
@@ -218,7 +219,14 @@ def root_without_bodies(prim: Prim) -> Iterator[Finding]:
     site = prim.api_site(ROOT)
     below = (each for each in (prim, *prim.descendants()) if (row := joints.at(each)) and len(row.bodies) == 2)
     rootless = {each: mechanism for each in below if (mechanism := mechanisms.at(each)) and not mechanism.roots}
+    if prim.has(BODY):
+        yield _on_disabled_body(prim, site)
+        return
     taken, move = _root_removal(prim, site), None
+    if not rootless and (real := next(filter(None, map(articulation_of, (prim, *prim.descendants()))), None)):
+        message = f"{ROOT} is on {place}, where it does nothing; remove it, since {real.name} is already the root"
+        yield warning(site, message, taken, related=[Related(real.api_site(ROOT), "the root")])
+        return
     if rootless and taken and [api for api in prim.kind.applied if api in _ROOT_APIS] == [ROOT]:
         homes = dict.fromkeys(map(root_home, rootless.values()))
         applied = (Edit(home, site).apply(ROOT) for home in homes)
@@ -232,6 +240,19 @@ def root_without_bodies(prim: Prim) -> Iterator[Finding]:
         move,
         taken,
         related=[Related(each.site(), "left without an articulation") for each in list(rootless)[:5]],
+    )
+
+
+def _on_disabled_body(root: Prim, site: Site) -> Finding:
+    anchored = joints_anchored_to(root)
+    has_links = any(len(mechanism.bodies) > 1 for mechanism in filter(None, map(mechanisms.at, anchored)))
+    refuser = engine_that(root.scene, "refuses joints that a root misses") if has_links else None
+    consequence = f" and {refuser.label} refuses the joints" if refuser else ""
+    return (error if refuser else warning)(
+        site,
+        f"{ROOT} is on a disabled body, where it makes no articulation{consequence}; for a fixed base, enable "
+        f"{root.name} and tie it to the world with a fixed joint",
+        related=[Related(each.site(), "left without an articulation") for each in anchored[:5]],
     )
 
 

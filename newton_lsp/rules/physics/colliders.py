@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Fix, Related, Site, Tag
 from newton_lsp.physics.declarations import misfits
 from newton_lsp.physics.engines import engine_that
 from newton_lsp.physics.geometry import Vector, scale_of
-from newton_lsp.physics.mechanism import BODY, COLLIDER
+from newton_lsp.physics.mechanism import BODY, COLLIDER, body_of
 from newton_lsp.rules.fixes import Edit, fix, removal
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import hint, info, show, tidy, warning
@@ -53,7 +54,7 @@ def uneven_scale(prim: Prim) -> Iterator[Finding]:
         return
     axes = (0, 1, 2) if prim.has("Sphere") else _CROSS_SECTIONS.get(prim.token("axis") or "")
     scale = scale_of(prim.world)
-    if not axes or not _is_uneven(scale, axes) or prim.flag("physics:collisionEnabled") is False:
+    if not axes or not _is_uneven(scale, axes) or _is_switched_off(prim):
         return
     chain = [prim, *prim.ancestors()]
     if any(each.blanked for each in chain):
@@ -103,9 +104,12 @@ def collider_without_shape(prim: Prim) -> Iterator[Finding]:
     catalog, below = prim.scene.catalog, list(_contents(prim))
     if misfits(catalog, prim.kind) or not all(each.complete and each.has_known_type for each in below):
         return
-    if prim.flag("physics:collisionEnabled") is False:
+    if _is_switched_off(prim):
         return
     site, shapes = prim.api_site(COLLIDER), [each for each in below if each.has("Gprim")]
+    if shapes and all(map(_is_switched_off, shapes)):
+        return
+    shapes = [shape for shape in shapes if not _is_switched_off(shape)]
     apis = [api for api in prim.kind.applied if api.endswith("CollisionAPI")]
     bare = [shape for shape in shapes if not shape.has(COLLIDER)]
     if shapes and not bare:
@@ -115,16 +119,23 @@ def collider_without_shape(prim: Prim) -> Iterator[Finding]:
         message = f"{COLLIDER} is on {prim.described}, so {bare[0].name} collides in Isaac Sim, but not in Newton"
         yield info(site, f"{message}; apply it only to the shapes that should", removal(prim, site, apis))
     elif shapes:
-        yield (warning if engine_that(prim.scene, "ignores colliders on groups") else info)(
+        body = body_of(prim)
+        finding = (warning if engine_that(prim.scene, "ignores colliders on groups") else info)(
             site,
             f"{COLLIDER} is on {prim.described}; Isaac Sim passes it down, but in Newton nothing here collides, "
             "and in ovphysx at most its direct children, so apply it to the "
             f"{count(len(shapes), 'shape') if len(shapes) > 1 else 'shape'} below",
             _move_down(prim, site, shapes, apis),
+            related=[Related(body.site(), "the body that lacks the collider")] if body and body is not prim else (),
         )
+        yield replace(finding, cause=COLLIDER)
     else:
         message = f"{COLLIDER} is on {prim.described} with no shape in it, so nothing collides; apply it to a shape"
         yield warning(site, message, removal(prim, site, apis))
+
+
+def _is_switched_off(prim: Prim) -> bool:
+    return prim.flag("physics:collisionEnabled") is False
 
 
 def _is_uneven(scale: Vector, axes: tuple[int, ...]) -> bool:

@@ -1,13 +1,14 @@
 """PhysX's per-axis APIs on an axis where they are not read."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from newton_lsp.base.findings import Finding, Fix, Tag
 from newton_lsp.catalog.entries import Engine
-from newton_lsp.physics.articulations import enabled_roots, why_standalone
+from newton_lsp.physics.articulations import enabled_roots, is_articulation_joint, why_standalone
 from newton_lsp.physics.declarations import properties_of
 from newton_lsp.physics.effective import tuned
-from newton_lsp.physics.engines import allowed_engines
+from newton_lsp.physics.engines import allowed_engines, target_engines
 from newton_lsp.physics.mechanism import JOINT
 from newton_lsp.rules.fixes import Edit, fix, removal
 from newton_lsp.rules.registry import rule
@@ -31,7 +32,8 @@ def axis_not_on_joint(prim: Prim) -> Iterator[Finding]:
     | generic | `rotX`, `rotY`, `rotZ` | those, `transX`, `transY`, `transZ`, `distance` |
 
     `PhysxDrivePerformanceEnvelopeAPI` and `PhysicsJointStateAPI` are checked too. An instance that sets nothing gets
-    only a hint.
+    only a hint. Inside an articulation PhysX's limits are hard under any name, so there a wrong instance of
+    `PhysxLimitAPI` is a warning only if Newton is a target.
 
     Bad:
 
@@ -57,7 +59,7 @@ def axis_not_on_joint(prim: Prim) -> Iterator[Finding]:
         read = prim.scene.catalog.instances_for(api, prim.kind)
         for instance in prim.kind.instances(api):
             if instance not in read:
-                yield _unread(prim, api, instance, read)
+                yield replace(_unread(prim, api, instance, read), cause=f"{api} on {prim.type}")
 
 
 def _unread(prim: Prim, api: str, instance: str, read: tuple[str, ...]) -> Finding:
@@ -71,6 +73,14 @@ def _unread(prim: Prim, api: str, instance: str, read: tuple[str, ...]) -> Findi
     same_but_case = [each for each in read if each.lower() == instance.lower()]
     candidates = same_but_case or (read if len(read) == 1 else ())
     renames = [change_instance(prim, api, instance, new, safe=bool(same_but_case)) for new in candidates]
+    if api == _LIMIT and is_articulation_joint(prim):
+        # No instance name makes PhysX soften this limit, so a rename only helps an engine that reads the API too.
+        readers = {engine for prop in tuned(prim, tuple(names)) for engine in prop.readers} - {Engine.PHYSX}
+        reader = min(readers & target_engines(prim.scene), default=None)
+        if reader is None:
+            message = f"PhysX ignores {entry}, and under any name, since an articulation joint's limits are always hard"
+            return info(site, message, removal(prim, site, [entry]))
+        message = f"{reader.label} ignores {entry} on {prim.described}; {way_out}"
     return warning(site, message, *renames, removal(prim, site, [entry]))
 
 
@@ -82,7 +92,9 @@ def change_instance(prim: Prim, api: str, old: str, new: str, *, safe: bool) -> 
     if any(new_name in prim.opinions or len(prim.opinions[name]) > 1 for name, new_name in names.items()):
         return None
     renames = (edit.rename(name, new_name) for name, new_name in names.items())
-    return fix(f"Change to {api}:{new}", edit.replace_api(entry, f"{api}:{new}"), *renames, safe=safe)
+    return fix(
+        f"Change to {api}:{new}", edit.replace_api(entry, f"{api}:{new}"), *renames, safe=safe, restores=f"{api}:{new}"
+    )
 
 
 @rule("PHYSX.JT.008", "physx-limit-tuning-in-articulation", on=_LIMIT, engine=Engine.PHYSX)

@@ -1,6 +1,7 @@
 """PhysX's mimic joints."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from newton_lsp.base.findings import Finding, Related
 from newton_lsp.catalog.entries import Engine
@@ -8,6 +9,7 @@ from newton_lsp.physics.actuation import LEADER, MIMIC_API, is_follower
 from newton_lsp.physics.articulations import enabled_roots, why_standalone
 from newton_lsp.physics.axes import LIMITS, ONE_AXIS
 from newton_lsp.physics.engines import engine_that, target_engines
+from newton_lsp.physics.links import has_lost_part
 from newton_lsp.physics.mechanism import JOINT, mechanisms
 from newton_lsp.physics.misspellings import is_misspelt
 from newton_lsp.physics.precedence import FLT_MAX
@@ -165,9 +167,8 @@ def mimic_reference(prim: Prim) -> Iterator[Finding]:
             )
         leader = prim.scene.prim(paths[0]) if paths else None
         if leader and leader.complete and leader.has_known_type and (reason := _why_uncoupled(prim, leader)):
-            yield error(
-                prim.target_site(name, leader.path), f"PhysX makes no coupling with {leader.path} because {reason}"
-            )
+            message = f"PhysX makes no coupling with {leader.path} because {reason}"
+            yield replace(error(prim.target_site(name, leader.path), message), cause=message)
 
 
 @rule("PHYSX.JT.101", "physx-mimic-without-limits", on=(API, MIMIC_API))
@@ -232,7 +233,7 @@ def mimic_without_limits(prim: Prim) -> Iterator[Finding]:
         if leader is None or not leader.complete or _why_uncoupled(prim, leader):
             continue
         unlimited = [joint for joint in (prim, leader) if _is_unlimited_hinge(joint)]
-        if not unlimited:
+        if not unlimited or has_lost_part(prim):
             continue
         site = prim.target_site(relationship, leader.path)
         names = join([joint.name for joint in unlimited], "and")

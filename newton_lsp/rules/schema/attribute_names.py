@@ -2,24 +2,30 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
+from typing import Any
 
 from newton_lsp.base.counting import count
-from newton_lsp.base.findings import Finding, Related
+from newton_lsp.base.findings import Finding, Related, Tag
 from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.catalog.entries import Kind, Property
 from newton_lsp.catalog.spelling import Guess, closest, looks_like_ours, near_miss
 from newton_lsp.physics.declarations import can_apply, declared_to_newton, unapplied_declarations
+from newton_lsp.physics.engines import target_engines
+from newton_lsp.physics.known_attributes import is_written_on_purpose
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
-from newton_lsp.rules.reporting import join, warning
-from newton_lsp.stage.types import Prim
+from newton_lsp.rules.reporting import hint, info, join, warning
+from newton_lsp.stage.types import Opinion, Prim
 from newton_lsp.syntax.address import Part
 from newton_lsp.syntax.changes import Rename
 
 # Shorter names are too easily one letter from another word.
 _SHORTEST_GUESSED = 6
 _OPEN_IN_USD = ("xformOp:", "primvars:", "inputs:", "outputs:")
+_SWITCHES = frozenset({"physics:collisionEnabled", "physics:rigidBodyEnabled", "physics:bodyEnabled"})
+"""Each of these turns off all that its API does."""
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 
 
@@ -29,7 +35,9 @@ def unknown_attribute(prim: Prim) -> Iterator[Finding]:
 
     OpenUSD stores any name, and engines pass over those that they do not know. Left alone are other vendors' names
     that are no near miss, `custom` attributes that are none, the names that Newton reads without a schema, and those
-    that a physics scene declares to Newton with `assignment` and `frequency` in their `customData`.
+    that a physics scene declares to Newton with `assignment` and `frequency` in their `customData`. So are animation
+    channels, what common tools write for their own use, and the names in the `known-attributes` setting. An unknown
+    name that only holds the default of the name that it resembles is merely worth knowing.
 
     Bad:
 
@@ -54,19 +62,14 @@ def unknown_attribute(prim: Prim) -> Iterator[Finding]:
         if name in declared or not (unknown := _as_unknown(catalog, prim.kind, name)):
             continue
         guess, near = unknown
+        if is_written_on_purpose(prim, name):
+            continue
         if name.startswith(("newton:", "mjc:")) and name in declared_to_newton(prim.scene):
             continue
         for opinion in opinions:
             # Only a near miss is certain enough where an unknown schema might declare the name, or the author did.
             if near or (prim.complete and not opinion.custom and _all_schemas_known(prim)):
-                free = guess and guess.name not in prim.opinions
-                yield warning(
-                    opinion.site(Part.NAME),
-                    f"no engine reads {name}, so it is ignored" + (f"; did you mean {guess.name}?" if guess else ""),
-                    fix(f"Rename to {guess.name}", Rename(opinion.path, guess.name), safe=guess.evident)
-                    if guess and free
-                    else None,
-                )
+                yield _unread(prim, opinion, guess, near)
 
 
 @rule("SCHEMA.007", "api-not-applied")
@@ -75,7 +78,8 @@ def api_not_applied(prim: Prim) -> Iterator[Finding]:
 
     Engines look for the API first, and never see the attribute without it. This is judged on the composed stage, so
     the API may come from any layer. One finding stands for all attributes of the API. The attributes that Newton reads
-    without their API are fine, and so are those that a `delete` of the API in a stronger layer leaves behind.
+    without their API are fine, and so are those that a `delete` of the API in a stronger layer leaves behind. A switch
+    that is off, such as `physics:collisionEnabled = false`, gets only a hint: the author has what they asked for.
 
     Bad:
 
@@ -102,13 +106,30 @@ def api_not_applied(prim: Prim) -> Iterator[Finding]:
             continue
         if not prim.authored(name) or not _all_schemas_known(prim) or _lacks_sim_api(prim, props):
             continue
+        if is_written_on_purpose(prim, name) or _is_left_by_delete(prim, props) or _is_read_anyway(prim, props):
+            continue
         if apis := _wanted_apis(prim, props):
             by_apis.setdefault((apis, prim.name_site(name).layer), []).append(name)
         else:
             yield _on_wrong_prim(prim, name, props)
     for (apis, _), names in by_apis.items():
-        if prim.deleted_apis().isdisjoint(apis):  # A `delete` is meant, and leaves the values behind.
-            yield _without_api(prim, names, apis)
+        yield _without_api(prim, names, apis)
+
+
+def _unread(prim: Prim, opinion: Opinion, guess: Guess | None, near: bool) -> Finding:
+    site, message = opinion.site(Part.NAME), f"no engine reads {opinion.name}, so it is ignored"
+    if not guess:
+        return replace(warning(site, message), cause=opinion.name)
+    rename = fix(f"Rename to {guess.name}", Rename(opinion.path, guess.name), safe=guess.evident, restores=guess.name)
+    meant = prim.kind.properties.get(guess.name)
+    is_harmless = not near and meant and _is_default(opinion.value, meant)
+    report = info if is_harmless else warning
+    finding = report(site, f"{message}; did you mean {guess.name}?", None if guess.name in prim.opinions else rename)
+    return finding if near else replace(finding, cause=opinion.name)
+
+
+def _is_default(value: Any, prop: Property) -> bool:
+    return isinstance(value, bool | int | float | str | tuple) and value == prop.default
 
 
 @lru_cache(maxsize=16384)
@@ -180,6 +201,20 @@ def _lacks_sim_api(prim: Prim, props: tuple[Property, ...]) -> bool:
     return props[0].schema.endswith("DeformableSimAPI") and prim.nearest("PhysicsDeformableBodyAPI") is not None
 
 
+def _is_left_by_delete(prim: Prim, props: tuple[Property, ...]) -> bool:
+    """Whether a `delete` takes away the attribute's API, or one that includes it. That is meant."""
+    deleted = prim.scene.catalog.kind("", tuple(sorted(prim.deleted_apis())))
+    return any(prop.schema in deleted.schemas for prop in props)
+
+
+def _is_read_anyway(prim: Prim, props: tuple[Property, ...]) -> bool:
+    """Whether every target engine reads this attribute of another engine's API, which it does without the API."""
+    engines, prop = target_engines(prim.scene), props[0]
+    schema = prim.scene.catalog.schemas.get(prop.schema.partition(":")[0])
+    is_foreign = schema and schema.engine and schema.engine not in engines and schema.engine.owns(prop.name)
+    return bool(engines and is_foreign and engines <= prop.readers and can_apply(prim.scene.catalog, prim.kind, prop))
+
+
 def _wanted_apis(prim: Prim, props: tuple[Property, ...]) -> tuple[str, ...]:
     """Return the APIs to suggest. Deformable APIs declare mass too, but are no first choice for a rigid prim."""
     apis = [prop.schema for prop in props if can_apply(prim.scene.catalog, prim.kind, prop)]
@@ -196,13 +231,17 @@ def _without_api(prim: Prim, names: list[str], apis: tuple[str, ...]) -> Finding
     )
     ignored = "ignored by PhysX" if only_physx else "ignored"
     subject = f"{names[0]} and {count(len(others), 'other attribute')} are" if others else f"{names[0]} is"
-    return warning(
+    message = f"{subject} {ignored}, because {join(apis)} is not applied to {prim.name}"
+    if any(name in _SWITCHES and prim.flag(name) is False for name in names):
+        return hint(site, f"{message}; it is off either way", tag=Tag.UNNECESSARY)
+    finding = warning(
         site,
-        f"{subject} {ignored}, because {join(apis)} is not applied to {prim.name}",
+        message,
         *(fix(f"Apply {api}", edit.apply(api)) for api in apis),
         fix(f"Remove {f'all {len(names)} attributes' if others else names[0]}", *map(edit.remove, names)),
         related=[Related(other, "also ignored") for other in others],
     )
+    return replace(finding, cause=join(apis))
 
 
 def _on_wrong_prim(prim: Prim, name: str, props: tuple[Property, ...]) -> Finding:
@@ -212,6 +251,8 @@ def _on_wrong_prim(prim: Prim, name: str, props: tuple[Property, ...]) -> Findin
     if meant := _on_own_axis(prim, props[0]):
         rename = None if meant in prim.opinions else fix(f"Rename to {meant}", edit.rename(name, meant))
         return warning(site, f"{ignored}; did you mean {meant}?", rename, remove)
+    if (name in _SWITCHES and prim.flag(name) is False) or all(_is_default(prim.get(name), prop) for prop in props):
+        return replace(hint(site, f"{ignored}, and changes nothing", remove, tag=Tag.UNNECESSARY), cause=name)
     if props[0].schema.endswith("MaterialAPI") and prim.has("Gprim", "Xform"):
         return warning(site, f"{ignored}; set it on a Material, and bind that with material:binding:physics", remove)
     owners = [prop.schema or f"a {join(prop.applies_to)}" for prop in props][:3]

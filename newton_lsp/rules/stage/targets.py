@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from newton_lsp.base.findings import Finding, Site
 from newton_lsp.catalog.spelling import closest
 from newton_lsp.physics.declarations import is_physics
-from newton_lsp.physics.mechanism import ENDS
+from newton_lsp.physics.mechanism import COLLIDER, ENDS
 from newton_lsp.rules.fixes import fix
 from newton_lsp.rules.registry import rule
-from newton_lsp.rules.reporting import warning
+from newton_lsp.rules.reporting import info, warning
 from newton_lsp.stage.types import Prim
 from newton_lsp.syntax.changes import Remove, SetValue
 
@@ -21,7 +21,8 @@ def dead_target(prim: Prim) -> Iterator[Finding]:
     """A relationship's target does not exist.
 
     OpenUSD keeps the path, and the engine finds nothing there: no material is bound, no pair is filtered, no joint is
-    mimicked. This covers material bindings and the relationships of the physics schemas.
+    mimicked. This covers material bindings and the relationships of the physics schemas. A binding that only serves
+    rendering is merely worth knowing, unless its target is a near miss: an includer often binds another material.
 
     Bad:
 
@@ -71,6 +72,13 @@ def _is_known(prim: Prim, name: str) -> bool:
     return name.startswith("material:binding") or bool(declared and is_physics(prim.scene.catalog, declared))
 
 
+def _matters_to_physics(prim: Prim, name: str) -> bool:
+    """Whether an engine would follow the relationship. A general binding gives a collider its material too."""
+    if not name.startswith("material:binding") or "physics" in name.split(":"):
+        return True
+    return name == "material:binding" and prim.has(COLLIDER) and not prim.authored("material:binding:physics")
+
+
 def _report(prim: Prim, name: str, target: str, site: Site) -> Finding:
     parent_path, _, last = target.rpartition("/")
     parent = prim.scene.prim(parent_path or "/")
@@ -81,8 +89,14 @@ def _report(prim: Prim, name: str, target: str, site: Site) -> Finding:
     if meant and entry:
         path = f"{entry.rpartition('/')[0]}/{meant}"
         message += f"; did you mean <{path}>?"
-        respell = fix(f"Change to <{path}>", SetValue(site.address, path, "rel"), safe=meant.lower() == last.lower())
-    return warning(site, message, respell, fix("Remove this target", Remove(site.address)) if entry else None)
+        respell = fix(
+            f"Change to <{path}>",
+            SetValue(site.address, path, "rel"),
+            safe=meant.lower() == last.lower(),
+            restores=name,
+        )
+    report = warning if meant or _matters_to_physics(prim, name) else info
+    return report(site, message, respell, fix("Remove this target", Remove(site.address)) if entry else None)
 
 
 def _out_of_reach(prim: Prim, name: str) -> Iterator[Finding]:
@@ -91,4 +105,5 @@ def _out_of_reach(prim: Prim, name: str) -> Iterator[Finding]:
     if len(opinions) == 1 and opinions[0].owner.layer not in prim.scene.layer_stack(prim.scene.graph.root):
         for entry in opinions[0].targets:
             site = opinions[0].site(entry=entry)
-            yield warning(site, f"{name} points at <{entry}>, outside the referenced prim, so OpenUSD drops the target")
+            report = warning if _matters_to_physics(prim, name) else info
+            yield report(site, f"{name} points at <{entry}>, outside the referenced prim, so OpenUSD drops the target")

@@ -1,6 +1,7 @@
 """The other ways to compose a stage that bring hidden specs into view: unselected variants, inactive prims."""
 
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from pxr import Sdf
@@ -18,6 +19,8 @@ class Choice(NamedTuple):
     variant: str = ""
     instances: tuple[str, ...] = ()
     """Its ancestors that are instances, and would ignore the choice."""
+    layer: str = ""
+    """The strongest layer that writes what it brings into view."""
 
 
 def choices(scene: LiveScene, within: str, tried: set[SpecKey]) -> Iterator[Choice]:
@@ -27,10 +30,10 @@ def choices(scene: LiveScene, within: str, tried: set[SpecKey]) -> Iterator[Choi
         if (prim.path + "/").startswith(prefix) and (prim.usd.HasVariantSets() or not prim.live):
             for hidden, choice in _hidden_specs(scene, prim):
                 fresh = [key for key in hidden if key not in tried and key not in scene.by_spec]
-                tried.update(fresh)
-                if fresh:
+                if fresh and not _is_ignored(choice, scene.options.ignore_variants):
+                    tried.update(fresh)
                     instances = tuple(above.path for above in prim.ancestors() if above.usd.IsInstance())
-                    yield choice._replace(instances=instances)
+                    yield choice._replace(instances=instances, layer=fresh[0].layer)
 
 
 def session_layer(made: tuple[Choice, ...]) -> Any:
@@ -44,6 +47,12 @@ def session_layer(made: tuple[Choice, ...]) -> Any:
         else:
             spec.active = True
     return layer
+
+
+def _is_ignored(choice: Choice, patterns: tuple[str, ...]) -> bool:
+    """Whether a pattern of the `ignore-variants` setting matches the variant's set, or "set=variant"."""
+    names = (choice.variant_set, f"{choice.variant_set}={choice.variant}") if choice.variant_set else ()
+    return any(fnmatchcase(name, pattern.replace(" ", "")) for name in names for pattern in patterns)
 
 
 def _hidden_specs(scene: LiveScene, prim: Prim) -> Iterator[tuple[list[SpecKey], Choice]]:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 
 from newton_lsp.base.findings import Finding, Severity, Site
 from newton_lsp.base.settings import Options
@@ -14,6 +15,7 @@ from newton_lsp.stage.protocol import SpecKey
 from newton_lsp.stage.sites import layer_arcs, prim_specs
 from newton_lsp.syntax.address import Address
 from newton_lsp.workers.checker.alternatives import Choice, choices, session_layer
+from newton_lsp.workers.checker.merging import merged
 from newton_lsp.workers.checker.runner import Runner
 
 MAX_ALTERNATIVES = 200
@@ -32,6 +34,8 @@ class Asset:
         self._with_facts = with_facts
         self.graph: LayerGraph = layers.graph(root, options.search_paths)
         self._runners: dict[tuple[Choice, ...], Runner] = {}
+        self._owners: dict[str, Asset] = {}
+        """The referenced layers whose unselected variants have findings, each as an asset of its own."""
         self._settled = False
         self._left_out = 0
         self._arcs: dict[str, dict[str, Site]] = {}
@@ -45,10 +49,14 @@ class Asset:
     def close(self) -> None:
         for runner in self._runners.values():
             runner.close()
-        self._runners = {}
+        for owner in self._owners.values():
+            owner.close()
+        self._runners, self._owners = {}, {}
 
     def follow(self, properties: Mapping[SpecKey, set[str]], subtrees: Sequence[tuple[SpecKey, str | None]]) -> None:
         """Take in an edit that is already made to the layers."""
+        for owner in self._owners.values():
+            owner.follow(properties, subtrees)
         if subtrees:
             self._settled = False
             self.graph = self._layers.graph(self._root, self._options.search_paths)
@@ -62,17 +70,7 @@ class Asset:
 
     def findings(self) -> Iterator[Finding]:
         """Yield each finding once, however many prims or variants repeat it."""
-        seen: set[tuple[str, Site, int]] = set()
-        main = self.main
-        for made, runner in self._runners.items():
-            for of_prim in runner.findings():
-                repeats: Counter[tuple[str, Site]] = Counter()
-                for finding in of_prim:
-                    repeats[finding.code, finding.site] += 1
-                    key = finding.code, finding.site, repeats[finding.code, finding.site]
-                    if key not in seen and (not made or spec_of(finding.site) not in main.scene.by_spec):
-                        seen.add(key)
-                        yield replace(finding, message=finding.message + _when(made)) if made else finding
+        yield from merged(self._confirmed_findings())
         if self._left_out:
             message = f"{self._left_out} variants were not checked: the asset has more than can be composed at once"
             yield Finding(NOT_ALL_CHECKED, Severity.INFO, Site(self.graph.root, Address("/")), message)
@@ -104,6 +102,42 @@ class Asset:
                 reached[name] = site
                 pending.extend((link.layer, site) for link in links.get(name, {}).values())
         return reached
+
+    def _distinct_findings(self) -> Iterator[tuple[tuple[Choice, ...], Finding]]:
+        """Yield each finding once, with the choices of the first stage that has it.
+
+        On an alternative, only what the last choice brings into view is judged. A choice that breaks what was there
+        without it, such as a variant that turns physics off, is an option that the author offers on purpose.
+        """
+        self._settle()
+        seen: set[tuple[str, Site, int]] = set()
+        for made, runner in self._runners.items():
+            shown_before = [self._runners[made[:count]].scene.by_spec for count in range(len(made))]
+            for of_prim in runner.findings():
+                repeats: Counter[tuple[str, Site]] = Counter()
+                for finding in of_prim:
+                    repeats[finding.code, finding.site] += 1
+                    key = finding.code, finding.site, repeats[finding.code, finding.site]
+                    if key not in seen and not any(spec_of(finding.site) in specs for specs in shown_before):
+                        seen.add(key)
+                        yield made, finding
+
+    def _confirmed_findings(self) -> Iterator[Finding]:
+        """Leave out the findings in a referenced asset's unselected variant that this asset does not have alone.
+
+        A scene poses and tunes the variant that it selects, and its overrides need not fit the others.
+        """
+        own_layers = self.main.scene.layer_stack(self.graph.root)
+        found_alone = cache(self._found_alone)
+        for made, finding in self._distinct_findings():
+            is_own = not made or not made[0].variant_set or made[0].layer in own_layers
+            if is_own or (finding.code, finding.site) in found_alone(made[0].layer):
+                yield replace(finding, message=finding.message + _when(made)) if made else finding
+
+    def _found_alone(self, layer: str) -> set[tuple[str, Site]]:
+        if layer not in self._owners:
+            self._owners[layer] = Asset(self._layers, layer, self._options, self._blanked, self._partial, False)
+        return {(finding.code, finding.site) for _, finding in self._owners[layer]._distinct_findings()}
 
     def _settle(self) -> None:
         """Have a runner for the stage and for each alternative, keeping those that an edit left valid."""

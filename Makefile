@@ -16,8 +16,9 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-docs: .venv/.base  ## Generate the rule pages
+docs: .venv/.base  ## Generate the rule pages and the support matrix
 	$(BIN)/python -m newton_lsp.rules.pages docs/rules
+	$(BIN)/python -m newton_lsp.catalog.support_page docs/support.md
 
 vsix: .venv/.dev  ## Package the VS Code extension; needs Node 20 or later
 	npm --prefix editors/vscode install
@@ -26,7 +27,8 @@ vsix: .venv/.dev  ## Package the VS Code extension; needs Node 20 or later
 test-editors: .venv/.dev  ## Drive the extension in a real VS Code, and the Neovim set-up
 	PATH="$(BIN):$$PATH" PYTHON=$(BIN)/python editors/test.sh
 
-test-engines: .venv/physx-0.6/.ready .venv/physx-0.7/.ready  ## Run PhysX's table and rules in ovphysx
+test-engines: .venv/.dev .venv/physx-0.6/.ready .venv/physx-0.7/.ready  ## Run the tables in ovphysx and Newton's slow solvers
+	NEWTON_LSP_ALL_SOLVERS=1 $(BIN)/pytest tests/engines/newton/test_solvers.py -k "kamino or steel"
 	.venv/physx-0.6/bin/pytest -rs tests/engines/physx
 	.venv/physx-0.7/bin/pytest -rs tests/engines/physx
 

@@ -7,12 +7,14 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from newton_lsp.base.data import ENGINE_NAMES, read_data
+from newton_lsp.catalog.imports import IgnoredRow, ImportRow
 
 Behaviour = Literal[
     "converts attribute types",
     "couples only articulation joints",
     "drops drives without a limit",
     "ignores colliders on groups",
+    "ignores stage units",
     "imports disabled articulations",
     "keeps invalid joint tuning",
     "keeps only the first parallel joint",
@@ -54,7 +56,8 @@ class EngineTable:
     schemaless_file: str = ""
     behaviours: Sequence[Behaviour] = ()
     reads: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    ignores: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    imports_file: str = ""
+    ignored: Sequence[IgnoredRow] = ()
     ignored_instances: Sequence[str] = ()
     dropped_apis: Mapping[str, Sequence[str]] = field(default_factory=dict)
     tuned_axes: Mapping[str, Sequence[str]] = field(default_factory=dict)
@@ -73,7 +76,30 @@ class Engine(StrEnum):
     def table(self) -> EngineTable:
         keys = read_data(f"engines/{self}")
         rows = keys.pop("precedence", {})
-        return EngineTable(precedence={name: [PrecedenceRow(**row) for row in rows[name]] for name in rows}, **keys)
+        precedence = {quantity: [PrecedenceRow(**row) for row in rows[quantity]] for quantity in rows}
+        ignored = [IgnoredRow(**row) for row in keys.pop("ignored", ())]
+        return EngineTable(precedence=precedence, ignored=ignored, **keys)
+
+    @cached_property
+    def imports(self) -> Mapping[str, ImportRow]:
+        """The rows of its importer by quantity, if it has a choice of resolvers and solvers."""
+        rows = read_data(f"engines/{self.table.imports_file}") if self.table.imports_file else {}
+        return {quantity: ImportRow(quantity, **keys) for quantity, keys in rows.items()}
+
+    @cached_property
+    def imported_names(self) -> frozenset[str]:
+        return frozenset(name for row in self.imports.values() for name in row.attributes)
+
+    @cached_property
+    def ignored_names(self) -> frozenset[str]:
+        """The attributes that it reads nowhere."""
+        return frozenset(name for row in self.table.ignored if row.is_unconditional for name in row.attributes)
+
+    @cached_property
+    def precedence(self) -> Mapping[str, Sequence[PrecedenceRow]]:
+        """The attributes that it takes each quantity from, whether its own table or its importer's lists them."""
+        imported = {quantity: list(map(PrecedenceRow, row.attributes)) for quantity, row in self.imports.items()}
+        return {**imported, **self.table.precedence}
 
     @property
     def label(self) -> str:

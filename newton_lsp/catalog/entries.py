@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from newton_lsp.catalog.engines import Engine as Engine
@@ -151,6 +151,10 @@ class Kind:
     schemas: frozenset[str]
     """The type and its bases, and every API applied or included, both with and without its instance name."""
     properties: Mapping[str, Property]
+
+    def is_one_of(self, schemas: Iterable[str]) -> bool:
+        """Whether it has one of these APIs or exactly one of these types: a hinge is not a generic `PhysicsJoint`."""
+        return any(name in self.schemas if name.endswith("API") else name == self.type for name in schemas)
 
     def instances(self, api: str) -> list[str]:
         prefix = api + ":"

@@ -116,8 +116,8 @@ def _readers(schema: Schema, name: str) -> Iterator[Engine]:
     name = name.replace(INSTANCE, "*")
     for engine in Engine:
         is_usual = schema.physics and schema.engine in (None, engine)
-        is_read = is_usual or name in engine.table.reads.get(schema.name, ())
-        if is_read and name not in engine.table.ignores.get(schema.name, ()):
+        is_read = is_usual or name in engine.imported_names or name in engine.table.reads.get(schema.name, ())
+        if is_read and name not in engine.ignored_names:
             yield engine
 
 

@@ -8,7 +8,9 @@ from newton_lsp.ide.prims import Owner, number_at, scales_of, target_engines
 from newton_lsp.ide.snapshot import Snapshot
 from newton_lsp.physics.effective import THRESHOLD, effective_threshold
 from newton_lsp.physics.precedence import Effective, JointOpinions, effective, joint_axes, quantity_of
-from newton_lsp.syntax.tree import NodeKind
+from newton_lsp.physics.reading import Authored
+from newton_lsp.physics.solvers import SolverChoice, choose_solver
+from newton_lsp.syntax.tree import PROPERTIES, NodeKind
 
 
 class Outcome(NamedTuple):
@@ -27,7 +29,8 @@ def outcomes(snapshot: Snapshot, owner: Owner, name: str) -> Iterator[Outcome]:
     if (found := quantity_of(name)) is None or "PhysicsJoint" not in owner.kind.schemas:
         return
     quantity, axis = found
-    joint = JointOpinions(owner.kind, _numbers(owner), not (owner.facts and owner.facts.standalone))
+    resolvers = snapshot.settings.options.newton_resolvers
+    joint = JointOpinions(owner.kind, _numbers(owner), not (owner.facts and owner.facts.standalone), resolvers)
     for engine in engines:
         by_result: dict[Effective, list[str]] = {}
         for each in (axis,) if axis else joint_axes(owner.kind) or ("",):
@@ -35,6 +38,23 @@ def outcomes(snapshot: Snapshot, owner: Owner, name: str) -> Iterator[Outcome]:
             by_result.setdefault(result, []).append(each)
         for result, axes in by_result.items():
             yield Outcome(engine, tuple(axes) if len(by_result) > 1 else (), result)
+
+
+def solver_of(snapshot: Snapshot) -> SolverChoice:
+    """Return the solver for rigid bodies, as the settings and the last check give it."""
+    scenes = (prim for prim in snapshot.composition.prims.values() if prim.type == "PhysicsScene")
+    apis = {api for prim in scenes for api in snapshot.catalog.kind(prim.type, prim.apis).schemas}
+    return choose_solver(snapshot.settings.options.solver, apis)
+
+
+def authored_at(owner: Owner) -> Authored:
+    """Return the prim's composed values, with those of the newest text."""
+    facts = owner.facts
+    values: dict[str, object] = {
+        each.name: True for each in owner.cursor.statements if each.kind in PROPERTIES and each.value
+    }
+    values |= {**(facts.values if facts else {}), **_numbers(owner)}
+    return Authored(owner.kind, values.get, not (facts and facts.standalone))
 
 
 def _numbers(owner: Owner) -> dict[str, float]:

@@ -21,7 +21,7 @@ def joint_tuning(joint: Prim, engine: Engine, axis: str | None = None) -> dict[Q
 
 def joint_opinions(joint: Prim) -> JointOpinions:
     values = {name: joint.get(name) for name in joint.opinions if quantity_of(name) and joint.authored(name)}
-    return JointOpinions(joint.kind, values, why_standalone(joint) is None)
+    return JointOpinions(joint.kind, values, why_standalone(joint) is None, joint.scene.options.newton_resolvers)
 
 
 def effective_threshold(authored: float | None, meters_per_unit: float) -> Effective:
@@ -38,11 +38,12 @@ def tuned(prim: Prim, prefix: str | tuple[str, ...]) -> Iterator[Property]:
     """Yield the properties of applied APIs that start with `prefix` and have a valid value other than the default."""
     for name in prim.opinions:
         prop = prim.kind.properties.get(name) if name.startswith(prefix) else None
-        if prop and not prop.deprecation and prim.authored(name) and _is_tuned(prim, prop):
+        if prop and not prop.deprecation and prim.authored(name) and is_tuned(prim, prop):
             yield prop
 
 
-def _is_tuned(prim: Prim, prop: Property) -> bool:
+def is_tuned(prim: Prim, prop: Property) -> bool:
+    """Whether the property has a valid value other than its default."""
     if prop.type == "rel":
         return bool(prim.targets(prop.name))
     value, default = prim.get(prop.name), prop.default

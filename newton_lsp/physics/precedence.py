@@ -4,13 +4,15 @@ It reads plain values, so that the rules in the stage worker and hover in the ed
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from enum import Enum, StrEnum, auto
 from functools import cache, lru_cache
 from typing import NamedTuple
 
 from newton_lsp.catalog.engines import Engine, PrecedenceRow
 from newton_lsp.catalog.entries import Kind
+from newton_lsp.catalog.imports import ImportRow
+from newton_lsp.catalog.solvers import RESOLVERS
 
 FLT_MAX = 3.4028234663852886e38
 
@@ -27,6 +29,8 @@ class JointOpinions(NamedTuple):
     values: Mapping[str, object]
     """The authored values by attribute name. Those that are not numbers count as not authored."""
     in_articulation: bool = True
+    resolvers: Sequence[str] = tuple(RESOLVERS)
+    """The resolvers that Newton reads them through, strongest first."""
 
     def number(self, attribute: str, axis: str) -> float | None:
         value = self.values.get(attribute.replace("*", axis))
@@ -73,7 +77,7 @@ def joint_axes(kind: Kind) -> tuple[str, ...]:
 @cache
 def _attributes(quantity: Quantity) -> list[str]:
     """Return every attribute that some engine takes the quantity from, with the per-axis ones last."""
-    names = dict.fromkeys(each.attribute for engine in Engine for each in engine.table.precedence.get(quantity, ()))
+    names = dict.fromkeys(each.attribute for engine in Engine for each in engine.precedence.get(quantity, ()))
     return sorted(names, key=lambda name: "*" in name)
 
 
@@ -93,19 +97,21 @@ def effective(
 ) -> Effective:
     """Return the value that this version of the engine simulates on an axis, by default the joint's first."""
     axis = axis or next(iter(joint_axes(joint.kind)), "")
-    sources = {source.attribute: source for source in engine.table.precedence.get(quantity, ())}
+    sources = {source.attribute: source for source in engine.precedence.get(quantity, ())}
+    imported = engine.imports.get(quantity)
+    order = imported.in_order(joint.resolvers) if imported else []
     winner, used = "", math.inf if quantity is Quantity.VELOCITY_LIMIT else 0.0
     lost: list[Loss] = []
     stronger: list[Loss] = []
     beaten: list[str] = []
     invalid: list[str] = []
-    for attribute in dict.fromkeys([*sources, *_attributes(quantity)]):
+    for attribute in dict.fromkeys([*order, *sources, *_attributes(quantity)]):
         name, value, source = attribute.replace("*", axis), joint.number(attribute, axis), sources.get(attribute)
         if value is None:
             continue
         if source is None:
             lost.append(Loss(name, f"{engine.label} does not read {name}", Cause.NOT_READ))
-        elif reason := _why_skipped(source, engine, joint, axis, version):
+        elif reason := _why_skipped(source, engine, joint, axis, version) or _why_not_imported(imported, name, joint):
             lost.append(Loss(name, reason, Cause.NOT_READ))
         elif (math.isnan(value) or value < 0) and not engine.does("keeps invalid joint tuning"):
             invalid.append(name)
@@ -138,6 +144,18 @@ def _why_skipped(source: PrecedenceRow, engine: Engine, joint: JointOpinions, ax
     return None
 
 
+def _why_not_imported(row: ImportRow | None, name: str, joint: JointOpinions) -> str | None:
+    """Return why the importer does not find the attribute on this joint."""
+    if row is None:
+        return None
+    if not joint.kind.is_one_of(row.on):
+        return f"a {joint.kind.type} gets no {row.quantity}"
+    resolver = row.resolver_for(name)
+    if resolver and resolver.name not in joint.resolvers:
+        return f"newton-resolvers leaves out {resolver.class_name}, which reads {name}"
+    return None
+
+
 def _is_unset(source: PrecedenceRow, value: float, joint: JointOpinions, axis: str) -> bool:
     """Whether the engine takes the value for not authored. FLT_MAX counts as infinity."""
     if source.unset_at != (math.inf if value >= FLT_MAX else value) or joint.is_positive(source.unset_unless, axis):
@@ -159,8 +177,9 @@ def _explain(winner: str, lost: list[Loss], stronger: list[Loss], beaten: list[s
     """Return why the winner is used, or why nothing is. `stronger` came before the winner, and `beaten` after it."""
     if not winner:
         return lost[0].reason if lost else "nothing sets it"
-    if stronger:
-        return " and ".join(loss.reason for loss in stronger)
+    reasons = [loss.reason for loss in stronger]
     if beaten:
-        return "it takes precedence over " + " and ".join(beaten)
+        reasons.append("it takes precedence over " + " and ".join(beaten))
+    if reasons:
+        return " and ".join(reasons)
     return "it is the only value that applies" if lost else ""

@@ -1,6 +1,7 @@
 """How an asset will be run in Newton: with which solver, at which time step, and through which resolvers."""
 
 import math
+from collections.abc import Collection
 from typing import NamedTuple
 
 from newton_lsp.catalog.solvers import RESOLVERS, SOLVERS, Resolver, Simulated, Solver
@@ -27,10 +28,15 @@ class TimeStep(NamedTuple):
 
 def target_solver(scene: Scene, simulated: Simulated = "rigid bodies") -> SolverChoice:
     """Return the solver of the `solver` setting, else the one that the physics scene's APIs name, else the usual."""
-    if scene.options.solver != "auto":
-        return SolverChoice(SOLVERS[scene.options.solver], is_named=True)
+    return choose_solver(scene.options.solver, _scene_apis(scene), simulated)
+
+
+def choose_solver(setting: str, scene_apis: Collection[str], simulated: Simulated = "rigid bodies") -> SolverChoice:
+    """Return what `target_solver` does from plain values, for the editor's process, which has no scene."""
+    if setting != "auto":
+        return SolverChoice(SOLVERS[setting], is_named=True)
     able = [solver for solver in SOLVERS.values() if simulated in solver.simulates]
-    configured = [solver for solver in able if solver.scene_api in _scene_apis(scene)]
+    configured = [solver for solver in able if solver.scene_api in scene_apis]
     # A scene that configures several solvers does not say which of them will run.
     return SolverChoice((configured or able)[0], is_named=len(configured) == 1)
 

@@ -15,15 +15,25 @@ import newton_lsp
 from newton_lsp.base.data import DATA
 from newton_lsp.catalog.engines import Behaviour, Engine, EngineTable, PrecedenceRow
 from newton_lsp.catalog.entries import INSTANCE
+from newton_lsp.catalog.imports import IgnoredRow, ImportRow
 from newton_lsp.catalog.load import load_catalog
+from newton_lsp.catalog.solvers import SOLVERS, Resolver, Solver
+from newton_lsp.catalog.support_page import support_page
 from newton_lsp.physics.precedence import Quantity
+from tests.paths import ROOT
 
 
 @pytest.mark.parametrize("engine", Engine)
 def test_a_table_names_only_what_exists(engine):
     catalog, table = load_catalog(), engine.table
-    for schema, names in [*table.reads.items(), *table.ignores.items()]:
+    for schema, names in table.reads.items():
         assert {name.replace("*", INSTANCE) for name in names} <= set(catalog.schemas[schema].properties)
+    for name in (name for row in (*table.ignored, *engine.imports.values()) for name in row.attributes):
+        assert catalog.declarations(name.replace("*", "rotX"))
+    for row in engine.imports.values():
+        assert {*row.ignored_by, *row.options, *(name for names in row.ignored_on.values() for name in names)} <= set(
+            SOLVERS
+        )
     for entry in table.ignored_instances:
         api, instance = entry.split(":")
         assert instance in catalog.schemas[api].instances
@@ -40,8 +50,13 @@ def test_the_tables_and_the_code_know_the_same_behaviours():
 
 def test_the_readme_describes_every_key():
     readme = (DATA / "README.md").read_text(encoding="utf-8")
-    keys = [*(field.name for field in fields(EngineTable)), *PrecedenceRow._fields]
+    keys = [field.name for table in (EngineTable, ImportRow, IgnoredRow, Solver, Resolver) for field in fields(table)]
+    keys = {*keys, *PrecedenceRow._fields} - {"name", "quantity"}
     assert [key for key in keys if f"`{key}`" not in readme] == []
+
+
+def test_the_support_matrix_is_current():
+    assert (ROOT / "docs" / "support.md").read_text(encoding="utf-8") == support_page(), "run `make docs`"
 
 
 TOY_ENGINE = """

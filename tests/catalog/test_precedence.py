@@ -115,7 +115,7 @@ def test_a_value_that_is_no_number_is_not_an_opinion():
 def test_quantities_and_axes():
     assert quantity_of("newton:velocityLimit") == (Quantity.VELOCITY_LIMIT, None)
     assert quantity_of(DYNAMIC) == (Quantity.FRICTION, "angular")
-    assert quantity_of("mjc:armature") is None
+    assert quantity_of("mjc:stiffness") is None
     assert joint_axes(joint({}, type_name="PhysicsSphericalJoint").kind) == ("rotX", "rotY", "rotZ")
 
 

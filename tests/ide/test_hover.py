@@ -87,7 +87,7 @@ def test_silent(line):
 def test_the_value_and_its_source_for_each_engine():
     source = joint("float physxJoint:maxJoint$0Velocity = inf", "float newton:velocityLimit = 90")
     text = hovered(source, target="both")
-    assert "Newton uses 90 deg/s (1.571 rad/s) from newton:velocityLimit" in text
+    assert "Newton imports 90 deg/s (1.571 rad/s) from newton:velocityLimit" in text
     assert (
         "PhysX uses 90 deg/s (1.571 rad/s) from newton:velocityLimit, "
         "because inf in physxJoint:maxJointVelocity counts as no opinion"
@@ -216,3 +216,42 @@ def test_every_place_gets_an_answer():
 )
 def test_text_stays_text(block, markdown):
     assert render([block], markdown=True) == markdown
+
+
+def test_it_names_the_solver_and_what_that_ignores():
+    source = joint("float newton:velocity$0Limit = 20")
+    assert "SolverMuJoCo (assumed) ignores it, so nothing limits the joint's speed" in hovered(source, target="newton")
+    in_steel = hovered(source, target="newton", solver="steel")
+    assert "Newton uses 20 deg/s" in in_steel
+    assert "SolverSteel simulates it only with enable_joint_velocity_limits=True" in in_steel
+    named = 'def PhysicsScene "scene" (prepend apiSchemas = ["NewtonXpbdSceneAPI"]) {}\n'
+    assert "SolverXPBD ignores it" in hovered(named + joint("float newton:arma$0ture = 1"))
+
+
+def test_the_order_of_the_resolvers_decides_and_the_winner_says_what_it_overrides():
+    source = joint("uniform double mjc:arma$0ture = 0.01", "float physxJoint:armature = 0.5")
+    text = hovered(source, target="newton")
+    assert "uses 0.01 kg·m² from mjc:armature, because it takes precedence over physxJoint:armature" in text
+    assert "mjc:armature is read only with SchemaResolverMjc, which is not Newton's default" in text
+    assert "uses 0.5 kg·m²" in hovered(source, target="newton", newton_resolvers=["physx", "mujoco"])
+    assert "leaves out SchemaResolverMjc" in hovered(source, target="newton", newton_resolvers=["newton"])
+
+
+def test_rivals_on_a_collider():
+    source = """
+        def Cube "box" (prepend apiSchemas = ["NewtonCollisionAPI", "PhysxCollisionAPI"])
+        {
+            float newton:contactMargin = 0.01
+            float physxCollision:restOffset = 0.02
+        }
+    """
+    winner, loser = (hovered(source.replace(word, word + "$0"), target="newton") for word in ("contactMar", "restOff"))
+    assert "In Newton it takes precedence over physxCollision:restOffset" in winner
+    assert "Newton uses newton:contactMargin in its place" in loser
+
+
+def test_newton_takes_an_armature_as_written_and_gives_a_distance_joint_none():
+    source = '#usda 1.0\ndef PhysicsRevoluteJoint "j" {\n    float newton:arma$0ture = 0.02\n}\n'
+    assert "Newton uses 0.02 kg·m² from newton:armature, as written" in hovered(source, target="newton")
+    distance = hovered(source.replace("Revolute", "Distance"), target="newton")
+    assert "Newton uses 0 kg, because a PhysicsDistanceJoint gets no armature" in distance

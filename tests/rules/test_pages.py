@@ -1,6 +1,7 @@
 """Each rule's page is complete and current, and its examples behave as it says."""
 
 import re
+import tomllib
 
 import pytest
 
@@ -10,7 +11,7 @@ from tests.harness import findings
 from tests.paths import ROOT
 
 # Their faults cannot be shown in one text, or need the model.
-WITHOUT_EXAMPLES = ("MODEL.", "STAGE.007", "TOOL.001", "TOOL.002", "TOOL.003", "USDA.005", "USDA.006")
+WITHOUT_EXAMPLES = ("MODEL.", "TRIAL.", "STAGE.007", "TOOL.001", "TOOL.002", "TOOL.003", "USDA.005", "USDA.006")
 WITH_EXAMPLES = [code for code in all_rules() if not code.startswith(WITHOUT_EXAMPLES)]
 
 
@@ -24,7 +25,7 @@ def example(code, label):
         settings |= {"target": str(trigger.engine)} if trigger.engine else {}
         settings |= {"profile": trigger.profile} if trigger.profile else {}
     headings = " ".join(re.findall(r"^(?:Bad|Good)\b[^\n]*:$", doc, re.M))
-    return block[1], settings | dict(re.findall(r'`([a-z-]+) = "([^"]+)"`', headings))
+    return block[1], settings | tomllib.loads("\n".join(dict.fromkeys(re.findall(r"`([a-z-]+ = [^`]+)`", headings))))
 
 
 @pytest.mark.parametrize("code", WITH_EXAMPLES)

@@ -7,8 +7,9 @@ from newton_lsp.base.counting import count
 from newton_lsp.catalog.entries import Property
 from newton_lsp.catalog.units import unit_label
 from newton_lsp.ide.engines import Outcome, outcomes
+from newton_lsp.ide.hover.reading import is_lost_to_solver, reading_lines
 from newton_lsp.ide.markup import Block, Code, Divider, Line, Listing, Paragraph, Strong, code_list
-from newton_lsp.ide.prims import Owner, place_of, scales_of, target_engines
+from newton_lsp.ide.prims import Owner, Scales, place_of, scales_of, target_engines
 from newton_lsp.ide.quantities import Numbers, converted, measure, numbers_at
 from newton_lsp.ide.reference import declaration, describe_property, meaning_of, spelled
 from newton_lsp.ide.snapshot import Snapshot
@@ -27,7 +28,8 @@ def describe_statement(snapshot: Snapshot, owner: Owner, statement: Cursor) -> l
     lines = [] if repeated else [*_value(snapshot, owner, statement, prop), *override]
     if prop is None:
         return [Listing([f"{statement.type_name} {statement.name}"]), *map(Paragraph, lines)] if lines else []
-    lines += [_outcome(snapshot, owner, prop, each) for each in found] or _unread(snapshot, owner, prop)
+    lines += [_outcome(snapshot, owner, prop, each) for each in found]
+    lines += list(reading_lines(snapshot, owner, prop, found)) or ([] if found else _unread(snapshot, owner, prop))
     unit = unit_label(prop, owner.kind, *scales_of(snapshot))
     return [Listing([declaration(prop)]), *map(Paragraph, lines), Divider(), *describe_property(prop, unit)]
 
@@ -43,12 +45,11 @@ def _value(snapshot: Snapshot, owner: Owner, statement: Cursor, prop: Property |
         yield [Strong(length)]
     numbers = numbers_at(snapshot.document, statement.value)
     if prop and numbers is not None and (prop.unit or meaning_of(prop, numbers)):
-        yield _amount(snapshot, owner, prop, numbers)
+        yield _amount(scales_of(snapshot), owner, prop, numbers)
 
 
-def _amount(snapshot: Snapshot, owner: Owner, prop: Property, numbers: Numbers) -> Line:
+def _amount(scales: Scales, owner: Owner, prop: Property, numbers: Numbers) -> Line:
     """Spell an amount, such as "90 deg/s (1.571 rad/s)", or "inf (no limit)"."""
-    scales = scales_of(snapshot)
     if meaning := meaning_of(prop, numbers):
         return [Strong(spelled(numbers, prop)), f" ({meaning})"]
     other = converted(numbers, prop, owner.kind, scales)
@@ -62,7 +63,7 @@ def _override(snapshot: Snapshot, owner: Owner, statement: Cursor, prop: Propert
     line: Line = [f"Overridden by {place_of(snapshot, stronger, statement.name)}"]
     value = owner.facts.values.get(statement.name)
     if prop and isinstance(value, float):
-        line = [*line, " with ", *_amount(snapshot, owner, prop, value)]
+        line = [*line, " with ", *_amount(scales_of(snapshot), owner, prop, value)]
     elif prop and value is not None:
         line = [*line, " with ", Code(spelled(value, prop))]
     yield line if owner.path == owner.local_path else [*line, ", on ", Code(owner.path)]
@@ -82,14 +83,16 @@ def _unread(snapshot: Snapshot, owner: Owner, prop: Property) -> Iterator[Line]:
 def _outcome(snapshot: Snapshot, owner: Owner, prop: Property, outcome: Outcome) -> Line:
     engine, axes, result = outcome
     source = declaration_on(snapshot.catalog, owner.kind, result.source) if result.source else None
-    amount = (
-        [Strong("no limit")] if result.value == math.inf else _amount(snapshot, owner, source or prop, result.value)
-    )
-    line = [f"{engine.label} uses ", *amount, f" on {', '.join(axes)}" if axes else ""]
+    scales = Scales(1.0, 1.0) if engine.does("ignores stage units") else scales_of(snapshot)
+    amount = [Strong("no limit")] if result.value == math.inf else _amount(scales, owner, source or prop, result.value)
+    verb = "imports" if result.source and is_lost_to_solver(snapshot, owner, engine, result.source) else "uses"
+    line = [f"{engine.label} {verb} ", *amount, f" on {', '.join(axes)}" if axes else ""]
     if result.invalid:
         line = ["Without the invalid ", *code_list(result.invalid), ", ", *line]
     if result.source:
         line += [" from ", Code(result.source)]
+        if source and unit_label(source, owner.kind, *scales) != unit_label(source, owner.kind, *scales_of(snapshot)):
+            line.append(", as written and not in the stage's units")
     elif prop.name == THRESHOLD:
         scale = scales_of(snapshot).meters_per_unit
         name = next((name for size, name in _STAGES.items() if math.isclose(scale, size, rel_tol=1e-6)), "")

@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Tag
-from newton_lsp.catalog.entries import Engine, Property
+from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.effective import COEFFICIENT, joint_tuning, tuned
 from newton_lsp.physics.engines import target_engines
-from newton_lsp.physics.precedence import joint_axes, quantity_of
-from newton_lsp.rules.fixes import Edit, fix
+from newton_lsp.physics.porting import physx_tuning, port_of
+from newton_lsp.physics.precedence import Quantity, quantity_of
+from newton_lsp.physics.solvers import target_solver
+from newton_lsp.rules.ignoring import porting_fix, removal_fix, statement
 from newton_lsp.rules.registry import rule
-from newton_lsp.rules.reporting import hint, show, tidy, warning
+from newton_lsp.rules.reporting import hint, show, warning
 from newton_lsp.stage.types import Prim
 
 _PHYSICAL = (
@@ -32,8 +34,11 @@ def unread_tuning(prim: Prim) -> Iterator[Finding]:
     """Newton does not read this PhysX attribute.
 
     Reported where Newton is the only target, and the value is not the default. Joint friction, per-axis tuning,
-    tendons and contact reports get a warning, unless Newton's own attribute for the quantity is set. Settings of
+    tendons and contact reports get a warning, unless a `newton:` or `mjc:` attribute sets the quantity. Settings of
     PhysX's solver and mesh cooking get a hint. Set `target = "both"` if the asset also serves PhysX.
+
+    The fix writes Newton's own attribute, in its unit, with the value that PhysX would use. There is none for
+    `physxJoint:jointFriction`: that is a share of the joint's load, and `newton:friction` is a force or torque.
 
     Attributes that Newton reads through its PhysX resolver, such as `physxJoint:armature`, are not reported. A program
     has to pass that resolver to `add_usd`.
@@ -52,18 +57,18 @@ def unread_tuning(prim: Prim) -> Iterator[Finding]:
     ```usda
     def PhysicsRevoluteJoint "hinge" (prepend apiSchemas = ["NewtonJointAPI"])
     {
-        float newton:friction = 0.4
+        float newton:friction = 1.5
     }
     ```
     """
     for prop in tuned(prim, "physx"):
         if not prop.readers or not prop.readers.isdisjoint(target_engines(prim.scene)):
             continue
-        if quantity_of(prop.name):
-            yield from _unread_quantity(prim, prop)
+        if found := quantity_of(prop.name):
+            yield from _unread_quantity(prim, prop.name, found[0])
             continue
         site = prim.name_site(prop.name)
-        removal = fix(f"Remove {prop.name}", Edit(prim, site).remove(prop.name))
+        removal = removal_fix(prim, site, prop.name)
         if prop.name.startswith(_PHYSICAL):
             message = f'Newton does not read {prop.name}; remove it, or set target to "both" if it is for PhysX'
             yield warning(site, message, removal)
@@ -71,19 +76,21 @@ def unread_tuning(prim: Prim) -> Iterator[Finding]:
             yield hint(site, f"Newton does not read {prop.name}", removal, tag=Tag.UNNECESSARY)
 
 
-def _unread_quantity(prim: Prim, prop: Property) -> Iterator[Finding]:
-    quantity, axis = quantity_of(prop.name) or (None, None)
-    axes, value = joint_axes(prim.kind), prim.number(prop.name)
-    if quantity is None or value is None or not axes or axis not in (None, *axes):
+def _unread_quantity(prim: Prim, name: str, quantity: Quantity) -> Iterator[Finding]:
+    """Report the attribute that PhysX takes the quantity from, unless Newton has that value or one of its own."""
+    meant = next((each for each in physx_tuning(prim, quantity) if each.source == name), None)
+    used, row = joint_tuning(prim, Engine.NEWTON)[quantity], Engine.NEWTON.imports[quantity]
+    if meant is None or (used.source and (Engine.NEWTON.owns(used.source) or used.value == meant.value)):
         return
-    if joint_tuning(prim, Engine.NEWTON, axis)[quantity].source:
-        return
-    site = prim.name_site(prop.name)
-    edit = Edit(prim, site)
-    own = Engine.NEWTON.table.precedence[quantity][0].attribute
-    caveat = ", which is a force or torque and not a coefficient" if prop.name == COEFFICIENT else ""
-    yield warning(
-        site,
-        f"Newton does not read {prop.name} = {show(value)}, so this joint has no {quantity}; set {own}{caveat}",
-        fix(f"Add {own} = {show(value)}", edit.set(own, tidy(value))) if value and not prim.authored(own) else None,
-    )
+    site, own = prim.name_site(name), row.attributes[0]
+    solver, is_named = target_solver(prim.scene)
+    message = f"Newton does not read {statement(prim, name)}, so "
+    message += f"it takes {show(used.value)} from {used.source}" if used.source else f"this joint has no {quantity}"
+    if not prim.kind.is_one_of(row.on):
+        yield warning(site, f"{message}; on {prim.described} it has none", removal_fix(prim, site, name))
+    elif is_named and row.is_ignored_by(solver.name, prim.type):
+        advice = f"{solver.class_name} would ignore {own} too"
+        yield warning(site, f"{message}; {advice}", removal_fix(prim, site, name))
+    else:
+        caveat = ", which is a force or torque and not a coefficient" if name == COEFFICIENT else ""
+        yield warning(site, f"{message}; set {own}{caveat}", porting_fix(prim, site, port_of(prim, name, row)))

@@ -80,4 +80,4 @@ def _moves(prim: Prim, name: str, edit: Edit) -> Iterator[Change | None]:
             yield edit.set(f"physxJointAxis:{axis}:{name.partition(':')[2]}", value)
     for engine in sorted(target_engines(prim.scene)):
         if value and effective(quantity, engine, joint, None, prim.scene.options.physx_version).source == name:
-            yield edit.set(engine.table.precedence[quantity][0].attribute, value)
+            yield edit.set(engine.precedence[quantity][0].attribute, value)

@@ -1,0 +1,61 @@
+"""Translates a value that was written for another engine into the attribute with the same effect in Newton."""
+
+from typing import NamedTuple
+
+from newton_lsp.catalog.engines import Engine
+from newton_lsp.catalog.imports import ImportRow
+from newton_lsp.physics.effective import COEFFICIENT, joint_opinions
+from newton_lsp.physics.parameters import si_factor
+from newton_lsp.physics.precedence import Effective, Quantity, effective, joint_axes
+from newton_lsp.stage.types import Prim
+
+_CONTACT_OFFSET, _REST_OFFSET = "physxCollision:contactOffset", "physxCollision:restOffset"
+
+
+class Port(NamedTuple):
+    attribute: str
+    value: bool | int | float
+
+
+def physx_tuning(joint: Prim, quantity: Quantity) -> list[Effective]:
+    """Return what the author asked of PhysX on each axis of the joint, leaving Newton's own attributes aside."""
+    opinions = joint_opinions(joint)
+    values = {name: value for name, value in opinions.values.items() if Engine.PHYSX.owns(name)}
+    as_meant = opinions._replace(values=values, in_articulation=True)
+    return [effective(quantity, Engine.PHYSX, as_meant, axis) for axis in joint_axes(joint.kind)]
+
+
+def port_of(prim: Prim, name: str, row: ImportRow) -> Port | None:
+    """Return Newton's own attribute for the row's quantity, with the value that has the effect of `name`.
+
+    There is none for a friction coefficient, which is no effort, or where one value would have to serve unlike axes.
+    """
+    own = row.attributes[0]
+    if not own.startswith("newton:") or own == name or name == COEFFICIENT or _differs_by_axis(prim, name, row):
+        return None
+    value = _translated(prim, name, own)
+    return None if value is None else Port(own, value)
+
+
+def _differs_by_axis(prim: Prim, name: str, row: ImportRow) -> bool:
+    if row.quantity in tuple(Quantity) and Engine.PHYSX.owns(name):
+        return len({each.value for each in physx_tuning(prim, Quantity(row.quantity))}) > 1
+    return prim.type == "PhysicsJoint" and name.startswith("physxLimit:")
+
+
+def _translated(prim: Prim, name: str, own: str) -> bool | int | float | None:
+    flag, number = prim.flag(name), prim.number(name)
+    if flag is not None:
+        return not flag if name == "physxRigidBody:disableGravity" else flag
+    if number is None:
+        return None
+    if name == "mjc:option:timestep":
+        return round(1 / number)
+    if name == _CONTACT_OFFSET:
+        return number - max(prim.number(_REST_OFFSET) or 0.0, 0.0)
+    if isinstance(number, int):
+        return number
+    # On a generic joint, one number serves turning and sliding axes, so it has no one unit to convert to.
+    if prim.type == "PhysicsJoint" and name == "mjc:damping":
+        return None
+    return number if prim.type == "PhysicsJoint" else number * si_factor(prim, name) / si_factor(prim, own)

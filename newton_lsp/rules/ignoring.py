@@ -1,0 +1,32 @@
+"""The words and fixes that the rules about ignored values share."""
+
+from newton_lsp.base.findings import Fix, Site
+from newton_lsp.physics.porting import Port
+from newton_lsp.rules.fixes import Edit, fix
+from newton_lsp.rules.reporting import show, tidy
+from newton_lsp.stage.types import Prim
+
+PORTING_TITLE = "Add "
+"""The title of every fix that writes the attribute with the wanted effect starts with this."""
+
+
+def statement(prim: Prim, name: str) -> str:
+    """Write an attribute with its value. A relationship has only its name."""
+    value = prim.get(name)
+    return name if value is None else f"{name} = {show(value)}"
+
+
+def porting_fix(prim: Prim, site: Site, port: Port | None) -> Fix | None:
+    """Return the fix that writes the attribute, and applies its API if the engine needs that."""
+    if port is None or prim.authored(port.attribute):
+        return None
+    value = tidy(port.value) if isinstance(port.value, float) else port.value
+    edit, declared = Edit(prim, site), prim.scene.catalog.declarations(port.attribute)[0]
+    changes = [edit.set(port.attribute, value)]
+    if not declared.bare and port.attribute not in prim.kind.properties:
+        changes.append(edit.apply(declared.schema))
+    return fix(f"{PORTING_TITLE}{port.attribute} = {show(value)}", *changes)
+
+
+def removal_fix(prim: Prim, site: Site, name: str) -> Fix | None:
+    return fix(f"Remove {name}", Edit(prim, site).remove(name))

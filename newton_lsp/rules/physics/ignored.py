@@ -1,0 +1,87 @@
+"""Values that an engine does not read, whichever solver it runs."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from newton_lsp.base.findings import Finding, Tag
+from newton_lsp.catalog.engines import Engine
+from newton_lsp.catalog.imports import IgnoredRow, ImportRow
+from newton_lsp.physics.ignored import ignored_values
+from newton_lsp.physics.porting import Port
+from newton_lsp.physics.reading import Blame, import_row
+from newton_lsp.physics.solvers import target_solver
+from newton_lsp.rules.ignoring import porting_fix, removal_fix, statement
+from newton_lsp.rules.registry import check, declare
+from newton_lsp.rules.reporting import hint, info, warning
+from newton_lsp.stage.types import Prim
+
+CODE = declare(
+    "PHYSICS.ENG.001",
+    "engine-ignores-value",
+    """The target engine does not read this value.
+
+    Newton never breaks a joint, gives a ball joint no cone limit, and runs an acceleration drive as a force drive. The
+    [support matrix](../support.md) lists all that is reported. An attribute that another target reads is left alone,
+    and so is a default, a zero, or a limit too large to be reached.
+
+    Where another attribute has the wanted effect, a fix writes it.
+
+    Bad, with `target = "newton"`:
+
+    ```usda
+    def PhysicsFixedJoint "rivet"
+    {
+        float physics:breakForce = 200
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def PhysicsFixedJoint "rivet"
+    {
+    }
+    ```
+    """,
+)
+
+
+def ignored_by_engine(engine: Engine, prim: Prim) -> Iterator[Finding]:
+    for name, _, row in ignored_values(prim, engine, Blame.ENGINE, Blame.PRIM_TYPE):
+        if isinstance(row, ImportRow):
+            yield _on_other_joint(engine, prim, name, row)
+        elif not (row.instead and prim.authored(row.instead)):
+            yield _never_read(engine, prim, name, row)
+
+
+def _on_other_joint(engine: Engine, prim: Prim, name: str, row: ImportRow) -> Finding:
+    site, message = prim.name_site(name), f"{engine.label} does not read {statement(prim, name)} on {prim.described}"
+    if prim.has("PhysicsFixedJoint"):
+        return hint(site, f"{message}, which does not move", removal_fix(prim, site, name), tag=Tag.UNNECESSARY)
+    consequence = f", so {row.without}" if row.without else ""
+    advice = "use a generic PhysicsJoint, or remove it" if "PhysicsJoint" in row.on else "remove it"
+    return warning(site, f"{message}{consequence}; {advice}", removal_fix(prim, site, name))
+
+
+def _never_read(engine: Engine, prim: Prim, name: str, row: IgnoredRow) -> Finding:
+    site, port = prim.name_site(name), _replacement(engine, prim, name, row)
+    condition = f" without {row.unless_set}" if row.unless_set else ""
+    advice = f"set {port.attribute}" if port else row.advice or "remove it"
+    return (info if row.is_minor else warning)(
+        site,
+        f"{engine.label} ignores {statement(prim, name)}{condition}, so {row.consequence}; {advice}",
+        porting_fix(prim, site, port),
+        removal_fix(prim, site, name),
+    )
+
+
+def _replacement(engine: Engine, prim: Prim, name: str, row: IgnoredRow) -> Port | None:
+    """Return the attribute that has the wanted effect in the target's solver. A switch becomes the number 1."""
+    imported = import_row(engine, row.instead)
+    if imported is None or imported.is_ignored_by(target_solver(prim.scene).solver.name, prim.type):
+        return None
+    return Port(row.instead, float(prim.get(name)))
+
+
+for _engine in Engine:
+    check(CODE, engine=_engine)(partial(ignored_by_engine, _engine))

@@ -1,0 +1,66 @@
+"""Each solver steps each row's rig with and without the value. The table must say whether that changes the motion."""
+
+import ast
+import os
+
+import numpy as np
+import pytest
+
+from newton_lsp.catalog.engines import Engine
+from newton_lsp.catalog.solvers import SOLVERS
+from tests.engines.newton.probes import PROBES, UNOBSERVABLE
+from tests.engines.newton.rigs import Loaded, newton
+
+# Their kernels take minutes to compile, so only `make test-engines` runs them.
+SLOW_SOLVERS = ("kamino", "steel")
+RIGID_SOLVERS = [name for name, solver in SOLVERS.items() if "rigid bodies" in solver.simulates]
+# A rig ends this close to its twin if the value is ignored, and this far from it if the value acts.
+SAME, DIFFERENT = 1e-4, 1e-2
+
+CASES = [(row, on) for row in Engine.NEWTON.imports.values() if row.without for on in row.on]
+
+
+def stage_of(row, on):
+    """Rigs share a stage and a run, except for those that some solver refuses."""
+    return (
+        row.quantity if row.quantity in ("mimic leader", "maximum distance") else "joints" if "Joint" in on else "balls"
+    )
+
+
+def differences(solver, stage):
+    """Return, for each case on the stage, how far the value moves the rig from where it would have ended."""
+    cases = [
+        (row, on) for row, on in CASES if stage_of(row, on) == stage and (solver, row.quantity) not in UNOBSERVABLE
+    ]
+    keywords = (row.options[solver].split("=") for row, _ in cases if solver in row.options)
+    options = {key: ast.literal_eval(value) for key, value in keywords}
+    options |= {"use_mujoco_cpu": True} if solver == "mujoco" else {}
+    without = [PROBES[row.quantity].rig(on) for row, on in cases]
+    with_value = [
+        rig.with_values({next(filter(rig.takes, row.attributes)): PROBES[row.quantity].value})
+        for rig, (row, _) in zip(without, cases, strict=True)
+    ]
+    before, after = (np.array(Loaded(rigs, solvers=[solver]).run(solver, options)) for rigs in (without, with_value))
+    return dict(zip(cases, np.abs(after - before).max(axis=1), strict=True))
+
+
+@pytest.mark.parametrize("stage", dict.fromkeys(stage_of(*case) for case in CASES))
+@pytest.mark.parametrize("solver", RIGID_SOLVERS)
+def test_a_value_changes_the_motion_unless_the_solver_ignores_it(solver, stage):
+    if solver in SLOW_SOLVERS and not os.environ.get("NEWTON_LSP_ALL_SOLVERS"):
+        pytest.skip("`make test-engines` runs this solver")
+    if any(solver in row.refused_by for row, on in CASES if stage_of(row, on) == stage):
+        with pytest.raises((NotImplementedError, ValueError)):
+            differences(solver, stage)
+        return
+    wrong = {
+        (row.quantity, on): float(distance)
+        for (row, on), distance in differences(solver, stage).items()
+        if not (distance < SAME if row.is_ignored_by(solver, on) else DIFFERENT < distance < 100)
+    }
+    assert wrong == {}
+
+
+def test_the_table_has_every_solver_that_newton_exports():
+    exported = {name for name in newton.solvers.__all__ if name.startswith("Solver")} - {"SolverBase"}
+    assert exported <= {solver.class_name for solver in SOLVERS.values()}

@@ -181,7 +181,27 @@ def model(bench: Bench) -> Iterator[Row]:
         yield at_most("Completion, median, during a model check", *medians, "that without one", 1.1)
 
 
-SECTIONS = {section.__name__: section for section in (editing, requests, whole_check, soak, model)}
+def simulation(bench: Bench) -> Iterator[Row]:
+    from benchmarks.bare_model import simulate
+
+    arm, seconds = Path(__file__).resolve().parents[1] / "examples" / "arm.usda", 10
+    with Client("manual") as client:
+        document = {"uri": arm.as_uri(), "languageId": "usd", "version": 1, "text": arm.read_text()}
+        client.send("textDocument/didOpen", {"textDocument": document})
+        command = {"command": "newton-lsp.simulate", "arguments": [arm.as_uri(), seconds]}
+        runs, plain_runs = [], []
+        for _ in range(6):
+            began = time.perf_counter()
+            run = client.request("workspace/executeCommand", command)["simulation"]
+            runs.append((time.perf_counter() - began) / seconds)
+            assert (run["outcome"], run["solver"]) == ("passed", "MuJoCo")
+            plain_runs.append(simulate(str(arm), 1, run["seconds"] / run["steps"]))
+    ours, plain = statistics.median(runs[1:]), statistics.median(plain_runs[1:])
+    faster = f"{plain / ours:.0f}× faster than `solver.step` ({ms(plain)})"
+    yield "A simulated second, `examples/arm.usda`", ms(ours), faster, "≥ 20×", plain / ours >= 20
+
+
+SECTIONS = {section.__name__: section for section in (editing, requests, whole_check, soak, model, simulation)}
 
 
 def main() -> int:

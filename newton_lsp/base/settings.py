@@ -68,6 +68,7 @@ class Settings:
     exclude: tuple[str, ...] = ()
     roots: Annotated[tuple[str, ...], WrittenAs.FILES] = ()
     model_run: Literal["save", "manual", "never"] = "save"
+    trials_run: Literal["save", "manual", "never"] = "save"
     per_file_ignores: Annotated[tuple[FileIgnore, ...], WrittenAs.RULES_BY_PATTERN] = ()
     baseline: Annotated[str | None, WrittenAs.PATH] = None
     folder: str = ""

@@ -14,6 +14,7 @@ from newton_lsp.workers.stage_client import first_stage_client
 COMMANDS = {
     "check": "check files or folders",
     "model": "show the Newton model that a file builds",
+    "trial": "run a file in its solver, and say how it behaves",
     "rule": "list the rules, or explain one",
 }
 

@@ -33,6 +33,7 @@ SUBJECTS = {
     MASSLESS: Subject.MASS | Subject.BODY | Subject.COLLIDER,
     NON_FINITE: Subject.DEFORMABLE,
     MASS_RATIO: Subject.MASS,
+    PENETRATION: Subject.OVERLAP,
     UNARTICULATED: Subject.ARTICULATION | Subject.MISSING_ROOT,
 }
 """The subjects that every finding of a code has. A single finding may have more."""

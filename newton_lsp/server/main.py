@@ -7,7 +7,17 @@ import sys
 
 from lsprotocol import types
 
-from newton_lsp.server import actions, check_workspace, completion, configuring, documents, hover, model, navigation
+from newton_lsp.server import (
+    actions,
+    check_workspace,
+    completion,
+    configuring,
+    documents,
+    hover,
+    model,
+    navigation,
+    trials,
+)
 from newton_lsp.server.core import Server
 from newton_lsp.server.model_builds import ModelBuilder
 from newton_lsp.server.publishing import Publisher
@@ -23,6 +33,7 @@ def create() -> Server:
     actions.register(server, publisher)
     check_workspace.register(server, publisher, configurer)
     model.register(server, builder)
+    trials.register(server, builder)
     for feature in (completion, hover, navigation):
         feature.register(server)
     hover.keep_hints_fresh(server, publisher)

@@ -18,12 +18,24 @@ SIMULATE = f"{NAME}.simulate"
 _LISTS = ("bodies", "joints", "shapes", "articulations", "curves", "surfaces", "volumes")
 
 
-def register(server: Server, builder: ModelBuilder) -> None:
-    def path_of(uri: Any) -> str:
-        if not isinstance(uri, str) or uri not in server.documents:
-            raise JsonRpcInvalidParams("the first argument must be the URI of an open document")
-        return server.documents[uri].path
+def path_in_arguments(server: Server, arguments: Sequence[Any]) -> str:
+    """Return the path of the open document that a command's first argument names."""
+    uri = next(iter(arguments), None)
+    if not isinstance(uri, str) or uri not in server.documents:
+        raise JsonRpcInvalidParams("the first argument must be the URI of an open document")
+    return server.documents[uri].path
 
+
+def path_in_params(server: Server, params: Any) -> str | None:
+    """Return the path of the document that a request names, or None if it is not open."""
+    try:
+        buffer = server.documents.get(params["textDocument"]["uri"])
+    except (KeyError, TypeError):
+        raise JsonRpcInvalidParams("the params must be {textDocument: {uri}}") from None
+    return buffer.path if buffer else None
+
+
+def register(server: Server, builder: ModelBuilder) -> None:
     def add_locations(rows: Sequence[Any], entries: list[dict[str, Any]]) -> None:
         for row, entry in zip(rows, entries, strict=True):
             document = server.files.document(row.site.layer) if row.site else None
@@ -43,21 +55,18 @@ def register(server: Server, builder: ModelBuilder) -> None:
 
     @server.feature(f"{NAME}/model")
     def model(params: Any) -> dict[str, Any] | None:
-        try:
-            buffer = server.documents.get(params["textDocument"]["uri"])
-        except (KeyError, TypeError):
-            raise JsonRpcInvalidParams("the params must be {textDocument: {uri}}") from None
-        state = server.files.model(buffer.path) if buffer else None
-        return to_json(state.result, buffer.path) if buffer and state else None
+        path = path_in_params(server, params)
+        state = server.files.model(path) if path else None
+        return to_json(state.result, path) if path and state else None
 
     @server.command(CHECK_MODEL)
     async def check_model(*arguments: Any) -> dict[str, Any] | None:
-        path = path_of(next(iter(arguments), None))
+        path = path_in_arguments(server, arguments)
         return to_json(await builder.build(path), path)
 
     @server.command(SIMULATE)
     async def simulate(*arguments: Any) -> dict[str, Any] | None:
-        path = path_of(next(iter(arguments), None))
+        path = path_in_arguments(server, arguments)
         seconds = arguments[1] if len(arguments) > 1 else 1.0
         if not isinstance(seconds, int | float) or not 0 < seconds < math.inf:
             raise JsonRpcInvalidParams("the second argument must be a positive number of seconds")

@@ -1,4 +1,4 @@
-"""When the model is built, and what the editor is told about the backend's state."""
+"""When the model is built and the trials run, and what the editor is told about the backend's state."""
 
 import asyncio
 import os
@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from newton_lsp.base.files import Stamp, stamp_of
 from newton_lsp.base.settings import Options
-from newton_lsp.model.report import Result
+from newton_lsp.model.report import WORKER_DIED, Result
+from newton_lsp.model.trials.results import TrialReport
 from newton_lsp.server.core import NAME, Server
 from newton_lsp.server.progress import ShowStep, with_progress
 from newton_lsp.server.publishing import Publisher
@@ -15,6 +16,8 @@ from newton_lsp.workers.model_client import NOT_INSTALLED
 from newton_lsp.workers.supervisor import Cancelled
 from newton_lsp.workspace.analysis import Analysis
 
+_SUPERSEDED_SECONDS = 2.0
+"""Trials of an older version of an asset may take this much longer. Ending them costs a new worker."""
 _STALE = "The asset has changed since its model was built."
 
 
@@ -39,6 +42,8 @@ class ModelBuilder:
         self._turn = asyncio.Lock()
         self._building: str | None = None
         """The root of the asset that is being built."""
+        self._trying: tuple[str, threading.Event] | None = None
+        """The root of the asset whose trials are running, and the event that ends them."""
         self._waiting: dict[str, bool] = {}
         """The paths that wait for a background build, and whether a build that failed is tried again."""
         self._assets: dict[str, _SavedAsset] = {}
@@ -56,19 +61,42 @@ class ModelBuilder:
 
     async def build(self, path: str, simulate: float = 0.0) -> Result | None:
         """Build on the user's command. Where that is not possible, say why and return None."""
-        buffer = self._server.files.buffers[path]
-        self._available = self._server.files.model_client.available
-        if self._server.files.settings(buffer).model_run == "never":
+        if not self._may_build(path):
+            return None
+        async with self._turn:
+            return await self._build(path, simulate)
+
+    async def run_trials(self, path: str) -> TrialReport | None:
+        """Run the trials on the user's command, with the model up to date. Where that is not possible, say why."""
+        files = self._server.files
+        if files.settings(files.buffers[path]).trials_run == "never":
+            self._server.tell('Trials are switched off by the setting trials.run = "never".')
+            return None
+        if not self._may_build(path):
+            return None
+        async with self._turn:
+            await self._asset_settled(path)
+            model = files.model(path)
+            if (model is None or model.is_stale) and await self._build(path, 0.0) is None:
+                return None
+            return await self._run_trials(path)
+
+    def _may_build(self, path: str) -> bool:
+        """Return whether a command may use Newton. If not, tell the user why."""
+        files = self._server.files
+        self._available = files.model_client.available
+        if files.settings(files.buffers[path]).model_run == "never":
             self._server.tell('Model checks are switched off by the setting model.run = "never".')
-        elif not self._available:
+            return False
+        if not self._available:
             self._server.tell(NOT_INSTALLED)
-        else:
-            async with self._turn:
-                return await self._build(path, simulate)
-        return None
+        return self._available
 
     def _schedule(self, path: str, retry: bool = False) -> None:
         """Build in the background, if the settings say so. Calls that come while one waits count as one."""
+        analysis, model = self._server.files.analyses.get(path), self._server.files.model(path)
+        if self._trying and analysis and self._trying[0] == analysis.result.root and model and model.is_stale:
+            asyncio.get_running_loop().call_later(_SUPERSEDED_SECONDS, self._trying[1].set)
         if path not in self._waiting:
             task = asyncio.ensure_future(self._build_unasked(path))
             self._tasks.add(task)
@@ -80,21 +108,57 @@ class ModelBuilder:
         async with self._turn:
             await self._asset_settled(path)
             retry = self._waiting.pop(path)
-            model = files.model(path)
-            if model and not model.is_stale and (model.result.report or not retry):
-                return
-            analysis = files.analyses.get(path)
+            model, analysis = files.model(path), files.analyses.get(path)
             if not analysis or files.settings(analysis.buffer).model_run != "save":
                 return
             if not analysis.result.has_physics and model is None:
                 return
             if files.configuration.excludes(analysis.buffer.location):
                 return
-            if self._available:
-                await self._build(path, 0.0)
-            elif not self._told_to_install:
-                self._told_to_install = True
-                self._server.tell(NOT_INSTALLED)
+            if not self._available:
+                if not self._told_to_install:
+                    self._told_to_install = True
+                    self._server.tell(NOT_INSTALLED)
+                return
+            if model is None or model.is_stale or (retry and not model.result.report):
+                if await self._build(path, 0.0) is None:
+                    return
+            elif not retry:
+                return
+            if self._are_trials_due(path):
+                await self._run_trials(path)
+
+    def _are_trials_due(self, path: str) -> bool:
+        """Return whether the trials should follow a build. They do not if the asset has changed again, or crashes."""
+        files = self._server.files
+        analysis, model, trials = files.analyses.get(path), files.model(path), files.trials(path)
+        if not analysis or files.settings(analysis.buffer).trials_run != "save" or path in self._waiting:
+            return False
+        if model is None or any(finding.code == WORKER_DIED for finding in model.result.findings):
+            return False
+        return trials is None or trials.is_stale
+
+    async def _run_trials(self, path: str) -> TrialReport | None:
+        analysis = self._server.files.analyses.get(path)
+        if analysis is None:
+            return None
+        root = analysis.result.root
+
+        def work(report: ShowStep, cancel: threading.Event) -> TrialReport | None:
+            self._trying = root, cancel
+            return self._server.files.run_trials(path, report, cancel)
+
+        try:
+            trials = await with_progress(self._server, f"Running the trials of {os.path.basename(root)}", work)
+        except Cancelled:
+            return None
+        finally:
+            self._trying = None
+        self._publisher.refresh(self._open_layers(root))
+        for layer in self._open_layers(root):
+            for uri in self._server.uris(layer):
+                self._server.protocol.notify(f"{NAME}/trialsChanged", {"uri": uri})
+        return trials
 
     async def _build(self, path: str, simulate: float) -> Result | None:
         def work(report: ShowStep, cancel: threading.Event) -> Result | None:

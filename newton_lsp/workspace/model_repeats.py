@@ -1,9 +1,10 @@
 """Decides which findings of an engine only repeat what a rule has reported."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 
-from newton_lsp.base.findings import STAGE_WIDE, Finding, Severity
+from newton_lsp.base.findings import STAGE_WIDE, Finding, Related, Severity, Subject
 from newton_lsp.model import report
 from newton_lsp.syntax.address import Part
 
@@ -35,6 +36,42 @@ def without_repeats(model_findings: Iterable[Finding], rule_findings: Iterable[F
         return bool(repeated)
 
     return [finding for finding in model_findings if not is_repeat(finding)]
+
+
+def with_trials(
+    findings: list[Finding], trial_findings: Iterable[Finding], is_reported: Callable[[str], bool]
+) -> list[Finding]:
+    """Add the trials' findings. One that repeats another finding is folded into that, which has the fixes."""
+    reported = RuleFindings(finding for finding in findings if is_reported(finding.code))
+    folded: dict[int, Finding] = {}
+    added = []
+    for trial in trial_findings:
+        repeated = [other for other in reported.repeated_by(trial) if _explains(other, trial)]
+        if not repeated:
+            added.append(trial)
+        elif is_reported(trial.code):
+            other = min(repeated, key=lambda other: (other.site != trial.site, other.severity.rank))
+            folded[id(other)] = _folded(folded.get(id(other), other), trial)
+    return [folded.get(id(finding), finding) for finding in findings] + added
+
+
+def _explains(finding: Finding, trial: Finding) -> bool:
+    """Return whether a finding accounts for a trial's. A refusal needs an error, or the same specific subject."""
+    if finding.severity is Severity.HINT:
+        return False
+    if Subject.ANY_RULE not in trial.subject or finding.severity is Severity.ERROR:
+        return True
+    return bool(finding.subject & trial.subject & ~Subject.ANY_RULE)
+
+
+def _folded(finding: Finding, trial: Finding) -> Finding:
+    """Give a finding the trial's evidence: in its message if that makes it graver, and else as a note."""
+    evidence = trial.message.partition("; ")[0]
+    if trial.severity.rank < finding.severity.rank:
+        return replace(finding, severity=trial.severity, message=f"{finding.message}. In a trial, {evidence}")
+    if trial.message == finding.message:
+        return finding
+    return replace(finding, related=(*finding.related, Related(trial.site, f"in a trial, {evidence}")))
 
 
 def _keys(finding: Finding) -> list[object]:

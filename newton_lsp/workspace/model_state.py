@@ -1,14 +1,15 @@
-"""The last model built for an asset, and whether the asset has changed since."""
+"""The last model built and the last trials run for an asset, and whether the asset has changed since."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 from newton_lsp.base.files import Stamp, special_kind, stamp_of
 from newton_lsp.base.findings import Finding, Site
 from newton_lsp.base.settings import Options
 from newton_lsp.model.report import Result
+from newton_lsp.model.trials.results import TrialReport
 from newton_lsp.syntax.address import Address
 from newton_lsp.syntax.document import Document
 from newton_lsp.syntax.locate import statements_of
@@ -17,6 +18,7 @@ from newton_lsp.syntax.text import decode
 from newton_lsp.syntax.tree import CONTAINERS, Cursor, NodeKind
 from newton_lsp.workspace.buffers import MAX_TEXT_SIZE, Buffer
 
+Answer = TypeVar("Answer", Result, TrialReport)
 Documents = Callable[[str], Document | None]
 
 
@@ -33,8 +35,10 @@ class ModelSources(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class ModelState:
-    result: Result
+class ModelState(Generic[Answer]):
+    """What the model worker last answered about an asset."""
+
+    result: Answer
     sources: ModelSources
     _requested_for: str
     _written: tuple[object, ...]
@@ -42,8 +46,8 @@ class ModelState:
     """Whether the asset has changed since the build."""
 
     @staticmethod
-    def of(result: Result, sources: ModelSources, requested_for: str, documents: Documents) -> "ModelState":
-        """Keep the result of a build for one of the asset's layers. `documents` gives the texts that it read."""
+    def of(result: Answer, sources: ModelSources, requested_for: str, documents: Documents) -> "ModelState[Answer]":
+        """Keep the result of a request for one of the asset's layers. `documents` gives the texts that it read."""
         written = tuple(_own_text(finding.site, documents) for finding in result.findings)
         return ModelState(result, sources, requested_for, written)
 

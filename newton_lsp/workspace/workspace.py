@@ -10,6 +10,7 @@ from newton_lsp.base.files import Stamp, has_utf8_name, stamp_of
 from newton_lsp.base.settings import Settings
 from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.model.report import Request, Result
+from newton_lsp.model.trials.results import TrialReport
 from newton_lsp.rules.registry import dormant_codes
 from newton_lsp.syntax.changes import Patch
 from newton_lsp.syntax.document import Document
@@ -20,15 +21,15 @@ from newton_lsp.workspace.analysis import Analysis, Analyzer
 from newton_lsp.workspace.buffers import Buffer, read_buffer
 from newton_lsp.workspace.configuration import Configuration
 from newton_lsp.workspace.diagnostics import MAX_FINDINGS, Diagnostic, Surroundings, diagnose
-from newton_lsp.workspace.model_repeats import without_repeats
-from newton_lsp.workspace.model_state import ModelSources, ModelState
+from newton_lsp.workspace.model_repeats import with_trials, without_repeats
+from newton_lsp.workspace.model_state import Answer, ModelSources, ModelState
 from newton_lsp.workspace.ownership import Ownership, shown_in_own_layers
 
 _WORTH_A_THREAD = 2**19
 
 
 class Workspace:
-    """Opening, editing and `diagnostics` are quick. `analyze` and `build_model` block, each on a thread of its own."""
+    """Opening, editing and `diagnostics` are quick. `analyze`, `build_model` and `run_trials` block."""
 
     def __init__(
         self, configuration: Configuration, worker: StageClient | None = None, with_facts: bool = False
@@ -38,8 +39,9 @@ class Workspace:
         self.model_client = ModelClient()
         self.buffers: dict[str, Buffer] = {}
         self.analyses: dict[str, Analysis] = {}
-        self._models: dict[str, ModelState] = {}
+        self._models: dict[str, ModelState[Result]] = {}
         """The model of each asset that has an open layer, by the location of its root."""
+        self._trials: dict[str, ModelState[TrialReport]] = {}
         self.analyzer = Analyzer(
             self.worker, self.buffers, lambda location: self.configuration.settings_for(location), with_facts
         )
@@ -129,10 +131,15 @@ class Workspace:
 
     # The model worker
 
-    def model(self, path: str) -> ModelState | None:
+    def model(self, path: str) -> ModelState[Result] | None:
         """Return the last model built for the asset that an open file is judged in."""
         analysis = self.analyses.get(path)
         return self._models.get(analysis.result.root) if analysis else None
+
+    def trials(self, path: str) -> ModelState[TrialReport] | None:
+        """Return the last trials run on the asset that an open file is judged in."""
+        analysis = self.analyses.get(path)
+        return self._trials.get(analysis.result.root) if analysis else None
 
     def build_model(
         self,
@@ -142,6 +149,23 @@ class Workspace:
         simulate: float = 0.0,
     ) -> Result | None:
         """Build the asset of an analysed buffer, as it is now. Raises `NotInstalled` and `Cancelled`."""
+
+        def build(request: Request) -> Result:
+            return self.model_client.build(replace(request, simulate=simulate), on_progress, cancel)
+
+        return self._ask_model_worker(path, build, self._models)
+
+    def run_trials(
+        self, path: str, on_progress: Callable[[str], None] | None = None, cancel: threading.Event | None = None
+    ) -> TrialReport | None:
+        """Run the trials on the asset of an analysed buffer, as it is now. Raises `NotInstalled` and `Cancelled`."""
+        run = partial(self.model_client.run_trials, on_progress=on_progress, cancel=cancel)
+        return self._ask_model_worker(path, run, self._trials)
+
+    def _ask_model_worker(
+        self, path: str, ask: Callable[[Request], Answer], states: dict[str, ModelState[Answer]]
+    ) -> Answer | None:
+        """Ask about a buffer's asset, and keep the answer in `states` with what it was made from."""
         analysis = self.analyses.get(path)
         if analysis is None:
             return None
@@ -153,17 +177,16 @@ class Workspace:
             {name: loaded.text for name, loaded in texts.items()},
             frozenset(map(str, analysis.result.engines)),
             self.settings(analysis.buffer).options.search_paths,
-            simulate=simulate,
             options=self.settings(analysis.buffer).options,
         )
         buffers = {name: loaded.buffer for name, loaded in texts.items()}
         sources = self._model_sources(analysis, buffers)
-        result = self.model_client.build(request, on_progress, cancel)
+        result = ask(request)
         state = ModelState.of(
             result, sources, path, lambda name: buffers[name].document if name in buffers else self.document(name)
         )
         with self._lock:
-            self._models[request.root] = state
+            states[request.root] = state
             self._drop_unused_models()
         self._check_model_is_current(analysis)
         return result
@@ -173,17 +196,23 @@ class Workspace:
         return ModelSources.of(options, analysis.result.layers, buffers)
 
     def _check_model_is_current(self, analysis: Analysis) -> None:
-        """Mark the asset's model stale if a source differs. It stays so, which spares later keystrokes the hashing."""
+        self._mark_stale(analysis, self._models)
+        self._mark_stale(analysis, self._trials)
+
+    def _mark_stale(self, analysis: Analysis, states: dict[str, ModelState[Answer]]) -> None:
+        """Mark the asset's state stale if a source differs. It stays so, which spares later keystrokes the hashing."""
         root = analysis.result.root
-        model = self._models.get(root)
-        if model and not model.is_stale and model.sources != self._model_sources(analysis, self.buffers):
+        state = states.get(root)
+        if state and not state.is_stale and state.sources != self._model_sources(analysis, self.buffers):
             with self._lock:
-                if self._models.get(root) is model:
-                    self._models[root] = replace(model, is_stale=True)
+                if states.get(root) is state:
+                    states[root] = replace(state, is_stale=True)
 
     def _drop_unused_models(self) -> None:
         roots = {analysis.result.root for analysis in self.analyses.values()}
-        self._models = {root: model for root, model in self._models.items() if root in roots}
+        for states in (self._models, self._trials):
+            for root in states.keys() - roots:
+                del states[root]
 
     # Results
 
@@ -198,6 +227,8 @@ class Workspace:
         if model:
             findings += without_repeats(list(model.findings(buffer.path, self.document)), findings)
         settings = self.settings(buffer)
+        if trials := self.trials(buffer.path):
+            findings = with_trials(findings, trials.findings(buffer.path, self.document), settings.reports)
         ownership = analysis.ownership if analysis else Ownership(buffer.path)
         open_layers = (each.ownership for each in map(self.analyses.get, ownership.arcs) if each)
         surroundings = Surroundings(
@@ -217,7 +248,7 @@ class Workspace:
             return False
         settings = self.settings(analysis.buffer)
         dormant = dormant_codes(analysis.result.engines, settings.options.profile)
-        return settings.reports(code) and code not in dormant and not code.startswith("MODEL.")
+        return settings.reports(code) and code not in dormant and not code.startswith(("MODEL.", "TRIAL."))
 
 
 def _read_document(path: str, _: Stamp) -> Document | None:

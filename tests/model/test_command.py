@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from newton_lsp.cli import model as command
+from newton_lsp.cli import one_asset
 from newton_lsp.cli.main import main
 from tests.model.assets import AB, ARM, B_INSIDE_A, BC, CA, CABLE, CLOTH, HARNESS, STRAY_INDEX, A, B, C, having, stage
 from tests.usda import body, joint, placed
@@ -14,7 +14,7 @@ from tests.usda import body, joint, placed
 @pytest.fixture
 def run(modeler, write, capsys, monkeypatch, tmp_path):
     """Runs the command on the warm worker, and gives its exit status and output."""
-    monkeypatch.setattr(command, "ModelClient", lambda: modeler)
+    monkeypatch.setattr(one_asset, "ModelClient", lambda: modeler)
     monkeypatch.setattr(modeler, "close", lambda: None)
     monkeypatch.chdir(tmp_path.resolve())
     monkeypatch.setenv("COLUMNS", "120")

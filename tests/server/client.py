@@ -106,6 +106,7 @@ class Editor:
             types.WINDOW_WORK_DONE_PROGRESS_CREATE,
             types.PROGRESS,
             "newton-lsp/status",
+            "newton-lsp/trialsChanged",
         ):
             client.protocol.fm.features[method] = self._receiver(method)
 
@@ -166,7 +167,7 @@ async def start_editor(folder, capabilities=None, command=SERVER, **settings):
         types.InitializeParams(
             capabilities or client_capabilities("visual-studio-code"),
             root_uri=folder.as_uri(),
-            initialization_options={"model": {"run": "manual"}, **settings},
+            initialization_options={"model": {"run": "manual"}, "trials": {"run": "manual"}, **settings},
         )
     )
     try:

@@ -7,6 +7,7 @@ export const MODEL = "newton-lsp/model";
 export const RULE = "newton-lsp/rule";
 
 export const CHECK_MODEL = "newton-lsp.checkModel";
+export const RUN_TRIALS = "newton-lsp.runTrials";
 export const SIMULATE = "newton-lsp.simulate";
 export const CHECK_WORKSPACE = "newton-lsp.checkWorkspace";
 

@@ -26,7 +26,11 @@ const SERVER_KEYS = [
 /** Only what the user has set: anything sent overrides the project's own settings file. */
 export function serverSettings(): Record<string, unknown> {
   const entries = SERVER_KEYS.map((key) => [key, explicit(key)] as const);
-  return { ...Object.fromEntries(entries), model: { run: explicit("model.run") } };
+  return {
+    ...Object.fromEntries(entries),
+    model: { run: explicit("model.run") },
+    trials: { run: explicit("trials.run") },
+  };
 }
 
 function explicit(key: string): unknown {

@@ -31,7 +31,7 @@ class _Cause(NamedTuple):
     prim: str
     words: str
     """The end of the message: why it happens, and the way out."""
-    subject: Subject = Subject.JOINT
+    subject: Subject = Subject.DRIVE
     may_be_meant: bool = False
 
 
@@ -73,7 +73,7 @@ def stray_follower(servos: Servos, run: Run, follower: Follower) -> Finding:
     leader_position = float(run.now.positions[follower.leader])
     words = "check that the solver enforces mimic joints, and that no drive or contact holds this one back"
     cause = _outside_limits(servos, follower, leader_position)
-    cause = cause or _Cause(_mimic_site(servos.rig, joint), joint, words, Subject.MIMIC)
+    cause = cause or _Cause(_mimic_site(servos.rig, joint), joint, words, Subject.GEARING)
     message = (
         f"{prim_name(joint)} is at {amount(run.now.positions[follower.dof], turns)}, not "
         f"{amount(follower.position_for(leader_position), turns)}, with its leader "
@@ -172,7 +172,7 @@ def _start_overlap(rig: Rig, run: Run, prim: str) -> _Cause | None:
 
 def _overlapping(rig: Rig, contact: Contact) -> _Cause:
     collider, words = contact.colliders[1], f"{overlap(contact)}: move one, or filter collisions between them"
-    return _Cause(rig.places.site(collider), collider, words, Subject.CONTACT)
+    return _Cause(rig.places.site(collider), collider, words, Subject.OVERLAP)
 
 
 def _deepest(contacts: Iterable[Contact]) -> Contact:
@@ -194,7 +194,7 @@ def _outside_limits(servos: Servos, follower: Follower, leader_position: float) 
         f"a gearing of {figure(follower.gearing)} asks {prim_name(joint)} for {amount(wanted, axis.turns)}, outside "
         f"its limits of {amount(lower, axis.turns)} to {amount(upper, axis.turns)}: check its sign, and the limits"
     )
-    return _Cause(_mimic_site(servos.rig, joint), joint, words, Subject.MIMIC)
+    return _Cause(_mimic_site(servos.rig, joint), joint, words, Subject.GEARING)
 
 
 def _followers_of(servos: Servos, servo: Servo) -> Sequence[Follower]:
@@ -226,7 +226,7 @@ def _obstacle(servos: Servos, run: Run, tracking: Tracking) -> _Cause | None:
     axis, joint = servos.axis(servo.dof), servos.joint(servo.dof)
     limit = axis.upper_limit if tracking.target > tracking.position else axis.lower_limit
     words = f"{collider} rests against {other}: if the joint should get further, check its limits and the colliders"
-    return _Cause(limit.site or rig.places.site(joint), joint, words, may_be_meant=True)
+    return _Cause(limit.site or rig.places.site(joint), joint, words, Subject.LIMITS, may_be_meant=True)
 
 
 def _target_velocity(servos: Servos, tracking: Tracking) -> _Cause | None:

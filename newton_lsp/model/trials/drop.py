@@ -107,5 +107,4 @@ def _restless(rig: Rig, run: Run, dropped: _Dropped, start: Array, window: Array
             f"{name} still moves up and down by {length(np.ptp(heights))} {when}; if it should come to rest, add "
             "damping or friction to its joints, or lower its restitution"
         )
-    subject = Subject.CONTACT | Subject.COLLIDER | Subject.MASS
-    return rig.places.finding(results.NO_REST, severity, dropped.base, message, subject=subject)
+    return rig.places.finding(results.NO_REST, severity, dropped.base, message, subject=Subject.COLLIDER)

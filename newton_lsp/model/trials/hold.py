@@ -33,7 +33,7 @@ def hold(rig: Rig, load: Load) -> TrialResult:
     findings = [blame.miss(servos, run, each, results.NOT_HELD) for each in misses]
     overlaps = list(_links_inside_each_other(rig, run))
     if overlaps:
-        others = [finding for finding in findings if finding.subject is not Subject.CONTACT]
+        others = [finding for finding in findings if finding.subject is not Subject.OVERLAP]
         return failed(Trial.HOLD, overlaps + others, run.recording.motion(0.0))
     if findings:
         return failed(Trial.HOLD, findings, run.recording.motion(run.time))
@@ -58,5 +58,5 @@ def _links_inside_each_other(rig: Rig, run: Run) -> Iterator[Finding]:
             )
             site, related = rig.places.site(collider), (Related(rig.places.site(other), "the other collider"),)
             yield Finding(
-                results.STARTS_INSIDE, Severity.WARNING, site, message, collider, (), related, subject=Subject.CONTACT
+                results.STARTS_INSIDE, Severity.WARNING, site, message, collider, (), related, subject=Subject.OVERLAP
             )

@@ -2,6 +2,7 @@
 
 import math
 from array import array
+from collections import Counter
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -111,6 +112,15 @@ class TrialReport:
     @property
     def findings(self) -> tuple[Finding, ...]:
         return tuple(finding for result in self.results for finding in result.findings)
+
+    @property
+    def tally(self) -> str:
+        """Text such as "3 passed, 1 failed, 2 skipped"."""
+        counts = Counter(result.outcome for result in self.results)
+        return ", ".join(f"{counts[outcome]} {outcome}" for outcome in TrialOutcome if counts[outcome])
+
+    def result_of(self, trial: Trial) -> TrialResult:
+        return next(result for result in self.results if result.trial == trial)
 
     @property
     def next_trial(self) -> Trial:

@@ -72,7 +72,7 @@ def _blocked(poser: "_Poser", dof: DofName) -> tuple[Finding, _Hit] | None:
     link, obstacle = solids.bodies[hit.solid], solids.bodies[hit.obstacle]
     follower = next((each for each, _, _ in rig.followers(dof) if rig.carries(each.joint, link)), None)
     opposite = poser.worst_hit(dof, -moves[0])
-    prim, subject = dof.joint, Subject.JOINT
+    prim, subject = dof.joint, Subject.LIMITS
     if len(moves) == 1 and (opposite is None or opposite.directness < hit.directness / 4):
         site = (axis.upper_limit if hit.move > 0 else axis.lower_limit).site
         advice = "the other direction is clear, so check the sign of the limits and the direction of the axis"
@@ -82,7 +82,7 @@ def _blocked(poser: "_Poser", dof: DofName) -> tuple[Finding, _Hit] | None:
         return None
     mimic = rig.joints[follower.joint].mimic if follower else None
     if follower and mimic and not rig.carries(dof.joint, link) and not rig.carries(dof.joint, obstacle):
-        prim, site, subject = follower.joint, mimic.gearing.site, Subject.MIMIC
+        prim, site, subject = follower.joint, mimic.gearing.site, Subject.GEARING
         advice = f"that link follows through {prim_name(prim)}, so check the sign of its gearing"
     message = (
         f"moving {prim_name(dof.joint)} by {amount(hit.move, axis.turns)}, in a range of "

@@ -40,6 +40,22 @@ def arm(**settings):
     return BASE, MOUNT, LINK, hinge(drive(**{"stiffness": 10, "damping": 1, **settings}))
 
 
+def mujoco_servo(gain, gear=1):
+    settings = f"""
+        rel mjc:target = </W/hinge>
+        uniform token mjc:biasType = "affine"
+        uniform double[] mjc:gainPrm = [{gain / 7}, 0, 0, 0, 0, 0, 0, 0, 0, 0]
+        uniform double[] mjc:biasPrm = [0, {-gain}, {-gain / 10}, 0, 0, 0, 0, 0, 0, 0]
+        uniform double[] mjc:gear = [{gear}, 0, 0, 0, 0, 0]
+    """
+    return prim("MjcActuator", "servo", settings)
+
+
+def newton_servo(gain):
+    settings = f"rel newton:targets = </W/hinge>\nfloat newton:kp = {gain}\nfloat newton:kd = {gain / 10}"
+    return prim("NewtonActuator", "servo", settings, apis="NewtonPDControlAPI")
+
+
 def gripper(gearing, follower_limits=(-0.04, 0), stiffness=500):
     """Return two fingers that touch, and open along Y. The right one mimics the left."""
     mimic = f"rel newton:mimicJoint = </W/open_left>\nfloat newton:mimicCoef1 = {gearing}"
@@ -60,7 +76,3 @@ def outcomes(report):
     """Return the trials that ran, as "load hold! travel", where a mark follows each that failed."""
     marks = {"passed": "", "failed": "!"}
     return " ".join(result.trial + marks[result.outcome] for result in report.results if result.outcome in marks)
-
-
-def result_of(report, trial):
-    return next(result for result in report.results if result.trial == trial)

@@ -15,8 +15,9 @@ from tests.model.trials.robots import (
     gripper,
     hinge,
     moving,
+    mujoco_servo,
+    newton_servo,
     outcomes,
-    result_of,
 )
 from tests.usda import joint, placed, prim
 
@@ -27,8 +28,8 @@ def test_a_sound_arm_passes_and_each_skipped_trial_says_why(trials):
     report = trials(*arm())
     assert (report.solver, report.time_step, found(report)) == ("SolverMuJoCo", 0.002, [])
     assert outcomes(report) == "load hold track travel"
-    assert "no free body" in result_of(report, "drop").detail
-    assert "no cable" in result_of(report, "settle").detail
+    assert "no free body" in report.result_of("drop").detail
+    assert "no cable" in report.result_of("settle").detail
 
 
 def test_the_same_asset_gives_the_same_report_and_motion(trials):
@@ -105,7 +106,7 @@ def test_a_bad_drive_gets_one_finding_on_the_setting_at_fault(trials, settings, 
 
 def test_the_message_has_the_sag_that_the_motion_shows(trials):
     report = trials(*arm(stiffness=0.05, damping=0.01))
-    motion = result_of(report, "hold").motion
+    motion = report.result_of("hold").motion
     sag = math.degrees(motion.positions[-1])
     assert 0.05 * sag == pytest.approx(9.81 * 0.2 * math.cos(math.radians(sag)), rel=0.01)
     assert f"is at {sag:.3g}°" in report.findings[0].message
@@ -129,23 +130,7 @@ def test_a_floating_robot_is_held_so_that_gravity_loads_it(trials):
 def test_a_robot_without_drives_is_run_but_not_said_to_hold(trials):
     report = trials(BASE, MOUNT, LINK, hinge(apis=""))
     assert outcomes(report) == "load travel"
-    assert result_of(report, "hold").motion.positions[-1] > 0.5
-
-
-def mujoco_servo(gain, gear=1):
-    settings = f"""
-        rel mjc:target = </W/hinge>
-        uniform token mjc:biasType = "affine"
-        uniform double[] mjc:gainPrm = [{gain / 7}, 0, 0, 0, 0, 0, 0, 0, 0, 0]
-        uniform double[] mjc:biasPrm = [0, {-gain}, {-gain / 10}, 0, 0, 0, 0, 0, 0, 0]
-        uniform double[] mjc:gear = [{gear}, 0, 0, 0, 0, 0]
-    """
-    return prim("MjcActuator", "servo", settings)
-
-
-def newton_servo(gain):
-    settings = f"rel newton:targets = </W/hinge>\nfloat newton:kp = {gain}\nfloat newton:kd = {gain / 10}"
-    return prim("NewtonActuator", "servo", settings, apis="NewtonPDControlAPI")
+    assert report.result_of("hold").motion.positions[-1] > 0.5
 
 
 @pytest.mark.parametrize(
@@ -160,13 +145,13 @@ def newton_servo(gain):
 def test_actuators_are_commanded_and_blamed(trials, actuator, findings):
     report = trials(BASE, MOUNT, LINK, hinge(apis=""), actuator, time_step=0.01)
     assert found(report) == findings
-    assert result_of(report, "track").outcome == ("failed" if findings else "passed")
+    assert report.result_of("track").outcome == ("failed" if findings else "passed")
 
 
 def test_a_follower_follows(trials):
     report = trials(*gripper(gearing=-1))
     assert outcomes(report) == "load hold track travel"
-    assert list(result_of(report, "track").motion.positions[-2:]) == pytest.approx([0.03, -0.03], abs=1e-3)
+    assert list(report.result_of("track").motion.positions[-2:]) == pytest.approx([0.03, -0.03], abs=1e-3)
 
 
 def test_a_follower_with_the_wrong_sign_is_blamed_on_its_gearing(trials):
@@ -211,14 +196,14 @@ def test_corners_that_rub_at_a_hinge_are_no_obstacle(trials):
 @pytest.mark.parametrize(("metadata", "half"), [("metersPerUnit = 1", 0.05), ("metersPerUnit = 0.5", 0.025)])
 def test_a_free_body_lands_on_the_ground(trials, metadata, half):
     report = trials(BALL, root=False, metadata=metadata)
-    motion = result_of(report, "drop").motion
+    motion = report.result_of("drop").motion
     assert outcomes(report) == "load drop"
     assert motion.poses[-5] == pytest.approx(motion.ground.height + half, abs=2e-3)
 
 
 def test_the_ground_lies_against_gravity(trials):
     scene = prim("PhysicsScene", "scene", "vector3f physics:gravityDirection = (0, -1, 0)")
-    motion = result_of(trials(scene, BALL, root=False), "drop").motion
+    motion = trials(scene, BALL, root=False).result_of("drop").motion
     assert motion.ground.normal == (0, 1, 0)
     assert motion.poses[-6] == pytest.approx(1.95, abs=2e-3)
 
@@ -234,7 +219,7 @@ def test_a_body_that_is_thrown_does_not_come_to_rest(trials):
 def test_deformables_settle_in_vbd_and_their_particles_are_kept(trials):
     report = trials(CABLE, CLOTH, SOFT, root=False, time_step=0.02)
     assert (report.solver, outcomes(report)) == ("SolverVBD", "load settle")
-    assert result_of(report, "settle").motion.particle_counts == (("/W/cloth", 4), ("/W/soft", 5))
+    assert report.result_of("settle").motion.particle_counts == (("/W/cloth", 4), ("/W/soft", 5))
 
 
 def test_a_cable_that_is_too_soft_is_blamed_on_its_material(trials):

@@ -1,0 +1,85 @@
+"""What the commands share that hand one file to an engine: `model` and `trial`."""
+
+import argparse
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from rich.console import Console
+from rich.text import Text
+
+from newton_lsp.base.files import location_of, real_path, special_kind
+from newton_lsp.base.findings import Finding
+from newton_lsp.base.settings import CHOICES, Settings
+from newton_lsp.catalog.engines import Engine
+from newton_lsp.cli.rows import ReportRow, row_of, shown_name
+from newton_lsp.cli.streams import complain
+from newton_lsp.model.report import Request
+from newton_lsp.workers.model_client import NOT_INSTALLED, ModelClient
+from newton_lsp.workspace.buffers import Buffer, read_buffer
+from newton_lsp.workspace.configuration import Configuration
+from newton_lsp.workspace.diagnostics import Surroundings, diagnose
+from newton_lsp.workspace.ownership import Ownership
+
+Answer = TypeVar("Answer")
+
+
+def add_solver_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--solver", choices=CHOICES["solver"], help="the solver of Newton's to use")
+    parser.add_argument("--time-step", metavar="SECONDS", help="the step to simulate at, such as 0.002 or 1/240")
+
+
+def settings_for(arguments: argparse.Namespace) -> Settings | None:
+    """Return the file's settings. If the command cannot run, say why and return None."""
+    configuration = Configuration({"solver": arguments.solver, "time-step": arguments.time_step})
+    # A `select` that was written for `check` must not hide why the asset fails.
+    settings = replace(configuration.settings_for(location_of(arguments.file)), select=None)
+    if obstacles := configuration.errors or _obstacles(arguments.file):
+        complain(*obstacles)
+        return None
+    return settings
+
+
+def request_for(file: str, settings: Settings) -> Request:
+    """Make the request. Asking for Newton makes it a target, whatever else is one."""
+    others = [engine for engine in Engine if settings.options.target in (engine, "both")]
+    targets, options = frozenset((Engine.NEWTON, *others)), settings.options
+    return Request(location_of(file), real_path(file), {}, targets, options.search_paths, options)
+
+
+def ask_worker(ask: Callable[[ModelClient, Callable[[str], None]], Answer]) -> Answer:
+    """Put one question to a model worker of its own. A terminal shows the steps that `ask` passes on."""
+    model_client = ModelClient()
+    try:
+        with Console(stderr=True).status("") as status:
+            return ask(model_client, lambda step: status.update(Text(step)))
+    finally:
+        model_client.close()
+
+
+def _obstacles(path: str) -> list[str]:
+    if not os.path.exists(path):
+        return [f"{path} does not exist"]
+    if kind := special_kind(path):
+        return [f"{path} is {kind}, not a file"]
+    return [] if ModelClient().available else [NOT_INSTALLED]
+
+
+def placed_rows(findings: Sequence[Finding], settings: Settings) -> Iterator[ReportRow]:
+    """Yield the findings at their lines, in whichever layer they are, with severities and suppressions applied."""
+    for layer in dict.fromkeys(finding.site.layer for finding in findings):
+        try:
+            buffer = read_buffer(layer)
+        except OSError:
+            # A layer inside a package has no file of its own.
+            buffer = Buffer(layer, layer, None)
+        own = [replace(finding, related=()) for finding in findings if finding.site.layer == layer]
+        alone = Surroundings(document=lambda _: None, excluded=lambda _: False, ownership=Ownership(buffer.path))
+        for diagnostic in diagnose(buffer, own, settings, alone, was_checked=lambda _: False):
+            yield row_of(shown_name(layer), buffer.document, diagnostic)
+
+
+def row_json(row: ReportRow) -> dict[str, Any]:
+    place = {"path": row.place.path, "line": row.place.line, "column": row.place.column}
+    return place | {"code": row.code, "severity": row.severity, "message": row.message, "prim": row.prim}

@@ -1,0 +1,53 @@
+"""`newton-lsp trial`: runs a file in its solver, and prints how each trial went."""
+
+import argparse
+import json
+import sys
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from newton_lsp.catalog.engines import Engine
+from newton_lsp.cli.one_asset import add_solver_arguments, ask_worker, placed_rows, request_for, row_json, settings_for
+from newton_lsp.cli.rows import ReportRow
+from newton_lsp.cli.streams import printable
+from newton_lsp.cli.terminal import print_concise
+from newton_lsp.model.trials.results import TrialOutcome, TrialReport
+
+_STYLES = {TrialOutcome.PASSED: "bold green", TrialOutcome.FAILED: "bold red", TrialOutcome.SKIPPED: "dim"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE")
+    parser.add_argument("--engine", choices=(Engine.NEWTON.value,), default=Engine.NEWTON.value)
+    parser.add_argument("--output-format", choices=("text", "json"), default="text")
+    add_solver_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    settings = settings_for(arguments)
+    if settings is None:
+        return 2
+    report = ask_worker(lambda client, show: client.run_trials(request_for(arguments.file, settings), show))
+    rows = list(placed_rows(report.findings, settings))
+    if arguments.output_format == "json":
+        print(json.dumps(report.to_json() | {"findings": list(map(row_json, rows))}, indent=2, allow_nan=False))
+    else:
+        _print(report, rows)
+    outcomes = {result.outcome for result in report.results}
+    if TrialOutcome.FAILED in outcomes:
+        return 1
+    return 0 if TrialOutcome.PASSED in outcomes else 2
+
+
+def _print(report: TrialReport, rows: list[ReportRow]) -> None:
+    table = Table("Trial", "Result", "Detail", box=None, pad_edge=False)
+    for result in report.results:
+        outcome = Text(result.outcome, _STYLES[result.outcome])
+        table.add_row(result.trial.title(), outcome, Text(printable(result.detail), overflow="fold"))
+    Console(width=None if sys.stdout.isatty() else 120).print(table)
+    if rows:
+        print()
+        print_concise(rows, sys.stdout)
+    print(f"\n{report.tally}.")

@@ -1,0 +1,75 @@
+"""`newton-lsp trial`, `check --trials`, and a solver that dies."""
+
+import json
+import os
+import signal
+import sys
+
+import pytest
+
+from newton_lsp.base.settings import Options
+from newton_lsp.cli import one_asset
+from newton_lsp.cli.main import main
+from newton_lsp.model.report import Request
+from newton_lsp.workspace import workspace
+from tests.model.assets import found, stage
+from tests.model.trials.robots import arm, outcomes
+from tests.usda import prim
+
+SOUND = stage(*arm(), root=True, metadata="metersPerUnit = 1")
+STIFF = stage(*arm(stiffness=1e4, damping=0), root=True, metadata="metersPerUnit = 1")
+STIFFNESS_LINE = next(number for number, line in enumerate(STIFF.splitlines(), 1) if "stiffness" in line)
+
+
+@pytest.fixture
+def run(modeler, write, capsys, monkeypatch, tmp_path):
+    """Runs a command on the warm worker, and gives its exit status and output."""
+    for module in (one_asset, workspace):
+        monkeypatch.setattr(module, "ModelClient", lambda: modeler)
+    monkeypatch.setattr(modeler, "close", lambda: None)
+    monkeypatch.chdir(tmp_path.resolve())
+
+    def run(command, text, *flags):
+        write(text)
+        return main([command, "asset.usda", *flags]), capsys.readouterr().out
+
+    return run
+
+
+def test_the_table_has_a_row_for_each_trial(run):
+    status, text = run("trial", SOUND, "--time-step", "1/500")
+    rows = [line.split()[:2] for line in text.splitlines()[1:7]]
+    assert [" ".join(row) for row in rows] == [
+        *("Load passed", "Hold passed", "Track passed", "Travel passed", "Drop skipped", "Settle skipped")
+    ]
+    assert "SolverMuJoCo at steps of 2 ms" in text
+    assert (status, text.splitlines()[-1]) == (0, "4 passed, 2 skipped.")
+
+
+def test_a_failure_has_its_line_and_leaves_no_log_of_mujocos(run, tmp_path):
+    status, text = run("trial", STIFF, "--output-format", "json")
+    data = json.loads(text)
+    assert (status, data["solver"], data["trials"][1]["outcome"]) == (1, "SolverMuJoCo", "failed")
+    assert [(each["code"], each["line"]) for each in data["findings"]] == [("TRIAL.002", STIFFNESS_LINE)]
+    assert os.listdir(tmp_path) == ["asset.usda"]
+
+
+def test_it_is_no_pass_when_no_trial_could_run(run):
+    assert run("trial", stage(prim("Cube", "wall")))[0] == 2
+
+
+def test_a_file_that_usd_refuses_fails_to_load(run):
+    status, text = run("trial", "#usda 1.0\ndef {")
+    assert (status, text.splitlines()[-1]) == (1, "1 failed, 5 skipped.")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
+def test_a_crash_fails_the_running_trial_and_keeps_the_earlier_ones(modeler, write):
+    def crash_in_track(step):
+        if "Track" in step:
+            os.kill(modeler.pid, signal.SIGSEGV)
+
+    path = write(SOUND)
+    report = modeler.run_trials(Request(path, path, options=Options(time_step=1e-5)), crash_in_track)
+    assert (outcomes(report), found(report)) == ("load hold track!", ["TRIAL.003 error /"])
+    assert report.findings[0].message.startswith("SolverMuJoCo crashed (SIGSEGV) in the Track trial")

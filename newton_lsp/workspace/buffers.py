@@ -46,7 +46,7 @@ def buffer_of(path: str, text: str, version: int = 0) -> Buffer:
     if len(text) > MAX_TEXT_SIZE:
         return _too_large(path, len(text), version)
     document = Document.parse(text)
-    return Buffer(real_path(path), location_of(path), document, version, hidden_encoding(path, document))
+    return _text_buffer(path, document, version, hidden_encoding(path, document))
 
 
 def hidden_encoding(path: str, document: Document) -> TextFinding | None:
@@ -77,10 +77,13 @@ def buffer_from(path: str, data: bytes) -> Buffer:
         return _too_large(path, len(data))
     text = decode(data)
     del data
-    document = Document.parse(text)
+    return _text_buffer(path, Document.parse(text))
+
+
+def _text_buffer(path: str, document: Document, version: int = 0, file_finding: TextFinding | None = None) -> Buffer:
     if path.lower().endswith((".usdc", ".usdz")):  # It is a Git LFS pointer, and no text may stand in for such a layer.
-        return Buffer(real_path(path), location_of(path), None, file_finding=document.findings[0])
-    return Buffer(real_path(path), location_of(path), document)
+        return Buffer(real_path(path), location_of(path), None, version, document.findings[0])
+    return Buffer(real_path(path), location_of(path), document, version, file_finding)
 
 
 def read_buffer(path: str) -> Buffer:

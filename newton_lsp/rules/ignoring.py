@@ -1,6 +1,8 @@
 """The words and fixes that the rules about ignored values share."""
 
-from newton_lsp.base.findings import Fix, Site
+from dataclasses import replace
+
+from newton_lsp.base.findings import Finding, Fix, Site
 from newton_lsp.physics.porting import Port
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.reporting import show, tidy
@@ -26,6 +28,12 @@ def porting_fix(prim: Prim, site: Site, port: Port | None) -> Fix | None:
     if not declared.bare and port.attribute not in prim.kind.properties:
         changes.append(edit.apply(declared.schema))
     return fix(f"{PORTING_TITLE}{port.attribute} = {show(value)}", *changes)
+
+
+def once_per_layer(finding: Finding, name: str) -> Finding:
+    """Let the findings on one attribute be merged, since an exporter writes it on every joint alike."""
+    # Only findings with the same fixes can share them.
+    return replace(finding, cause=f"{name} {len(finding.fixes)}")
 
 
 def removal_fix(prim: Prim, site: Site, name: str) -> Fix | None:

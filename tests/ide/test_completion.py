@@ -390,3 +390,18 @@ def test_any_place_in_any_damaged_text_gets_an_answer_on_its_line():
             assert found.span.start <= caret <= found.span.end
             assert "\n" not in document.text.slice(*found.span)
             assert all(edit.end < found.span.start for item in found.items for edit in item.other_edits)
+
+
+def test_what_the_solver_ignores_is_marked_and_comes_last():
+    def notes(**settings):
+        with snapshot_at(prim("newton:$0", "PhysicsRevoluteJoint", "NewtonJointAPI"), **settings) as (snapshot, offset):
+            return {item.label: item.note for item in complete(snapshot, offset, snippets=False).items}
+
+    in_xpbd = notes(target="newton", solver="xpbd")
+    assert in_xpbd["newton:armature"] == "ignored by SolverXPBD"
+    assert list(in_xpbd).index("newton:mimicJoint") < list(in_xpbd).index("newton:armature")
+    assert (
+        notes(target="newton")["newton:armature"]
+        == notes(target="both", solver="xpbd")["newton:armature"]
+        == "NewtonJointAPI"
+    )

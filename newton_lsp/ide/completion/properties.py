@@ -76,13 +76,15 @@ def _lines(catalog: Catalog, kind: entries.Kind, setting: Setting, scales: Scale
     lines: dict[str, Candidate] = {}
     for prop, rank, api in _possible(catalog, kind, setting):
         if prop.name not in lines and not prop.deprecation:
+            ignorer = setting.ignorer(catalog.kind(kind.type, (*kind.applied, api)) if api else kind, prop.name)
+            note = f"adds {api}" if api else prop.schema
             lines[prop.name] = Candidate(
                 prop.name,
                 Category.RELATIONSHIP if prop.type == "rel" else Category.ATTRIBUTE,
                 (declaration(prop), *_assignment(prop)),
                 _detail(prop, kind, scales),
-                rank,
-                f"adds {api}" if api else prop.schema,
+                max(rank, Fit.IDLE) if ignorer else rank,
+                f"ignored by {ignorer}" if ignorer else note,
                 Topic("property", prop.name, prop.schema),
                 (api,) if api else (),
             )

@@ -8,10 +8,13 @@ from typing import NamedTuple
 from newton_lsp.catalog import entries
 from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.catalog.entries import Engine, Schema
+from newton_lsp.catalog.solvers import Solver
 from newton_lsp.ide.completion.context import Context
+from newton_lsp.ide.engines import solver_of
 from newton_lsp.ide.prims import target_engines
 from newton_lsp.ide.snapshot import Snapshot
 from newton_lsp.physics.api_needs import bases_of, required_types, would_clash
+from newton_lsp.physics.reading import Authored, Blame, why_ignored
 
 _NOT_APPLIED = frozenset({"APISchemaBase", "ClipsAPI", "ConnectableAPI", "ModelAPI", "PrimvarsAPI", "XformCommonAPI"})
 """These are interfaces of USD's C++ library, and are never listed in `apiSchemas`."""
@@ -37,6 +40,8 @@ class Setting(NamedTuple):
     is_chosen: bool
     """True if the settings or the scene name the engines. Another engine's attributes would then be reported."""
     physx_version: str
+    solver: Solver
+    resolvers: tuple[str, ...]
     in_body: bool
     in_articulation: bool
 
@@ -50,6 +55,8 @@ class Setting(NamedTuple):
             tuple(target_engines(snapshot)),
             not asked_for and (snapshot.settings.options.target != "auto" or _scene_names_engine(snapshot)),
             snapshot.settings.options.physx_version,
+            solver_of(snapshot).solver,
+            snapshot.settings.options.newton_resolvers,
             bool(facts and facts.body),
             bool(facts and facts.articulation),
         )
@@ -57,6 +64,15 @@ class Setting(NamedTuple):
     def reads(self, readers: Collection[Engine]) -> bool:
         """Return False if the engines are chosen and none of them is among `readers`."""
         return not self.is_chosen or not readers or any(engine in self.engines for engine in readers)
+
+    def ignorer(self, kind: entries.Kind, name: str) -> str | None:
+        """Return the engine or solver that would ignore the attribute on such a prim, unless some target acts on it."""
+        # An attribute that needs another beside it is not lost yet, so every other counts as set.
+        prim = Authored(kind, lambda _: True, self.in_articulation)
+        found = [why_ignored(engine, self.solver, self.resolvers, prim, name) for engine in self.engines]
+        if not found[0] or not all(found):
+            return None
+        return self.solver.class_name if found[0].blame is Blame.SOLVER else self.engines[0].label
 
 
 class Suited(NamedTuple):

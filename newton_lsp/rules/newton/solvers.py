@@ -6,16 +6,19 @@ from newton_lsp.base.findings import Finding
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.imports import ImportRow
 from newton_lsp.catalog.solvers import RESOLVERS, SOLVERS, Simulated, Solver
+from newton_lsp.physics.articulations import EQUALITIES
 from newton_lsp.physics.deformable.families import SIM_APIS, simulated
+from newton_lsp.physics.dofs import simulated_dofs
 from newton_lsp.physics.ignored import authored_on, ignored_values
-from newton_lsp.physics.mechanism import BODY, COLLIDER, JOINT, KINEMATIC, ROOT
+from newton_lsp.physics.mechanism import BODY, COLLIDER, EXCLUDE, JOINT, KINEMATIC, ROOT, joints
+from newton_lsp.physics.mujoco import runs_in_mujoco
 from newton_lsp.physics.porting import Port, physx_tuning, port_of
 from newton_lsp.physics.precedence import Quantity
 from newton_lsp.physics.reading import Blame, rivals
-from newton_lsp.physics.solvers import target_solver
-from newton_lsp.rules.ignoring import porting_fix, removal_fix, statement
-from newton_lsp.rules.registry import rule
-from newton_lsp.rules.reporting import info, join, warning
+from newton_lsp.physics.solvers import SolverChoice, target_solver
+from newton_lsp.rules.ignoring import once_per_layer, porting_fix, removal_fix, statement
+from newton_lsp.rules.registry import check, rule
+from newton_lsp.rules.reporting import error, info, join, warning
 from newton_lsp.stage.types import Prim
 
 _SIMULATED = (JOINT, BODY, COLLIDER, "PhysicsMaterialAPI")
@@ -53,18 +56,22 @@ def ignored_by_solver(prim: Prim) -> Iterator[Finding]:
     """
     for name, _, row in ignored_values(prim, Engine.NEWTON, Blame.SOLVER):
         assert isinstance(row, ImportRow)
-        solver, is_named = target_solver(prim.scene)
-        site = prim.name_site(name)
-        if row.stand_in:
-            yield _has_stand_in(prim, name, row)
-            continue
-        subject = solver.class_name if is_named else f"{solver.class_name}, the assumed solver,"
-        others = [each.class_name for each in _able("rigid bodies") if not row.is_ignored_by(each.name, prim.type)]
-        yield (warning if is_named and not row.is_minor else info)(
-            site,
-            f"{subject} ignores {statement(prim, name)}, so {row.without}; remove it, or use {join(others)}",
-            removal_fix(prim, site, name),
-        )
+        finding = _has_stand_in(prim, name, row) if row.stand_in else _is_ignored(prim, name, row)
+        yield once_per_layer(finding, name)
+
+
+def _is_ignored(prim: Prim, name: str, row: ImportRow) -> Finding:
+    choice, site = target_solver(prim.scene), prim.name_site(name)
+    others = [each.class_name for each in _able("rigid bodies") if not row.is_ignored_by(each.name, prim.type)]
+    return (warning if choice.is_named and not row.is_minor else info)(
+        site,
+        f"{_subject(choice)} ignores {statement(prim, name)}, so {row.without}; remove it, or use {join(others)}",
+        removal_fix(prim, site, name),
+    )
+
+
+def _subject(choice: SolverChoice) -> str:
+    return choice.solver.class_name if choice.is_named else f"{choice.solver.class_name}, the assumed solver,"
 
 
 def _has_stand_in(prim: Prim, name: str, row: ImportRow) -> Finding:
@@ -78,10 +85,13 @@ def _has_stand_in(prim: Prim, name: str, row: ImportRow) -> Finding:
 
 @rule("NEWTON.SOL.102", "solver-cannot-simulate", on=(ROOT, *SIM_APIS), engine=Engine.NEWTON)
 def not_simulated(prim: Prim) -> Iterator[Finding]:
-    """The solver of the `solver` setting does not simulate this kind of object.
+    """The solver does not simulate this kind of object.
 
     `SolverMuJoCo`, `SolverKamino` and `SolverSteel` simulate no cloth, soft body or cable. `SolverStyle3D` and
     `SolverImplicitMPM` move no robot. If your program couples two solvers, leave `solver` at `auto`.
+
+    `SolverMuJoCo` closes a loop only with a fixed, revolute or spherical joint, and skips any other. `SolverVBD`
+    refuses a distance joint.
 
     Bad, with `solver = "style3d"`:
 
@@ -105,6 +115,29 @@ def not_simulated(prim: Prim) -> Iterator[Finding]:
             prim.api_site(family.api if family else ROOT),
             f"{solver.class_name} does not simulate {needed}, so this {family.noun if family else 'articulation'} "
             f"will not move; use {_able(needed)[0].class_name}, or couple the two",
+        )
+
+
+@check("NEWTON.SOL.102", on=JOINT, engine=Engine.NEWTON)
+def joint_not_simulated(prim: Prim) -> Iterator[Finding]:
+    is_distance = prim.has("PhysicsDistanceJoint")
+    joint = joints.at(prim) if is_distance or prim.flag(EXCLUDE) else None
+    if joint is None or not joint.enabled or not joint.bodies or prim.has(*EQUALITIES):
+        return
+    choice = target_solver(prim.scene)
+    if is_distance:
+        row = Engine.NEWTON.imports["maximum distance"]
+        # MUJOCO.105 reports it for SolverMuJoCo.
+        if choice.solver.name in row.refused_by and not runs_in_mujoco(prim.scene):
+            yield error(prim.site(), f"{_subject(choice)} has no distance joint, and refuses the model; use SolverXPBD")
+        return
+    turns = [dof.turns for dof in simulated_dofs(prim, Engine.NEWTON)]
+    supported = choice.solver.loop_joint_axes
+    if supported and [turns.count(False), turns.count(True)] not in supported:
+        yield (warning if choice.is_named else info)(
+            prim.value_site(EXCLUDE),
+            f"{_subject(choice)} cannot close a loop with this {prim.type} and skips it, so the loop stays open; "
+            "exclude a fixed, revolute or spherical joint of the loop instead",
         )
 
 
@@ -148,12 +181,13 @@ def resolver_not_passed(prim: Prim) -> Iterator[Finding]:
         site, port = prim.name_site(name), port_of(prim, name, row)
         consequence = f", so {row.without}" if row.without else ""
         other_way = f"set {port.attribute}, or " if port else ""
-        yield warning(
+        finding = warning(
             site,
             f"Newton reads {statement(prim, name)} only through {resolver.class_name}, which newton-resolvers leaves "
             f"out{consequence}; {other_way}pass that resolver to add_usd",
             porting_fix(prim, site, port),
         )
+        yield once_per_layer(finding, name)
 
 
 def _is_in_effect(prim: Prim, name: str, row: ImportRow) -> bool:

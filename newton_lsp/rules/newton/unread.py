@@ -9,7 +9,7 @@ from newton_lsp.physics.engines import target_engines
 from newton_lsp.physics.porting import physx_tuning, port_of
 from newton_lsp.physics.precedence import Quantity, quantity_of
 from newton_lsp.physics.solvers import target_solver
-from newton_lsp.rules.ignoring import porting_fix, removal_fix, statement
+from newton_lsp.rules.ignoring import once_per_layer, porting_fix, removal_fix, statement
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import hint, show, warning
 from newton_lsp.stage.types import Prim
@@ -64,33 +64,33 @@ def unread_tuning(prim: Prim) -> Iterator[Finding]:
     for prop in tuned(prim, "physx"):
         if not prop.readers or not prop.readers.isdisjoint(target_engines(prim.scene)):
             continue
-        if found := quantity_of(prop.name):
-            yield from _unread_quantity(prim, prop.name, found[0])
-            continue
-        site = prim.name_site(prop.name)
-        removal = removal_fix(prim, site, prop.name)
-        if prop.name.startswith(_PHYSICAL):
-            message = f'Newton does not read {prop.name}; remove it, or set target to "both" if it is for PhysX'
-            yield warning(site, message, removal)
-        else:
-            yield hint(site, f"Newton does not read {prop.name}", removal, tag=Tag.UNNECESSARY)
+        found = quantity_of(prop.name)
+        finding = _unread_quantity(prim, prop.name, found[0]) if found else _unread_setting(prim, prop.name)
+        if finding:
+            yield once_per_layer(finding, prop.name)
 
 
-def _unread_quantity(prim: Prim, name: str, quantity: Quantity) -> Iterator[Finding]:
+def _unread_setting(prim: Prim, name: str) -> Finding:
+    site, message = prim.name_site(name), f"Newton does not read {name}"
+    removal = removal_fix(prim, site, name)
+    if name.startswith(_PHYSICAL):
+        return warning(site, f'{message}; remove it, or set target to "both" if it is for PhysX', removal)
+    return hint(site, message, removal, tag=Tag.UNNECESSARY)
+
+
+def _unread_quantity(prim: Prim, name: str, quantity: Quantity) -> Finding | None:
     """Report the attribute that PhysX takes the quantity from, unless Newton has that value or one of its own."""
     meant = next((each for each in physx_tuning(prim, quantity) if each.source == name), None)
     used, row = joint_tuning(prim, Engine.NEWTON)[quantity], Engine.NEWTON.imports[quantity]
     if meant is None or (used.source and (Engine.NEWTON.owns(used.source) or used.value == meant.value)):
-        return
+        return None
     site, own = prim.name_site(name), row.attributes[0]
     solver, is_named = target_solver(prim.scene)
     message = f"Newton does not read {statement(prim, name)}, so "
     message += f"it takes {show(used.value)} from {used.source}" if used.source else f"this joint has no {quantity}"
     if not prim.kind.is_one_of(row.on):
-        yield warning(site, f"{message}; on {prim.described} it has none", removal_fix(prim, site, name))
-    elif is_named and row.is_ignored_by(solver.name, prim.type):
-        advice = f"{solver.class_name} would ignore {own} too"
-        yield warning(site, f"{message}; {advice}", removal_fix(prim, site, name))
-    else:
-        caveat = ", which is a force or torque and not a coefficient" if name == COEFFICIENT else ""
-        yield warning(site, f"{message}; set {own}{caveat}", porting_fix(prim, site, port_of(prim, name, row)))
+        return warning(site, f"{message}; use a generic PhysicsJoint, or remove it", removal_fix(prim, site, name))
+    if is_named and row.is_ignored_by(solver.name, prim.type):
+        return warning(site, f"{message}; {solver.class_name} would ignore {own} too", removal_fix(prim, site, name))
+    caveat = ", which is a force or torque and not a coefficient" if name == COEFFICIENT else ""
+    return warning(site, f"{message}; set {own}{caveat}", porting_fix(prim, site, port_of(prim, name, row)))

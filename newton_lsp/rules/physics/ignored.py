@@ -10,7 +10,7 @@ from newton_lsp.physics.ignored import ignored_values
 from newton_lsp.physics.porting import Port
 from newton_lsp.physics.reading import Blame, import_row
 from newton_lsp.physics.solvers import target_solver
-from newton_lsp.rules.ignoring import porting_fix, removal_fix, statement
+from newton_lsp.rules.ignoring import once_per_layer, porting_fix, removal_fix, statement
 from newton_lsp.rules.registry import check, declare
 from newton_lsp.rules.reporting import hint, info, warning
 from newton_lsp.stage.types import Prim
@@ -49,9 +49,9 @@ CODE = declare(
 def ignored_by_engine(engine: Engine, prim: Prim) -> Iterator[Finding]:
     for name, _, row in ignored_values(prim, engine, Blame.ENGINE, Blame.PRIM_TYPE):
         if isinstance(row, ImportRow):
-            yield _on_other_joint(engine, prim, name, row)
+            yield once_per_layer(_on_other_joint(engine, prim, name, row), name)
         elif not (row.instead and prim.authored(row.instead)):
-            yield _never_read(engine, prim, name, row)
+            yield once_per_layer(_never_read(engine, prim, name, row), name)
 
 
 def _on_other_joint(engine: Engine, prim: Prim, name: str, row: ImportRow) -> Finding:

@@ -89,3 +89,7 @@ UNOBSERVABLE = {
     ("kamino", "rolling friction"): "needs its LOX backend, which is not run; see solvers/kamino/config.py",
     ("mujoco", "contact friction gain"): "needs MuJoCo Warp with Newton's contacts; see solvers/mujoco/kernels.py",
 }
+UNOBSERVED_READS = dict.fromkeys(
+    ["physxConvexDecompositionCollision:hullVertexLimit", "physxConvexDecompositionCollision:maxConvexHulls"],
+    "a decomposition needs the coacd package; see SchemaResolverPhysx in usd/schemas.py",
+)

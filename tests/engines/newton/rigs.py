@@ -163,16 +163,16 @@ def _literal(value):
 
 
 class Loaded:
-    """The model that Newton builds from some rigs, side by side on one stage."""
+    """The model that Newton builds from some rigs, side by side on one stage with any other `text`."""
 
-    def __init__(self, rigs, resolvers=tuple(RESOLVERS), solvers=("mujoco", "steel"), meters_per_unit=1):
+    def __init__(self, rigs, resolvers=tuple(RESOLVERS), solvers=("mujoco", "steel"), meters_per_unit=1, text=""):
         from pxr import Sdf, Usd
 
         scene = next((rig.values for rig in rigs if rig.on == "PhysicsScene"), {})
         layer = Sdf.Layer.CreateAnonymous(".usda")
         header = f'#usda 1.0\n(\nmetersPerUnit = {meters_per_unit}\nupAxis = "Z"\n)\n'
         texts = [rig.text(index) for index, rig in enumerate(rigs)]
-        layer.ImportFromString(header + _authored("PhysicsScene", "scene", [], scene) + "".join(texts))
+        layer.ImportFromString(header + _authored("PhysicsScene", "scene", [], scene) + "".join(texts) + text)
         wp.set_device("cpu")
         builder = newton.ModelBuilder()
         # With MuJoCo's attributes registered, Newton 1.9 fails on a distance joint.

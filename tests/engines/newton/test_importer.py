@@ -8,7 +8,7 @@ import pytest
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.solvers import RESOLVERS, SOLVERS
 from newton_lsp.physics.reading import Authored, Blame, listed_names, rivals, why_ignored
-from tests.engines.newton.probes import PROBES
+from tests.engines.newton.probes import PROBES, UNOBSERVED_READS
 from tests.engines.newton.rigs import CATALOG, Loaded, Rig
 
 NEWTON = Engine.NEWTON
@@ -165,3 +165,23 @@ def test_every_ignored_attribute_has_a_case():
     tried = {prop.name for on in PRIMS for prop in ignored_on(plain_rig(on))}
     names = (name for row in NEWTON.table.ignored for name in row.attributes)
     assert [name for name in names if name.replace("*", "angular") not in tried] == []
+
+
+# The attributes under `reads` in the table, each with the values that it needs beside it.
+OTHER_READS = {
+    "physxCollision:minTorsionalPatchRadius": Rig("PhysicsCollisionAPI"),
+    "physxMimicJoint:*:gearing": Rig("PhysicsRevoluteJoint").with_values(
+        {"physxMimicJoint:*:referenceJoint": "<~/leader>"}
+    ),
+    "physxMimicJoint:*:offset": Rig("PhysicsRevoluteJoint").with_values(
+        {"physxMimicJoint:*:referenceJoint": "<~/leader>"}
+    ),
+}
+
+
+@pytest.mark.parametrize("name", [name for names in NEWTON.table.reads.values() for name in names])
+def test_any_other_attribute_that_is_read_changes_the_model(name):
+    if name in UNOBSERVED_READS:
+        pytest.skip(UNOBSERVED_READS[name])
+    rig = OTHER_READS[name]
+    assert Loaded([rig]).arrays() != Loaded([rig.with_values({name: 0.25})]).arrays()

@@ -2,6 +2,7 @@
 
 import ast
 import os
+import warnings
 
 import numpy as np
 import pytest
@@ -9,7 +10,8 @@ import pytest
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.solvers import SOLVERS
 from tests.engines.newton.probes import PROBES, UNOBSERVABLE
-from tests.engines.newton.rigs import Loaded, newton
+from tests.engines.newton.rigs import STEP, Loaded, newton, solver_class
+from tests.usda import arm, joint
 
 # Their kernels take minutes to compile, so only `make test-engines` runs them.
 SLOW_SOLVERS = ("kamino", "steel")
@@ -18,6 +20,11 @@ RIGID_SOLVERS = [name for name, solver in SOLVERS.items() if "rigid bodies" in s
 SAME, DIFFERENT = 1e-4, 1e-2
 
 CASES = [(row, on) for row in Engine.NEWTON.imports.values() if row.without for on in row.on]
+
+
+def skip_if_slow(solver):
+    if solver in SLOW_SOLVERS and not os.environ.get("NEWTON_LSP_ALL_SOLVERS"):
+        pytest.skip("`make test-engines` runs this solver")
 
 
 def stage_of(row, on):
@@ -47,8 +54,7 @@ def differences(solver, stage):
 @pytest.mark.parametrize("stage", dict.fromkeys(stage_of(*case) for case in CASES))
 @pytest.mark.parametrize("solver", RIGID_SOLVERS)
 def test_a_value_changes_the_motion_unless_the_solver_ignores_it(solver, stage):
-    if solver in SLOW_SOLVERS and not os.environ.get("NEWTON_LSP_ALL_SOLVERS"):
-        pytest.skip("`make test-engines` runs this solver")
+    skip_if_slow(solver)
     if any(solver in row.refused_by for row, on in CASES if stage_of(row, on) == stage):
         with pytest.raises((NotImplementedError, ValueError)):
             differences(solver, stage)
@@ -64,3 +70,33 @@ def test_a_value_changes_the_motion_unless_the_solver_ignores_it(solver, stage):
 def test_the_table_has_every_solver_that_newton_exports():
     exported = {name for name in newton.solvers.__all__ if name.startswith("Solver")} - {"SolverBase"}
     assert exported <= {solver.class_name for solver in SOLVERS.values()}
+
+
+@pytest.mark.parametrize("name", [name for name in RIGID_SOLVERS if "deformables" not in SOLVERS[name].simulates])
+def test_a_solver_for_rigid_bodies_alone_moves_no_particle(name):
+    skip_if_slow(name)
+    builder = newton.ModelBuilder()
+    solver_class(name).register_custom_attributes(builder)
+    builder.add_shape_sphere(builder.add_body())
+    builder.add_particle((5, 0, 1), (1, 0, 0), mass=1)
+    model = builder.finalize(device="cpu")
+    state, following = model.state(), model.state()
+    try:
+        solver = solver_class(name)(model, **({"use_mujoco_cpu": True} if name == "mujoco" else {}))
+    except (NotImplementedError, ValueError) as refusal:
+        assert "particle" in str(refusal)
+        return
+    solver.step(state, following, model.control(), None, STEP)
+    assert following.particle_q.numpy().tolist() == [[5, 0, 1]]
+
+
+@pytest.mark.parametrize(
+    ("type", "axes"), [("Fixed", [0, 0]), ("Revolute", [0, 1]), ("Spherical", [0, 3]), ("Prismatic", [1, 0])]
+)
+def test_the_joints_that_mujoco_closes_a_loop_with(type, axes):
+    closer = joint("closer", "", "/arm/link", "bool physics:excludeFromArticulation = 1", type=type)
+    model = Loaded([], text=arm(rest=closer)).model
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        solver_class("mujoco")(model, use_mujoco_cpu=True)
+    is_skipped = any("Skipping loop closure" in str(each.message) for each in caught)
+    assert is_skipped == (axes not in SOLVERS["mujoco"].loop_joint_axes)

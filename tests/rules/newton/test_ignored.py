@@ -3,7 +3,7 @@
 import pytest
 
 from tests.harness import expect, findings, fixed
-from tests.usda import arm, body, prim, robot
+from tests.usda import arm, body, joint, prim, robot
 
 CODES = "PHYSICS.ENG NEWTON.SOL NEWTON.PX"
 DRIVE = "PhysicsDriveAPI:angular"
@@ -112,3 +112,20 @@ def test_a_solver_for_another_kind_of_object():
     check(
         prim("PhysicsScene", "scene", apis="MjcSceneAPI") + prim("Mesh", "sheet", apis="PhysicsSurfaceDeformableSimAPI")
     )
+
+
+def test_joints_that_a_solver_cannot_simulate():
+    def loop(type, marker=""):
+        excluded = f"bool physics:excludeFromArticulation = 1  {marker}"
+        return arm(rest=joint("closer", "", "/arm/link", excluded, type=type))
+
+    check(loop("Revolute"), solver="mujoco")
+    check(loop("Prismatic", "# expect: warning NEWTON.SOL.102 stays open"), solver="mujoco")
+    check(loop("Prismatic"), solver="xpbd")
+    check(arm(type="PhysicsDistanceJoint", expect="error NEWTON.SOL.102 refuses"), solver="vbd")
+
+
+def test_a_value_on_every_joint_gets_one_finding():
+    hinges = [joint(f"j{n}", "", "", f"float newton:velocityLimit = {n}") for n in range(1, 6)]
+    (finding,) = findings("".join(hinges), select=CODES, solver="mujoco")
+    assert "4 other places" in finding.message

@@ -23,7 +23,8 @@ from newton_lsp.ide.snapshot import Snapshot
 from newton_lsp.syntax.text import apply_edits
 from newton_lsp.workspace.buffers import buffer_of
 from newton_lsp.workspace.configuration import Configuration
-from newton_lsp.workspace.fixing import fix_buffer
+from newton_lsp.workspace.fixing import fix_all
+from newton_lsp.workspace.proving import Territory, proved
 from newton_lsp.workspace.workspace import Workspace
 
 MAIN = "main.usda"
@@ -44,7 +45,7 @@ class Found:
     fixes: dict
     """The text after each fix, by title."""
     safe: list
-    """The titles of the safe fixes."""
+    """The titles of the fixes that were proved safe."""
     diagnostic: object
 
 
@@ -90,12 +91,12 @@ class Project:
         self.workspace.analyze(buffer.path)
         return buffer
 
-    def found(self, text, name=MAIN):
-        return self.describe(self.open(text, name))
+    def found(self, text, name=MAIN, prove=True):
+        return self.describe(self.open(text, name), prove)
 
-    def describe(self, buffer):
-        document, found = buffer.document, []
-        for each in self.workspace.diagnostics(buffer):
+    def describe(self, buffer, prove=True):
+        document, found, diagnostics = buffer.document, [], self.workspace.diagnostics(buffer)
+        for each in proved(self.workspace, {buffer: diagnostics}, Territory())[buffer] if prove else diagnostics:
             repairs = each.text_fixes(document)
             fixes = {repair.title: apply_edits(str(document.text), repair.edits) for repair in repairs}
             safe = [repair.title for repair in repairs if repair.safe]
@@ -178,10 +179,13 @@ def _try_fixes(opened, name, text, found):
     for each in found:
         (key,) = tally([each])
         for title, after in each.fixes.items():
-            again = opened.found(after, name)
+            again = opened.found(after, name, prove=False)
             assert tally(again)[key] < tally(found)[key], f"{title!r} does not clear {each.message!r}:\n{after}"
             assert broken(again) <= broken(found), f"{title!r} breaks the file:\n{after}"
     if any(each.fixes for each in found):
-        buffer, _ = fix_buffer(opened.workspace, opened.open(text, name), unsafe=True)
+        buffer = opened.open(text, name)
+        for each in fix_all(opened.workspace, [buffer], unsafe=True).layers.values():
+            opened.workspace.put(each.draft)
+        buffer = opened.workspace.analyze(buffer.path).buffer
         left = [each.message for each in opened.describe(buffer) if each.fixes]
         assert not left, f"the fixes do not converge: {left}\n{buffer.document.text}"

@@ -38,6 +38,13 @@ def stamp_of(path: str) -> Stamp:
     return status.st_mtime_ns, status.st_size, status.st_ino
 
 
+def is_read_only(path: str) -> bool:
+    """Go by the mode too, since a rename would succeed on a read-only file, and for root so would a write."""
+    if not os.path.exists(path):
+        return False
+    return not os.access(path, os.W_OK) or not os.stat(path).st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH)
+
+
 def special_kind(path: str) -> str | None:
     """Describe a path that is no regular file, as in "a named pipe". Reading it could block, never end or fail."""
     try:

@@ -63,3 +63,10 @@ def free_axes(joint: Prim) -> FreeAxes | None:
             )
             return FreeAxes(slides, turns)
     return None
+
+
+def with_axis_reversed(quaternion: tuple[float, ...], axis: str) -> tuple[float, ...]:
+    """Turn a frame half way round another of its own axes, so that `axis` points the opposite way."""
+    w, x, y, z = quaternion
+    turned = (-y, -z, w, x) if axis == "X" else (-x, w, z, -y)
+    return tuple(each + 0.0 for each in turned)  # Adding 0 drops the sign of -0.

@@ -2,23 +2,29 @@
 
 import asyncio
 import contextlib
+import os
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
+from newton_lsp.base.findings import Fix
 from newton_lsp.rules.pages import page_of
 from newton_lsp.rules.registry import all_rules, codes_for
 from newton_lsp.rules.tool import UNUSED_SUPPRESSION
 from newton_lsp.server.core import NAME, Server
+from newton_lsp.server.fixes import edit_of_fix, safe_edit, with_proofs
+from newton_lsp.server.postponed import PostponedEdits
 from newton_lsp.server.publishing import Publisher, to_lsp
 from newton_lsp.syntax.changes import TextEdit
 from newton_lsp.syntax.document import Document
 from newton_lsp.syntax.errors.findings import ENCODING, SYNTAX
 from newton_lsp.workspace.buffers import Buffer
 from newton_lsp.workspace.diagnostics import Diagnostic
-from newton_lsp.workspace.fixing import fix_round, safe_edits
+from newton_lsp.workspace.proving import needs_proof
 from newton_lsp.workspace.suppressions import Suppressions
 
 QUICK_FIX = types.CodeActionKind.QuickFix.value
@@ -32,7 +38,8 @@ _NOT_TO_SUPPRESS = (SYNTAX, ENCODING, UNUSED_SUPPRESSION)
 
 
 def register(server: Server, publisher: Publisher) -> None:
-    options = types.CodeActionOptions(code_action_kinds=[QUICK_FIX, FIX_ALL, OUR_FIX_ALL])
+    options = types.CodeActionOptions(code_action_kinds=[QUICK_FIX, FIX_ALL, OUR_FIX_ALL], resolve_provider=True)
+    postponed = PostponedEdits(server)
 
     @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, options)
     async def code_action(params: types.CodeActionParams) -> list[types.CodeAction | types.Command]:
@@ -47,21 +54,29 @@ def register(server: Server, publisher: Publisher) -> None:
             return []
         diagnostics = [each for each in published.diagnostics if published.final or each.code.startswith("USDA.")]
         only = [str(getattr(kind, "value", kind)) for kind in params.context.only or ()]
+        # Editors ask by themselves whenever the cursor moves. A proof then would hold up the next keystroke.
+        is_automatic = params.context.trigger_kind == types.CodeActionTriggerKind.Automatic
         actions: list[types.CodeAction] = []
         if not only or QUICK_FIX in only:
             start, end = server.span(document, params.range)
             touched = [each for each in diagnostics if each.span.start <= end and start <= each.span.end]
-            touched = touched or _on_lines(document, diagnostics, params.range)
-            actions += _quick_fixes(server, uri, document, touched[:_MAX_DIAGNOSTICS])
-        if not only or any(f"{OUR_FIX_ALL}.".startswith(f"{kind}.") for kind in only):
+            touched = (touched or _on_lines(document, diagnostics, params.range))[:_MAX_DIAGNOSTICS]
+            if is_automatic and postponed.is_supported:
+                actions += _quick_fixes(server, uri, buffer, touched, postponed)
+            else:
+                actions += _quick_fixes(server, uri, buffer, await with_proofs(server, buffer, touched))
+            actions += _suppressions(server, uri, document, touched)
+        if any(f"{OUR_FIX_ALL}.".startswith(f"{kind}.") for kind in only) or not (only or is_automatic):
             kind = OUR_FIX_ALL if OUR_FIX_ALL in only else FIX_ALL
-            edits = fix_round(document, diagnostics).edits
-            # Editors ask for every kind whenever the cursor moves, and further rounds each cost a whole check.
-            if edits and only and published.final:
-                edits = await _all_rounds(server, buffer) or edits
-            if edits and server.documents.get(uri) is buffer:
-                actions.append(_action(server, uri, document, f"Apply all safe {NAME} fixes", kind, edits))
+            if edit := await safe_edit(server, uri, buffer, diagnostics, published.final):
+                actions.append(types.CodeAction(f"Apply all safe {NAME} fixes", kind, edit=edit))
+        if server.documents.get(uri) is not buffer:
+            return []
         return [_as_the_client_takes_it(server, action) for action in actions]
+
+    @server.feature(types.CODE_ACTION_RESOLVE)
+    async def resolve(action: types.CodeAction) -> types.CodeAction:
+        return await postponed.resolve(action)
 
     @server.command(APPLY_EDIT)
     async def apply_edit(edit: types.WorkspaceEdit) -> None:
@@ -87,27 +102,44 @@ def _as_the_client_takes_it(server: Server, action: types.CodeAction) -> types.C
     return action
 
 
-async def _all_rounds(server: Server, buffer: Buffer) -> list[TextEdit]:
-    """Return the edits of every round of safe fixes, or none if the stage worker takes too long."""
-    try:
-        return await asyncio.wait_for(server.on_stage_thread(safe_edits, server.files, buffer), _WAIT_FOR_RULES)
-    except TimeoutError:
-        return []
-
-
 def _on_lines(document: Document, diagnostics: Iterable[Diagnostic], range: types.Range) -> list[Diagnostic]:
     lines = range.start.line, range.end.line
     return [each for each in diagnostics if lines[0] <= document.text.position(each.span.start)[0] <= lines[1]]
 
 
 def _quick_fixes(
+    server: Server, uri: str, buffer: Buffer, diagnostics: Sequence[Diagnostic], postponed: PostponedEdits | None = None
+) -> Iterator[types.CodeAction]:
+    """Yield an action for each fix. With `postponed`, the fixes have not been proved, and are once one is chosen."""
+    for diagnostic in diagnostics:
+        edits = ((fix, edit_of_fix(server, uri, buffer, fix)) for fix in diagnostic.fixes)
+        for index, (fix, edit) in enumerate(pair for pair in edits if pair[1]):
+            action = types.CodeAction(fix.title, QUICK_FIX, [to_lsp(server, buffer.document, diagnostic)])
+            if postponed and needs_proof(fix):
+                postponed.add(
+                    action, partial(_edit_after_proof, server, uri, buffer, replace(diagnostic, fixes=(fix,)))
+                )
+            elif isinstance(fix, Fix) and fix.refusal:
+                action.title, action.edit, action.is_preferred = f"{fix.title} (unsafe: {fix.refusal})", edit, False
+            else:
+                action.edit, action.is_preferred = edit, index == 0
+            yield action
+
+
+async def _edit_after_proof(
+    server: Server, uri: str, buffer: Buffer, diagnostic: Diagnostic
+) -> types.WorkspaceEdit | None:
+    """Return the edit of a diagnostic's one fix, and tell the user what the proof has against it."""
+    (judged,) = await with_proofs(server, buffer, [diagnostic])
+    for note in judged.notes[len(diagnostic.notes) :]:
+        server.tell(f"{os.path.basename(note.path)}: {note.message}", types.MessageType.Warning)
+    is_current = server.documents.get(uri) is buffer
+    return edit_of_fix(server, uri, buffer, judged.fixes[0]) if judged.fixes and is_current else None
+
+
+def _suppressions(
     server: Server, uri: str, document: Document, diagnostics: Sequence[Diagnostic]
 ) -> Iterator[types.CodeAction]:
-    for diagnostic in diagnostics:
-        for index, fix in enumerate(fix for fix in diagnostic.text_fixes(document) if fix.edits):
-            action = _action(server, uri, document, fix.title, QUICK_FIX, fix.edits)
-            action.diagnostics, action.is_preferred = [to_lsp(server, document, diagnostic)], index == 0
-            yield action
     suppressions = Suppressions(document)
     offered = set()
     for diagnostic in diagnostics:

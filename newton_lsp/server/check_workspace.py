@@ -136,7 +136,7 @@ def _check_files(
 
     # These are noted first, so that a file that changes during the check counts as changed.
     before = _versions(names, buffers)
-    job = Job(names, lambda _, document, diagnostic: to_lsp(server, document, diagnostic), buffers)
+    job = Job(names, lambda _, document, diagnostic: to_lsp(server, document, diagnostic), buffers, shows_fixes=False)
     results = {}
     for report in check_files(job, Workspace(configuration), on_checked, max_workers=1):
         failure = Diagnostic(UNREADABLE, Severity.ERROR, Span(0, 0), f"this file {report.failure}")

@@ -1,7 +1,8 @@
 """Chooses the asset that a buffer is judged in, and has the stage worker check it there."""
 
+import contextlib
 import threading
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, TypeVar
 
@@ -83,11 +84,22 @@ class Analyzer:
             self.link.tidy(keep=buffer.path)
             return Analysis(loaded, replace(result, facts={}), ownership_of(request, result), composition.after(result))
 
-    def ask(self, query: Callable[["Session"], Answer]) -> Answer:
+    def ask(self, query: Callable[["Session"], Answer], grace: Callable[[], float] | None = None) -> Answer:
         """Query the worker's session, once it has every buffer. Blocks, and raises `WorkerError`."""
         with self._turn:
             self.link.sync()
-            return query(self._worker.session(pid=self.link.pid))
+            return query(self._worker.session(grace, pid=self.link.pid))
+
+    @contextlib.contextmanager
+    def drafting(self) -> Iterator[dict[str, Buffer]]:
+        """Keep the worker for this thread. Until the end, the texts put in the dictionary stand in for their files."""
+        with self._turn:
+            outer = self.link.drafts
+            self.link.drafts = dict(outer)
+            try:
+                yield self.link.drafts
+            finally:
+                self.link.drafts = outer
 
     def tidy(self) -> None:
         """Free what the worker holds for closed files."""

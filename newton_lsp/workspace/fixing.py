@@ -1,144 +1,178 @@
-"""Applying many fixes at once."""
+"""Applies many fixes at once, round by round, to drafts of the layers. It writes no file and changes no buffer."""
 
-from bisect import bisect_left, insort
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from typing import NamedTuple
+import contextlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
-from newton_lsp.base.findings import Fix, Site
-from newton_lsp.syntax.address import Address
-from newton_lsp.syntax.changes import ApplyApi, Change, Remove, SetValue, TextEdit
+from newton_lsp.base.findings import Fix
+from newton_lsp.base.proposals import Proposal
+from newton_lsp.syntax.changes import TextEdit
 from newton_lsp.syntax.document import Document
-from newton_lsp.syntax.edit.text_edits import edits_for
 from newton_lsp.syntax.errors.findings import TextFix
 from newton_lsp.syntax.text import apply_edits
 from newton_lsp.workspace.analysis import Analysis
-from newton_lsp.workspace.buffers import Buffer
+from newton_lsp.workspace.buffers import Buffer, read_buffer
 from newton_lsp.workspace.diagnostics import Diagnostic
+from newton_lsp.workspace.fix_edits import Round, edits_of, one_after_another
+from newton_lsp.workspace.proving import Territory, proved
 from newton_lsp.workspace.workspace import Workspace
 
 MAX_ROUNDS = 100
-_FINDINGS_PER_ROUND = 100_000
+FINDINGS_PER_ROUND = 100_000
 """Far more than are shown, since each round costs a whole check."""
 
 
-class Round(NamedTuple):
-    edits: list[TextEdit]
-    fixed: int
-
-
-class Fixed(NamedTuple):
+@dataclass
+class FixedLayer:
+    original: Buffer
     draft: Buffer
-    rounds: list[Round]
+    fixed: int = 0
+    rounds: list[list[TextEdit]] = field(default_factory=list)
+
+    @property
+    def edits(self) -> list[TextEdit]:
+        """The edits that turn the original into the draft."""
+        assert self.draft.document
+        return one_after_another(self.rounds, self.draft.document)
+
+
+@dataclass
+class Fixed:
+    layers: dict[str, FixedLayer] = field(default_factory=dict)
+    """The layers that changed, by real path."""
+    linked: list[list[str]] = field(default_factory=list)
+    """The sets of layers that one fix spans, and that must be saved together or not at all."""
 
     @property
     def findings(self) -> int:
-        return sum(each.fixed for each in self.rounds)
+        return sum(layer.fixed for layer in self.layers.values())
 
 
-def fix_all(workspace: Workspace, analysis: Analysis, unsafe: bool, shown: frozenset[str] | None = None) -> Fixed:
-    """Fix drafts of a buffer round by round, until nothing is left to fix. The open file stays as it is."""
-    rounds: list[Round] = []
-    seen: set[int] = set()
-    while (document := analysis.buffer.document) and len(rounds) < MAX_ROUNDS:
-        source = str(document.text)
-        seen.add(hash(source))
-        found = fix_round(document, workspace.diagnostics(analysis.buffer, analysis, _FINDINGS_PER_ROUND), unsafe)
-        source = apply_edits(source, found.edits)
-        # Two fixes that undo each other would go on for ever.
-        if not found.fixed or hash(source) in seen:
-            break
-        tried = workspace.try_out(replace(analysis.buffer, document=Document.parse(source)), shown)
-        if analysis.opens and not tried.opens:
-            break
-        analysis = tried
-        rounds.append(found)
-    return Fixed(analysis.buffer, rounds)
+def fix_all(
+    workspace: Workspace,
+    buffers: Iterable[Buffer],
+    unsafe: bool = False,
+    wanted: Callable[[Diagnostic], bool] = lambda _: True,
+    territory: Territory | None = None,
+    shown: frozenset[str] | None = None,
+) -> Fixed:
+    """Fix the `wanted` diagnostics of these layers, open or not, until none is left that can be. This blocks.
+
+    Without `unsafe`, only the fixes that pass the proof are made. A rename may reach other layers of the territory.
+    """
+    texts = {buffer.path: buffer for buffer in buffers if buffer.document}
+    shown = frozenset([*workspace.buffers, *texts]) if shown is None else shown
+    with workspace.analyzer.drafting() as drafts:
+        fixer = _Fixer(workspace, texts, drafts, shown)
+        for _ in range(MAX_ROUNDS):
+            found = {buffer: _candidates(each, wanted, unsafe) for buffer, each in fixer.diagnostics().items()}
+            if not fixer.take(_next_round(fixer, found, unsafe, territory or Territory())):
+                break
+    for path in texts.keys() - workspace.buffers.keys():
+        workspace.analyzer.link.remove(path)
+    return fixer.fixed
 
 
-def fix_buffer(
-    workspace: Workspace, buffer: Buffer, unsafe: bool, shown: frozenset[str] | None = None
-) -> tuple[Buffer, int]:
-    """Put an analysed buffer's fixed version in its place. Returns that with the number of fixes."""
-    fixed = fix_all(workspace, workspace.analyses[buffer.path], unsafe, shown)
-    if fixed.rounds:
-        workspace.put(fixed.draft)
-        workspace.analyze(buffer.path, shown)
-    return fixed.draft, fixed.findings
+class _Fixer:
+    """Holds the newest draft of each layer, and the analysis of those whose findings are to be fixed."""
+
+    def __init__(
+        self, workspace: Workspace, texts: Mapping[str, Buffer], drafts: dict[str, Buffer], shown: frozenset[str]
+    ) -> None:
+        self.workspace = workspace
+        self.fixed = Fixed()
+        self.stuck: set[str] = set()
+        """The layers that are left as they are now, because their fixes broke them or undid each other."""
+        self._buffers = dict(texts)
+        self._drafts = drafts
+        self._shown = shown
+        self._seen: set[tuple[str, int]] = set()
+        # The worker reads any other by itself. An open one is pinned, since typing goes on.
+        drafts.update((path, each) for path, each in texts.items() if path in workspace.buffers)
+        drafts.update((path, each) for path, each in texts.items() if not each.is_well_formed)
+        self._analyses = {path: self._current_analysis(buffer) for path, buffer in texts.items()}
+
+    def document(self, path: str) -> Document | None:
+        if path not in self._buffers:
+            with contextlib.suppress(OSError):
+                self._buffers[path] = self.workspace.buffers.get(path) or read_buffer(path)
+        return self._buffers[path].document if path in self._buffers and path not in self.stuck else None
+
+    def diagnostics(self) -> dict[Buffer, list[Diagnostic]]:
+        analyses = (analysis for path, analysis in self._analyses.items() if path not in self.stuck)
+        return {each.buffer: self.workspace.diagnostics(each.buffer, each, FINDINGS_PER_ROUND) for each in analyses}
+
+    def take(self, step: Round) -> bool:
+        """Move on to the drafts that a round gives, unless some are no good. Return False if it has no edits."""
+        old = {path: self._buffers[path] for path in step.edits}
+        sources = {path: str(buffer.document.text) for path, buffer in old.items() if buffer.document}
+        self._seen.update((path, hash(source)) for path, source in sources.items())
+        sources = {path: apply_edits(source, step.edits[path]) for path, source in sources.items()}
+        new = {path: replace(old[path], document=Document.parse(source)) for path, source in sources.items()}
+        self._drafts.update(new)
+        affected = [path for path, each in self._analyses.items() if not new.keys().isdisjoint(_layers_of(each))]
+        analyses = {path: self._analyze(new.get(path, self._buffers[path])) for path in affected}
+        stuck = {path for path, source in sources.items() if (path, hash(source)) in self._seen}
+        stuck |= {path for path in new if old[path].is_well_formed and not new[path].is_well_formed}
+        stuck |= {path for path in new.keys() & analyses if self._analyses[path].opens and not analyses[path].opens}
+        if stuck:
+            self.stuck |= stuck
+            self._drafts.update(old)
+            return True
+        self._buffers |= new
+        self._analyses |= analyses
+        self.fixed.linked += step.linked
+        for path, draft in new.items():
+            layer = self.fixed.layers.setdefault(path, FixedLayer(old[path], draft))
+            layer.draft = draft
+            layer.fixed += step.fixed[path]
+            layer.rounds.append(step.edits[path])
+        return bool(new)
+
+    def _current_analysis(self, buffer: Buffer) -> Analysis:
+        known = self.workspace.analyses.get(buffer.path)
+        return known if known and known.buffer is buffer else self._analyze(buffer)
+
+    def _analyze(self, buffer: Buffer) -> Analysis:
+        return self.workspace.analyzer.analyze(buffer, self._shown, is_draft=buffer.path in self._drafts)
 
 
-def safe_edits(workspace: Workspace, buffer: Buffer) -> list[TextEdit]:
-    """Return the edits that do to an analysed buffer what `--fix` would."""
-    analysis = workspace.analyses.get(buffer.path)
-    if analysis is None or analysis.buffer is not buffer:
-        return []
-    draft, rounds = fix_all(workspace, analysis, unsafe=False)
-    if draft.document is None or not rounds:
-        return []
-    if len(rounds) == 1:
-        return rounds[0].edits
-    # Later rounds edit what earlier ones wrote, so one edit replaces the stretch from the first change to the last.
-    start = min(each.edits[0].start for each in rounds if each.edits)
-    length = len(draft.document.text)
-    kept = length
-    for each in reversed(rounds):
-        length -= sum(len(edit.text) - (edit.end - edit.start) for edit in each.edits)
-        kept = min([kept, *(length - edit.end for edit in each.edits)])
-    return [TextEdit(start, length - kept, draft.document.text.slice(start, len(draft.document.text) - kept))]
+def _layers_of(analysis: Analysis) -> frozenset[str]:
+    return analysis.result.layers | {analysis.buffer.path}
 
 
-def fix_round(document: Document, diagnostics: Iterable[Diagnostic], unsafe: bool = False) -> Round:
-    """Combine the best fix of each diagnostic. One that collides with another waits for another round."""
-    candidates: list[tuple[Sequence[TextEdit], int]] = []
-    by_prim: dict[str, list[Fix]] = {}
-    touched: dict[tuple[str, object], Change] = {}
-    for diagnostic in diagnostics:
-        fix = _best_fix(document, diagnostic, unsafe)
-        if isinstance(fix, TextFix):
-            candidates.append((fix.edits, 1))
-        elif fix and all(touched.get(_subject(change), change) == change for change in fix.changes):
-            touched.update((_subject(change), change) for change in fix.changes)
-            by_prim.setdefault(Site("", Address(_subject(fix.changes[0])[0])).owner, []).append(fix)
-    # The changes to one prim go together, since two of them may need the same new list or parentheses.
-    for fixes in by_prim.values():
-        changes = {repr(change): change for each in fixes for change in each.changes}
-        if edits := edits_for(document, list(changes.values())):
-            candidates.append((edits, len(fixes)))
-        else:
-            candidates.append((edits_for(document, fixes[0].changes) or (), 1))
-    return _compatible((edits, count) for edits, count in candidates if not document.text.alters_stray_bytes(edits))
+def _candidates(
+    diagnostics: Iterable[Diagnostic], wanted: Callable[[Diagnostic], bool], unsafe: bool
+) -> list[Diagnostic]:
+    """Keep the fixes that may be made, with those proposed as safe first. With `unsafe`, none needs to pass a trial."""
+    candidates = []
+    for diagnostic in filter(wanted, diagnostics):
+        fixes = [fix for fix in diagnostic.fixes if fix.safe]
+        if unsafe:
+            fixes = [replace(fix, safe=False) if isinstance(fix, Fix) else fix for fix in fixes]
+            fixes += [fix for fix in diagnostic.fixes if not fix.safe]
+        if fixes:
+            candidates.append(replace(diagnostic, fixes=tuple(fixes)))
+    return candidates
 
 
-def _best_fix(document: Document, diagnostic: Diagnostic, unsafe: bool) -> Fix | TextFix | None:
-    """Return the fix to apply in bulk: a safe one, or with `unsafe` the first of any kind."""
-    for fix in sorted(diagnostic.fixes, key=lambda fix: not fix.safe):
-        if (fix.safe or unsafe) and (isinstance(fix, TextFix) or edits_for(document, fix.changes)):
-            return fix
-    return None
-
-
-def _subject(change: Change) -> tuple[str, object]:
-    """Return the spec that a change is to, and the part of it that no other change may touch in the same round."""
-    if isinstance(change, SetValue | Remove):
-        address = change.address
-        return address.path, None if "." in address.path.rpartition("}")[2] else (address.key, address.entry)
-    return change.path, ("apiSchemas", change.api) if isinstance(change, ApplyApi) else None
-
-
-def _compatible(candidates: Iterable[tuple[Sequence[TextEdit], int]]) -> Round:
-    taken: list[TextEdit] = []
-    fixed = 0
-    for edits, count in candidates:
-        if not any(_collides(taken, edit) for edit in edits):
-            fixed += count
-            for edit in edits:
-                insort(taken, edit, key=lambda each: each[:2])
-    return Round(taken, fixed)
-
-
-def _collides(taken: list[TextEdit], edit: TextEdit) -> bool:
-    index = bisect_left(taken, edit[:2], key=lambda each: each[:2])
-    return any(
-        other.start == edit.start or (other.start < edit.end and edit.start < other.end)
-        for other in taken[max(0, index - 1) : index + 1]
-    )
+def _next_round(
+    fixer: _Fixer, found: Mapping[Buffer, Sequence[Diagnostic]], unsafe: bool, territory: Territory
+) -> Round:
+    """Combine the first fix of each diagnostic. Syntax goes first, so that the proof sees every statement."""
+    step = Round(fixer.document)
+    for buffer, diagnostics in found.items():
+        for diagnostic in diagnostics:
+            if isinstance(fix := diagnostic.fixes[0], TextFix):
+                step.add_text_fix(buffer.path, fix)
+    if any(not buffer.is_well_formed and buffer.path in step.edits for buffer in found):
+        return step
+    proposals: list[Proposal] = []
+    for buffer, diagnostics in proved(fixer.workspace, found, territory).items():
+        for diagnostic in diagnostics:
+            fixes = (fix for fix in diagnostic.fixes if isinstance(fix, Fix) and (fix.safe or unsafe))
+            possible = (Proposal(buffer.path, fix) for fix in fixes)
+            if first := next((each for each in possible if edits_of([each], fixer.document)), None):
+                proposals.append(first)
+    step.add_fixes(proposals)
+    return step

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from newton_lsp.base.files import LAYER_MENTION, Stamp, real_path, special_kind, stamp_of
 from newton_lsp.base.settings import Settings
@@ -44,6 +44,18 @@ class Includers:
                 location, settings
             )
         return chains[location, settings]
+
+    def all_of(self, locations: Iterable[str], settings_for: Callable[[str], Settings]) -> set[str]:
+        """Return these layers, and each nearby layer or root of the settings that includes one, at any remove."""
+        found = set(locations)
+        pending = list(found)
+        for location in pending:
+            path, settings = real_path(location), settings_for(location)
+            includers = {other for other in self._nearby(location) if path in self._includes(other, settings)}
+            includers.update(root for root in settings.roots if path in self.reach(root, settings))
+            pending += includers - found
+            found |= includers
+        return found
 
     def reach(self, location: str, settings: Settings, unread: str | None = None) -> frozenset[str]:
         """Return the real paths of the layers that one layer names, at any depth. The layer `unread` is not opened."""

@@ -54,6 +54,8 @@ class StageLink:
         self._loaded: dict[str, Loaded] = {}
         self._unneeded: set[str] = set()
         """Closed files that the worker read by itself. Their assets stay until the next check, which may share them."""
+        self.drafts: dict[str, Buffer] = {}
+        """Texts that stand in for their files or buffers, for as long as they are here."""
         self.pid: int | None = None
         """The worker that got the last `sync`."""
 
@@ -80,6 +82,7 @@ class StageLink:
             entries, removed = self._entries, self._removed
             self._entries = {path: _Queued(entry.buffer, entry.buffer) for path, entry in entries.items()}
             self._removed = set()
+        entries.update((path, _Queued(each)) for path, each in self.drafts.items())
         if draft:
             entries[draft.path] = _Queued(draft)
         self._unneeded = (self._unneeded | removed) - entries.keys()

@@ -23,7 +23,7 @@ def other_attributes(prim: Prim, engine: Engine, has_field: Callable[[str], bool
         if declared is None or has_field(name) or not _is_read(prim, declared, engine):
             continue
         current_name = _current_name(declared)
-        if current_name != name and prim.authored(current_name):
+        if _is_superseded(prim, declared):
             continue
         if declared.type == "rel":
             value: object = tuple(prim.targets(name)) or None
@@ -45,6 +45,15 @@ def digest(*parts: bytes) -> str:
 def _is_read(prim: Prim, declared: Property, engine: Engine) -> bool:
     applies = declared.name in prim.kind.properties or declared.bare
     return applies and engine in declared.readers and is_physics(prim.scene.catalog, declared)
+
+
+def _is_superseded(prim: Prim, declared: Property) -> bool:
+    """Return whether a deprecated attribute's replacement is authored. On a material, -inf counts as not authored."""
+    deprecation = declared.deprecation
+    if not deprecation or not deprecation.replacement:
+        return False
+    home = prim.material if deprecation.on_material else prim
+    return bool(home and home.authored(deprecation.replacement) and home.number(deprecation.replacement) != -math.inf)
 
 
 def _current_name(declared: Property) -> str:

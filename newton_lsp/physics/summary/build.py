@@ -1,5 +1,6 @@
 """Builds the summary of a composed scene."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import TypeVar
 
@@ -11,7 +12,7 @@ from newton_lsp.physics.geometry import quaternion_of
 from newton_lsp.physics.gravity import GRAVITY_DIRECTION, GRAVITY_MAGNITUDE, gravity, physics_scene, up_index
 from newton_lsp.physics.inertia import CENTER_OF_MASS, mass_properties
 from newton_lsp.physics.mass import DENSITY, DIAGONAL_INERTIA, MASS, NEWTON_INERTIA, PRINCIPAL_AXES
-from newton_lsp.physics.mechanism import BODY, JOINT, articulation_of, body_of, is_enabled, joints
+from newton_lsp.physics.mechanism import BODY, JOINT, articulation_of, body_of, is_dynamic, is_enabled, joints
 from newton_lsp.physics.meshes import read_mesh
 from newton_lsp.physics.parameters import Parameter, number_parameter, source_of
 from newton_lsp.physics.poses import Pose, pose_and_scale
@@ -45,10 +46,12 @@ _POSITION_OPS = ("xformOp:translate", "xformOp:transform")
 _ORIENTATION_OPS = ("xformOp:orient", "xformOp:rotateXYZ", "xformOp:transform")
 
 
-def summarize(scene: Scene, engine: Engine) -> Summary:
-    """Return the scene's physics as the engine reads it."""
+def summarize(scene: Scene, engine: Engine, paths: Iterable[str] | None = None) -> Summary:
+    """Return the scene's physics as the engine reads it. With `paths`, only those prims get items."""
     geometries: dict[str, Geometry] = {}
-    items = [item for prim in scene.prims() if prim.live for item in _items_of(prim, engine, geometries)]
+    chosen = scene.prims() if paths is None else filter(None, map(scene.prim, sorted(paths)))
+    prims = [prim for prim in chosen if prim.live and prim.parent]
+    items = [item for prim in prims for item in _items_of(prim, engine, geometries)]
 
     def of_type(item_type: type[ItemType]) -> tuple[ItemType, ...]:
         return tuple(item for item in items if isinstance(item, item_type))
@@ -57,7 +60,7 @@ def summarize(scene: Scene, engine: Engine) -> Summary:
     gravity_site = source_of(settings, GRAVITY_MAGNITUDE, GRAVITY_DIRECTION) if settings else None
     return Summary(
         engine=engine,
-        complete=scene.root.complete and all(prim.complete and not prim.blanked for prim in scene.prims() if prim.live),
+        complete=scene.root.complete and all(prim.complete and not prim.blanked for prim in prims),
         up_axis=Parameter("XYZ"[up_index(scene)], site=scene.metadata_site("upAxis")),
         gravity=Parameter(tuple(gravity(scene)), "m/s²", gravity_site),
         bodies=of_type(BodyItem),
@@ -90,7 +93,7 @@ def _items_of(prim: Prim, engine: Engine, geometries: dict[str, Geometry]) -> li
     if deformable := _deformable(prim, geometries):
         items.append(deformable)
     elif collides(prim) and (shape := shape_of(prim)):
-        items.append(_collider(prim, shape, geometries))
+        items.append(_collider(prim, shape, engine, geometries))
     if prim.has(_MATERIAL):
         items.append(_material(prim))
     attributes = other_attributes(prim, engine, lambda name: _has_field(prim, name))
@@ -131,13 +134,13 @@ def _body(prim: Prim) -> BodyItem:
     )
 
 
-def _collider(prim: Prim, shape: Shape, geometries: dict[str, Geometry]) -> ColliderItem:
+def _collider(prim: Prim, shape: Shape, engine: Engine, geometries: dict[str, Geometry]) -> ColliderItem:
     position, orientation = _pose(prim, shape.pose)
     key, approximation = None, "none"
     if shape.type is ShapeType.MESH:
         mesh = read_mesh(prim)
         key = add_geometry(geometries, mesh.points, mesh.triangles) if mesh and mesh.is_sound else None
-        approximation = prim.token(_APPROXIMATION) or approximation
+        approximation = _approximation(prim, engine)
     return ColliderItem(
         path=prim.path,
         site=prim.site(),
@@ -150,6 +153,13 @@ def _collider(prim: Prim, shape: Shape, geometries: dict[str, Geometry]) -> Coll
         approximation=Parameter(approximation, site=source_of(prim, _APPROXIMATION)),
         material=_material_path(prim),
     )
+
+
+def _approximation(mesh: Prim, engine: Engine) -> str:
+    asked = (mesh.token(_APPROXIMATION) if mesh.has("PhysicsMeshCollisionAPI") else None) or "none"
+    body = body_of(mesh)
+    is_replaced = body and is_dynamic(body) and engine.does("replaces dynamic meshes with hulls")
+    return "convexHull" if is_replaced and asked in ("none", "meshSimplification") else asked
 
 
 def _deformable(prim: Prim, geometries: dict[str, Geometry]) -> DeformableItem | None:

@@ -67,7 +67,7 @@ def poissons_ratio(prim: Prim) -> Iterator[Finding]:
         reason = f"{_POISSON} is {show(ratio)}; it must be above -1 and below 0.5"
         if 0.5 <= ratio < 1:
             clamp = SetValue(site.address, _NEARLY_INCOMPRESSIBLE, opinion.type)
-            change = fix(f"Change to {_NEARLY_INCOMPRESSIBLE}", clamp, safe=ratio == 0.5)
+            change = fix(f"Change to {_NEARLY_INCOMPRESSIBLE}", clamp, safe=ratio == 0.5, restores=opinion.name)
             yield warning(site, f"{reason}, or Newton uses {_NEARLY_INCOMPRESSIBLE}", change)
         else:
             yield error(site, f"{reason}, or Newton ignores it and uses 0.3", remove_properties(prim, site, _POISSON))

@@ -134,6 +134,11 @@ def _inside_out(body: SoftBody, inverted: Array) -> Finding:
     return error(
         site,
         "every tetrahedron is inside out, so Newton drops them all; swap two corners of each",
-        fix("Rewind the tetrahedra", rewound, safe=not prim.authored(REST_POINTS) and not prim.authored(REST_TETS)),
+        fix(
+            "Rewind the tetrahedra",
+            rewound,
+            safe=not prim.authored(REST_POINTS) and not prim.authored(REST_TETS),
+            restores=TETS,
+        ),
         fix(f"Set {ORIENTATION} to {show(other)}", edit.set(ORIENTATION, other)),
     )

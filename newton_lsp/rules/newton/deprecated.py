@@ -64,7 +64,8 @@ def deprecated_apis(prim: Prim) -> Iterator[Finding]:
         schema = prim.scene.catalog.schemas.get(api) if api.startswith("Newton") else None
         if schema and schema.deprecation:
             site, new = prim.api_site(api), schema.deprecation.replacement
-            rename = fix(f"Change to {new}", Edit(prim, site).replace_api(api, new), safe=True) if new else None
+            edit = Edit(prim, site)
+            rename = fix(f"Change to {new}", edit.replace_api(api, new), safe=True, restores=new) if new else None
             yield _report(site, api, schema.deprecation, rename)
 
 
@@ -84,7 +85,7 @@ def _migration(prim: Prim, prop: Property, deprecation: Deprecation, site: Site)
     home = prim.material if deprecation.on_material else prim
     if new is None or home is None:
         return None
-    if home.authored(new):
+    if home.authored(new) and not (home is prim and _is_in_other_spec(prim, name, new)):
         # If the material's value is -inf, Newton still reads the old attribute.
         superseded = home.number(new) != -math.inf
         return fix(f"Remove {name}, which {new} overrides", edit.remove(name), safe=True) if superseded else None
@@ -92,12 +93,19 @@ def _migration(prim: Prim, prop: Property, deprecation: Deprecation, site: Site)
         # A per-axis value spreads to all axes under the new name.
         same_reach = name.count(":") == 1 or name.split(":")[1] == ONE_AXIS.get(prim.type)
         safe = same_reach and prim.number(name) != math.inf
-        return None if new in prim.opinions else fix(f"Rename to {new}", edit.rename(name, new), safe=safe)
+        is_free = new not in prim.opinions or _is_in_other_spec(prim, name, new)
+        return fix(f"Rename to {new}", edit.rename(name, new), safe=safe) if is_free else None
     value = prim.number(name)
     if value is None or not prop.accepts(value):
         return None
     # Other colliders may share the material, so this is not safe.
     return fix(f"Move to {new} on {home.name}", *_set_on_material(home, site, {new: value}), edit.remove(name))
+
+
+def _is_in_other_spec(prim: Prim, name: str, new: str) -> bool:
+    """Whether the spec that gives the old name its value lacks the new one, so that removing it would lose a value."""
+    old = prim.opinion(name)
+    return old is not None and all(each.owner != old.owner for each in prim.opinions.get(new, ()))
 
 
 def _set_on_material(material: Prim, site: Site, values: dict[str, float]) -> Iterator[Change | None]:

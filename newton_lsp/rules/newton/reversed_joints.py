@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from newton_lsp.base.findings import Finding, Fix, Site
+from newton_lsp.base.findings import Finding, Fix, Restores, Site
 from newton_lsp.catalog.entries import Engine
 from newton_lsp.physics.axes import AXIS, ONE_AXIS
-from newton_lsp.physics.frames import LOCAL_POSITIONS, LOCAL_ROTATIONS
+from newton_lsp.physics.frames import LOCAL_POSITIONS, LOCAL_ROTATIONS, with_axis_reversed
 from newton_lsp.physics.joint_tree import reversed_joints
 from newton_lsp.physics.links import has_lost_part
 from newton_lsp.physics.mechanism import ENDS, JOINT, joints
@@ -83,6 +83,8 @@ def _swap(prim: Prim, site: Site) -> Fix | None:
     edit = Edit(prim, site)
     ends = [prim.opinion(end) for end in ENDS]
     one_axis = prim.has(*ONE_AXIS)
+    # A rename reaches the positions that other variants and layers give, and a new value would not.
+    by_renaming = any(each.owner.path != site.owner for name in LOCAL_POSITIONS for each in prim.opinions.get(name, ()))
     changes: list[Change | None] = []
     for side, end in enumerate(ends):
         other = 1 - side
@@ -91,16 +93,15 @@ def _swap(prim: Prim, site: Site) -> Fix | None:
         if not (end and position and rotation) or end.owner.path != site.owner or end.owner.layer != site.layer:
             return None
         if one_axis:
-            rotation = _with_axis_reversed(rotation, prim.token(AXIS) or "X")
+            rotation = with_axis_reversed(rotation, prim.token(AXIS) or "X")
         changes.append(edit.set(ENDS[other], [*end.targets]))
-        for name, value in ((LOCAL_POSITIONS[other], position), (LOCAL_ROTATIONS[other], rotation)):
-            if value != prim.get(name):
-                changes.append(edit.set(name, tuple(map(tidy, value))))
-    return fix("Swap the joint's ends", *changes, safe=one_axis or prim.has("PhysicsFixedJoint"))
-
-
-def _with_axis_reversed(quaternion: tuple[float, ...], axis: str) -> tuple[float, ...]:
-    """Turn a frame half way round another of its own axes, so that `axis` points the opposite way."""
-    w, x, y, z = quaternion
-    turned = (-y, -z, w, x) if axis == "X" else (-x, w, z, -y)
-    return tuple(each + 0.0 for each in turned)  # Adding 0 drops the sign of -0.
+        values = {LOCAL_ROTATIONS[other]: rotation}
+        if not by_renaming:
+            values[LOCAL_POSITIONS[other]] = position
+        elif LOCAL_POSITIONS[side] in prim.opinions:
+            changes.append(edit.rename(LOCAL_POSITIONS[side], LOCAL_POSITIONS[other]))
+        changes += [
+            edit.set(name, tuple(map(tidy, value))) for name, value in values.items() if value != prim.get(name)
+        ]
+    safe = one_axis or prim.has("PhysicsFixedJoint")
+    return fix("Swap the joint's ends", *changes, safe=safe, restores=Restores(joint_direction=True))

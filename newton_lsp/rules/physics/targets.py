@@ -295,4 +295,9 @@ def _retarget(site: Site, old: str, new: str) -> Fix | None:
     if not written or not written.endswith(tail := old.removeprefix(shared)):
         return None
     path = written.removesuffix(tail) + new.removeprefix(shared)
-    return fix(f"Change to <{path}>", SetValue(site.address, path, "rel"), safe=old.lower() == new.lower())
+    return fix(
+        f"Change to <{path}>",
+        SetValue(site.address, path, "rel"),
+        safe=old.lower() == new.lower(),
+        restores=site.property_name,
+    )

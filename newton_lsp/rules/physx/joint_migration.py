@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from newton_lsp.base.findings import Finding, Tag
+from newton_lsp.base.findings import Finding, Restores, Tag
 from newton_lsp.catalog.entries import Engine
 from newton_lsp.physics.declarations import properties_of
 from newton_lsp.physics.effective import COEFFICIENT, joint_opinions, tuned
@@ -64,7 +64,7 @@ def _ignored(prim: Prim, name: str, effect: str) -> Finding:
         return warning(site, message, fix(f"Remove {name}", edit.remove(name)), tag=Tag.DEPRECATED)
     moves = list(_moves(prim, name, edit))
     title, way_out = (f"Move to {AXIS_API}", f"move it to {AXIS_API}") if moves else (f"Remove {name}", "remove it")
-    migration = fix(title, *moves, edit.remove(name), safe=True)
+    migration = fix(title, *moves, edit.remove(name), safe=True, restores=Restores(physx_version="0.6"), migrates=name)
     return warning(site, f"{effect}; {way_out}", migration, tag=Tag.DEPRECATED)
 
 

@@ -50,7 +50,7 @@ def unknown_api(prim: Prim) -> Iterator[Finding]:
             yield warning(site, f"{api} is a prim type, not an API, so it is ignored here", remove)
         elif not schema and (guess := guess_schema(catalog, api, is_api=True)):
             meant = guess.name + colon + instance
-            rename = fix(f"Change to {meant}", _replacement(prim, site, meant), safe=guess.evident)
+            rename = fix(f"Change to {meant}", _replacement(prim, site, meant), safe=guess.evident, restores=meant)
             yield warning(site, f"there is no API {api}, so it is ignored; did you mean {guess.name}?", rename)
         elif not schema and looks_like_ours(api):
             yield warning(site, f"{api} is not among the known physics APIs, so it is probably ignored")
@@ -91,7 +91,12 @@ def unknown_type(prim: Prim) -> Iterator[Finding]:
                 site, f"{name} is an API, not a prim type; give the prim a type, and list {name} in apiSchemas"
             )
         elif guess := guess_schema(catalog, name, is_api=False):
-            retype = fix(f"Change to {guess.name}", Retype(site.address.path, guess.name), safe=guess.evident)
+            retype = fix(
+                f"Change to {guess.name}",
+                Retype(site.address.path, guess.name),
+                safe=guess.evident,
+                restores=guess.name,
+            )
             message = f"there is no prim type {name}, so engines pass over the prim; did you mean {guess.name}?"
             yield warning(site, message, retype)
         elif looks_like_ours(name):

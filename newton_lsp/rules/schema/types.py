@@ -112,14 +112,14 @@ def _retype(prop: Property, opinion: Opinion) -> Fix | None:
         return None
     retype = Retype(opinion.path, prop.type)
     if _is_lossless(opinion.type, prop.type):
-        return fix(title, retype, safe=True)
+        return fix(title, retype, safe=True, restores=prop.name)
     changes = []
     for part, time, value in opinion.values():
         converted = _convert(value, _family(prop.type))
         if converted is None:
             return None
         changes.append(SetValue(Address(opinion.path, part, time), converted, prop.type))
-    return fix(title, retype, *changes, safe=True)
+    return fix(title, retype, *changes, safe=True, restores=prop.name)
 
 
 def _convert(value: Any, family: str) -> Value | None:

@@ -112,7 +112,12 @@ def _bad_token(prim: Prim, prop: Property, opinion: Opinion, site: Site, value: 
         return option if isinstance(value, str) else [option if each == token else each for each in value]
 
     fixes = [
-        fix(f"Change to {show(option)}", SetValue(site.address, swapped(option), opinion.type), safe=evident)
+        fix(
+            f"Change to {show(option)}",
+            SetValue(site.address, swapped(option), opinion.type),
+            safe=evident,
+            restores=prop.name,
+        )
         for option in options
     ]
     allowed = join([show(each) for each in prop.tokens])

@@ -170,7 +170,9 @@ def _unreadable(scene: Scene, arcs: list[Arc]) -> Finding:
     respell = None
     if meant:
         changes = (SetValue(each.site.address, meant, "asset") for each in arcs)
-        respell = fix(f"Change to {meant}", *changes, safe=meant.lower() == arc.asset.replace("\\", "/").lower())
+        respell = fix(
+            f"Change to {meant}", *changes, safe=meant.lower() == arc.asset.replace("\\", "/").lower(), restores=arc.key
+        )
         message += f"; did you mean {meant}?"
     elif link.missing:
         message += ", so what it should bring in is left out"

@@ -170,4 +170,6 @@ def _is_physics_stage(scene: Scene) -> bool:
 
 
 def _set(key: str, value: Value, type: str, safe: bool = False) -> Fix | None:
-    return fix(f"Set {key} = {show(value)}", SetValue(Address("/", Part.METADATA, key), value, type), safe=safe)
+    return fix(
+        f"Set {key} = {show(value)}", SetValue(Address("/", Part.METADATA, key), value, type), safe=safe, restores=key
+    )

@@ -1,11 +1,12 @@
 """The stage worker's state, and the functions that the workspace calls in it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
 from newton_lsp.base.files import needs_other_resolver
 from newton_lsp.base.findings import Finding, Severity, Site
+from newton_lsp.base.proposals import Proposal, Verdicts
 from newton_lsp.base.settings import Options
 from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.catalog.load import load_catalog
@@ -94,6 +95,21 @@ class Session:
         result = self._judge(request)
         self._close_unused_assets()
         return result
+
+    def prove(self, proposals: Sequence[Proposal], roots: Mapping[str, Options]) -> Verdicts:
+        """Try fixes in the assets with these root layers, and leave the layers as they were."""
+        from newton_lsp.workers.checker.proof import Proof  # Most checks have nothing to prove.
+
+        self._close_assets_of(self.layers.refresh())
+        proof = Proof(self.layers, roots, proposals)
+        try:
+            return Verdicts(proof.judge(), proof.unreadable)
+        finally:
+            # OpenUSD has recomposed the open stages around what was tried.
+            for asset in self._assets.values():
+                if tried := {key: patch for key, patch in proof.tried.items() if key.layer in asset.graph.layers}:
+                    headers = [(key, None) for key, patch in tried.items() if patch.header]
+                    asset.follow({key: set(patch.properties) for key, patch in tried.items()}, headers)
 
     def includes(self, path: str) -> list[str]:
         """Return the layers that a binary layer names."""

@@ -1,9 +1,9 @@
-"""Checks and fixes one file of a batch, and keeps of it only what the output needs."""
+"""Checks one file of a batch, and keeps of it only what the output needs."""
 
-import itertools
+import contextlib
 import os
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Generic, TypeVar
@@ -11,20 +11,15 @@ from typing import Generic, TypeVar
 from newton_lsp.base.files import Stamp, stamp_of
 from newton_lsp.rules.registry import all_rules
 from newton_lsp.syntax.document import Document
-from newton_lsp.syntax.text import encode
 from newton_lsp.workers.supervisor import Cancelled
 from newton_lsp.workspace.analysis import Analysis
-from newton_lsp.workspace.batch.diffs import unified_diff
-from newton_lsp.workspace.batch.saving import replace_file
 from newton_lsp.workspace.buffers import Buffer, read_buffer
 from newton_lsp.workspace.diagnostics import MAX_FINDINGS, Diagnostic
-from newton_lsp.workspace.fixing import fix_buffer
 from newton_lsp.workspace.ownership import FindingKey, Ownership
+from newton_lsp.workspace.proving import needs_proof
 from newton_lsp.workspace.workspace import Workspace
 
 Shown = TypeVar("Shown")
-
-_clock = itertools.count(1)
 
 
 @dataclass(frozen=True)
@@ -39,6 +34,8 @@ class Job(Generic[Shown]):
     unsafe: bool = False
     diff: bool = False
     model: bool = False
+    shows_fixes: bool = True
+    """Whether the output says which fixes are safe, so that they must be proved."""
     limit: int = MAX_FINDINGS
     """The most findings to report for one file."""
 
@@ -62,8 +59,12 @@ class FileReport(Generic[Shown]):
     checked_codes: frozenset[str] = frozenset()
     """The rules that ran fully, so that the file has no other findings of theirs."""
     is_broken: bool = False
-    finished: int = 0
-    """Orders the reports in time."""
+    stamp: Stamp = None
+    """That of the file, from before it was read."""
+    buffer: Buffer | None = None
+    """The file's text is kept only while it has fixes to make or to prove."""
+    unproved: list[Diagnostic] = field(default_factory=list)
+    """The diagnostics, while some of their fixes wait for the proof."""
 
     @property
     def path(self) -> str:
@@ -75,32 +76,51 @@ class FileReport(Generic[Shown]):
 
 
 def check_file(workspace: Workspace, path: str, job: Job[Shown]) -> FileReport[Shown]:
-    report: FileReport[Shown] = FileReport(job.names[path], Ownership(path))
-    stamp = stamp_of(path)
-    try:
-        original = job.stand_ins.get(path) or read_buffer(report.name)
-    except OSError as error:
-        report.failure = f"cannot be read: {error.strerror}"
-        return report
-    # A file stays open if the others must see something else than its bytes: a stand-in, a preview or a broken text.
+    report: FileReport[Shown] = FileReport(job.names[path], Ownership(path), stamp=stamp_of(path))
+    # A file stays open if the others must see something else than its bytes: a stand-in, a fixed or a broken text.
     stays = path in workspace.buffers
-    if not stays or (job.fix and not job.diff):
-        workspace.put(original, as_on_disk=not stays)
-    try:
+    if not stays:
+        try:
+            workspace.put(read_buffer(report.name), as_on_disk=True)
+        except OSError as error:
+            report.failure = f"cannot be read: {error.strerror}"
+            return report
+    buffer = workspace.buffers[path]
+    with reporting_bugs(report):
         if len(job.names) == 1 and not stays:
-            workspace.begin_reading(original)
+            workspace.begin_reading(buffer)
         workspace.analyze(path, job.paths)
-        buffer = _fix(workspace, original, job, report, stamp) if job.fix else workspace.buffers[path]
         _describe(workspace, buffer, job, report)
+    if not stays:
+        workspace.remove(path, as_on_disk=True)
+    return report
+
+
+def check_again(
+    job: Job[Shown], workspace: Workspace, reports: dict[str, FileReport[Shown]], changed: Iterable[str]
+) -> None:
+    """Replace the reports of the changed layers, and of the files whose assets hold one."""
+    changed = set(changed)
+    for path, old in reports.items():
+        if path in changed or not changed.isdisjoint(old.layers):
+            reports[path] = check_file(workspace, path, job)
+
+
+def present(report: FileReport[Shown], job: Job[Shown], buffer: Buffer, diagnostics: Iterable[Diagnostic]) -> None:
+    report.diagnostics = [(each.origin, job.present(report.name, buffer.document, each)) for each in diagnostics]
+
+
+@contextlib.contextmanager
+def reporting_bugs(report: FileReport[Shown]) -> Iterator[None]:
+    """Turn a bug of ours into the failure of one file, so that the others are still checked."""
+    try:
+        yield
     except Cancelled:
         raise
     except Exception as error:
         if os.environ.get("NEWTON_LSP_DEBUG"):
             traceback.print_exc()
         report.failure = f"was not checked, because of a bug in newton-lsp ({type(error).__name__}: {error})"
-    if not stays and not report.diff:
-        workspace.remove(path, as_on_disk=not report.fixed)
-    return report
 
 
 def _describe(workspace: Workspace, buffer: Buffer, job: Job[Shown], report: FileReport[Shown]) -> None:
@@ -108,11 +128,17 @@ def _describe(workspace: Workspace, buffer: Buffer, job: Job[Shown], report: Fil
     if job.model and analysis.result.has_physics:
         workspace.build_model(buffer.path)
     diagnostics = workspace.diagnostics(buffer, limit=job.limit)
-    if sum(not each.is_known for each in diagnostics) < job.limit:
+    is_whole = sum(not each.is_known for each in diagnostics) < job.limit
+    if is_whole:
         report.checked_codes = _checked_codes(workspace, analysis, job)
-    report.diagnostics = [(each.origin, job.present(report.name, buffer.document, each)) for each in diagnostics]
+    present(report, job, buffer, diagnostics)
     report.ownership, report.layers = analysis.ownership, analysis.result.layers
-    report.is_broken, report.finished = not analysis.opens, next(_clock)
+    report.is_broken = not analysis.opens
+    fixes = [fix for each in diagnostics for fix in each.fixes] if buffer.document else []
+    if job.shows_fixes and any(map(needs_proof, fixes)):
+        report.buffer, report.unproved = buffer, diagnostics
+    if job.fix and (not is_whole or any(fix.safe or job.unsafe for fix in fixes)):
+        report.buffer = buffer
 
 
 def _checked_codes(workspace: Workspace, analysis: Analysis, job: Job[Shown]) -> frozenset[str]:
@@ -125,24 +151,3 @@ def _checked_codes(workspace: Workspace, analysis: Analysis, job: Job[Shown]) ->
         for code in filter(workspace.settings(analysis.buffer).reports, all_rules())
         if code.startswith(families) or workspace.ran_fully(analysis, code)
     )
-
-
-def _fix(workspace: Workspace, original: Buffer, job: Job[Shown], report: FileReport[Shown], stamp: Stamp) -> Buffer:
-    buffer, report.fixed = fix_buffer(workspace, workspace.buffers[original.path], job.unsafe, job.paths)
-    if not (report.fixed or job.diff) or buffer is original or original.document is None or buffer.document is None:
-        return buffer
-    after = encode(str(buffer.document.text))
-    if job.diff:
-        before = encode(str(original.document.text))
-        report.diff = unified_diff(report.name, before, after)
-    elif original.path in job.stand_ins:
-        report.output = after
-    else:
-        try:
-            replace_file(buffer.path, after, stamp)
-        except OSError as error:
-            report.fixed, report.failure = 0, f"was left as it was: {error.strerror}"
-            workspace.put(original)
-            workspace.analyze(original.path, job.paths)
-            return original
-    return buffer

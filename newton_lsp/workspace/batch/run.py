@@ -1,4 +1,4 @@
-"""Spreads the files of a batch over workers, checks again what others changed, and shows each finding once."""
+"""Spreads the files of a batch over workers, fixes them if asked, and shows each finding once."""
 
 import contextlib
 import os
@@ -6,29 +6,38 @@ import queue
 import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
-from newton_lsp.workspace.batch.one_file import FileReport, Job, Shown, check_file
+from newton_lsp.workspace.batch.fixes import fix_files, prove_fixes, related_files
+from newton_lsp.workspace.batch.one_file import FileReport, Job, Shown, check_again, check_file
 from newton_lsp.workspace.buffers import read_buffer
 from newton_lsp.workspace.ownership import assign_to_arcs
 from newton_lsp.workspace.workspace import Workspace
 
 _FILES_PER_WORKER = 8
-_MAX_PASSES = 3
 
 
 def check_files(
     job: Job[Shown], first: Workspace, on_checked: Callable[[], None], max_workers: int = 8
 ) -> list[FileReport[Shown]]:
     """Report on each file of the job, in order, and close `first`. `on_checked` may raise to end the run."""
-    # Fixes go in turn, since one file's fix changes what its neighbours are judged with. Newton is too large to copy.
-    count = 1 if job.fix or job.model else min(_cores(), max_workers, -(-len(job.names) // _FILES_PER_WORKER))
+    first_look = replace(job, model=False) if job.fix else job
+    # Newton is too large to copy.
+    count = 1 if first_look.model else min(_cores(), max_workers, -(-len(job.names) // _FILES_PER_WORKER))
     workspaces = [first, *(Workspace(first.configuration) for _ in range(count - 1))]
     try:
-        reports = _in_parallel(job, workspaces, on_checked)
-        _check_again(job, first, reports)
+        by_path = {report.path: report for report in _in_parallel(first_look, workspaces, on_checked)}
+        check_again(first_look, first, by_path, _open_broken(list(by_path.values()), first) - job.stand_ins.keys())
+        for paths in related_files(by_path.values()):
+            related = {path: by_path[path] for path in paths}
+            if job.fix:
+                fix_files(job, first, related)
+            prove_fixes(job, first, related)
+            by_path |= related
     finally:
         for workspace in workspaces:
             workspace.close()
+    reports = list(by_path.values())
     assigned = assign_to_arcs([(each.ownership, {key for key, _ in each.diagnostics if key}) for each in reports])
     for report in reports:
         report.diagnostics = [
@@ -66,21 +75,6 @@ def _in_parallel(
         return list(pool.map(check, job.names))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
-
-
-def _check_again(job: Job[Shown], workspace: Workspace, reports: list[FileReport[Shown]]) -> None:
-    """Check again the files with a layer that was fixed after they were checked, or that OpenUSD could not read."""
-    written = {report.path: report.finished for report in reports if report.fixed}
-    opened = _open_broken(reports, workspace) - job.stand_ins.keys()
-    for _ in range(_MAX_PASSES):
-        for index, old in enumerate(reports):
-            others = old.layers - {old.path}
-            if opened & others or any(written.get(layer, 0) > old.finished for layer in others):
-                new = reports[index] = check_file(workspace, old.path, job)
-                if new.fixed:
-                    written[new.path] = new.finished
-                new.fixed += old.fixed
-        opened = set()
 
 
 def _open_broken(reports: Sequence[FileReport[Shown]], workspace: Workspace) -> set[str]:

@@ -1,14 +1,15 @@
-"""Replaces a user's file so that no failure loses its contents."""
+"""Replaces users' files so that no failure loses their contents."""
 
 import contextlib
 import errno
 import os
 import shutil
-import stat
 import sys
 import tempfile
+from collections.abc import Mapping
+from pathlib import Path
 
-from newton_lsp.base.files import Stamp, stamp_of
+from newton_lsp.base.files import Stamp, is_read_only, stamp_of
 
 
 def write_file(path: str, data: bytes, stamp: Stamp) -> None:
@@ -27,24 +28,48 @@ def write_file(path: str, data: bytes, stamp: Stamp) -> None:
 
 def replace_file(path: str, data: bytes, stamp: Stamp) -> None:
     """Write beside the file, then rename. Raises OSError and leaves the file alone if it changed since `stamp`."""
+    replace_files({path: (data, stamp)})
+
+
+def replace_files(files: Mapping[str, tuple[bytes, Stamp]]) -> None:
+    """Replace all of the files or none. Raises OSError, whose `filename` is the one that stood in the way.
+
+    Everything is written before the first rename, also the copies that undo the renames if a later one fails.
+    """
+    drafts: dict[str, str] = {}
+    copies: dict[str, str] = {}
+    with contextlib.ExitStack() as cleanup:
+        try:
+            for path, (data, _) in files.items():
+                drafts[path] = _write_beside(path, data, cleanup)
+                if len(files) > 1:
+                    copies[path] = _write_beside(path, Path(path).read_bytes(), cleanup)
+            for path, (_, stamp) in files.items():
+                if stamp_of(path) != stamp:
+                    raise OSError(errno.EBUSY, "it changed while it was being checked")
+            for path, draft in drafts.items():
+                os.replace(draft, path)
+        except BaseException as error:
+            for replaced in (each for each in copies if not os.path.exists(drafts[each])):
+                os.replace(copies[replaced], replaced)
+            if isinstance(error, OSError):
+                error.filename = path
+            raise
+
+
+def _write_beside(path: str, data: bytes, cleanup: contextlib.ExitStack) -> str:
+    """Write a temporary file with the owner and mode of `path`. `cleanup` removes it unless it has been renamed."""
     status = os.stat(path)
-    # The mode counts too: the rename would succeed on a read-only file, and for root so would the write.
-    if not os.access(path, os.W_OK) or not status.st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH):
+    if is_read_only(path):
         raise OSError(errno.EACCES, "it is read-only")
     descriptor, draft = tempfile.mkstemp(prefix=".newton-lsp-", suffix=".tmp", dir=os.path.dirname(path))
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(descriptor)
-        if sys.platform != "win32":
-            with contextlib.suppress(PermissionError):
-                os.chown(draft, status.st_uid, status.st_gid)
-        shutil.copymode(path, draft)
-        if stamp_of(path) != stamp:
-            raise OSError(errno.EBUSY, "it changed while it was being checked")
-        os.replace(draft, path)
-    except BaseException:
-        with contextlib.suppress(OSError):
-            os.unlink(draft)
-        raise
+    cleanup.callback(Path(draft).unlink, missing_ok=True)
+    with os.fdopen(descriptor, "wb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(descriptor)
+    if sys.platform != "win32":
+        with contextlib.suppress(PermissionError):
+            os.chown(draft, status.st_uid, status.st_gid)
+    shutil.copymode(path, draft)
+    return draft

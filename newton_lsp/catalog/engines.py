@@ -17,8 +17,10 @@ Behaviour = Literal[
     "ignores stage units",
     "imports disabled articulations",
     "keeps invalid joint tuning",
-    "keeps only the first parallel joint",
+    "keeps only one parallel joint",
     "lets the user choose a solver",
+    "loses gravity to MuJoCo's scene API",
+    "loses gravity to Newton's scene API",
     "needs the binding API on each collider",
     "overrides newton joint tuning",
     "puts every joint in the tree",
@@ -28,6 +30,7 @@ Behaviour = Literal[
     "refuses joints that a root misses",
     "refuses nested roots",
     "replaces dynamic meshes with hulls",
+    "reports all contacts for empty pairs",
     "scales the contact threshold",
     "simulates bare tet meshes",
     "tunes only articulation joints",
@@ -44,6 +47,9 @@ class PrecedenceRow(NamedTuple):
     unset_only_with: str = ""
     overridden_only_by: Sequence[str] | None = None
     switched_off_by: str = ""
+    negative_as: float | None = None
+    at_most: str = ""
+    drops: Sequence[str] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +61,7 @@ class EngineTable:
     schema_files: Sequence[str] = ()
     schemaless_file: str = ""
     behaviours: Sequence[Behaviour] = ()
+    version_behaviours: Mapping[str, Sequence[Behaviour]] = field(default_factory=dict)
     reads: Mapping[str, Sequence[str]] = field(default_factory=dict)
     imports_file: str = ""
     ignored: Sequence[IgnoredRow] = ()
@@ -105,8 +112,8 @@ class Engine(StrEnum):
     def label(self) -> str:
         return self.table.label
 
-    def does(self, behaviour: Behaviour) -> bool:
-        return behaviour in self.table.behaviours
+    def does(self, behaviour: Behaviour, version: str = "") -> bool:
+        return behaviour in self.table.behaviours or behaviour in self.table.version_behaviours.get(version, ())
 
     def owns(self, attribute: str) -> bool:
         """Whether the attribute is in one of the engine's own namespaces."""

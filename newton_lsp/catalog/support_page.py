@@ -22,7 +22,10 @@ is lost on the way gets a finding.
 `tests/engines/newton` authors each attribute below on a small rig, and reads it back from Newton's model. It then steps
 the rig in each solver with and without the value, on a CPU, and compares the motion. `make test` leaves out Kamino and
 Steel, whose kernels are slow to compile; `make test-engines` runs them too. `probes.py` there lists the cells that are
-not observed, each with its place in Newton's source."""
+not observed, each with its place in Newton's source.
+
+`tests/engines/physx`, which `make test-engines` runs, does the same for PhysX's table in ovphysx 0.6 and 0.7, on a CPU.
+It names the rows that it cannot observe, each with its source."""
 _IMPORTER = """\
 ## What Newton imports
 
@@ -36,11 +39,28 @@ def support_page() -> str:
     sections = [_INTRODUCTION, *_solver_section([row for row in rows if row.without]), _IMPORTER]
     header = ("Quantity", "On", "Attribute", "Unit", "Needs")
     sections.append(_table(header, (line for row in rows for line in _import_lines(row))))
+    sections += _physx_sections()
     for engine in Engine:
         if engine.table.ignored:
             lines = map(_ignored_line, engine.table.ignored)
             sections += [f"## What {engine.label} ignores", _table(("Attribute", "Where", "So"), lines)]
     return "\n\n".join(sections) + "\n"
+
+
+def _physx_sections() -> Iterator[str]:
+    table = Engine.PHYSX.table
+    yield "## What PhysX reads"
+    yield "Beside UsdPhysics and its own schemas, it reads these:"
+    yield _table(("API", "Attributes"), ((f"`{api}`", _names(names)) for api, names in table.reads.items()))
+    yield "A joint of an articulation takes each quantity from the first of these that is set:"
+    orders = ((quantity, _names(row.attribute for row in rows)) for quantity, rows in table.precedence.items())
+    yield _table(("Quantity", "Attributes"), orders)
+    for version, apis in table.dropped_apis.items():
+        yield f"Version {version} no longer has {_names(apis)}."
+
+
+def _names(names: Iterable[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names)
 
 
 def _solver_section(rows: Sequence[ImportRow]) -> Iterator[str]:
@@ -90,7 +110,7 @@ def _ignored_line(row: IgnoredRow) -> Sequence[str]:
         conditions.append("in an articulation")
     if row.unless_set:
         conditions.append(f"without `{row.unless_set}`")
-    return ", ".join(f"`{name}`" for name in row.attributes), ", ".join(conditions) or "anywhere", row.consequence
+    return _names(row.attributes), ", ".join(conditions) or "anywhere", row.consequence
 
 
 def _prims(schemas: Iterable[str]) -> str:

@@ -9,9 +9,10 @@ from newton_lsp.stage.derived import Derived
 from newton_lsp.stage.types import Prim, Scene
 
 PHYSICS_SCENE = "PhysicsScene"
+PHYSX_SCENE_API = "PhysxSceneAPI"
 GRAVITY_MAGNITUDE = "physics:gravityMagnitude"
 GRAVITY_DIRECTION = "physics:gravityDirection"
-_EARTH = 9.81
+EARTH = 9.81
 _SWITCHES = ("newton:gravityEnabled", "mjc:flag:gravity")
 
 
@@ -25,14 +26,31 @@ def physics_scene(scene: Scene) -> Prim | None:
     return next(iter(scene.prims(PHYSICS_SCENE)), None)
 
 
+def earths_gravity(scene: Scene) -> Vector:
+    return tuple(-EARTH if axis == up_index(scene) else 0.0 for axis in range(3))
+
+
+def api_that_hides_gravity(prim: Prim, engine: Engine) -> str | None:
+    """Return the API on a physics scene that makes the engine use Earth's gravity, whatever is authored."""
+    if prim.has(PHYSX_SCENE_API):
+        return None
+    version = prim.scene.options.physx_version
+    for api in prim.kind.applied:
+        if api == "MjcSceneAPI" and engine.does("loses gravity to MuJoCo's scene API", version):
+            return api
+        if api.startswith("Newton") and api.endswith("SceneAPI") and engine.does("loses gravity to Newton's scene API"):
+            return api
+    return None
+
+
 def gravity(scene: Scene) -> Vector:
     """Return the authored acceleration of gravity in m/s². What is not authored is as on Earth."""
     prim = physics_scene(scene)
-    direction = prim.vector(GRAVITY_DIRECTION) if prim else None
+    direction: Vector | None = prim.vector(GRAVITY_DIRECTION) if prim else None
     if not direction or not 0 < math.hypot(*direction) < math.inf:
-        direction = tuple(-1.0 if axis == up_index(scene) else 0.0 for axis in range(3))
+        direction = earths_gravity(scene)
     authored = prim.number(GRAVITY_MAGNITUDE) if prim else None
-    magnitude = authored * scene.meters_per_unit if authored is not None and math.isfinite(authored) else _EARTH
+    magnitude = authored * scene.meters_per_unit if authored is not None and math.isfinite(authored) else EARTH
     return tuple(magnitude * number for number in normalized(direction))
 
 
@@ -41,7 +59,11 @@ def gravity_in(scene: Scene) -> dict[Engine, Vector]:
     """Return the gravity that each engine applies, which is none if a switch that it reads is off."""
     prim = physics_scene(scene)
 
-    def is_off(engine: Engine) -> bool:
-        return prim is not None and any(prim.flag(name) is False and is_read(prim, name, engine) for name in _SWITCHES)
+    def applied_by(engine: Engine) -> Vector:
+        if prim is None or api_that_hides_gravity(prim, engine):
+            return earths_gravity(scene)
+        if any(prim.flag(name) is False and is_read(prim, name, engine) for name in _SWITCHES):
+            return (0.0, 0.0, 0.0)
+        return gravity(scene)
 
-    return {engine: (0.0, 0.0, 0.0) if is_off(engine) else gravity(scene) for engine in Engine}
+    return {engine: applied_by(engine) for engine in Engine}

@@ -109,6 +109,8 @@ def effective(
         name, value, source = attribute.replace("*", axis), joint.number(attribute, axis), sources.get(attribute)
         if value is None:
             continue
+        if source and value < 0 and source.negative_as is not None:
+            value = source.negative_as
         if source is None:
             lost.append(Loss(name, f"{engine.label} does not read {name}", Cause.NOT_READ))
         elif reason := _why_skipped(source, engine, joint, axis, version) or _why_not_imported(imported, name, joint):
@@ -141,7 +143,22 @@ def _why_skipped(source: PrecedenceRow, engine: Engine, joint: JointOpinions, ax
         return "the joint is not part of an articulation"
     if tuned_axes and axis not in tuned_axes.get(joint.kind.type, ()):
         return f"this joint has no {axis} axis to tune" if axis else "this joint has no axis to tune"
+    return _why_dropped(source, engine, joint, axis)
+
+
+def _why_dropped(source: PrecedenceRow, engine: Engine, joint: JointOpinions, axis: str) -> str | None:
+    """Return which attribute is above its bound, if that makes the engine drop this source."""
+    for row in _bounded_rows(engine):
+        if source.attribute in row.drops and row.api.replace("*", axis) in joint.kind.schemas:
+            value, bound = (joint.number(name, axis) or 0.0 for name in (row.attribute, row.at_most))
+            if value > max(bound, 0.0):
+                return f"{row.attribute} is above {row.at_most}".replace("*", axis)
     return None
+
+
+@cache
+def _bounded_rows(engine: Engine) -> list[PrecedenceRow]:
+    return [row for rows in engine.precedence.values() for row in rows if row.at_most]
 
 
 def _why_not_imported(row: ImportRow | None, name: str, joint: JointOpinions) -> str | None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from newton_lsp.base.findings import Fix, Restores, Site
+from newton_lsp.physics.mechanism import EXCLUDE
 from newton_lsp.rules.reporting import join
 from newton_lsp.stage.types import Prim
 from newton_lsp.syntax.address import Address, Part
@@ -91,3 +92,8 @@ def removal(prim: Prim, site: Site, apis: Sequence[str], safe: bool = False) -> 
     edit = Edit(prim, site)
     attributes = f" with {'their' if len(apis) > 1 else 'its'} attributes" if names else ""
     return fix(f"Remove {join(apis, 'and')}{attributes}", *map(edit.unapply, apis), *map(edit.remove, names), safe=safe)
+
+
+def exclusion(joint: Prim, site: Site) -> Fix | None:
+    """Take a joint out of its articulation. It then holds as a separate constraint."""
+    return fix(f"Exclude {joint.name} from the articulation", Edit(joint, site).set(EXCLUDE, True))

@@ -45,7 +45,8 @@ def test_a_table_names_only_what_exists(engine):
 
 
 def test_the_tables_and_the_code_know_the_same_behaviours():
-    assert {behaviour for engine in Engine for behaviour in engine.table.behaviours} == set(get_args(Behaviour))
+    lists = (each for engine in Engine for each in (engine.table.behaviours, *engine.table.version_behaviours.values()))
+    assert {behaviour for each in lists for behaviour in each} == set(get_args(Behaviour))
 
 
 def test_the_readme_describes_every_key():

@@ -15,7 +15,7 @@ from newton_lsp.physics.articulations import (
 from newton_lsp.physics.engines import engine_that
 from newton_lsp.physics.links import has_lost_part
 from newton_lsp.physics.mechanism import BODY, EXCLUDE, JOINT, ROOT, articulation_of, joints, mechanisms
-from newton_lsp.rules.fixes import Edit, fix, removal
+from newton_lsp.rules.fixes import Edit, exclusion, fix, removal
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error, info, join, warning
 from newton_lsp.stage.types import Prim
@@ -75,7 +75,7 @@ def articulation_loop(prim: Prim) -> Iterator[Finding]:
             site,
             f"{prim.name} closes a loop, as other joints already connect {start} to {end}, and an articulation must be "
             f"a tree; set {EXCLUDE} on one joint of the loop",
-            _exclusion(prim, site),
+            exclusion(prim, site),
         )
 
 
@@ -120,7 +120,7 @@ def joints_on_one_pair(prim: Prim) -> Iterator[Finding]:
         effect = "Newton merges only revolute and prismatic joints, while PhysX keeps just one"
     elif len(joint.bodies) == 2 and joint.body0 is not first.body0:
         effect = "with body0 and body1 exchanged they are a loop to every engine"
-    elif engine := engine_that(prim.scene, "keeps only the first parallel joint"):
+    elif engine := engine_that(prim.scene, "keeps only one parallel joint"):
         effect = f"{engine.label} keeps just one of them, although Newton merges them"
         # Tools add PhysxSceneAPI to scenes that only ever run in MuJoCo.
         if prim.has("MjcJointAPI") and prim.scene.options.target == "auto":
@@ -132,7 +132,7 @@ def joints_on_one_pair(prim: Prim) -> Iterator[Finding]:
         site,
         f"{prim.name} connects the same bodies as {first.prim.name}, and {effect}; use one joint with all the axes, "
         f"put a link between them, or set {EXCLUDE}",
-        _exclusion(prim, site) if report is error else None,
+        exclusion(prim, site) if report is error else None,
         related=[Related(first.prim.site(), "the first joint on these bodies")],
     )
 
@@ -258,10 +258,6 @@ def _on_disabled_body(root: Prim, site: Site) -> Finding:
 
 def _is_switched_off(root: Prim) -> bool:
     return root.flag("physxArticulation:articulationEnabled") is False
-
-
-def _exclusion(joint: Prim, site: Site) -> Fix | None:
-    return fix(f"Exclude {joint.name} from the articulation", Edit(joint, site).set(EXCLUDE, True))
 
 
 def _root_removal(root: Prim, site: Site) -> Fix | None:

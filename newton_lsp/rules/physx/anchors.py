@@ -6,13 +6,13 @@ from newton_lsp.base.findings import Finding, Related
 from newton_lsp.catalog.entries import Engine
 from newton_lsp.physics.anchors import FIXED_JOINT, anchors_of
 from newton_lsp.physics.articulations import enabled_roots
+from newton_lsp.physics.engines import target_engines
 from newton_lsp.physics.frames import free_axes
 from newton_lsp.physics.links import has_lost_part
-from newton_lsp.physics.mechanism import BODY, JOINT, ROOT, Joint, joints, mechanisms
-from newton_lsp.rules.fixes import Edit, fix
-from newton_lsp.rules.physx.articulation_joints import exclusion
+from newton_lsp.physics.mechanism import BODY, EXCLUDE, JOINT, KINEMATIC, ROOT, Joint, joints, mechanisms
+from newton_lsp.rules.fixes import Edit, exclusion, fix
 from newton_lsp.rules.registry import rule
-from newton_lsp.rules.reporting import info, warning
+from newton_lsp.rules.reporting import error, info, warning
 from newton_lsp.stage.types import Prim
 
 
@@ -59,6 +59,58 @@ def floating_root(prim: Prim) -> Iterator[Finding]:
         "world; for a fixed base, move the root to that joint or to a prim above the links",
         None if has_settings else fix(f"Move {ROOT} to {anchor.prim.name}", *changes),
         related=[Related(anchor.prim.site(), "the joint to the world")],
+    )
+
+
+@rule("PHYSX.ART.102", "physx-kinematic-link", on=BODY, engine=Engine.PHYSX)
+def kinematic_link(prim: Prim) -> Iterator[Finding]:
+    """PhysX builds no articulation that has a kinematic link, not even as its base.
+
+    All its joints then become standalone ones, which drift under load and take no armature or friction. For a base that
+    stays put, use a fixed joint to the world. For one that a program moves, exclude its joint from the articulation.
+    PhysX does build the articulation if its root is on another link.
+
+    Bad:
+
+    ```usda
+    def Xform "arm" (prepend apiSchemas = ["PhysicsArticulationRootAPI"])
+    {
+        def Cube "base" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"])
+        {
+            bool physics:kinematicEnabled = true
+        }
+        def Cube "link" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+        def PhysicsRevoluteJoint "shoulder" { rel physics:body0 = </arm/base>; rel physics:body1 = </arm/link>; }
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def Xform "arm" (prepend apiSchemas = ["PhysicsArticulationRootAPI"])
+    {
+        def Cube "base" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+        def PhysicsFixedJoint "anchor" { rel physics:body1 = </arm/base>; }
+        def Cube "link" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+        def PhysicsRevoluteJoint "shoulder" { rel physics:body0 = </arm/base>; rel physics:body1 = </arm/link>; }
+    }
+    ```
+    """
+    mechanism = mechanisms.at(prim) if KINEMATIC in prim.opinions and prim.flag(KINEMATIC) else None
+    if mechanism is None or len(mechanism.bodies) < 2:
+        return
+    if all(root.has(BODY) and root is not prim for root in enabled_roots(prim)):
+        return
+    # Newton refuses a kinematic child too, and has a rule for that.
+    is_child = any(joint.body0 and joint.body1 is prim for joint in mechanism.joints)
+    if is_child and Engine.NEWTON in target_engines(prim.scene):
+        return
+    site = prim.value_site(KINEMATIC)
+    yield error(
+        site,
+        f"{KINEMATIC} is true on a link, so PhysX builds no articulation and all its joints are standalone; make "
+        f"{prim.name} dynamic and hold it with a fixed joint, or set {EXCLUDE} on its joints",
+        fix(f"Make {prim.name} dynamic", Edit(prim, site).set(KINEMATIC, False)),
     )
 
 

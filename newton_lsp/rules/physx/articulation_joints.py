@@ -3,15 +3,14 @@
 import math
 from collections.abc import Iterator
 
-from newton_lsp.base.findings import Finding, Fix, Site
+from newton_lsp.base.findings import Finding, Site
 from newton_lsp.catalog.entries import Engine
 from newton_lsp.physics.articulations import is_articulation_joint
 from newton_lsp.physics.axes import LIMIT, LIMITS, ONE_AXIS, is_locked
-from newton_lsp.physics.effective import tuned
 from newton_lsp.physics.mechanism import EXCLUDE, JOINT
 from newton_lsp.physics.misspellings import is_misspelt
 from newton_lsp.physics.precedence import FLT_MAX
-from newton_lsp.rules.fixes import Edit, fix
+from newton_lsp.rules.fixes import Edit, exclusion, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import join, show, warning
 from newton_lsp.stage.types import Prim
@@ -20,6 +19,7 @@ from newton_lsp.syntax.changes import Change
 OUT_OF_REACH = 1e6
 """A limit that is finite, as PhysX demands, and that no joint gets to."""
 _SLIDES = ("transX", "transY", "transZ")
+_TURNS = ("rotX", "rotY", "rotZ")
 
 
 @rule("PHYSX.JT.103", "physx-locks-sliding-axes", on=JOINT, engine=Engine.PHYSX)
@@ -68,7 +68,7 @@ def locked_slides(prim: Prim) -> Iterator[Finding]:
     )
 
 
-@rule("PHYSX.JT.104", "physx-one-sided-limit", on=tuple(ONE_AXIS), engine=Engine.PHYSX)
+@rule("PHYSX.JT.104", "physx-one-sided-limit", on=JOINT, engine=Engine.PHYSX)
 def one_sided_limit(prim: Prim) -> Iterator[Finding]:
     """PhysX freezes an articulation joint that has only one finite limit.
 
@@ -107,75 +107,32 @@ def one_sided_limit(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    lower, upper = LIMITS
-    low, high = prim.number(lower), prim.number(upper)
-    if low is None or high is None or not low < high:
-        return
-    if low == -math.inf and high < FLT_MAX:
-        given, missing, stand_in = upper, lower, -OUT_OF_REACH
-    elif high == math.inf and low > -FLT_MAX:
-        given, missing, stand_in = lower, upper, OUT_OF_REACH
-    else:
-        return
-    if is_articulation_joint(prim) and not is_misspelt(prim, missing):
-        site = prim.value_site(given)
-        yield warning(
-            site,
-            f"{given} is {show(prim.get(given))} and {missing} is infinite, so PhysX rejects both and freezes the "
-            f"joint at 0; give {missing} a finite value",
-            fix(f"Set {missing} to {show(stand_in)}, out of reach", Edit(prim, site).set(missing, stand_in)),
-        )
-
-
-@rule("PHYSX.JT.106", "physx-unbreakable-joint", on=JOINT, engine=Engine.PHYSX)
-def unbreakable_joint(prim: Prim) -> Iterator[Finding]:
-    """A joint of an articulation never breaks in PhysX.
-
-    `physics:breakForce` and `physics:breakTorque` reach only standalone joints.
-
-    Bad:
-
-    ```usda
-    def Xform "plant" (prepend apiSchemas = ["PhysicsArticulationRootAPI"])
-    {
-        def Cube "branch" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
-        def Sphere "apple" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
-        def PhysicsFixedJoint "stem"
-        {
-            rel physics:body0 = </plant/branch>
-            rel physics:body1 = </plant/apple>
-            float physics:breakForce = 20
-        }
-    }
-    ```
-
-    Good:
-
-    ```usda
-    def Xform "plant" (prepend apiSchemas = ["PhysicsArticulationRootAPI"])
-    {
-        def Cube "branch" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
-        def Sphere "apple" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
-        def PhysicsFixedJoint "stem"
-        {
-            rel physics:body0 = </plant/branch>
-            rel physics:body1 = </plant/apple>
-            float physics:breakForce = 20
-            uniform bool physics:excludeFromArticulation = true
-        }
-    }
-    ```
-    """
-    for prop in tuned(prim, ("physics:breakForce", "physics:breakTorque")):
-        if is_articulation_joint(prim):
-            site = prim.value_site(prop.name)
+    for lower, upper in _limit_pairs(prim):
+        low, high = prim.number(lower), prim.number(upper)
+        if low is None or high is None or not low < high:
+            continue
+        if low == -math.inf and high < FLT_MAX:
+            given, missing, stand_in = upper, lower, -OUT_OF_REACH
+        elif high == math.inf and low > -FLT_MAX:
+            given, missing, stand_in = lower, upper, OUT_OF_REACH
+        else:
+            continue
+        if is_articulation_joint(prim) and not is_misspelt(prim, missing):
+            site = prim.value_site(given)
             yield warning(
                 site,
-                f"PhysX ignores {prop.name} = {show(prim.get(prop.name))}, because a joint of an articulation never "
-                f"breaks; set {EXCLUDE}",
-                exclusion(prim, site),
-                fix(f"Remove {prop.name}", Edit(prim, site).remove(prop.name)),
+                f"{given} is {show(prim.get(given))} and {missing} is infinite, so PhysX rejects both and freezes the "
+                f"axis at 0; give {missing} a finite value",
+                fix(f"Set {missing} to {show(stand_in)}, out of reach", Edit(prim, site).set(missing, stand_in)),
             )
+
+
+def _limit_pairs(joint: Prim) -> list[tuple[str, str]]:
+    """Return the names of the lower and upper limit of each axis that can move in an articulation."""
+    if joint.has(*ONE_AXIS):
+        return [LIMITS]
+    axes = [axis for axis in _TURNS if joint.type == JOINT and joint.has(f"{LIMIT}:{axis}")]
+    return [(f"limit:{axis}:physics:low", f"limit:{axis}:physics:high") for axis in axes]
 
 
 def _can_slide(joint: Prim, axis: str) -> bool:
@@ -192,7 +149,3 @@ def _lock(joint: Prim, site: Site, axis: str) -> Iterator[Change | None]:
         yield edit.apply(f"{LIMIT}:{axis}")
     yield edit.set(f"limit:{axis}:physics:low", 1.0)
     yield edit.set(f"limit:{axis}:physics:high", -1.0)
-
-
-def exclusion(joint: Prim, site: Site) -> Fix | None:
-    return fix(f"Exclude {joint.name} from the articulation", Edit(joint, site).set(EXCLUDE, True))

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Related
+from newton_lsp.catalog.entries import Engine
 from newton_lsp.physics.declarations import properties_of
 from newton_lsp.physics.effective import THRESHOLD, effective_threshold
 from newton_lsp.physics.mechanism import BODY, COLLIDER, ROOT, body_of, mechanisms
@@ -142,7 +143,7 @@ def report_pairs(prim: Prim) -> Iterator[Finding]:
     else:
         state = f"has {count(len(dead), 'target')} and PhysX simulates none" if dead else "is empty"
     effect = "no contact is reported"
-    if not paths and prim.scene.options.physx_version == "0.6":
+    if not paths and Engine.PHYSX.does("reports all contacts for empty pairs", prim.scene.options.physx_version):
         effect = "PhysX 0.6 reports every contact and 0.7 none"
     site = prim.value_site(PAIRS)
     only_opinion = len(prim.opinions[PAIRS]) == 1

@@ -227,7 +227,8 @@ def overridden(prim: Prim) -> Iterator[Finding]:
         if not Engine.PHYSX.owns(name) and not engine_that(prim.scene, "overrides newton joint tuning"):
             continue
         winner = next((each for each in winners if name == COEFFICIENT or tidy(each.value) != tidy(value)), None)
-        if winner is None:
+        # A negative winner has a finding of its own.
+        if winner is None or (prim.number(winner.source or name) or 0) < 0:
             continue
         reason = next(loss.reason for loss in winner.lost if loss.name == name)
         site = prim.value_site(name)

@@ -8,7 +8,7 @@ from newton_lsp.catalog.entries import Engine
 from newton_lsp.physics.actuation import LEADER, MIMIC_API, is_follower
 from newton_lsp.physics.articulations import enabled_roots, why_standalone
 from newton_lsp.physics.axes import LIMITS, ONE_AXIS
-from newton_lsp.physics.engines import engine_that, target_engines
+from newton_lsp.physics.engines import engine_that
 from newton_lsp.physics.links import has_lost_part
 from newton_lsp.physics.mechanism import JOINT, mechanisms
 from newton_lsp.physics.misspellings import is_misspelt
@@ -171,7 +171,7 @@ def mimic_reference(prim: Prim) -> Iterator[Finding]:
             yield replace(error(prim.target_site(name, leader.path), message), cause=message)
 
 
-@rule("PHYSX.JT.101", "physx-mimic-without-limits", on=(API, MIMIC_API))
+@rule("PHYSX.JT.101", "physx-mimic-without-limits", on=(API, MIMIC_API), engine=Engine.PHYSX)
 def mimic_without_limits(prim: Prim) -> Iterator[Finding]:
     """In PhysX, a revolute mimic joint and a revolute leader both need finite limits.
 
@@ -255,7 +255,7 @@ def _leader_relationships(prim: Prim) -> list[str]:
     """Return the relationships by which the joint names a leader for PhysX."""
     instances = prim.scene.catalog.instances_for(API, prim.kind)
     names = [f"physxMimicJoint:{instance}:referenceJoint" for instance in instances if prim.has(f"{API}:{instance}")]
-    if not names and is_follower(prim) and Engine.PHYSX in target_engines(prim.scene):
+    if not names and is_follower(prim):
         return [LEADER]
     return [name for name in names if prim.targets(name)]
 
@@ -270,12 +270,12 @@ def _is_unlimited_hinge(joint: Prim) -> bool:
 def _why_uncoupled(prim: Prim, leader: Prim) -> str | None:
     if not leader.has(JOINT):
         return f"that is {leader.described}; name a joint"
-    if not leader.scene.catalog.instances_for(API, leader.kind):
-        return f"that is {leader.described}; name a revolute, prismatic or generic joint"
     if leader is prim and prim.type != JOINT:
         return "that is this joint itself; name the joint to follow"
     if not engine_that(prim.scene, "couples only articulation joints"):
         return None
+    if not leader.scene.catalog.instances_for(API, leader.kind):
+        return f"that is {leader.described}; name a revolute, prismatic or generic joint"
     if reason := why_standalone(prim):
         return f"{reason}; mimic joints work only within an articulation"
     ours, theirs = enabled_roots(prim), enabled_roots(leader)

@@ -221,7 +221,7 @@ _PROBES = [
     Probe("float physxContactReport:threshold = 21", contact_is_reported, False),
     Probe("rel physxContactReport:reportPairs = </far>", contact_is_reported, False),
     Probe(_REFERENCE, physx_mimic("float physxMimicJoint:rotX:gearing = -0.5"), 0.5),
-    Probe("float physxMimicJoint:rotX:gearing = -0.5", physx_mimic(_REFERENCE), 0.5),
+    Probe("float physxMimicJoint:rotX:gearing = -0.5", follower_lead("PhysxMimicJointAPI:rotX", _REFERENCE), -10),
     Probe(
         "float physxMimicJoint:rotX:offset = 5",
         follower_lead("PhysxMimicJointAPI:rotX", _REFERENCE, "float physxMimicJoint:rotX:gearing = -1"),

@@ -16,6 +16,7 @@ from tests.engines.physx.rigs import (
     stage,
     two_joints,
 )
+from tests.engines.physx.simulation import VERSION
 from tests.usda import prim
 
 
@@ -72,9 +73,31 @@ def tunes_only_articulation_joints():
         assert see.tilt(one_joint(f"float newton:{line}", root="")) == see.tilt(one_joint(root="")) > 0.25
 
 
+def loses_gravity_to(api):
+    scene = prim("PhysicsScene", "scene", "float physics:gravityMagnitude = 1", apis=api)
+    return see.velocity(stage(box(), scene=scene))[2] == pytest.approx(-9.81, abs=0.01)
+
+
+def loses_gravity_to_newtons_scene_api():
+    assert loses_gravity_to("NewtonSceneAPI")
+    assert not loses_gravity_to("NewtonSceneAPI PhysxSceneAPI")
+
+
+def reports_all_contacts_for_empty_pairs():
+    text = stage(FLOOR, box("rel physxContactReport:reportPairs = []", apis="PhysxContactReportAPI"))
+    return see.reported_force(text) > 0
+
+
+VERSION_CHECKS = {
+    "loses gravity to MuJoCo's scene API": lambda: loses_gravity_to("MjcSceneAPI"),
+    "reports all contacts for empty pairs": reports_all_contacts_for_empty_pairs,
+}
+"""Each returns whether the installed version has the behaviour."""
+
 CHECKS = {
     "couples only articulation joints": couples_only_articulation_joints,
-    "keeps only the first parallel joint": keeps_one_parallel_joint,
+    "keeps only one parallel joint": keeps_one_parallel_joint,
+    "loses gravity to Newton's scene API": loses_gravity_to_newtons_scene_api,
     "overrides newton joint tuning": overrides_newton_joint_tuning,
     "reads omniphysics materials": Unobservable(
         "PhysX's deformables need a GPU", "docs/simulation_setup/deformables.md"
@@ -93,3 +116,10 @@ def test_a_behaviour(behaviour):
     if isinstance(check, Unobservable):
         check.skip(behaviour)
     check()
+
+
+@pytest.mark.parametrize(
+    "behaviour", [name for each in Engine.PHYSX.table.version_behaviours.values() for name in each]
+)
+def test_a_behaviour_of_one_version(behaviour):
+    assert VERSION_CHECKS[behaviour]() == Engine.PHYSX.does(behaviour, VERSION)

@@ -224,6 +224,18 @@ def test_a_root_on_a_link_floats(root_on, path):
         assert simulation.has_fixed_base(path) == (root_on != "link")
 
 
+@shows("PHYSX.ART.102")
+@pytest.mark.parametrize("root_on", ["arm", "base", "link"])
+def test_a_kinematic_base_prevents_the_articulation(root_on):
+    apis = dict.fromkeys(("arm", "base", "link"), "") | {root_on: "ArticulationRoot"}
+    links = link("base", "bool physics:kinematicEnabled = true", apis=apis["base"]), link("link", apis=apis["link"])
+    joints = hinge("shoulder", "link"), joint("elbow", "/arm/link", "/arm/other")
+    text = stage(prim("Xform", "arm", *links, link("other"), *joints, apis=apis["arm"]))
+    assert (
+        see.roles(text, "/arm/shoulder", "/arm/elbow") == ["ARTICULATION_JOINT" if root_on == "link" else "JOINT"] * 2
+    )
+
+
 @shows("PHYSX.JT.105")
 @pytest.mark.parametrize("type", ["Revolute", "Spherical"])
 def test_a_moving_joint_to_the_world_is_welded(type):
@@ -319,7 +331,13 @@ def test_one_limit_freezes_the_joint(type):
     assert abs(see.dofs(one_joint(lower, upper, type=type), "POSITION", 0.2)["elbow"]) > 0.15
 
 
-@shows("PHYSX.JT.106")
+@shows("PHYSX.JT.104")
+def test_one_limit_freezes_an_axis_of_a_generic_joint():
+    text = one_joint("float limit:rotY:physics:low = -5", type="", apis="PhysicsLimitAPI:rotY")
+    assert see.tilt(text) == approx(0, abs=1e-4)
+
+
+@shows("PHYSICS.ENG.001")
 @pytest.mark.parametrize("line", ["float physics:breakForce = 1", "float physics:breakTorque = 1"])
 def test_only_a_standalone_joint_breaks(line):
     assert see.height(one_joint(line, type="Fixed"), "/arm/link") == 0

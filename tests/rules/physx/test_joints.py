@@ -202,6 +202,7 @@ def test_mimic_references():
 
 def test_revolute_mimic_joints_need_limits():
     check(mimic(comment="# expect: error PHYSX.JT.101 on elbow"))
+    check(mimic(), target="newton")
     check(mimic(wrist="", comment="# expect: error PHYSX.JT.101 on elbow and wrist"))
     check(mimic(wrist="", type="PhysicsPrismaticJoint", comment="# expect: error PHYSX.JT.101 on wrist"))
     check(mimic(wrist="", wrist_type="Prismatic", type="PhysicsPrismaticJoint"))
@@ -213,6 +214,11 @@ def test_newtons_mimic_joints_need_limits_only_in_physx():
     check(arm(f"{leader}  # expect: error PHYSX.JT.101", "NewtonMimicAPI", rest=rest), target="both")
     check(arm(f"{leader}\nbool newton:mimicEnabled = false", "NewtonMimicAPI", rest=rest), target="both")
     check(arm(leader, "NewtonMimicAPI", rest=rest))
+
+
+def test_a_negative_speed_limit_is_one_finding():
+    negative = "float physxJointAxis:angular:maxJointVelocity = -5  # expect: error PHYSX.JT.001 freezes the joint"
+    check(arm(f"{negative}\nfloat physxJoint:maxJointVelocity = 90", BOTH))
 
 
 def test_dynamic_friction_above_static():

@@ -81,13 +81,35 @@ def test_one_limit(type, line):
     check(arm(line, type=type, root=""))
 
 
-def test_the_largest_float_is_no_limit_and_no_break_force():
-    check(arm("float physics:lowerLimit = -3.4028235e38\nfloat physics:breakForce = 3.4028235e38"))
+def test_one_limit_on_a_generic_joint():
+    line = "float limit:rotY:physics:low = -5  # expect: warning PHYSX.JT.104"
+    check(arm(line, "PhysicsLimitAPI:rotY", type="PhysicsJoint"), select="PHYSX.JT.104")
+
+
+def test_a_kinematic_link():
+    def mechanism(marker, *ends, line=""):
+        stand = body("stand", f"bool physics:kinematicEnabled = true  {marker}")
+        return robot(stand, body("a"), joint("j", *ends, line))
+
+    check(mechanism("# expect: error PHYSX.ART.102", "/r/stand", "/r/a"), target="both")
+    check(mechanism("# expect: error PHYSX.ART.102", "/r/a", "/r/stand"))
+    check(mechanism("# expect: error NEWTON.BA.102", "/r/a", "/r/stand"), target="both", select="PHYSX NEWTON.BA")
+    check(mechanism("", "/r/stand", "/r/a", line=EXCLUDED))
+
+
+def test_the_largest_float_is_no_limit():
+    check(arm("float physics:lowerLimit = -3.4028235e38"))
 
 
 def test_break_thresholds():
-    check(arm("float physics:breakTorque = 5  # expect: warning PHYSX.JT.106"))
-    check(arm(f"float physics:breakTorque = 5\n{EXCLUDED}"))
+    check(arm("float physics:breakTorque = 5  # expect: warning PHYSICS.ENG.001 never breaks"), select="PHYSICS.ENG")
+    check(arm("float physics:breakForce = 3.4028235e38"), select="PHYSICS.ENG")
+    check(arm(f"float physics:breakTorque = 5\n{EXCLUDED}"), select="PHYSICS.ENG")
+
+
+@pytest.mark.parametrize("line", ["bool physics:invertFilteredGroups = true", 'string physics:mergeGroup = "m"'])
+def test_what_physx_ignores_on_a_collision_group(line):
+    check(prim("PhysicsCollisionGroup", "g", f"{line}  # expect: warning PHYSICS.ENG.001"), select="PHYSICS.ENG")
 
 
 def test_a_moving_joint_to_the_world():

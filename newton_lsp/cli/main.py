@@ -15,6 +15,7 @@ COMMANDS = {
     "check": "check files or folders",
     "model": "show the Newton model that a file builds",
     "trial": "run a file in its solver, and say how it behaves",
+    "joints": "show the inertia, load and tuning of each joint",
     "rule": "list the rules, or explain one",
 }
 

@@ -84,7 +84,10 @@ def _body_line(report: Report, segments: tuple[int, ...], joint: ModelJoint | No
     travel = [_travel(limit) for limit in joint.limits]
     if set(travel) == {"free"}:
         travel = []
-    return line.append(f"  {authored}", "cyan").append(" · ".join([joint.type, f"{joint.dof} DOF", *travel]), "dim")
+    details = [joint.type, f"{joint.dof} DOF", *travel]
+    if joint.leader:
+        details.append(f"follows {_name(joint.leader)}")
+    return line.append(f"  {authored}", "cyan").append(" · ".join(details), "dim")
 
 
 def _name(path: str) -> str:

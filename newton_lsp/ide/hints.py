@@ -1,4 +1,4 @@
-"""Inlay hints after values: a unit, the meaning of a sentinel, or that the value is not the one used."""
+"""Inlay hints after values: a unit, the meaning of a sentinel, that another value is used, or a drive's dynamics."""
 
 import os
 from bisect import bisect_left, bisect_right
@@ -7,6 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from newton_lsp.catalog.units import unit_label
+from newton_lsp.ide.dynamics import dynamics_hints
 from newton_lsp.ide.engines import outcomes
 from newton_lsp.ide.prims import Owner, owner_of, place_of, scales_of
 from newton_lsp.ide.quantities import numbers_at
@@ -29,14 +30,18 @@ class Hint(NamedTuple):
 def hints(snapshot: Snapshot, span: Span) -> list[Hint]:
     found = []
     owners: dict[Cursor | None, Owner | None] = {}
+    dynamics: dict[Cursor | None, dict[str, str]] = {}
     for statement in islice(_attributes(snapshot.document.root, span), MOST_ATTRIBUTES):
         value = statement.value
         if value is None or statement.broken or statement.suffix or not span.start <= value.end <= span.end:
             continue
         if statement.parent not in owners:
-            owners[statement.parent] = owner_of(snapshot, statement)
+            owner = owners[statement.parent] = owner_of(snapshot, statement)
+            dynamics[statement.parent] = dynamics_hints(snapshot, owner) if owner else {}
         owner = owners[statement.parent]
         if owner and (label := _overridden(snapshot, owner, statement.name) or _meaning(snapshot, owner, statement)):
+            found.append(Hint(value.end, label))
+        if label := dynamics[statement.parent].get(statement.name):
             found.append(Hint(value.end, label))
     return found
 

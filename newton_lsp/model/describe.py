@@ -12,6 +12,7 @@ from newton_lsp.model import deformables
 from newton_lsp.model.built import Built
 from newton_lsp.model.deformables import column
 from newton_lsp.model.report import Articulation, Body, Limit, ModelJoint, ModelShape, Report, Totals
+from newton_lsp.physics.dynamics.controls import leaders
 from newton_lsp.physics.mechanism import ROOT
 
 _UNLIMITED_JOINTS = ("free", "rod", "fixed")
@@ -66,6 +67,8 @@ def _joints(built: Built, model: Any) -> Iterator[ModelJoint]:
         column(model, f"joint_{name}")
         for name in ("type", "parent", "child", "qd_start", "dof_dim", "limit_lower", "limit_upper", "articulation")
     )
+    followers = leaders(built.places.scene).items()
+    leader_paths: dict[str | None, str] = {joint.path: following.leader.path for joint, following in followers}
     for index, fields in enumerate(_row_fields(built, model, "joint", built.joint_prims)):
         kind, dofs = newton.JointType(types[index]).name.lower(), range(starts[index], starts[index + 1])
         first_angular = dofs.start + dimensions[index][0]
@@ -73,7 +76,8 @@ def _joints(built: Built, model: Any) -> Iterator[ModelJoint]:
         if kind not in _UNLIMITED_JOINTS:
             limits = tuple(_limit(dof >= first_angular, lower[dof], upper[dof]) for dof in dofs)
         articulation = articulations[index] if articulations[index] >= 0 else None
-        yield ModelJoint(*fields, kind, parents[index], children[index], len(dofs), limits, articulation)
+        leader = leader_paths.get(fields[2])
+        yield ModelJoint(*fields, kind, parents[index], children[index], len(dofs), limits, articulation, leader)
 
 
 def _limit(angular: bool, lower: float, upper: float) -> Limit:

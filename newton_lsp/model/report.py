@@ -109,6 +109,8 @@ class ModelJoint(Row):
     dof: int
     limits: tuple[Limit, ...]
     articulation: int | None
+    leader: str | None = None
+    """The path of the joint that this one mimics."""
 
 
 @dataclass(frozen=True, slots=True)

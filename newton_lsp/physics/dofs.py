@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.axes import AXIS_INDEX, DRIVE, LIMIT, LIMITS, ONE_AXIS
-from newton_lsp.physics.frames import free_axes
+from newton_lsp.physics.frames import free_axes, joint_frame
+from newton_lsp.physics.geometry import dot
 from newton_lsp.physics.mechanism import JOINT
 from newton_lsp.stage.types import Prim
 
@@ -81,6 +82,18 @@ def simulated_dofs(joint: Prim, engine: Engine) -> list[Dof]:
     if joint.type == JOINT and engine.does("drops drives without a limit"):
         return [dof for dof in dofs_of(joint) if dof.limit_attributes]
     return dofs_of(joint)
+
+
+def posed_position(dof: Dof) -> float | None:
+    """Return the position in metres or radians that the bodies' authored transforms give, or None if it is unknown."""
+    first, second = joint_frame(dof.joint, 0), joint_frame(dof.joint, 1)
+    if not (first and second and first.axes and second.axes):
+        return None
+    if not dof.turns:
+        offset = [to - start for start, to in zip(first.origin, second.origin, strict=True)]
+        return dot(offset, first.axes[dof.axis]) * dof.joint.scene.meters_per_unit
+    across = second.axes[(dof.axis + 1) % 3]
+    return math.atan2(dot(across, first.axes[(dof.axis + 2) % 3]), dot(across, first.axes[(dof.axis + 1) % 3]))
 
 
 def mimic_of(joint: Prim) -> Mimic | None:

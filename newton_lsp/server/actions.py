@@ -15,6 +15,7 @@ from newton_lsp.base.findings import Fix
 from newton_lsp.rules.pages import page_of
 from newton_lsp.rules.registry import all_rules, codes_for
 from newton_lsp.rules.tool import UNUSED_SUPPRESSION
+from newton_lsp.server.computing import REWRITE, computing_actions
 from newton_lsp.server.core import NAME, Server
 from newton_lsp.server.fixes import edit_of_fix, safe_edit, with_proofs
 from newton_lsp.server.postponed import PostponedEdits
@@ -38,7 +39,9 @@ _NOT_TO_SUPPRESS = (SYNTAX, ENCODING, UNUSED_SUPPRESSION)
 
 
 def register(server: Server, publisher: Publisher) -> None:
-    options = types.CodeActionOptions(code_action_kinds=[QUICK_FIX, FIX_ALL, OUR_FIX_ALL], resolve_provider=True)
+    options = types.CodeActionOptions(
+        code_action_kinds=[QUICK_FIX, REWRITE, FIX_ALL, OUR_FIX_ALL], resolve_provider=True
+    )
     postponed = PostponedEdits(server)
 
     @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, options)
@@ -66,6 +69,10 @@ def register(server: Server, publisher: Publisher) -> None:
             else:
                 actions += _quick_fixes(server, uri, buffer, await with_proofs(server, buffer, touched))
             actions += _suppressions(server, uri, document, touched)
+        if published.final and (not only or any(f"{REWRITE}.".startswith(f"{kind}.") for kind in only)):
+            offered = {action.title for action in actions}
+            computed = await computing_actions(server, uri, params.range.start)
+            actions += [action for action in computed if action.title not in offered]
         if any(f"{OUR_FIX_ALL}.".startswith(f"{kind}.") for kind in only) or not (only or is_automatic):
             kind = OUR_FIX_ALL if OUR_FIX_ALL in only else FIX_ALL
             if edit := await safe_edit(server, uri, buffer, diagnostics, published.final):

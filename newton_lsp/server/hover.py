@@ -38,7 +38,8 @@ def keep_hints_fresh(server: Server, publisher: Publisher) -> None:
         if analysis is None or not server.supports("workspace.inlay_hint.refresh_support"):
             return
         stage, version = analysis.composition, analysis.buffer.version
-        basis = stage.root, stage.engines, stage.meters_per_unit, stage.kilograms_per_unit, id(stage.paths)
+        units = stage.meters_per_unit, stage.kilograms_per_unit
+        basis = stage.root, stage.engines, units, id(stage.paths), stage.dynamics_revision
         last_version, last_basis = seen.get(path, (version, None))
         if version == last_version or basis != last_basis:
             server.workspace_inlay_hint_refresh(None)

@@ -21,10 +21,16 @@ class Composition:
     """By composed path."""
     paths: Mapping[SpecKey, str] = field(default_factory=dict)
     """The composed path of each prim or variant spec in use; the first, for one that several prims share."""
+    dynamics_revision: Revision | None = None
+    """The last revision in which the dynamics of some joint changed."""
 
     def after(self, result: CheckResult) -> "Composition":
         same_scene = self.revision and result.revision and self.revision.epoch == result.revision.epoch
         prims, paths = (self.prims, self.paths) if same_scene else ({}, {})
+        has_new_dynamics = any(
+            facts and facts.dynamics != (prims[path].dynamics if path in prims else ())
+            for path, facts in result.facts.items()
+        )
         if all(facts and path in prims and prims[path].specs == facts.specs for path, facts in result.facts.items()):
             prims.update((path, facts) for path, facts in result.facts.items() if facts)
         else:
@@ -38,4 +44,5 @@ class Composition:
             result.revision,
             prims,
             paths,
+            result.revision if has_new_dynamics else self.dynamics_revision,
         )

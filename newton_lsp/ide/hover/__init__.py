@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from newton_lsp.ide.dynamics import describe_dynamics
 from newton_lsp.ide.hover.prims import describe_prim, describe_target
 from newton_lsp.ide.hover.properties import describe_statement, length_of
 from newton_lsp.ide.markup import Block, Listing, Paragraph, Strong
@@ -39,7 +40,7 @@ def _describe(snapshot: Snapshot, node: Cursor, statement: Cursor) -> list[Block
     if statement.kind is NodeKind.PRIM and owner:
         if node.kind is NodeKind.TYPE:
             return _schema(snapshot, node.name)
-        return describe_prim(snapshot, owner.path, owner.kind)
+        return describe_prim(snapshot, owner.path, owner.kind) + describe_dynamics(snapshot, owner)
     if statement.kind is not NodeKind.FIELD:
         return []
     if statement.name == "apiSchemas" and node.kind is NodeKind.STRING:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from newton_lsp.base.counting import count
 from newton_lsp.catalog.entries import Property
 from newton_lsp.catalog.units import unit_label
+from newton_lsp.ide.dynamics import describe_dynamics
 from newton_lsp.ide.engines import Outcome, outcomes
 from newton_lsp.ide.hover.reading import is_lost_to_solver, reading_lines
 from newton_lsp.ide.markup import Block, Code, Divider, Line, Listing, Paragraph, Strong, code_list
@@ -31,7 +32,8 @@ def describe_statement(snapshot: Snapshot, owner: Owner, statement: Cursor) -> l
     lines += [_outcome(snapshot, owner, prop, each) for each in found]
     lines += list(reading_lines(snapshot, owner, prop, found)) or ([] if found else _unread(snapshot, owner, prop))
     unit = unit_label(prop, owner.kind, *scales_of(snapshot))
-    return [Listing([declaration(prop)]), *map(Paragraph, lines), Divider(), *describe_property(prop, unit)]
+    dynamics = describe_dynamics(snapshot, owner, statement.name)
+    return [Listing([declaration(prop)]), *map(Paragraph, lines), *dynamics, Divider(), *describe_property(prop, unit)]
 
 
 def length_of(value: Cursor | None) -> str | None:

@@ -3,18 +3,21 @@
 import math
 from typing import NamedTuple
 
+from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.actuation import ACTUATOR, TARGETS
 from newton_lsp.physics.axes import ONE_AXIS
 from newton_lsp.physics.dynamics.data import Motor
-from newton_lsp.physics.parameters import si_factor
+from newton_lsp.physics.parameters import is_read, si_factor
 from newton_lsp.stage.derived import Table
 from newton_lsp.stage.types import Prim, Scene
 
 MJC_ACTUATOR = "MjcActuator"
-MJC_BIAS = "mjc:biasPrm"
-NEWTON_STIFFNESS, NEWTON_DAMPING = "newton:kp", "newton:kd"
+MJC_GAIN, MJC_BIAS = "mjc:gainPrm", "mjc:biasPrm"
+MJC_FORCE_RANGE, MJC_JOINT_FORCE_RANGE = "mjc:forceRange", "mjc:actuatorfrcrange"
+NEWTON_GAINS = ("newton:kp", "newton:kd")
+_NEWTON_OFFSETS = ("newton:ki", "newton:constEffort", "newton:bias")
 _LINEAR_CONTROLS = ("NewtonPDControlAPI", "NewtonPIDControlAPI")
-_NEWTON_FORCE_LIMITS = ("newton:maxEffort", "newton:maxMotorEffort", "newton:saturationEffort")
+NEWTON_FORCE_LIMITS = ("newton:maxEffort", "newton:maxMotorEffort", "newton:saturationEffort")
 
 
 class Transmission(NamedTuple):
@@ -42,15 +45,21 @@ def transmissions(scene: Scene) -> dict[Prim, list[Transmission]]:
     return table
 
 
-def motor_of(transmission: Transmission) -> Motor:
+def actuators_of(joint: Prim, engine: Engine) -> tuple[Motor, ...]:
+    """Return the actuators with which the engine moves the joint."""
+    found = transmissions.at(joint)
+    return tuple(map(_motor, found)) if found and is_read(joint, TARGETS, engine) else ()
+
+
+def _motor(transmission: Transmission) -> Motor:
     actuator = transmission.actuator
     if actuator.has(ACTUATOR):
         return _newton_motor(actuator, transmission.joint)
     gear = _numbers(actuator, "mjc:gear", [1.0])[0]
     is_affine = actuator.token("mjc:biasType") == "affine"
-    _, per_position, per_velocity = _numbers(actuator, MJC_BIAS, [0.0] * 3) if is_affine else [0.0] * 3
-    gain = _numbers(actuator, "mjc:gainPrm", [1.0])[0]
-    max_force = mjc_limit(actuator, "mjc:forceRange", "mjc:forceLimited")
+    constant, per_position, per_velocity = _numbers(actuator, MJC_BIAS, [0.0] * 3) if is_affine else [0.0] * 3
+    gain = _numbers(actuator, MJC_GAIN, [1.0])[0]
+    max_force = mjc_limit(actuator, MJC_FORCE_RANGE, "mjc:forceLimited")
     if not is_affine and gain and actuator.token("mjc:gainType") in (None, "fixed"):
         max_force = min(max_force, abs(gain) * mjc_limit(actuator, "mjc:ctrlRange", "mjc:ctrlLimited"))
     return Motor(
@@ -62,6 +71,7 @@ def motor_of(transmission: Transmission) -> Motor:
         max_force=max_force,
         gearing=gear * transmission.coefficient,
         shared=transmission.shared,
+        offsets_load=bool(constant),
     )
 
 
@@ -72,16 +82,21 @@ def mjc_limit(prim: Prim, prefix: str, switch: str) -> float:
     return max(abs(low), abs(high)) if in_force else math.inf
 
 
-def _newton_motor(actuator: Prim, joint: Prim) -> Motor:
-    """Read the gains, which are per radian. Only the joint says whether they are about a force or a torque."""
+def newton_factors(joint: Prim) -> tuple[float, float]:
+    """Return what turns the gains, which are per radian, and the efforts of a joint's NewtonActuator into SI units."""
     effort = si_factor(joint, f"drive:{ONE_AXIS[joint.type]}:physics:maxForce")
-    gain = effort if joint.type == "PhysicsRevoluteJoint" else effort / joint.scene.meters_per_unit
+    return effort if joint.type == "PhysicsRevoluteJoint" else effort / (joint.scene.meters_per_unit or 1.0), effort
+
+
+def _newton_motor(actuator: Prim, joint: Prim) -> Motor:
+    gain, effort = newton_factors(joint)
     stiffness, damping = 0.0, 0.0
     if actuator.has(*_LINEAR_CONTROLS):
-        stiffness, damping = (gain * (actuator.number(name) or 0.0) for name in (NEWTON_STIFFNESS, NEWTON_DAMPING))
-    limits = [actuator.number(name) for name in _NEWTON_FORCE_LIMITS if name in actuator.kind.properties]
+        stiffness, damping = (gain * (actuator.number(name) or 0.0) for name in NEWTON_GAINS)
+    limits = [actuator.number(name) for name in NEWTON_FORCE_LIMITS if name in actuator.kind.properties]
     max_force = effort * min((limit for limit in limits if limit is not None), default=math.inf)
-    return Motor(actuator.path, stiffness, damping, max_force, outside_solver=True)
+    offsets_load = any(map(actuator.number, _NEWTON_OFFSETS))
+    return Motor(actuator.path, stiffness, damping, max_force, outside_solver=True, offsets_load=offsets_load)
 
 
 def _joints_of(target: Prim) -> dict[Prim, float]:

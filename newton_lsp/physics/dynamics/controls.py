@@ -4,18 +4,19 @@ import math
 from typing import NamedTuple
 
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.actuation import TARGETS
 from newton_lsp.physics.axes import ONE_AXIS
 from newton_lsp.physics.dofs import Dof, mimic_of, simulated_dofs
-from newton_lsp.physics.dynamics.actuators import mjc_limit, motor_of, transmissions
+from newton_lsp.physics.dynamics.actuators import MJC_JOINT_FORCE_RANGE, actuators_of, mjc_limit
 from newton_lsp.physics.dynamics.data import Controls, Motor
 from newton_lsp.physics.effective import COEFFICIENT, joint_tuning
 from newton_lsp.physics.gravity import physics_scene
-from newton_lsp.physics.mechanism import JOINT
+from newton_lsp.physics.mechanism import JOINT, mechanisms
 from newton_lsp.physics.parameters import is_read, si_factor, si_number
 from newton_lsp.physics.precedence import FLT_MAX, Effective, Quantity
 from newton_lsp.stage.derived import Table, per_prim
 from newton_lsp.stage.types import Prim, Scene
+
+_SPRING = "mjc:stiffness"
 
 
 class Following(NamedTuple):
@@ -30,6 +31,13 @@ class Following(NamedTuple):
 def controls_of(joint: Prim, engine: Engine) -> dict[Dof, Controls]:
     """Return the controls of each of the joint's `simulated_dofs`, as the engine reads them."""
     return {dof: _controls(dof, engine) for dof in simulated_dofs(joint, engine)}
+
+
+def controls_of_robot(joint: Prim, engine: Engine) -> dict[Dof, Controls]:
+    """Return the controls of every degree of freedom in the joint's mechanism, in the order of the stage."""
+    mechanism = mechanisms.at(joint)
+    prims = [each.prim for each in mechanism.joints] if mechanism else [joint]
+    return {dof: controls for prim in prims for dof, controls in controls_of(prim, engine).items()}
 
 
 def following_dofs(leader: Dof, engine: Engine) -> list[tuple[Dof, float]]:
@@ -75,19 +83,18 @@ def _followers(scene: Scene) -> dict[Prim, list[Following]]:
 def _controls(dof: Dof, engine: Engine) -> Controls:
     joint = dof.joint
     tuning = joint_tuning(joint, engine, dof.name)
-    has_actuators = joint.type in ONE_AXIS and is_read(joint, TARGETS, engine)
+    reads_mujoco = joint.type in ONE_AXIS and is_read(joint, _SPRING, engine)
     lower, upper = -math.inf, math.inf
     if names := dof.limit_attributes:
         # MuJoCo's limits count from its own zero, at which the authored pose has the position `mjc:ref`.
-        shift = _reference_position(dof) if has_actuators else 0.0
+        shift = _reference_position(dof) if reads_mujoco else 0.0
         lower, upper = _bound(joint, names[0], -math.inf) - shift, _bound(joint, names[1], math.inf) - shift
     drive, target, target_velocity = None, 0.0, 0.0
     if dof.has_drive:
         drive = _drive(dof, engine)
         target = si_number(joint, dof.drive_attribute("targetPosition"))
         target_velocity = si_number(joint, dof.drive_attribute("targetVelocity"))
-    actuators = tuple(map(motor_of, transmissions.at(joint) or ())) if has_actuators else ()
-    drive, actuators = _merged(drive, actuators)
+    drive, actuators = _merged(drive, actuators_of(joint, engine))
     friction = tuning[Quantity.FRICTION]
     return Controls(
         axis=dof.name,
@@ -97,40 +104,47 @@ def _controls(dof: Dof, engine: Engine) -> Controls:
         start=dof.start_position,
         armature=_in_si(joint, tuning[Quantity.ARMATURE]),
         friction=0.0 if friction.source == COEFFICIENT else _in_si(joint, friction),
-        passive_stiffness=si_number(joint, "mjc:stiffness") if has_actuators else 0.0,
+        passive_stiffness=si_number(joint, _SPRING) if reads_mujoco else 0.0,
         passive_damping=_in_si(joint, tuning[Quantity.DAMPING]),
         drive=drive,
         target=target,
         target_velocity=target_velocity,
         actuators=actuators,
-        effort_limit=mjc_limit(joint, "mjc:actuatorfrcrange", "mjc:actuatorfrclimited") if has_actuators else math.inf,
+        effort_limit=mjc_limit(joint, MJC_JOINT_FORCE_RANGE, "mjc:actuatorfrclimited") if reads_mujoco else math.inf,
     )
+
+
+def drive_gain_factor(dof: Dof, per_inertia: bool) -> float:
+    """Return what turns a drive's stiffness and damping, as they are written, into SI units."""
+    if per_inertia:
+        return math.degrees(1) if dof.turns else 1.0
+    return si_factor(dof.joint, dof.drive_attribute("stiffness"))
 
 
 def _drive(dof: Dof, engine: Engine) -> Motor:
     joint, type_name = dof.joint, dof.drive_attribute("type")
-    return Motor(
-        joint.path,
-        stiffness=si_number(joint, dof.drive_attribute("stiffness")),
-        damping=si_number(joint, dof.drive_attribute("damping")),
-        max_force=_bound(joint, dof.drive_attribute("maxForce"), math.inf),
-        per_inertia=is_read(joint, type_name, engine) and joint.token(type_name) == "acceleration",
-    )
+    per_inertia = joint.token(type_name) == "acceleration" and is_read(joint, type_name, engine)
+    factor = drive_gain_factor(dof, per_inertia)
+    stiffness, damping = (factor * (joint.number(dof.drive_attribute(name)) or 0) for name in ("stiffness", "damping"))
+    max_force = _bound(joint, dof.drive_attribute("maxForce"), math.inf)
+    return Motor(joint.path, stiffness, damping, max_force, per_inertia=per_inertia)
 
 
 def _merged(drive: Motor | None, actuators: tuple[Motor, ...]) -> tuple[Motor | None, tuple[Motor, ...]]:
-    """Newton makes one motor of a drive and a plain MuJoCo position actuator: its stiffness, the drive's damping."""
+    """Make one motor of a drive and a plain MuJoCo position actuator, as Newton does.
+
+    It has the actuator's stiffness, and the damping of the drive if that has any gain.
+    """
     if drive is None or len(actuators) != 1:
         return drive, actuators
     actuator = actuators[0]
-    if actuator.outside_solver or actuator.shared or actuator.damping_ratio or actuator.gearing != 1:
+    is_plain = not (actuator.outside_solver or actuator.shared or actuator.damping_ratio) and actuator.gearing == 1
+    if not is_plain or not actuator.stiffness > 0:
         return drive, actuators
-    if not actuator.stiffness > 0:
-        return drive, actuators
-    if drive.stiffness or drive.damping:
-        actuator = actuator._replace(damping=0.0)
     max_force = min(drive.max_force, actuator.max_force)
-    return drive._replace(stiffness=0.0, max_force=0.0), (actuator._replace(max_force=max_force),)
+    if drive.has_gain:
+        return drive._replace(stiffness=actuator.stiffness, max_force=max_force), ()
+    return None, (actuator._replace(max_force=max_force),)
 
 
 def _reference_position(dof: Dof) -> float:

@@ -22,10 +22,20 @@ class Motor(NamedTuple):
     """Whether its effort is computed before each step, from the state that the last one left."""
     shared: bool = False
     """Whether it pulls a tendon that other joints are on too."""
+    offsets_load: bool = False
+    """Whether it has an integral gain or a constant effort, which can hold a load without an error in position."""
+
+    @property
+    def has_gain(self) -> bool:
+        return self.stiffness > 0 or self.damping > 0
+
+    def gain_factor(self, inertia: float) -> float:
+        """Return how many times its own gains a joint with this inertia feels."""
+        return self.gearing * self.gearing * (inertia if self.per_inertia else 1.0)
 
     def gains(self, inertia: float) -> tuple[float, float]:
         """Return the stiffness and the damping that a joint with this inertia feels."""
-        factor = self.gearing**2 * (inertia if self.per_inertia else 1.0)
+        factor = self.gain_factor(inertia)
         stiffness = self.stiffness * factor
         return stiffness, self.damping * factor + self.damping_ratio * critical_damping(stiffness, inertia)
 
@@ -59,6 +69,19 @@ class Controls(NamedTuple):
         """The most effort that the motors can exert. It is inf without a motor, as a program may then apply any."""
         forces = [motor.max_force * abs(motor.gearing) for motor in self.motors]
         return min(sum(forces) if forces else math.inf, self.effort_limit)
+
+    @property
+    def starts_at_target(self) -> bool:
+        return math.isclose(self.target, self.start, abs_tol=1e-4)
+
+    @property
+    def leaves_start(self) -> bool:
+        """Whether the drive pulls the joint towards another position than its start."""
+        return self.drive is not None and self.drive.stiffness > 0 and not self.starts_at_target
+
+    def clamped(self, position: float) -> float:
+        """Return the nearest position within the limits."""
+        return min(max(position, self.lower), self.upper)
 
 
 class Load(NamedTuple):
@@ -104,6 +127,12 @@ class DofDynamics(NamedTuple):
     bears_load: bool
     """Whether its motors must hold `coupled_load`. A leader, a loop or the ground under a floating base may instead."""
     instability: Instability | None
+
+    @property
+    def main_motor(self) -> Motor | None:
+        """The motor with the highest gains, which is the one to tune."""
+        motors = self.controls.motors
+        return motors[0] if len(motors) == 1 else max(motors, key=lambda motor: motor.gains(1.0), default=None)
 
     @property
     def inertia(self) -> float | None:
@@ -158,7 +187,7 @@ class DofDynamics(NamedTuple):
         inertia, motors = self.effective_inertia, self.controls.motors
         if inertia is None and any(motor.per_inertia or (index and motor.damping_ratio) for motor in motors):
             return None
-        return math.fsum(motor.gains(inertia or 0.0)[index] for motor in motors)
+        return sum((motor.gains(inertia or 0.0)[index] for motor in motors), 0.0)
 
 
 def critical_damping(stiffness: float, inertia: float) -> float:

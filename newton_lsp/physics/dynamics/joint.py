@@ -12,10 +12,20 @@ from newton_lsp.physics.dynamics.controls import controls_of, following_dofs, le
 from newton_lsp.physics.dynamics.data import DofDynamics, Load
 from newton_lsp.physics.dynamics.linkage import Linkage, linkage_of
 from newton_lsp.physics.dynamics.stability import instability_of
+from newton_lsp.physics.dynamics.stepping import Stepping, stepping_of
 from newton_lsp.physics.engines import main_engine
 from newton_lsp.physics.mechanism import JOINT, joints
 from newton_lsp.stage.derived import per_prim
 from newton_lsp.stage.types import Prim, Scene
+
+
+class JointTable(NamedTuple):
+    """Every degree of freedom of a stage, as one engine reads them."""
+
+    engine: Engine
+    stepping: Stepping | None
+    """What stability was judged for, or None if it was not judged."""
+    rows: list[DofDynamics]
 
 
 class _Share(NamedTuple):
@@ -50,12 +60,26 @@ def dynamics_of(joint: Prim, engine: Engine) -> tuple[DofDynamics, ...]:
     return tuple(found)
 
 
+def dynamics_by_dof(joint: Prim, engine: Engine) -> dict[Dof, DofDynamics]:
+    """Return `dynamics_of`, each under its degree of freedom."""
+    return dict(zip(controls_of(joint, engine), dynamics_of(joint, engine), strict=False))
+
+
 def dynamics_at(prim: Prim) -> tuple[DofDynamics, ...]:
-    """Return the dynamics of a joint, or of the joints that an actuator moves, in the scene's `main_engine`."""
+    """Return the dynamics of the prim's `moved_joints`, in the scene's `main_engine`."""
+    return tuple(each for joint in moved_joints(prim) for each in dynamics_of(joint, main_engine(prim.scene)))
+
+
+def moved_joints(prim: Prim) -> list[Prim]:
+    """List a joint itself, or the joints that an actuator moves."""
     if not prim.live or not prim.has(JOINT, ACTUATOR, MJC_ACTUATOR):
-        return ()
-    moved = [prim] if prim.has(JOINT) else [each.joint for each in transmissions.at(prim) or ()]
-    return tuple(each for joint in moved for each in dynamics_of(joint, main_engine(prim.scene)))
+        return []
+    return [prim] if prim.has(JOINT) else [each.joint for each in transmissions.at(prim) or ()]
+
+
+def joint_table(scene: Scene) -> JointTable:
+    engine = main_engine(scene)
+    return JointTable(engine, stepping_of(scene, engine), all_dynamics(scene, engine))
 
 
 def all_dynamics(scene: Scene, engine: Engine) -> list[DofDynamics]:

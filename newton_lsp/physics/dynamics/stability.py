@@ -52,7 +52,7 @@ class _Spring(NamedTuple):
 def instability_of(dof: Dof, controls: Controls, engine: Engine) -> Instability | None:
     """Return how the degree of freedom diverges, or None if it does not, or that cannot be known."""
     stepping = stepping_of(dof.joint.scene, engine)
-    if stepping is None or not _is_at_risk(dof, controls, stepping):
+    if stepping is None or not _is_at_risk(dof, stepping.as_simulated(controls), stepping):
         return None
     mechanism = mechanisms.at(dof.joint)
     return _instabilities(mechanism.bodies[0], engine).get(dof) if mechanism else None
@@ -84,7 +84,11 @@ def _instabilities(first_body: Prim, engine: Engine) -> dict[Dof, Instability]:
     if linkage is None or stepping is None:
         return {}
     joints = dict.fromkeys(dof.joint for dof in linkage.indices)
-    controls = {dof: each for joint in joints for dof, each in controls_of(joint, engine).items()}
+    controls = {
+        dof: stepping.as_simulated(each) for joint in joints for dof, each in controls_of(joint, engine).items()
+    }
+    if any(follower not in linkage.indices for dof in controls for follower, _ in following_dofs(dof, engine)):
+        return {}  # A follower in another mechanism adds an inertia that this linkage does not know.
     try:
         system = _System(linkage, controls, stepping, engine)
         at_risk = {dof for dof, each in controls.items() if _is_at_risk(dof, each, stepping)}
@@ -123,7 +127,8 @@ class _System:
             for number, growth in culprits.items():
                 spring = springs[number]
                 mobility = float(self._response(springs, step)[number, number])
-                buzz = spring.max_force * step * mobility if self._stepping.limits_force else math.inf
+                is_limited = self._stepping.limits_force or (spring.motor and spring.motor.outside_solver)
+                buzz = spring.max_force * step * mobility if is_limited else math.inf
                 if buzz >= _SLOWEST_BUZZ[spring.dof.turns] and spring.dof not in found:
                     found[spring.dof] = Instability(spring.motor, growth, 1 / mobility, buzz, 0.0)
             for number in culprits:

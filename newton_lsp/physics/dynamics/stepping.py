@@ -1,10 +1,12 @@
 """Which of a joint's gains the target's solver integrates explicitly, and at which time step."""
 
+import math
 from typing import NamedTuple
 
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.dynamics.data import Motor
+from newton_lsp.physics.dynamics.data import Controls, Motor
 from newton_lsp.physics.gravity import physics_scene
+from newton_lsp.physics.reading import solver_ignores
 from newton_lsp.physics.solvers import target_solver, target_time_step
 from newton_lsp.stage.derived import Derived
 from newton_lsp.stage.types import Scene
@@ -18,13 +20,35 @@ class Stepping(NamedTuple):
     seconds: float
     explicit: frozenset[str]
     """Some of "stiffness", "motor damping" and "passive damping"."""
-    limits_force: bool
+    ignored: frozenset[str]
+    """Those of "armature", "damping" and "effort limit" that the solver ignores."""
+
+    @property
+    def limits_force(self) -> bool:
+        return "effort limit" not in self.ignored
+
+    def as_simulated(self, controls: Controls) -> Controls:
+        """Return the controls without the armature and the passive damping, if the solver ignores those."""
+        if "armature" in self.ignored:
+            controls = controls._replace(armature=0.0)
+        return controls._replace(passive_damping=0.0) if "damping" in self.ignored else controls
 
     def explicit_gains(self, motor: Motor | None) -> tuple[bool, bool]:
         """Return whether the stiffness, and the damping, of a motor or else of the joint itself are explicit."""
         if motor and motor.outside_solver:
             return True, True
         return "stiffness" in self.explicit, ("motor damping" if motor else "passive damping") in self.explicit
+
+    def safe_damping(self, stiffness: float, motor: Motor | None) -> float:
+        """Return twice the damping that makes a stiffness stable at any inertia, or 0 if damping does not help."""
+        return self.seconds * stiffness if self.explicit_gains(motor) == (True, False) else 0.0
+
+    def slowing(self, stiffness: float, damping: float, growth: float) -> float:
+        """Return by how much to scale the natural frequency of explicit gains, so that their growth falls to 1/2."""
+        spring, damper = self.seconds**2 * stiffness, 2 * self.seconds * damping
+        allowed = (spring + damper) / (2 * growth)
+        # This is the positive root of spring * x² + damper * x = allowed.
+        return 2 * allowed / (damper + math.sqrt(damper * damper + 4 * spring * allowed))
 
 
 def stepping_of(scene: Scene, engine: Engine) -> Stepping | None:
@@ -41,4 +65,5 @@ def _solver_stepping(scene: Scene) -> Stepping | None:
         if integrator not in solver.integrators:
             return None
         explicit = solver.integrators[integrator]
-    return Stepping(solver.class_name, target_time_step(scene).seconds, frozenset(explicit), solver.limits_force)
+    ignored = frozenset(each for each in ("armature", "damping", "effort limit") if solver_ignores(solver, each))
+    return Stepping(solver.class_name, target_time_step(scene).seconds, frozenset(explicit), ignored)

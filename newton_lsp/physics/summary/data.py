@@ -74,6 +74,18 @@ class Drive:
 
 
 @dataclass(frozen=True, kw_only=True)
+class ActuatorGains:
+    """What one MuJoCo or Newton actuator does at a joint, with its gear and its tendon's coefficient applied."""
+
+    path: str
+    stiffness: float
+    damping: float
+    damping_ratio: float
+    """A MuJoCo actuator may ask for this instead of a damping."""
+    max_force: float
+
+
+@dataclass(frozen=True, kw_only=True)
 class JointAxis:
     """One degree of freedom of a joint."""
 
@@ -90,6 +102,8 @@ class JointAxis:
     damping: Number
     velocity_limit: Number
     drive: Drive | None
+    actuators: tuple[ActuatorGains, ...] = ()
+    """A comparison passes over these, since each actuator has an item with the attributes that they come from."""
 
 
 @dataclass(frozen=True, kw_only=True)

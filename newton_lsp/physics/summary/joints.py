@@ -5,13 +5,15 @@ import math
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.axes import AXIS, AXIS_INDEX, LIMITS
 from newton_lsp.physics.dofs import Dof, dofs_of, mimic_of
+from newton_lsp.physics.dynamics.actuators import actuators_of
+from newton_lsp.physics.dynamics.data import Motor
 from newton_lsp.physics.effective import joint_tuning
 from newton_lsp.physics.frames import LOCAL_POSITIONS, LOCAL_ROTATIONS, joint_frame
 from newton_lsp.physics.geometry import IDENTITY, quaternion_of
 from newton_lsp.physics.mechanism import ENDS, Joint
 from newton_lsp.physics.parameters import Parameter, number_parameter, si_factor, si_unit, source_of
 from newton_lsp.physics.precedence import Effective, Quantity, quantity_of
-from newton_lsp.physics.summary.data import Coupling, Drive, Frame, JointAxis, JointItem, Number
+from newton_lsp.physics.summary.data import ActuatorGains, Coupling, Drive, Frame, JointAxis, JointItem, Number
 from newton_lsp.stage.types import Prim
 
 _DRIVE_SETTINGS = ("stiffness", "damping", "maxForce", "targetPosition", "targetVelocity")
@@ -71,6 +73,18 @@ def _axis(dof: Dof, engine: Engine) -> JointAxis:
         damping=_tuning(joint, tuning[Quantity.DAMPING]),
         velocity_limit=_tuning(joint, tuning[Quantity.VELOCITY_LIMIT]),
         drive=_drive(dof) if dof.has_drive else None,
+        actuators=tuple(map(_actuator_gains, actuators_of(joint, engine))),
+    )
+
+
+def _actuator_gains(motor: Motor) -> ActuatorGains:
+    stiffness, damping = motor.gains(inertia=0.0)
+    return ActuatorGains(
+        path=motor.prim,
+        stiffness=stiffness,
+        damping=damping,
+        damping_ratio=motor.damping_ratio,
+        max_force=motor.max_force * abs(motor.gearing),
     )
 
 

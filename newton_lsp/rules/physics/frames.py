@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from newton_lsp.base.findings import Finding, Fix, Related, Site
+from newton_lsp.base.findings import Finding, Related, Site
 from newton_lsp.catalog.units import unit_label
 from newton_lsp.physics.articulations import EQUALITIES, parallel_joints
 from newton_lsp.physics.axes import AXIS
@@ -18,6 +18,7 @@ from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import join, tidy, warning
 from newton_lsp.stage.numerics import np
 from newton_lsp.stage.types import Prim
+from newton_lsp.syntax.changes import Change
 
 _GAP_METERS = 1e-3
 _GAP_DEGREES = 1.0
@@ -141,32 +142,38 @@ def _report(joint: Prim, frames: tuple[JointFrame, JointFrame], gap: Vector | No
         site,
         f"the two frames of {joint.name} are {join(amounts, 'and')} apart, which the joint does "
         f"not allow, so its bodies jump when the simulation starts; correct {join(names)}, or move the body",
-        *(_alignment(joint, site, frames, end, gap, bool(twist)) for end in (1, 0)),
+        *(
+            fix(
+                f"Move the frame of body{end} onto that of body{1 - end}",
+                *frame_changes(joint, site, frames, end, gap, bool(twist)),
+            )
+            for end in (1, 0)
+        ),
         related=[Related(other, "the other frame") for other in authored[1:]],
     )
 
 
-def _alignment(
+def frame_changes(
     joint: Prim, site: Site, frames: tuple[JointFrame, JointFrame], end: int, gap: Vector | None, turn: bool
-) -> Fix | None:
+) -> list[Change | None]:
     """Put one frame on the other, leaving the bodies where they are."""
     frame, other = frames[end], frames[1 - end]
     turned = rotation_of(frame.matrix)
     if not turned:
-        return None
+        return []
     edit, changes = Edit(joint, site), []
     # Turning the first frame also turns the axes that the joint slides along.
     if gap or (turn and end == 0 and math.dist(frame.origin, other.origin) > 0):
         wanted = other.origin if turn or not gap else np.add(frame.origin, np.multiply(gap, -1 if end else 1))
         matrix = np.array(frame.matrix)[:, :3]
         changes.append(
-            edit.set(LOCAL_POSITIONS[end], _written(np.linalg.solve(matrix[:3].T, wanted - matrix[3]).tolist()))
+            edit.set(LOCAL_POSITIONS[end], written(np.linalg.solve(matrix[:3].T, wanted - matrix[3]).tolist()))
         )
     if turn and other.axes:
         local = [[dot(axis, row) for row in turned] for axis in other.axes]
-        changes.append(edit.set(LOCAL_ROTATIONS[end], _written(quaternion_of(local))))
-    return fix(f"Move the frame of body{end} onto that of body{1 - end}", *changes)
+        changes.append(edit.set(LOCAL_ROTATIONS[end], written(quaternion_of(local))))
+    return changes
 
 
-def _written(numbers: Vector) -> tuple[float, ...]:
+def written(numbers: Vector) -> tuple[float, ...]:
     return tuple(tidy(round(number, 7)) + 0.0 for number in numbers)

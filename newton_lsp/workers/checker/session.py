@@ -5,12 +5,14 @@ from functools import cache
 from typing import NamedTuple
 
 from newton_lsp.base.files import needs_other_resolver
-from newton_lsp.base.findings import Finding, Severity, Site
+from newton_lsp.base.findings import Finding, Fix, Severity, Site
 from newton_lsp.base.proposals import Proposal, Verdicts
 from newton_lsp.base.settings import Options
 from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.catalog.load import load_catalog
+from newton_lsp.physics.dynamics.joint import JointTable, joint_table
 from newton_lsp.physics.engines import has_physics, target_engines
+from newton_lsp.rules.actions import actions_on
 from newton_lsp.rules.registry import all_rules
 from newton_lsp.rules.usda import UNREADABLE
 from newton_lsp.stage.head_start import wait_for_schema_registry
@@ -110,6 +112,18 @@ class Session:
                 if tried := {key: patch for key, patch in proof.tried.items() if key.layer in asset.graph.layers}:
                     headers = [(key, None) for key, patch in tried.items() if patch.header]
                     asset.follow({key: set(patch.properties) for key, patch in tried.items()}, headers)
+
+    def joints(self, path: str, location: str, options: Options) -> JointTable | str:
+        """Return the degrees of freedom of the asset with this root layer, or why the layer cannot be read."""
+        self._users.setdefault(path, set())
+        asset = self._asset(CheckRequest(path, (location,), options), location, partial=False)
+        return asset.graph.unreadable or joint_table(asset.main.scene)
+
+    def actions(self, request: CheckRequest, prim_path: str, spec_path: str) -> list[Fix]:
+        """Return the editor's actions for a prim of an asset that was checked, as edits of one of its specs."""
+        asset = self._assets.get(_AssetKey(request.roots[0], request.options, False, request.with_facts))
+        prim = asset.main.scene.find(prim_path) if asset and not asset.graph.unreadable else None
+        return actions_on(prim, Site(request.path, Address(spec_path))) if prim and not prim.blanked else []
 
     def includes(self, path: str) -> list[str]:
         """Return the layers that a binary layer names."""

@@ -127,5 +127,5 @@ class InMuJoCo:
         return None if data.warning.number.any() else data
 
     def diverges(self, step, steps=1000):
-        data = self.run(step, steps)
+        data = self.run(step, steps, self.data.actuator_length + 1e-8)
         return data is None or bool(np.abs(data.qacc).max() * step > 0.5)

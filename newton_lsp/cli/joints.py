@@ -1,0 +1,91 @@
+"""`newton-lsp joints`: a row for each degree of freedom, with its inertia, load and tuning. It needs no engine."""
+
+import argparse
+import json
+import math
+import sys
+
+from newton_lsp.base.files import location_of
+from newton_lsp.base.findings import Severity
+from newton_lsp.base.settings import CHOICES
+from newton_lsp.cli.joints_text import joints_text
+from newton_lsp.cli.rows import row_of, shown_name
+from newton_lsp.cli.streams import complain
+from newton_lsp.cli.terminal import print_concise
+from newton_lsp.physics.dynamics.data import DofDynamics
+from newton_lsp.physics.dynamics.joint import JointTable
+from newton_lsp.workers.supervisor import WorkerError
+from newton_lsp.workspace.buffers import read_buffer
+from newton_lsp.workspace.configuration import Configuration
+from newton_lsp.workspace.workspace import Workspace
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", metavar="FILE")
+    add("--output-format", choices=("text", "json"), default="text")
+    add("--target", choices=CHOICES["target"], help="the engine whose reading of the asset to show")
+    add("--solver", choices=CHOICES["solver"], help="the solver of Newton's to judge stability for")
+    add("--time-step", metavar="SECONDS", help="the step to judge stability at, such as 0.002 or 1/240")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    flags = {"target": arguments.target, "solver": arguments.solver, "time-step": arguments.time_step}
+    configuration = Configuration(flags)
+    options = configuration.settings_for(location_of(arguments.file)).options
+    if configuration.errors:
+        complain(*configuration.errors)
+        return 2
+    buffer, workspace = read_buffer(arguments.file), Workspace(configuration)
+    try:
+        if not buffer.is_well_formed:
+            errors = [each for each in workspace.diagnostics(buffer) if each.severity is Severity.ERROR]
+            print_concise([row_of(shown_name(arguments.file), buffer.document, each) for each in errors], sys.stderr)
+            complain(f"{arguments.file} cannot be read")
+            return 2
+        table = workspace.analyzer.ask(lambda session: session.joints(buffer.path, buffer.location, options))
+    except WorkerError as error:
+        table = f"could not be read, because OpenUSD {error}"
+    finally:
+        workspace.close()
+    if isinstance(table, str):
+        complain(f"{arguments.file} {table}")
+        return 2
+    print(_json(table) if arguments.output_format == "json" else joints_text(table))
+    return 0
+
+
+def _json(table: JointTable) -> str:
+    stepping = table.stepping
+    heading = {
+        "engine": table.engine,
+        "solver": stepping.solver if stepping else None,
+        "time_step": stepping.seconds if stepping else None,
+    }
+    return json.dumps(heading | {"joints": [_row(each, table) for each in table.rows]}, indent=2, allow_nan=False)
+
+
+def _row(dynamics: DofDynamics, table: JointTable) -> dict[str, object]:
+    controls = dynamics.controls
+    row = {
+        "prim": dynamics.prim,
+        "axis": controls.axis,
+        "inertia": dynamics.inertia,
+        "gravity_load": dynamics.gravity_load,
+        "stiffness": dynamics.stiffness,
+        "damping": dynamics.damping,
+        "natural_frequency": dynamics.natural_frequency,
+        "damping_ratio": dynamics.damping_ratio,
+        "max_force": controls.max_force,
+        "lower": controls.lower,
+        "upper": controls.upper,
+        "start": controls.start,
+        "leader": dynamics.leader,
+        "effective_inertia": dynamics.effective_inertia,
+        "effective_load": dynamics.effective_load,
+        "armature": controls.armature,
+        "passive_stiffness": controls.passive_stiffness,
+        "passive_damping": controls.passive_damping,
+        "stable": dynamics.instability is None if table.stepping and dynamics.load else None,
+    }
+    return {key: None if isinstance(value, float) and not math.isfinite(value) else value for key, value in row.items()}

@@ -1,0 +1,35 @@
+"""Spells the numbers of a degree of freedom, for messages, hints and tables alike."""
+
+import math
+
+
+def figure(value: float, digits: int = 3) -> str:
+    """Round a number to significant digits, and write it without an exponent unless it is huge or tiny."""
+    return f"{float(f'{value:.{digits}g}') + 0.0:.7g}"
+
+
+def effort_unit(turns: bool) -> str:
+    return "N·m" if turns else "N"
+
+
+def inertia_unit(turns: bool) -> str:
+    return "kg·m²" if turns else "kg"
+
+
+def stiffness_unit(turns: bool) -> str:
+    return "N·m/rad" if turns else "N/m"
+
+
+def damping_unit(turns: bool) -> str:
+    return "N·m·s/rad" if turns else "N·s/m"
+
+
+def travel(position: float, turns: bool) -> str:
+    """Spell a position in degrees, in millimetres if it is short, or else in metres."""
+    if turns:
+        return f"{figure(math.degrees(position), 4)}°"
+    return f"{figure(position * 1000)} mm" if 0 < abs(position) < 0.1 else f"{figure(position, 4)} m"
+
+
+def milliseconds(seconds: float, digits: int = 3) -> str:
+    return f"{figure(seconds * 1000, digits)} ms"

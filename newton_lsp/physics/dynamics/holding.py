@@ -1,0 +1,58 @@
+"""What it takes to hold a joint against gravity, and how far a soft drive gives way."""
+
+import math
+from typing import NamedTuple
+
+from newton_lsp.catalog.engines import Engine
+from newton_lsp.physics.dofs import Dof
+from newton_lsp.physics.dynamics.controls import controls_of_robot
+from newton_lsp.physics.dynamics.data import DofDynamics
+
+_PROBES = [math.radians(degrees) for degrees in range(1, 181)]
+
+
+class Hold(NamedTuple):
+    """A position that a joint's motors must hold, and gravity's effort on the joint there."""
+
+    position: float
+    effort: float
+
+
+def holds_of(dof: Dof, dynamics: DofDynamics, engine: Engine) -> list[Hold]:
+    """List the start, and then the drive's target if the load there is known: if no other joint leaves its start."""
+    load, controls = dynamics.coupled_load, dynamics.controls
+    if load is None or not dynamics.bears_load:
+        return []
+    holds = [Hold(controls.start, load.gravity)]
+    if controls.leaves_start and sum(each.leaves_start for each in controls_of_robot(dof.joint, engine).values()) == 1:
+        target = controls.clamped(controls.target)
+        holds.append(Hold(target, _gravity_at(dynamics, target)))
+    return holds
+
+
+def sag_of(dynamics: DofDynamics, hold: Hold, least: float) -> float | None:
+    """Return how far gravity pulls the joint from a position that its stiffness holds, if it is `least` or more.
+
+    A joint that balances its links upright counts too, since the smallest push then topples them.
+    """
+    controls = dynamics.controls
+    stiffness = (dynamics.stiffness or 0.0) + controls.passive_stiffness
+
+    def gives_way(direction: float, distance: float) -> bool:
+        pull = direction * _gravity_at(dynamics, hold.position + direction * distance)
+        return pull > stiffness * distance + controls.friction
+
+    if not controls.turns:
+        sag = (abs(hold.effort) - controls.friction) / stiffness
+        return sag if sag >= least else None
+    for direction, room in ((1, controls.upper - hold.position), (-1, hold.position - controls.lower)):
+        leans_on_limit = room < least and direction * hold.effort <= stiffness * least
+        if not leans_on_limit and gives_way(direction, least):
+            return next((each for each in _PROBES if each > least and not gives_way(direction, each)), math.pi)
+    return None
+
+
+def _gravity_at(dynamics: DofDynamics, position: float) -> float:
+    load, controls = dynamics.coupled_load, dynamics.controls
+    assert load
+    return load.gravity_after(position - controls.start) if controls.turns else load.gravity

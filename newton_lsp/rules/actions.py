@@ -1,0 +1,103 @@
+"""The editor's actions that compute a number. Unlike a fix, an action needs no finding."""
+
+import math
+from collections.abc import Iterator
+
+from newton_lsp.base.findings import Fix, Site
+from newton_lsp.physics.dofs import dofs_of, posed_position
+from newton_lsp.physics.dynamics.joint import dynamics_by_dof, moved_joints
+from newton_lsp.physics.engines import main_engine
+from newton_lsp.physics.frames import joint_frame
+from newton_lsp.physics.geometry import degrees_from_cosine, dot, quaternion_of
+from newton_lsp.physics.inertia import CENTER_OF_MASS, MassProperties, mass_from_colliders, mass_properties
+from newton_lsp.physics.mass import DIAGONAL_INERTIA, MASS_API, NEWTON_INERTIA, PRINCIPAL_AXES
+from newton_lsp.physics.mechanism import BODY, JOINT, joints
+from newton_lsp.physics.poses import pose_and_scale
+from newton_lsp.rules.fixes import Edit, fix
+from newton_lsp.rules.gains import gains_fix, stability_fix
+from newton_lsp.rules.physics.frames import frame_changes, written
+from newton_lsp.rules.reporting import tidy
+from newton_lsp.stage.numerics import np
+from newton_lsp.stage.types import Prim
+
+_SAME_METERS = 1e-5
+_SAME_DEGREES = 0.1
+
+
+def actions_on(prim: Prim, site: Site) -> list[Fix]:
+    """List the actions that would change the prim, as edits of the spec at the site."""
+    found = list(_gain_actions(prim, site))
+    if prim.has(BODY):
+        found.append(_inertia_from_colliders(prim, site))
+    if prim.has(JOINT):
+        found += _frames_from_poses(prim, site)
+    return [each for each in found if each]
+
+
+def _gain_actions(prim: Prim, site: Site) -> Iterator[Fix | None]:
+    for joint in moved_joints(prim):
+        rows = dynamics_by_dof(joint, main_engine(prim.scene))
+        for dof, dynamics in rows.items():
+            motor = dynamics.main_motor
+            if motor is None or motor.prim != prim.path:
+                continue
+            needed = (dynamics.critical_damping or 0.0) - dynamics.controls.passive_damping
+            if motor.stiffness > 0 and needed > 0 and not motor.shared:
+                purpose = f"Damp {dof.name} critically" if len(rows) > 1 else "Damp critically"
+                yield gains_fix(purpose, site, dof, dynamics, motor, (None, needed))
+            yield stability_fix(site, dof, dynamics, motor)
+
+
+def _inertia_from_colliders(body: Prim, site: Site) -> Fix | None:
+    """Write the inertia and the centre of mass that the colliders have at the body's mass."""
+    shaped, current = mass_from_colliders(body), mass_properties(body)
+    if not shaped or not current or not 0 < shaped.mass < math.inf:
+        return None
+    wanted = shaped.scaled(current.mass / shaped.mass)
+    scale = pose_and_scale(body)[1]
+    if not all(scale) or (body.authored(DIAGONAL_INERTIA) and _is_same(wanted, current)):
+        return None
+    moments, axes = _principal(wanted)
+    to_si = body.scene.kilograms_per_unit * body.scene.meters_per_unit**2
+    edit = Edit(body, site)
+    changes = [] if body.has(MASS_API) else [edit.apply(MASS_API)]
+    changes += [
+        edit.set(CENTER_OF_MASS, written([number / size for number, size in zip(wanted.center, scale, strict=True)])),
+        edit.set(DIAGONAL_INERTIA, tuple(tidy(moment / to_si) for moment in moments)),
+        edit.set(PRINCIPAL_AXES, written(quaternion_of(axes))),
+    ]
+    if body.authored(NEWTON_INERTIA):
+        changes.append(edit.remove(NEWTON_INERTIA))
+    return fix("Compute the inertia and the centre of mass from the colliders", *changes)
+
+
+def _principal(properties: MassProperties) -> tuple[list[float], list[list[float]]]:
+    """Return the principal moments and their axes, which are the body's own where those will do."""
+    tensor = np.array(properties.inertia)
+    if np.allclose(tensor, np.diag(tensor.diagonal()), atol=1e-7 * tensor.trace()):
+        return tensor.diagonal().tolist(), np.identity(3).tolist()
+    moments, columns = np.linalg.eigh(tensor)
+    return moments.tolist(), (columns.T * np.sign(np.linalg.det(columns))).tolist()
+
+
+def _is_same(first: MassProperties, second: MassProperties) -> bool:
+    close = np.allclose(first.inertia, second.inertia, rtol=0, atol=1e-5 * np.trace(first.inertia))
+    return close and math.dist(first.center, second.center) < _SAME_METERS
+
+
+def _frames_from_poses(prim: Prim, site: Site) -> Iterator[Fix | None]:
+    """Move either frame onto the other, which makes the bodies' authored pose the joint's position 0."""
+    joint, first, second = joints.at(prim), joint_frame(prim, 0), joint_frame(prim, 1)
+    if not (joint and joint.certain and joint.bodies and first and second and first.axes and second.axes):
+        return
+    is_apart = math.dist(first.origin, second.origin) * prim.scene.meters_per_unit > _SAME_METERS
+    is_turned = degrees_from_cosine(min(map(dot, first.axes, second.axes))) > _SAME_DEGREES
+    is_posed_at_start = any(
+        dof.start_position and math.isclose(posed_position(dof) or 0.0, dof.start_position, rel_tol=1e-3)
+        for dof in dofs_of(prim)
+    )
+    if (is_apart or is_turned) and not is_posed_at_start:
+        gap = [to - start for start, to in zip(first.origin, second.origin, strict=True)] if is_apart else None
+        for end in (1, 0):
+            changes = frame_changes(prim, site, (first, second), end, gap, is_turned)
+            yield fix(f"Compute the frame of body{end} from the bodies' poses", *changes)

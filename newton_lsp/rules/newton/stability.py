@@ -1,0 +1,114 @@
+"""Gains that Newton's solver cannot integrate at the time step."""
+
+import math
+from collections.abc import Iterator
+
+from newton_lsp.base.findings import Finding, Related
+from newton_lsp.catalog.engines import Engine
+from newton_lsp.physics.dofs import Dof
+from newton_lsp.physics.dynamics.attributes import gain_attributes
+from newton_lsp.physics.dynamics.data import DofDynamics, Instability
+from newton_lsp.physics.dynamics.figures import figure, inertia_unit, milliseconds
+from newton_lsp.physics.dynamics.joint import dynamics_by_dof
+from newton_lsp.physics.dynamics.stepping import Stepping, stepping_of
+from newton_lsp.physics.effective import joint_tuning
+from newton_lsp.physics.gravity import physics_scene
+from newton_lsp.physics.mechanism import JOINT
+from newton_lsp.physics.precedence import Quantity
+from newton_lsp.physics.solvers import target_time_step
+from newton_lsp.rules.gains import site_of, stability_fix
+from newton_lsp.rules.registry import rule
+from newton_lsp.rules.reporting import show, warning
+from newton_lsp.stage.types import Prim, Scene
+
+
+@rule("NEWTON.DRV.101", "unstable-drive", on=JOINT, engine=Engine.NEWTON)
+def unstable_drive(prim: Prim) -> Iterator[Finding]:
+    """A drive, actuator or joint spring is too strong for its links at this time step, so the solver diverges.
+
+    A force that is computed from the last step's state overshoots further with each step, if one step of it can
+    reverse the motion. With a step h, a stiffness k, a damping d and an inertia I, that happens where:
+
+    | Solver | Diverges if |
+    |---|---|
+    | `SolverMuJoCo`, which takes damping implicitly | h²k > 4I + 2hd |
+    | `SolverFeatherstone`, `SolverSemiImplicit`, MuJoCo's `euler`, and any `NewtonActuator` | h²k + 2hd > 4I |
+    | `SolverXPBD`, `SolverVBD`, PhysX and the others, which take both implicitly | never |
+
+    I is not the inertia of all that the joint carries. Within one step the other joints give way, so a light link
+    between two heavy ones is shaken nearly alone. The rule therefore tests the whole mass matrix at the start pose,
+    with armature, mimic joints, loops and a floating base, and blames the gain that feeds each diverging mode most.
+    The threshold is the bound itself: a joint holds at 0.9 times that gain, and diverges at 1.1 times.
+
+    A force limit F does not cure it. The joint then shakes between its limits at a speed of Fh/I or more, which is
+    reported from 0.1 rad/s or 1 cm/s.
+
+    The fix adds damping where that is implicit: a damping of hk is stable at any inertia, with a margin of 2. Elsewhere
+    it lowers both gains. The step is that of the `time-step` setting, else of the physics scene, else 1 ms.
+
+    Bad:
+
+    ```usda
+    def Sphere "knob" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"])
+    {
+        double radius = 0.02
+    }
+    def PhysicsRevoluteJoint "spindle" (prepend apiSchemas = ["PhysicsDriveAPI:angular", "NewtonJointAPI"])
+    {
+        rel physics:body1 = </knob>
+        float drive:angular:physics:stiffness = 100
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def Sphere "knob" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"])
+    {
+        double radius = 0.02
+    }
+    def PhysicsRevoluteJoint "spindle" (prepend apiSchemas = ["PhysicsDriveAPI:angular", "NewtonJointAPI"])
+    {
+        rel physics:body1 = </knob>
+        float drive:angular:physics:stiffness = 100
+        float drive:angular:physics:damping = 0.1
+    }
+    ```
+    """
+    for dof, dynamics in dynamics_by_dof(prim, Engine.NEWTON).items():
+        if dynamics.instability and (stepping := stepping_of(prim.scene, Engine.NEWTON)):
+            yield _report(dof, dynamics, dynamics.instability, stepping)
+
+
+def _report(dof: Dof, dynamics: DofDynamics, instability: Instability, stepping: Stepping) -> Finding:
+    joint, motor, controls = dof.joint, instability.motor, dynamics.controls
+    stiffness, damping = motor.gains(0.0) if motor else (controls.passive_stiffness, controls.passive_damping)
+    blames_damping = 2 * damping > stepping.seconds * stiffness
+    if motor:
+        spring, damper = gain_attributes(dof, motor)
+        blamed = damper if blames_damping else spring
+        site, cause = site_of(blamed), f"{blamed.label} is {show(blamed.number)}"
+        if not blames_damping:
+            cause += f" with a damping of {show(abs(damper.number))}" if damper.number else " with no damping"
+        repair = stability_fix(site, dof, dynamics, motor)
+    else:
+        damping_name = joint_tuning(joint, Engine.NEWTON, dof.name)[Quantity.DAMPING].source
+        name = damping_name if blames_damping and damping_name else "mjc:stiffness"
+        site, cause, repair = joint.value_site(name), f"{name} is {show(joint.number(name))}", None
+    outcome = "diverges" if instability.buzz_speed == math.inf else "shakes between its force limits or diverges"
+    cure = "lower the gains" if stepping.explicit_gains(motor)[1] else "add damping"
+    return warning(
+        site,
+        f"{cause}, too much for the {figure(instability.felt_inertia, 2)} {inertia_unit(dof.turns)} that "
+        f"{joint.name} feels, so it {outcome} in {stepping.solver} at a time step of {milliseconds(stepping.seconds)}; "
+        f"{cure}, or use a step below {milliseconds(instability.stable_step * 0.95, 2)}",
+        repair,
+        related=_step_source(joint.scene),
+    )
+
+
+def _step_source(scene: Scene) -> list[Related]:
+    settings, source = physics_scene(scene), target_time_step(scene).source
+    if settings and source and settings.authored(source):
+        return [Related(settings.value_site(source), "the time step")]
+    return []

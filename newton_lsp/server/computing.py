@@ -1,0 +1,42 @@
+"""The code actions that compute a number, such as a critical damping. The stage worker works them out."""
+
+import asyncio
+
+from lsprotocol import types
+
+from newton_lsp.base.findings import Fix
+from newton_lsp.ide.prims import owner_of
+from newton_lsp.physics.mechanism import BODY, JOINT
+from newton_lsp.server.core import Server
+from newton_lsp.stage.protocol import CheckRequest
+from newton_lsp.syntax.edit.text_edits import edits_for
+from newton_lsp.workers.supervisor import WorkerError
+
+REWRITE = types.CodeActionKind.RefactorRewrite.value
+_WAIT_FOR_WORKER = 1.0
+
+
+async def computing_actions(server: Server, uri: str, position: types.Position) -> list[types.CodeAction]:
+    """List the actions for the body, joint or actuator whose statements the position is among."""
+    snapshot = await server.snapshot(uri)
+    if snapshot is None:
+        return []
+    document = snapshot.document
+    owner = owner_of(snapshot, document.root.at(server.offset(document, position)))
+    if not (owner and owner.facts and (owner.facts.dynamics or owner.kind.schemas & {BODY, JOINT})):
+        return []
+    request = CheckRequest(snapshot.path, (snapshot.composition.root,), snapshot.settings.options, with_facts=True)
+
+    def ask() -> list[Fix]:
+        return server.files.analyzer.ask(lambda session: session.actions(request, owner.path, owner.key.path))
+
+    try:
+        fixes = await asyncio.wait_for(server.on_stage_thread(ask), _WAIT_FOR_WORKER)
+    except (TimeoutError, WorkerError):
+        return []
+    edits = {fix.title: edits_for(document, fix.changes) for fix in fixes}
+    return [
+        types.CodeAction(title, REWRITE, edit=server.workspace_edit({uri: (document, each)}))
+        for title, each in edits.items()
+        if each and not document.text.alters_stray_bytes(each)
+    ]

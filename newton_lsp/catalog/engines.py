@@ -65,6 +65,7 @@ class EngineTable:
     reads: Mapping[str, Sequence[str]] = field(default_factory=dict)
     imports_file: str = ""
     ignored: Sequence[IgnoredRow] = ()
+    ignored_colliders: Sequence[str] = ()
     ignored_instances: Sequence[str] = ()
     dropped_apis: Mapping[str, Sequence[str]] = field(default_factory=dict)
     tuned_axes: Mapping[str, Sequence[str]] = field(default_factory=dict)

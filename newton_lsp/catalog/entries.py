@@ -78,6 +78,8 @@ class Property:
     deprecation: Deprecation | None = None
     consequence: str = ""
     """What the engine does with an invalid value, to follow "or": "Newton falls back to 64"."""
+    other_consequences: tuple[tuple[str, str], ...] = ()
+    """Each holds in its place while this other attribute is authored, or for "no API", while the prim lacks that."""
     unit: Unit | None = None
     """The unit is None for a plain number, and where it is not known."""
     applies_to: tuple[str, ...] = ()

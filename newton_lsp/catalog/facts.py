@@ -151,6 +151,7 @@ def _enrich(prop: Property, entry: Facts, readers: Iterable[Engine]) -> Property
         bare=entry.get("bare", False),
         deprecation=_deprecation(entry),
         consequence=entry.get("consequence", ""),
+        other_consequences=tuple(entry.get("other_consequences", {}).items()),
     )
 
 

@@ -44,6 +44,8 @@ def support_page() -> str:
         if engine.table.ignored:
             lines = map(_ignored_line, engine.table.ignored)
             sections += [f"## What {engine.label} ignores", _table(("Attribute", "Where", "So"), lines)]
+        if shapes := engine.table.ignored_colliders:
+            sections.append(f"{engine.label} makes no rigid collider of {', '.join(f'`{name}`' for name in shapes)}.")
     return "\n\n".join(sections) + "\n"
 
 

@@ -13,6 +13,11 @@ def engine_that(scene: Scene, behaviour: Behaviour) -> Engine | None:
     return min((engine for engine in target_engines(scene) if engine.does(behaviour)), default=None)
 
 
+def label_of_engine_that(scene: Scene, behaviour: Behaviour) -> str:
+    """Name an engine that has the behaviour, for a message that holds without a target too. A target comes first."""
+    return (engine_that(scene, behaviour) or next(engine for engine in Engine if engine.does(behaviour))).label
+
+
 def allowed_engines(scene: Scene) -> frozenset[Engine]:
     """Return the engines that the `target` setting does not rule out: the one that it names, or else all."""
     return frozenset(engine for engine in Engine if scene.options.target in (engine, "auto", "both"))

@@ -4,14 +4,15 @@ import math
 from collections.abc import Collection
 from typing import NamedTuple
 
+from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.solvers import RESOLVERS, SOLVERS, Resolver, Simulated, Solver
 from newton_lsp.stage.derived import Derived
 from newton_lsp.stage.types import Scene
 
 DEFAULT_TIME_STEP = 0.001
 """The time step in seconds that Newton's importer reports for a scene that states none."""
-# Each attribute that states the time step, with the power that turns its value into seconds.
-_STEP_ATTRIBUTES = {"newton:timeStepsPerSecond": -1, "mjc:option:timestep": 1, "physxScene:timeStepsPerSecond": -1}
+_IN_SECONDS = "mjc:option:timestep"
+"""The other attributes that state the time step give steps per second."""
 
 
 class SolverChoice(NamedTuple):
@@ -51,12 +52,12 @@ def target_time_step(scene: Scene) -> TimeStep:
     """Return the `time-step` setting, else the step that the resolvers find on the physics scene, else the default."""
     if scene.options.time_step:
         return TimeStep(scene.options.time_step, "time-step")
-    names = [name for resolver in target_resolvers(scene) for name in _STEP_ATTRIBUTES if resolver.owns(name)]
+    names = Engine.NEWTON.imports["step rate"].in_order(scene.options.newton_resolvers)
     for prim in scene.prims("PhysicsScene")[:1]:
         for name in filter(prim.authored, names):
             value = prim.number(name) or 0
             if 0 < value < math.inf:
-                return TimeStep(float(value) ** _STEP_ATTRIBUTES[name], name)
+                return TimeStep(value if name == _IN_SECONDS else 1 / value, name)
     return TimeStep(DEFAULT_TIME_STEP, None)
 
 

@@ -8,6 +8,7 @@ from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.reporting import show, tidy
 from newton_lsp.stage.types import Prim
 
+PORTING_CODES = ("PHYSICS.ENG.001", "NEWTON.PX.101", "NEWTON.SOL.101", "NEWTON.SOL.103")
 PORTING_TITLE = "Add "
 """The title of every fix that writes the attribute with the wanted effect starts with this."""
 

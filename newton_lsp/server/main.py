@@ -16,6 +16,7 @@ from newton_lsp.server import (
     hover,
     model,
     navigation,
+    porting,
     trials,
 )
 from newton_lsp.server.core import Server
@@ -33,6 +34,7 @@ def create() -> Server:
     actions.register(server, publisher)
     check_workspace.register(server, publisher, configurer)
     model.register(server, builder)
+    porting.register(server)
     trials.register(server, builder)
     for feature in (completion, hover, navigation):
         feature.register(server)

@@ -36,6 +36,12 @@ class Configuration:
         self.baselines: dict[str, Baseline | None] = {}
         """The baselines that were asked for, by path. One that cannot be read is None."""
 
+    def overridden(self, **values: object) -> "Configuration":
+        """Return the same settings with these fields of `Settings` or `Options` replaced in every folder."""
+        other = Configuration(folder=self._folder)
+        other._overrides = {**self._overrides, **values}
+        return other
+
     def settings_for(self, location: str) -> Settings:
         if location not in self._by_file:
             settings = self._settings_in(os.path.dirname(location))

@@ -4,7 +4,7 @@ import { commands, type Disposable, type LogOutputChannel, window } from "vscode
 import type { Installer } from "./installer";
 import type { ModelView } from "./modelView";
 import { reasonOf } from "./programs";
-import { CHECK_MODEL, CHECK_WORKSPACE, RUN_TRIALS, SIMULATE, type WorkspaceSummary } from "./protocol";
+import { CHECK_MODEL, CHECK_WORKSPACE, PORT_TO_NEWTON, RUN_TRIALS, SIMULATE, type WorkspaceSummary } from "./protocol";
 import type { Session } from "./session";
 import { counted } from "./wording";
 
@@ -75,6 +75,7 @@ export function registerCommands(
     simulate,
     runTrials: () => onServer(RUN_TRIALS, modelUri()),
     checkWorkspace,
+    portToNewton: () => onServer(PORT_TO_NEWTON, modelUri()),
     fixAll: () =>
       commands.executeCommand("editor.action.sourceAction", { kind: "source.fixAll.newton-lsp", apply: "first" }),
     restart: () => session.restart(),

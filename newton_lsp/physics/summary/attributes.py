@@ -9,6 +9,7 @@ from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.entries import Property
 from newton_lsp.physics.declarations import declaration_on, is_physics
 from newton_lsp.physics.parameters import Parameter, si_factor, si_unit, source_of
+from newton_lsp.physics.reading import import_row
 from newton_lsp.stage.types import Prim
 
 _LONGEST_ARRAY = 64
@@ -44,6 +45,10 @@ def digest(*parts: bytes) -> str:
 
 def _is_read(prim: Prim, declared: Property, engine: Engine) -> bool:
     applies = declared.name in prim.kind.properties or declared.bare
+    row = import_row(engine, declared.name)
+    resolver = row.resolver_for(declared.name) if row else None
+    if resolver and resolver.name not in prim.scene.options.newton_resolvers:
+        return False
     return applies and engine in declared.readers and is_physics(prim.scene.catalog, declared)
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Fix, Related, Site, Tag
 from newton_lsp.physics.declarations import misfits
-from newton_lsp.physics.engines import engine_that
+from newton_lsp.physics.engines import engine_that, label_of_engine_that
 from newton_lsp.physics.geometry import Vector, scale_of
 from newton_lsp.physics.mechanism import BODY, COLLIDER, body_of
 from newton_lsp.rules.fixes import Edit, fix, removal
@@ -111,18 +111,19 @@ def collider_without_shape(prim: Prim) -> Iterator[Finding]:
         return
     shapes = [shape for shape in shapes if not _is_switched_off(shape)]
     apis = [api for api in prim.kind.applied if api.endswith("CollisionAPI")]
+    engine = label_of_engine_that(prim.scene, "ignores colliders on groups")
     bare = [shape for shape in shapes if not shape.has(COLLIDER)]
     if shapes and not bare:
         message = f"{COLLIDER} is not needed on {prim.described}, whose shapes have their own; remove it"
         yield hint(site, message, removal(prim, site, apis), tag=Tag.UNNECESSARY)
     elif len(bare) < len(shapes):
-        message = f"{COLLIDER} is on {prim.described}, so {bare[0].name} collides in Isaac Sim, but not in Newton"
+        message = f"{COLLIDER} is on {prim.described}, so {bare[0].name} collides in Isaac Sim, but not in {engine}"
         yield info(site, f"{message}; apply it only to the shapes that should", removal(prim, site, apis))
     elif shapes:
         body = body_of(prim)
         finding = (warning if engine_that(prim.scene, "ignores colliders on groups") else info)(
             site,
-            f"{COLLIDER} is on {prim.described}; Isaac Sim passes it down, but in Newton nothing here collides, "
+            f"{COLLIDER} is on {prim.described}; Isaac Sim passes it down, but in {engine} nothing here collides, "
             "and in ovphysx at most its direct children, so apply it to the "
             f"{count(len(shapes), 'shape') if len(shapes) > 1 else 'shape'} below",
             _move_down(prim, site, shapes, apis),

@@ -6,13 +6,16 @@ from functools import partial
 from newton_lsp.base.findings import Finding, Tag
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.imports import IgnoredRow, ImportRow
+from newton_lsp.physics.deformable.families import PARTICLES, SIM_APIS, enclosing_body, is_collider, is_physx_deformable
+from newton_lsp.physics.engines import target_engines
 from newton_lsp.physics.ignored import ignored_values
+from newton_lsp.physics.mechanism import COLLIDER
 from newton_lsp.physics.porting import Port
 from newton_lsp.physics.reading import Blame, import_row
 from newton_lsp.physics.solvers import target_solver
 from newton_lsp.rules.ignoring import once_per_layer, porting_fix, removal_fix, statement
-from newton_lsp.rules.registry import check, declare
-from newton_lsp.rules.reporting import hint, info, warning
+from newton_lsp.rules.registry import check, declare, rule
+from newton_lsp.rules.reporting import error, hint, info, warning
 from newton_lsp.stage.types import Prim
 
 CODE = declare(
@@ -81,6 +84,35 @@ def _replacement(engine: Engine, prim: Prim, name: str, row: IgnoredRow) -> Port
     if imported is None or imported.is_ignored_by(target_solver(prim.scene).solver.name, prim.type):
         return None
     return Port(row.instead, float(prim.get(name)))
+
+
+@rule("PHYSICS.COL.005", "unsupported-collider-shape", on=COLLIDER)
+def unsupported_collider_shape(prim: Prim) -> Iterator[Finding]:
+    """The target engine makes no collider of this type of shape.
+
+    Newton passes over `Capsule_1`, `Cylinder_1`, points and curves, so things fall through them. Points and curves
+    that belong to a deformable are not reported.
+
+    Bad, with `target = "newton"`:
+
+    ```usda
+    def Capsule_1 "finger" (prepend apiSchemas = ["PhysicsCollisionAPI"]) {}
+    ```
+
+    Good:
+
+    ```usda
+    def Capsule "finger" (prepend apiSchemas = ["PhysicsCollisionAPI"]) {}
+    ```
+    """
+    engines = sorted(target_engines(prim.scene))
+    if not engines or any(prim.type not in engine.table.ignored_colliders for engine in engines):
+        return
+    if not is_collider(prim) or prim.has(*SIM_APIS, PARTICLES) or enclosing_body(prim) or is_physx_deformable(prim):
+        return
+    shape = prim.type.removesuffix("_1") if prim.type.endswith("_1") else "Mesh"
+    message = f"{engines[0].label} makes no collider of {prim.described}, so nothing collides with it; use a {shape}"
+    yield error(prim.api_site(COLLIDER), message)
 
 
 for _engine in Engine:

@@ -121,7 +121,7 @@ def _bad_token(prim: Prim, prop: Property, opinion: Opinion, site: Site, value: 
         for option in options
     ]
     allowed = join([show(each) for each in prop.tokens])
-    message = f"{prop.name} {_verb(value)} {show(token)}; it must be {allowed}{_otherwise(prop)}"
+    message = f"{prop.name} {_verb(value)} {show(token)}; it must be {allowed}{_otherwise(prim, prop)}"
     report = error if is_physics(prim.scene.catalog, prop) else warning
     owner = claimant(prop, prim.kind)
     code = owner.code if owner and owner.strict else INVALID_TOKEN
@@ -141,7 +141,7 @@ def _bad_number(prim: Prim, prop: Property, opinion: Opinion, site: Site, value:
         if special := [f"{show(each.value)} means {each.meaning}" for each in prop.sentinels if each.writable]:
             needs += f" ({join(special, 'and')})"
         subject = "it" if isinstance(value, int | float) else "each number"
-        message = f"{prop.name} {_verb(value)} {show(number)}; {subject} must be {needs}{_otherwise(prop)}"
+        message = f"{prop.name} {_verb(value)} {show(number)}; {subject} must be {needs}{_otherwise(prim, prop)}"
         fixes = [
             *(fix(title, SetValue(site.address, new, opinion.type)) for title, new in _valid_neighbours(prop, value)),
             _removal(prop, site),
@@ -182,5 +182,9 @@ def _verb(value: Any) -> str:
     return "is" if isinstance(value, int | float | str) else "holds"
 
 
-def _otherwise(prop: Property) -> str:
+def _otherwise(prim: Prim, prop: Property) -> str:
+    for condition, consequence in prop.other_consequences:
+        holds = not prim.has(prop.schema) if condition == "no API" else prim.authored(condition)
+        if holds:
+            return f", or {consequence}"
     return f", or {prop.consequence}" if prop.consequence else ""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Related
-from newton_lsp.physics.engines import engine_that, target_engines
+from newton_lsp.physics.engines import engine_that, label_of_engine_that, target_engines
 from newton_lsp.physics.shapes import collides
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
@@ -114,10 +114,11 @@ def _without_api(prim: Prim, name: str, material: Prim) -> Iterator[Finding]:
     if not colliders:
         return
     site = prim.name_site(name)
+    engine = label_of_engine_that(prim.scene, "needs the binding API on each collider")
     subject = colliders[0].name + (f" and {count(len(colliders) - 1, 'other collider')}" if colliders[1:] else "")
     yield warning(
         site,
-        f"Newton gives {subject} the default friction and not that of {material.name}, because it looks for a "
+        f"{engine} gives {subject} the default friction and not that of {material.name}, because it looks for a "
         f"material only on a collider that has {_API}; apply that",
         fix(f"Apply {_API} to {subject}", *(Edit(each, site).apply(_API) for each in colliders)),
         related=[Related(each.site(), f"lacks {_API}") for each in colliders[:_MAX_RELATED] if each is not prim],

@@ -10,6 +10,9 @@ from newton_lsp.catalog.solvers import RESOLVERS, SOLVERS
 from newton_lsp.physics.reading import Authored, Blame, listed_names, rivals, why_ignored
 from tests.engines.newton.probes import PROBES, UNOBSERVED_READS
 from tests.engines.newton.rigs import CATALOG, Loaded, Rig
+from tests.harness import findings
+from tests.rules.newton.engine import build
+from tests.usda import body, prim
 
 NEWTON = Engine.NEWTON
 JOINT_TYPES = [f"Physics{name}Joint" for name in ("Revolute", "Prismatic", "", "Spherical", "Distance", "Fixed")]
@@ -165,6 +168,33 @@ def test_every_ignored_attribute_has_a_case():
     tried = {prop.name for on in PRIMS for prop in ignored_on(plain_rig(on))}
     names = (name for row in NEWTON.table.ignored for name in row.attributes)
     assert [name for name in names if name.replace("*", "angular") not in tried] == []
+
+
+def test_the_shapes_that_get_no_collider():
+    shapes = ["Capsule", "Cone", "Cube", "Cylinder", "Plane", "Sphere", *NEWTON.table.ignored_colliders]
+    loaded = Loaded([], text="".join(prim(shape, shape, apis="Collision") for shape in shapes))
+    assert [
+        shape for shape in shapes if f"/{shape}" not in loaded.imported["path_shape_map"]
+    ] == NEWTON.table.ignored_colliders
+
+
+@pytest.mark.parametrize(
+    ("apis", "voxel_size", "resolution", "words"),
+    [
+        ("NewtonSDFCollisionAPI", "", 64, "falls back to 64"),
+        ("", "", None, "builds no SDF"),
+        (
+            "NewtonSDFCollisionAPI",
+            "uniform float newton:sdfTargetVoxelSize = 0.01",
+            None,
+            "uses newton:sdfTargetVoxelSize",
+        ),
+    ],
+)
+def test_what_becomes_of_an_invalid_sdf_resolution(apis, voxel_size, resolution, words):
+    source = body("box", "uniform int newton:sdfMaxResolution = 100", voxel_size, apis=apis)
+    assert build(source)[0].shape_sdf_max_resolution == [resolution]
+    assert any(words in each.message for each in findings(source, select="NEWTON.COL.002"))
 
 
 # The attributes under `reads` in the table, each with the values that it needs beside it.

@@ -125,6 +125,12 @@ def test_joints_that_a_solver_cannot_simulate():
     check(arm(type="PhysicsDistanceJoint", expect="error NEWTON.SOL.102 refuses"), solver="vbd")
 
 
+def test_a_shape_that_newton_makes_no_collider_of():
+    finger = prim("Capsule_1", "finger", apis="Collision", expect="error PHYSICS.COL.005 use a Capsule")
+    cable = prim("BasisCurves", "cable", apis="Collision CurvesDeformableSim")
+    expect(finger + cable, select="PHYSICS.COL.005", target="newton")
+
+
 def test_a_value_on_every_joint_gets_one_finding():
     hinges = [joint(f"j{n}", "", "", f"float newton:velocityLimit = {n}") for n in range(1, 6)]
     (finding,) = findings("".join(hinges), select=CODES, solver="mujoco")

@@ -2,10 +2,17 @@
 
 from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.catalog.entries import Kind, Schema
+from newton_lsp.physics.articulations import EQUALITIES
 from newton_lsp.physics.deformable.families import SIM_APIS
 from newton_lsp.physics.mechanism import BODY, COLLIDER, ROOT
 
 _BASES = {
+    "MjcCollisionAPI": (COLLIDER,),
+    "MjcEqualityAPI": EQUALITIES,
+    "MjcEqualityConnectAPI": ("PhysicsSphericalJoint",),
+    "MjcEqualityJointAPI": ("NewtonMimicAPI",),
+    "MjcEqualityWeldAPI": ("PhysicsFixedJoint",),
+    "MjcMeshCollisionAPI": ("PhysicsMeshCollisionAPI",),
     "PhysicsMassAPI": (BODY, COLLIDER),
     "PhysicsDeformableBodyAPI": SIM_APIS,
     "PhysxArticulationAPI": (ROOT,),

@@ -15,6 +15,8 @@ from newton_lsp.stage.derived import Derived, Table
 from newton_lsp.stage.types import Prim, Scene
 
 JOINT_EQUALITY = "MjcEqualityJointAPI"
+_LEAST_MASS = 1e-15
+"""MuJoCo takes a smaller mass for none."""
 
 
 def runs_in_mujoco(scene: Scene) -> bool:
@@ -89,7 +91,10 @@ def is_refused_as_massless(body: Prim) -> bool:
 
 def _may_have_mass(body: Prim) -> bool:
     """Whether the body has a mass or a collider, or has a fault that may hide one."""
-    if body.number(MASS) or _is_deformable(body) or misfits(body.scene.catalog, body.kind):
+    mass = body.number(MASS)
+    if mass and 0 < mass < _LEAST_MASS:
+        return False
+    if mass or _is_deformable(body) or misfits(body.scene.catalog, body.kind):
         return True
     return any(
         (part.has(COLLIDER) and part.flag("physics:collisionEnabled") is not False)
@@ -98,6 +103,13 @@ def _may_have_mass(body: Prim) -> bool:
         for part in parts_of(body)
         if part.live or not part.resolved
     ) or is_misspelt(body, MASS)
+
+
+@Derived
+def total_axis_count(scene: Scene) -> int:
+    """Return the degrees of freedom of the whole stage. A body without a parent has six."""
+    parents = (parent_joints.at(body) for body in scene.prims(BODY) if is_enabled(body))
+    return sum(axis_count(joint.prim) if joint else 6 for joint in parents)
 
 
 @Derived

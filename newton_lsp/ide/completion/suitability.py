@@ -50,7 +50,7 @@ class Setting(NamedTuple):
         snapshot, owner = context.snapshot, context.owner
         facts = owner.facts if owner else None
         # Whoever types an engine's namespace wants it, perhaps to port the asset.
-        asked_for = context.typed.lower().startswith(tuple(Engine))
+        asked_for = any(engine.owns(context.typed.lower()) for engine in Engine)
         return Setting(
             tuple(target_engines(snapshot)),
             not asked_for and (snapshot.settings.options.target != "auto" or _scene_names_engine(snapshot)),
@@ -98,7 +98,8 @@ def suited_apis(catalog: Catalog, kind: entries.Kind, setting: Setting) -> list[
             schema, kind, setting, {name for types in required for name in types if not typed or name in lineage}
         )
         distance = min((lineage.index(name) for types in required for name in types if name in lineage), default=0)
-        order = fit, schema.engine is not None, distance
+        # Newton's own schemas have the newer names for much of what MuJoCo's declare.
+        order = fit, schema.engine is not None, distance, schema.name.startswith("Mjc")
         ranked += [(order, Suited(entry, schema, fit)) for entry in _entries(catalog, schema, kind)]
     return [each for _, each in sorted(ranked, key=lambda pair: pair[0]) if each.entry not in kind.applied]
 

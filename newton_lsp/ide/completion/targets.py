@@ -12,28 +12,33 @@ from newton_lsp.ide.completion.items import MOST_ITEMS, Candidate, Category, Off
 from newton_lsp.ide.completion.namespace import Namespace, namespace_of, nearest_first, written_namespace
 from newton_lsp.ide.completion.values import quoted, strings
 from newton_lsp.ide.prims import OWNERS, composed_path
+from newton_lsp.physics.axes import ONE_AXIS
+from newton_lsp.physics.links import SITES
 from newton_lsp.physics.mechanism import BODY, ENDS
 from newton_lsp.syntax.paths import absolute
 from newton_lsp.syntax.tree import NodeKind
 
 
 class _Wanted(NamedTuple):
-    best: str
-    """A usual target has this type or API."""
+    best: tuple[str, ...]
+    """A usual target has one of these types or APIs."""
     others: str | None = None
     """Targets of this type are also valid, and are offered later."""
 
 
-_BODIES, _JOINTS = _Wanted(BODY, "Xformable"), _Wanted("PhysicsJoint")
+_BODIES, _JOINTS = _Wanted((BODY,), "Xformable"), _Wanted(("PhysicsJoint",))
 _WANTED = {
     **dict.fromkeys(("body0", "body1", "reportPairs", "filteredPairs", "parentLink"), _BODIES),
     **dict.fromkeys(("mimicJoint", "referenceJoint", "targets", "outputJoint"), _JOINTS),
-    **dict.fromkeys(("hinge", "hinge0", "hinge1"), _Wanted("PhysicsRevoluteJoint")),
-    "prismatic": _Wanted("PhysicsPrismaticJoint"),
-    "simulationOwner": _Wanted("PhysicsScene"),
-    "filteredGroups": _Wanted("PhysicsCollisionGroup"),
-    "particleSystem": _Wanted("PhysxParticleSystem"),
-    "powerSupply": _Wanted("NewtonPowerSupply"),
+    **dict.fromkeys(("hinge", "hinge0", "hinge1"), _Wanted(("PhysicsRevoluteJoint",))),
+    **dict.fromkeys(("refSite", "sideSites", "sliderSite"), _Wanted(SITES)),
+    "target": _Wanted((*ONE_AXIS, "MjcTendon", *SITES)),
+    "path": _Wanted((*ONE_AXIS, *SITES, "Sphere", "Cylinder")),
+    "prismatic": _Wanted(("PhysicsPrismaticJoint",)),
+    "simulationOwner": _Wanted(("PhysicsScene",)),
+    "filteredGroups": _Wanted(("PhysicsCollisionGroup",)),
+    "particleSystem": _Wanted(("PhysxParticleSystem",)),
+    "powerSupply": _Wanted(("NewtonPowerSupply",)),
 }
 """The key is the last part of a physics relationship's name."""
 
@@ -101,15 +106,15 @@ def _targets(context: Context, namespace: Namespace, typed: str) -> Iterator[str
         yield from those(lambda kind: True)
         return
     best, others = wanted
-    yield from those(lambda kind: best in kind.schemas)
+    yield from those(lambda kind: not kind.schemas.isdisjoint(best))
     if others:
-        yield from those(lambda kind: best not in kind.schemas and (others in kind.schemas or not kind.type))
+        yield from those(lambda kind: kind.schemas.isdisjoint(best) and (others in kind.schemas or not kind.type))
 
 
 def _wanted(context: Context) -> _Wanted | None:
     name = context.statement.name
     if name.startswith("material:binding") and ":collection:" not in name:
-        return _Wanted("Material")
+        return _Wanted(("Material",))
     return _WANTED.get(name.rpartition(":")[2]) if context.snapshot.catalog.declarations(name) else None
 
 

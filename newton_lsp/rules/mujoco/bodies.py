@@ -68,11 +68,13 @@ def massless_body(prim: Prim) -> Iterator[Finding]:
         changes.append(edit.set(DIAGONAL_INERTIA, (_SMALL_MOMENT,) * 3))
     if not prim.has(MASS_API):
         changes.append(edit.apply(MASS_API))
+    mass = prim.number(MASS)
+    lack = f"its mass of {show(mass)} counts as none" if mass else "has no mass and no collider to compute one from"
     is_alone = mechanism is not None and not mechanism.joints
     yield error(
         site,
-        f"{prim.name} {'has no joint' if is_alone else 'moves'}, and has no mass and no collider to compute one from, "
-        f"so SolverMuJoCo refuses the model; set {MASS} and {DIAGONAL_INERTIA}, or add a collider",
+        f"{prim.name} {'has no joint' if is_alone else 'moves'}, and {lack}, so SolverMuJoCo refuses the model; "
+        f"set {MASS} and {DIAGONAL_INERTIA}, or add a collider",
         fix(f"Give it a mass of {show(_SMALL_MASS)}", *changes),
         removal(prim, site, [BODY]) if is_alone else None,
     )

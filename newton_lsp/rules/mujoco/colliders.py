@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from newton_lsp.base.findings import Finding, Fix, Site
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.arrays import POINTS, turned
-from newton_lsp.physics.deformable.families import enclosing_body, family_of
+from newton_lsp.physics.deformable.families import enclosing_body, family_of, is_physx_deformable
 from newton_lsp.physics.geometry import cross, dot
 from newton_lsp.physics.mechanism import COLLIDER, body_of
 from newton_lsp.physics.mujoco import runs_in_mujoco
@@ -82,7 +82,7 @@ def _is_mesh_for_mujoco(prim: Prim) -> bool:
         "boundingCube",
         "boundingSphere",
     )
-    return not (is_bounded or family_of(prim) or enclosing_body(prim))
+    return not (is_bounded or family_of(prim) or enclosing_body(prim) or is_physx_deformable(prim))
 
 
 def _is_mirrored(prim: Prim) -> bool:

@@ -2,20 +2,21 @@
 
 from collections.abc import Iterator
 
-from newton_lsp.base.findings import Finding, Related
+from newton_lsp.base.findings import Finding, Related, Site
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.actuation import LEADER
 from newton_lsp.physics.articulations import EQUALITIES, parallel_joints
 from newton_lsp.physics.axes import AXIS, ONE_AXIS
-from newton_lsp.physics.dofs import dofs_of
+from newton_lsp.physics.dofs import dofs_of, mimic_of, simulated_dofs
 from newton_lsp.physics.effective import joint_tuning
 from newton_lsp.physics.frames import joint_frame
 from newton_lsp.physics.geometry import Vector, dot
-from newton_lsp.physics.mechanism import JOINT, joints
-from newton_lsp.physics.mujoco import JOINT_EQUALITY, axis_count, runs_in_mujoco, why_not_in_tree
+from newton_lsp.physics.mechanism import EXCLUDE, JOINT, joints
+from newton_lsp.physics.mujoco import JOINT_EQUALITY, axis_count, parent_joints, runs_in_mujoco, why_not_in_tree
 from newton_lsp.physics.precedence import Quantity
+from newton_lsp.physics.solvers import target_solver
 from newton_lsp.rules.registry import check, rule
-from newton_lsp.rules.reporting import error
+from newton_lsp.rules.reporting import error, info, warning
 from newton_lsp.stage.types import Prim
 
 _PARALLEL = 1 - 1e-9
@@ -160,3 +161,73 @@ def _direction(joint: Prim) -> Vector | None:
 
 def _has_armature(joint: Prim) -> bool:
     return bool(joint_tuning(joint, Engine.NEWTON)[Quantity.ARMATURE].value)
+
+
+@rule("MUJOCO.108", "mujoco-drops-loop-joint", on=JOINT, engine=Engine.NEWTON)
+def dropped_loop_joint(prim: Prim) -> Iterator[Finding]:
+    """`SolverMuJoCo` drops this joint that closes a loop, or a mimic coupling on it.
+
+    It holds a joint that is excluded from the articulation with equality constraints, and has those only for a weld, a
+    hinge and a ball. Any other loop stays open. Such a joint also has no position there, so it can neither follow nor
+    lead. This is a warning where the solver is named, and an info where it is only assumed.
+
+    Bad:
+
+    ```usda
+    def Cube "rod" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+
+    def PhysicsSphericalJoint "pivot"
+    {
+        rel physics:body1 = </rod>
+    }
+
+    def PhysicsPrismaticJoint "guide"
+    {
+        rel physics:body1 = </rod>
+        uniform bool physics:excludeFromArticulation = true
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def Cube "rod" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
+
+    def PhysicsSphericalJoint "pivot"
+    {
+        rel physics:body1 = </rod>
+        uniform bool physics:excludeFromArticulation = true
+    }
+
+    def PhysicsPrismaticJoint "guide"
+    {
+        rel physics:body1 = </rod>
+    }
+    ```
+    """
+    if prim.type not in ("PhysicsPrismaticJoint", JOINT) or not _closes_loop(prim) or not runs_in_mujoco(prim.scene):
+        return
+    if [dof.turns for dof in simulated_dofs(prim, Engine.NEWTON)] not in ([True], [True] * 3):
+        message = "SolverMuJoCo closes loops only with fixed, revolute and spherical joints, so it leaves this one open"
+        yield _ignored(prim, prim.name_site(EXCLUDE), f"{message}; exclude another joint of the loop")
+
+
+@check("MUJOCO.108", on=("NewtonMimicAPI", "PhysxMimicJointAPI"), engine=Engine.NEWTON)
+def dropped_coupling(prim: Prim) -> Iterator[Finding]:
+    mimic = mimic_of(prim) if runs_in_mujoco(prim.scene) and not prim.has(JOINT_EQUALITY) else None
+    leader = prim.scene.prim(prim.targets(mimic.leader)[0]) if mimic else None
+    if mimic and leader and (excluded := next(filter(_closes_loop, (prim, leader)), None)):
+        message = f"{excluded.name} is excluded from the articulation, so SolverMuJoCo drops this coupling"
+        yield _ignored(prim, prim.target_site(mimic.leader, leader.path), f"{message}; exclude another joint instead")
+
+
+def _closes_loop(prim: Prim) -> bool:
+    """Whether the joint is excluded from the tree. One that alone holds a body to the world becomes a tree's root."""
+    joint = joints.at(prim)
+    if not joint or not (joint.enabled and joint.excluded and joint.certain and joint.bodies) or prim.has(*EQUALITIES):
+        return False
+    return len(joint.bodies) == 2 or parent_joints.at(joint.bodies[0]) is not None
+
+
+def _ignored(prim: Prim, site: Site, message: str) -> Finding:
+    return (warning if target_solver(prim.scene).is_named else info)(site, message)

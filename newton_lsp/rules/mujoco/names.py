@@ -12,9 +12,10 @@ from newton_lsp.physics.misspellings import meant_to_have
 from newton_lsp.physics.mujoco import JOINT_EQUALITY
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import check, rule
-from newton_lsp.rules.reporting import info, warning
+from newton_lsp.rules.reporting import info, join, warning
 from newton_lsp.stage.types import Prim
 
+_CONTACT_API, _EQUALITY_BASE = "MjcCollisionAPI", "MjcEqualityAPI"
 _LIMIT_NAMES = {"mjc:solref": "mjc:solreflimit", "mjc:solimp": "mjc:solimplimit"}
 _COUPLING_NAMES = ("mjc:target", "mjc:coef0", "mjc:coef1")
 _CONTACT_NAMES = ("mjc:condim", "mjc:gap", "mjc:margin", "mjc:priority", "mjc:solimp", "mjc:solmix", "mjc:solref")
@@ -44,6 +45,7 @@ def on_joint(prim: Prim) -> Iterator[Finding]:
     - `mjc:solref` and `mjc:solimp` are for contacts and equality constraints. A joint's limit takes `mjc:solreflimit`
       and `mjc:solimplimit`.
     - Contact values go on each collider. They are not passed down from a body or a group, as MJCF's defaults are.
+      `MjcCollisionAPI` makes no collider without `PhysicsCollisionAPI`.
     - `mjc:gravcomp` and `mjc:sleep` go on a rigid body.
 
     Bad:
@@ -72,6 +74,9 @@ def on_joint(prim: Prim) -> Iterator[Finding]:
     """
     if prim.has(JOINT_EQUALITY, *EQUALITIES) or meant_to_have(prim, JOINT_EQUALITY, MIMIC_API, *EQUALITIES):
         return
+    if prim.has(_EQUALITY_BASE):
+        yield warning(prim.api_site(_EQUALITY_BASE), f"{_EQUALITY_BASE} alone does nothing; apply {join(EQUALITIES)}")
+        return
     for name in _written(prim, tuple(_LIMIT_NAMES)):
         site, meant = prim.name_site(name), _LIMIT_NAMES[name]
         edit = Edit(prim, site)
@@ -93,13 +98,24 @@ def on_joint(prim: Prim) -> Iterator[Finding]:
 
 @check("MUJOCO.001", on="Xformable")
 def on_shape_or_body(prim: Prim) -> Iterator[Finding]:
+    if prim.has(_CONTACT_API) and _lacks(prim, COLLIDER):
+        site = prim.api_site(_CONTACT_API)
+        yield warning(
+            site,
+            f"{_CONTACT_API} alone makes no collider in Newton; apply {COLLIDER} too",
+            fix(f"Apply {COLLIDER}", Edit(prim, site).apply(COLLIDER)) if prim.has("Gprim") else None,
+        )
+        return
     for names, api, home in ((_CONTACT_NAMES, COLLIDER, "collider"), (_BODY_NAMES, BODY, "rigid body")):
-        if prim.has(api):
-            continue
         for name in _written(prim, names):
-            if not meant_to_have(prim, api) and api not in prim.deleted_apis():
+            if _lacks(prim, api):
                 message = f"{name} is ignored, because {prim.name} has no {api}; write it on the {home} itself"
                 yield warning(prim.name_site(name), message)
+
+
+def _lacks(prim: Prim, api: str) -> bool:
+    """Whether the API is absent, and neither misspelt nor deleted on purpose."""
+    return not (prim.has(api) or meant_to_have(prim, api) or api in prim.deleted_apis())
 
 
 def _written(prim: Prim, names: tuple[str, ...]) -> list[str]:

@@ -101,7 +101,12 @@ def _spatial_path(prim: Prim, targets: list[Prim]) -> Iterator[Finding]:
         yield error(
             site,
             f'{_PATH} names joints, but {_TYPE} is "spatial", so {_SKIPS}; make it "fixed"',
-            fix(f'Set {_TYPE} to "fixed"', Edit(prim, site).set(_TYPE, "fixed"), safe=not prim.authored(_TYPE)),
+            fix(
+                f'Set {_TYPE} to "fixed"',
+                Edit(prim, site).set(_TYPE, "fixed"),
+                safe=not prim.authored(_TYPE),
+                restores=_TYPE,
+            ),
         )
         return
     if any(meant_to_have(target, *SITES) for target in targets):

@@ -1,13 +1,13 @@
-"""Values of MuJoCo's attributes: single numbers and tokens, the lengths of arrays, and ranges."""
+"""Values of MuJoCo's attributes: numbers, the scene's options, and arrays."""
 
 from collections.abc import Iterator
 
 from newton_lsp.base.counting import count
-from newton_lsp.base.findings import Finding, Related, Site
+from newton_lsp.base.findings import Finding
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.declarations import meanings
 from newton_lsp.physics.mechanism import COLLIDER, JOINT
-from newton_lsp.physics.misspellings import is_misspelt
+from newton_lsp.physics.mujoco import runs_in_mujoco, total_axis_count
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import check, rule
 from newton_lsp.rules.reporting import error, join, show, tidy, warning
@@ -15,20 +15,10 @@ from newton_lsp.stage.types import Prim
 from newton_lsp.syntax.changes import Value
 
 _CONDIM, _CONDIMS = "mjc:condim", (1, 3, 4, 6)
-_METHOD = "mjc:option:solver"
+_METHOD, _JACOBIAN, _NO_SLIP = "mjc:option:solver", "mjc:option:jacobian", "mjc:option:noslip_iterations"
 _ONE_NUMBER_WILL_DO = ("mjc:dynPrm", "mjc:gainPrm", "mjc:gear", "mjc:springlength")
 """Newton repeats a lone number to fill an array. In these arrays, that leaves its usual meaning as it is."""
-_EFFORT_RANGE = "mjc:actuatorfrcrange"
-_SWITCHES = {
-    "MjcActuator": {
-        "mjc:ctrlRange": "mjc:ctrlLimited",
-        "mjc:forceRange": "mjc:forceLimited",
-        "mjc:actRange": "mjc:actLimited",
-    },
-    "MjcTendon": {"mjc:range": "mjc:limited", _EFFORT_RANGE: "mjc:actuatorfrclimited"},
-}
-"""Each range of a prim type, with the token that switches it on."""
-_JOINT_SWITCHES = {_EFFORT_RANGE: "mjc:actuatorfrclimited"}
+_MOST_DENSE_AXES = 60
 
 
 @rule("MUJOCO.003", "mujoco-values", on=COLLIDER, claims=lambda prop, _: prop.name.startswith("mjc:"))
@@ -36,7 +26,9 @@ def contact_dimension(prim: Prim) -> Iterator[Finding]:
     """A value of an `mjc:` attribute is not valid.
 
     Newton passes most numbers that are out of range to MuJoCo unchecked. Its import fails on an `mjc:condim` other than
-    1, 3, 4 or 6, and on the PGS solver, which MuJoCo's schema allows.
+    1, 3, 4 or 6, and on the PGS solver, which MuJoCo's schema allows. `SolverMuJoCo` refuses a dense Jacobian on a
+    large model, and the no-slip pass with the discrete integrator. MuJoCo replaces a `solref` of mixed signs, and an
+    impedance above 1.
 
     Bad:
 
@@ -76,6 +68,39 @@ def solver_method(prim: Prim) -> Iterator[Finding]:
             f'{_METHOD} is "pgs", which Newton lacks, so its import fails; use "newton" or "cg"',
             *(fix(f'Change to "{method}"', Edit(prim, site).set(_METHOD, method)) for method in ("newton", "cg")),
         )
+
+
+@check("MUJOCO.003", on="PhysicsScene", engine=Engine.NEWTON)
+def refused_options(prim: Prim) -> Iterator[Finding]:
+    if not runs_in_mujoco(prim.scene):
+        return
+    if prim.token(_JACOBIAN) == "dense" and (axes := total_axis_count(prim.scene)) > _MOST_DENSE_AXES:
+        site = prim.value_site(_JACOBIAN)
+        yield error(
+            site,
+            f'SolverMuJoCo refuses a "dense" {_JACOBIAN} beyond {_MOST_DENSE_AXES} degrees of freedom, and this stage '
+            f'has {axes}; use "auto"',
+            fix('Change to "auto"', Edit(prim, site).set(_JACOBIAN, "auto")),
+        )
+    if prim.token("mjc:option:integrator") == "discrete" and (prim.number(_NO_SLIP) or 0) > 0:
+        message = f'SolverMuJoCo refuses {_NO_SLIP} with the "discrete" integrator; set it to 0, or change integrator'
+        yield error(prim.value_site(_NO_SLIP), message)
+
+
+@check("MUJOCO.003", on=(COLLIDER, JOINT, "MjcTendon"))
+def constraint_parameters(prim: Prim) -> Iterator[Finding]:
+    for name in prim.opinions:
+        numbers = prim.array(name) if name.startswith(("mjc:solref", "mjc:solimp")) else None
+        if numbers is None:
+            continue
+        if name.startswith("mjc:solref") and len(numbers) == 2 and numbers[0] * numbers[1] < 0:
+            message = f"{name} is {show(numbers)}; with one number negative and one not, MuJoCo uses [0.02, 1] instead"
+            yield warning(prim.value_site(name), f"{message}; give both the same sign")
+        elif name.startswith("mjc:solimp") and len(numbers) == 5 and max(numbers[:2]) > 1:
+            message = (
+                f"{name} is {show(numbers)}; its first two numbers are shares of 1, and MuJoCo cuts them to 0.9999"
+            )
+            yield warning(prim.value_site(name), message)
 
 
 @rule("MUJOCO.004", "mujoco-array-length", partial=True)
@@ -119,116 +144,8 @@ def _wrong_length(prim: Prim, name: str, numbers: list[Value], default: list[Val
     mismatch = f"{name} has {count(len(numbers), 'number')} and needs {length}"
     if len(numbers) > length:
         return error(site, f"{mismatch}, so Newton's import fails", fix(f"Keep the first {length}", full))
-    filled = fix("Fill up with the defaults, as MJCF does", full, safe=len(numbers) > 1)
+    filled = fix("Fill up with the defaults, as MJCF does", full, safe=len(numbers) > 1, restores=name)
     if len(numbers) > 1:
         return error(site, f"{mismatch}, so Newton's import fails; write them all", filled)
     used = numbers[0] if numbers else 0
     return warning(site, f"{mismatch}, so Newton uses {show(used)} for each; write them all", filled)
-
-
-@rule("MUJOCO.005", "mujoco-range", on=(*_SWITCHES, JOINT))
-def ranges(prim: Prim) -> Iterator[Finding]:
-    """One of MuJoCo's ranges is empty, or does not arrive as written.
-
-    A range whose minimum is not below its maximum limits nothing, in silence. If its `limited` token is `"true"`,
-    `SolverMuJoCo` refuses the model instead. An end that is not written is 0. Also:
-
-    - Newton reads a tendon's range only if the minimum is written, even where that is 0.
-    - The force range of a tendon must include 0.
-    - Newton has one effort limit for a joint, so it widens an uneven `mjc:actuatorfrcrange` to its larger end.
-
-    Bad:
-
-    ```usda
-    def Cube "link" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
-
-    def PhysicsRevoluteJoint "hinge"
-    {
-        rel physics:body1 = </link>
-    }
-
-    def MjcActuator "motor"
-    {
-        rel mjc:target = </hinge>
-        uniform token mjc:ctrlLimited = "true"
-        uniform double mjc:ctrlRange:min = 1
-        uniform double mjc:ctrlRange:max = -1
-    }
-    ```
-
-    Good:
-
-    ```usda
-    def Cube "link" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
-
-    def PhysicsRevoluteJoint "hinge"
-    {
-        rel physics:body1 = </link>
-    }
-
-    def MjcActuator "motor"
-    {
-        rel mjc:target = </hinge>
-        uniform token mjc:ctrlLimited = "true"
-        uniform double mjc:ctrlRange:min = -1
-        uniform double mjc:ctrlRange:max = 1
-    }
-    ```
-    """
-    for name, switch in _SWITCHES.get(prim.type, _JOINT_SWITCHES).items():
-        low, high = (prim.number(end) if prim.authored(end) else 0.0 for end in _ends(name))
-        is_required = prim.token(switch) == "true"
-        if low is None or high is None or prim.token(switch) == "false" or _has_misspelt_end(prim, name):
-            continue
-        if low < high:
-            yield from _altered_range(prim, name, low, high, is_required)
-        elif low >= high and (low or high or is_required):
-            yield _empty_range(prim, name, switch, low, high)
-
-
-def _ends(name: str) -> tuple[str, str]:
-    return f"{name}:min", f"{name}:max"
-
-
-def _has_misspelt_end(prim: Prim, name: str) -> bool:
-    ends = _ends(name)
-    return any(map(prim.authored, ends)) and any(not prim.authored(end) and is_misspelt(prim, end) for end in ends)
-
-
-def _sites(prim: Prim, name: str) -> list[Site]:
-    return [prim.value_site(end) for end in _ends(name) if prim.authored(end)]
-
-
-def _empty_range(prim: Prim, name: str, switch: str, low: float, high: float) -> Finding:
-    site, *others = _sites(prim, name) or [prim.value_site(switch)]
-    edit, (minimum, maximum) = Edit(prim, site), _ends(name)
-    swap = fix("Swap the ends", edit.set(minimum, tidy(high)), edit.set(maximum, tidy(low))) if low > high else None
-    empty = f"{name} runs from {show(low)} to {show(high)}"
-    related = [Related(other, "the other end") for other in others]
-    if prim.token(switch) == "true" and not prim.has(JOINT):
-        message = (
-            f'{empty} while {switch} is "true", so SolverMuJoCo refuses the model; put the minimum below the maximum'
-        )
-        return error(site, message, swap, related=related)
-    message = f"{empty}, which is no range that MuJoCo can enforce; put the minimum below the maximum"
-    return warning(site, message, swap, related=related)
-
-
-def _altered_range(prim: Prim, name: str, low: float, high: float, is_required: bool) -> Iterator[Finding]:
-    """Report a range that is in order, but that Newton drops, changes or refuses."""
-    site, minimum = _sites(prim, name)[0], _ends(name)[0]
-    if prim.has(JOINT) and low != -high:
-        limit = max(abs(low), abs(high))
-        message = f"{name} runs from {show(low)} to {show(high)}, but Newton allows {show(limit)} in both directions"
-        yield warning(site, f"{message}; give the actuator an mjc:forceRange to keep them apart")
-    elif prim.has("MjcTendon") and not prim.authored(minimum):
-        report, outcome = (error, "SolverMuJoCo refuses the model") if is_required else (warning, "it limits nothing")
-        yield report(
-            site,
-            f"Newton reads a tendon's {name} only if {minimum} is written, so {outcome}; write it, even as 0",
-            fix(f"Add {minimum} = 0", Edit(prim, site).set(minimum, 0.0)),
-        )
-    elif prim.has("MjcTendon") and name == _EFFORT_RANGE and not low <= 0 <= high:
-        yield error(
-            site, f"{name} runs from {show(low)} to {show(high)}; it must include 0, or SolverMuJoCo refuses it"
-        )

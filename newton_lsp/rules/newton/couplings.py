@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Fix, Related, Site
 from newton_lsp.catalog.engines import Engine
+from newton_lsp.physics.actuation import MIMIC_API
 from newton_lsp.physics.axes import ONE_AXIS
 from newton_lsp.physics.dofs import Mimic, dofs_of, mimic_of
-from newton_lsp.physics.mechanism import JOINT, articulation_of, joints, mechanisms
+from newton_lsp.physics.engines import engine_that
+from newton_lsp.physics.mechanism import JOINT, joints, mechanisms
 from newton_lsp.physics.mujoco import JOINT_EQUALITY, axis_count
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
@@ -15,7 +17,7 @@ from newton_lsp.rules.reporting import error, tidy
 from newton_lsp.stage.types import Prim
 from newton_lsp.syntax.changes import SetValue
 
-_APIS = ("NewtonMimicAPI", "PhysxMimicJointAPI")
+_APIS = (MIMIC_API, "PhysxMimicJointAPI")
 
 
 @rule("NEWTON.DJ.110", "newton-mimic-chain", on=_APIS, engine=Engine.NEWTON)
@@ -173,22 +175,37 @@ def mimic_ends(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    if coupling := _coupling(prim):
-        mimic, leader = coupling
-        if reason := _why_uncoupled(prim, leader):
-            site = prim.target_site(mimic.leader, leader.path)
-            yield error(site, f"{reason}, so Newton's import fails; couple two like joints of one articulation")
+    coupling = _coupling(prim)
+    if coupling is None:
+        return
+    mimic, leader = coupling
+    reason = _why_no_engine_couples(prim, leader)
+    if reason and not prim.has(MIMIC_API) and engine_that(prim.scene, "couples only articulation joints"):
+        return  # The rules on PhysX's mimic joints report it.
+    reason = reason or _unlike_axes(prim, leader)
+    if reason:
+        site = prim.target_site(mimic.leader, leader.path)
+        yield error(site, f"{reason}, so Newton's import fails; couple two like joints of one articulation")
 
 
-def _why_uncoupled(follower: Prim, leader: Prim) -> str | None:
+def _why_no_engine_couples(follower: Prim, leader: Prim) -> str | None:
     for joint in (follower, leader):
         if joint.type not in (*ONE_AXIS, JOINT):
             return f"{joint.name} is {joint.described}"
-        if joint.type in ONE_AXIS and not dofs_of(joint):
-            return None  # Its axis token is not valid, which has a finding.
+    articulations = {_articulation(follower), _articulation(leader)} - {None}
+    return f"{leader.name} is in another articulation" if len(articulations) > 1 else None
+
+
+def _unlike_axes(follower: Prim, leader: Prim) -> str | None:
+    if any(joint.type in ONE_AXIS and not dofs_of(joint) for joint in (follower, leader)):
+        return None  # An axis token is not valid, which has a finding.
     ours, theirs = axis_count(follower), axis_count(leader)
-    if ours != theirs:
-        return f"{follower.name} has {count(ours, 'axis', 'axes')} in Newton and {leader.name} has {theirs}"
-    if articulation_of(follower) and articulation_of(leader) and mechanisms.at(follower) != mechanisms.at(leader):
-        return f"{leader.name} is in another articulation"
-    return None
+    if ours == theirs:
+        return None
+    return f"{follower.name} has {count(ours, 'axis', 'axes')} in Newton and {leader.name} has {theirs}"
+
+
+def _articulation(joint: Prim) -> Prim | None:
+    """Return a body that stands for the joint's articulation. Newton makes none of a single body."""
+    mechanism = mechanisms.at(joint)
+    return mechanism.bodies[0] if mechanism and mechanism.roots and len(mechanism.bodies) > 1 else None

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Site
 from newton_lsp.catalog.spelling import closest
+from newton_lsp.physics.actuation import TARGETS
 from newton_lsp.physics.declarations import is_physics
 from newton_lsp.physics.mechanism import COLLIDER, ENDS
 from newton_lsp.rules.fixes import fix
 from newton_lsp.rules.registry import rule
-from newton_lsp.rules.reporting import info, warning
+from newton_lsp.rules.reporting import error, info, warning
 from newton_lsp.stage.types import Prim
 from newton_lsp.syntax.changes import Remove, SetValue
 
@@ -84,7 +85,8 @@ def _report(prim: Prim, name: str, target: str, site: Site) -> Finding:
     parent = prim.scene.prim(parent_path or "/")
     meant = closest(last, [child.name for child in parent.children]) if parent else None
     entry = site.address.entry
-    message = f"{name} points at <{entry or target}>, which does not exist, so it has no effect"
+    effect = "Newton's import fails" if name == TARGETS else "it has no effect"
+    message = f"{name} points at <{entry or target}>, which does not exist, so {effect}"
     respell = None
     if meant and entry:
         path = f"{entry.rpartition('/')[0]}/{meant}"
@@ -96,6 +98,8 @@ def _report(prim: Prim, name: str, target: str, site: Site) -> Finding:
             restores=name,
         )
     report = warning if meant or _matters_to_physics(prim, name) else info
+    if name == TARGETS:
+        report = error
     return report(site, message, respell, fix("Remove this target", Remove(site.address)) if entry else None)
 
 

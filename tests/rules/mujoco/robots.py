@@ -39,13 +39,14 @@ def site(name, x, type="Sphere"):
 
 
 def mjc(**values):
-    """Return `mjc:` attributes, typed by their values. In a name, `_` stands for a colon."""
+    """Return `mjc:` attributes, typed by their values. In a name, `_` stands for a colon, and `__` for `_`."""
 
     def statement(name, value):
         number = value[0] if isinstance(value, list) else value
         type = {str: "token", float: "double", int: "int", bool: "bool"}[number.__class__]
         written = f'"{value}"' if type == "token" else str(value).lower()
-        return f"uniform {type}{'[]' if isinstance(value, list) else ''} mjc:{name.replace('_', ':')} = {written}"
+        spelt = name.replace("_", ":").replace("::", "_")
+        return f"uniform {type}{'[]' if isinstance(value, list) else ''} mjc:{spelt} = {written}"
 
     return "\n".join(statement(name, value) for name, value in values.items())
 

@@ -18,6 +18,8 @@ LOST = [
     ("warning MUJOCO.001", rig(b=BOX + mjc(condim=6)), "geom_condim", [3, 3]),
     ("warning MUJOCO.001", rig(b=prim("Cube", "box", mjc(gravcomp=1.0), apis="Collision")), "body_gravcomp", [0, 0, 0]),
     ("warning MUJOCO.001", rig(child(targets("mjc:target", "j"))), "neq", [0]),
+    ("warning MUJOCO.001", rig(prim("Cube", "wall", mjc(condim=1), apis="MjcCollisionAPI")), "ngeom", [2]),
+    ("warning MUJOCO.001", rig(j=mjc(solref=[0.05, 1.0]), apis="MjcEqualityAPI"), "neq", [0]),
     ("warning MUJOCO.002", rig(scene=mjc(compiler_setTotalMass=10.0)), "body_mass", [0, 1, 1]),
     ("info MUJOCO.002", rig(prim("MjcKeyframe", "home", "double[] mjc:qpos = [1]")), "nkey", [0]),
     ("warning MUJOCO.004", rig(j=mjc(solreflimit=[0.05])), "jnt_solref", [0.05, 0.05]),
@@ -43,6 +45,10 @@ LOST = [
     ("error MUJOCO.021", strung("a/s a/ball b/s", sideSites_indices=[-1, 0, -1]), "ntendon", [0]),
     ("error MUJOCO.021", strung("a/s a/ball b/s", SIDE, sideSites_indices=[-1, 0, -1]), "ntendon", [0]),
     ("error MUJOCO.030", rig(child(targets("mjc:target", "a"), apis="MjcEqualityJointAPI")), "neq", [0]),
+    ("info MUJOCO.108", rig(child(), joint("loop", "/r/a", "/r/c", EXCLUDED, type="Prismatic")), "neq", [0]),
+    ("info MUJOCO.108", rig(joint("loop", "", "/r/b", EXCLUDED, type="")), "neq", [0]),
+    # The two equalities hold the loop's hinge.
+    ("info MUJOCO.108", rig(LOOP, j=targets("newton:mimicJoint", "loop"), apis="NewtonMimicAPI"), "neq", [2]),
 ]
 
 
@@ -51,6 +57,30 @@ def test_what_does_not_arrive_is_one_finding(finding, source, field, value):
     found = findings(source, select="MUJOCO", target="newton")
     assert [f"{each.severity} {each.code}" for each in found] == [finding]
     assert np.ravel(getattr(solve(source), field)) == pytest.approx(value, rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("written", "used"),
+    [
+        (mjc(solreflimit=[-100.0, 1.0]), mjc(solreflimit=[0.02, 1.0])),
+        (
+            mjc(solimplimit=[95.0, 99.0, 0.001, 0.5, 2.0], solreflimit=[0.02, 1.0]),
+            mjc(solimplimit=[0.9999, 0.9999, 0.001, 0.5, 2.0], solreflimit=[0.02, 1.0]),
+        ),
+    ],
+)
+def test_mujoco_replaces_constraint_parameters_that_make_no_sense(written, used, tmp_path, monkeypatch):
+    mujoco = pytest.importorskip("mujoco")
+    monkeypatch.chdir(tmp_path)
+
+    def limit_constraint(statement):
+        model = solve(rig(j=f"float physics:lowerLimit = 10\nfloat physics:upperLimit = 20\n{statement}"))
+        data = mujoco.MjData(model)
+        mujoco.mj_forward(model, data)
+        return data.efc_KBIP[0]
+
+    assert [each.code for each in findings(rig(j=written), select="MUJOCO")] == ["MUJOCO.003"]
+    assert limit_constraint(written) == pytest.approx(limit_constraint(used), rel=1e-3)
 
 
 def test_solref_on_a_joint_becomes_the_limits():

@@ -7,6 +7,7 @@ from tests.rules.mujoco.engine import solve
 from tests.rules.mujoco.robots import (
     BOX,
     EXCLUDED,
+    TETRAHEDRON,
     TILTED_QUAD,
     actuator,
     child,
@@ -24,8 +25,15 @@ from tests.usda import joint, placed, prim, robot
 NEWTON, PHYSX, EQUALITY = "NewtonMimicAPI", "PhysxMimicJointAPI:rotX", "MjcEqualityJointAPI"
 KINEMATIC = "bool physics:kinematicEnabled = true"
 SECOND_AXIS = joint("j2", "/r/a", "/r/b", 'uniform token physics:axis = "Y"')
+PD = "NewtonPDControlAPI"
+NORMALS = "normal3f[] normals = [(0, 0, 1), (0, 1, 0)]"
+INDEXED_NORMALS = """normal3f[] primvars:normals = [(0, 0, 1)] (interpolation = "vertex")
+int[] primvars:normals:indices = """
+HYDROELASTIC = (
+    "bool newton:hydroelasticEnabled = true\nint newton:sdfMaxResolution = 64\nfloat newton:contactGap = 0.01"
+)
 MIRROR = (-1, 1, 1)
-RULES = "MUJOCO NEWTON.DJ NEWTON.COL PHYSICS.MAS"
+RULES = "MUJOCO NEWTON.DJ NEWTON.COL NEWTON.GEO PHYSICS.MAS STAGE.003"
 
 
 def follower(leader, api, *statements, **more):
@@ -41,6 +49,19 @@ def collider(type, *statements):
     return prim(type, "shape", *statements, apis="Collision")
 
 
+def drawn(*statements):
+    return rig(b=BOX + prim("Mesh", "skin", *statements))
+
+
+def motor(api, *statements, target="j"):
+    return prim("NewtonActuator", "motor", targets("newton:targets", target), *statements, apis=api)
+
+
+def lookup(positions, efforts):
+    table = f"float[] newton:lookupPositions = {positions}", f"float[] newton:lookupEfforts = {efforts}"
+    return rig(motor(f"{PD} NewtonPositionBasedClampingAPI", *table))
+
+
 def other_robot(api):
     hinge = joint("hinge", "/q/a", "/q/b", targets("newton:mimicJoint", "j"), apis=api)
     return rig() + robot(link("a", BOX), link("b", BOX), hinge, name="q")
@@ -51,6 +72,8 @@ REFUSED = [
     ("MUJOCO.003", "condim must be", rig(b=collider("Cube", mjc(condim=2)))),
     ("MUJOCO.003", "pgs", rig(scene=mjc(option_solver="pgs"))),
     ("MUJOCO.003", "maxhullvert", rig(b=mesh(mjc(maxhullvert=3)))),
+    ("MUJOCO.003", "noslip", rig(scene=mjc(option_integrator="discrete", option_noslip__iterations=2))),
+    ("MUJOCO.003", "nv = 61", rig(*(link(f"box{n}", BOX) for n in range(10)), scene=mjc(option_jacobian="dense"))),
     ("MUJOCO.004", "expected 5 elements", rig(j=mjc(solimplimit=[0.9, 0.95, 0.001]))),
     ("MUJOCO.004", "expected 6 elements", rig(actuator(gear=[1.0] * 7))),
     ("MUJOCO.005", "invalid control range", rig(actuator(ctrlLimited="true", ctrlRange_min=1.0, ctrlRange_max=-1.0))),
@@ -89,6 +112,11 @@ REFUSED = [
     ("MUJOCO.104", "moving bodies", rig(a="", mounted=False)),
     ("MUJOCO.104", "moving bodies", rig(child(shape="", type="Fixed"), b="")),
     ("MUJOCO.104", "moving bodies", rig(b=collider("Cube", "bool physics:collisionEnabled = false"))),
+    (
+        "MUJOCO.104",
+        "moving bodies",
+        rig(link("c", BOX, "float physics:mass = 1e-20", apis="Mass"), joint("k", "/r/b", "/r/c")),
+    ),
     ("MUJOCO.104", "outside articulations", rig() + link("marker", KINEMATIC)),
     ("MUJOCO.105", "joint has 6 DOFs", rig(child(), joint("cord", "/r/a", "/r/c", EXCLUDED, type="Distance"))),
     ("MUJOCO.105", "not supported yet", link("bob", BOX) + joint("cord", "", "/bob", type="Distance")),
@@ -107,6 +135,23 @@ REFUSED = [
     ("NEWTON.DJ.111", "only support", rig(follower("j", PHYSX), type="Spherical")),
     ("NEWTON.DJ.111", "matching position", rig(SECOND_AXIS, follower("j", NEWTON))),
     ("NEWTON.DJ.111", "same articulation", other_robot(NEWTON)),
+    ("NEWTON.DJ.112", "only 1-DOF", rig(SECOND_AXIS, motor(PD))),
+    ("NEWTON.DJ.112", "known joint DOF", rig(child("bool physics:jointEnabled = false"), motor(PD, target="to_c"))),
+    ("NEWTON.DJ.112", "modelPath", rig(motor("NewtonNeuralControlAPI"))),
+    ("NEWTON.DJ.112", "no motor", rig(motor(PD, targets("newton:powerSupply", "a")))),
+    ("NEWTON.DJ.112", "requires 'lookup", rig(motor(f"{PD} NewtonPositionBasedClampingAPI"))),
+    ("NEWTON.DJ.112", "must match", lookup([0, 1], [1])),
+    ("NEWTON.DJ.112", "non-decreasing", lookup([1, 0], [1, 1])),
+    ("NEWTON.COL.110", "inner < 0", rig(b=collider("Cube", "float newton:sdfNarrowBandInner = 0.01"))),
+    ("NEWTON.COL.110", "inner < 0", rig(b=collider("Cube", "float newton:sdfNarrowBandOuter = 0"))),
+    ("STAGE.003", "does not exist", rig(motor(PD, target="nothing"))),
+    ("NEWTON.COL.110", "less than 65536", rig(b=collider("Cube", "int newton:sdfMaxResolution = 65536"))),
+    ("NEWTON.COL.110", "sdf_padding", rig(b=collider("Cube", HYDROELASTIC, "float newton:sdfPadding = 0.001"))),
+    ("NEWTON.GEO.110", "no default-time points", drawn()),
+    ("NEWTON.GEO.110", "out of bounds", drawn(TETRAHEDRON.replace("3, 3, 3, 3", "3, 3, 3, 4"))),
+    ("NEWTON.GEO.110", "vertex normals", drawn(TETRAHEDRON, NORMALS)),
+    ("NEWTON.GEO.110", "uniform normals", rig(b=mesh(NORMALS + ' (interpolation = "uniform")'))),
+    ("NEWTON.GEO.110", "out of range", drawn(TETRAHEDRON, INDEXED_NORMALS + "[0, 0, 0, 1]")),
 ]
 SOUND = [
     rig(b=collider("Cube", mjc(condim=6)), scene=mjc(option_solver="cg"), j=mjc(solreflimit=[0.02, 1.0])),
@@ -131,6 +176,9 @@ SOUND = [
     rig(follower("j", NEWTON, "bool newton:mimicEnabled = false"), follower("to_c", NEWTON, name="d")),
     chain(NEWTON, EQUALITY),
     other_robot(EQUALITY),
+    lookup([0, 1], [2, 1]),
+    drawn(TETRAHEDRON, NORMALS, INDEXED_NORMALS + "[0, 0, 0, 0]"),
+    rig(b=collider("Cube", "float newton:sdfNarrowBandInner = -0.01"), scene=mjc(option_jacobian="dense")),
 ]
 
 
@@ -212,3 +260,13 @@ def test_the_new_leader_is_spelt_as_the_referenced_layer_sees_it():
     )
     assert repaired.count("referenceJoint = [</r/j>]") == 2
     assert "physxMimicJoint:rotX:gearing = -1" in repaired
+
+
+def test_a_drawn_mesh_with_an_index_beyond_its_points():
+    """The engine is not asked, since it can corrupt its memory before it raises."""
+    assert loud(drawn(TETRAHEDRON.replace("1, 2, 3]", "1, 2, 4]"))) == [("error", "NEWTON.GEO.110")]
+
+
+def test_a_coupling_that_neither_engine_makes_is_one_finding():
+    found = findings(rig(follower("mount", PHYSX)), select="NEWTON.DJ PHYSX.JT.010", target="both")
+    assert [each.code for each in found] == ["PHYSX.JT.010"]

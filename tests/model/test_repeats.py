@@ -33,6 +33,14 @@ def Material "rubber" (prepend apiSchemas = ["PhysicsCurvesDeformableMaterialAPI
 """
 BOUND_CABLE = having(CABLE, "rel material:binding:physics = </W/rubber>", api="MaterialBindingAPI")
 LOOP = stage(A, B, C, CA, AB, BC, root=True)
+COLLIDER_ON_GROUP = """
+def Xform "c" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsFilteredPairsAPI"]) {
+    rel physics:filteredPairs = </W/a>
+    def Xform "hull" (prepend apiSchemas = ["PhysicsCollisionAPI"]) {
+        def Cube "box" {}
+    }
+}
+"""
 
 # Each asset with the model's code, and the code of the rule that makes it a repeat.
 REPEATS = {
@@ -46,6 +54,8 @@ REPEATS = {
     "joint to itself": (stage(A, joint("aa", "/W/a", "/W/a"), root=True), "MODEL.001", "PHYSICS.JT.004"),
     "units": (stage(A, metadata="metersPerUnit = 0.01"), "MODEL.003", "NEWTON.STG.101"),
     "old material": (stage(BOUND_CABLE, OLD_MATERIAL), "MODEL.003", "DEFORM.MAT.004"),
+    "massless for want of a collider": (stage(A, COLLIDER_ON_GROUP), "MODEL.007", "PHYSICS.COL.004"),
+    "unfiltered for want of a collider": (stage(A, COLLIDER_ON_GROUP), "MODEL.003", "PHYSICS.COL.004"),
     "mesh index": (stage(STRAY_INDEX), "MODEL.001", "PHYSICS.COL.003"),
     "reference": (stage(*(f'def "{x}" (references = @./gone.usda@) {{}}' for x in "yx")), "MODEL.001", "STAGE.001"),
     "related prim": (

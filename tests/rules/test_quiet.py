@@ -47,7 +47,7 @@ def test_what_a_deleted_api_leaves_behind():
     """, select="SCHEMA")  # fmt: skip
 
 
-@pytest.mark.parametrize("switch", [OFF, "bool physics:rigidBodyEnabled = false"])
+@pytest.mark.parametrize("switch", [OFF, "int physics:collisionEnabled = 0", "bool physics:rigidBodyEnabled = false"])
 def test_a_switch_that_is_off_without_its_api(switch):
     (found,) = findings(prim("Cube", "decal", switch))
     assert found.severity == "hint" and not found.fixes
@@ -181,3 +181,12 @@ def test_typing_under_an_instance_updates_its_finding():
         opened.workspace.put(buffer, patches)
         opened.workspace.analyze(buffer.path)
         assert [each.severity for each in opened.describe(buffer)] == ["warning"]
+
+
+def test_a_replaced_list_of_apis_is_reported_and_not_the_values_that_it_strands():
+    expect("""
+        def Cube "crate" (references = </Template>; apiSchemas = ["MaterialBindingAPI"]) {}  # expect: warning STAGE.010
+        class Cube "Template" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsMassAPI"]) {
+            float physics:mass = 2
+        }
+    """)

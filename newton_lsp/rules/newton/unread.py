@@ -67,7 +67,8 @@ def unread_tuning(prim: Prim) -> Iterator[Finding]:
         found = quantity_of(prop.name)
         finding = _unread_quantity(prim, prop.name, found[0]) if found else _unread_setting(prim, prop.name)
         if finding:
-            yield once_per_layer(finding, prop.name)
+            # The many attributes of one feature, such as a tendon, are all unread for the same reason.
+            yield once_per_layer(finding, prop.name if found else prop.name.partition(":")[0])
 
 
 def _unread_setting(prim: Prim, name: str) -> Finding:

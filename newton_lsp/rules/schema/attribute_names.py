@@ -17,6 +17,7 @@ from newton_lsp.physics.known_attributes import is_written_on_purpose
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import hint, info, join, warning
+from newton_lsp.stage.dropped import api_replacement
 from newton_lsp.stage.types import Opinion, Prim
 from newton_lsp.syntax.address import Part
 from newton_lsp.syntax.changes import Rename
@@ -202,9 +203,18 @@ def _lacks_sim_api(prim: Prim, props: tuple[Property, ...]) -> bool:
 
 
 def _is_left_by_delete(prim: Prim, props: tuple[Property, ...]) -> bool:
-    """Whether a `delete` takes away the attribute's API, or one that includes it. That is meant."""
-    deleted = prim.scene.catalog.kind("", tuple(sorted(prim.deleted_apis())))
-    return any(prop.schema in deleted.schemas for prop in props)
+    """Whether a stronger layer takes away the attribute's API, or one that includes it.
+
+    A `delete` is meant. A list that replaces the weaker ones is meant too, or has a finding of its own.
+    """
+    replacement = api_replacement(prim)
+    taken = prim.deleted_apis().union(replacement.weaker if replacement else ())
+    schemas = prim.scene.catalog.kind("", tuple(sorted(taken))).schemas
+    return any(prop.schema in schemas for prop in props)
+
+
+def _is_switched_off(prim: Prim, name: str) -> bool:
+    return name in _SWITCHES and (prim.flag(name) is False or prim.number(name) == 0)
 
 
 def _is_read_anyway(prim: Prim, props: tuple[Property, ...]) -> bool:
@@ -232,7 +242,7 @@ def _without_api(prim: Prim, names: list[str], apis: tuple[str, ...]) -> Finding
     ignored = "ignored by PhysX" if only_physx else "ignored"
     subject = f"{names[0]} and {count(len(others), 'other attribute')} are" if others else f"{names[0]} is"
     message = f"{subject} {ignored}, because {join(apis)} is not applied to {prim.name}"
-    if any(name in _SWITCHES and prim.flag(name) is False for name in names):
+    if any(_is_switched_off(prim, name) for name in names):
         return hint(site, f"{message}; it is off either way", tag=Tag.UNNECESSARY)
     finding = warning(
         site,
@@ -251,7 +261,7 @@ def _on_wrong_prim(prim: Prim, name: str, props: tuple[Property, ...]) -> Findin
     if meant := _on_own_axis(prim, props[0]):
         rename = None if meant in prim.opinions else fix(f"Rename to {meant}", edit.rename(name, meant))
         return warning(site, f"{ignored}; did you mean {meant}?", rename, remove)
-    if (name in _SWITCHES and prim.flag(name) is False) or all(_is_default(prim.get(name), prop) for prop in props):
+    if _is_switched_off(prim, name) or all(_is_default(prim.get(name), prop) for prop in props):
         return replace(hint(site, f"{ignored}, and changes nothing", remove, tag=Tag.UNNECESSARY), cause=name)
     if props[0].schema.endswith("MaterialAPI") and prim.has("Gprim", "Xform"):
         return warning(site, f"{ignored}; set it on a Material, and bind that with material:binding:physics", remove)

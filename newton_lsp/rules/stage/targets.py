@@ -74,10 +74,11 @@ def _is_known(prim: Prim, name: str) -> bool:
 
 
 def _matters_to_physics(prim: Prim, name: str) -> bool:
-    """Whether an engine would follow the relationship. A general binding gives a collider its material too."""
+    """Whether an engine would follow the relationship. A general binding may give a collider a physics material."""
     if not name.startswith("material:binding") or "physics" in name.split(":"):
         return True
-    return name == "material:binding" and prim.has(COLLIDER) and not prim.authored("material:binding:physics")
+    is_in_use = name == "material:binding" and prim.has(COLLIDER) and not prim.authored("material:binding:physics")
+    return is_in_use and bool(prim.scene.prims("PhysicsMaterialAPI"))
 
 
 def _report(prim: Prim, name: str, target: str, site: Site) -> Finding:

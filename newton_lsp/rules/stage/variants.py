@@ -48,7 +48,7 @@ def variant_not_composed(prim: Prim) -> Iterator[Finding]:
     ```
     """
     sets = variant_sets(prim)
-    if not sets or not is_as_authored(prim.scene):
+    if not sets:
         return
     defined = [each.name for each in sets if each.variants]
     misspelt = {closest(each.name, defined): each for each in sets if not each.variants and not each.is_listed}
@@ -81,6 +81,8 @@ def _no_such_variant(group: VariantSet, selection: str) -> Finding:
 
 
 def _unselected(prim: Prim, group: VariantSet) -> Iterator[Finding]:
+    if not is_as_authored(prim.scene):
+        return
     if any(each.has(BODY, COLLIDER) or not each.resolved for each in (prim, *prim.descendants())):
         return
     with_physics = [

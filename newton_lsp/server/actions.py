@@ -17,6 +17,7 @@ from newton_lsp.rules.registry import all_rules, codes_for
 from newton_lsp.rules.tool import UNUSED_SUPPRESSION
 from newton_lsp.server.computing import REWRITE, computing_actions
 from newton_lsp.server.core import NAME, Server
+from newton_lsp.server.fix_alike import fix_alike_actions
 from newton_lsp.server.fixes import edit_of_fix, safe_edit, with_proofs
 from newton_lsp.server.postponed import PostponedEdits
 from newton_lsp.server.publishing import Publisher, to_lsp
@@ -68,6 +69,8 @@ def register(server: Server, publisher: Publisher) -> None:
                 actions += _quick_fixes(server, uri, buffer, touched, postponed)
             else:
                 actions += _quick_fixes(server, uri, buffer, await with_proofs(server, buffer, touched))
+            if published.final:
+                actions += await fix_alike_actions(server, buffer, touched, diagnostics, postponed, is_automatic)
             actions += _suppressions(server, uri, document, touched)
         if published.final and (not only or any(f"{REWRITE}.".startswith(f"{kind}.") for kind in only)):
             offered = {action.title for action in actions}

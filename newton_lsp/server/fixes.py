@@ -1,9 +1,8 @@
 """The editor's side of fixing: proves fixes on the stage thread, and turns them into one edit of the workspace."""
 
 import asyncio
-import contextlib
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import filterfalse
@@ -66,15 +65,24 @@ async def with_proofs(server: Server, buffer: Buffer, diagnostics: Sequence[Diag
         return [replace(each, fixes=tuple(filterfalse(needs_proof, each.fixes))) for each in diagnostics]
 
 
+async def edit_of_all(
+    server: Server, buffer: Buffer, unsafe: bool, wanted: Callable[[Diagnostic], bool]
+) -> types.WorkspaceEdit | None:
+    """Return the edit that fixes the wanted diagnostics of a buffer, or None if there is none in time."""
+    fixing = partial(fix_all, server.files, [buffer], unsafe, wanted, territory_of(server))
+    try:
+        return edit_of(server, await asyncio.wait_for(server.on_stage_thread(fixing), _WAIT_FOR_PROOF))
+    except TimeoutError:
+        return None
+
+
 async def safe_edit(
     server: Server, uri: str, buffer: Buffer, diagnostics: Sequence[Diagnostic], is_checked: bool
 ) -> types.WorkspaceEdit | None:
     """Return the edit that does what `--fix` would. Unless the rules have seen the text, it mends only syntax."""
     safe = [fix for each in diagnostics for fix in each.fixes if fix.safe]
-    if safe and is_checked:
-        fixing = partial(fix_all, server.files, [buffer], territory=territory_of(server))
-        with contextlib.suppress(TimeoutError):
-            return edit_of(server, await asyncio.wait_for(server.on_stage_thread(fixing), _WAIT_FOR_PROOF))
+    if safe and is_checked and (edit := await edit_of_all(server, buffer, unsafe=False, wanted=lambda _: True)):
+        return edit
     step = Round(lambda _: buffer.document)
     for fix in safe:
         if isinstance(fix, TextFix):

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from newton_lsp.catalog.engines import Engine as Engine
+from newton_lsp.catalog.engines import Engine
 from newton_lsp.syntax.changes import Value
 
 INSTANCE = "__INSTANCE_NAME__"

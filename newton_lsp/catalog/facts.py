@@ -9,7 +9,8 @@ from dataclasses import replace
 from typing import Any, TypeAlias
 
 from newton_lsp.base.data import read_data
-from newton_lsp.catalog.entries import INSTANCE, Deprecation, Engine, MetadataField, Property, Range, Schema, Sentinel
+from newton_lsp.catalog.engines import Engine
+from newton_lsp.catalog.entries import INSTANCE, Deprecation, MetadataField, Property, Range, Schema, Sentinel
 from newton_lsp.catalog.units import parse_unit
 from newton_lsp.syntax.changes import Value
 

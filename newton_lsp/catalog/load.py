@@ -14,7 +14,8 @@ from pxr import Gf, Plug, Sdf, Tf, Usd
 from newton_lsp.base.data import read_data
 from newton_lsp.catalog import facts
 from newton_lsp.catalog.catalog import Catalog
-from newton_lsp.catalog.entries import INSTANCE, Engine, Property, Schema, Unit
+from newton_lsp.catalog.engines import Engine
+from newton_lsp.catalog.entries import INSTANCE, Property, Schema, Unit
 from newton_lsp.catalog.plugins import register_schemas
 from newton_lsp.catalog.units import axis_unit, parse_unit
 from newton_lsp.syntax.changes import Value

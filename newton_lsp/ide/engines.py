@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from newton_lsp.catalog.entries import Engine
+from newton_lsp.catalog.engines import Engine
 from newton_lsp.ide.prims import Owner, number_at, scales_of, target_engines
 from newton_lsp.ide.snapshot import Snapshot
 from newton_lsp.physics.effective import THRESHOLD, effective_threshold

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from newton_lsp.catalog import entries
-from newton_lsp.catalog.entries import Engine
+from newton_lsp.catalog.engines import Engine
 from newton_lsp.ide.snapshot import Snapshot
 from newton_lsp.stage.protocol import PrimFacts, SpecKey
 from newton_lsp.syntax.address import Address, Part

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from newton_lsp.catalog.catalog import Catalog
-from newton_lsp.catalog.entries import INSTANCE, Deprecation, Engine, MetadataField, Property, Range, Schema
+from newton_lsp.catalog.engines import Engine
+from newton_lsp.catalog.entries import INSTANCE, Deprecation, MetadataField, Property, Range, Schema
 from newton_lsp.catalog.wording import describe_range
 from newton_lsp.ide.markup import Block, Bullets, Code, Line, Listing, Paragraph, Strong, code_list, prose
 from newton_lsp.rules.reporting import join

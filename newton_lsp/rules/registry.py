@@ -9,7 +9,8 @@ from functools import cache
 from typing import TypeAlias
 
 from newton_lsp.base.findings import Finding, Subject
-from newton_lsp.catalog.entries import Engine, Kind, Property
+from newton_lsp.catalog.engines import Engine
+from newton_lsp.catalog.entries import Kind, Property
 from newton_lsp.stage.types import Prim
 
 Check: TypeAlias = "Callable[[Prim], Iterable[Finding]]"

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from newton_lsp.base.findings import Finding, Site
 from newton_lsp.base.settings import Options
-from newton_lsp.catalog.entries import Engine
+from newton_lsp.catalog.engines import Engine
 from newton_lsp.syntax.changes import Value
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ import sys
 import pytest
 from pxr import Sdf, Tf, Usd
 
-from newton_lsp.catalog.entries import Engine
+from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.load import load_catalog
 
 CATALOG = load_catalog()

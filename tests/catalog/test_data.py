@@ -5,7 +5,7 @@ from pxr import Sdf, Tf
 
 from newton_lsp.base.data import DATA, read_data
 from newton_lsp.catalog import facts
-from newton_lsp.catalog.entries import Engine
+from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.load import load_catalog
 from newton_lsp.catalog.units import parse_unit
 from tests.paths import CORPUS, needs_corpus

@@ -4,7 +4,7 @@ import pytest
 from pxr import Sdf
 
 from newton_lsp.base.data import DATA
-from newton_lsp.catalog.entries import Engine
+from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.load import load_catalog
 from tests.paths import CORPUS, needs_corpus
 

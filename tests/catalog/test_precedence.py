@@ -4,7 +4,7 @@ from math import inf
 
 import pytest
 
-from newton_lsp.catalog.entries import Engine
+from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.load import load_catalog
 from newton_lsp.physics.effective import effective_threshold
 from newton_lsp.physics.precedence import (

@@ -5,7 +5,7 @@ from itertools import count, islice
 from textwrap import dedent
 from typing import NamedTuple
 
-from newton_lsp.catalog.entries import Engine
+from newton_lsp.catalog.engines import Engine
 from newton_lsp.ide.completion.context import Context
 from newton_lsp.ide.completion.items import Candidate, Category
 from newton_lsp.ide.completion.namespace import namespace_of, nearest_first

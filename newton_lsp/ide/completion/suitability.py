@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from newton_lsp.catalog import entries
 from newton_lsp.catalog.catalog import Catalog
-from newton_lsp.catalog.entries import Engine, Schema
+from newton_lsp.catalog.engines import Engine
+from newton_lsp.catalog.entries import Schema
 from newton_lsp.catalog.solvers import Solver
 from newton_lsp.ide.completion.context import Context
 from newton_lsp.ide.engines import solver_of

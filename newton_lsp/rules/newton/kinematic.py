@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Related
-from newton_lsp.catalog.entries import Engine
+from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.articulations import EQUALITIES
 from newton_lsp.physics.joint_tree import reversed_joints
 from newton_lsp.physics.mechanism import EXCLUDE, JOINT, KINEMATIC, articulation_of, is_dynamic, joints

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Fix, Restores, Site
-from newton_lsp.catalog.entries import Engine
+from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.axes import AXIS, ONE_AXIS
 from newton_lsp.physics.frames import LOCAL_POSITIONS, LOCAL_ROTATIONS, with_axis_reversed
 from newton_lsp.physics.joint_tree import reversed_joints

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Related
-from newton_lsp.catalog.entries import Engine
+from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.articulations import articulation_roots, lacks_root, root_home, rootless_joints
 from newton_lsp.physics.engines import has_physics
 from newton_lsp.physics.mechanism import JOINT, ROOT, articulation_of, joints, mechanisms

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding
-from newton_lsp.catalog.entries import Engine
+from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.mechanism import BODY, COLLIDER, JOINT
 from newton_lsp.rules.fixes import fix
 from newton_lsp.rules.registry import STAGE, rule

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Related
-from newton_lsp.catalog.entries import Engine
+from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.anchors import FIXED_JOINT, anchors_of
 from newton_lsp.physics.articulations import enabled_roots
 from newton_lsp.physics.engines import target_engines

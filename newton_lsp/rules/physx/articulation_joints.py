@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Site
-from newton_lsp.catalog.entries import Engine
+from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.articulations import is_articulation_joint
 from newton_lsp.physics.axes import LIMIT, LIMITS, ONE_AXIS, is_locked
 from newton_lsp.physics.mechanism import EXCLUDE, JOINT

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Related
-from newton_lsp.catalog.entries import Engine
+from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.declarations import properties_of
 from newton_lsp.physics.engines import allowed_engines
 from newton_lsp.physics.mechanism import BODY, COLLIDER, body_of, is_dynamic, resets_transform, unjointed_bodies

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Related
-from newton_lsp.catalog.entries import Engine
+from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.declarations import properties_of
 from newton_lsp.physics.effective import THRESHOLD, effective_threshold
 from newton_lsp.physics.mechanism import BODY, COLLIDER, ROOT, body_of, mechanisms

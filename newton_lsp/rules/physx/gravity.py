@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding
-from newton_lsp.catalog.entries import Engine
+from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.gravity import (
     EARTH,
     GRAVITY_DIRECTION,

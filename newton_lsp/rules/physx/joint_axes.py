@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from newton_lsp.base.findings import Finding, Fix, Tag
-from newton_lsp.catalog.entries import Engine
+from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.articulations import enabled_roots, is_articulation_joint, why_standalone
 from newton_lsp.physics.declarations import properties_of
 from newton_lsp.physics.effective import tuned

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Restores, Tag
-from newton_lsp.catalog.entries import Engine
+from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.declarations import properties_of
 from newton_lsp.physics.effective import COEFFICIENT, joint_opinions, tuned
 from newton_lsp.physics.engines import target_engines

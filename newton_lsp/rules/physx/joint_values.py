@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Related, Tag
-from newton_lsp.catalog.entries import Engine
+from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.articulations import lacks_root, root_home, rootless_mechanism, why_standalone
 from newton_lsp.physics.declarations import meanings
 from newton_lsp.physics.effective import COEFFICIENT, joint_tuning, tuned

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding
-from newton_lsp.catalog.entries import Engine
+from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.anchors import immobile_bodies
 from newton_lsp.physics.mass import MASS, MASS_API, has_inertia, parts_of
 from newton_lsp.physics.mechanism import BODY, COLLIDER, is_dynamic, welded_bodies

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from newton_lsp.base.findings import Finding, Related
-from newton_lsp.catalog.entries import Engine
+from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.actuation import LEADER, MIMIC_API, is_follower
 from newton_lsp.physics.articulations import enabled_roots, why_standalone
 from newton_lsp.physics.axes import LIMITS, ONE_AXIS

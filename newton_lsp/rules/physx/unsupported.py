@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from newton_lsp.base.findings import Finding, Related
-from newton_lsp.catalog.entries import Engine
+from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.mechanism import BODY, COLLIDER, body_of, is_dynamic
 from newton_lsp.physics.shapes import collides
 from newton_lsp.rules.fixes import removal

@@ -5,7 +5,8 @@ from functools import lru_cache
 
 from newton_lsp.base.findings import Finding, Fix, Site, Tag
 from newton_lsp.catalog.catalog import Catalog
-from newton_lsp.catalog.entries import Deprecation, Engine, Kind
+from newton_lsp.catalog.engines import Engine
+from newton_lsp.catalog.entries import Deprecation, Kind
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import hint, warning

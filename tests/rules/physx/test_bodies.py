@@ -1,6 +1,6 @@
 import pytest
 
-from newton_lsp.catalog.entries import Engine
+from newton_lsp.catalog.engines import Engine
 from newton_lsp.rules.registry import claimant
 from tests.harness import catalog, expect, fixed
 

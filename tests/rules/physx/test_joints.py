@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from newton_lsp.catalog.entries import Engine
+from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.precedence import JointOpinions, Quantity, effective, joint_axes
 from tests.harness import catalog, expect, findings, fixed
 from tests.usda import arm, body, joint

@@ -33,8 +33,9 @@ def porting_fix(prim: Prim, site: Site, port: Port | None) -> Fix | None:
 
 def once_per_layer(finding: Finding, name: str) -> Finding:
     """Let the findings on one attribute be merged, since an exporter writes it on every joint alike."""
-    # Only findings with the same fixes can share them.
-    return replace(finding, cause=f"{name} {len(finding.fixes)}")
+    # Only findings whose fixes do the same can share them.
+    verbs = [each.title.split()[0] for each in finding.fixes]
+    return replace(finding, cause=" ".join([name, *verbs]))
 
 
 def removal_fix(prim: Prim, site: Site, name: str) -> Fix | None:

@@ -66,7 +66,8 @@ def _is_ignored(prim: Prim, name: str, row: ImportRow) -> Finding:
     return (warning if choice.is_named and not row.is_minor else info)(
         site,
         f"{_subject(choice)} ignores {statement(prim, name)}, so {row.without}; remove it, or use {join(others)}",
-        removal_fix(prim, site, name),
+        # A bulk fix must not drop a value on the strength of an assumption.
+        removal_fix(prim, site, name) if choice.is_named else None,
     )
 
 

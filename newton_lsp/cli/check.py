@@ -50,6 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--fix", action="store_true", help="apply the safe fixes")
     add("--unsafe-fixes", action="store_true", help="with --fix or --diff, also those that may change the simulation")
     add("--diff", action="store_true", help="print what --fix would change, and write nothing")
+    add("--fix-layer", type=_file_name, metavar="FILE", help="write the fixes to this .usda, as overrides of the asset")
     add("--strict", action="store_true", help="exit with 1 on warnings too")
     add("--statistics", action="store_true", help="count the findings of each rule, in place of listing them")
     add("--baseline", type=_file_name, metavar="FILE", help="report only the findings that this file does not have")
@@ -61,6 +62,8 @@ def run(arguments: argparse.Namespace) -> int:
     overrides = {key: getattr(arguments, key.replace("-", "_")) for key in keys}
     if arguments.write_baseline:
         overrides["baseline"] = ""  # Every finding is recorded, known or not.
+    if arguments.fix_layer:
+        overrides["exclude"] = []  # Layers that are not ours to change are what it is for.
     workspace = Workspace(Configuration(overrides), first_stage_client())
     try:
         return _check(arguments, workspace)
@@ -76,6 +79,8 @@ def _check(arguments: argparse.Namespace, workspace: Workspace) -> int:
         raise CannotRun("--select names no rule, so nothing would be checked; leave it out to run them all")
     if arguments.write_baseline and arguments.diff:
         raise CannotRun("--write-baseline cannot go with --diff, which writes nothing")
+    if arguments.fix_layer and (arguments.write_baseline or not (arguments.fix or arguments.diff)):
+        raise CannotRun("--fix-layer goes with --fix or --diff, and not with --write-baseline")
     if arguments.model and not workspace.model_client.available:
         raise CannotRun(NOT_INSTALLED)
     names, stdin = _inputs(arguments, configuration)
@@ -85,6 +90,8 @@ def _check(arguments: argparse.Namespace, workspace: Workspace) -> int:
     job = Job(names, row_of, stand_ins, fix, arguments.unsafe_fixes, arguments.diff, arguments.model)
     if recording or arguments.statistics:
         job = replace(job, limit=_NO_LIMIT)
+    if arguments.fix_layer:
+        return _check_with_fix_layer(arguments, workspace, job)
     with _progress(len(names)) as advance:
         reports = check_files(job, workspace, advance)
     coverage = Coverage(reports, (arguments.paths or ["."]) if stdin is None else [], configuration)
@@ -97,6 +104,21 @@ def _check(arguments: argparse.Namespace, workspace: Workspace) -> int:
     _print(reports, remarks, arguments, stdin)
     complain(*(f"{report.name}: {report.failure}" for report in reports if report.failure))
     return _status(reports, arguments)
+
+
+def _check_with_fix_layer(arguments: argparse.Namespace, workspace: Workspace, job: Job[ReportRow]) -> int:
+    from newton_lsp.cli.fix_layer import check_with_fix_layer  # Other checks start faster without it.
+    from newton_lsp.workspace.fix_layer import UnfitFixLayer
+
+    if job.stand_ins:
+        raise CannotRun("--fix-layer needs the asset as a file, and not on standard input")
+    try:
+        report, remarks = check_with_fix_layer(job, workspace, _tidy(arguments.fix_layer))
+    except UnfitFixLayer as error:
+        raise CannotRun(f"{arguments.fix_layer} {error}") from None
+    _print([report], remarks, arguments, None)
+    complain(*([f"{report.name}: {report.failure}"] if report.failure else []))
+    return _status([report], arguments)
 
 
 def _print(

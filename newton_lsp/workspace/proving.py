@@ -49,7 +49,7 @@ def proved(
         for fix in diagnostic.fixes
         if isinstance(fix, Fix) and needs_proof(fix)
     ]
-    verdicts = iter(verdicts_on(workspace, list(found), proposals, territory))
+    verdicts = iter(_verdicts(workspace, list(found), proposals, territory))
 
     def judged(buffer: Buffer, diagnostic: Diagnostic) -> Diagnostic:
         fixes, notes = [], []
@@ -67,21 +67,21 @@ def proved(
     return {buffer: [judged(buffer, each) for each in diagnostics] for buffer, diagnostics in found.items()}
 
 
-def verdicts_on(
+def _verdicts(
     workspace: Workspace, buffers: Sequence[Buffer], proposals: Sequence[Proposal], territory: Territory
 ) -> list[Fix]:
     """Return each proposal's fix as the proof leaves it. `buffers` are the layers that the proposals are for."""
     if not proposals:
         return []
     edited = {each.layer for each in proposals}
-    roots = _roots(workspace, [each.location for each in buffers if each.path in edited], territory)
+    roots = roots_of(workspace, [each.location for each in buffers if each.path in edited], territory)
     with workspace.analyzer.drafting() as drafts:
         drafts.update({each.path: each for each in buffers if not each.is_well_formed})
         while True:
-            verdicts = _ask(workspace, proposals, roots)
+            verdicts = verdicts_in(workspace, proposals, roots)
             reached = {layer for fix in verdicts.fixes for layer, _ in fix.elsewhere} - edited
             edited |= reached
-            more = _roots(workspace, reached, territory)
+            more = roots_of(workspace, reached, territory)
             # The statements that are whole in a broken layer count too.
             broken = _texts(verdicts.unreadable - drafts.keys())
             if not broken and more.keys() <= roots.keys():
@@ -90,7 +90,7 @@ def verdicts_on(
             drafts.update(broken)
 
 
-def unproved(fix: Fix, reason: str) -> Fix:
+def _unproved(fix: Fix, reason: str) -> Fix:
     return replace(fix, safe=False, refusal=reason) if fix.safe else fix
 
 
@@ -98,17 +98,19 @@ def _renames_api(change: object) -> bool:
     return isinstance(change, SetValue) and change.address.key == "apiSchemas"
 
 
-def _ask(workspace: Workspace, proposals: Sequence[Proposal], roots: Mapping[str, Options]) -> Verdicts:
+def verdicts_in(workspace: Workspace, proposals: Sequence[Proposal], roots: Mapping[str, Options]) -> Verdicts:
+    """Try the fixes in the assets with these root layers. If that kills the worker, none of them is safe."""
+
     def grace() -> float:
         return grace_for(roots, workspace.buffers)
 
     try:
         return workspace.analyzer.ask(lambda session: session.prove(proposals, roots), grace)
     except WorkerError as error:
-        return Verdicts([unproved(each.fix, f"the worker that tried it {error}") for each in proposals], frozenset())
+        return Verdicts([_unproved(each.fix, f"the worker that tried it {error}") for each in proposals], frozenset())
 
 
-def _roots(workspace: Workspace, locations: Collection[str], territory: Territory) -> dict[str, Options]:
+def roots_of(workspace: Workspace, locations: Collection[str], territory: Territory) -> dict[str, Options]:
     """Return these layers and all that may include one, each with the options that it is judged with."""
     settings_for = workspace.configuration.settings_for
     paths = set(map(real_path, locations))

@@ -79,14 +79,14 @@ def write_asset(folder, seed, as_meant):
     (folder / "scenes/cell.usda").write_text(layer(cell))
 
 
-def models(folder):
+def models(folder, roots=ROOTS):
     """What Newton builds of each root layer, in each combination of variants."""
     import newton
     import numpy as np
     from pxr import Usd
 
     built = {}
-    for (name, path), size, feel in itertools.product(ROOTS.items(), ("small", "large"), ("stiff", "soft")):
+    for (name, path), size, feel in itertools.product(roots.items(), ("small", "large"), ("stiff", "soft")):
         stage = Usd.Stage.Open(str(folder / name))
         stage.SetEditTarget(stage.GetSessionLayer())
         stage.GetPrimAtPath(path).GetVariantSet("size").SetVariantSelection(size)

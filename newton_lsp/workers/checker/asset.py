@@ -13,6 +13,7 @@ from newton_lsp.stage.layers import LayerGraph, Layers, compose
 from newton_lsp.stage.live_scene import BlankedSpecs, LiveScene
 from newton_lsp.stage.protocol import SpecKey
 from newton_lsp.stage.sites import layer_arcs, prim_specs
+from newton_lsp.stage.types import Prim
 from newton_lsp.syntax.address import Address
 from newton_lsp.workers.checker.alternatives import Choice, choices, session_layer
 from newton_lsp.workers.checker.merging import merged
@@ -79,6 +80,11 @@ class Asset:
         """Return whether the spec is part of any of its stages."""
         self._settle()
         return any(key in runner.scene.by_spec for runner in self._runners.values())
+
+    def prims_of(self, key: SpecKey) -> Iterator[Prim]:
+        """Yield the prims that a spec is part of, on each of its stages."""
+        self._settle()
+        return (prim for runner in self._runners.values() for prim in runner.scene.by_spec.get(key, ()))
 
     def covers(self, layer: str) -> bool:
         """Return whether its stages show every spec of a layer."""

@@ -18,12 +18,14 @@ from newton_lsp.rules.usda import UNREADABLE
 from newton_lsp.stage.head_start import wait_for_schema_registry
 from newton_lsp.stage.layers import Layers
 from newton_lsp.stage.live_scene import BlankedSpecs
+from newton_lsp.stage.placing import header_over
 from newton_lsp.stage.protocol import CheckRequest, CheckResult, ReadError, SpecKey
 from newton_lsp.stage.read_errors import UnreadableLayer
 from newton_lsp.stage.reading import parse_layer
 from newton_lsp.syntax.address import Address
 from newton_lsp.syntax.changes import Blanked, Patch
 from newton_lsp.workers.checker.asset import Asset, spec_of
+from newton_lsp.workers.checker.overridden import is_overridden_in
 from newton_lsp.workers.checker.queries import skeleton
 
 
@@ -125,6 +127,17 @@ class Session:
         prim = asset.main.scene.find(prim_path) if asset and not asset.graph.unreadable else None
         return actions_on(prim, Site(request.path, Address(spec_path))) if prim and not prim.blanked else []
 
+    def overrides(self, proposals: Sequence[Proposal], root: str, options: Options) -> list[dict[Address, str] | str]:
+        """Return for each fix the overrides that would make it from the root layer, or why there are none."""
+        from newton_lsp.workers.checker.overriding import overrides_for  # Only `--fix-layer` needs it.
+
+        return overrides_for(self.layers.graph(root, options.search_paths), options, proposals)
+
+    def header_over(self, root: str, asset_path: str) -> str | None:
+        """Return the text of a new root layer over an asset, or None if that cannot be read."""
+        graph = self.layers.graph(root, deep=False)
+        return None if graph.unreadable else header_over(graph.layers[graph.root], asset_path)
+
     def includes(self, path: str) -> list[str]:
         """Return the layers that a binary layer names."""
         graph = self.layers.graph(path, deep=False)
@@ -151,9 +164,10 @@ class Session:
         findings = [*asset.findings(), *self._findings_on_unused_specs(asset, request)]
         arcs = asset.arcs_from(path, request.shown)
         scene = asset.main.scene
+        reported = (finding for finding in findings if finding.site.layer == path or finding.site.layer in arcs)
         return CheckResult(
             root,
-            tuple(finding for finding in findings if finding.site.layer == path or finding.site.layer in arcs),
+            tuple(finding for finding in reported if not is_overridden_in(path, finding, asset)),
             arcs,
             layers,
             target_engines(scene),

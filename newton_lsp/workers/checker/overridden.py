@@ -1,0 +1,25 @@
+"""Recognises the findings that a layer has dealt with, by overriding what a layer that it includes says."""
+
+from newton_lsp.base.findings import Finding, Site
+from newton_lsp.stage.types import Prim
+from newton_lsp.workers.checker.asset import Asset, spec_of
+
+
+def is_overridden_in(layer: str, finding: Finding, asset: Asset) -> bool:
+    """Return whether the finding is on an included property, which the layer overrides wherever it is used."""
+    if not finding.site.property_name:
+        return False
+    verdicts = (_overrides(layer, finding.site, prim) for prim in asset.prims_of(spec_of(finding.site)))
+    return next(verdicts, False) and all(verdicts)
+
+
+def _overrides(layer: str, site: Site, prim: Prim) -> bool:
+    layers = {spec.layer for spec in prim.specs}
+    winner = prim.opinion(site.property_name) if layer in layers and len(layers) > 1 else None
+    if winner is None or winner.owner.layer != layer or not winner.has_value:
+        return False
+    if site.layer != layer:
+        return True
+    # A block repeats a misspelt or deprecated name, but only to take its value away.
+    is_block = not winner.targets and not list(winner.values())
+    return is_block and any(each.owner.layer != layer for each in prim.opinions[site.property_name])

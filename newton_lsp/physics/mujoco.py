@@ -19,6 +19,7 @@ _LEAST_MASS = 1e-15
 """MuJoCo takes a smaller mass for none."""
 
 
+@Derived
 def runs_in_mujoco(scene: Scene) -> bool:
     """Whether Newton is a target, and SolverMuJoCo is named or assumed as its solver."""
     return Engine.NEWTON in target_engines(scene) and target_solver(scene).solver.name == "mujoco"

@@ -1,12 +1,13 @@
 """Colliders that SolverMuJoCo refuses."""
 
+import math
 from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Fix, Site
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.arrays import POINTS, turned
 from newton_lsp.physics.deformable.families import enclosing_body, family_of, is_physx_deformable
-from newton_lsp.physics.geometry import cross, dot
+from newton_lsp.physics.geometry import combine, cross, dot
 from newton_lsp.physics.mechanism import COLLIDER, body_of
 from newton_lsp.physics.mujoco import runs_in_mujoco
 from newton_lsp.physics.shapes import ShapeType, collides, shape_of
@@ -26,9 +27,10 @@ _SMALLEST_MESH = 2e-6
 """MuJoCo finds no surface on a mesh whose diagonal is shorter than this, in metres."""
 _MOST_POINTS_IN_A_FIX = 2000
 _SAMPLE_SIZE = 16
+_PLAIN_VOLUME = 1000 * _FLATNESS
 
 
-@rule("MUJOCO.101", "mujoco-mirrored-mesh", on=COLLIDER, engine=Engine.NEWTON)
+@rule("MUJOCO.101", "mujoco-mirrored-mesh", on="Mesh", engine=Engine.NEWTON)
 def mirrored_mesh(prim: Prim) -> Iterator[Finding]:
     """`SolverMuJoCo` refuses a mesh collider that is mirrored.
 
@@ -60,7 +62,7 @@ def mirrored_mesh(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    if not _is_mesh_for_mujoco(prim) or not _is_mirrored(prim):
+    if not prim.has(COLLIDER) or not _is_mirrored(prim) or not _is_mesh_for_mujoco(prim):
         return
     cause = prim
     while cause.parent and _is_mirrored(cause.parent):
@@ -128,7 +130,7 @@ def _rows(array: Array) -> list[Value]:
     return [tuple(tidy(number) + 0.0 for number in row) for row in array.tolist()]  # Adding 0 turns -0 into 0.
 
 
-@rule("MUJOCO.102", "mujoco-collider-without-volume", on=COLLIDER, engine=Engine.NEWTON)
+@rule("MUJOCO.102", "mujoco-collider-without-volume", on="Mesh", engine=Engine.NEWTON)
 def flat_mesh(prim: Prim) -> Iterator[Finding]:
     """`SolverMuJoCo` refuses a collider that has no volume.
 
@@ -158,11 +160,8 @@ def flat_mesh(prim: Prim) -> Iterator[Finding]:
     def Plane "floor" (prepend apiSchemas = ["PhysicsCollisionAPI"]) {}
     ```
     """
-    points = prim.array(POINTS, 3) if _is_mesh_for_mujoco(prim) else None
-    if points is None or len(points) < 3:
-        return
-    # A few points settle it for nearly every mesh, however large.
-    if not _lacks_volume(turned(prim, points[:: 1 + len(points) // _SAMPLE_SIZE])):
+    points = prim.array(POINTS, 3) if prim.has(COLLIDER) and runs_in_mujoco(prim.scene) else None
+    if points is None or len(points) < 3 or _is_plainly_solid(prim, points) or not _is_mesh_for_mujoco(prim):
         return
     placed = turned(prim, points)
     if not _lacks_volume(placed):
@@ -175,6 +174,16 @@ def flat_mesh(prim: Prim) -> Iterator[Finding]:
             f"{prim.name} is a flat mesh, so {_REFUSES}; give it a thickness, or use a Cube, or a Plane for a floor"
         )
     yield error(prim.site(COLLIDER), message)
+
+
+def _is_plainly_solid(mesh: Prim, points: Array) -> bool:
+    """Whether a few of the points already span a volume. That settles nearly every mesh, however large."""
+    origin, *others = points[:: 1 + len(points) // _SAMPLE_SIZE].tolist()
+    world = mesh.world
+    edges = [combine([end - start for start, end in zip(origin, point, strict=True)], world) for point in others]
+    span = max(math.hypot(*edge) for edge in edges)
+    volumes = (abs(dot(cross(a, b), c)) for a, b, c in zip(edges, edges[1:], edges[2:], strict=False))
+    return span > _SMALLEST_MESH and any(volume > _PLAIN_VOLUME * span * span * span for volume in volumes)
 
 
 def _diagonal(points: Array) -> float:

@@ -156,8 +156,13 @@ def _as_unknown(catalog: Catalog, kind: Kind, name: str) -> tuple[Guess | None, 
     if not looks_like_ours(name) or namespace not in _namespaces(catalog):
         return None
     similar = _same_words(name, own) or closest(name, _in_namespace(own, namespace), 0.6, _last_word)
-    similar = similar or closest(name, _in_namespace(known, namespace), 0.8, _last_word)
+    fitting = [each for each in _in_namespace(known, namespace) if _could_be_on(catalog, kind, each)]
+    similar = similar or closest(name, fitting, 0.8, _last_word)
     return (Guess(similar, False) if similar else None), False
+
+
+def _could_be_on(catalog: Catalog, kind: Kind, name: str) -> bool:
+    return any(catalog.fits(prop.schema, kind) for prop in catalog.declarations(name))
 
 
 @lru_cache(maxsize=1)

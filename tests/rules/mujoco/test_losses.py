@@ -106,3 +106,8 @@ def test_a_short_array_is_filled_up_as_in_mjcf():
 )
 def test_a_misspelt_name_is_reported_without_its_consequences(source):
     assert [each.code[:6] for each in findings(source, select="MUJOCO SCHEMA")] == ["SCHEMA"]
+
+
+def test_a_name_of_the_scene_is_not_suggested_on_a_collider():
+    (found,) = findings(rig(b=prim("Cube", "box", mjc(friction=1.0), apis="Collision")), select="SCHEMA")
+    assert "mjc:option" not in found.message

@@ -47,6 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--physx-version", choices=CHOICES["physx-version"])
     add("--profile", choices=CHOICES["profile"], help="simready adds SimReady's completeness demands")
     add("--model", action="store_true", help="also build the Newton model and check that")
+    add("--trials", action="store_true", help="also run each asset in its solver; implies --model")
     add("--fix", action="store_true", help="apply the safe fixes")
     add("--unsafe-fixes", action="store_true", help="with --fix or --diff, also those that may change the simulation")
     add("--diff", action="store_true", help="print what --fix would change, and write nothing")
@@ -81,13 +82,14 @@ def _check(arguments: argparse.Namespace, workspace: Workspace) -> int:
         raise CannotRun("--write-baseline cannot go with --diff, which writes nothing")
     if arguments.fix_layer and (arguments.write_baseline or not (arguments.fix or arguments.diff)):
         raise CannotRun("--fix-layer goes with --fix or --diff, and not with --write-baseline")
-    if arguments.model and not workspace.model_client.available:
+    with_model = arguments.model or arguments.trials
+    if with_model and not workspace.model_client.available:
         raise CannotRun(NOT_INSTALLED)
     names, stdin = _inputs(arguments, configuration)
     recording = Recording(arguments.write_baseline) if arguments.write_baseline else None
     stand_ins = {path: buffer_from(name, stdin) for path, name in names.items() if stdin is not None}
     fix = arguments.fix or arguments.diff
-    job = Job(names, row_of, stand_ins, fix, arguments.unsafe_fixes, arguments.diff, arguments.model)
+    job = Job(names, row_of, stand_ins, fix, arguments.unsafe_fixes, arguments.diff, with_model, arguments.trials)
     if recording or arguments.statistics:
         job = replace(job, limit=_NO_LIMIT)
     if arguments.fix_layer:

@@ -10,7 +10,14 @@ from rich.console import Console
 
 from newton_lsp.base.findings import Severity
 from newton_lsp.cli.model_text import print_model
-from newton_lsp.cli.one_asset import add_solver_arguments, ask_worker, placed_rows, request_for, row_json, settings_for
+from newton_lsp.cli.one_asset import (
+    add_solver_arguments,
+    ask_worker,
+    configuration_for,
+    placed_rows,
+    request_for,
+    row_json,
+)
 from newton_lsp.cli.rows import ReportRow
 from newton_lsp.cli.terminal import print_concise
 from newton_lsp.model.report import Report
@@ -42,17 +49,17 @@ def _seconds(text: str) -> float:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    settings = settings_for(arguments)
-    if settings is None:
+    configuration = configuration_for(arguments)
+    if configuration is None:
         return 2
     request = replace(
-        request_for(arguments.file, settings),
+        request_for(arguments.file, configuration),
         replicate=arguments.replicate,
         collapse=arguments.collapse_fixed_joints,
         simulate=arguments.simulate,
     )
     result = ask_worker(lambda client, show: client.build(request, show))
-    rows = list(placed_rows(result.findings, settings))
+    rows = list(placed_rows(result.findings, arguments.file, configuration))
     if arguments.output_format == "json":
         print(json.dumps(result.to_json() | {"findings": list(map(row_json, rows))}, indent=2, allow_nan=False))
     else:

@@ -11,7 +11,7 @@ from rich.text import Text
 
 from newton_lsp.base.files import location_of, real_path, special_kind
 from newton_lsp.base.findings import Finding
-from newton_lsp.base.settings import CHOICES, Settings
+from newton_lsp.base.settings import CHOICES
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.cli.rows import ReportRow, row_of, shown_name
 from newton_lsp.cli.streams import complain
@@ -30,21 +30,22 @@ def add_solver_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--time-step", metavar="SECONDS", help="the step to simulate at, such as 0.002 or 1/240")
 
 
-def settings_for(arguments: argparse.Namespace) -> Settings | None:
-    """Return the file's settings. If the command cannot run, say why and return None."""
+def configuration_for(arguments: argparse.Namespace) -> Configuration | None:
+    """Return the configuration with the flags applied. If the command cannot run, say why and return None."""
     configuration = Configuration({"solver": arguments.solver, "time-step": arguments.time_step})
-    # A `select` that was written for `check` must not hide why the asset fails.
-    settings = replace(configuration.settings_for(location_of(arguments.file)), select=None)
+    # Reading the file's settings is what brings their errors to light.
+    configuration.settings_for(location_of(arguments.file))
     if obstacles := configuration.errors or _obstacles(arguments.file):
         complain(*obstacles)
         return None
-    return settings
+    return configuration
 
 
-def request_for(file: str, settings: Settings) -> Request:
+def request_for(file: str, configuration: Configuration) -> Request:
     """Make the request. Asking for Newton makes it a target, whatever else is one."""
-    others = [engine for engine in Engine if settings.options.target in (engine, "both")]
-    targets, options = frozenset((Engine.NEWTON, *others)), settings.options
+    options = configuration.settings_for(location_of(file)).options
+    others = [engine for engine in Engine if options.target in (engine, "both")]
+    targets = frozenset((Engine.NEWTON, *others))
     return Request(location_of(file), real_path(file), {}, targets, options.search_paths, options)
 
 
@@ -66,8 +67,11 @@ def _obstacles(path: str) -> list[str]:
     return [] if ModelClient().available else [NOT_INSTALLED]
 
 
-def placed_rows(findings: Sequence[Finding], settings: Settings) -> Iterator[ReportRow]:
+def placed_rows(findings: Sequence[Finding], file: str, configuration: Configuration) -> Iterator[ReportRow]:
     """Yield the findings at their lines, in whichever layer they are, with severities and suppressions applied."""
+    # A `select` that was written for `check` must not hide why the asset fails.
+    settings = replace(configuration.settings_for(location_of(file)), select=None)
+    findings = [finding for finding in findings if not configuration.ignores(finding.site.layer, finding.code)]
     for layer in dict.fromkeys(finding.site.layer for finding in findings):
         try:
             buffer = read_buffer(layer)

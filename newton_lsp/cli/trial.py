@@ -9,7 +9,14 @@ from rich.table import Table
 from rich.text import Text
 
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.cli.one_asset import add_solver_arguments, ask_worker, placed_rows, request_for, row_json, settings_for
+from newton_lsp.cli.one_asset import (
+    add_solver_arguments,
+    ask_worker,
+    configuration_for,
+    placed_rows,
+    request_for,
+    row_json,
+)
 from newton_lsp.cli.rows import ReportRow
 from newton_lsp.cli.streams import printable
 from newton_lsp.cli.terminal import print_concise
@@ -26,11 +33,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    settings = settings_for(arguments)
-    if settings is None:
+    configuration = configuration_for(arguments)
+    if configuration is None:
         return 2
-    report = ask_worker(lambda client, show: client.run_trials(request_for(arguments.file, settings), show))
-    rows = list(placed_rows(report.findings, settings))
+    report = ask_worker(lambda client, show: client.run_trials(request_for(arguments.file, configuration), show))
+    rows = list(placed_rows(report.findings, arguments.file, configuration))
     if arguments.output_format == "json":
         print(json.dumps(report.to_json() | {"findings": list(map(row_json, rows))}, indent=2, allow_nan=False))
     else:

@@ -24,8 +24,8 @@ declare(
 
     The usual cause is a drive that is stiff for the inertia that it moves, and has little damping. SolverMuJoCo
     takes the damping implicitly and the stiffness explicitly, so a damping of half the time step times the stiffness
-    is stable for any inertia. The finding is on the stiffness of the fastest drive that has less. Failing that, it is
-    on a collider that starts inside another, and else on the prim that diverged.
+    is stable for any inertia. The finding is on the drive that is furthest from stable. If none is close, it is
+    on a limit that the joint starts beyond, on a collider that starts inside another, or on the prim that diverged.
     """,
 )
 declare(

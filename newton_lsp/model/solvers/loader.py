@@ -12,7 +12,7 @@ from newton_lsp.base.findings import Severity, Subject
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.solvers import SOLVERS, Solver
 from newton_lsp.model import deformables
-from newton_lsp.model.built import Built
+from newton_lsp.model.built import WORLD, Built
 from newton_lsp.model.capture import listening
 from newton_lsp.model.importing import NotBuilt, explained, finalize, import_stage
 from newton_lsp.model.places import Places
@@ -79,6 +79,8 @@ class NewtonLoader:
         try:
             with explained(builder, places):
                 imported, _ = import_stage(builder, self._request, places, solver, apply_up_axis_from_stage=True)
+                if setup.held:
+                    self._isolate_floating(builder)
                 if setup.ground:
                     offset = -setup.ground.height / places.scene.meters_per_unit
                     builder.add_shape_plane(plane=(*setup.ground.normal, offset), width=0.0, length=0.0)
@@ -92,3 +94,12 @@ class NewtonLoader:
                 raise Unavailable(failure.findings[0].message) from failure
             refusals = [replace(each, code=results.REFUSED, subject=each.subject | Subject.ANY_RULE) for each in errors]
             raise Refused(refusals) from failure
+
+    def _isolate_floating(self, builder: Any) -> None:
+        """Give each floating mechanism collision groups of its own. Shapes collide only within a positive group."""
+        first_unused, groups = max(builder.shape_collision_group, default=0) + 1, dict[tuple[str, int], int]()
+        for shape, body in enumerate(builder.shape_body):
+            base = self.rig.base_of(builder.body_label[body]) if body != WORLD else None
+            group = builder.shape_collision_group[shape]
+            if base in self.rig.floating and group > 0:
+                builder.shape_collision_group[shape] = groups.setdefault((base, group), first_unused + len(groups))

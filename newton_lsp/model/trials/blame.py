@@ -8,7 +8,7 @@ from newton_lsp.base.findings import Finding, Related, Severity, Site, Subject
 from newton_lsp.model.places import prim_name
 from newton_lsp.model.report import figure
 from newton_lsp.model.trials import results
-from newton_lsp.model.trials.rig import Rig
+from newton_lsp.model.trials.rig import WORLD, Rig
 from newton_lsp.model.trials.run import Diverged, Run
 from newton_lsp.model.trials.servos import TOLERANCE, Follower, Servos, Tracking
 from newton_lsp.model.trials.simulator import Contact, Servo
@@ -22,6 +22,8 @@ _ACTUATOR_SETTINGS = {
 }
 _GROSS_ERROR = 3 * TOLERANCE
 _DEEP_CONTACT = 1e-3
+_NEARLY_UNSTABLE = 0.25
+"""A drive with this growth at the start pose may pass 1 in another pose, or when other joints give way."""
 
 
 class _Cause(NamedTuple):
@@ -43,7 +45,12 @@ def divergence(rig: Rig, error: Diverged) -> Finding:
     event = f"runs away at {speed}" if math.isfinite(error.speed) else "goes non-finite"
     words = "check its mass, stiffness and damping, or shorten the step"
     fallback = _Cause(rig.places.site(prim), prim, words, Subject.JOINT | Subject.MASS | Subject.DEFORMABLE)
-    cause = _unstable_servo(servos, run, prim) or _start_overlap(rig, run, prim) or fallback
+    cause = (
+        _unstable_servo(servos, run, prim)
+        or _start_outside_limits(servos, run, error.dof)
+        or _start_overlap(rig, run, prim)
+        or fallback
+    )
     message = f"{prim_name(prim)} {event} after {figure(run.time)} s {solver_and_step(simulator)}; {cause.words}"
     return _finding(servos, results.DIVERGED, Severity.ERROR, message, cause, prim)
 
@@ -136,41 +143,61 @@ def _effort(servos: Servos, servo: Servo) -> str:
     return f"{figure(servo.max_effort)} {'N·m' if servos.axis(servo.dof).turns else 'N'}"
 
 
-def _mechanism_of(rig: Rig, prim: str) -> str:
-    joint = rig.joints.get(prim)
-    return rig.mechanisms.find(max(rig.ends(joint)) if joint else prim)
+def _start_outside_limits(servos: Servos, run: Run, dof: int | None) -> _Cause | None:
+    if dof is None:
+        return None
+    axis, start, joint = servos.axis(dof), run.start.positions[dof], servos.joint(dof)
+    limit = axis.lower_limit if start < axis.lower_limit.value else axis.upper_limit
+    if max(axis.lower_limit.value - start, start - axis.upper_limit.value) < TOLERANCE * servos.span(dof):
+        return None
+    words = (
+        f"it starts at {amount(start, axis.turns)}, beyond its limit of {amount(limit.value, axis.turns)}, which "
+        "throws it back: give it a start position within its limits"
+    )
+    return _Cause(limit.site or servos.rig.places.site(joint), joint, words, Subject.LIMITS)
 
 
 def _unstable_servo(servos: Servos, run: Run, prim: str) -> _Cause | None:
-    """Blame the fastest servo whose damping does not make it stable whatever its inertia."""
-    half_step, mechanism = run.simulator.time_step / 2, _mechanism_of(servos.rig, prim)
-    suspects = [
-        servo
-        for servo in run.simulator.servos
-        if servo.damping < servo.stiffness * half_step
-        and _mechanism_of(servos.rig, servos.joint(servo.dof)) == mechanism
-    ]
-    if not suspects:
+    """Blame the servo of the mechanism that is furthest beyond what the step can take, or that is close to it."""
+    rig, step = servos.rig, run.simulator.time_step
+    own = [servo for servo in run.simulator.servos if rig.base_of(servos.joint(servo.dof)) == rig.base_of(prim)]
+    servo = max(own, key=lambda servo: _growth(servos, servo), default=None)
+    if servo is None or _growth(servos, servo) < _NEARLY_UNSTABLE:
         return None
-    servo = max(suspects, key=lambda servo: servo.stiffness * run.peak_velocities[servo.dof])
+    name = prim_name(servo.prim)
+    if servo.damping >= servo.stiffness * step / 2:
+        words = f"the damping of {name} is too high for its inertia at this step: lower it, or add armature"
+        return _servo_cause(servos, servo, "damping", words)
     words = (
-        f"the drive of {prim_name(servo.prim)} is too stiff for its damping and inertia: raise the damping to "
-        f"{figure(half_step)} times the stiffness or more, lower the stiffness, or add armature"
+        f"the drive of {name} is too stiff for its damping and inertia: raise the damping to {figure(step / 2)} times "
+        "the stiffness or more, lower the stiffness, or add armature"
     )
     return _servo_cause(servos, servo, "stiffness", words)
 
 
+def _growth(servos: Servos, servo: Servo) -> float:
+    """Return how many times a servo's gains exceed what the step can take. See `physics.dynamics.stability`."""
+    dynamics, step = servos.rig.dynamics(servos.simulator.dofs[servo.dof]), servos.simulator.time_step
+    if dynamics and dynamics.instability:
+        return dynamics.instability.growth
+    if dynamics and dynamics.inertia:
+        return (step * step * servo.stiffness - 2 * step * servo.damping) / (4 * dynamics.inertia)
+    return 0.0
+
+
 def _start_overlap(rig: Rig, run: Run, prim: str) -> _Cause | None:
-    mechanism = _mechanism_of(rig, prim)
+    mechanism = rig.base_of(prim)
     contacts = [
         contact
         for contact in run.first_contacts
-        if contact.depth > _DEEP_CONTACT and mechanism in map(rig.mechanisms.find, map(rig.body_of, contact.colliders))
+        if contact.depth > _DEEP_CONTACT and mechanism in map(rig.base_of, map(rig.body_of, contact.colliders))
     ]
     return _overlapping(rig, _deepest(contacts)) if contacts else None
 
 
 def _overlapping(rig: Rig, contact: Contact) -> _Cause:
+    if rig.body_of(contact.colliders[1]) == WORLD:
+        contact = contact._replace(colliders=contact.colliders[::-1])
     collider, words = contact.colliders[1], f"{overlap(contact)}: move one, or filter collisions between them"
     return _Cause(rig.places.site(collider), collider, words, Subject.OVERLAP)
 

@@ -49,7 +49,7 @@ def _links_inside_each_other(rig: Rig, run: Run) -> Iterator[Finding]:
     solids = Solids(rig)
     for contact in sorted(run.first_contacts, key=lambda contact: -contact.depth):
         other, collider = contact.colliders
-        is_one_robot = rig.mechanisms.find(rig.body_of(other)) == rig.mechanisms.find(rig.body_of(collider))
+        is_one_robot = rig.base_of(rig.body_of(other)) == rig.base_of(rig.body_of(collider))
         least_depth = max(_LEAST_DEPTH, _DEEP_SHARE * min(map(solids.thickness, contact.colliders)))
         if is_one_robot and contact.depth > least_depth:
             message = (

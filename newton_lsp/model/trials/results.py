@@ -114,6 +114,12 @@ class TrialReport:
         return tuple(finding for result in self.results for finding in result.findings)
 
     @property
+    def ran_fully(self) -> bool:
+        """Whether no failure kept a later trial from running, so that no finding is missing."""
+        has_loaded = self.results[0].outcome is TrialOutcome.PASSED
+        return has_loaded and not any(finding.code in (DIVERGED, SOLVER_DIED) for finding in self.findings)
+
+    @property
     def tally(self) -> str:
         """Text such as "3 passed, 1 failed, 2 skipped"."""
         counts = Counter(result.outcome for result in self.results)

@@ -9,6 +9,8 @@ from typing import NamedTuple
 from newton_lsp.base.groups import Groups
 from newton_lsp.model.places import Places
 from newton_lsp.model.trials.results import DofName
+from newton_lsp.physics.dynamics.data import DofDynamics
+from newton_lsp.physics.dynamics.joint import dynamics_of
 from newton_lsp.physics.mechanism import KINEMATIC
 from newton_lsp.physics.summary.data import BodyItem, ColliderItem, JointAxis, JointItem, Summary
 
@@ -44,6 +46,11 @@ class Rig:
     @cached_property
     def axes(self) -> dict[DofName, JointAxis]:
         return {DofName(joint.path, axis.name): axis for joint in self.summary.joints for axis in joint.axes}
+
+    def dynamics(self, dof: DofName) -> DofDynamics | None:
+        joint = self.places.prim(dof.joint)
+        of_joint = dynamics_of(joint, self.summary.engine) if joint else ()
+        return next((each for each in of_joint if each.controls.axis == dof.axis), None)
 
     def body_of(self, collider: str) -> str:
         item = self.colliders.get(collider)
@@ -130,7 +137,7 @@ class Rig:
         return frozenset(paths)
 
     @cached_property
-    def mechanisms(self) -> Groups[str]:
+    def _mechanisms(self) -> Groups[str]:
         """The bodies that joints connect, not counting the world as a connection."""
         groups: Groups[str] = Groups()
         for branch in self.tree.values():
@@ -139,14 +146,25 @@ class Rig:
         return groups
 
     @cached_property
+    def members(self) -> dict[str, list[str]]:
+        """The bodies of each mechanism, parents first, by its base."""
+        members = defaultdict(list)
+        for body in (*(base for base in self.bodies if base not in self.tree), *self.tree):
+            members[self._mechanisms.find(body)].append(body)
+        return dict(members)
+
+    def base_of(self, prim: str) -> str:
+        """Return the base of the mechanism that a body or a joint belongs to."""
+        joint = self.joints.get(prim)
+        first, second = self.ends(joint) if joint else (prim, prim)
+        return self._mechanisms.find(first if second == WORLD else second)
+
+    @cached_property
     def floating(self) -> dict[str, list[str]]:
         """The bodies of each free body and floating robot, by its base."""
-        members = defaultdict(list)
-        for body in self.bodies:
-            members[self.mechanisms.find(body)].append(body)
         return {
             base: bodies
-            for base, bodies in members.items()
+            for base, bodies in self.members.items()
             if base not in self.tree and not any(map(self._is_kinematic, bodies))
         }
 

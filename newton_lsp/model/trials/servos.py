@@ -123,15 +123,22 @@ class Servos:
     def wait(self, run: Run, indices: Sequence[int]) -> list[Tracking]:
         """Simulate until the servos are on target, or have stopped coming closer, or time is up."""
         before: list[Tracking] = []
+        windows = []
         for _ in range(_MOST_WINDOWS):
-            readings = run.advance(_WINDOW)
-            now = self._tracking(run, readings, indices)
+            windows.append(run.advance(_WINDOW))
+            now = self._tracking(run, windows[-1:], indices)
             if all(each.is_on_target for each in now) or (before and all(map(_has_stopped, before, now))):
-                break
+                return now
             before = now
-        return now
+        # One window may hold only a part of a slow swing.
+        longer = self._tracking(run, windows[_MOST_WINDOWS // 2 :], indices)
+        return [
+            long if long.is_oscillating and not (short.is_still or short.is_oscillating) else short
+            for short, long in zip(now, longer, strict=True)
+        ]
 
-    def _tracking(self, run: Run, readings: list[Reading], indices: Sequence[int]) -> list[Tracking]:
+    def _tracking(self, run: Run, windows: list[list[Reading]], indices: Sequence[int]) -> list[Tracking]:
+        readings, seconds = [reading for window in windows for reading in window], _WINDOW * len(windows)
         all_positions = np.array([reading.positions for reading in readings])
         all_velocities = np.array([reading.velocities for reading in readings])
         trackings = []
@@ -143,7 +150,7 @@ class Servos:
             swing, speed = float(np.ptp(positions)), math.sqrt(np.mean(velocities**2))
             is_still = swing < _STILL_SWING * span and speed < _STILL_SPEED * span
             # A joint that swings covers far more ground than it gains.
-            is_oscillating = not is_still and speed * _WINDOW > 2 * abs(positions[-1] - positions[0])
+            is_oscillating = not is_still and speed * seconds > 2 * abs(positions[-1] - positions[0])
             error = max(least - mean, mean - most, 0.0) / span
             trackings.append(Tracking(index, target, mean, error, swing, speed, is_still, is_oscillating))
         return trackings

@@ -15,7 +15,10 @@ class Setup(NamedTuple):
     """How a trial wants the asset changed before it is loaded."""
 
     held: bool = False
-    """Fix each free body and floating robot where it is, so that gravity loads the joints."""
+    """Fix each free body and floating robot where it is, so that gravity loads the joints.
+
+    As it can no longer give way, it must then collide only with itself.
+    """
     ground: Ground | None = None
     for_deformables: bool = False
     """Use the engine's solver for deformables, even if the target names another."""

@@ -5,7 +5,7 @@ MuJoCo serves only as a library of geometry here, so the answers are the same fo
 
 import itertools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import mujoco
@@ -22,6 +22,7 @@ Moves = Mapping[str, Array]
 """For each body, the 4×4 transform of world space that takes it from its authored pose to another."""
 
 _PRIMITIVES = ("box", "sphere", "capsule", "cylinder")
+_ALL = slice(None)
 _CORNERS = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
 _CONVEX_SHARE = 0.8
 """A mesh that fills this much of its convex hull is taken to be convex."""
@@ -55,6 +56,9 @@ class Solids:
         for collider in rig.summary.colliders:
             self._add(spec, collider, rig.summary.geometries)
         self.bodies = [rig.body_of(path) for path in self.paths]
+        self._by_body: dict[str, list[int]] = {}
+        for solid, body in enumerate(self.bodies):
+            self._by_body.setdefault(body, []).append(solid)
         self._model = spec.compile()
         self._data = mujoco.MjData(self._model)
         mujoco.mj_kinematics(self._model, self._data)
@@ -66,17 +70,22 @@ class Solids:
         return 2 * float(self._model.geom_aabb[self.paths.index(path), 3:].min()) if path in self.paths else math.inf
 
     def place(self, moves: Moves) -> None:
-        """Put the solids where the moves take their bodies. The other methods measure them there."""
-        matrices = np.array([moves[body] for body in self.bodies]).reshape(-1, 4, 4)
-        self._data.geom_xpos[:] = np.einsum("nij,nj->ni", matrices[:, :3, :3], self._centers) + matrices[:, :3, 3]
-        self._data.geom_xmat[:] = (matrices[:, :3, :3] @ self._axes).reshape(-1, 9)
+        """Put the solids of these bodies where the moves take them. The other methods measure them there."""
+        solids = self.on_bodies(moves)
+        matrices = np.array([moves[self.bodies[solid]] for solid in solids]).reshape(-1, 4, 4)
+        rotations, shifts = matrices[:, :3, :3], matrices[:, :3, 3]
+        self._data.geom_xpos[solids] = np.einsum("nij,nj->ni", rotations, self._centers[solids]) + shifts
+        self._data.geom_xmat[solids] = (rotations @ self._axes[solids]).reshape(-1, 9)
 
-    def corners(self) -> Array:
+    def on_bodies(self, bodies: Iterable[str]) -> list[int]:
+        return [solid for body in bodies for solid in self._by_body.get(body, ())]
+
+    def corners(self, solids: list[int] | slice = _ALL) -> Array:
         """Return the eight corners of the box round each solid."""
-        boxes = self._model.geom_aabb
+        boxes = self._model.geom_aabb[solids]
         local = boxes[:, None, :3] + boxes[:, None, 3:] * _CORNERS
-        turned = np.einsum("nij,nkj->nki", self._data.geom_xmat.reshape(-1, 3, 3), local)
-        return np.asarray(turned + self._data.geom_xpos[:, None])
+        turned = np.einsum("nij,nkj->nki", self._data.geom_xmat[solids].reshape(-1, 3, 3), local)
+        return np.asarray(turned + self._data.geom_xpos[solids][:, None])
 
     def overlaps(self, firsts: Sequence[int], seconds: Sequence[int]) -> dict[tuple[int, int], float]:
         """Return the depth of each overlap between one of the first solids and one of the second on another body."""

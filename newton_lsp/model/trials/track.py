@@ -1,7 +1,9 @@
 """Track: each driven joint reaches a quarter and three quarters of its range, and its followers follow."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 from newton_lsp.base.counting import count
@@ -45,8 +47,8 @@ def track(rig: Rig, load: Load) -> TrialResult:
 
     attempts: list[_Attempt] = []
     failures: list[_Attempt] = []
-    for index in doubtful:
-        attempts.append(together if together and len(tracked) == 1 else _attempt(servos, [index]))
+    for indices in _one_from_each_mechanism(servos, doubtful):
+        attempts.append(together if together and indices == tracked else _attempt(servos, indices))
         if attempts[-1].findings:
             failures.append(attempts[-1])
         if len(failures) == _MOST_FAILURES:
@@ -59,6 +61,14 @@ def track(rig: Rig, load: Load) -> TrialResult:
     if doubtful:
         detail += f", {len(doubtful)} of them only when moved alone"
     return passed(Trial.TRACK, detail, (together or attempts[0]).run.recording.motion())
+
+
+def _one_from_each_mechanism(servos: Servos, indices: Sequence[int]) -> list[list[int]]:
+    """Split servos into rounds in which each is alone in its robot."""
+    by_base = defaultdict(list)
+    for index in indices:
+        by_base[servos.rig.base_of(servos.joint(servos[index].dof))].append(index)
+    return [[index for index in row if index is not None] for row in zip_longest(*by_base.values())]
 
 
 def _goals(servos: Servos, index: int) -> Sequence[float]:

@@ -4,7 +4,7 @@ Engines do not let a link collide with its parent, so a run cannot show this. Th
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -35,7 +35,8 @@ _LEAST_SHARE = 0.05
 # An overlap is measured against the way that its collider has come. Corners that rub near a hinge stay below 0.5,
 # while a link that meets a wall head on comes close to 1. Less is enough where the opposite direction is clear.
 _HEAD_ON, _GLANCING = 0.6, 0.25
-_SHOWN_FRAMES = 20
+_SHOWN_FRAMES, _SHOWN_JOINTS = 12, 12
+"""The motion has this many frames for each move, and shows only the first joints."""
 
 
 class _Hit(NamedTuple):
@@ -56,7 +57,11 @@ def travel(rig: Rig, load: Load) -> TrialResult:
         return results.skipped(Trial.TRAVEL, "no joint outside a closed loop has both limits and colliders to move")
     blocked = {dof: found for dof in dofs if (found := _blocked(poser, dof))}
     if not blocked:
-        return passed(Trial.TRAVEL, f"{count(len(dofs), 'joint')} can leave the start pose", poser.motion(dofs, None))
+        return passed(
+            Trial.TRAVEL,
+            f"{count(len(dofs), 'joint')} can leave the start pose",
+            poser.motion(dofs[:_SHOWN_JOINTS], None),
+        )
     dof, (_, hit) = next(iter(blocked.items()))
     return failed(Trial.TRAVEL, [finding for finding, _ in blocked.values()], poser.motion([dof], hit.move))
 
@@ -102,16 +107,16 @@ class _Poser:
         self.rig, self.solids, self._simulator, self._start = rig, Solids(rig), simulator, simulator.read()
         self.start_positions = dict(zip(simulator.dofs, self._start.positions.tolist(), strict=True))
         self._start_moves = moves_to(rig, simulator, self._start)
-        self._exact = [solid for solid, is_exact in enumerate(self.solids.is_exact) if is_exact]
         self.solids.place(self._start_moves)
         self._start_corners = self.solids.corners()
         # Colliders that overlap from the start are drawn that way, as the two halves of a hinge often are.
-        overlaps = self.solids.overlaps(self._exact, self._exact)
+        exact = self._exact_solids(self._start_moves)
+        overlaps = self.solids.overlaps(exact, exact)
         self._nested = {pair for pair, depth in overlaps.items() if depth > _TOUCHING}
 
     def can_sweep(self, dof: DofName) -> bool:
         is_free = dof.joint not in self.rig.loop_joints and self.rig.leader(dof.joint) == dof.joint
-        return is_free and bool(self.first_moves(dof)) and bool(self._moved_solids(dof))
+        return is_free and bool(self.first_moves(dof)) and bool(self._exact_solids(self._displacements(dof, 1.0)))
 
     def first_moves(self, dof: DofName) -> list[float]:
         """Return the first stretch of travel in each direction that the limits allow."""
@@ -149,27 +154,28 @@ class _Poser:
     def _changes(self, dof: DofName, move: float) -> dict[DofName, float]:
         return {dof: move} | {follower: gearing * move for follower, gearing, _ in self.rig.followers(dof)}
 
-    def _moved_solids(self, dof: DofName) -> list[int]:
-        moved = self._displacements(dof, 1.0)
-        return [solid for solid in self._exact if self.solids.bodies[solid] in moved]
+    def _exact_solids(self, bodies: Iterable[str]) -> list[int]:
+        return [solid for solid in self.solids.on_bodies(bodies) if self.solids.is_exact[solid]]
 
-    def _hits(self, dof: DofName, move: float) -> Iterator[_Hit]:
+    def _hits(self, dof: DofName, move: float) -> list[_Hit]:
         rig, solids, moved = self.rig, self.solids, self._displacements(dof, move)
-        solids.place(self._start_moves | {body: moved[body] @ self._start_moves[body] for body in moved})
-        base = rig.mechanisms.find(next(iter(moved)))
+        base = rig.base_of(dof.joint)
         # Loose objects give way, and so does a floating robot that touches the scenery.
-        bases = {base} if base in rig.floating else {base, WORLD}
-        neighbours = [solid for solid in self._exact if rig.mechanisms.find(solids.bodies[solid]) in bases]
-        ways = np.linalg.norm(solids.corners() - self._start_corners, axis=2).max(axis=1)
-        for (solid, obstacle), depth in solids.overlaps(self._moved_solids(dof), neighbours).items():
-            is_deep = depth > _LEAST_SHARE * min(solids.radii[solid], solids.radii[obstacle])
-            if is_deep and (solid, obstacle) not in self._nested:
-                yield _Hit(depth / max(ways[solid] + ways[obstacle], depth), depth, move, solid, obstacle)
+        neighbours = self._exact_solids(rig.members[base] if base in rig.floating else [WORLD, *rig.members[base]])
+        solids.place({body: moved[body] @ self._start_moves[body] for body in moved})
+        hits = []
+        for (solid, obstacle), depth in solids.overlaps(self._exact_solids(moved), neighbours).items():
+            pair = [solid, obstacle]
+            if depth > _LEAST_SHARE * solids.radii[pair].min() and (solid, obstacle) not in self._nested:
+                way = np.linalg.norm(solids.corners(pair) - self._start_corners[pair], axis=2).max(axis=1).sum()
+                hits.append(_Hit(depth / max(way, depth), depth, move, solid, obstacle))
+        solids.place({body: self._start_moves[body] for body in moved})
+        return hits
 
     def _displacements(self, dof: DofName, move: float) -> dict[str, Array]:
         """Return the transform of world space that takes each moved body from its start pose to its new one."""
         changes, moved = self._changes(dof, move), dict[str, Array]()
-        for branch in self.rig.tree.values():
+        for branch in filter(None, map(self.rig.tree.get, self.rig.members[self.rig.base_of(dof.joint)])):
             matrix = moved.get(branch.parent)
             for changed, change in changes.items():
                 if any(joint.path == changed.joint for joint in branch.joints):

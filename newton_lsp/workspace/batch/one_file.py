@@ -34,6 +34,8 @@ class Job(Generic[Shown]):
     unsafe: bool = False
     diff: bool = False
     model: bool = False
+    trials: bool = False
+    """Whether the trials follow each build of the model."""
     shows_fixes: bool = True
     """Whether the output says which fixes are safe, so that they must be proved."""
     limit: int = MAX_FINDINGS
@@ -127,6 +129,8 @@ def _describe(workspace: Workspace, buffer: Buffer, job: Job[Shown], report: Fil
     analysis = workspace.analyses[buffer.path]
     if job.model and analysis.result.has_physics:
         workspace.build_model(buffer.path)
+        if job.trials:
+            workspace.run_trials(buffer.path)
     diagnostics = workspace.diagnostics(buffer, limit=job.limit)
     is_whole = sum(not each.is_known for each in diagnostics) < job.limit
     if is_whole:
@@ -145,7 +149,10 @@ def _checked_codes(workspace: Workspace, analysis: Analysis, job: Job[Shown]) ->
     model = workspace.model(analysis.buffer.path)
     # The parser always runs, and an asset without physics has no model to find fault with.
     has_model = job.model and (model.result.report is not None if model else not analysis.result.has_physics)
-    families = ("USDA.", "MODEL.") if has_model else ("USDA.",)
+    families: tuple[str, ...] = ("USDA.", "MODEL.") if has_model else ("USDA.",)
+    trials = workspace.trials(analysis.buffer.path)
+    if has_model and job.trials and (trials is None or trials.result.ran_fully):
+        families += ("TRIAL.",)
     return frozenset(
         code
         for code in filter(workspace.settings(analysis.buffer).reports, all_rules())

@@ -63,6 +63,14 @@ def test_a_file_that_usd_refuses_fails_to_load(run):
     assert (status, text.splitlines()[-1]) == (1, "1 failed, 5 skipped.")
 
 
+@pytest.mark.parametrize("flags", [["--select", "TRIAL"], []])
+def test_check_reports_a_divergence_once_with_or_without_the_rule(run, flags):
+    status, text = run("check", STIFF, "--trials", "--target", "newton", "--output-format", "json", *flags)
+    (error,) = (each for each in json.loads(text) if each["severity"] == "error")
+    assert status == 1
+    assert error["code"] == ("TRIAL.002" if flags else "NEWTON.DRV.101")
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
 def test_a_crash_fails_the_running_trial_and_keeps_the_earlier_ones(modeler, write):
     def crash_in_track(step):

@@ -127,6 +127,11 @@ def test_a_floating_robot_is_held_so_that_gravity_loads_it(trials):
     assert found(trials(base, *rest)) == [f"TRIAL.004 warning {DRIVE}:maxForce"]
 
 
+def test_a_loose_object_that_is_held_stands_in_no_joints_way(trials):
+    crate = box("crate", (0.35, 0, 0.12), (0.1, 0.1, 0.1), mass=0.01)
+    assert trials(*arm(), crate).result_of("track").outcome == "passed"
+
+
 def test_a_robot_without_drives_is_run_but_not_said_to_hold(trials):
     report = trials(BASE, MOUNT, LINK, hinge(apis=""))
     assert outcomes(report) == "load travel"

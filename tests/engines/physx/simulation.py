@@ -70,7 +70,8 @@ class Simulation:
 
     def role(self, path):
         """Return what a prim became, such as "ARTICULATION_JOINT", "JOINT" for a standalone one, or "INVALID"."""
-        return self._engine.get_object_type(path).name
+        with warnings.catch_warnings(action="ignore"):
+            return self._engine.get_object_type(path).name
 
     def run_with_sensor(self, sensor, seconds, time_step=TIME_STEP):
         """Run, and return the size of the contact force that is then reported for the prim."""

@@ -19,6 +19,7 @@ from newton_lsp.server.computing import REWRITE, computing_actions
 from newton_lsp.server.core import NAME, Server
 from newton_lsp.server.fix_alike import fix_alike_actions
 from newton_lsp.server.fixes import edit_of_fix, safe_edit, with_proofs
+from newton_lsp.server.porting import PORT_KIND, port_quick_fixes, port_source_actions
 from newton_lsp.server.postponed import PostponedEdits
 from newton_lsp.server.publishing import Publisher, to_lsp
 from newton_lsp.syntax.changes import TextEdit
@@ -41,7 +42,7 @@ _NOT_TO_SUPPRESS = (SYNTAX, ENCODING, UNUSED_SUPPRESSION)
 
 def register(server: Server, publisher: Publisher) -> None:
     options = types.CodeActionOptions(
-        code_action_kinds=[QUICK_FIX, REWRITE, FIX_ALL, OUR_FIX_ALL], resolve_provider=True
+        code_action_kinds=[QUICK_FIX, REWRITE, FIX_ALL, OUR_FIX_ALL, PORT_KIND], resolve_provider=True
     )
     postponed = PostponedEdits(server)
 
@@ -71,6 +72,7 @@ def register(server: Server, publisher: Publisher) -> None:
                 actions += _quick_fixes(server, uri, buffer, await with_proofs(server, buffer, touched))
             if published.final:
                 actions += await fix_alike_actions(server, buffer, touched, diagnostics, postponed, is_automatic)
+            actions += port_quick_fixes(uri, touched)
             actions += _suppressions(server, uri, document, touched)
         if published.final and (not only or any(f"{REWRITE}.".startswith(f"{kind}.") for kind in only)):
             offered = {action.title for action in actions}
@@ -80,6 +82,7 @@ def register(server: Server, publisher: Publisher) -> None:
             kind = OUR_FIX_ALL if OUR_FIX_ALL in only else FIX_ALL
             if edit := await safe_edit(server, uri, buffer, diagnostics, published.final):
                 actions.append(types.CodeAction(f"Apply all safe {NAME} fixes", kind, edit=edit))
+        actions += port_source_actions(uri, only)
         if server.documents.get(uri) is not buffer:
             return []
         return [_as_the_client_takes_it(server, action) for action in actions]
@@ -106,7 +109,7 @@ def register(server: Server, publisher: Publisher) -> None:
 def _as_the_client_takes_it(server: Server, action: types.CodeAction) -> types.CodeAction | types.Command:
     """Leave out what the client has not declared. One without code action literals gets a command."""
     if not server.supports("text_document.code_action.code_action_literal_support"):
-        return types.Command(action.title, APPLY_EDIT, arguments=[action.edit])
+        return action.command or types.Command(action.title, APPLY_EDIT, arguments=[action.edit])
     if not server.supports("text_document.code_action.is_preferred_support"):
         action.is_preferred = None
     return action

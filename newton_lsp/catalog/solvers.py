@@ -20,7 +20,6 @@ class Solver:
     loop_joint_axes: Sequence[Sequence[int]] = field(default=(), compare=False)
     explicit_gains: Sequence[str] = field(default=(), compare=False)
     integrators: Mapping[str, Sequence[str]] = field(default_factory=dict, compare=False)
-    limits_force: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True, slots=True)

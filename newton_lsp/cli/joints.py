@@ -62,10 +62,10 @@ def _json(table: JointTable) -> str:
         "solver": stepping.solver if stepping else None,
         "time_step": stepping.seconds if stepping else None,
     }
-    return json.dumps(heading | {"joints": [_row(each, table) for each in table.rows]}, indent=2, allow_nan=False)
+    return json.dumps(heading | {"joints": list(map(_row, table.rows))}, indent=2, allow_nan=False)
 
 
-def _row(dynamics: DofDynamics, table: JointTable) -> dict[str, object]:
+def _row(dynamics: DofDynamics) -> dict[str, object]:
     controls = dynamics.controls
     row = {
         "prim": dynamics.prim,
@@ -86,6 +86,6 @@ def _row(dynamics: DofDynamics, table: JointTable) -> dict[str, object]:
         "armature": controls.armature,
         "passive_stiffness": controls.passive_stiffness,
         "passive_damping": controls.passive_damping,
-        "stable": dynamics.instability is None if table.stepping and dynamics.load else None,
+        "stable": dynamics.is_stable,
     }
     return {key: None if isinstance(value, float) and not math.isfinite(value) else value for key, value in row.items()}

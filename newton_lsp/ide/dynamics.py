@@ -77,7 +77,7 @@ def _as_typed(snapshot: Snapshot, owner: Owner, dynamics: DofDynamics, written: 
     if not typed:
         return dynamics
     controls = dynamics.controls._replace(drive=drive._replace(**typed))  # type: ignore[arg-type]  # All are floats.
-    return dynamics._replace(controls=controls, instability=None)
+    return dynamics._replace(controls=controls, is_stable=None, instability=None)
 
 
 def _label(dynamics: DofDynamics) -> str:

@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Iterator
+from functools import lru_cache
 
+from newton_lsp.base.settings import Options
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.catalog.entries import Property
+from newton_lsp.catalog.entries import Kind, Property
 from newton_lsp.physics.articulations import why_standalone
 from newton_lsp.physics.precedence import FLT_MAX, Effective, JointOpinions, Quantity, effective, quantity_of
 from newton_lsp.stage.types import Prim
@@ -15,8 +17,23 @@ THRESHOLD = "physxContactReport:threshold"
 
 def joint_tuning(joint: Prim, engine: Engine, axis: str | None = None) -> dict[Quantity, Effective]:
     """Return the armature, velocity limit, friction and damping that the engine uses on an axis of the joint."""
-    opinions, version = joint_opinions(joint), joint.scene.options.physx_version
-    return {quantity: effective(quantity, engine, opinions, axis, version) for quantity in Quantity}
+    opinions = joint_opinions(joint)
+    numbers = tuple((name, value) for name, value in opinions.values.items() if type(value) in (int, float))
+    return _tuning(joint.kind, numbers, opinions.in_articulation, joint.scene.options, engine, axis)
+
+
+@lru_cache(1024)
+def _tuning(
+    kind: Kind,
+    numbers: tuple[tuple[str, object], ...],
+    in_articulation: bool,
+    options: Options,
+    engine: Engine,
+    axis: str | None,
+) -> dict[Quantity, Effective]:
+    """Follow the engine's precedence. It is cached, since the joints of a scene share a few tunings."""
+    opinions = JointOpinions(kind, dict(numbers), in_articulation, options.newton_resolvers)
+    return {quantity: effective(quantity, engine, opinions, axis, options.physx_version) for quantity in Quantity}
 
 
 def joint_opinions(joint: Prim) -> JointOpinions:

@@ -46,7 +46,7 @@ class MassProperties(NamedTuple):
 
     def to_local(self, pose: Pose) -> "MassProperties":
         """Return properties that are given in world space, in the frame of the pose."""
-        inverse = list(zip(*pose.axes, strict=True))
+        inverse = tuple(zip(*pose.axes, strict=True))
         return MassProperties(self.mass, pose.to_local(self.center), _turned(self.inertia, inverse))
 
 
@@ -55,7 +55,7 @@ def mass_properties(body: Prim) -> MassProperties | None:
     mass, center, inertia = _authored_mass(body), _authored_center(body), _authored_inertia(body)
     if mass and center and inertia:
         return MassProperties(mass, center, inertia)
-    computed = mass_from_colliders(body)
+    computed = mass_from_colliders(body, any_density=bool(mass))
     if computed is None:
         return None
     if mass and computed.mass:
@@ -65,12 +65,17 @@ def mass_properties(body: Prim) -> MassProperties | None:
     return MassProperties(computed.mass, center or computed.center, inertia or computed.inertia)
 
 
-def mass_from_colliders(body: Prim) -> MassProperties | None:
-    """Return what the colliders alone add up to, in the body's frame, or None if one of them cannot be read."""
+def mass_from_colliders(body: Prim, any_density: bool = False) -> MassProperties | None:
+    """Return what the colliders alone add up to, in the body's frame, or None if one of them cannot be read.
+
+    A caller that scales the result allows `any_density`, which spares a lone collider the search for its material.
+    """
     parts = list(parts_of(body))
     if not all(part.resolved and not part.blanked for part in parts):
         return None
-    shares = [_collider_share(part, body) for part in parts if collides(part)]
+    colliders = [part for part in parts if collides(part)]
+    density = DEFAULT_DENSITY if any_density and len(colliders) == 1 else None
+    shares = [_collider_share(collider, body, density) for collider in colliders]
     known = [share for share in shares if share]
     if len(known) < len(shares):
         return None
@@ -82,6 +87,8 @@ def combined(parts: Sequence[MassProperties]) -> MassProperties:
     mass = sum(part.mass for part in parts)
     if not mass:
         return MassProperties(0.0, _ORIGIN, _scaled(IDENTITY, 0))
+    if len(parts) == 1:
+        return parts[0]
     center = [sum(part.mass * part.center[axis] for part in parts) / mass for axis in range(3)]
     inertia = [[0.0] * 3 for _ in range(3)]
     for part in parts:
@@ -146,7 +153,7 @@ def _solid_mesh(prim: Prim, scale: Vector) -> MassProperties | None:
     return MassProperties(volume, center.tolist(), (np.trace(spread) * np.identity(3) - spread).tolist())
 
 
-def _collider_share(collider: Prim, body: Prim) -> MassProperties | None:
+def _collider_share(collider: Prim, body: Prim, density: float | None) -> MassProperties | None:
     """Return what one collider adds to its body, in world space."""
     shape = shape_of(collider)
     solid = solid_of(collider, shape) if shape else None
@@ -156,7 +163,7 @@ def _collider_share(collider: Prim, body: Prim) -> MassProperties | None:
     if own_mass and (inertia := _authored_inertia(collider)):
         own = MassProperties(own_mass, _authored_center(collider) or _ORIGIN, inertia)
         return own.to_world(pose_and_scale(collider)[0])
-    density = own_mass / solid.mass if own_mass and solid.mass else _density(collider, body)
+    density = own_mass / solid.mass if own_mass and solid.mass else density or _density(collider, body)
     return solid.scaled(density).to_world(shape.pose)
 
 
@@ -198,10 +205,12 @@ def _diagonal(moments: Vector) -> Basis:
 
 
 def _scaled(tensor: Basis, factor: float) -> Basis:
-    return [[number * factor for number in row] for row in tensor]
+    return [(x * factor, y * factor, z * factor) for x, y, z in tensor]
 
 
 def _turned(tensor: Basis, axes: Basis) -> Basis:
     """Return a tensor that is given in a frame, in the space that the frame's axes are given in."""
+    if axes == IDENTITY:
+        return tensor
     rows = [combine(row, axes) for row in tensor]
     return [combine(column, axes) for column in zip(*rows, strict=True)]

@@ -1,6 +1,7 @@
 """Where a prim is in the world, as a rigid pose in metres with its scale kept apart."""
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 from newton_lsp.physics.geometry import IDENTITY, Basis, Vector, basis_of, combine, cross, dot, normalized, scale_of
@@ -47,14 +48,21 @@ def pose_and_scale(prim: Prim) -> tuple[Pose, Vector]:
 
     A mirrored prim gets three negative scales, as in OpenUSD. Shear is dropped, and a flattened prim is not turned.
     """
-    matrix, meters = prim.world, prim.scene.meters_per_unit
-    position = tuple(number * meters for number in matrix[3][:3])
-    normal = cross(matrix[0], matrix[1])
-    volume = dot(normal, matrix[2])
+    (x_row, y_row, z_row, origin), meters = prim.world, prim.scene.meters_per_unit
+    axes, scale = _axes_and_scale((*x_row[:3],), (*y_row[:3],), (*z_row[:3],), meters)
+    return Pose((origin[0] * meters, origin[1] * meters, origin[2] * meters), axes), scale
+
+
+@lru_cache(1024)
+def _axes_and_scale(x_row: Vector, y_row: Vector, z_row: Vector, meters: float) -> tuple[Basis, Vector]:
+    """Split the linear part of a transform. It is cached, since most prims of a scene share a few of these."""
+    normal = cross(x_row, y_row)
+    volume = dot(normal, z_row)
     sign = -1.0 if volume < 0 else 1.0
-    scale = tuple(sign * size * meters for size in scale_of(matrix))
+    scale = tuple(sign * size * meters for size in scale_of((x_row, y_row, z_row)))
     if not 0 < abs(volume) < math.inf:
-        return Pose(position, IDENTITY), scale
-    x_axis = normalized([sign * number for number in matrix[0][:3]])
+        return IDENTITY, scale
+    x_axis = normalized([sign * number for number in x_row])
     z_axis = normalized(normal)
-    return Pose(position, (x_axis, cross(z_axis, x_axis), z_axis)), scale
+    axes = x_axis, cross(z_axis, x_axis), z_axis
+    return IDENTITY if axes == IDENTITY else axes, scale

@@ -90,7 +90,8 @@ function jointNode(joint: Joint, closesLoop: boolean, model: Model): Node {
   const limits = joint.limits.map(travel).filter(Boolean).join(", ");
   const other = model.bodies[joint.parent];
   const loop = closesLoop && `closes a loop to ${other ? nameOf(other) : "the world"}`;
-  const detail = facts(joint.prim !== null && joint.type, joint.dof > 1 && `${joint.dof} DOF`, limits, loop);
+  const leader = joint.leader ? `follows ${lastName(joint.leader)}` : "";
+  const detail = facts(joint.prim !== null && joint.type, joint.dof > 1 && `${joint.dof} DOF`, limits, leader, loop);
   const node = rowNode(joint, closesLoop ? "sync" : "git-commit", detail);
   return joint.prim === null
     ? { ...node, name: `${joint.type} joint`, location: model.bodies[joint.child]?.location }
@@ -136,5 +137,9 @@ function group(name: string, detail: string, icon: string, children: Node[]): No
 }
 
 function nameOf({ prim, label }: Row): string {
-  return (prim ?? label).split("/").at(-1) || label;
+  return lastName(prim ?? label) || label;
+}
+
+function lastName(path: string): string {
+  return path.slice(path.lastIndexOf("/") + 1);
 }

@@ -52,6 +52,8 @@ export interface Limit {
 }
 
 export interface Joint extends Row {
+  /** The path of the joint that this one mimics. An older server does not send it. */
+  leader?: string | null;
   type: string;
   /** An index into the bodies, or -1 for the world. */
   parent: number;

@@ -73,3 +73,8 @@ test("every row of a deep chain with repeated labels has an id of its own", () =
   });
   assert.equal(new Set(allNodes(roots).map((node) => node.id)).size, 10_000);
 });
+
+test("a mimic joint names its leader", () => {
+  const roots = tree({ bodies: bodies("A"), joints: [joint("Right", -1, 0, { leader: "/Hand/Left" })] });
+  assert.deepEqual(lines(roots), ["A: 1 kg", "  Right: revolute · follows Left"]);
+});

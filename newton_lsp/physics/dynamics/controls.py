@@ -88,12 +88,12 @@ def _controls(dof: Dof, engine: Engine) -> Controls:
     if names := dof.limit_attributes:
         # MuJoCo's limits count from its own zero, at which the authored pose has the position `mjc:ref`.
         shift = _reference_position(dof) if reads_mujoco else 0.0
-        lower, upper = _bound(joint, names[0], -math.inf) - shift, _bound(joint, names[1], math.inf) - shift
+        lower, upper = _finite(joint, names[0], -math.inf) - shift, _finite(joint, names[1], math.inf) - shift
     drive, target, target_velocity = None, 0.0, 0.0
     if dof.has_drive:
         drive = _drive(dof, engine)
-        target = si_number(joint, dof.drive_attribute("targetPosition"))
-        target_velocity = si_number(joint, dof.drive_attribute("targetVelocity"))
+        target = _finite(joint, dof.drive_attribute("targetPosition"), 0.0)
+        target_velocity = _finite(joint, dof.drive_attribute("targetVelocity"), 0.0)
     drive, actuators = _merged(drive, actuators_of(joint, engine))
     friction = tuning[Quantity.FRICTION]
     return Controls(
@@ -104,7 +104,7 @@ def _controls(dof: Dof, engine: Engine) -> Controls:
         start=dof.start_position,
         armature=_in_si(joint, tuning[Quantity.ARMATURE]),
         friction=0.0 if friction.source == COEFFICIENT else _in_si(joint, friction),
-        passive_stiffness=si_number(joint, _SPRING) if reads_mujoco else 0.0,
+        passive_stiffness=max(_finite(joint, _SPRING, 0.0), 0.0) if reads_mujoco else 0.0,
         passive_damping=_in_si(joint, tuning[Quantity.DAMPING]),
         drive=drive,
         target=target,
@@ -126,7 +126,7 @@ def _drive(dof: Dof, engine: Engine) -> Motor:
     per_inertia = joint.token(type_name) == "acceleration" and is_read(joint, type_name, engine)
     factor = drive_gain_factor(dof, per_inertia)
     stiffness, damping = (factor * (joint.number(dof.drive_attribute(name)) or 0) for name in ("stiffness", "damping"))
-    max_force = _bound(joint, dof.drive_attribute("maxForce"), math.inf)
+    max_force = _finite(joint, dof.drive_attribute("maxForce"), math.inf)
     return Motor(joint.path, stiffness, damping, max_force, per_inertia=per_inertia)
 
 
@@ -156,11 +156,11 @@ def _reference_position(dof: Dof) -> float:
     return math.radians(position) if dof.turns and not in_radians else position
 
 
-def _bound(joint: Prim, name: str, no_limit: float) -> float:
-    """Return a limit in SI units. Isaac Sim writes the largest single-precision number for no limit."""
+def _finite(joint: Prim, name: str, fallback: float) -> float:
+    """Return a finite number in SI units, or the fallback. Isaac Sim writes FLT_MAX where it means infinity."""
     written = joint.number(name)
     if written is None or not abs(written) < FLT_MAX * 0.99:
-        return no_limit
+        return fallback
     return written * si_factor(joint, name)
 
 

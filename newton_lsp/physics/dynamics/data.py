@@ -126,6 +126,8 @@ class DofDynamics(NamedTuple):
     """The path of the joint that this one mimics."""
     bears_load: bool
     """Whether its motors must hold `coupled_load`. A leader, a loop or the ground under a floating base may instead."""
+    is_stable: bool | None
+    """None where stability is not judged."""
     instability: Instability | None
 
     @property

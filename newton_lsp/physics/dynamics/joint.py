@@ -11,7 +11,7 @@ from newton_lsp.physics.dynamics.actuators import MJC_ACTUATOR, transmissions
 from newton_lsp.physics.dynamics.controls import controls_of, following_dofs, leaders
 from newton_lsp.physics.dynamics.data import DofDynamics, Load
 from newton_lsp.physics.dynamics.linkage import Linkage, linkage_of
-from newton_lsp.physics.dynamics.stability import instability_of
+from newton_lsp.physics.dynamics.stability import stability_of
 from newton_lsp.physics.dynamics.stepping import Stepping, stepping_of
 from newton_lsp.physics.engines import main_engine
 from newton_lsp.physics.mechanism import JOINT, joints
@@ -55,14 +55,17 @@ def dynamics_of(joint: Prim, engine: Engine) -> tuple[DofDynamics, ...]:
             coupled_load = _known(_coupled(shares, linkage)) if shares[1:] else load
             in_loop = any(share.coordinate in linkage.in_loops for share in shares)
             bears_load = not (in_loop or leader or coordinate.outweighs_base)
-        instability = instability_of(dof, own, engine)
-        found.append(DofDynamics(joint.path, own, load, coupled_load, leader, bears_load, instability))
+        is_stable, instability = stability_of(dof, own, engine)
+        found.append(DofDynamics(joint.path, own, load, coupled_load, leader, bears_load, is_stable, instability))
     return tuple(found)
 
 
 def dynamics_by_dof(joint: Prim, engine: Engine) -> dict[Dof, DofDynamics]:
-    """Return `dynamics_of`, each under its degree of freedom."""
-    return dict(zip(controls_of(joint, engine), dynamics_of(joint, engine), strict=False))
+    """Return `dynamics_of` by degree of freedom, or nothing for a limp joint, which spares a check its linkage."""
+    controls = controls_of(joint, engine)
+    if not any(each.motors or each.passive_stiffness or each.passive_damping for each in controls.values()):
+        return {}
+    return dict(zip(controls, dynamics_of(joint, engine), strict=False))
 
 
 def dynamics_at(prim: Prim) -> tuple[DofDynamics, ...]:

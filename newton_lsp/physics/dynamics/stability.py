@@ -29,6 +29,8 @@ _IMPEDANCE = 0.95
 _SLOWEST_BUZZ = {True: 0.1, False: 0.01}
 """Buzzing is harmless where the force limit keeps it below this, in rad/s if the joint turns and else in m/s."""
 _BISECTIONS = 10
+_MOST_COORDINATES = 200
+"""The work grows with the cube of this number, and a larger mechanism would hold up every keystroke."""
 
 
 class _Spring(NamedTuple):
@@ -49,13 +51,16 @@ class _Spring(NamedTuple):
         return stiffness_term + 2 * step * self.damping * (1 if explicit_damping else -1)
 
 
-def instability_of(dof: Dof, controls: Controls, engine: Engine) -> Instability | None:
-    """Return how the degree of freedom diverges, or None if it does not, or that cannot be known."""
+def stability_of(dof: Dof, controls: Controls, engine: Engine) -> tuple[bool | None, Instability | None]:
+    """Return whether the degree of freedom is stable, or None if that is not known, and how it diverges if not."""
     stepping = stepping_of(dof.joint.scene, engine)
-    if stepping is None or not _is_at_risk(dof, stepping.as_simulated(controls), stepping):
-        return None
+    if stepping is None:
+        return None, None
+    if not _is_at_risk(dof, stepping.as_simulated(controls), stepping):
+        return True, None
     mechanism = mechanisms.at(dof.joint)
-    return _instabilities(mechanism.bodies[0], engine).get(dof) if mechanism else None
+    found = _instabilities(mechanism.bodies[0], engine) if mechanism else None
+    return (None, None) if found is None else (dof not in found, found.get(dof))
 
 
 def _is_at_risk(dof: Dof, controls: Controls, stepping: Stepping) -> bool:
@@ -79,22 +84,22 @@ def _springs(dof: Dof, controls: Controls, index: int, inertia: float) -> list[_
 
 
 @per_prim
-def _instabilities(first_body: Prim, engine: Engine) -> dict[Dof, Instability]:
+def _instabilities(first_body: Prim, engine: Engine) -> dict[Dof, Instability] | None:
     linkage, stepping = linkage_of(first_body, engine), stepping_of(first_body.scene, engine)
-    if linkage is None or stepping is None:
-        return {}
+    if linkage is None or stepping is None or len(linkage.coordinates) > _MOST_COORDINATES:
+        return None
     joints = dict.fromkeys(dof.joint for dof in linkage.indices)
     controls = {
         dof: stepping.as_simulated(each) for joint in joints for dof, each in controls_of(joint, engine).items()
     }
     if any(follower not in linkage.indices for dof in controls for follower, _ in following_dofs(dof, engine)):
-        return {}  # A follower in another mechanism adds an inertia that this linkage does not know.
+        return None  # A follower in another mechanism adds an inertia that this linkage does not know.
     try:
         system = _System(linkage, controls, stepping, engine)
         at_risk = {dof for dof, each in controls.items() if _is_at_risk(dof, each, stepping)}
         return system.instabilities(at_risk)
     except np.linalg.LinAlgError:  # A mass is unknown, or a link has none, which other rules report.
-        return {}
+        return None
 
 
 class _System:

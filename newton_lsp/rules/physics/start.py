@@ -204,4 +204,4 @@ def _state(dof: Dof) -> str:
 
 
 def _as_written(dof: Dof, position: float) -> float:
-    return tidy(round(math.degrees(position) if dof.turns else position / dof.joint.scene.meters_per_unit, 5))
+    return tidy(round(math.degrees(position) if dof.turns else position / (dof.joint.scene.meters_per_unit or 1), 5))

@@ -116,6 +116,13 @@ class InMuJoCo:
             mujoco.mj_mulM(self.model, self.data, row, unit)
         return matrix
 
+    def motor_effort(self, state, index):
+        """Return the effort of the actuators on a coordinate, once its "qpos" or "qvel" has grown by 1."""
+        data = copy.copy(self.data)
+        getattr(data, state)[index] += 1
+        mujoco.mj_forward(self.model, data)
+        return data.qfrc_actuator[index]
+
     def run(self, step, steps, targets=None):
         """Drive to the targets, by default to just beside the start, and return the data, or None if it blew up."""
         self.model.opt.timestep = step

@@ -1,0 +1,53 @@
+"""The actions that compute a number, as an editor gets and applies them."""
+
+ARM = """
+    def Xform "arm" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsMassAPI"])
+    {
+        float physics:mass = 12
+        double3 xformOp:translate = (0, 0, 1)
+        uniform token[] xformOpOrder = ["xformOp:translate"]
+
+        def Cube "shape" (prepend apiSchemas = ["PhysicsCollisionAPI"])
+        {
+            double size = 1
+            double3 xformOp:translate = (0.5, 0, 0)
+            float3 xformOp:scale = (1, 2, 3)
+            uniform token[] xformOpOrder = ["xformOp:translate", "xformOp:scale"]
+        }
+    }
+    def PhysicsPrismaticJoint "slide" (prepend apiSchemas = ["PhysicsDriveAPI:linear"])
+    {
+        rel physics:body1 = </arm>
+        float drive:linear:physics:stiffness = 3e8
+    }
+"""
+
+
+async def offered(file, text):
+    return {action.title: action for action in await file.actions(file.range_of(text), ["refactor"])}
+
+
+async def apply(file, text, title):
+    """Apply the action, after which it must no longer be offered."""
+    file.take((await offered(file, text))[title].edit)
+    assert title not in await offered(file, text)
+
+
+async def test_a_drive_is_made_stable_and_damped_critically(editor):
+    file = await editor.open(ARM)
+    await apply(file, "stiffness", "Make it stable at this time step: damping = 300000")
+    await apply(file, "stiffness", "Damp critically: damping = 120000")
+    assert "float drive:linear:physics:damping = 120000\n" in file.text
+
+
+async def test_the_inertia_comes_from_the_colliders(editor):
+    file = await editor.open(ARM)
+    await apply(file, "physics:mass", "Compute the inertia and the centre of mass from the colliders")
+    assert "physics:centerOfMass = (0.5, 0, 0)" in file.text
+    assert "physics:diagonalInertia = (13, 10, 5)" in file.text
+
+
+async def test_a_joints_frame_comes_from_the_poses(editor):
+    file = await editor.open(ARM)
+    await apply(file, "physics:body1", "Compute the frame of body0 from the bodies' poses")
+    assert "physics:localPos0 = (0, 0, 1)" in file.text

@@ -72,3 +72,8 @@ def test_a_file_that_cannot_be_read_gives_the_reason(tmp_path):
     assert (status, out) == (2, "")
     assert "USDA.001" in err
     assert run(tmp_path, "joints", "gone.usda")[::2] == (2, "newton-lsp: gone.usda: No such file or directory\n")
+
+
+def test_the_model_tree_names_leaders_too(tmp_path):
+    (tmp_path / "hand.usda").write_text(GRIPPER, encoding="utf-8")
+    assert "follow prismatic · 1 DOF · follows open" in run(tmp_path, "model", "hand.usda")[1]

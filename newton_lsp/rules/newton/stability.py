@@ -32,8 +32,8 @@ def unstable_drive(prim: Prim) -> Iterator[Finding]:
     | Solver | Diverges if |
     |---|---|
     | `SolverMuJoCo`, which takes damping implicitly | h²k > 4I + 2hd |
-    | `SolverFeatherstone`, `SolverSemiImplicit`, MuJoCo's `euler`, and any `NewtonActuator` | h²k + 2hd > 4I |
-    | `SolverXPBD`, `SolverVBD`, PhysX and the others, which take both implicitly | never |
+    | `SolverFeatherstone`, `SolverSemiImplicit`, MuJoCo's `euler`, and a `NewtonActuator` | h²k + 2hd > 4I |
+    | `SolverXPBD`, `SolverVBD` and PhysX, which take both implicitly | never |
 
     I is not the inertia of all that the joint carries. Within one step the other joints give way, so a light link
     between two heavy ones is shaken nearly alone. The rule therefore tests the whole mass matrix at the start pose,

@@ -39,7 +39,7 @@ def states(editor, file):
 async def reaches(editor, file, *expected):
     """Wait until the file's model has gone through exactly these states since the last call."""
     await editor.wait_for(lambda: len(states(editor, file)) >= len(expected))
-    assert states(editor, file) == list(expected)
+    assert states(editor, file) == list(expected), editor.received["newton-lsp/status"][-1]
     statuses = editor.received["newton-lsp/status"]
     statuses[:] = [status for status in statuses if status.uri != file.uri]
 

@@ -3,11 +3,10 @@
 import gc
 import logging
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cache
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from newton_lsp.base.findings import Finding, Severity, Site, Subject
 from newton_lsp.base.progress import progress
@@ -23,6 +22,8 @@ from newton_lsp.stage.live_scene import BlankedSpecs, LiveScene
 from newton_lsp.stage.read_errors import UnreadableLayer
 from newton_lsp.stage.types import Scene
 from newton_lsp.syntax.address import Address
+
+Answer = TypeVar("Answer")
 
 _buffers: dict[str, str] = {}
 
@@ -42,8 +43,7 @@ def build(request: Request) -> Result:
 
     progress(Step("Building the Newton model"))
     try:
-        with _opened(layers, request) as scene:
-            return build_scene(scene, request)
+        return _with_scene(layers, request, lambda scene: build_scene(scene, request))
     except UnreadableLayer as error:
         return Result((_unreadable(report.NOT_BUILT, request, error),))
 
@@ -54,17 +54,16 @@ def run_trials(request: Request) -> TrialReport:
     from newton_lsp.model.solvers.newton_trials import newton_trials
 
     try:
-        with _opened(layers, request) as scene:
-            return newton_trials(Places(scene, request.file), request)
+        return _with_scene(layers, request, lambda scene: newton_trials(Places(scene, request.file), request))
     except UnreadableLayer as error:
         return TrialReport(Engine.NEWTON.value).ended_by(_unreadable(results.REFUSED, request, error))
 
 
-@contextmanager
-def _opened(layers: Layers, request: Request) -> Iterator[Scene]:
+def _with_scene(layers: Layers, request: Request, work: Callable[[Scene], Answer]) -> Answer:
+    """Do the work on the asset's scene, and free the scene. A stage that lived on would reopen a replaced layer."""
     try:
         _update(layers, request.buffers)
-        yield open_scene(layers, request)
+        return work(open_scene(layers, request))
     finally:
         # The importer's closures keep the stage and its meshes in cycles. Freezing keeps the next sweep short.
         gc.collect()

@@ -56,4 +56,5 @@ async def test_it_is_offered_beside_a_finding_that_it_fixes(tmp_path):
         assert "Port to Newton: make all such fixes in this asset" in await titles("staticFrictionEffort")
         assert not any(title.startswith("Port") for title in await titles("breakForce"))
         (action,) = await robot.actions(only=["source.portToNewton"])
-        assert (action.command.command, action.command.arguments) == (PORT, [robot.uri])
+        # lsprotocol reads any action that has a command as a bare command, with that field turned into text.
+        assert action.title == "Port to Newton" and PORT in str(action.command) and robot.uri in str(action.command)

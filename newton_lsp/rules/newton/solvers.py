@@ -92,7 +92,7 @@ def not_simulated(prim: Prim) -> Iterator[Finding]:
     `SolverImplicitMPM` move no robot. If your program couples two solvers, leave `solver` at `auto`.
 
     `SolverMuJoCo` closes a loop only with a fixed, revolute or spherical joint, and skips any other. `SolverVBD`
-    refuses a distance joint.
+    and `SolverKamino` refuse a distance joint.
 
     Bad, with `solver = "style3d"`:
 

@@ -85,6 +85,7 @@ PROBES = {
 # What a solver does with these quantities is not seen here. Each says why, and where in Newton it was read.
 UNOBSERVABLE = {
     ("steel", "friction"): "needs CUDA; see the limitations in solvers/steel/solver_steel.py",
+    ("steel", "maximum distance"): "needs a root joint, and it refuses the rig's; see solvers/steel/solver_steel.py",
     ("kamino", "torsional friction"): "needs its LOX backend, which is not run; see solvers/kamino/config.py",
     ("kamino", "rolling friction"): "needs its LOX backend, which is not run; see solvers/kamino/config.py",
     ("mujoco", "contact friction gain"): "needs MuJoCo Warp with Newton's contacts; see solvers/mujoco/kernels.py",

@@ -55,6 +55,8 @@ def differences(solver, stage):
 @pytest.mark.parametrize("solver", RIGID_SOLVERS)
 def test_a_value_changes_the_motion_unless_the_solver_ignores_it(solver, stage):
     skip_if_slow(solver)
+    if (solver, stage) in UNOBSERVABLE:
+        pytest.skip(UNOBSERVABLE[solver, stage])
     if any(solver in row.refused_by for row, on in CASES if stage_of(row, on) == stage):
         with pytest.raises((NotImplementedError, ValueError)):
             differences(solver, stage)

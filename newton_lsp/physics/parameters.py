@@ -43,12 +43,17 @@ def si_factor_on(catalog: Catalog, kind: Kind, name: str, meters_per_unit: float
 
 def si_unit(prim: Prim, name: str) -> str:
     """Return the name of the SI unit that an attribute has on this prim. It is empty for a plain number."""
-    declared = declaration_on(prim.scene.catalog, prim.kind, name)
-    unit = unit_on(declared, prim.kind) if declared else None
+    return _si_unit_on(prim.scene.catalog, prim.kind, name)
+
+
+@lru_cache(4096)
+def _si_unit_on(catalog: Catalog, kind: Kind, name: str) -> str:
+    declared = declaration_on(catalog, kind, name)
+    unit = unit_on(declared, kind) if declared else None
     if declared is None or unit is None:
         return ""
     in_radians = replace(unit, degrees=0, radians=unit.radians + unit.degrees)
-    return unit_label(replace(declared, unit=in_radians), prim.kind) or ""
+    return unit_label(replace(declared, unit=in_radians), kind) or ""
 
 
 def si_number(prim: Prim, name: str, fallback: float = 0.0) -> float:

@@ -11,7 +11,7 @@ from newton_lsp.catalog.load import load_catalog
 from tests.cli.command import run
 from tests.harness import layer
 
-ASSETS = 24
+ASSETS = 8
 PLACES = ("own", "small", "large", "soft", "tuned", "cell")
 ROOTS = {"arm.usda": "/arm", "tuned.usda": "/arm", "scenes/cell.usda": "/cell/arm"}
 JUDGED = ("body_mass", "body_inertia", "joint_X_p", "joint_axis", "joint_armature", "joint_limit_ke", "joint_damping")

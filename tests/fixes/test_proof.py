@@ -63,6 +63,22 @@ def test_every_includer_counts_and_not_only_the_nearest(statement):
     assert not safe and "in z.usda" in notes
 
 
+def test_a_corrected_name_may_not_hide_a_value_that_works():
+    with project(select="SCHEMA.001") as opened:
+        (hides,) = opened.found(layer(with_variants("crate", "float physics:Mass = 9", m=["", MASS])))
+        (alone,) = opened.found(layer(with_variants("crate", "float physics:Mass = 9", m=["", ""])))
+    assert (hides.safe, alone.safe) == ([], ["Rename to physics:mass"])
+
+
+def test_the_findings_are_the_same_after_a_proof_has_changed_the_open_stage_and_put_it_back():
+    source = layer(arm('uniform token physics:axis = "z"').replace("PhysicsRigidBodyAPI", "PhysicsRigidbodyAPI", 1))
+    with project() as opened:
+        buffer = opened.open(source)
+        before = opened.workspace.analyses[buffer.path].result.findings
+        assert sum(len(each.safe) for each in opened.describe(buffer)) == 2
+        assert opened.workspace.analyze(buffer.path).result.findings == before
+
+
 @pytest.mark.parametrize("obstacle", ["is binary", "is excluded", "is read-only"])
 def test_a_rename_is_withheld_if_it_cannot_reach_an_override(obstacle):
     from pxr import Sdf
@@ -97,6 +113,12 @@ def test_a_fix_may_change_what_it_restores_and_nothing_else(tmp_path):
     fixes = [Fix("", (mass,), True, restores), Fix("", (mass, size), True, restores), Fix("", (mass,), True)]
     verdicts = judged(tmp_path, body("crate", MASS, apis="Mass"), fixes)
     assert [each.safe for each in verdicts] == [True, False, False]
+
+
+def test_a_density_counts_even_where_the_mass_cannot_be_computed(tmp_path):
+    crate = prim("Mesh", "crate", DENSITY, "int[] faceVertexCounts = [3]", apis="RigidBody Collision Mass")
+    (verdict,) = judged(tmp_path, crate, [Fix("", (Remove(Address("/crate.physics:density")),), True)])
+    assert "physics:density" in verdict.refusal
 
 
 def test_hundreds_of_fixes_with_variants_and_refusals_take_few_compositions(tmp_path, monkeypatch):

@@ -32,6 +32,7 @@ from newton_lsp.physics.summary.data import (
     SummaryItem,
 )
 from newton_lsp.physics.summary.joints import is_in_joint_item, joint_item
+from newton_lsp.stage.derived import per_prim
 from newton_lsp.stage.numerics import Array
 from newton_lsp.stage.types import Prim, Scene
 
@@ -44,6 +45,7 @@ _MASS_PROPERTIES = frozenset({MASS, DENSITY, CENTER_OF_MASS, DIAGONAL_INERTIA, P
 _WITH_FIELDS = frozenset({*_FRICTION, _APPROXIMATION, GRAVITY_DIRECTION, GRAVITY_MAGNITUDE})
 _POSITION_OPS = ("xformOp:translate", "xformOp:transform")
 _ORIENTATION_OPS = ("xformOp:orient", "xformOp:rotateXYZ", "xformOp:transform")
+_mass_properties = per_prim(mass_properties)
 
 
 def summarize(scene: Scene, engine: Engine, paths: Iterable[str] | None = None) -> Summary:
@@ -51,7 +53,11 @@ def summarize(scene: Scene, engine: Engine, paths: Iterable[str] | None = None) 
     geometries: dict[str, Geometry] = {}
     chosen = scene.prims() if paths is None else filter(None, map(scene.prim, sorted(paths)))
     prims = [prim for prim in chosen if prim.live and prim.parent]
-    items = [item for prim in prims for item in _items_of(prim, engine, geometries)]
+    items: list[SummaryItem] = []
+    for prim in prims:
+        prim.hold_opinions(True)
+        items += _items_of(prim, engine, geometries)
+        prim.hold_opinions(False)
 
     def of_type(item_type: type[ItemType]) -> tuple[ItemType, ...]:
         return tuple(item for item in items if isinstance(item, item_type))
@@ -106,8 +112,14 @@ def _has_field(prim: Prim, name: str) -> bool:
     if prim.has(JOINT):
         return is_in_joint_item(prim, name)
     if name in _MASS_PROPERTIES:  # On a material or a deformable, these are not part of any body's item.
-        return not prim.has(_MATERIAL, *SIM_APIS) and prim.has("PhysicsMassAPI")
+        return not prim.has(_MATERIAL, *SIM_APIS) and prim.has("PhysicsMassAPI") and not _has_unknown_mass(prim)
     return name in _WITH_FIELDS
+
+
+def _has_unknown_mass(part: Prim) -> bool:
+    """Return whether the mass of the prim's body cannot be computed, so that what is authored must stand for it."""
+    body = body_of(part)
+    return body is not None and _mass_properties(body) is None
 
 
 def _has_physics_type(prim: Prim) -> bool:
@@ -117,7 +129,7 @@ def _has_physics_type(prim: Prim) -> bool:
 
 def _body(prim: Prim) -> BodyItem:
     position, orientation = _pose(prim, pose_and_scale(prim)[0])
-    properties = mass_properties(prim)
+    properties = _mass_properties(prim)
     mass, center, inertia = None, None, None
     if properties:
         (xx, xy, xz), (_, yy, yz), (_, _, zz) = properties.inertia

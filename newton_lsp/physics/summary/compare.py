@@ -65,9 +65,11 @@ def _named_values(record: Any, prefix: str) -> Iterator[tuple[str, Parameter[obj
 def _is_same(pair: Difference) -> bool:
     if pair.old is None or pair.new is None:
         return False
+    if pair.old.value == pair.new.value:
+        return True
     old, new = _numbers(pair.old.value), _numbers(pair.new.value)
     if old is None or new is None or len(old) != len(new):
-        return pair.old.value == pair.new.value
+        return False
     if _are_close(old, new, pair.old.unit):
         return True
     # A quaternion and its negative are the same rotation.

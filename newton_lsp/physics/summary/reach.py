@@ -3,18 +3,21 @@
 from newton_lsp.physics.mechanism import BODY, COLLIDER, body_of, joints
 from newton_lsp.stage.derived import Derived
 from newton_lsp.stage.types import Prim, Scene
+from newton_lsp.syntax.changes import Patch
 
 
-def reach_of(prim: Prim) -> set[Prim]:
-    """Return the prim, those below it, the bodies that they are part of or join, and the joints of all those bodies.
+def reach_of(prim: Prim, patch: Patch) -> set[Prim]:
+    """Return the prims whose values an edit of this one changes, if it changes any.
 
     Any other value of the summary follows from theirs, so it can change only if one of theirs does.
     """
-    edited = [prim, *prim.descendants()]
-    bodies = {each for each in (*edited, body_of(prim)) if each and each.has(BODY)}
+    edited = {prim, *prim.descendants(), body_of(prim) or prim}
+    if not patch.header and not any(name.startswith("xformOp") for name in patch.properties):
+        return edited
+    # An API may make a joint the root of its bodies, and a body's scale moves the frames of its joints.
     joined = {body for each in edited if (joint := joints.at(each)) for body in joint.bodies}
-    attached = {joint for body in bodies for joint in _joints_by_body(prim.scene).get(body, ())}
-    return {*edited, *bodies, *joined, *attached}
+    attached = {joint for each in edited for joint in _joints_by_body(prim.scene).get(each, ())}
+    return edited | joined | attached
 
 
 def partners_of(prim: Prim) -> set[Prim]:

@@ -40,7 +40,10 @@ def is_restored(difference: Difference, names: tuple[str, ...], catalog: Catalog
         return False
     properties, quantities = _effects(names, catalog)
     sides = [each for each in (difference.old, difference.new) if each]
-    sources = {each.site.property_name for each in sides if each.site}
+    sites = {each.site for each in sides if each.site}
+    sources = {site.property_name for site in sites}
+    if len(sites) > len(sources):  # Another opinion on the property took effect before, and would be hidden.
+        return False
     if len(sides) == 1 and not sources:  # The defaults that come with a new drive, axis or role.
         return True
     return difference.key.quantity.startswith(quantities) or not properties.isdisjoint(sources)

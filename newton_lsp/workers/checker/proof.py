@@ -176,10 +176,7 @@ def _needs_trial(fix: Fix) -> bool:
 def _witness(
     combination: Combination, scene: LiveScene, edited: Mapping[int, list[Prim]], proposals: Sequence[Proposal]
 ) -> _Witness:
-    reach = {
-        index: frozenset(["/", *(each.path for prim in prims for each in reach_of(prim))])
-        for index, prims in edited.items()
-    }
+    reach = {index: _reach(proposals[index], scene) for index in edited}
     witness = _Witness(combination, reach)
     for engine in sorted(target_engines(scene) or Engine):
         witness.values[engine] = values_of(summarize(scene, engine, frozenset().union(*reach.values())))
@@ -193,6 +190,12 @@ def _witness(
         fixes = {i: proposals[i].fix for i in edited if proposals[i].fix.restores.physx_version == version}
         _promise_values_of_version(witness, version, fixes)
     return witness
+
+
+def _reach(proposal: Proposal, scene: LiveScene) -> frozenset[str]:
+    patches = patches_of(proposal.changes).items()
+    reached = (each for spec, patch in patches for prim in prims_of(scene, spec) for each in reach_of(prim, patch))
+    return frozenset(["/", *(prim.path for prim in reached)])
 
 
 def _promise_values_of_version(witness: _Witness, version: str, fixes: Mapping[int, Fix]) -> None:

@@ -10,9 +10,6 @@ from newton_lsp.stage.sites import spec_arcs, sublayer_arcs
 from newton_lsp.stage.types import Arc, CompositionError, Scene
 from newton_lsp.syntax.address import Address, Part
 
-ABSENT_LAYER = ".newton-lsp-absent.usda"
-"""The missing sublayer of what stands in for a pipe or device. It marks what includes that as incomplete."""
-
 # Python sees no more of an error than its text. These are the ways in which the text names a layer and a spec.
 _PLACES = [
     re.compile(pattern)

@@ -12,10 +12,9 @@ from pxr import Ar, Sdf, Tf, Usd
 from newton_lsp.base.files import Stamp, needs_other_resolver, real_path, special_kind, stamp_of
 from newton_lsp.base.progress import progress
 from newton_lsp.catalog.plugins import register_schemas
-from newton_lsp.stage.arcs import ABSENT_LAYER
 from newton_lsp.stage.head_start import finish_reading
 from newton_lsp.stage.patching import copy_patch
-from newton_lsp.stage.protocol import ReadError
+from newton_lsp.stage.protocol import ABSENT_LAYER, ReadError
 from newton_lsp.stage.read_errors import UnreadableLayer, explain_unreadable, read_error_of
 from newton_lsp.stage.reading import new_layer, parse_layer
 from newton_lsp.syntax.changes import Patch

@@ -12,6 +12,9 @@ from newton_lsp.syntax.changes import Value
 if TYPE_CHECKING:
     from newton_lsp.physics.dynamics.data import DofDynamics
 
+ABSENT_LAYER = ".newton-lsp-absent.usda"
+"""The missing sublayer of what stands in for a pipe or device. It marks what includes that as incomplete."""
+
 
 class SpecKey(NamedTuple):
     """A prim or variant spec: the layer's real path, and the path within it."""

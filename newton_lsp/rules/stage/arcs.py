@@ -13,7 +13,8 @@ from newton_lsp.rules.fixes import fix
 from newton_lsp.rules.registry import STAGE, check, declare
 from newton_lsp.rules.reporting import error
 from newton_lsp.rules.stage.metadata import no_such_default
-from newton_lsp.stage.arcs import ABSENT_LAYER, named_asset, origin_of, unreadable_arcs
+from newton_lsp.stage.arcs import named_asset, origin_of, unreadable_arcs
+from newton_lsp.stage.protocol import ABSENT_LAYER
 from newton_lsp.stage.types import Arc, CompositionError, Prim, Scene
 from newton_lsp.syntax.address import Address, Part
 from newton_lsp.syntax.changes import Remove, SetValue

@@ -32,6 +32,7 @@ def traced(built: Built, solver: str) -> Iterator[None]:
 
 def _refusal(built: Built, solver: str, error: Exception) -> Finding:
     places, text = built.places, with_labels(str(error), built.builder)
+    text = re.sub(r"(?<=[Jj]oint type )\d\b", lambda number: newton.JointType(int(number[0])).name, text)
     subject = Subject.ANY_RULE
     if "outside articulations" in text:
         owners = zip(built.builder.joint_articulation, built.builder.joint_parent, strict=True)
@@ -68,9 +69,9 @@ def _mujoco_element(built: Built, text: str) -> str | None:
 
 
 def _joint_of_type(built: Built, text: str) -> str | None:
-    """Return the first joint of a type that the text names, by number or by name."""
+    """Return the first joint of a type that the text names."""
     for path, kind in zip(built.joint_prims, built.builder.joint_type, strict=True):
-        if path and re.search(rf"[Jj]oint ?[Tt]ype\W+{int(kind)}\b|\b{newton.JointType(kind).name}\b", text):
+        if path and re.search(rf"\b{newton.JointType(kind).name}\b", text):
             return path
     return None
 

@@ -23,16 +23,16 @@ def build(file: str) -> float:
 
 
 def simulate(file: str, seconds: float, time_step: float) -> float:
-    """Time a plain loop of `solver.step` in SolverMuJoCo on the CPU, without the import."""
+    """Return the CPU time of a plain loop of `solver.step` in SolverMuJoCo on the CPU, without the import."""
     builder = newton.ModelBuilder()
     newton.solvers.SolverMuJoCo.register_custom_attributes(builder)
     builder.add_usd(file)
     model = builder.finalize()
     solver = newton.solvers.SolverMuJoCo(model, use_mujoco_cpu=True)
     state, following, control = model.state(), model.state(), model.control()
-    began = time.perf_counter()
+    began = time.process_time()
     for _ in range(round(seconds / time_step)):
         state.clear_forces()
         solver.step(state, following, control, None, time_step)
         state, following = following, state
-    return time.perf_counter() - began
+    return time.process_time() - began

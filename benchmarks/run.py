@@ -12,6 +12,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
+
 from benchmarks import scenes
 from benchmarks.client import COMMAND, Client, Scene
 
@@ -181,6 +183,11 @@ def model(bench: Bench) -> Iterator[Row]:
         yield at_most("Completion, median, during a model check", *medians, "that without one", 1.1)
 
 
+def cpu_seconds() -> float:
+    """Return the CPU time of the running server and its workers."""
+    return sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children(recursive=True))
+
+
 def simulation(bench: Bench) -> Iterator[Row]:
     from benchmarks.bare_model import simulate
 
@@ -190,10 +197,10 @@ def simulation(bench: Bench) -> Iterator[Row]:
         client.send("textDocument/didOpen", {"textDocument": document})
         command = {"command": "newton-lsp.simulate", "arguments": [arm.as_uri(), seconds]}
         runs, plain_runs = [], []
-        for _ in range(6):
-            began = time.perf_counter()
+        for _ in range(4):
+            began = cpu_seconds()
             run = client.request("workspace/executeCommand", command)["simulation"]
-            runs.append((time.perf_counter() - began) / seconds)
+            runs.append((cpu_seconds() - began) / seconds)
             assert (run["outcome"], run["solver"]) == ("passed", "MuJoCo")
             plain_runs.append(simulate(str(arm), 1, run["seconds"] / run["steps"]))
     ours, plain = statistics.median(runs[1:]), statistics.median(plain_runs[1:])

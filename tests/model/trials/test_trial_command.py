@@ -8,9 +8,10 @@ import sys
 import pytest
 
 from newton_lsp.base.settings import Options
-from newton_lsp.cli import one_asset
+from newton_lsp.cli import check, one_asset
 from newton_lsp.cli.main import main
 from newton_lsp.model.report import Request
+from newton_lsp.workers.stage_client import StageClient
 from newton_lsp.workspace import workspace
 from tests.model.assets import found, stage
 from tests.model.trials.robots import arm, outcomes
@@ -27,6 +28,9 @@ def run(modeler, write, capsys, monkeypatch, tmp_path):
     for module in (one_asset, workspace):
         monkeypatch.setattr(module, "ModelClient", lambda: modeler)
     monkeypatch.setattr(modeler, "close", lambda: None)
+    # `check` closes its stage worker, so it must not get the one that this process shares.
+    monkeypatch.setattr(check, "first_stage_client", StageClient)
+    monkeypatch.setattr("newton_lsp.cli.main.first_stage_client", lambda: None)
     monkeypatch.chdir(tmp_path.resolve())
 
     def run(command, text, *flags):

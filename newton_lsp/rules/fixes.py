@@ -29,12 +29,18 @@ def fix(
 class Edit:
     """Makes changes to a prim in the layer of `site`. A method returns None where another layer would undo it."""
 
-    def __init__(self, prim: Prim, site: Site) -> None:
+    def __init__(self, prim: Prim, site: Site, below: Prim | None = None) -> None:
+        """`below` is the ancestor that `site` is on. If the layer has no spec of the prim, one under that is meant.
+
+        Only a fix layer makes changes to such a spec.
+        """
         self._prim = prim
         self._layer = site.layer
         paths = [key.path for key in prim.specs if key.layer == site.layer]
         at_site = site.owner
         self._path = at_site if at_site in paths else next(iter(paths), None)
+        if self._path is None and below:
+            self._path = (at_site + prim.path.removeprefix(below.path)).replace("}/", "}")
 
     def set(self, name: str, value: Value, type: str | None = None) -> Change | None:
         """Give a property a value. Its type comes from the catalog unless given."""

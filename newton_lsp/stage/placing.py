@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from pxr import Pcp, Sdf
 
+from newton_lsp.stage.live_scene import LiveScene
 from newton_lsp.stage.protocol import SpecKey
 from newton_lsp.stage.scene import Prim
 
@@ -18,7 +19,20 @@ class Place(NamedTuple):
     """The sets that only a referenced layer lists, so that the root layer must too, each after its owner's path."""
 
 
-def place_of(prim: Prim, spec: SpecKey) -> Place:
+def prims_and_places(scene: LiveScene, spec: SpecKey) -> Iterator[tuple[Prim, Place]]:
+    """Yield each prim that a spec is part of, or would be once it was written, with the place that overrides it."""
+    written, names = Sdf.Path(spec.path), ""
+    layer = scene.graph.layers.get(spec.layer)
+    while layer and not layer.GetPrimAtPath(written):
+        written, names = written.GetParentPath(), f"/{written.name}{names}"
+    ancestor = SpecKey(spec.layer, str(written))
+    for above in scene.by_spec.get(ancestor, ()):
+        if prim := scene.prim(above.path + names):
+            place = _place_of(above, ancestor)
+            yield prim, place._replace(path=(place.path + names).replace("}/", "}"))
+
+
+def _place_of(prim: Prim, spec: SpecKey) -> Place:
     layer, path = prim.scene.sdf_layers[spec.layer], Sdf.Path(spec.path)
     root = prim.usd.GetPrimIndex().rootNode
     chain = next(each for each in _chains(root) if each[-1].path == path and layer in each[-1].layerStack.layers)
@@ -41,7 +55,7 @@ def instances_above(prim: Prim) -> Iterator[Place]:
     layers = prim.scene.sdf_layers
     for instance in (each for each in prim.ancestors() if each.usd.IsInstance()):
         specs = (key for key in instance.specs if layers[key.layer].GetPrimAtPath(key.path).HasInstanceable())
-        yield place_of(instance, next(specs))
+        yield _place_of(instance, next(specs))
 
 
 def target_on_stage(prim: Prim, spec: SpecKey, target: str) -> str | None:

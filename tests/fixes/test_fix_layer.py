@@ -51,6 +51,7 @@ class "shapes" {
     def Capsule "rod" (prepend apiSchemas = ["PhysicsCollisionAPI"]) {
         uniform token axis = "x"
     }
+    def Xform "hull" (prepend apiSchemas = ["PhysicsCollisionAPI"]; references = @./looks.usd@</hull>) { }
 }
 """
 
@@ -81,6 +82,7 @@ def ported(tmp_path_factory):
     (folder / "newton-lsp.toml").write_text('exclude = ["*.usd"]')
     write_binary(folder / "robot.usd", ROBOT)
     write_binary(folder / "physics.usd", PHYSICS)
+    write_binary(folder / "looks.usd", '#usda 1.0\ndef Xform "hull" {\n def Sphere "ball" {\n}\n}')
     originals = {path: path.read_bytes() for path in folder.glob("*.usd")}
     _, out, err = run(folder, *FIX)
     assert not err and all(path.read_bytes() == data for path, data in originals.items())
@@ -96,6 +98,12 @@ def test_overrides_reach_through_payloads_variants_and_instances(ported):
     assert value("/robot/link/shapes/rod.axis") == "X"
     assert targets("/robot/anchor.physics:body1") == targets("/robot/elbow.physics:body0") == ["/robot/base"]
     assert value("/robot/elbow.newton:armature") == 1
+
+
+def test_a_groups_collider_moves_to_a_shape_that_another_layer_defines(ported):
+    stage = opened(ported[0] / "ours/fixed.usda")
+    group, shape = (stage.GetPrimAtPath(f"/robot/link/shapes/{name}") for name in ("hull", "hull/ball"))
+    assert not group.HasAPI("PhysicsCollisionAPI") and shape.HasAPI("PhysicsCollisionAPI")
 
 
 def test_each_variant_keeps_its_own_values(ported):

@@ -160,7 +160,7 @@ def _contents(group: Prim) -> Iterator[Prim]:
 
 
 def _move_down(group: Prim, site: Site, shapes: list[Prim], apis: list[str]) -> Fix | None:
-    """Move the APIs and their composed values to the shapes, if those are written in this layer."""
+    """Move the APIs and their composed values to the shapes."""
     taken = removal(group, site, apis)
     declared = group.scene.catalog.kind("", tuple(apis)).properties
     values = {name: group.get(name) for name in group.opinions if name in declared}
@@ -168,7 +168,7 @@ def _move_down(group: Prim, site: Site, shapes: list[Prim], apis: list[str]) -> 
         return None
     changes = []
     for shape in shapes:
-        edit = Edit(shape, site)
+        edit = Edit(shape, site, below=group)
         changes += [edit.apply(api) for api in apis if not shape.has(api)]
         changes += [edit.set(name, tidy(value) if type(value) is float else value) for name, value in values.items()]
     return fix("Move it to the shapes", *changes, *taken.changes)

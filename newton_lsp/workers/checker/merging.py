@@ -42,4 +42,7 @@ def _merge_fixes(fixes: tuple[Fix, ...]) -> Fix:
         title=f"{fixes[0].title}, in all {len(fixes)} places",
         changes=tuple(change for fix in fixes for change in fix.changes),
         safe=all(fix.safe for fix in fixes),
+        restores=replace(
+            fixes[0].restores, names=tuple(sorted({name for fix in fixes for name in fix.restores.names}))
+        ),
     )

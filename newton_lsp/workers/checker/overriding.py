@@ -9,13 +9,13 @@ from newton_lsp.base.settings import Options
 from newton_lsp.stage.layers import LayerGraph
 from newton_lsp.stage.live_scene import LiveScene
 from newton_lsp.stage.opinions import Opinion
-from newton_lsp.stage.placing import instances_above, place_of, target_on_stage
+from newton_lsp.stage.placing import Place, instances_above, prims_and_places, target_on_stage
 from newton_lsp.stage.protocol import SpecKey
 from newton_lsp.stage.types import Prim
 from newton_lsp.syntax.address import Address, Part
 from newton_lsp.syntax.changes import ApplyApi, Change, Remove, Rename, Retype, SetValue
 from newton_lsp.syntax.literals import format_value
-from newton_lsp.workers.checker.combinations import Combination, Combinations, prims_of
+from newton_lsp.workers.checker.combinations import Combination, Combinations
 
 _Override = tuple[Address, str | None]
 """None stands for a stronger opinion, which the fix would not change and an override must not hide."""
@@ -57,8 +57,8 @@ def _in_scene(scene: LiveScene, changes: dict[SpecKey, list[Change]], migrates: 
         if spec.path == "/":
             overrides.update(_of_layer(scene, spec.layer, change) for change in own)
             continue
-        for prim in prims_of(scene, spec):
-            for address, text in _Translation(prim, spec, own, migrates).overrides().items():
+        for prim, place in prims_and_places(scene, spec):
+            for address, text in _Translation(prim, spec, place, own, migrates).overrides().items():
                 if text or address not in overrides:
                     overrides[address] = text
     return overrides
@@ -75,12 +75,12 @@ def _of_layer(scene: LiveScene, layer: str, change: Change) -> _Override:
 class _Translation:
     """The overrides for the changes to one spec, on one of the prims that it is part of."""
 
-    def __init__(self, prim: Prim, spec: SpecKey, changes: Sequence[Change], migrates: str) -> None:
+    def __init__(self, prim: Prim, spec: SpecKey, place: Place, changes: Sequence[Change], migrates: str) -> None:
         self._prim = prim
         self._spec = spec
         self._changes = changes
         self._migrates = migrates
-        self._place = place_of(prim, spec)
+        self._place = place
 
     def overrides(self) -> dict[Address, str | None]:
         # What a fix takes away comes first, since it may write the same name again.
@@ -152,7 +152,9 @@ class _Translation:
         return Address(self._place.path, Part.METADATA, "apiSchemas", api)
 
     def _rank(self, spec: SpecKey) -> int:
-        return self._prim.specs.index(spec)
+        """Return a spec's place from the strongest. One that is not written yet yields to any other."""
+        specs = self._prim.specs
+        return specs.index(spec) if spec in specs else len(specs)
 
     def _stronger(self, name: str) -> bool:
         winner = self._prim.opinion(name)

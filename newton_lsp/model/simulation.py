@@ -10,7 +10,7 @@ from newton_lsp.base.progress import progress
 from newton_lsp.model import report
 from newton_lsp.model.places import Places
 from newton_lsp.model.report import Request, Simulation, Step
-from newton_lsp.model.solvers.loader import NewtonLoader
+from newton_lsp.model.solvers.loader import NewtonLoader, needs_python
 from newton_lsp.model.trials import blame
 from newton_lsp.model.trials.run import Diverged, Run
 from newton_lsp.model.trials.simulator import Refused, Setup, Unavailable
@@ -24,11 +24,12 @@ def simulate(places: Places, request: Request) -> tuple[Simulation, list[Finding
     """Step one copy of the asset. The worlds of a replication do not touch, so each would do the same."""
     progress(Step("Simulating"))
     with NewtonLoader(places, request) as loader, np.errstate(all="ignore"):
-        solver = loader.solver.class_name.removeprefix("Solver")
-        if not loader.rig.summary.bodies and not loader.rig.summary.deformables:
+        setup = Setup(for_deformables=needs_python(loader.solver))
+        solver = loader.solver_for(setup).class_name.removeprefix("Solver")
+        if not loader.rig.has_moving_parts:
             return Simulation("passed", solver, 0.0, 0, "the model has nothing that moves"), []
         try:
-            run = Run(loader.load(Setup()), "Simulating")
+            run = Run(loader.load(setup), "Simulating")
             while (left := request.simulate - run.time) > 1e-9:
                 run.advance(min(left, _STRETCH))
         except Unavailable as reason:

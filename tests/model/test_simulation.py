@@ -2,7 +2,7 @@
 
 from newton_lsp.base.settings import Options
 from tests.model.assets import ARM, CLOTH, HARNESS, SOFT, A, B, found
-from tests.usda import body, joint, placed
+from tests.usda import body, joint, placed, prim
 
 
 def test_sound_assets_pass(build):
@@ -44,3 +44,10 @@ def test_a_model_that_the_solver_refuses_is_not_called_a_pass(build):
     result = build(A, B, rope, root=True, simulate=0.05)
     assert result.report.simulation.outcome == "refused"
     assert found(result) == ["MODEL.013 info /W/rope"]
+
+
+def test_loose_particles_are_stepped_in_vbd(build):
+    points = "point3f[] points = [(0, 0, 0), (1, 0, 0)]\nfloat[] widths = [0.1, 0.1]"
+    sand = prim("Points", "sand", points, apis="DeformableBody NewtonPointsDeformableSimAPI")
+    run = build(prim("PhysicsScene", "scene", apis="NewtonMPMSceneAPI"), sand, simulate=0.05).report.simulation
+    assert (run.outcome, run.solver, run.steps) == ("passed", "VBD", 12)

@@ -29,6 +29,11 @@ _DEFORMABLE_STEP = 1 / 240
 """The step for deformables where none is stated. Each step of theirs is slow, and VBD is stable at any."""
 
 
+def needs_python(solver: Solver) -> bool:
+    """Return whether a solver is one of the special ones for cloth or grains, which an application must set up."""
+    return "rigid bodies" not in solver.simulates
+
+
 class _HoldingBuilder(newton.ModelBuilder):  # type: ignore[misc]  # Newton has no types here.
     """Fixes to the world what the importer would leave free.
 
@@ -44,7 +49,7 @@ class NewtonLoader:
 
     def __init__(self, places: Places, request: Request) -> None:
         self.rig = Rig(summarize(places.scene, Engine.NEWTON), places)
-        has_deformables = bool(self.rig.summary.deformables)
+        has_deformables = self.rig.has_deformables
         self.solver = target_solver(places.scene, "deformables" if has_deformables else "rigid bodies").solver
         step = target_time_step(places.scene)
         self.time_step = _DEFORMABLE_STEP if has_deformables and step.source is None else step.seconds
@@ -61,9 +66,12 @@ class NewtonLoader:
     def __exit__(self, *_: object) -> None:
         self._context.close()
 
+    def solver_for(self, setup: Setup) -> Solver:
+        return _VBD if setup.for_deformables else self.solver
+
     def load(self, setup: Setup) -> Simulator:
-        solver = _VBD if setup.for_deformables else self.solver
-        if "rigid bodies" not in solver.simulates:
+        solver = self.solver_for(setup)
+        if needs_python(solver):
             raise Unavailable(f"{solver.class_name} needs a set-up in Python that an asset cannot give")
         if solver is not _MUJOCO:
             return NewtonSimulator(self._build(setup, solver), self.rig, solver, self.time_step)

@@ -37,7 +37,7 @@ class _Dropped(NamedTuple):
 def drop(rig: Rig, load: Load) -> TrialResult:
     if not rig.floating:
         return results.skipped(Trial.DROP, "the asset has no free body or floating robot")
-    if rig.summary.deformables:
+    if rig.has_deformables:
         return results.skipped(Trial.DROP, "the asset has deformables, which may hold its free bodies; Settle runs it")
     authored, solids = load(Setup()), Solids(rig)
     gravity = math.hypot(*authored.gravity)

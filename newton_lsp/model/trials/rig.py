@@ -14,6 +14,7 @@ from newton_lsp.physics.dynamics.joint import dynamics_of
 from newton_lsp.physics.mechanism import KINEMATIC
 from newton_lsp.physics.summary.data import BodyItem, ColliderItem, JointAxis, JointItem, Summary
 
+_PARTICLES = "NewtonPointsDeformableSimAPI"
 WORLD = ""
 """This stands for the world, and for any body that is part of it, where a body's path is expected."""
 
@@ -46,6 +47,15 @@ class Rig:
     @cached_property
     def axes(self) -> dict[DofName, JointAxis]:
         return {DofName(joint.path, axis.name): axis for joint in self.summary.joints for axis in joint.axes}
+
+    @cached_property
+    def has_deformables(self) -> bool:
+        """Whether there is a cable, cloth or soft body, or a cloud of particles, which the summary leaves out."""
+        return bool(self.summary.deformables) or any(prim.has(_PARTICLES) for prim in self.places.scene.prims())
+
+    @property
+    def has_moving_parts(self) -> bool:
+        return bool(self.bodies) or self.has_deformables
 
     def dynamics(self, dof: DofName) -> DofDynamics | None:
         joint = self.places.prim(dof.joint)

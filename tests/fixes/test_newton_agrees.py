@@ -11,7 +11,7 @@ from newton_lsp.catalog.load import load_catalog
 from tests.cli.command import run
 from tests.harness import layer
 
-ASSETS = 8
+ASSETS = 6
 PLACES = ("own", "small", "large", "soft", "tuned", "cell")
 ROOTS = {"arm.usda": "/arm", "tuned.usda": "/arm", "scenes/cell.usda": "/cell/arm"}
 JUDGED = ("body_mass", "body_inertia", "joint_X_p", "joint_axis", "joint_armature", "joint_limit_ke", "joint_damping")
@@ -67,6 +67,10 @@ def write_asset(folder, seed, as_meant):
         for place in chance.sample(PLACES, chance.randrange(4)):
             statement = meant if meant and as_meant else written
             statements[place][prim] += statement.format(chance.randrange(2, 500)) + "\n"
+    if seed % 4 == 0:  # Chance rarely gives a density that only the selected variant makes needless.
+        trap = {"own": "float physics:density = 300\n", "small": "float physics:mass = 5\n"}
+        for place in PLACES:
+            statements[place]["link"] = trap.get(place, "")
     overs = {
         place: "".join(f'\nover "{prim}" {{\n{text}}}\n' for prim, text in by_prim.items() if text)
         for place, by_prim in statements.items()

@@ -14,6 +14,7 @@ from newton_lsp.base.findings import Fix
 from newton_lsp.base.proposals import Claims, Proposal
 from newton_lsp.base.settings import Options
 from newton_lsp.catalog.engines import Engine
+from newton_lsp.physics.declarations import meanings
 from newton_lsp.physics.engines import target_engines
 from newton_lsp.physics.parameters import Parameter
 from newton_lsp.physics.summary.build import summarize
@@ -82,7 +83,7 @@ class Proof:
         """Return the fixes with their changes to other specs. Only those that pass are still safe."""
         while self._survey():
             pass
-        pending = [i for i, each in enumerate(self._proposals) if _needs_trial(each.fix) and i not in self._refusals]
+        pending = sorted({index for witness in self._witnesses for index in witness.reach} - self._refusals.keys())
         while pending:
             together, pending = self._without_rivals(pending)
             self._kept, self._current = [], [dict(witness.values) for witness in self._witnesses]
@@ -117,7 +118,8 @@ class Proof:
                     prims.setdefault(index, []).append(prim)
             for index in prims:
                 self._spread(index, scene)
-            if on_trial := {index: each for index, each in prims.items() if _needs_trial(self._proposals[index].fix)}:
+            on_trial = {i: each for i, each in prims.items() if _may_do_harm(self._proposals[i], each)}
+            if on_trial:
                 self._witnesses.append(_witness(combination, scene, on_trial, self._proposals))
         for spec, index in edited:
             if spec in combinations.incomplete and _needs_trial(self._proposals[index].fix):
@@ -171,6 +173,26 @@ class Proof:
 
 def _needs_trial(fix: Fix) -> bool:
     return fix.safe and ARCS.isdisjoint(fix.restores.names)
+
+
+def _may_do_harm(proposal: Proposal, prims: Sequence[Prim]) -> bool:
+    """Return whether comparing summaries could speak against a fix of these prims.
+
+    It cannot if the fix edits just the property that it restores, or a name that no engine knows, and no other spec has
+    an opinion to hide: whatever changes then follows from that property. This spares most corrected spellings the cost.
+    """
+    if not _needs_trial(proposal.fix):
+        return False
+    restored, patches = proposal.fix.restores.names, patches_of(proposal.changes)
+    if len(restored) != 1 or any(patch.header for patch in patches.values()):
+        return True
+    others = {name for patch in patches.values() for name in patch.properties} - {*restored}
+    return any(
+        any(meanings(prim, name) for name in others)
+        or any(opinion.owner not in patches for opinion in prim.opinions.get(restored[0], ()))
+        or (bool(others) and restored[0] in prim.opinions)
+        for prim in prims
+    )
 
 
 def _witness(

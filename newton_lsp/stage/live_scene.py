@@ -67,6 +67,7 @@ class LiveScene(Scene):
                 dirty |= self._instances_around(key)
             for prim in self.by_spec.get(key, ()):
                 touched.add(prim.path)
+                prim.forget_names()
                 prim.blanked = self._blanked_names(prim.specs)
                 for reached in self._subtree(prim) if inherited else [prim]:
                     dirty |= reached.dependents(of_values=True)

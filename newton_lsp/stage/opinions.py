@@ -1,6 +1,8 @@
 """What one layer says about one property, in plain Python values."""
 
+import re
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 from pxr import Sdf, Vt
@@ -13,6 +15,9 @@ from newton_lsp.syntax.address import Address, Part
 
 _SCALARS = frozenset({bool, int, float, str, type(None)})
 _UNREAD = object()
+_SIMPLE_TYPE = re.compile(r"(bool|u?int|half|float|double|point|vector|normal|color|quat)\d*[hfd]?|string|token(\[\])?")
+_ANIMATION = frozenset({"timeSamples", "spline"})
+_VALUE_FIELDS = frozenset({"default", "targetPaths", *_ANIMATION})
 
 
 def plain(value: Any) -> Any:
@@ -34,29 +39,34 @@ def plain(value: Any) -> Any:
     return value.GetValue() if kind is Sdf.TimeCode else None
 
 
+@cache
+def _is_simple(type_name: str, fields: tuple[str, ...]) -> bool:
+    if type_name == "rel":
+        return True
+    return bool(_SIMPLE_TYPE.fullmatch(type_name)) and "default" in fields and _ANIMATION.isdisjoint(fields)
+
+
 class Opinion:
     """One property spec: what a single layer authors for a property."""
 
-    __slots__ = ("_spec", "_value", "name", "owner")
+    __slots__ = ("_spec", "_value", "fields", "is_relationship", "is_simple", "name", "owner", "type")
 
     def __init__(self, name: str, owner: SpecKey, spec: Any) -> None:
         self.name = name
         self.owner = owner
         self._spec = spec
         self._value: Any = _UNREAD
+        self.is_relationship = type(spec) is Sdf.RelationshipSpec
+        self.type = "rel" if self.is_relationship else str(spec.typeName)
+        """The value type name, or "rel". Empty if Sdf does not know the type."""
+        self.fields: tuple[str, ...] = tuple(spec.ListInfoKeys())
+        """The names of the fields that the spec has, such as "default"."""
+        self.is_simple = _is_simple(self.type, self.fields)
+        """Whether `value` is small, compares with `==`, and is all that the spec gives to the composed value."""
 
     @property
     def path(self) -> str:
         return f"{self.owner.path}.{self.name}"
-
-    @property
-    def is_relationship(self) -> bool:
-        return type(self._spec) is Sdf.RelationshipSpec
-
-    @property
-    def type(self) -> str:
-        """The value type name, or "rel". Empty if Sdf does not know the type."""
-        return "rel" if self.is_relationship else str(self._spec.typeName)
 
     @property
     def uniform(self) -> bool:
@@ -76,14 +86,12 @@ class Opinion:
     @property
     def has_value(self) -> bool:
         """Whether it gives a value, a block, time samples or targets, and does not merely declare the property."""
-        return any(map(self._spec.HasInfo, ("default", "targetPaths", "timeSamples", "spline")))
+        return not _VALUE_FIELDS.isdisjoint(self.fields)
 
     @property
     def is_only_animated(self) -> bool:
         """Whether it has time samples or a spline, and no default value."""
-        if self.value is not None or self.is_relationship or self._spec.HasInfo("default"):
-            return False
-        return bool(self._spec.HasInfo("timeSamples") or self._spec.HasInfo("spline"))
+        return "default" not in self.fields and not _ANIMATION.isdisjoint(self.fields)
 
     @property
     def targets(self) -> list[str]:
@@ -101,7 +109,7 @@ class Opinion:
         """The default and each time sample, as the part, the time and the value. Blocks are left out."""
         if self.value is not None:
             yield Part.VALUE, None, self.value
-        if self._spec.HasInfo("timeSamples"):
+        if "timeSamples" in self.fields:
             for time, sample in self._spec.GetInfo("timeSamples").items():
                 if (value := plain(sample)) is not None:
                     yield Part.SAMPLE, time, value

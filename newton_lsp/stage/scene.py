@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, cast
 
 from pxr import Gf, Sdf, UsdGeom
@@ -30,12 +30,18 @@ BINDING = "material:binding"
 _IDENTITY = Gf.Matrix4d(1)
 
 
+@lru_cache(1024)
+def _shared_names(names: tuple[str, ...]) -> frozenset[str]:
+    """Return one set for all prims that author the same properties, which saves memory."""
+    return frozenset(names)
+
+
 class Prim:
     """A composed prim, compared by identity. An edit of its type or metadata replaces it and its descendants."""
 
     __slots__ = (
-        "_children", "_opinions", "_readers", "_watchers", "_world", "blanked", "complete", "kind", "live", "parent",
-        "path", "resolved", "scene", "specs", "usd",
+        "_children", "_names", "_opinions", "_readers", "_watchers", "_world", "blanked", "complete", "kind", "live",
+        "parent", "path", "resolved", "scene", "specs", "usd",
     )  # fmt: skip
 
     def __init__(
@@ -58,6 +64,7 @@ class Prim:
         self.blanked: frozenset[str] | None = None
         """The properties whose statements are broken, and were kept from OpenUSD."""
         self._children: Sequence[Prim] = ()
+        self._names: frozenset[str] | None = None
         self._opinions: dict[str, list[Opinion]] | None = None
         self._readers: set[str] | None = None
         self._watchers: set[str] | None = None
@@ -128,7 +135,7 @@ class Prim:
     def authored(self, name: str) -> bool:
         """Whether a layer gives the property a value, or targets (if only an empty list)."""
         self.note_read(name)
-        if self._opinions is not None and name not in self._opinions:
+        if not self._has_spec(name):
             return False
         if attribute := self.usd.GetAttribute(name):
             return bool(attribute.HasAuthoredValue())
@@ -138,7 +145,7 @@ class Prim:
     def get(self, name: str) -> Any:
         """The value at the default time, as `opinions.plain` gives it."""
         self.note_read(name)
-        if self._opinions is None or name in self._opinions:
+        if self._has_spec(name):
             attribute = self.usd.GetAttribute(name)
             if attribute and (value := plain(attribute.Get())) is not None:
                 return value
@@ -182,8 +189,8 @@ class Prim:
     def targets(self, name: str) -> list[str]:
         """A relationship's composed targets. Look them up with `scene.prim`."""
         self.note_read(name)
-        relationship = self.usd.GetRelationship(name)
-        return [str(path) for path in relationship.GetTargets()] if relationship else []
+        relationship = self.usd.GetRelationship(name) if self._has_spec(name) else None
+        return [path.pathString for path in relationship.GetTargets()] if relationship else []
 
     @property
     def world(self) -> list[list[float]]:
@@ -226,6 +233,8 @@ class Prim:
     def opinion(self, name: str) -> Opinion | None:
         """The opinion that gives the property its value, else its strongest declaration."""
         self.note_read(name)
+        if not self._has_spec(name):
+            return None
         opinions = (self._read_opinions() if self._opinions is None else self._opinions).get(name)
         return next((each for each in opinions if each.has_value), opinions[0]) if opinions else None
 
@@ -324,12 +333,23 @@ class Prim:
     def adopt(self, children: Sequence[Prim]) -> None:
         self._children = children
 
+    def forget_names(self) -> None:
+        self._names = None
+
     def forget_transform(self) -> None:
         self._world = None
 
     def hold_opinions(self, hold: bool) -> None:
         """Keep its opinions at hand while its own rules run. Keeping those of all prims would double the memory."""
         self._opinions = self._read_opinions() if hold else None
+
+    def _has_spec(self, name: str) -> bool:
+        """Whether any layer has the property. Most reads are of one that none has, and need not ask OpenUSD."""
+        if self._opinions is not None:
+            return name in self._opinions
+        if self._names is None:
+            self._names = _shared_names(tuple(self.usd.GetAuthoredPropertyNames()))
+        return name in self._names
 
     def _sdf_specs(self) -> list[tuple[SpecKey, Any]]:
         layers = self.scene.sdf_layers

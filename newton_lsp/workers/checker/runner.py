@@ -18,7 +18,9 @@ from newton_lsp.rules.tool import RULE_FAILED
 from newton_lsp.stage.live_scene import LiveScene, composition_errors
 from newton_lsp.stage.protocol import PrimFacts, Revision, SpecKey
 from newton_lsp.stage.scene import Prim
+from newton_lsp.stage.stand_in import STAND_INS
 from newton_lsp.workers.checker.facts import facts_of
+from newton_lsp.workers.checker.sifting import Sieve
 
 # These define schemas, for a tool with search paths and conventions of its own. Only their syntax is checked.
 _SCHEMA_SOURCES = ("schema.usda", "generatedSchema.usda")
@@ -32,6 +34,7 @@ class Runner:
         self._with_facts = with_facts
         self._engines = target_engines(scene)
         self._plans: dict[tuple[Kind, bool, bool], list[Trigger]] = {}
+        self._sieve = Sieve()
         self._findings: dict[str, list[Finding]] = {}
         self._facts: dict[str, PrimFacts] = {}
         self._changed_at: dict[str, int] = {}
@@ -65,7 +68,7 @@ class Runner:
         except Exception:
             # On a new scene, the same failure is reported with the rules that it costs.
             return False
-        return target_engines(scene) == self._engines
+        return STAND_INS not in self._dirty and target_engines(scene) == self._engines
 
     def findings(self) -> Iterator[list[Finding]]:
         """The findings of each prim that has some, in the order of their paths."""
@@ -115,7 +118,7 @@ class Runner:
     def _run_rules(self, prim: Prim) -> list[Finding]:
         tracker = self.scene.tracker
         found = []
-        for trigger in self._plan(prim):
+        for trigger in self._sieve.needed(prim, self._plan(prim)):
             tracker.read_blanked = False
             try:
                 for finding in trigger.check(prim):

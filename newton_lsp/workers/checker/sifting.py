@@ -43,7 +43,9 @@ class _Sample:
         self._needed: dict[tuple[str, ...], list[Trigger]] = {}
 
     def needed(self, prim: Prim) -> list[Trigger]:
-        differing = tuple([own[0] for own, sampled in zip(values_of(prim), self._values, strict=True) if own != sampled])
+        differing = tuple(
+            [own[0] for own, sampled in zip(values_of(prim), self._values, strict=True) if own != sampled]
+        )
         if differing not in self._needed:
             self._needed[differing] = [
                 trigger for trigger, names in self._reasons if names is None or not names.isdisjoint(differing)

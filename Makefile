@@ -53,7 +53,9 @@ benchmark: .venv/.dev .venv/peer/.ready
 	@touch $@
 
 # ovphysx is large and under NVIDIA's own licence, so each version gets an environment that nothing else uses.
+# 0.7 comes with the physx extra, for the trials. One call of pip installs it all, since ovphysx pins packaging.
 .venv/physx-%/.ready: .venv/.base
 	$(PYTHON) -m venv $(@D)
-	$(@D)/bin/pip install --quiet --disable-pip-version-check --editable . "ovphysx==$*.*" pytest pytest-asyncio
+	$(@D)/bin/pip install --quiet --disable-pip-version-check \
+		--editable "$(if $(filter 0.7,$*),.[physx],.)" "ovphysx==$*.*" pytest pytest-asyncio
 	@touch $@

@@ -16,7 +16,7 @@ from newton_lsp.catalog.engines import Engine
 from newton_lsp.cli.rows import ReportRow, row_of, shown_name
 from newton_lsp.cli.streams import complain
 from newton_lsp.model.report import Request
-from newton_lsp.workers.model_client import NOT_INSTALLED, ModelClient
+from newton_lsp.workers.model_client import NOT_INSTALLED, PHYSX_NOT_INSTALLED, ModelClient
 from newton_lsp.workspace.buffers import Buffer, read_buffer
 from newton_lsp.workspace.configuration import Configuration
 from newton_lsp.workspace.diagnostics import Surroundings, diagnose
@@ -30,12 +30,12 @@ def add_solver_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--time-step", metavar="SECONDS", help="the step to simulate at, such as 0.002 or 1/240")
 
 
-def configuration_for(arguments: argparse.Namespace) -> Configuration | None:
+def configuration_for(arguments: argparse.Namespace, needs_physx: bool = False) -> Configuration | None:
     """Return the configuration with the flags applied. If the command cannot run, say why and return None."""
     configuration = Configuration({"solver": arguments.solver, "time-step": arguments.time_step})
     # Reading the file's settings is what brings their errors to light.
     configuration.settings_for(location_of(arguments.file))
-    if obstacles := configuration.errors or _obstacles(arguments.file):
+    if obstacles := configuration.errors or _obstacles(arguments.file, needs_physx):
         complain(*obstacles)
         return None
     return configuration
@@ -59,11 +59,13 @@ def ask_worker(ask: Callable[[ModelClient, Callable[[str], None]], Answer]) -> A
         model_client.close()
 
 
-def _obstacles(path: str) -> list[str]:
+def _obstacles(path: str, needs_physx: bool) -> list[str]:
     if not os.path.exists(path):
         return [f"{path} does not exist"]
     if kind := special_kind(path):
         return [f"{path} is {kind}, not a file"]
+    if needs_physx and not ModelClient().has_physx:
+        return [PHYSX_NOT_INSTALLED]
     return [] if ModelClient().available else [NOT_INSTALLED]
 
 

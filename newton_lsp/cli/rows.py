@@ -42,13 +42,15 @@ class ReportRow(NamedTuple):
 
 def row_of(name: str, document: Document | None, diagnostic: Diagnostic) -> ReportRow:
     return ReportRow(
-        _place(name, document, diagnostic.span),
+        source_range(name, document, diagnostic.span),
         diagnostic.code,
         diagnostic.severity,
         diagnostic.message,
         diagnostic.prim,
         tuple((fix.title, fix.safe) for fix in diagnostic.text_fixes(document)),
-        tuple((_place(shown_name(note.path), note.document, note.span), note.message) for note in diagnostic.notes),
+        tuple(
+            (source_range(shown_name(note.path), note.document, note.span), note.message) for note in diagnostic.notes
+        ),
         diagnostic.identity,
         diagnostic.is_known,
     )
@@ -74,7 +76,7 @@ def message_with_prim(row: ReportRow) -> str:
     return f"<{row.prim}>: {row.message}" if row.prim and not row.place.excerpt else row.message
 
 
-def _place(name: str, document: Document | None, span: Span) -> SourceRange:
+def source_range(name: str, document: Document | None, span: Span) -> SourceRange:
     if document is None:
         return SourceRange(name)
     text = document.text

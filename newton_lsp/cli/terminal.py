@@ -26,7 +26,7 @@ def print_concise(rows: Sequence[ReportRow], stream: TextIO) -> None:
     paint = _painter(stream)
     for row in rows:
         label = paint(f"{row.severity} {row.code}", _COLOURS[row.severity])
-        print(f"{paint(_where(row.place, row.prim), _BOLD)}: {label} {printable(row.message)}", file=stream)
+        print(f"{paint(where(row.place, row.prim), _BOLD)}: {label} {printable(row.message)}", file=stream)
 
 
 def print_full(rows: Sequence[ReportRow], stream: TextIO) -> None:
@@ -71,7 +71,7 @@ def _full(row: ReportRow, repeats: Sequence[ReportRow], paint: Paint) -> Iterato
     colour, place = _COLOURS[row.severity], row.place
     margin = " " * len(str(place.line))
     yield paint(f"{row.severity}[{row.code}]", colour) + paint(f": {printable(row.message)}", _BOLD)
-    yield f"{margin}{paint('-->', _GUTTER)} {_where(place, row.prim)}"
+    yield f"{margin}{paint('-->', _GUTTER)} {where(place, row.prim)}"
     if place.excerpt:
         before, inside, after = map(printable, place.excerpt)
         yield paint(f"{margin} |", _GUTTER)
@@ -79,17 +79,17 @@ def _full(row: ReportRow, repeats: Sequence[ReportRow], paint: Paint) -> Iterato
         yield f"{paint(f'{margin} |', _GUTTER)} {' ' * cell_len(before)}{paint('^' * max(1, cell_len(inside)), colour)}"
     equals = paint(f"{margin} =", _GUTTER)
     for other, message in row.notes:
-        yield f"{equals} {paint('note', _BOLD)}: {_where(other, None)}: {printable(message)}"
+        yield f"{equals} {paint('note', _BOLD)}: {where(other, None)}: {printable(message)}"
     for title, safe in row.fixes:
         yield f"{equals} {paint('fix', _BOLD)}: {printable(title)}" + ("" if safe else paint(" (unsafe)", _DIM))
     for repeat in repeats[:_FURTHER_PLACES]:
-        yield f"{equals} {paint('also', _BOLD)}: {_where(repeat.place, repeat.prim)}"
+        yield f"{equals} {paint('also', _BOLD)}: {where(repeat.place, repeat.prim)}"
     if hidden := repeats[_FURTHER_PLACES:]:
         total = f"{len(repeats) + 1} in all; --output-format concise lists each"
         yield f"{equals} {paint('also', _BOLD)}: {count(len(hidden), 'more place')} ({total})"
 
 
-def _where(place: SourceRange, prim: str | None) -> str:
+def where(place: SourceRange, prim: str | None) -> str:
     if place.excerpt is None:
         return printable(f"{place.path} <{prim}>" if prim else place.path)
     return printable(f"{place.path}:{place.line}:{place.column}")

@@ -9,6 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from newton_lsp.catalog.engines import Engine
+from newton_lsp.cli.comparison import comparison_json, print_comparison
 from newton_lsp.cli.one_asset import (
     add_solver_arguments,
     ask_worker,
@@ -21,22 +22,46 @@ from newton_lsp.cli.rows import ReportRow
 from newton_lsp.cli.streams import printable
 from newton_lsp.cli.terminal import print_concise
 from newton_lsp.model.trials.results import TrialOutcome, TrialReport
+from newton_lsp.workspace.configuration import Configuration
 
 _STYLES = {TrialOutcome.PASSED: "bold green", TrialOutcome.FAILED: "bold red", TrialOutcome.SKIPPED: "dim"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE")
-    parser.add_argument("--engine", choices=(Engine.NEWTON.value,), default=Engine.NEWTON.value)
+    parser.add_argument(
+        "--engine",
+        choices=(*(engine.value for engine in Engine), "both"),
+        default=Engine.NEWTON.value,
+        help="the engine to run the trials in; both lists what differs between the two instead",
+    )
     parser.add_argument("--output-format", choices=("text", "json"), default="text")
     add_solver_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    configuration = configuration_for(arguments)
+    configuration = configuration_for(arguments, needs_physx=arguments.engine != Engine.NEWTON)
     if configuration is None:
         return 2
-    report = ask_worker(lambda client, show: client.run_trials(request_for(arguments.file, configuration), show))
+    return _compare(arguments, configuration) if arguments.engine == "both" else _run_trials(arguments, configuration)
+
+
+def _compare(arguments: argparse.Namespace, configuration: Configuration) -> int:
+    request = request_for(arguments.file, configuration)
+    comparison = ask_worker(lambda client, show: client.compare_engines(request, show))
+    rows = list(placed_rows(comparison.findings, arguments.file, configuration))
+    if arguments.output_format == "json":
+        print(json.dumps(comparison_json(comparison, rows), indent=2, allow_nan=False))
+    else:
+        print_comparison(comparison, rows)
+    if comparison.partings or comparison.findings:
+        return 1
+    return 0 if comparison.compared else 2
+
+
+def _run_trials(arguments: argparse.Namespace, configuration: Configuration) -> int:
+    request, engine = request_for(arguments.file, configuration), Engine(arguments.engine)
+    report = ask_worker(lambda client, show: client.run_trials(request, show, engine=engine))
     rows = list(placed_rows(report.findings, arguments.file, configuration))
     if arguments.output_format == "json":
         print(json.dumps(report.to_json() | {"findings": list(map(row_json, rows))}, indent=2, allow_nan=False))

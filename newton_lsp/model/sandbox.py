@@ -2,6 +2,7 @@
 
 import os
 import sys
+import tempfile
 from collections.abc import Callable
 from typing import Any
 
@@ -33,6 +34,11 @@ def lower_priority() -> None:
     """Lower the process's priority, so that a build does not slow typing down."""
     if sys.platform != "win32":
         os.nice(10)
+
+
+def use_temporary_folder(folder: str) -> None:
+    """Make Python and native code put their temporary files in this folder."""
+    tempfile.tempdir = os.environ["TMPDIR"] = os.environ["TMP"] = folder
 
 
 def on_new_folder(parent: str, notify: Callable[[], None]) -> None:

@@ -13,6 +13,7 @@ from newton_lsp.base.progress import progress
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.load import load_catalog
 from newton_lsp.model import report, sandbox
+from newton_lsp.model.comparing.results import EngineComparison
 from newton_lsp.model.places import Places
 from newton_lsp.model.report import Request, Result, Step
 from newton_lsp.model.trials import results
@@ -34,6 +35,10 @@ class Service(Protocol):
     def build(self, request: Request) -> Result: ...
 
     def run_trials(self, request: Request) -> TrialReport: ...
+
+    def run_physx_trials(self, request: Request, temporary_folder: str) -> TrialReport: ...
+
+    def compare_engines(self, request: Request, temporary_folder: str) -> EngineComparison: ...
 
 
 def build(request: Request) -> Result:
@@ -59,27 +64,54 @@ def run_trials(request: Request) -> TrialReport:
         return TrialReport(Engine.NEWTON.value).ended_by(_unreadable(results.REFUSED, request, error))
 
 
-def _with_scene(layers: Layers, request: Request, work: Callable[[Scene], Answer]) -> Answer:
+def run_physx_trials(request: Request, temporary_folder: str) -> TrialReport:
+    """Do what `run_trials` does, in PhysX. ovphysx keeps files in the folder for as long as the worker lives."""
+    sandbox.use_temporary_folder(temporary_folder)
+    layers, engine = _start(), Engine.PHYSX
+    progress(Step("Starting PhysX"))
+    from newton_lsp.model.physx.physx_trials import physx_trials
+
+    try:
+        return _with_scene(layers, request, lambda scene: physx_trials(Places(scene, request.file)), engine)
+    except UnreadableLayer as error:
+        return TrialReport(engine.value).ended_by(_unreadable(results.REFUSED, request, error, engine))
+
+
+def compare_engines(request: Request, temporary_folder: str) -> EngineComparison:
+    """Compare Newton with PhysX. The parameters are also sent as progress, and so is each engine as it starts."""
+    sandbox.use_temporary_folder(temporary_folder)
+    layers = _start()
+    from newton_lsp.model.comparing.both_engines import compare
+
+    try:
+        return _with_scene(layers, request, lambda scene: compare(Places(scene, request.file), request))
+    except UnreadableLayer as error:
+        return EngineComparison(findings=(_unreadable(results.REFUSED, request, error),))
+
+
+def _with_scene(
+    layers: Layers, request: Request, work: Callable[[Scene], Answer], engine: Engine = Engine.NEWTON
+) -> Answer:
     """Do the work on the asset's scene, and free the scene. A stage that lived on would reopen a replaced layer."""
     try:
         _update(layers, request.buffers)
-        return work(open_scene(layers, request))
+        return work(open_scene(layers, request, engine))
     finally:
         # The importer's closures keep the stage and its meshes in cycles. Freezing keeps the next sweep short.
         gc.collect()
         gc.freeze()
 
 
-def _unreadable(code: str, request: Request, error: UnreadableLayer) -> Finding:
-    message = f"Newton cannot open this asset: {error}"
+def _unreadable(code: str, request: Request, error: UnreadableLayer, engine: Engine = Engine.NEWTON) -> Finding:
+    message = f"{engine.label} cannot open this asset: {error}"
     return Finding(code, Severity.ERROR, Site(request.file, Address("/")), message, subject=Subject.ANY_RULE)
 
 
-def open_scene(layers: Layers, request: Request) -> Scene:
-    """Compose the asset, with Newton as its target. Raises `UnreadableLayer` if the root cannot be read."""
+def open_scene(layers: Layers, request: Request, engine: Engine = Engine.NEWTON) -> Scene:
+    """Compose the asset, with the engine as its target. Raises `UnreadableLayer` if the root cannot be read."""
     graph = layers.graph(request.root, request.search_paths)
     layers.keep_only(graph.identifiers)
-    options = replace(request.options, target=Engine.NEWTON.value)
+    options = replace(request.options, target=engine.value)
     return LiveScene(compose(graph), graph, load_catalog(), options, BlankedSpecs())
 
 

@@ -43,6 +43,17 @@ def ignored_values(prim: Prim, engine: Engine, *blames: Blame) -> Iterator[Ignor
             yield IgnoredValue(name, *ignored)
 
 
+def is_lost(prim: Prim, engine: Engine, name: str) -> bool:
+    """Whether the engine does not act on an authored attribute that would change something, whatever the targets."""
+    prop = declaration_on(prim.scene.catalog, prim.kind, name)
+    if prop is None:
+        return False
+    solver, resolvers = target_solver(prim.scene).solver, prim.scene.options.newton_resolvers
+    if ignored := why_ignored(engine, solver, resolvers, authored_on(prim, engine), name):
+        return not _is_harmless(prim, prop, ignored)
+    return engine not in prop.readers and is_tuned(prim, prop)
+
+
 def authored_on(prim: Prim, engine: Engine) -> Authored:
     def value(name: str) -> object:
         return prim.get(name) if prim.authored(name) else None

@@ -13,6 +13,8 @@ DEFAULT_TIME_STEP = 0.001
 """The time step in seconds that Newton's importer reports for a scene that states none."""
 _IN_SECONDS = "mjc:option:timestep"
 """The other attributes that state the time step give steps per second."""
+_PHYSX_RATES = ("physxScene:timeStepsPerSecond", "newton:timeStepsPerSecond")
+_PHYSX_DEFAULT_RATE = 60
 
 
 class SolverChoice(NamedTuple):
@@ -59,6 +61,17 @@ def target_time_step(scene: Scene) -> TimeStep:
             if 0 < value < math.inf:
                 return TimeStep(value if name == _IN_SECONDS else 1 / value, name)
     return TimeStep(DEFAULT_TIME_STEP, None)
+
+
+def physx_time_step(scene: Scene) -> float:
+    """Return the `time-step` setting, else the step that PhysX finds on the scene, else its default."""
+    if scene.options.time_step:
+        return scene.options.time_step
+    for prim in scene.prims("PhysicsScene")[:1]:
+        for name in filter(prim.authored, _PHYSX_RATES):
+            if 0 < (rate := prim.number(name) or 0) < math.inf:
+                return 1 / rate
+    return 1 / _PHYSX_DEFAULT_RATE
 
 
 @Derived

@@ -1,15 +1,18 @@
-"""The client of the model worker, where Newton builds the model."""
+"""The client of the model worker, where Newton builds the model and the engines run the trials."""
 
 import importlib.util
 import os
+import tempfile
 import threading
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
 
 from newton_lsp.base.findings import Finding, Severity, Site
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.model import report
+from newton_lsp.model.comparing.results import EngineComparison
 from newton_lsp.model.report import Request, Result, Step
 from newton_lsp.model.trials.results import SOLVER_DIED, TrialReport
 from newton_lsp.syntax.address import Address
@@ -22,6 +25,10 @@ if TYPE_CHECKING:
 NOT_INSTALLED = (
     'Model checks need Newton and Warp. In a checkout, install them with: pip install ".[model]". '
     "In VS Code, run Newton: Add Model Checks."
+)
+PHYSX_NOT_INSTALLED = (
+    "PhysX needs ovphysx, which is under NVIDIA's own licence and not an open-source one. In a checkout, install it "
+    'with: pip install ".[physx]"'
 )
 
 _SERVICE = "newton_lsp.model.service"
@@ -40,12 +47,20 @@ class _Progress:
         """The layer that is being read."""
         self.trials: TrialReport | None = None
         """The trials that have finished."""
+        self.comparison = EngineComparison()
+        """The part of a comparison that has finished."""
+        self.engine: Engine | None = None
+        """The engine that a comparison is running."""
         self._show = show
         self._step: Step | None = None
 
-    def note(self, value: Step | TrialReport | str | None) -> None:
+    def note(self, value: Step | TrialReport | EngineComparison | Engine | str | None) -> None:
         if isinstance(value, TrialReport):
             self.trials = value
+        elif isinstance(value, EngineComparison):
+            self.comparison = value
+        elif isinstance(value, Engine):
+            self.engine = value
         elif not isinstance(value, Step):
             self.reading = value
         elif value != self._step:
@@ -68,6 +83,10 @@ class ModelClient(Worker):
     @property
     def available(self) -> bool:
         return all(importlib.util.find_spec(package) for package in ("newton", "warp"))
+
+    @property
+    def has_physx(self) -> bool:
+        return self.available and importlib.util.find_spec("ovphysx") is not None
 
     def build(
         self,
@@ -93,22 +112,46 @@ class ModelClient(Worker):
         request: Request,
         on_progress: Callable[[str], None] | None = None,
         cancel: threading.Event | None = None,
+        engine: Engine = Engine.NEWTON,
     ) -> TrialReport:
         """Run an asset's trials. If the solver dies, the trials that had finished keep their results."""
         progress = _Progress(on_progress)
         with self._turn:
             try:
-                trials = self._service(progress, cancel).run_trials(request)
+                service = self._service(progress, cancel)
+                if engine is Engine.PHYSX:
+                    trials = service.run_physx_trials(request, self._physx_folder.name)
+                else:
+                    trials = service.run_trials(request)
             except WorkerError as error:
-                so_far = replace(progress.trials or TrialReport(Engine.NEWTON.value), tainted=True)
+                so_far = replace(progress.trials or TrialReport(engine.value), tainted=True)
                 message = (
-                    f"{so_far.solver or 'Newton'} {error} in the {so_far.next_trial.title()} trial; the next run "
+                    f"{so_far.solver or engine.label} {error} in the {so_far.next_trial.title()} trial; the next run "
                     "starts it afresh"
                 )
                 trials = so_far.ended_by(_on_file(SOLVER_DIED, request, message))
             if trials.tainted:
                 self.stop()
         return trials
+
+    def compare_engines(self, request: Request, on_progress: Callable[[str], None] | None = None) -> EngineComparison:
+        """Compare an asset in Newton and in PhysX. If an engine dies, the parameters are still listed."""
+        progress = _Progress(on_progress)
+        with self._turn:
+            try:
+                comparison = self._service(progress, None).compare_engines(request, self._physx_folder.name)
+            except WorkerError as error:
+                culprit = progress.engine.label if progress.engine else "the worker"
+                death = _on_file(SOLVER_DIED, request, f"{culprit} {error} while the engines were compared")
+                comparison = replace(progress.comparison, findings=(death,), tainted=True)
+            if comparison.tainted:
+                self.stop()
+        return comparison
+
+    @cached_property
+    def _physx_folder(self) -> tempfile.TemporaryDirectory[str]:
+        """The folder for ovphysx's caches. It goes with the client, since a worker that is stopped removes nothing."""
+        return tempfile.TemporaryDirectory(prefix="newton-lsp-", ignore_cleanup_errors=True)
 
     def _service(self, progress: _Progress, cancel: threading.Event | None) -> "Service":
         """Return a proxy whose functions are those of `model.service`, and run in the worker."""

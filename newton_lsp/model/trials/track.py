@@ -34,7 +34,7 @@ def track(rig: Rig, load: Load) -> TrialResult:
     if not rig.axes:
         return results.skipped(Trial.TRACK, "the asset has no joint that moves")
     servos = Servos(rig, load(Setup(held=bool(rig.floating))))
-    tracked = [index for index in servos.leading if _goals(servos, index)]
+    tracked = [index for index in servos.leading if goals_of(servos, index)]
     if not tracked:
         return results.skipped(Trial.TRACK, "no joint has both a position drive with stiffness and a range to move in")
     try:
@@ -71,7 +71,7 @@ def _one_from_each_mechanism(servos: Servos, indices: Sequence[int]) -> list[lis
     return [[index for index in row if index is not None] for row in zip_longest(*by_base.values())]
 
 
-def _goals(servos: Servos, index: int) -> Sequence[float]:
+def goals_of(servos: Servos, index: int) -> Sequence[float]:
     """Return the positions that a servo is sent to. A joint that turns freely is given the range of half a turn."""
     lower, upper = servos.limits(index)
     if math.isinf(upper - lower) and servos.axis(servos[index].dof).turns:
@@ -87,7 +87,7 @@ def _attempt(servos: Servos, indices: Sequence[int]) -> _Attempt:
     run = Run(servos.simulator, "Track", may_chatter=True)
     findings: dict[int, Finding] = {}
     failure_time = None
-    for goals in zip(*(_goals(servos, index) for index in indices), strict=True):
+    for goals in zip(*(goals_of(servos, index) for index in indices), strict=True):
         run.advance(_MOVE_SECONDS, servos.targets_for(dict(zip(indices, goals, strict=True))))
         for tracking in servos.wait(run, indices):
             if tracking.is_on_target:

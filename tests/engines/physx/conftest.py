@@ -9,7 +9,7 @@ collect_ignore_glob = [] if importlib.util.find_spec("ovphysx") else ["test_*.py
 
 @pytest.fixture(scope="session", autouse=True)
 def shut_down_engine():
-    from tests.engines.physx.simulation import shut_down
+    from newton_lsp.model.physx.runtime import shut_down
 
     yield
     shut_down()

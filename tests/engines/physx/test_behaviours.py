@@ -3,6 +3,7 @@
 import pytest
 
 from newton_lsp.catalog.engines import Engine
+from newton_lsp.model.physx.runtime import VERSION
 from tests.engines.physx import observations as see
 from tests.engines.physx.probes import Unobservable
 from tests.engines.physx.rigs import (
@@ -16,7 +17,6 @@ from tests.engines.physx.rigs import (
     stage,
     two_joints,
 )
-from tests.engines.physx.simulation import VERSION
 from tests.usda import prim
 
 

@@ -7,11 +7,11 @@ import pytest
 
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.load import load_catalog
+from newton_lsp.model.physx.runtime import VERSION
 from newton_lsp.physics.effective import COEFFICIENT
 from newton_lsp.physics.precedence import JointOpinions, Quantity, effective
 from tests.engines.physx import observations as see
 from tests.engines.physx.rigs import one_joint
-from tests.engines.physx.simulation import VERSION
 
 TABLE = Engine.PHYSX.table
 ROWS = {row.attribute: (Quantity(name), row) for name, rows in TABLE.precedence.items() for row in rows}

@@ -6,6 +6,7 @@ import pytest
 from pytest import approx
 
 from newton_lsp.base.data import read_data
+from newton_lsp.model.physx.runtime import VERSION
 from tests.engines.physx import observations as see
 from tests.engines.physx.rigs import (
     ARM,
@@ -23,7 +24,7 @@ from tests.engines.physx.rigs import (
     stage,
     two_joints,
 )
-from tests.engines.physx.simulation import VERSION, simulate
+from tests.engines.physx.simulation import simulate
 from tests.usda import joint, placed, prim
 
 SHOWN = set()
@@ -67,6 +68,28 @@ def test_the_pages_claim_just_these_runs():
 def test_gravity_is_lost(apis, is_lost, line):
     text = stage(box(), scene=prim("PhysicsScene", "scene", line, apis=apis))
     assert see.velocity(text)[2] == approx(-9.81 if is_lost else 0, abs=0.01)
+
+
+@shows("PHYSX.RB.103")
+def test_a_body_inside_an_instance_is_dropped():
+    def role(instanceable):
+        template = prim("Xform", "Template", box()).replace("def", "class", 1)
+        crate = f'def Xform "crate" (instanceable = {instanceable}; references = </Template>) {{}}\n'
+        with simulate(stage(template, crate)) as simulation:
+            return simulation.role("/crate/box")
+
+    assert (role("false"), role("true")) == ("RIGID_BODY", "INVALID")
+
+
+@shows("PHYSX.COL.103")
+@pytest.mark.parametrize("is_kinematic", [False, True])
+def test_a_plane_collides_only_on_a_body_that_is_not_dynamic(is_kinematic):
+    settings = f"bool physics:kinematicEnabled = {int(is_kinematic)}", "bool physxRigidBody:disableGravity = true"
+    plane = prim("Plane", "plane", apis="Collision")
+    tray = prim("Xform", "tray", *settings, "float physics:mass = 1e6", plane, apis="RigidBody Mass PhysxRigidBodyAPI")
+    with simulate(stage(tray, box())) as simulation:
+        simulation.run(0.5)
+        assert (simulation.position("/box")[2] > 0.4) == is_kinematic
 
 
 @shows("PHYSICS.SCN.002")

@@ -75,6 +75,15 @@ def test_check_reports_a_divergence_once_with_or_without_the_rule(run, flags):
     assert error["code"] == ("TRIAL.002" if flags else "NEWTON.DRV.101")
 
 
+@pytest.mark.parametrize("engine", ["physx", "both"])
+def test_without_ovphysx_one_line_names_the_extra_and_its_licence(write, capsys, monkeypatch, engine):
+    monkeypatch.setitem(sys.modules, "ovphysx", None)
+    assert main(["trial", write(SOUND), "--engine", engine]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert 'pip install ".[physx]"' in line
+    assert "NVIDIA's own licence" in line
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
 def test_a_crash_fails_the_running_trial_and_keeps_the_earlier_ones(modeler, write):
     def crash_in_track(step):

@@ -1,0 +1,1 @@
+"""Answers whether an asset behaves the same in Newton and in PhysX."""

@@ -1,0 +1,1 @@
+"""Runs the trials in PhysX, through the optional ovphysx."""

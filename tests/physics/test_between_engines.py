@@ -1,0 +1,63 @@
+"""The values that Newton and PhysX read differently, by the engines' tables."""
+
+import math
+
+import pytest
+
+from newton_lsp.catalog.engines import Engine
+from newton_lsp.physics.solvers import physx_time_step
+from newton_lsp.physics.summary.between_engines import engine_differences
+from newton_lsp.physics.summary.build import summarize
+from tests.model.trials.robots import BASE, LINK, MOUNT, hinge, mujoco_servo
+from tests.physics.scenes import scene_of
+from tests.usda import prim
+
+
+def differences(*prims, **options):
+    """Map each quantity that differs to its values in Newton and in PhysX."""
+    scene = scene_of(prim("Xform", "W", BASE, MOUNT, LINK, *prims, apis="ArticulationRoot"), **options)
+    found = engine_differences(scene, summarize(scene, Engine.NEWTON), summarize(scene, Engine.PHYSX))
+    return {key.quantity: (newton and newton.value, physx and physx.value) for key, newton, physx in found}
+
+
+def test_shared_and_harmless_values_are_no_difference():
+    values = (
+        "float newton:armature = 0.1",
+        "float physics:breakForce = 3.4028235e38",
+        "float newton:velocityLimit = 1e6",
+    )
+    assert differences(hinge(*values, apis="NewtonJointAPI")) == {}
+
+
+def test_each_engine_prefers_its_own_spelling():
+    values = "float newton:armature = 0.25", "float physxJoint:armature = 0.5"
+    assert differences(hinge(*values, apis="NewtonJointAPI PhysxJointAPI")) == {"joint angular armature": (0.25, 0.5)}
+
+
+def test_a_value_that_the_solver_ignores_is_not_used():
+    limited = hinge("float newton:velocityLimit = 90", apis="NewtonJointAPI")
+    assert differences(limited) == {"joint angular velocity limit": (None, pytest.approx(math.pi / 2))}
+
+
+def test_gravity_is_what_each_engine_applies():
+    moon = prim("PhysicsScene", "scene", "float physics:gravityMagnitude = 1.5", apis="NewtonSceneAPI")
+    ((quantity, values),) = differences(hinge(), moon).items()
+    assert (quantity, [math.hypot(*each) for each in values]) == ("gravity", [1.5, 9.81])
+
+
+def test_an_actuator_is_one_difference_on_its_joint():
+    assert differences(hinge(apis=""), mujoco_servo(70)) == {"joint angular actuator stiffness": (70, None)}
+
+
+@pytest.mark.parametrize(
+    ("statement", "options", "rate"),
+    [
+        ("", {}, 60),
+        ("int newton:timeStepsPerSecond = 500", {}, 500),
+        ("int newton:timeStepsPerSecond = 500\nuint physxScene:timeStepsPerSecond = 120", {}, 120),
+        ("uint physxScene:timeStepsPerSecond = 120", {"time_step": 0.01}, 100),
+    ],
+)
+def test_physx_time_step(statement, options, rate):
+    scene = scene_of(prim("PhysicsScene", "scene", statement, apis="NewtonSceneAPI PhysxSceneAPI"), **options)
+    assert physx_time_step(scene) == 1 / rate

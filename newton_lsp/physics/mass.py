@@ -40,6 +40,11 @@ def has_own_density(collider: Prim) -> bool:
     return bool(own or (material and authored_amount(material, DENSITY)))
 
 
+def is_deformable(prim: Prim) -> bool:
+    """Whether the prim is a deformable of any engine or version. Each of those derives its mass in its own way."""
+    return any("Deformable" in api or "Particle" in api for api in prim.kind.applied)
+
+
 def has_inertia(prim: Prim) -> bool:
     """Whether the prim authors an inertia other than 0, in either form."""
     if any(prim.vector(DIAGONAL_INERTIA) or ()):

@@ -12,7 +12,7 @@ from newton_lsp.stage.derived import Table
 from newton_lsp.stage.types import Prim, Scene
 
 MJC_ACTUATOR = "MjcActuator"
-MJC_GAIN, MJC_BIAS = "mjc:gainPrm", "mjc:biasPrm"
+MJC_GAIN, MJC_BIAS, MJC_GEAR = "mjc:gainPrm", "mjc:biasPrm", "mjc:gear"
 MJC_FORCE_RANGE, MJC_JOINT_FORCE_RANGE = "mjc:forceRange", "mjc:actuatorfrcrange"
 NEWTON_GAINS = ("newton:kp", "newton:kd")
 _NEWTON_OFFSETS = ("newton:ki", "newton:constEffort", "newton:bias")
@@ -55,7 +55,7 @@ def _motor(transmission: Transmission) -> Motor:
     actuator = transmission.actuator
     if actuator.has(ACTUATOR):
         return _newton_motor(actuator, transmission.joint)
-    gear = _numbers(actuator, "mjc:gear", [1.0])[0]
+    gear = _numbers(actuator, MJC_GEAR, [1.0])[0]
     is_affine = actuator.token("mjc:biasType") == "affine"
     constant, per_position, per_velocity = _numbers(actuator, MJC_BIAS, [0.0] * 3) if is_affine else [0.0] * 3
     gain = _numbers(actuator, MJC_GAIN, [1.0])[0]
@@ -73,6 +73,19 @@ def _motor(transmission: Transmission) -> Motor:
         shared=transmission.shared,
         offsets_load=bool(constant),
     )
+
+
+def servo_range(transmission: Transmission) -> tuple[float, float] | None:
+    """Return the lowest and highest position that a MuJoCo position servo can aim at, if it has such a range."""
+    actuator, motor = transmission.actuator, _motor(transmission)
+    is_direct = actuator.token("mjc:gainType") == "fixed" and actuator.token("mjc:dynType") == "none"
+    if not is_direct or not motor.stiffness > 0 or not motor.gearing or motor.offsets_load:
+        return None
+    if mjc_limit(actuator, "mjc:ctrlRange", "mjc:ctrlLimited") == math.inf:
+        return None
+    per_control = _numbers(actuator, MJC_GAIN, [1.0])[0] / motor.stiffness / motor.gearing
+    low, high = sorted((actuator.number(f"mjc:ctrlRange:{end}") or 0.0) * per_control for end in ("min", "max"))
+    return low, high
 
 
 def mjc_limit(prim: Prim, prefix: str, switch: str) -> float:

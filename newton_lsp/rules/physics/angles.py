@@ -2,11 +2,14 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 
 from newton_lsp.base.findings import Finding, Related
+from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.entries import Kind, Unit
 from newton_lsp.catalog.units import degree_exponent, unit_on
+from newton_lsp.physics.axes import LIMITS
 from newton_lsp.physics.declarations import meanings
 from newton_lsp.physics.frames import LOCAL_ROTATIONS
 from newton_lsp.physics.geometry import normalized
@@ -14,7 +17,7 @@ from newton_lsp.physics.mass import MASS_API, PRINCIPAL_AXES
 from newton_lsp.physics.mechanism import BODY, COLLIDER, JOINT
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import check, rule
-from newton_lsp.rules.reporting import join, show, tidy, warning
+from newton_lsp.rules.reporting import info, join, show, tidy, warning
 from newton_lsp.stage.types import Prim
 
 RADIANS = "PHYSICS.UNIT.001"
@@ -30,6 +33,11 @@ _PER_RADIAN_TWINS = {
     "drive:angular:physics:damping": "mjc:damping",
     "drive:angular:physics:stiffness": "mjc:stiffness",
 }
+_SMALL_ANGLE = "PHYSICS.UNIT.010"
+_NARROWEST, _ONE_TURN = 0.5, 6.3
+_SLOWEST_JOINT, _SLOWEST_WHOLE, _SLOWEST_BODY = 40, 13, 100
+_SPEED_LIMITS = ("newton:velocityLimit", "physxJoint:maxJointVelocity", "physxJointAxis:angular:maxJointVelocity")
+_SPIN_LIMIT = "physxRigidBody:maxAngularVelocity"
 _ORIENT = "xformOp:orient"
 _QUATERNIONS = (*LOCAL_ROTATIONS, PRINCIPAL_AXES, _ORIENT)
 # (0.7, 0.7, 0, 0) is how people type a quarter turn.
@@ -102,6 +110,66 @@ def per_radian_gains(prim: Prim) -> Iterator[Finding]:
             )
 
 
+@rule(_SMALL_ANGLE, "angle-small-as-radians", on="PhysicsRevoluteJoint")
+def range_in_radians(prim: Prim) -> Iterator[Finding]:
+    """A hinge's range or a speed limit is so small in degrees that it looks like radians.
+
+    Limits such as ±2.8973 and speeds such as 2.175 come from a data sheet in radians, and are no simple fraction of π.
+    A range is reported if it is at least 0.5 wide and both ends are within ±6.3. It is a warning if an end has two
+    decimals or more, and else an info. So is a speed limit below 40°/s, or below 13°/s if it is a whole number. A
+    body's spin limit of 100°/s or less is an info: the default is 5,730°/s, which is 100 rad/s. A number that is round
+    in radians, such as 5.729578, has been converted already.
+
+    Bad:
+
+    ```usda
+    def PhysicsRevoluteJoint "shoulder"
+    {
+        float physics:lowerLimit = -2.8973
+        float physics:upperLimit = 2.8973
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def PhysicsRevoluteJoint "shoulder"
+    {
+        float physics:lowerLimit = -166
+        float physics:upperLimit = 166
+    }
+    ```
+    """
+    lower, upper = map(prim.number, LIMITS)
+    if lower is not None and upper is not None and upper - lower >= _NARROWEST and max(-lower, upper) < _ONE_TURN:
+        yield from _small_angles(prim, [name for name in LIMITS if prim.number(name)], "°")
+    for name in _SPEED_LIMITS:
+        speed = (prim.number(name) if name in prim.opinions else None) or 0
+        if 0 < speed < (_SLOWEST_JOINT if speed % 1 else _SLOWEST_WHOLE):
+            yield from _small_angles(prim, [name], "°/s")
+
+
+@check(_SMALL_ANGLE, on="PhysxRigidBodyAPI", engine=Engine.PHYSX)
+def spin_limit_in_radians(prim: Prim) -> Iterator[Finding]:
+    if _SPIN_LIMIT in prim.opinions and 0 < (prim.number(_SPIN_LIMIT) or 0) <= _SLOWEST_BODY:
+        yield from _small_angles(prim, [_SPIN_LIMIT], "°/s")
+
+
+def _small_angles(prim: Prim, names: list[str], unit: str) -> Iterator[Finding]:
+    values = [tidy(prim.number(name) or 0.0) for name in names]
+    if any(map(_multiple_of_pi, values)) or any(map(before_degrees, values)):
+        return
+    converted = [tidy(math.degrees(value)) for value in values]
+    site, written = prim.value_site(names[0]), join([show(each) for each in converted], "and")
+    finding = (warning if any(round(value, 1) != value for value in values) else info)(
+        site,
+        f"{names[0]} is read as {show(values[0])}{unit}, so {prim.name} can hardly turn; if that is in radians, write "
+        f"{show(converted[0])}",
+        fix(f"Convert to degrees: {written}", *map(Edit(prim, site).set, names, converted)),
+    )
+    yield replace(finding, cause=names[0])
+
+
 @rule("PHYSICS.UNIT.002", "non-unit-quaternion", on=(JOINT, BODY, COLLIDER, MASS_API), partial=True)
 def non_unit_quaternion(prim: Prim) -> Iterator[Finding]:
     """A quaternion does not have length 1.
@@ -146,6 +214,14 @@ def non_unit_quaternion(prim: Prim) -> Iterator[Finding]:
             f"{name} is {show(value)}, {effect}; write {show(unit)}",
             fix(f"Change to {show(unit)}", Edit(prim, site).set(name, unit), safe=name != _ORIENT or not length),
         )
+
+
+def before_degrees(number: float | None) -> float | None:
+    """Return the number of at most two digits that gives this one when it is converted to degrees, if there is one."""
+    if not number or not math.isfinite(number) or math.isclose(number, float(f"{number:.4g}"), rel_tol=1e-6):
+        return None
+    rounded = float(f"{math.radians(number):.2g}")
+    return rounded if math.isclose(math.degrees(rounded), number, rel_tol=1e-5) else None
 
 
 def _is_angle(prim: Prim, name: str) -> bool:

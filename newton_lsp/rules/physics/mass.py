@@ -14,6 +14,7 @@ from newton_lsp.physics.mass import (
     breaks_inertia_triangle,
     has_inertia,
     has_own_density,
+    is_deformable,
     parts_of,
     principal_moments,
 )
@@ -102,7 +103,7 @@ def missing_inertia(prim: Prim) -> Iterator[Finding]:
     """
     if has_inertia(prim) or any(part.has(COLLIDER) or not _is_known(part) for part in parts_of(prim)):
         return
-    if misfits(prim.scene.catalog, prim.kind) or not is_dynamic(prim) or welded_bodies.at(prim) or _is_deformable(prim):
+    if misfits(prim.scene.catalog, prim.kind) or not is_dynamic(prim) or welded_bodies.at(prim) or is_deformable(prim):
         return
     if is_misspelt(prim, DIAGONAL_INERTIA) or (not prim.has(MASS_API) and prim.authored(MASS)):
         return
@@ -205,7 +206,7 @@ def mass_not_read(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    if prim.has(BODY, COLLIDER) or not prim.has("Xformable") or _is_deformable(prim):
+    if prim.has(BODY, COLLIDER) or not prim.has("Xformable") or is_deformable(prim):
         return
     names = [name for name in (MASS, DENSITY) if authored_amount(prim, name)]
     body = body_of(prim) if names else None
@@ -223,11 +224,6 @@ def mass_not_read(prim: Prim) -> Iterator[Finding]:
 
 def _is_known(part: Prim) -> bool:
     return part.complete and part.has_known_type and not meant_to_have(part, COLLIDER, MASS_API)
-
-
-def _is_deformable(prim: Prim) -> bool:
-    """Whether the prim is a deformable of any engine or version. Each of those derives its mass in its own way."""
-    return any("Deformable" in api or "Particle" in api for api in prim.kind.applied)
 
 
 def _ball_moment(mass: float, scene: Scene) -> float:

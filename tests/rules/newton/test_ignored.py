@@ -42,7 +42,7 @@ def test_a_harmless_or_invalid_value_is_not_reported(statement):
 def test_only_the_value_in_effect_is_reported():
     source = """
         float newton:armature = 0.1  # expect: warning NEWTON.SOL.101
-        float physxJoint:armature = 0.2
+        float physxJoint:armature = 0.2  # expect: info PHYSICS.ENG.002
     """
     check(arm(source, "PhysxJointAPI"), solver="vbd")
 
@@ -101,7 +101,7 @@ def test_a_missing_resolver_is_made_up_for_in_newtons_unit(statement, apis, writ
 
 
 def test_a_missing_resolver_does_not_matter_where_another_finds_the_quantity():
-    both = "float physxJoint:armature = 0.2\nuniform double mjc:armature = 0.1"
+    both = "float physxJoint:armature = 0.1\nuniform double mjc:armature = 0.1"
     check(arm(both, "PhysxJointAPI MjcJointAPI"), newton_resolvers=["newton", "mujoco"])
 
 

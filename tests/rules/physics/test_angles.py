@@ -24,7 +24,7 @@ def test_fractions_of_pi(number, degrees):
 
 @pytest.mark.parametrize("number", [0.52, 1.05, 1.5, 1.58, 3, 3.1, 3.1437, 2.8973, 0.785123, 90, 157, "inf", "nan"])
 def test_other_numbers(number):
-    expect(limits(0, number), select=SELECT)
+    expect(limits(0, number), select="PHYSICS.UNIT.001")
 
 
 def test_both_limits_are_one_finding_and_one_fix():

@@ -67,7 +67,7 @@ def test_what_else_may_hold_the_load_silences_a_weak_drive():
     weak = {"stiffness": 100, "maxForce": 1}
     closer = joint("closer", "/r/link", "", "bool physics:excludeFromArticulation = true", type="Spherical")
     no_gravity = prim("PhysicsScene", "scene", "bool newton:gravityEnabled = false", apis="NewtonSceneAPI")
-    assert codes(rig(hinge("float newton:friction = 9", **weak))) == []
+    assert codes(rig(hinge("float newton:friction = 9", **weak))) == ["warning PHYSICS.DRV.010"]
     assert codes(rig(hinge(**weak), closer)) == []
     assert codes(rig(hinge(**weak), no_gravity)) == []
     assert codes(robot(link("base", mass=1), link("link"), hinge(**weak))) == []

@@ -69,7 +69,7 @@ def test_normal_anchors(anchor):
     ],
 )
 def test_limit_order(type, lower, upper, wrong):
-    found = findings(hinge(f"float physics:{lower}", f"float physics:{upper}", type=type), select="PHYSICS")
+    found = findings(hinge(f"float physics:{lower}", f"float physics:{upper}", type=type), select="PHYSICS.JT.006")
     assert [each.code for each in found] == ["PHYSICS.JT.006"] * wrong
 
 

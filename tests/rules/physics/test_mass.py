@@ -44,7 +44,7 @@ def test_fallbacks_mean_unset():
     [("1, 0.1, 0.1", True), ("0, 0, 1", True), ("1, 2.1, 1", True), ("1, 1, 2", False), ("0.333, 0.333, 0.667", False)],
 )
 def test_triangle_inequality(moments, impossible):
-    found = findings(body("a", f"float3 physics:diagonalInertia = ({moments})", apis="Mass"), select="PHYSICS")
+    found = findings(body("a", f"float3 physics:diagonalInertia = ({moments})", apis="Mass"), select="PHYSICS.MAS")
     assert [each.code for each in found] == ["PHYSICS.MAS.002"] * impossible
 
 

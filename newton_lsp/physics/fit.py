@@ -1,0 +1,87 @@
+"""Whether a body's colliders, and its mass, fit the shape that it has. The rules' pages explain the thresholds."""
+
+import math
+from enum import Enum, auto
+from typing import NamedTuple
+
+from newton_lsp.physics.anchors import immobile_bodies
+from newton_lsp.physics.bounds import Box, box_of, is_drawn, shapes_of, whole_box
+from newton_lsp.physics.links import has_lost_part
+from newton_lsp.physics.mass import MASS, MASS_API, authored_amount
+from newton_lsp.physics.mechanism import is_dynamic
+from newton_lsp.stage.derived import per_prim
+from newton_lsp.stage.types import Prim
+
+_MOST_SMALLER, _MOST_LARGER = 8, 5
+_LIKE_SIZE, _MOST_DISPLACED = 0.1, 0.2
+_SAME_SIZE, _MOST_SHIFTED = 0.005, 0.02
+"""These four are shares of the diagonal of what is drawn."""
+_MARKER_METERS, _MARKER_KILOGRAMS = 0.01, 0.05
+_THINNEST = 0.01
+"""A sheet counts as this share of its diagonal thick."""
+
+
+class Mismatch(Enum):
+    SIZE = auto()
+    PLACE = auto()
+
+
+class ColliderMisfit(NamedTuple):
+    mismatch: Mismatch
+    colliding: Box
+    drawn: Box
+
+
+@per_prim
+def collider_misfit(body: Prim) -> ColliderMisfit | None:
+    """Return how a body's colliders differ from what is drawn of it, if they do so grossly."""
+    colliders, visuals = shapes_of(body)
+    if not colliders or not visuals:
+        return None
+    colliding, drawn = box_of(body, colliders), box_of(body, visuals)
+    if not colliding or not drawn:
+        return None
+    if colliding.diagonal * _MOST_SMALLER < drawn.diagonal:
+        return ColliderMisfit(Mismatch.SIZE, colliding, drawn)
+    if not _stand_for_visuals(body, colliders, visuals):
+        return None
+    if colliding.diagonal > drawn.diagonal * _MOST_LARGER:
+        return ColliderMisfit(Mismatch.SIZE, colliding, drawn)
+    return ColliderMisfit(Mismatch.PLACE, colliding, drawn) if _is_displaced(colliding, drawn) else None
+
+
+def _is_displaced(colliding: Box, drawn: Box) -> bool:
+    """Whether the boxes lie apart. The more alike they are, the less they may differ in place."""
+    size_difference = math.dist(sorted(colliding.size), sorted(drawn.size)) / drawn.diagonal
+    if size_difference < _SAME_SIZE:
+        return drawn.overhang(colliding) > _MOST_SHIFTED * drawn.diagonal
+    if size_difference < _LIKE_SIZE:
+        return drawn.overhang(colliding) > _MOST_DISPLACED * drawn.diagonal
+    return drawn.distance(colliding) > _MOST_DISPLACED * drawn.diagonal
+
+
+def _stand_for_visuals(body: Prim, colliders: list[Prim], visuals: list[Prim]) -> bool:
+    """Whether the colliders are meant to have the shape of the visuals. A drawn collider may just be another part."""
+    if not any(map(is_drawn, colliders)):
+        return True
+    return all("vis" in visual.path.removeprefix(body.path).lower() for visual in visuals)
+
+
+def mass_box(body: Prim) -> Box | None:
+    """Return the box that holds a moving body's mass, or None if its shapes are no guide to that."""
+    if not is_dynamic(body) or immobile_bodies.at(body) or has_lost_part(body) or collider_misfit(body):
+        return None
+    box = whole_box(body)
+    is_marker = box is not None and box.diagonal < _MARKER_METERS and 0 < written_mass(body) < _MARKER_KILOGRAMS
+    return None if is_marker else box
+
+
+def written_mass(body: Prim) -> float:
+    """Return the mass in kilograms that the body itself authors, or 0."""
+    mass = authored_amount(body, MASS) if body.has(MASS_API) else None
+    return (mass or 0.0) * body.scene.kilograms_per_unit
+
+
+def box_density(mass: float, box: Box) -> float:
+    """Return the density of a mass that fills a box. The real body is at least as dense."""
+    return mass / math.prod(max(edge, _THINNEST * box.diagonal) for edge in box.size)

@@ -1,0 +1,248 @@
+"""Colliders that are missing, or that do not have the shape that is drawn."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+from newton_lsp.base.findings import Finding, Related
+from newton_lsp.physics.anchors import immobile_bodies
+from newton_lsp.physics.bounds import box_of, joints_of_body, shapes_of
+from newton_lsp.physics.dynamics.figures import figure, travel
+from newton_lsp.physics.fit import Mismatch, collider_misfit
+from newton_lsp.physics.hollows import has_open_hollow
+from newton_lsp.physics.mass import has_inertia, parts_of
+from newton_lsp.physics.mechanism import BODY, COLLIDER, body_of, is_dynamic
+from newton_lsp.physics.mujoco import runs_in_mujoco
+from newton_lsp.physics.parameters import si_number
+from newton_lsp.physics.shapes import collides
+from newton_lsp.rules.fixes import Edit, fix
+from newton_lsp.rules.registry import rule
+from newton_lsp.rules.reporting import info, show, warning
+from newton_lsp.stage.types import Prim
+
+_APPROXIMATION = "physics:approximation"
+_CONVEX = ("convexHull", "boundingCube", "boundingSphere")
+_TRIANGLES = ("none", "meshSimplification")
+_MARGINS = ("newton:contactMargin", "physxCollision:restOffset")
+_USUAL_MARGIN, _WIDEST_MARGIN = 0.002, 0.25
+_SLENDER = 3
+
+
+@rule("PHYSICS.FIT.010", "link-without-collider", on=BODY)
+def link_without_collider(prim: Prim) -> Iterator[Finding]:
+    """A moving body is drawn, but has no collider, so it passes through everything.
+
+    Many robots leave out the colliders of inner links on purpose, so this is an info, and one for a whole layer where
+    it repeats. A body whose collider is switched off is not reported. One that also lacks an inertia has its own rule.
+
+    Bad:
+
+    ```usda
+    def Cube "torso" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsMassAPI"])
+    {
+        double size = 0.2
+        float physics:mass = 5
+        float3 physics:diagonalInertia = (0.03, 0.03, 0.03)
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def Cube "torso" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsMassAPI", "PhysicsCollisionAPI"])
+    {
+        double size = 0.2
+        float physics:mass = 5
+        float3 physics:diagonalInertia = (0.03, 0.03, 0.03)
+    }
+    ```
+    """
+    if not has_inertia(prim) or any(part.has(COLLIDER) for part in parts_of(prim)):
+        return
+    visuals = shapes_of(prim).visuals
+    if visuals and is_dynamic(prim) and not immobile_bodies.at(prim):
+        site = prim.site(BODY)
+        finding = info(
+            site,
+            f"{prim.name} is drawn but has no collider, so it passes through the ground and everything else; apply "
+            f"{COLLIDER} to a shape of it, if it should touch things",
+        )
+        yield replace(finding, cause="no collider")
+
+
+@rule("PHYSICS.FIT.011", "collider-does-not-fit", on=BODY)
+def collider_does_not_fit(prim: Prim) -> Iterator[Finding]:
+    """A body collides at another size, or in another place, than it is drawn.
+
+    The usual cause is a scale, offset or rotation that only one of the two meshes got, or that one got twice. The rule
+    compares the box around a body's colliders with the box around its other visible shapes.
+
+    Colliders are often simple stand-ins. In the working robots that were measured they go down to a quarter of what is
+    drawn, and stick out by up to 1.2 diagonals. So only these are reported: less than an eighth of the size, more than
+    five times the size, a gap of a fifth of the diagonal, or about the same size in a place that differs by as much.
+    If the boxes have the same size to 0.5%, they are one shape, and a shift of 2% is reported.
+
+    Bad:
+
+    ```usda
+    def Xform "wrist" (prepend apiSchemas = ["PhysicsRigidBodyAPI"])
+    {
+        def Cube "visual"
+        {
+            double size = 0.1
+        }
+        def Cube "collider" (prepend apiSchemas = ["PhysicsCollisionAPI"])
+        {
+            double size = 0.0001
+        }
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def Xform "wrist" (prepend apiSchemas = ["PhysicsRigidBodyAPI"])
+    {
+        def Cube "visual"
+        {
+            double size = 0.1
+        }
+        def Cube "collider" (prepend apiSchemas = ["PhysicsCollisionAPI"])
+        {
+            double size = 0.1
+        }
+    }
+    ```
+    """
+    misfit = collider_misfit(prim)
+    if misfit is None:
+        return
+    mismatch, colliding, drawn = misfit
+    if mismatch is Mismatch.SIZE:
+        problem = f"is {_length(max(colliding.size))} long, but {_length(max(drawn.size))} are drawn"
+        advice = "check the scale and the unit of both"
+    else:
+        problem = f"lies up to {_length(drawn.overhang(colliding))} outside what is drawn"
+        advice = "give both the same offset and rotation"
+    colliders, visuals = shapes_of(prim)
+    finding = warning(
+        colliders[0].site(COLLIDER) if len(colliders) == 1 and not colliders[0].is_inside_instance else prim.site(BODY),
+        f"what collides of {prim.name} {problem}, so it does not touch things where it seems to; {advice}",
+        related=[Related(visuals[0].site(), "what is drawn")],
+    )
+    yield replace(finding, cause=mismatch.name)
+
+
+@rule("PHYSICS.FIT.012", "approximation-loses-shape", on=COLLIDER)
+def approximation_loses_shape(prim: Prim) -> Iterator[Finding]:
+    """A mesh collides as a convex shape that fills its hollow, or as a ball although it is long.
+
+    Nothing fits into a cup, a drawer or a ring that collides as its convex hull. `SolverMuJoCo` takes the hull of a
+    plain triangle mesh too. A mesh counts as hollow if its middle is walled in on four or five sides. Links are often
+    open shells that nothing needs to enter, so of the bodies with a joint only those that slide are judged. Whether the
+    hollow matters depends on the task, so this is an info.
+
+    Bad:
+
+    ```usda
+    def Mesh "bowl" (prepend apiSchemas = ["PhysicsCollisionAPI", "PhysicsMeshCollisionAPI"])
+    {
+        uniform token physics:approximation = "convexHull"
+        point3f[] points = [(-1, -1, 1), (1, -1, 1), (1, 1, 1), (-1, 1, 1), (0, 0, 0)]
+        int[] faceVertexCounts = [3, 3, 3, 3]
+        int[] faceVertexIndices = [0, 1, 4, 1, 2, 4, 2, 3, 4, 3, 0, 4]
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def Mesh "bowl" (prepend apiSchemas = ["PhysicsCollisionAPI", "PhysicsMeshCollisionAPI"])
+    {
+        uniform token physics:approximation = "convexDecomposition"
+        point3f[] points = [(-1, -1, 1), (1, -1, 1), (1, 1, 1), (-1, 1, 1), (0, 0, 0)]
+        int[] faceVertexCounts = [3, 3, 3, 3]
+        int[] faceVertexIndices = [0, 1, 4, 1, 2, 4, 2, 3, 4, 3, 0, 4]
+    }
+    ```
+    """
+    if prim.type != "Mesh" or not collides(prim) or prim.has("NewtonSDFCollisionAPI"):
+        return
+    is_written = prim.has("PhysicsMeshCollisionAPI") and prim.authored(_APPROXIMATION)
+    approximation = prim.token(_APPROXIMATION) if is_written else "none"
+    if approximation in _CONVEX:
+        subject = f"{_APPROXIMATION} is {show(approximation)}"
+    elif approximation in _TRIANGLES and runs_in_mujoco(prim.scene):
+        subject = "SolverMuJoCo takes the convex hull of a triangle mesh"
+    else:
+        return
+    if _may_hold_things(body_of(prim)) and has_open_hollow(prim):
+        effect, better = f"fills the hollow of {prim.name}, so nothing can enter it", "convexDecomposition"
+    elif approximation == "boundingSphere" and _is_slender(prim):
+        effect, better = f"makes a ball of the slender {prim.name}", "convexHull"
+    else:
+        return
+    site = prim.value_site(_APPROXIMATION) if is_written else prim.site(COLLIDER)
+    change = fix(f"Use {better}", Edit(prim, site).set(_APPROXIMATION, better)) if is_written else None
+    finding = info(site, f"{subject}, which {effect}; if that matters, use {show(better)}", change)
+    yield replace(finding, cause=better)
+
+
+@rule("PHYSICS.FIT.013", "margin-swells-collider", on=COLLIDER)
+def margin_swells_collider(prim: Prim) -> Iterator[Finding]:
+    """A collider's margin is more than a quarter of its body's length.
+
+    `newton:contactMargin` and `physxCollision:restOffset` move the surface outwards, so the body hovers by that much
+    and a gripper closes on air. The distance at which contacts are only looked for is `newton:contactGap`, or
+    `physxCollision:contactOffset`. At a quarter, the body collides half as long again as it is. Up to 2 mm is usual,
+    and is not judged.
+
+    Bad:
+
+    ```usda
+    def Sphere "pad" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI", "NewtonCollisionAPI"])
+    {
+        double radius = 0.01
+        float newton:contactMargin = 0.02
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def Sphere "pad" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI", "NewtonCollisionAPI"])
+    {
+        double radius = 0.01
+        float newton:contactGap = 0.02
+    }
+    ```
+    """
+    name = next((name for name in _MARGINS if name in prim.opinions and name in prim.kind.properties), None)
+    if name is None or not _USUAL_MARGIN < si_number(prim, name) < math.inf or not collides(prim):
+        return
+    body = body_of(prim)
+    box = box_of(body, shapes_of(body).colliders) if body else box_of(prim, [prim])
+    margin = si_number(prim, name)
+    if box and margin > _WIDEST_MARGIN * max(box.size) and not (body and collider_misfit(body)):
+        finding = warning(
+            prim.value_site(name),
+            f"{name} puts the surface {_length(margin)} outside {(body or prim).name}, which is only "
+            f"{_length(max(box.size))} long, so it touches things from afar; use less than "
+            f"{figure(max(box.size) / 20 / prim.scene.meters_per_unit, 1)}",
+        )
+        yield replace(finding, cause=name)
+
+
+def _may_hold_things(body: Prim | None) -> bool:
+    joints = (joints_of_body.at(body) if body else None) or ()
+    to_parent = [joint for joint in joints if joint.parent_and_child[1] is body]
+    return not joints or any(joint.prim.type == "PhysicsPrismaticJoint" for joint in to_parent)
+
+
+def _is_slender(mesh: Prim) -> bool:
+    box = box_of(mesh, [mesh])
+    return box is not None and max(box.size) > _SLENDER * min(box.size)
+
+
+def _length(meters: float) -> str:
+    return travel(meters, turns=False)

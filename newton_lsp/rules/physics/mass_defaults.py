@@ -1,0 +1,209 @@
+"""Mass properties that are half written, so that the engine's default takes the place of what was meant."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+from newton_lsp.base.findings import Finding, Related, Tag
+from newton_lsp.physics.bounds import box_of, shapes_of
+from newton_lsp.physics.dynamics.figures import figure
+from newton_lsp.physics.fit import mass_box, written_mass
+from newton_lsp.physics.inertia import DEFAULT_DENSITY, mass_from_colliders
+from newton_lsp.physics.mass import (
+    DENSITY,
+    DIAGONAL_INERTIA,
+    MASS,
+    MASS_API,
+    PRINCIPAL_AXES,
+    authored_amount,
+    has_inertia,
+    has_own_density,
+    parts_of,
+)
+from newton_lsp.physics.mechanism import BODY, COLLIDER, body_of, is_dynamic, mechanisms
+from newton_lsp.physics.misspellings import is_misspelt, meant_to_have
+from newton_lsp.physics.shapes import SHAPE_TYPES, collides
+from newton_lsp.rules.fixes import Edit, fix
+from newton_lsp.rules.registry import check, rule
+from newton_lsp.rules.reporting import info, show, warning
+from newton_lsp.stage.derived import per_prim
+from newton_lsp.stage.types import Prim
+
+_COLLIDER_MASS = "PHYSICS.FIT.005"
+_UNTURNED = 0.9999
+"""A unit quaternion with a larger real part turns by less than 2°."""
+
+
+@rule("PHYSICS.FIT.004", "default-density", on=BODY)
+def default_density(prim: Prim) -> Iterator[Finding]:
+    """A link has no mass although it was meant to, so its colliders count as solid water.
+
+    Without a mass or a density, engines fill the colliders at 1,000 kg/m³. A robot's links are mostly hollow, so one
+    that lost its mass in a conversion can double the weight of the robot. That is an info where most other links have a
+    mass, or where the link has an inertia, and a warning if the link then outweighs all those others together.
+
+    Bad:
+
+    ```usda
+    def Cube "torso" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI", "PhysicsMassAPI"])
+    {
+        double size = 0.4
+        float3 physics:diagonalInertia = (0.3, 0.3, 0.3)
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def Cube "torso" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI", "PhysicsMassAPI"])
+    {
+        double size = 0.4
+        float physics:mass = 12
+        float3 physics:diagonalInertia = (0.3, 0.3, 0.3)
+    }
+    ```
+    """
+    if prim.number(MASS) or prim.number(DENSITY) or (MASS in prim.opinions and prim.number(MASS) is None):
+        return
+    mechanism = mechanisms.at(prim)
+    others = _written_total(mechanism.bodies[0]) if mechanism and len(mechanism.bodies) > 1 else 0.0
+    if not (others or has_inertia(prim)) or is_misspelt(prim, MASS) or meant_to_have(prim, MASS_API):
+        return
+    colliders = shapes_of(prim).colliders
+    if not mass_box(prim) or any(map(has_own_density, colliders)) or any(part.number(MASS) for part in parts_of(prim)):
+        return
+    computed = mass_from_colliders(prim)
+    if computed and computed.mass:
+        reason = f"the links that have one weigh {figure(others)} kg together" if others else "it has an inertia"
+        finding = (warning if 0 < others < computed.mass else info)(
+            prim.site(BODY),
+            f"{prim.name} has no mass, so it weighs {figure(computed.mass)} kg at the default density of "
+            f"{DEFAULT_DENSITY:g} kg/m³, while {reason}; set {MASS}",
+        )
+        yield replace(finding, cause="no mass")
+
+
+@rule(_COLLIDER_MASS, "collider-mass-not-as-meant", on=MASS_API)
+def collider_mass_not_as_meant(prim: Prim) -> Iterator[Finding]:
+    """A collider adds another mass to its body than it seems to.
+
+    A body without a mass of its own weighs as much as its colliders. A disabled collider adds nothing, whatever its
+    mass. A mass of 0 means "not set", so beside colliders that have one it adds its volume at 1,000 kg/m³. A collider
+    that is there twice counts twice.
+
+    Bad:
+
+    ```usda
+    def Xform "wrist" (prepend apiSchemas = ["PhysicsRigidBodyAPI"])
+    {
+        def Sphere "shell" (prepend apiSchemas = ["PhysicsCollisionAPI"]) {}
+        def Cube "motor" (prepend apiSchemas = ["PhysicsCollisionAPI", "PhysicsMassAPI"])
+        {
+            bool physics:collisionEnabled = false
+            float physics:mass = 900
+        }
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def Xform "wrist" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsMassAPI"])
+    {
+        float physics:mass = 5000
+        def Sphere "shell" (prepend apiSchemas = ["PhysicsCollisionAPI"]) {}
+        def Cube "motor" {}
+    }
+    ```
+    """
+    if not prim.has(COLLIDER) or prim.has(BODY) or prim.type not in SHAPE_TYPES or not prim.authored(MASS):
+        return
+    body = body_of(prim)
+    if body is None or written_mass(body) or not is_dynamic(body):
+        return
+    site = prim.value_site(MASS)
+    if not collides(prim) and authored_amount(prim, MASS):
+        effect = f"is on a disabled collider, so it adds nothing to {body.name}"
+    elif collides(prim) and prim.number(MASS) == 0 and not has_own_density(prim) and _has_part_masses(body):
+        effect = f"counts as not set, so {prim.name} adds its volume at {DEFAULT_DENSITY:g} kg/m³ to {body.name}"
+    else:
+        return
+    message = f"{MASS} = {show(prim.number(MASS))} {effect}; write the total mass on the body"
+    yield replace(warning(site, message), cause=str(collides(prim)))
+
+
+@check(_COLLIDER_MASS, on=BODY)
+def repeated_collider(prim: Prim) -> Iterator[Finding]:
+    colliders = [] if written_mass(prim) or not is_dynamic(prim) else shapes_of(prim).colliders
+    if len(colliders) < 2:
+        return
+    seen: dict[object, Prim] = {}
+    for collider in colliders:
+        box, points = box_of(prim, [collider]), collider.array("points", 3)
+        # Two bars that cross have the same box, and so can two pieces of one mesh.
+        key = collider.type, box, str(collider.world), None if points is None else points.tobytes()
+        first = seen.setdefault(key, collider)
+        if box and first is not collider:
+            yield warning(
+                collider.site(),
+                f"{collider.name} is the same collider as {first.name}, so {prim.name} gets its mass and its contacts "
+                "twice; remove one of them",
+                related=[Related(first.site(), "the first one")],
+            )
+
+
+@rule("PHYSICS.FIT.006", "axes-without-inertia", on=MASS_API)
+def axes_without_inertia(prim: Prim) -> Iterator[Finding]:
+    """A body has principal axes, but no moments to go with them.
+
+    Newton then computes the whole inertia from the colliders, and drops the axes. Axes that do not turn are what
+    editors write by default, and are not reported.
+
+    Bad:
+
+    ```usda
+    def Cube "wrist" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI", "PhysicsMassAPI"])
+    {
+        quatf physics:principalAxes = (0.7071, 0, 0.7071, 0)
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def Cube "wrist" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI", "PhysicsMassAPI"])
+    {
+        float physics:mass = 3000
+        float3 physics:diagonalInertia = (2000, 2100, 1800)
+        quatf physics:principalAxes = (0.7071, 0, 0.7071, 0)
+    }
+    ```
+    """
+    axes = prim.vector(PRINCIPAL_AXES, 4) if PRINCIPAL_AXES in prim.opinions else None
+    if not axes or not abs(axes[0]) < _UNTURNED * math.hypot(*axes) < math.inf or has_inertia(prim):
+        return
+    is_written_wrongly = prim.vector(DIAGONAL_INERTIA) is None or is_misspelt(prim, DIAGONAL_INERTIA)
+    if prim.has(BODY) and shapes_of(prim).colliders and not is_written_wrongly:
+        site = prim.name_site(PRINCIPAL_AXES)
+        finding = warning(
+            site,
+            f"{PRINCIPAL_AXES} has no {DIAGONAL_INERTIA} to turn, so the inertia is computed from the colliders; "
+            "write the moments, or remove the axes",
+            fix(f"Remove {PRINCIPAL_AXES}", Edit(prim, site).remove(PRINCIPAL_AXES)),
+            tag=Tag.UNNECESSARY,
+        )
+        yield replace(finding, cause="axes")
+
+
+@per_prim
+def _written_total(first_body: Prim) -> float:
+    """Return the sum of the masses that a mechanism's bodies author, or 0 unless most of them author one."""
+    mechanism = mechanisms.at(first_body)
+    masses = [written_mass(body) for body in mechanism.bodies] if mechanism else []
+    return sum(masses) if 2 * masses.count(0.0) < len(masses) else 0.0
+
+
+def _has_part_masses(body: Prim) -> bool:
+    if authored_amount(body, DENSITY):
+        return False
+    return any(authored_amount(collider, MASS) for collider in shapes_of(body).colliders)

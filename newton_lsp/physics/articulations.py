@@ -12,6 +12,7 @@ from newton_lsp.physics.mechanism import (
     ENDS,
     JOINT,
     ROOT,
+    ArticulationTable,
     Joint,
     Mechanism,
     articulations,
@@ -78,23 +79,18 @@ def joints_anchored_to(anchor: Prim) -> list[Prim]:
     return [prim for prim in rootless if any(target_of(prim, end) is anchor for end in ENDS)]
 
 
-@Table
-def parallel_joints(scene: Scene) -> dict[Prim, tuple[Joint, ...]]:
+@ArticulationTable
+def parallel_joints(mechanism: Mechanism) -> dict[Prim, tuple[Joint, ...]]:
     """Map each articulation joint that shares its two bodies with others to all joints on those bodies."""
-    groups = (tuple(group) for each in articulations(scene) for group in _by_pair(each, scene).values())
-    return {joint.prim: group for group in groups if len(group) > 1 for joint in group}
+    return {joint.prim: tuple(group) for group in _by_pair(mechanism).values() if len(group) > 1 for joint in group}
 
 
-@Table
-def loop_closers(scene: Scene) -> dict[Prim, Joint]:
+@ArticulationTable
+def loop_closers(mechanism: Mechanism) -> dict[Prim, Joint]:
     """Find the joints of articulations whose bodies other joints already connect."""
-    closers = {}
-    for mechanism in articulations(scene):
-        connected: Groups[Prim | None] = Groups()
-        for joint in _second_parents_last([group[0] for group in _by_pair(mechanism, scene).values()]):
-            if not connected.join(joint.body0, joint.body1):
-                closers[joint.prim] = joint
-    return closers
+    connected: Groups[Prim | None] = Groups()
+    candidates = _second_parents_last([group[0] for group in _by_pair(mechanism).values()])
+    return {joint.prim: joint for joint in candidates if not connected.join(joint.body0, joint.body1)}
 
 
 @Table
@@ -103,8 +99,9 @@ def extra_roots(scene: Scene) -> dict[Prim, Prim]:
     return {root: each.roots[0] for each in articulations(scene) for root in each.roots[1:]}
 
 
-def _by_pair(mechanism: Mechanism, scene: Scene) -> dict[_Pair, list[Joint]]:
+def _by_pair(mechanism: Mechanism) -> dict[_Pair, list[Joint]]:
     """Group the joints that the engine tries to build the tree from by their two bodies."""
+    scene = mechanism.bodies[0].scene
     pairs: dict[_Pair, list[Joint]] = {}
     for joint in mechanism.joints:
         prim = joint.prim
@@ -147,6 +144,10 @@ def articulation_roots(scene: Scene) -> tuple[Prim, ...] | None:
 def rootless_joints(scene: Scene) -> dict[Prim, tuple[Prim, ...]]:
     """Group the joints between two bodies that are in no articulation by mechanism, under the first of each."""
     table = mechanisms(scene)
+    if all(mechanism.roots for mechanism in table.values() if mechanism.joints) and not any(
+        joint.excluded for joint in joints(scene).values()
+    ):
+        return {}
     between_bodies = [
         (joint, joint.body0, joint.body1)
         for prim, joint in joints(scene).items()

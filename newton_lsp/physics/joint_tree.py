@@ -3,18 +3,17 @@
 from typing import TypeAlias
 
 from newton_lsp.physics.articulations import EQUALITIES
-from newton_lsp.physics.mechanism import Mechanism, articulations
-from newton_lsp.stage.derived import Table
-from newton_lsp.stage.types import Prim, Scene
+from newton_lsp.physics.mechanism import ArticulationTable, Mechanism
+from newton_lsp.stage.types import Prim
 
 Node: TypeAlias = Prim | None
 """A body, or None for the world."""
 
 
-@Table
-def reversed_joints(scene: Scene) -> dict[Prim, bool]:
+@ArticulationTable
+def reversed_joints(mechanism: Mechanism) -> dict[Prim, bool]:
     """Mark each articulation joint whose body0 is farther from the base than its body1."""
-    return {prim: True for each in articulations(scene) if each.certain for prim in _reversed_in(each)}
+    return dict.fromkeys(_reversed_in(mechanism), True) if mechanism.certain else {}
 
 
 def _reversed_in(mechanism: Mechanism) -> list[Prim]:

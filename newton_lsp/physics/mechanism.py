@@ -1,11 +1,15 @@
 """Bodies, joints and articulations, worked out as the UsdPhysics parser does."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import takewhile
+from typing import Generic, TypeVar
 
 from newton_lsp.base.groups import Groups
-from newton_lsp.stage.derived import Derived, Table
+from newton_lsp.stage.derived import Derived, RowTable, Table, per_prim
 from newton_lsp.stage.types import Prim, Scene
+
+T = TypeVar("T")
 
 BODY = "PhysicsRigidBodyAPI"
 COLLIDER = "PhysicsCollisionAPI"
@@ -82,11 +86,6 @@ def articulation_of(prim: Prim) -> Prim | None:
 
 
 @Table
-def joints(scene: Scene) -> dict[Prim, Joint]:
-    return {prim: _joint(prim) for prim in scene.prims(JOINT)}
-
-
-@Table
 def mechanisms(scene: Scene) -> dict[Prim, Mechanism]:
     """Map every body, and every joint that holds a mechanism together, to its mechanism."""
     every_joint = joints(scene)
@@ -102,7 +101,7 @@ def mechanisms(scene: Scene) -> dict[Prim, Mechanism]:
             tuple(prim for prim in members if prim not in links),
             tuple(links[prim] for prim in members if prim in links),
             tuple(roots.get(index, ())),
-            doubted.isdisjoint(members) and all(map(_fully_known, members)),
+            doubted.isdisjoint(members) and all(prim.fully_known for prim in members),
         )
         table.update(dict.fromkeys(members, mechanism))
     return table
@@ -114,21 +113,22 @@ def _joint(prim: Prim) -> Joint:
     targets = tuple(tuple(prim.targets(end)) for end in ENDS)
     for paths in targets:
         target = prim.scene.prim(paths[0]) if paths else None
-        certain = certain and (not paths or (target is not None and _fully_known(target)))
+        certain = certain and (not paths or (target is not None and target.fully_known))
         bodies.append(body_of(target) if target and target.live else None)
     enabled, excluded = map(prim.flag, _SWITCHES)
     return Joint(prim, bodies[0], bodies[1], enabled is not False, bool(excluded), certain, targets)
 
 
-def _fully_known(prim: Prim) -> bool:
-    return prim.complete and all(ancestor.complete for ancestor in prim.ancestors())
+joints = RowTable(JOINT, _joint)
 
 
 def _connected(scene: Scene, links: dict[Prim, Joint]) -> list[list[Prim]]:
     connected: Groups[Prim] = Groups()
     for prim, joint in links.items():
-        for body in joint.bodies:
-            connected.join(prim, body)
+        first = joint.body0 or joint.body1
+        assert first
+        connected.join(first, prim)
+        connected.join(first, joint.body1 or first)
     groups: dict[Prim, list[Prim]] = {}
     for prim in scene.prims(BODY, JOINT):
         if prim in links or prim.has(BODY):
@@ -187,6 +187,25 @@ def resets_transform(prim: Prim, ancestor: Prim) -> bool:
 def articulations(scene: Scene) -> list[Mechanism]:
     """List the mechanisms that have a root."""
     return [each for prim, each in mechanisms(scene).items() if each.roots and prim is each.bodies[0]]
+
+
+class ArticulationTable(Generic[T]):
+    """Decorates a function that gives a value for some prims of one articulation. An edit costs only its own."""
+
+    def __init__(self, rows_of: Callable[[Mechanism], Mapping[Prim, T]]) -> None:
+        @per_prim
+        def rows(first_body: Prim) -> Mapping[Prim, T]:
+            mechanism = mechanisms.at(first_body)
+            return rows_of(mechanism) if mechanism and mechanism.roots else {}
+
+        self._rows = rows
+
+    def at(self, prim: Prim) -> T | None:
+        mechanism = mechanisms.at(prim)
+        return self._rows(mechanism.bodies[0]).get(prim) if mechanism else None
+
+    def __call__(self, scene: Scene) -> dict[Prim, T]:
+        return {prim: row for each in articulations(scene) for prim, row in self._rows(each.bodies[0]).items()}
 
 
 @Derived

@@ -8,11 +8,13 @@ import functools
 from collections.abc import Callable, Mapping
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, cast
 
-from newton_lsp.stage.tracking import Memo
+from newton_lsp.stage.tracking import Memo, Row
 from newton_lsp.stage.types import Prim, Scene
 
 P = ParamSpec("P")
 T = TypeVar("T")
+
+_NO_ROW = object()
 
 
 class Derived(Generic[T]):
@@ -27,9 +29,9 @@ class Derived(Generic[T]):
             memo.readers.add(scene.tracker.reading_for)
         return cast(T, memo.value)
 
-    def affected(self, old: Memo, new: Memo) -> set[str]:
-        """Return the paths of the prims to check again, now that the result has gone from `old` to `new`."""
-        return old.readers if old.readers and _ordered(old.value) != _ordered(new.value) else set()
+    def affected(self, old: Memo, new: Memo) -> set[str] | None:
+        """Return the readers to run again, now that the result has gone from `old` to `new`. None if it is the same."""
+        return old.readers if _ordered(old.value) != _ordered(new.value) else None
 
 
 class Table(Derived[Mapping[Prim, T]]):
@@ -38,12 +40,38 @@ class Table(Derived[Mapping[Prim, T]]):
     def at(self, prim: Prim) -> T | None:
         memo = prim.scene.tracker.memo(self, prim.scene)
         prim.note_seen()
-        return cast("T | None", memo.value.get(prim))
+        row: T | None = memo.value.get(prim)
+        return row
 
-    def affected(self, old: Memo, new: Memo) -> set[str]:
+    def affected(self, old: Memo, new: Memo) -> set[str] | None:
         if rows := _changed_rows(old.value, new.value):
             return old.readers.union(*(prim.dependents() for prim in rows))
-        return super().affected(old, new)
+        return old.readers if list(old.value) != list(new.value) else None
+
+
+class RowTable(Table[T]):
+    """A table with a row for each live prim of a schema. An edit computes again only the rows that read its prims.
+
+    The function of a row may read prims, but no derived value and no `per_prim` result.
+    """
+
+    def __init__(self, schema: str, row_of: Callable[[Prim], T]) -> None:
+        super().__init__(self._rows)
+        self._schema = schema
+        self._row_of = row_of
+
+    def _rows(self, scene: Scene) -> dict[Prim, T]:
+        memo = scene.tracker.computing
+        assert memo
+        memo.rows = {prim: memo.rows.get(prim) or self._row(prim, memo) for prim in scene.prims(self._schema)}
+        memo.seen, memo.looks_around = None, True
+        return {prim: row.value for prim, row in memo.rows.items()}
+
+    def _row(self, prim: Prim, memo: Memo) -> Row:
+        memo.seen, memo.looks_around = {prim}, False
+        value = self._row_of(prim)
+        assert not memo.sources and not memo.results
+        return Row(value, tuple(memo.seen), memo.looks_around)
 
 
 def per_prim(compute: Callable[Concatenate[Prim, P], T]) -> Callable[Concatenate[Prim, P], T]:
@@ -65,13 +93,14 @@ def _ordered(value: Any) -> Any:
 
 
 def _changed_rows(old: Mapping[Prim, Any], new: Mapping[Prim, Any]) -> list[Prim]:
-    changed = list(old.keys() ^ new.keys())
+    changed = [prim for prim in old if prim not in new]
     # Many rows may share one large value, such as the mechanism of each link.
     verdicts: dict[tuple[int, int], bool] = {}
-    for prim in old.keys() & new.keys():
-        pair = id(old[prim]), id(new[prim])
+    for prim in [prim for prim, row in new.items() if old.get(prim, _NO_ROW) is not row]:
+        before, after = old.get(prim, _NO_ROW), new[prim]
+        pair = id(before), id(after)
         if pair not in verdicts:
-            verdicts[pair] = old[prim] != new[prim]
+            verdicts[pair] = before != after
         if verdicts[pair]:
             changed.append(prim)
     return changed

@@ -40,7 +40,7 @@ class Replacement(NamedTuple):
 
 
 def variant_sets(prim: Prim) -> list[VariantSet]:
-    if not prim.usd.HasVariantSets() and not prim.usd.HasAuthoredMetadata("variantSelection"):
+    if not prim.has_variant_sets and not prim.usd.HasAuthoredMetadata("variantSelection"):
         return []
     prim.scene.tracker.note_structure()
     variants: dict[str, dict[str, list[SpecKey]]] = {}

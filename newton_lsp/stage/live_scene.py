@@ -10,7 +10,8 @@ from newton_lsp.base.settings import Options
 from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.stage.layers import LayerGraph, name_of
 from newton_lsp.stage.protocol import SpecKey
-from newton_lsp.stage.scene import BINDING, TRANSFORM, CompositionError, Prim, Scene
+from newton_lsp.stage.scene import BINDING, TRANSFORM, CompositionError, Prim, Scene, select
+from newton_lsp.stage.tracking import SceneEdit
 
 _EVERY_PRIM = Usd.TraverseInstanceProxies(Usd.PrimAllPrimsPredicate)
 _INHERITED = (TRANSFORM, BINDING, "collection:")
@@ -53,34 +54,31 @@ class LiveScene(Scene):
 
     def update(self, properties: Mapping[SpecKey, set[str]], resynced: Iterable[str], structural: bool) -> set[str]:
         """Follow an edit of some properties and subtrees. Returns the paths whose findings may have changed."""
+        edit = SceneEdit(structural)
         dirty: set[str] = set()
         for path in resynced:
-            dirty |= self._rebuild(path)
-        if structural:
-            self._lists.clear()
-        names: set[str] = set()
-        touched: set[str] = set()
+            dirty |= self._rebuild(path, edit)
         for key, changed in properties.items():
             inherited = any(name.startswith(_INHERITED) for name in changed)
-            names |= changed | ({TRANSFORM, BINDING} if inherited else set())
+            edit.names |= changed | ({TRANSFORM, BINDING} if inherited else set())
             if key not in self.by_spec:
                 dirty |= self._instances_around(key)
             for prim in self.by_spec.get(key, ()):
-                touched.add(prim.path)
                 prim.forget_names()
                 prim.blanked = self._blanked_names(prim.specs)
-                for reached in self._subtree(prim) if inherited else [prim]:
+                for reached in prim.subtree() if inherited else [prim]:
+                    edit.prims.add(reached)
                     dirty |= reached.dependents(of_values=True)
                     if inherited:
                         reached.forget_transform()
-        return dirty | self.tracker.refresh(self, names, touched, structural)
+        return dirty | self.tracker.refresh(self, edit)
 
-    def _rebuild(self, path: str) -> set[str]:
+    def _rebuild(self, path: str, edit: SceneEdit) -> set[str]:
         parent = self._prims.get(path.rpartition("/")[0] or "/")
         if parent is None:
             return set()
         dirty = parent.dependents()
-        replaced = self._subtree(self._prims[path]) if path in self._prims else []
+        replaced = self._prims[path].subtree() if path in self._prims else []
         for old in replaced:
             dirty |= old.dependents()
             del self._prims[old.path]
@@ -88,10 +86,19 @@ class LiveScene(Scene):
                 self.by_spec[key] = [prim for prim in self.by_spec[key] if prim is not old]
                 if not self.by_spec[key]:
                     del self.by_spec[key]
-        if usd := self.stage.GetPrimAtPath(path):
-            dirty.update(prim.path for prim in self._subtree(self._add_tree(usd, parent)))
+        usd = self.stage.GetPrimAtPath(path)
+        added = self._add_tree(usd, parent).subtree() if usd else []
+        dirty.update(prim.path for prim in added)
+        edit.prims.update([parent, *replaced])
+        old_order = parent.children
         siblings = (self._prims.get(str(child.GetPath())) for child in self._usd_children(parent))
         parent.adopt([sibling for sibling in siblings if sibling])
+        both = set(old_order).intersection(parent.children)
+        is_reordered = [*filter(both.__contains__, old_order)] != [*filter(both.__contains__, parent.children)]
+        for schemas in list(self._lists):
+            if not schemas or is_reordered or select([*replaced, *added], schemas):
+                edit.lists.add(schemas)
+                del self._lists[schemas]
         return dirty
 
     def _usd_children(self, prim: Prim) -> Any:
@@ -107,7 +114,7 @@ class LiveScene(Scene):
             for name in self.layer_stack(self.graph.root)
             for asset in self.graph.layers[name].subLayerPaths
         )
-        root.resolved = root.complete = not (
+        root.resolved = root.complete = root.fully_known = not (
             self.partial or has_blanked_header or needs_other_resolver or "/" in self.errors
         )
         return root
@@ -131,6 +138,8 @@ class LiveScene(Scene):
         prim.live = usd.IsDefined() and usd.IsActive() and not usd.IsAbstract()
         prim.resolved = parent.resolved and path not in self.errors
         prim.complete = prim.live and prim.resolved and self._blanked.headers.isdisjoint(specs)
+        prim.fully_known = prim.complete and (parent.fully_known or parent is self.root)
+        prim.has_variant_sets = usd.HasVariantSets()
         prim.blanked = self._blanked_names(specs)
         for key in specs:
             self.by_spec.setdefault(key, []).append(prim)

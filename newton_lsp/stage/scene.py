@@ -40,8 +40,8 @@ class Prim:
     """A composed prim, compared by identity. An edit of its type or metadata replaces it and its descendants."""
 
     __slots__ = (
-        "_children", "_names", "_opinions", "_readers", "_watchers", "_world", "blanked", "complete", "kind", "live",
-        "parent", "path", "resolved", "scene", "specs", "usd",
+        "_children", "_names", "_opinions", "_readers", "_watchers", "_world", "blanked", "complete", "fully_known",
+        "has_variant_sets", "kind", "live", "parent", "path", "resolved", "scene", "specs", "usd",
     )  # fmt: skip
 
     def __init__(
@@ -61,6 +61,9 @@ class Prim:
         """Whether every arc to it and to its ancestors could be followed."""
         self.complete = True
         """Whether it is live, and all that composes it is known."""
+        self.fully_known = True
+        """Whether it and all its ancestors are complete."""
+        self.has_variant_sets = False
         self.blanked: frozenset[str] | None = None
         """The properties whose statements are broken, and were kept from OpenUSD."""
         self._children: Sequence[Prim] = ()
@@ -226,7 +229,7 @@ class Prim:
     def opinions(self) -> Mapping[str, Sequence[Opinion]]:
         """Every authored property, with its specs from the strongest to the weakest."""
         if computing := self.scene.tracker.computing:
-            computing.prims.add(self.path)
+            computing.prims.add(self)
         self.note_read()
         return self._read_opinions() if self._opinions is None else self._opinions
 
@@ -306,9 +309,11 @@ class Prim:
     def note_read(self, name: str | None = None) -> None:
         """Record that the running rule or derived function reads the property `name`, or all of them."""
         tracker = self.scene.tracker
-        if tracker.computing:
+        if computing := tracker.computing:
             if name:
-                tracker.computing.names.add(name)
+                computing.names.add(name)
+            if computing.seen is not None:
+                computing.seen.add(self)
             return
         if tracker.reading_for is not self.path and tracker.reading_for:
             if self._readers is None:
@@ -319,16 +324,32 @@ class Prim:
 
     def note_seen(self) -> None:
         """Record that the running rule depends on this prim's existence and kind, but not on its values."""
-        reader = self.scene.tracker.reading_for
-        if reader and reader is not self.path:
-            if self._watchers is None:
-                self._watchers = set()
-            self._watchers.add(reader)
+        tracker = self.scene.tracker
+        if reader := tracker.reading_for:
+            if reader is not self.path:
+                if self._watchers is None:
+                    self._watchers = set()
+                self._watchers.add(reader)
+        elif computing := tracker.computing:
+            if computing.seen is None:
+                computing.looks_around = True
+            else:
+                computing.seen.add(self)
 
     def dependents(self, of_values: bool = False) -> set[str]:
         """Return the paths whose findings may change with this prim, or with just its values. Its own is one."""
         readers = {self.path, *(self._readers or ())}
         return readers if of_values else readers.union(self._watchers or ())
+
+    def subtree(self) -> list[Prim]:
+        """List it and its descendants in traversal order, without recording a read."""
+        prims, pending = [], [self]
+        while pending:
+            prim = pending.pop()
+            prims.append(prim)
+            if prim._children:
+                pending += reversed(prim._children)
+        return prims
 
     def adopt(self, children: Sequence[Prim]) -> None:
         self._children = children
@@ -416,10 +437,11 @@ class Scene:
 
     def prims(self, *schemas: str) -> Sequence[Prim]:
         """List all prims in traversal order, or the live ones with one of `schemas`. Meant for `Derived` functions."""
-        self.tracker.note_structure()
+        self.tracker.note_list(schemas)
+        if () not in self._lists:
+            self._lists[()] = self.root.subtree()[1:]
         if schemas not in self._lists:
-            everything = self.prims() if schemas else self._subtree(self.root)[1:]
-            self._lists[schemas] = [prim for prim in everything if not schemas or (prim.live and prim.has(*schemas))]
+            self._lists[schemas] = select(self._lists[()], schemas)
         return self._lists[schemas]
 
     def metadata(self, key: str, layer: str | None = None) -> Any:
@@ -460,8 +482,7 @@ class Scene:
             path = path.rpartition("/")[0] or "/"
         return self._prims[path]
 
-    def _subtree(self, top: Prim) -> list[Prim]:
-        reader, self.tracker.reading_for = self.tracker.reading_for, None
-        prims = [top, *top.descendants()]
-        self.tracker.reading_for = reader
-        return prims
+
+def select(prims: Sequence[Prim], schemas: tuple[str, ...]) -> list[Prim]:
+    """List those of the prims that are live and have one of the schemas."""
+    return [prim for prim in prims if prim.live and not prim.kind.schemas.isdisjoint(schemas)]

@@ -11,10 +11,11 @@ from newton_lsp.syntax.edit.patches import patches_for
 from newton_lsp.syntax.errors.blanking import source_for_usd
 from newton_lsp.syntax.errors.collect import collect_blanked, collect_findings
 from newton_lsp.syntax.errors.findings import TextFinding
+from newton_lsp.syntax.errors.missing_brace import with_brace_supplied
 from newton_lsp.syntax.nodes import Node
 from newton_lsp.syntax.parser.outline import parse_layer
 from newton_lsp.syntax.parser.recovery import comment_spans
-from newton_lsp.syntax.parser.reparse import TextChange, reparse, reparse_preamble
+from newton_lsp.syntax.parser.reparse import TextChange, reparse, reparse_preamble, splice_between
 from newton_lsp.syntax.text import Text
 from newton_lsp.syntax.tree import Cursor, NodeKind
 
@@ -22,11 +23,16 @@ from newton_lsp.syntax.tree import Cursor, NodeKind
 @dataclass(frozen=True, eq=False)
 class Document:
     text: Text
-    tree: Node
+    as_written: Node
+    """The tree that the braces give, even if one is missing."""
 
     @staticmethod
     def parse(source: str) -> "Document":
         return Document(Text(source), parse_layer(source))
+
+    @cached_property
+    def tree(self) -> Node:
+        return with_brace_supplied(Cursor(self.as_written), self.text)
 
     @property
     def root(self) -> Cursor:
@@ -52,19 +58,25 @@ class Document:
         prefix = _common_prefix(old, written)
         suffix = _common_prefix(old[prefix:][::-1], written[prefix:][::-1])
         edit = TextChange(start + prefix, start + len(old) - suffix, len(written) - len(old), text)
-        if (reparsed := reparse(self.root, edit)) is None:
-            tree = reparse_preamble(self.root, edit)
+        if (reparsed := reparse(Cursor(self.as_written), edit)) is None:
+            tree = reparse_preamble(Cursor(self.as_written), edit)
             document = Document(text, tree or parse_layer(str(text)))
             return document, [] if tree and self._differs_only_in_comments(document) else None
-        document = Document(text, reparsed[0])
-        return document, patches_for(reparsed[1], document.root, edit)
+        document, splice = Document(text, reparsed[0]), reparsed[1]
+        if any(each.tree is not each.as_written for each in (self, document)):
+            splice = splice_between(self.root.child(-1), document.root.child(-1), edit)
+        return document, patches_for(splice, document.root, edit)
 
     def _differs_only_in_comments(self, other: "Document") -> bool:
-        """Return whether an edit of the header or the layer's metadata left everything but comments as it was."""
+        """Return whether an edit of the header or the layer's metadata changed only comments and documentation.
+
+        No rule reads those, so OpenUSD may keep the old ones.
+        """
 
         def contents(document: Document) -> object:
             *preamble, body = document.root.children or [document.root]
-            return [document.text.slice(*part.span) for part in preamble], body.node.children
+            parts = [each for part in preamble for each in (part.children if part.kind is NodeKind.METADATA else [part])]
+            return [document.text.slice(*part.span) for part in parts if not _is_prose(part)], body.node.children
 
         return contents(self) == contents(other) and not any(each.tree.errors for each in (self, other))
 
@@ -121,6 +133,12 @@ class Document:
             nearest = map(cursor.child, range(max(after - 1, 0), min(after + 1, len(cursor.node.starts))))
             cursor = next((child for child in nearest if line.start < child.end and child.start < line.end), cursor)
         return cursor.statement
+
+
+def _is_prose(field: Cursor) -> bool:
+    """Whether a field of the metadata is a `doc` or a bare comment string."""
+    kinds = [part.kind for part in field.node.children]
+    return kinds == [NodeKind.STRING] or (field.name == "doc" and kinds == [NodeKind.NAME, NodeKind.STRING])
 
 
 def _common_prefix(a: str, b: str) -> int:

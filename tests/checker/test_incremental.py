@@ -77,6 +77,9 @@ LINES = [
     'def Cube "Extra" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {\n}',
     'def PhysicsFixedJoint "Weld" {\nrel physics:body0 = </World/Arm/Base>\nrel physics:body1 = </World/Arm/Fore>\n}',
     'def Material "Rubber" {\n}',
+    'def Xform "Open" {',
+    'def Xform "Gone" (prepend apiSchemas = ["PhysicsRigidBodyAPI"]) {\n}',
+    'reorder nameChildren = ["Fore", "Elbow", "Base"]',
     'def "Other" (references = @./gone.usda@) {\n}',
     'over "Elbow" (active = false) {\n}',
     "float newton:da",
@@ -90,6 +93,7 @@ REWRITES = [
     (r"(?<=def )\w+", ["Xform", "Sphere", "PhysicsPrismaticJoint"]),
     (r"(?m)^ +(float|rel|double|uniform|point)\w* .*\n", [""]),
     (r"(?m)(?<=[{}])\n", [f"\n{line}\n" for line in LINES]),
+    (r"[{}]", [""]),
     (r"(?s).", ["", "", '"', "(", "x"]),
 ]
 

@@ -1,4 +1,5 @@
 import random
+import re
 
 import pytest
 
@@ -17,6 +18,17 @@ from tests.syntax.oracle import (
 )
 
 MESH = in_prim("    point3f[] points = [" + "(0, 0.5, 1), " * 5_000 + "]\n    int[] counts = [" + "4, " * 20_000 + "4]")
+
+BRACE_EDITS = [
+    (r"\{", ""),
+    (r"\}", ""),
+    (r"(?<=\n)", '        def "new" {\n'),
+    (r"(?<=\n)", "    }\n"),
+    (r"(?<=\n)", "    "),
+    (r"    ", ""),
+    (r"\d", "7"),
+    (r"(?<=\n)", "        float z = 3\n"),
+]
 
 
 def replaced(old, new, source=SAMPLE):
@@ -106,6 +118,80 @@ def test_a_comment_changes_nothing():
     assert replaced("= 1.5\n", "= 1.5  # kg\n") == []
 
 
+def test_the_layers_documentation_changes_nothing():
+    source = '#usda 1.0\n(\n    "A note."\n    doc = "An arm."\n    upAxis = "Z"\n)\ndef "a"\n{\n}\n'
+    assert replaced("An arm.", "A leg.", source) == replaced("A note.", "", source) == []
+    assert replaced('doc = "An arm."', "doc = 1", source) is None
+
+
+NESTED = """#usda 1.0
+def "World"
+{
+    def "first"
+    {
+        def "link" (
+            kind = "group"
+        )
+        {
+            float x = 1
+            def "shape"
+            {
+            }
+        }
+        def "other"
+        {
+        }
+    }
+    def "second"
+    {
+        float y = 2
+    }
+}
+def "Last"
+{
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "owner", "child", "line"),
+    [
+        ("float x = 1\n", 'float x = 1\n            def "site" {\n', "/World/first/link", "site", 10),
+        ('        }\n        def "other"', '        def "other"', "/World/first", "link", 8),
+        ("        )\n        {\n", "        )\n", "/World/first", "link", 7),
+    ],
+)
+def test_an_unbalanced_brace_stays_within_its_prim(old, new, owner, child, line):
+    assert all(patch.owner.startswith(owner) for patch in replaced(old, new, NESTED))
+    document = Document.parse(NESTED.replace(old, new))
+    assert [document.text.position(finding.span.start)[0] for finding in document.findings] == [line]
+    assert document.blanked().headers == {f"{owner}/{child}"}
+    layer = opened(document.text_for_usd())
+    assert all(map(layer.GetObjectAtPath, ["/World/first/link.x", "/World/first/link/shape", "/World/second", "/Last"]))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_edits_of_braces_and_indentation_give_a_fresh_tree_and_patches_to_match(seed, monkeypatch):
+    monkeypatch.setattr(reparse, "_WINDOW", 16 if seed % 2 else 2048)
+    chance = random.Random(seed)
+    for _ in range(10):
+        source = NESTED.replace("\n", "\r\n") if seed % 5 == 0 else NESTED
+        document, live = Document.parse(source), opened(source)
+        for _ in range(4):
+            pattern, new = chance.choice(BRACE_EDITS)
+            start, end = chance.choice(list(re.compile(pattern).finditer(source, 12))).span()
+            source = source[:start] + new + source[end:]
+            document, patches = document.edit(start, end, new)
+            assert_as_fresh(document, source)
+            expected = opened(document.text_for_usd())
+            if patches is None or not (live and expected):
+                live = expected
+                continue
+            for patch in patches:
+                apply_patch(live, patch)
+            assert contents(live) == contents(expected)
+
+
 def test_layer_metadata_and_namesakes_need_the_whole_text():
     assert replaced('defaultPrim = "World"', 'defaultPrim = "Shared"') is None
     assert replaced('over "größe"', 'over "arm"') is None
@@ -126,7 +212,9 @@ def test_edits_of_the_preamble_give_the_tree_of_a_fresh_parse(seed):
             text = text[:start] + new + text[end:]
             assert_as_fresh(document, text)
             if patches == [] and (was := opened(before.text_for_usd())):
-                assert contents(opened(document.text_for_usd())) == contents(was)
+                now = opened(document.text_for_usd())
+                was.documentation, was.comment = now.documentation, now.comment
+                assert contents(now) == contents(was)
 
 
 def test_an_edit_of_the_preamble_reads_no_prim_again_and_a_comment_there_changes_nothing():

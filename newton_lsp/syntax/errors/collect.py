@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from newton_lsp.syntax.address import Span
 from newton_lsp.syntax.changes import Blanked, TextEdit
-from newton_lsp.syntax.edit.layout import indent_at, removal, starts_line
+from newton_lsp.syntax.edit.layout import removal
 from newton_lsp.syntax.errors.duplicates import declaration
 from newton_lsp.syntax.errors.findings import (
     ENCODING,
@@ -15,8 +15,8 @@ from newton_lsp.syntax.errors.findings import (
     TextFix,
     error,
     excerpt,
-    rewrite,
 )
+from newton_lsp.syntax.errors.missing_brace import body_lacking_brace, missing_brace
 from newton_lsp.syntax.errors.unexpected import MERGE_CONFLICT
 from newton_lsp.syntax.nodes import Clash, NodeErrors
 from newton_lsp.syntax.signatures import HEAD_SIZE, Signature, signature_of
@@ -44,7 +44,7 @@ def collect_findings(root: Cursor, text: Text) -> list[TextFinding]:
         findings += (_conflict(text, cursor.child(a), cursor.child(b), clash) for a, b, clash in errors.conflicts)
         unclosed = cursor if errors.unclosed else unclosed
     if unclosed and not _hides_closing_brace(unclosed):
-        findings.append(_missing_brace(text, _body_lacking_brace(text, unclosed)))
+        findings.append(missing_brace(text, body_lacking_brace(text, unclosed)))
     findings.sort(key=lambda finding: finding.span)
     if markers := [finding for finding in findings if finding.message == MERGE_CONFLICT]:
         # With both sides in the text, any other finding may be an effect of the conflict.
@@ -67,8 +67,9 @@ def _affected_headers(cursor: Cursor) -> list[str]:
     spec = cursor.spec
     if spec.kind in PROPERTIES:
         return []
-    if cursor.kind is NodeKind.BODY:  # A missing brace moves every later prim to another path.
-        return ["/"]
+    if cursor.kind is NodeKind.BODY:
+        # A missing brace that cannot be placed moves every later prim to another path.
+        return ["/" if cursor.node.unclosed else spec.path]
     if cursor is spec and cursor.broken and spec.parent:
         return [spec.path, spec.parent.path] if spec.name else [spec.parent.path]
     in_header = cursor is spec or cursor.enclosing({NodeKind.METADATA}) is not None
@@ -118,31 +119,6 @@ def _hides_closing_brace(body: Cursor) -> bool:
     """Return whether the closing brace is merely inside a comment that was left open, or past a limit."""
     last = body.child(-1) if body.node.children else None
     return bool(last and last.node.broken and last.end == body.end and last.node.reach() > last.node.length)
-
-
-def _body_lacking_brace(text: Text, body: Cursor) -> Cursor:
-    """Return the body that really lacks its brace. It took its parent's, which shows in that brace's indentation."""
-    while body.node.children and (last := body.child(-1)).kind in CONTAINERS and (inner := last.part(NodeKind.BODY)):
-        brace = inner.end - 1
-        if not starts_line(text, brace) or len(indent_at(text, brace)) >= len(indent_at(text, last.start)):
-            break
-        body = inner
-    return body
-
-
-def _missing_brace(text: Text, body: Cursor) -> TextFinding:
-    owner = body.spec
-    indent = indent_at(text, owner.start)
-    outside = (child.start for child in body.children if child.kind in CONTAINERS and starts_line(text, child.start))
-    at = next((start for start in outside if len(indent_at(text, start)) <= len(indent)), None)
-    if at is None and body.node.unclosed:
-        at, lead = len(text), ("" if starts_line(text, len(text)) else text.newline)
-    else:
-        at, lead = (body.end - 1 if at is None else at), ""
-    if not lead:
-        at -= len(indent_at(text, at))
-    fix = rewrite(at, at, f"{lead}{indent}}}{text.newline}", "Add the closing `}`", safe=False)
-    return error(body.start, body.start + 1, f'missing closing `}}` for "{excerpt(owner.name)}"', fix)
 
 
 def _merge_conflicts(text: Text) -> list[TextFinding]:

@@ -20,6 +20,8 @@ from newton_lsp.syntax.value_types import LAYER_FIELDS, PRIM_FIELDS
 _NEXT_LINE = re.compile(rf"{PADDING.pattern}([^\r\n]{{0,{LOOKAHEAD}}}+)")
 _LINE_END = re.compile(rf"{INLINE.pattern}(?:[\r\n#]|//|\Z)")
 _BEFORE_BRACE = re.compile(r"(?:[^(){}]*+\)[\s)]*+|[^\w{}\"/#]++)(?=\{)")
+_INDENT = re.compile(r"\n[ \t]*+\Z")
+_MISSING_BRACE = "missing `{`: a body in braces must follow"
 _UNCLOSED = NodeErrors(unclosed=True)
 
 
@@ -60,7 +62,10 @@ def read_statements(s: Scanner, owner: NodeKind, is_known: Callable[[int], bool]
             known[line] = node
             continue
         if kind := container_at(s, in_variant_set=owner is NodeKind.VARIANT_SET):
-            node = _read_container(s, kind, owner)
+            if s.old_prim_at and kind is NodeKind.PRIM and (node := s.old_prim_at(start)):
+                s.add(node, start)
+            else:
+                node = _read_container(s, kind, owner)
         elif read_odd_indent(s):
             node = s.parts[-1]
         elif owner is NodeKind.VARIANT_SET:
@@ -120,30 +125,54 @@ def _find_brace(s: Scanner, at: int, mends: list[TextEdit], *, quiet: bool) -> t
         s.report(s.diagnose("`{`" if stray[0][0] == ")" or ")" not in stray[0] else "`(` before the metadata", at))
         return True, stray.end()
     if not quiet:
-        s.report(error(s.starts[-1], s.starts[-1] + 1, "missing `{`: a body in braces must follow"))
+        end = s.starts[-1] + s.parts[-1].length
+        s.report(error(end - 1, end, _MISSING_BRACE))
     return False, at
 
 
 def _read_container(s: Scanner, kind: NodeKind, owner: NodeKind) -> Node:
     start, mark = s.pos, len(s.parts)
     name, own, has_body = read_header(s, kind, owner)
-    if has_body and s.depth >= MAX_NESTING:
+    lacks_only_brace = own is not None and [finding.message for finding in own.findings] == [_MISSING_BRACE]
+    if own and lacks_only_brace and kind is NodeKind.PRIM and name and (at := _body_by_indentation(s, start)):
+        _read_body(s, kind, at - 1)
+        # The body has no brace that would show where to begin again, so any edit in it reads the whole prim.
+        reach = max(own.reach, s.recovery_end(s.pos) - start)
+        own = NodeErrors(own.findings, mends=(TextEdit(at - start, at - start, "{"),), reach=reach)
+        s.has_errors = True
+    elif has_body and s.depth >= MAX_NESTING:
         message = f"prims nest more than {MAX_NESTING} deep here, so nothing inside is checked"
         finding = error(0, s.pos - start, message, code=LIMIT)
         s.pos = skip_block(s.text, s.pos)
         own = NodeErrors((finding,), broken=True, reach=len(s.text) + 1 - start)
     elif has_body:
-        body_start, body_mark = s.pos, len(s.parts)
-        s.pos += 1
-        s.depth += 1
-        read_statements(s, kind)
-        s.depth -= 1
-        closed = s.pos < len(s.text)
-        s.pos += closed
-        body = s.fold(NodeKind.BODY, body_start, body_mark, own=None if closed else _UNCLOSED)
+        body_start = s.pos
+        body = _read_body(s, kind, body_start)
         if kind is NodeKind.VARIANT_SET:
             own = _without_variants(body, body_start - start, own)
     return s.fold(kind, start, mark, name, own)
+
+
+def _read_body(s: Scanner, kind: NodeKind, brace: int) -> Node:
+    mark, s.pos = len(s.parts), brace + 1
+    s.depth += 1
+    read_statements(s, kind)
+    s.depth -= 1
+    closed = s.pos < len(s.text)
+    s.pos += closed
+    return s.fold(NodeKind.BODY, brace, mark, own=None if closed else _UNCLOSED)
+
+
+def _body_by_indentation(s: Scanner, header: int) -> int | None:
+    """Return where the body starts after a header without a brace, if the indentation shows that one follows."""
+    at = s.after(PADDING)
+    own, following = (_INDENT.search(s.text, max(start - LOOKAHEAD, 0), start) for start in (header, at))
+    if not own or not following or at == len(s.text) or s.depth >= MAX_NESTING:
+        return None
+    if s.depth and own[0] == "\n":  # This text does not indent its prims.
+        return None
+    deeper = len(following[0]) - len(own[0])
+    return at if (deeper == 0 if s.text[at] == "}" else deeper > 0) else None
 
 
 def _without_variants(body: Node, start: int, own: NodeErrors | None) -> NodeErrors | None:

@@ -55,7 +55,7 @@ def reparse_preamble(root: Cursor, edit: TextChange) -> Node | None:
     """Return the new tree after an edit before the first statement, or None if the edit may reach further."""
     body = root.part(NodeKind.BODY)
     first = body.child(0) if body and body.node.children else None
-    if not body or not first or first.kind is NodeKind.ERROR or edit.end >= first.start:
+    if not body or not first or not _stands_alone(first.node) or edit.end >= first.start:
         return None
     rejoin = first.start + edit.shift
     size = rejoin + _WINDOW
@@ -166,12 +166,14 @@ def _reread_statements(body: Cursor, edit: TextChange, depth: int) -> Splice | N
         found = (
             index < len(node.starts)
             and node.starts[index] == offset
-            and node.children[index].kind is not NodeKind.ERROR
+            and _stands_alone(node.children[index])
         )
         return index if found and offset + body.start >= edit.end else None
 
     while True:
         s = Scanner(edit.text.slice(base, base + size), depth)
+        if "<." not in s.text:  # A relative path may not fit its prim at another depth.
+            s.old_prim_at = lambda position: _unchanged_prim(body, edit, base + position)
         if previous:
             read_separator(s, previous.node, owner)
         rejoined = read_statements(s, owner, lambda position: old_index(position) is not None)
@@ -187,6 +189,49 @@ def _reread_statements(body: Cursor, edit: TextChange, depth: int) -> Splice | N
     starts = [base + at - body.start for at in s.starts]
     result = _spliced(node, range(first, stop), s.parts, starts, edit.shift)
     return Splice(body, result, range(first, stop), range(first, first + len(starts)))
+
+
+def _stands_alone(statement: Node) -> bool:
+    """Whether it reads the same whatever comes before it. A prim without a brace is read by its indentation."""
+    has_own_error = statement.errors is not None and bool(statement.errors.findings)
+    return statement.kind is not NodeKind.ERROR and not (statement.kind is NodeKind.PRIM and has_own_error)
+
+
+def _unchanged_prim(body: Cursor, edit: TextChange, position: int) -> Node | None:
+    """Return the old, faultless prim that starts at a position of the new text, if it lies clear of the edit."""
+    is_after = position >= edit.end + edit.shift
+    wanted = position - edit.shift if is_after else position
+    root = body.chain[0]
+    node, start = root.node, root.start
+    while node.children and not (start == wanted and node.kind is NodeKind.PRIM):
+        index = max(bisect_right(node.starts, wanted - start) - 1, 0)
+        node, start = node.children[index], start + node.starts[index]
+    is_clear = is_after or start + node.length < edit.start
+    return node if node.kind is NodeKind.PRIM and start == wanted and is_clear and not node.errors else None
+
+
+def splice_between(old: Cursor, new: Cursor, edit: TextChange) -> Splice:
+    """Return where the bodies of two trees differ, given the edit that leads from one text to the other."""
+    before, after = old.node, new.node
+    most = min(len(before.children), len(after.children))
+
+    def is_same(index: int, shift: int) -> bool:
+        return before.starts[index] + shift == after.starts[index] and before.children[index] == after.children[index]
+
+    head = tail = 0
+    while head < most and old.child(head).end <= edit.start and is_same(head, 0):
+        head += 1
+    while head + tail < most and old.child(-1 - tail).start >= edit.end and is_same(-1 - tail, edit.shift):
+        tail += 1
+    gone, come = range(head, len(before.children) - tail), range(head, len(after.children) - tail)
+    if len(gone) == len(come) == 1:
+        was, now = old.child(head), new.child(head)
+        was_body, now_body = was.part(NodeKind.BODY), now.part(NodeKind.BODY)
+        if was_body and now_body and was.kind is now.kind is NodeKind.PRIM and _stands_alone(was.node):
+            has_same_header = was.start == now.start and was_body.start == now_body.start < edit.start
+            if has_same_header and _stands_alone(now.node):
+                return splice_between(was_body, now_body, edit)
+    return Splice(old, after, gone, come)
 
 
 def _spliced(body: Node, old: range, nodes: list[Node], starts: list[int], shift: int) -> Node:

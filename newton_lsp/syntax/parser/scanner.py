@@ -33,6 +33,8 @@ class ParseError(Exception):
 class Scanner:
     def __init__(self, text: str, depth: int = 0) -> None:
         self.text = text
+        self.old_prim_at: Callable[[int], Node | None] | None = None
+        """After an edit, this returns a prim that starts at a position and need not be read again."""
         self.pos = 0
         self.depth = depth
         """This many bodies are open around the position."""

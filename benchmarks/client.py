@@ -38,6 +38,10 @@ class Client:
         self.process.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
         self.process.stdin.flush()
 
+    def open(self, file: Path, text: str | None = None) -> None:
+        document = {"uri": file.as_uri(), "languageId": "usd", "version": 1, "text": text or file.read_text()}
+        self.send("textDocument/didOpen", {"textDocument": document})
+
     def ask(self, method: str, params: object) -> int:
         self._last_id += 1
         self.send(method, params, id=self._last_id)
@@ -73,12 +77,11 @@ class Scene:
 
     def __init__(self, client: Client, file: Path) -> None:
         self.client, self.uri, self.version = client, file.as_uri(), 1
-        text = file.read_text()
+        text = self._text = file.read_text()
         at = text.rindex("0.125")
         self.line, self.column, self._value = text.count("\n", 0, at), at - text.rindex("\n", 0, at) - 1, "0.125"
         began = time.perf_counter()
-        document = {"uri": self.uri, "languageId": "usd", "version": 1, "text": text}
-        client.send("textDocument/didOpen", {"textDocument": document})
+        client.open(file, text)
         self.wait()
         self.first_open = time.perf_counter() - began
 
@@ -125,6 +128,21 @@ class Scene:
         self._wait_for_rules()
         return times
 
+    def replace_and_restore(self, old: str, new: str) -> tuple[float, float]:
+        """Replace the last `old`, and undo that. Return the seconds until the rules, and a request, have answered."""
+        start = self._text.rindex(old)
+        first = _end_of(self._text[:start])
+        old_end, new_end = (_end_of(self._text[:start] + each) for each in (old, new))
+        began = time.perf_counter()
+        self.change(first, old_end, new)
+        self.client.request("textDocument/hover", {"textDocument": {"uri": self.uri}, "position": _position(*first)})
+        answered = time.perf_counter() - began
+        self._wait_for_rules()
+        checked = time.perf_counter() - began
+        self.change(first, new_end, old)
+        self._wait_for_rules()
+        return checked, answered
+
     def time_request(self, method: str) -> float:
         """Ask in the middle of the name `newton:armature`."""
         began = time.perf_counter()
@@ -140,6 +158,10 @@ class Scene:
             "context": {"diagnostics": [], "only": ["refactor"]},
         }
         self.client.request("textDocument/codeAction", params)
+
+
+def _end_of(text: str) -> tuple[int, int]:
+    return text.count("\n"), len(text.rpartition("\n")[2])
 
 
 def _position(line: int, column: int) -> dict[str, int]:

@@ -1,6 +1,6 @@
 """The peer, run by the Python of its own environment: `peer.py once FILE`, or `peer.py warm FILE REPEATS`.
 
-`hold FILE` is no validation: it opens the stage with usd-core alone and prints the peak memory in bytes.
+`hold FILE` is no validation: it opens the stage with usd-core alone and prints the seconds and the peak bytes.
 """
 
 import importlib
@@ -53,9 +53,13 @@ def main(mode, file, *more):
     elif mode == "once":
         print(len(engine().validate(Usd.Stage.Open(file)).issues()))
     else:
+        Usd.Stage.CreateInMemory()  # This loads the schemas, which a running server has done too.
+        began = time.perf_counter()
         stage = Usd.Stage.Open(file)
         sum(1 for _ in stage.Traverse())
-        print(int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024)
+        seconds = time.perf_counter() - began
+        peak = int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024
+        print(json.dumps([seconds, peak]))
 
 
 if __name__ == "__main__":

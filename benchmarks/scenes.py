@@ -6,7 +6,15 @@ Every scene is valid, and ends with the joint "probe", whose armature a benchmar
 import sys
 from pathlib import Path
 
-HEADER = '#usda 1.0\n(\n    defaultPrim = "World"\n    metersPerUnit = 1\n    upAxis = "Z"\n)\n\n'
+HEADER = """#usda 1.0
+(
+    defaultPrim = "World"
+    doc = "A benchmark scene."
+    metersPerUnit = 1
+    upAxis = "Z"
+)
+
+"""
 
 
 def link(index: int) -> str:
@@ -79,6 +87,26 @@ def scene(robots: int, links: int, side: int = 0) -> str:
     body = terrain(side) if side else ""
     body += "".join(robot(n, links, n == robots - 1) for n in range(robots))
     return f'{HEADER}def Xform "World"\n{{\n{body}}}\n'
+
+
+def layered_asset(count: int) -> dict[str, str]:
+    """Return the files of an asset that references each body from a layer, in which a safe fix is due."""
+    apis = '["PhysicsRigidBodyAPI", "PhysicsMassAPI", "PhysicsCollisionAPI"]'
+    part = f'{HEADER}def Sphere "World" (prepend apiSchemas = {apis})\n{{\n    double physics:mass = 2\n}}\n'
+    bodies = "".join(f'    def "body{n}" (references = @./part{n}.usda@)\n    {{\n    }}\n' for n in range(count))
+    return {"asset.usda": f'{HEADER}def Xform "World"\n{{\n{bodies}}}\n'} | {
+        f"part{n}.usda": part for n in range(count)
+    }
+
+
+def nested_instances(depth: int) -> str:
+    """Return a small layer in which each level instances the one below it ten times."""
+    text = f'{HEADER}def Xform "World" (references = </Level{depth}>)\n{{\n}}\nclass "Level0"\n{{\n}}\n'
+    for level in range(1, depth + 1):
+        arcs = f"instanceable = true; references = </Level{level - 1}>"
+        copies = "".join(f'    def Xform "copy{n}" ({arcs})\n    {{\n    }}\n' for n in range(10))
+        text += f'class "Level{level}"\n{{\n{copies}}}\n'
+    return text
 
 
 SCENES = {

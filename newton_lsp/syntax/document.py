@@ -75,7 +75,9 @@ class Document:
 
         def contents(document: Document) -> object:
             *preamble, body = document.root.children or [document.root]
-            parts = [each for part in preamble for each in (part.children if part.kind is NodeKind.METADATA else [part])]
+            parts = [
+                each for part in preamble for each in (part.children if part.kind is NodeKind.METADATA else [part])
+            ]
             return [document.text.slice(*part.span) for part in parts if not _is_prose(part)], body.node.children
 
         return contents(self) == contents(other) and not any(each.tree.errors for each in (self, other))

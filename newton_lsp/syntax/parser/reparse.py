@@ -163,11 +163,7 @@ def _reread_statements(body: Cursor, edit: TextChange, depth: int) -> Splice | N
         """Return the index of the old statement, past the edit, that starts at this position of the window."""
         offset = base + position - edit.shift - body.start
         index = bisect_left(node.starts, offset)
-        found = (
-            index < len(node.starts)
-            and node.starts[index] == offset
-            and _stands_alone(node.children[index])
-        )
+        found = index < len(node.starts) and node.starts[index] == offset and _stands_alone(node.children[index])
         return index if found and offset + body.start >= edit.end else None
 
     while True:

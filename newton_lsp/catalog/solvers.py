@@ -17,6 +17,7 @@ class Solver:
     """Its class in `newton.solvers`, which is also its name in messages."""
     simulates: Sequence[Simulated] = field(compare=False)
     scene_api: str = field(default="", compare=False)
+    collides_hulls: bool = field(default=False, compare=False)
     loop_joint_axes: Sequence[Sequence[int]] = field(default=(), compare=False)
     explicit_gains: Sequence[str] = field(default=(), compare=False)
     integrators: Mapping[str, Sequence[str]] = field(default_factory=dict, compare=False)

@@ -64,10 +64,10 @@ def records(model: Any, family: str, prims: dict[str, ImportedPrim], places: Pla
         prim = label if worlds[index] < 0 else label.partition("/")[2]
         offset = max(worlds[index], 0) * bodies_per_world
         members = tuple(
-            Member(path, places.site(path), _own_segments(prims[path], offset, spans["bodies"]))
+            Member(path, places.definition(path), _own_segments(prims[path], offset, spans["bodies"]))
             for path in (paths[prim] if family == "curve" else ())
         )
-        return Deformable(label, worlds[index], prim, places.site(prim), family, index, spans, members)
+        return Deformable(label, worlds[index], prim, places.definition(prim), family, index, spans, members)
 
     return tuple(record(index, label) for index, label in enumerate(labels))
 

@@ -53,7 +53,7 @@ def _row_fields(
     worlds = column(model, f"{kind}_world")
     for index, label in enumerate(getattr(model, f"{kind}_label")):
         prim = prims[index % len(prims)]
-        yield label, worlds[index], prim, built.places.site(prim) if prim else None
+        yield label, worlds[index], prim, built.places.definition(prim) if prim else None
 
 
 def _bodies(built: Built, model: Any) -> Iterator[Body]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from newton_lsp.base.findings import Finding, Related, Severity, Site, Subject
+from newton_lsp.physics.sources import source_site
 from newton_lsp.stage.types import Prim, Scene
 from newton_lsp.syntax.address import Address
 
@@ -27,6 +28,11 @@ class Places:
         site = prim.site()
         in_file = [key.path for key in prim.specs if key.layer == self.file]
         return Site(self.file, Address(in_file[0])) if in_file and site.layer != self.file else site
+
+    def definition(self, path: str | None) -> Site:
+        """Return the site where a row's prim is defined, in whichever text layer that is."""
+        prim = self.prim(path)
+        return source_site(prim) if prim else self.site(path)
 
     def finding(
         self,

@@ -100,6 +100,15 @@ def combined(parts: Sequence[MassProperties]) -> MassProperties:
     return MassProperties(mass, center, inertia)
 
 
+def principal_frame(inertia: Basis) -> tuple[Vector, Basis]:
+    """Return the principal moments and their axes, which are the tensor's own where those will do."""
+    tensor = np.array(inertia)
+    if np.abs(tensor - np.diag(tensor.diagonal())).max() <= 1e-7 * tensor.trace():
+        return tensor.diagonal().tolist(), IDENTITY
+    moments, columns = np.linalg.eigh(tensor)
+    return moments.tolist(), (columns.T * np.sign(np.linalg.det(columns))).tolist()
+
+
 def solid_of(prim: Prim, shape: Shape) -> MassProperties | None:
     """Return a shape's properties at a density of 1, in its own frame. A mesh that cannot be read gives None."""
     x, y, z = shape.size

@@ -9,7 +9,13 @@ from newton_lsp.physics.dynamics.joint import dynamics_by_dof, moved_joints
 from newton_lsp.physics.engines import main_engine
 from newton_lsp.physics.frames import joint_frame
 from newton_lsp.physics.geometry import degrees_from_cosine, dot, quaternion_of
-from newton_lsp.physics.inertia import CENTER_OF_MASS, MassProperties, mass_from_colliders, mass_properties
+from newton_lsp.physics.inertia import (
+    CENTER_OF_MASS,
+    MassProperties,
+    mass_from_colliders,
+    mass_properties,
+    principal_frame,
+)
 from newton_lsp.physics.mass import DIAGONAL_INERTIA, MASS_API, NEWTON_INERTIA, PRINCIPAL_AXES
 from newton_lsp.physics.mechanism import BODY, JOINT, joints
 from newton_lsp.physics.poses import pose_and_scale
@@ -57,7 +63,7 @@ def _inertia_from_colliders(body: Prim, site: Site) -> Fix | None:
     scale = pose_and_scale(body)[1]
     if not all(scale) or (body.authored(DIAGONAL_INERTIA) and _is_same(wanted, current)):
         return None
-    moments, axes = _principal(wanted)
+    moments, axes = principal_frame(wanted.inertia)
     to_si = body.scene.kilograms_per_unit * body.scene.meters_per_unit**2
     edit = Edit(body, site)
     changes = [] if body.has(MASS_API) else [edit.apply(MASS_API)]
@@ -69,15 +75,6 @@ def _inertia_from_colliders(body: Prim, site: Site) -> Fix | None:
     if body.authored(NEWTON_INERTIA):
         changes.append(edit.remove(NEWTON_INERTIA))
     return fix("Compute the inertia and the centre of mass from the colliders", *changes)
-
-
-def _principal(properties: MassProperties) -> tuple[list[float], list[list[float]]]:
-    """Return the principal moments and their axes, which are the body's own where those will do."""
-    tensor = np.array(properties.inertia)
-    if np.allclose(tensor, np.diag(tensor.diagonal()), atol=1e-7 * tensor.trace()):
-        return tensor.diagonal().tolist(), np.identity(3).tolist()
-    moments, columns = np.linalg.eigh(tensor)
-    return moments.tolist(), (columns.T * np.sign(np.linalg.det(columns))).tolist()
 
 
 def _is_same(first: MassProperties, second: MassProperties) -> bool:

@@ -17,6 +17,8 @@ from newton_lsp.server import (
     model,
     navigation,
     porting,
+    preview,
+    prim_findings,
     trials,
 )
 from newton_lsp.server.core import Server
@@ -35,6 +37,8 @@ def create() -> Server:
     check_workspace.register(server, publisher, configurer)
     model.register(server, builder)
     porting.register(server)
+    preview.register(server, publisher)
+    prim_findings.register(server, publisher)
     trials.register(server, builder)
     for feature in (completion, hover, navigation):
         feature.register(server)

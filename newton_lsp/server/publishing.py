@@ -70,6 +70,11 @@ class Publisher:
         while path in self._pending or path == self._running:
             await self._progressed.wait()
 
+    async def idle(self) -> None:
+        """Wait until no file is left to analyse."""
+        while self._pending or self._running:
+            await self._progressed.wait()
+
     def _start(self) -> None:
         if self._task is None or self._task.done():
             self._task = asyncio.ensure_future(self._drain())

@@ -15,7 +15,8 @@ from newton_lsp.physics.mechanism import JOINT, joints
 from newton_lsp.physics.misspellings import is_misspelt
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
-from newton_lsp.rules.reporting import info, join, tidy, warning
+from newton_lsp.rules.reporting import info, join, warning
+from newton_lsp.rules.start_pose import as_written, start_at, state_attribute
 from newton_lsp.stage.types import Prim
 
 _SLACK_ANGLE = math.radians(0.5)
@@ -79,7 +80,7 @@ def start_outside_limits(prim: Prim) -> Iterator[Finding]:
             yield warning(
                 limit_site,
                 f"{prim.name} starts at 0, outside its limits of {span}, so it is thrown inside them in the first "
-                f"steps; give it a start position in {_state(dof)}",
+                f"steps; give it a start position in {state_attribute(dof)}",
                 _start_inside(dof, controls, limit_site),
             )
         elif dof == next(iter(alike)):
@@ -135,7 +136,7 @@ def target_outside_limits(prim: Prim) -> Iterator[Finding]:
             site,
             f"the drive's target is {target}, outside the limits of {_span(dof, controls)}, so {prim.name} never "
             f"arrives and keeps pushing against its limit; set {name} within them",
-            fix(f"Aim at {travel(reachable, dof.turns)}", Edit(prim, site).set(name, _as_written(dof, reachable))),
+            fix(f"Aim at {travel(reachable, dof.turns)}", Edit(prim, site).set(name, as_written(dof, reachable))),
             related=[Related(limit_site, "the limit")] if site != limit_site else [],
         )
 
@@ -143,7 +144,7 @@ def target_outside_limits(prim: Prim) -> Iterator[Finding]:
 def _starts_outside(dof: Dof, controls: Controls) -> bool:
     if _excess(controls, controls.start) <= _slack(dof) or not _is_active(dof.joint):
         return False
-    return bool(dof.start_attribute) or not is_misspelt(dof.joint, _state(dof))
+    return bool(dof.start_attribute) or not is_misspelt(dof.joint, state_attribute(dof))
 
 
 def _once_for_robot(alike: dict[Dof, Controls], site: Site) -> Finding:
@@ -162,18 +163,10 @@ def _once_for_robot(alike: dict[Dof, Controls], site: Site) -> Finding:
 
 
 def _start_inside(dof: Dof, controls: Controls, site: Site) -> Fix | None:
-    joint, edit = dof.joint, Edit(dof.joint, site)
     wishes = [None if controls.start else posed_position(dof), controls.target if controls.drive else None]
     inside = (wish for wish in wishes if wish is not None and _excess(controls, wish) <= 0)
     start = next(inside, controls.clamped(controls.start))
-    number = _as_written(dof, start)
-    changes = [edit.set(dof.start_attribute or _state(dof), number)]
-    api = f"PhysicsJointStateAPI:{dof.name}"
-    if not dof.start_attribute and not joint.has(api):
-        changes.insert(0, edit.apply(api))
-    if controls.drive and controls.drive.stiffness > 0 and controls.starts_at_target:
-        changes.append(edit.set(dof.drive_attribute("targetPosition"), number))
-    return fix(f"Start at {travel(start, dof.turns)}", *changes)
+    return start_at(dof, controls, site, start)
 
 
 def _is_active(joint: Prim) -> bool:
@@ -197,11 +190,3 @@ def _span(dof: Dof, controls: Controls) -> str:
 def _limit_site(dof: Dof, controls: Controls, position: float) -> Site:
     assert dof.limit_attributes
     return dof.joint.value_site(dof.limit_attributes[0 if position < controls.lower else 1])
-
-
-def _state(dof: Dof) -> str:
-    return f"state:{dof.name}:physics:position"
-
-
-def _as_written(dof: Dof, position: float) -> float:
-    return tidy(round(math.degrees(position) if dof.turns else position / (dof.joint.scene.meters_per_unit or 1), 5))

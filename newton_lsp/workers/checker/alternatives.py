@@ -1,11 +1,12 @@
 """The other ways to compose a stage that bring hidden specs into view: unselected variants, inactive prims."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from pxr import Sdf
 
+from newton_lsp.physics.drawing.requests import VariantSelection
 from newton_lsp.stage.live_scene import LiveScene
 from newton_lsp.stage.protocol import SpecKey
 from newton_lsp.stage.scene import Prim
@@ -27,13 +28,20 @@ def choices(scene: LiveScene, within: str, tried: set[SpecKey]) -> Iterator[Choi
     """Yield a choice for each spec that `scene` hides below `within` and `tried` lacks, and add it to `tried`."""
     prefix = within.rstrip("/") + "/"
     for prim in scene.prims():
-        if (prim.path + "/").startswith(prefix) and (prim.usd.HasVariantSets() or not prim.live):
+        if (prim.has_variant_sets or not prim.live) and (prim.path + "/").startswith(prefix):
             for hidden, choice in _hidden_specs(scene, prim):
                 fresh = [key for key in hidden if key not in tried and key not in scene.by_spec]
                 if fresh and not _is_ignored(choice, scene.options.ignore_variants):
                     tried.update(fresh)
-                    instances = tuple(above.path for above in prim.ancestors() if above.usd.IsInstance())
-                    yield choice._replace(instances=instances, layer=fresh[0].layer)
+                    yield choice._replace(instances=_instances_above(prim), layer=fresh[0].layer)
+
+
+def choices_of(scene: LiveScene, selections: Iterable[VariantSelection]) -> Iterator[Choice]:
+    """Yield a choice for each of a view's selections, unless its names are not valid USD."""
+    for each in selections:
+        if each.prim.startswith("/") and Sdf.Path.IsValidPathString(f"{each.prim}{{{each.name}={each.selected}}}"):
+            prim = scene.find(each.prim)
+            yield Choice(each.prim, each.name, each.selected, _instances_above(prim) if prim else ())
 
 
 def session_layer(made: tuple[Choice, ...]) -> Any:
@@ -47,6 +55,10 @@ def session_layer(made: tuple[Choice, ...]) -> Any:
         else:
             spec.active = True
     return layer
+
+
+def _instances_above(prim: Prim) -> tuple[str, ...]:
+    return tuple(above.path for above in prim.ancestors() if above.usd.IsInstance())
 
 
 def _is_ignored(choice: Choice, patterns: tuple[str, ...]) -> bool:

@@ -35,6 +35,8 @@ class Asset:
         self._with_facts = with_facts
         self.graph: LayerGraph = layers.graph(root, options.search_paths)
         self._runners: dict[tuple[Choice, ...], Runner] = {}
+        self._viewed: dict[tuple[Choice, ...], Runner] = {}
+        """The stage with the variants that a view chose, if it chose any. No rule runs on it."""
         self._owners: dict[str, Asset] = {}
         """The referenced layers whose unselected variants have findings, each as an asset of its own."""
         self._settled = False
@@ -47,12 +49,20 @@ class Asset:
         self._settle()
         return self._runners[()]
 
+    def scene_with(self, made: tuple[Choice, ...]) -> LiveScene:
+        """Return the stage with these choices. It follows edits until one with other choices is asked for."""
+        if made not in self._viewed:
+            for runner in self._viewed.values():
+                runner.close()
+            self._viewed = {made: self._start(made)} if made else {}
+        return self._viewed[made].scene if made else self.main.scene
+
     def close(self) -> None:
-        for runner in self._runners.values():
+        for runner in (*self._runners.values(), *self._viewed.values()):
             runner.close()
         for owner in self._owners.values():
             owner.close()
-        self._runners, self._owners = {}, {}
+        self._runners, self._viewed, self._owners = {}, {}, {}
 
     def follow(self, properties: Mapping[SpecKey, set[str]], subtrees: Sequence[tuple[SpecKey, str | None]]) -> None:
         """Take in an edit that is already made to the layers."""
@@ -63,11 +73,12 @@ class Asset:
             self.graph = self._layers.graph(self._root, self._options.search_paths)
             self._arcs.clear()
             self._covered.clear()
-        for made, runner in list(self._runners.items()):
-            runner.scene.graph = self.graph
-            if not runner.follow(properties, subtrees):
-                self._runners.pop(made).close()
-                self._settled = False
+        for runners in (self._runners, self._viewed):
+            for made, runner in list(runners.items()):
+                runner.scene.graph = self.graph
+                if not runner.follow(properties, subtrees):
+                    runners.pop(made).close()
+                    self._settled = False
 
     def findings(self) -> Iterator[Finding]:
         """Yield each finding once, however many prims or variants repeat it."""

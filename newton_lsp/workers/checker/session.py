@@ -10,10 +10,14 @@ from newton_lsp.base.proposals import Proposal, Verdicts
 from newton_lsp.base.settings import Options
 from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.catalog.load import load_catalog
+from newton_lsp.physics.drawing.data import DrawingUpdate, SentDrawing
+from newton_lsp.physics.drawing.requests import JointPosition, ViewedAsset
 from newton_lsp.physics.dynamics.joint import JointTable, joint_table
 from newton_lsp.physics.engines import has_physics, target_engines
+from newton_lsp.physics.sources import source_site
 from newton_lsp.rules.actions import actions_on
 from newton_lsp.rules.registry import all_rules
+from newton_lsp.rules.start_pose import start_pose
 from newton_lsp.rules.usda import UNREADABLE
 from newton_lsp.stage.head_start import wait_for_schema_registry
 from newton_lsp.stage.layers import Layers
@@ -22,8 +26,10 @@ from newton_lsp.stage.placing import header_over
 from newton_lsp.stage.protocol import CheckRequest, CheckResult, ReadError, SpecKey
 from newton_lsp.stage.read_errors import UnreadableLayer
 from newton_lsp.stage.reading import parse_layer
+from newton_lsp.stage.types import Scene
 from newton_lsp.syntax.address import Address
 from newton_lsp.syntax.changes import Blanked, Patch
+from newton_lsp.workers.checker.alternatives import choices_of
 from newton_lsp.workers.checker.asset import Asset, spec_of
 from newton_lsp.workers.checker.overridden import is_overridden_in
 from newton_lsp.workers.checker.queries import skeleton
@@ -44,6 +50,7 @@ class Session:
         self._blanked = BlankedSpecs()
         self._assets: dict[_AssetKey, Asset] = {}
         self._users: dict[str, set[_AssetKey]] = {}
+        self._sent: SentDrawing | None = None
 
     def catalog(self) -> Catalog:
         return load_catalog()
@@ -127,6 +134,27 @@ class Session:
         prim = asset.main.scene.find(prim_path) if asset and not asset.graph.unreadable else None
         return actions_on(prim, Site(request.path, Address(spec_path))) if prim and not prim.blanked else []
 
+    def drawing(self, viewed: ViewedAsset, known: str | None) -> DrawingUpdate | str:
+        """Return what has changed since the revision that a view knows, or why the asset cannot be drawn."""
+        from newton_lsp.workers.checker.drawing import update_for  # Only a view needs it.
+
+        scene = self._viewed_scene(viewed)
+        if isinstance(scene, str):
+            return scene
+        update, self._sent = update_for(scene, self._sent if self._sent and self._sent.revision == known else None)
+        return update
+
+    def source(self, viewed: ViewedAsset, prim_path: str, part: str | None) -> Site | None:
+        """Return the place in a text layer that gives a part of a prim, or None if there is no such prim."""
+        scene = self._viewed_scene(viewed)
+        prim = None if isinstance(scene, str) else scene.prim(prim_path)
+        return source_site(prim, part) if prim else None
+
+    def start_pose(self, viewed: ViewedAsset, positions: Sequence[JointPosition]) -> list[Proposal] | str:
+        """Return the fixes that make joints start at these positions, or why there are none."""
+        scene = self._viewed_scene(viewed)
+        return scene if isinstance(scene, str) else start_pose(scene, positions)
+
     def overrides(self, proposals: Sequence[Proposal], root: str, options: Options) -> list[dict[Address, str] | str]:
         """Return for each fix the overrides that would make it from the root layer, or why there are none."""
         from newton_lsp.workers.checker.overriding import overrides_for  # Only `--fix-layer` needs it.
@@ -147,6 +175,15 @@ class Session:
         """Return a binary layer's specs, arcs and paths, as text."""
         self._close_assets_of(self.layers.refresh())
         return skeleton(self.layers, path, search_paths)
+
+    def _viewed_scene(self, viewed: ViewedAsset) -> Scene | str:
+        """Return the stage that a view shows, or a sentence that says why there is none."""
+        request = viewed.check
+        self._users.setdefault(request.path, set())
+        asset = self._asset(request, request.roots[0], partial=False)
+        if asset.graph.unreadable:
+            return f"There is nothing to draw: the file {asset.graph.unreadable}."
+        return asset.scene_with(tuple(choices_of(asset.main.scene, viewed.variants)))
 
     def _judge(self, request: CheckRequest) -> CheckResult:
         path, partial = request.path, request.partial

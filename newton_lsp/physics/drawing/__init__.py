@@ -1,0 +1,1 @@
+"""What a view draws of an asset: its summary, with the geometry that only a picture needs."""

@@ -1,0 +1,71 @@
+"""Draws a body's centre of mass and inertia, and a joint's frames and axes."""
+
+import math
+
+from newton_lsp.catalog.engines import Engine
+from newton_lsp.physics.dofs import Dof, posed_position, simulated_dofs
+from newton_lsp.physics.drawing.data import DrawnAxis, DrawnBody, DrawnCoupling, DrawnJoint, Placement
+from newton_lsp.physics.dynamics.tree import tree_of
+from newton_lsp.physics.geometry import basis_of, quaternion_of
+from newton_lsp.physics.inertia import principal_frame
+from newton_lsp.physics.mechanism import mechanisms
+from newton_lsp.physics.poses import Pose
+from newton_lsp.physics.precedence import FLT_MAX
+from newton_lsp.physics.summary.data import BodyItem, Frame, JointAxis, JointItem
+from newton_lsp.stage.derived import per_prim
+from newton_lsp.stage.types import Prim
+
+
+def body_figure(item: BodyItem) -> DrawnBody:
+    placement = Placement(item.position.value, item.orientation.value)
+    mass, center, inertia = item.mass.value, item.center_of_mass.value, item.inertia.value
+    if not (mass and center and inertia and all(map(math.isfinite, (mass, *center, *inertia)))):
+        return DrawnBody(placement)
+    xx, yy, zz, xy, xz, yz = inertia
+    moments, axes = principal_frame(((xx, xy, xz), (xy, yy, yz), (xz, yz, zz)))
+    pose = Pose(placement.position, basis_of(placement.orientation)).compose(Pose(center, axes))
+    squares = [1.5 * (sum(moments) - 2 * moment) / mass for moment in moments]
+    # A thin plate has a square of 0, which rounding may take below that.
+    is_possible = min(squares) >= -1e-4 * max(squares)
+    box = tuple(math.sqrt(max(square, 0.0)) for square in squares) if is_possible else None
+    return DrawnBody(placement, mass, Placement(tuple(pose.position), tuple(quaternion_of(pose.axes))), box)
+
+
+def joint_figure(prim: Prim, item: JointItem, engine: Engine) -> DrawnJoint:
+    dofs = {dof.name: dof for dof in simulated_dofs(prim, engine)}
+    mechanism = mechanisms.at(prim)
+    return DrawnJoint(
+        type=item.type.value,
+        bodies=(item.body0.value, item.body1.value),
+        frames=(_placement(item.frame0), _placement(item.frame1)),
+        axes=tuple(_axis(dofs[axis.name], axis, item) for axis in item.axes if axis.name in dofs),
+        child=_carried_ends(mechanism.bodies[0]).get(prim) if mechanism else None,
+    )
+
+
+@per_prim
+def _carried_ends(first_body: Prim) -> dict[Prim, int]:
+    """Map each joint in the tree of the body's mechanism to its end that is farther from the base."""
+    mechanism = mechanisms.at(first_body)
+    branches = tree_of(mechanism).branches if mechanism else []
+    return {joint.prim: int(joint.body1 is branch.body) for branch in branches for joint in branch.joints}
+
+
+def _axis(dof: Dof, axis: JointAxis, item: JointItem) -> DrawnAxis:
+    posed = posed_position(dof) or 0.0
+    leader = None
+    if item.mimic and item.mimic.leader.value:
+        leader = DrawnCoupling(item.mimic.leader.value, item.mimic.gearing.value, item.mimic.offset.value)
+    lower, upper = (_limit(dof, limit.value) for limit in (axis.lower_limit, axis.upper_limit))
+    start = dof.start_position if dof.start_attribute else posed
+    return DrawnAxis(dof.name, dof.axis, dof.turns, lower, upper, posed, start, leader)
+
+
+def _limit(dof: Dof, limit: float) -> float | None:
+    """Return None for no limit. Isaac Sim writes FLT_MAX where it means infinity."""
+    written = math.degrees(limit) if dof.turns else limit / (dof.joint.scene.meters_per_unit or 1)
+    return limit if abs(written) < FLT_MAX * 0.99 else None
+
+
+def _placement(frame: Frame) -> Placement:
+    return Placement(frame.position.value, frame.orientation.value)

@@ -1,0 +1,116 @@
+"""The requests of a 3D view: the drawing, the links between it and the text, and the start pose."""
+
+import asyncio
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import msgspec
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
+
+from newton_lsp.ide.prims import owner_of
+from newton_lsp.physics.drawing.requests import JointPosition, VariantSelection, ViewedAsset
+from newton_lsp.server.core import NAME, Server
+from newton_lsp.server.model import path_in_params
+from newton_lsp.server.publishing import Publisher
+from newton_lsp.stage.protocol import CheckRequest
+from newton_lsp.syntax.errors.findings import WARNINGS
+from newton_lsp.syntax.locate import locate
+from newton_lsp.workers.supervisor import WorkerError
+from newton_lsp.workspace.fix_edits import edits_of
+
+if TYPE_CHECKING:
+    from newton_lsp.workers.checker.session import Session
+
+T = TypeVar("T")
+
+
+def register(server: Server, publisher: Publisher) -> None:
+    errors_when_drawn = 0
+
+    async def ask(params: Any, query: Callable[["Session", ViewedAsset], T]) -> T | None:
+        """Ask the worker about the document's asset. Diagnostics go first, so that a view never holds them up."""
+        path = path_in_params(server, params)
+        variants = _field(params, "variants", tuple[VariantSelection, ...] | None) or ()
+        await publisher.idle()
+        analysis = server.files.analyses.get(path or "")
+        if analysis is None:
+            return None
+        options = server.files.settings(analysis.buffer).options
+        asset = ViewedAsset(
+            CheckRequest(analysis.buffer.path, (analysis.result.root,), options, with_facts=True), variants
+        )
+        try:
+            return await server.on_stage_thread(server.files.analyzer.ask, lambda session: query(session, asset))
+        except WorkerError as error:
+            raise _failure(f"The asset could not be drawn: the stage worker {error}.") from None
+
+    @server.feature(f"{NAME}/drawing")
+    async def drawing(params: Any) -> Any:
+        nonlocal errors_when_drawn
+        path = path_in_params(server, params)
+        known = _field(params, "known", str | None)
+        await publisher.idle()
+        errors = _syntax_errors(server, path or "")
+        if known and errors > errors_when_drawn:
+            return {"held": True}
+        update = await ask(params, lambda session, asset: session.drawing(asset, known))
+        if isinstance(update, str):
+            raise _failure(update)
+        errors_when_drawn = errors
+        if update is None:
+            return None
+        return await asyncio.to_thread(msgspec.to_builtins, update) | {"root": Path(update.root).as_uri()}
+
+    @server.feature(f"{NAME}/source")
+    async def source(params: Any) -> types.Location | None:
+        prim, part = _field(params, "prim", str), _field(params, "part", str | None)
+        site = await ask(params, lambda session, asset: session.source(asset, prim, part))
+        document = server.files.document(site.layer) if site else None
+        span = locate(document, site.address) if site and document else None
+        return types.Location(server.uri(site.layer), server.range(document, span)) if site and span else None
+
+    @server.feature(f"{NAME}/primAt")
+    async def prim_at(params: Any) -> str | None:
+        place = _field(params, "position", dict[str, int])
+        snapshot = await server.snapshot(params["textDocument"]["uri"]) if path_in_params(server, params) else None
+        if snapshot is None:
+            return None
+        offset = server.offset(snapshot.document, types.Position(place.get("line", 0), place.get("character", 0)))
+        owner = owner_of(snapshot, snapshot.document.root.at(offset))
+        return owner.path if owner else None
+
+    @server.feature(f"{NAME}/startPose")
+    async def start_pose(params: Any) -> types.WorkspaceEdit | None:
+        positions = _field(params, "positions", tuple[JointPosition, ...])
+        before = dict(server.files.buffers)
+        proposals = await ask(params, lambda session, asset: session.start_pose(asset, positions))
+        if isinstance(proposals, str):
+            raise _failure(proposals)
+        edits = edits_of(proposals or (), server.files.document)
+        if edits is None or any(server.files.buffers.get(layer) is not before.get(layer) for layer in edits):
+            raise _failure("The start pose was not written, because the text has a syntax error or is being edited.")
+        documents = {layer: document for layer in edits if (document := server.files.document(layer))}
+        by_uri = {server.uri(layer): (document, edits[layer]) for layer, document in documents.items()}
+        return server.workspace_edit(by_uri) if by_uri else None
+
+
+def _field(params: Any, name: str, expected: Any) -> Any:
+    """Return one of a request's params as the expected type."""
+    try:
+        return msgspec.convert(params.get(name) if isinstance(params, dict) else None, expected)
+    except msgspec.ValidationError as error:
+        raise JsonRpcInvalidParams(f"{name}: {error}") from None
+
+
+def _failure(sentence: str) -> JsonRpcException:
+    return JsonRpcException(sentence, types.LSPErrorCodes.RequestFailed.value)
+
+
+def _syntax_errors(server: Server, path: str) -> int:
+    """Count the syntax errors in the open layers of a file's asset."""
+    own = server.files.analyses.get(path)
+    analyses = filter(None, map(server.files.analyses.get, own.result.layers if own else ()))
+    findings = (finding for each in analyses for finding in (*each.buffer.findings, *each.loaded.read_errors))
+    return sum(finding.code not in WARNINGS for finding in findings)

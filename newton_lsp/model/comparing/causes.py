@@ -8,7 +8,7 @@ from newton_lsp.model.comparing.motion import EngineRun, Gap, gaps_between
 from newton_lsp.model.comparing.results import Disagreement, Parting
 from newton_lsp.model.places import prim_name
 from newton_lsp.model.report import figure
-from newton_lsp.model.trials.results import DofName
+from newton_lsp.model.trials.results import JITTER, NOT_REACHED, DofName
 from newton_lsp.model.trials.rig import Rig
 from newton_lsp.model.trials.wording import amount, collider_name
 from newton_lsp.physics.articulations import why_standalone
@@ -19,6 +19,8 @@ _COMMANDS = (
     "mimic leader",
     "mimic gearing",
     "mimic offset",
+    "naturalFrequency",
+    "physics:type",
     "drive stiffness",
     "drive max force",
     "drive target position",
@@ -73,16 +75,18 @@ class TwoRuns:
         rig, joint = self._rig, gap.dof.joint
         own = list(dict.fromkeys((joint, rig.leader(joint))))
         carried = [body for body in rig.bodies if rig.carries(joint, body)]
-        neighbours = [dof for dof in parted if rig.base_of(dof.joint) == rig.base_of(joint)]
+        neighbours = [dof.joint for dof in parted if rig.base_of(dof.joint) == rig.base_of(joint)]
         return (
             (self._first(own, ("start position",), joint) if gap.starts_apart else None)
-            or self._unstable_drive([gap.dof, *neighbours])
+            or self._miss(own, JITTER)
             or self._first(own, _COMMANDS, joint)
             or self._first([GRAVITY.prim], (GRAVITY.quantity,), joint)
             or self._contact(joint)
             or self._first(own, _RESISTANCES, joint)
             or self._first(carried, _ON_A_BODY, joint)
-            or self._first([dof.joint for dof in neighbours], _COMMANDS + _RESISTANCES, joint)
+            or self._miss(neighbours, JITTER)
+            or self._miss(own, NOT_REACHED)
+            or self._first(neighbours, _COMMANDS + _RESISTANCES, joint)
             or ("no parameter explains it, so the solvers treat it differently", rig.places.site(joint))
         )
 
@@ -107,14 +111,15 @@ class TwoRuns:
             for dof, speed in run.peak_speeds.items()
         )
 
-    def _unstable_drive(self, dofs: Sequence[DofName]) -> tuple[str, Site] | None:
-        """Blame a drive that Newton's solver cannot take at this step. It shakes the joints round it too."""
-        rig = self._rig
-        for dof in dofs:
-            dynamics, drive = rig.dynamics(dof), rig.axes[dof].drive
-            if drive and dynamics and dynamics.instability:
-                words = f"the drive of {prim_name(dof.joint)} is unstable in {self.newton.servos.simulator.solver}"
-                return f"{words} at this step", drive.stiffness.site or rig.places.site(dof.joint)
+    def _miss(self, joints: Sequence[str], code: str) -> tuple[str, Site] | None:
+        """Blame what the trials would blame, for a drive that shakes or falls short in only one of the engines."""
+        for joint in joints:
+            for run, other in ((self.newton, self.physx), (self.physx, self.newton)):
+                for dof, miss in run.misses.items():
+                    if dof.joint == joint and miss.code == code and dof not in other.misses:
+                        what = "shakes" if code == JITTER else "misses its target"
+                        advice = miss.message.partition("; ")[2]
+                        return f"{prim_name(joint)} {what} in {run.servos.simulator.solver} only: {advice}", miss.site
         return None
 
     def _contact(self, joint: str) -> tuple[str, Site] | None:

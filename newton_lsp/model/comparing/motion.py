@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from newton_lsp.model.trials.results import DofName, Motion
+from newton_lsp.base.findings import Finding
+from newton_lsp.model.trials import blame
+from newton_lsp.model.trials.results import NOT_REACHED, DofName, Motion
 from newton_lsp.model.trials.rig import Rig
 from newton_lsp.model.trials.run import Run
 from newton_lsp.model.trials.servos import TOLERANCE, Servos
@@ -27,6 +29,8 @@ class EngineRun(NamedTuple):
     peak_speeds: dict[DofName, float]
     contacts: list[Contact]
     """Those of the first step, and of each rest."""
+    misses: dict[DofName, Finding]
+    """What Track would say of each servo that does not come to rest on its last target."""
 
     def positions(self, dof: DofName, times: Array) -> Array:
         rows = np.array(self.motion.positions).reshape(len(self.motion.times), -1)
@@ -63,7 +67,13 @@ def commanded_run(rig: Rig, simulator: Simulator, goals: dict[frozenset[DofName]
         run.advance(_REST_SECONDS)
         contacts += simulator.contacts()
     speeds = dict(zip(simulator.dofs, run.peak_velocities.tolist(), strict=True))
-    return EngineRun(servos, run.recording.motion(), speeds, contacts)
+    motion = run.recording.motion()
+    misses = {
+        simulator.dofs[servos[tracking.servo].dof]: blame.miss(servos, run, tracking, NOT_REACHED)
+        for tracking in servos.wait(run, servos.leading)
+        if not tracking.is_on_target
+    }
+    return EngineRun(servos, motion, speeds, contacts, misses)
 
 
 def _near_goals(servos: Servos, index: int) -> list[float]:

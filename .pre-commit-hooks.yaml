@@ -6,3 +6,10 @@
   files: \.(usda|usd|usdc|usdz)$
   # One process sees all the files, so that a fault in a shared layer is reported once.
   require_serial: true
+- id: newton-lsp-format
+  name: newton-lsp format
+  description: Lay out USD text layers as OpenUSD does, changing only whitespace.
+  entry: newton-lsp format
+  language: python
+  files: \.(usda|usd)$
+  types: [text]

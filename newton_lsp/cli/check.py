@@ -2,16 +2,16 @@
 
 import argparse
 import contextlib
-import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from newton_lsp.base.files import SUFFIXES, location_of, real_path
+from newton_lsp.base.files import location_of
 from newton_lsp.base.findings import Severity
 from newton_lsp.base.settings import CHOICES
 from newton_lsp.cli.formats import FORMATS
 from newton_lsp.cli.known import Coverage, Recording, outdated_entries
+from newton_lsp.cli.paths import files_named, names_by_real_path, path_obstacles, tidy_name
 from newton_lsp.cli.rows import ReportRow, row_of
 from newton_lsp.cli.statistics import print_statistics, print_statistics_json
 from newton_lsp.cli.streams import complain, printable, read_stdin, write_stdout
@@ -24,7 +24,6 @@ from newton_lsp.workspace.batch.one_file import FileReport, Job
 from newton_lsp.workspace.batch.run import check_files
 from newton_lsp.workspace.buffers import buffer_from
 from newton_lsp.workspace.configuration import Configuration
-from newton_lsp.workspace.discovery import layers_under
 from newton_lsp.workspace.workspace import Workspace
 
 _NO_LIMIT = 10**9
@@ -115,7 +114,7 @@ def _check_with_fix_layer(arguments: argparse.Namespace, workspace: Workspace, j
     if job.stand_ins:
         raise CannotRun("--fix-layer needs the asset as a file, and not on standard input")
     try:
-        report, remarks = check_with_fix_layer(job, workspace, _tidy(arguments.fix_layer))
+        report, remarks = check_with_fix_layer(job, workspace, tidy_name(arguments.fix_layer))
     except UnfitFixLayer as error:
         raise CannotRun(f"{arguments.fix_layer} {error}") from None
     _print([report], remarks, arguments, None)
@@ -172,35 +171,16 @@ def _inputs(arguments: argparse.Namespace, configuration: Configuration) -> tupl
         found, stdin = [arguments.stdin_filename or "stdin.usda"], read_stdin()
         if is_binary_layer(found[0], stdin):
             raise CannotRun("a binary layer cannot be checked from standard input; give its path")
-    elif obstacles := [f"{path} {obstacle}" for path in paths if (obstacle := _obstacle(path))]:
+    elif obstacles := list(path_obstacles(paths)):
         raise CannotRun(*obstacles)
     else:
-        found = [
-            name for path in paths for name in (layers_under(path, configuration) if os.path.isdir(path) else [path])
-        ]
-    names: dict[str, str] = {}
-    for name in found:
-        if not configuration.excludes(location_of(name)):
-            names.setdefault(real_path(name), _tidy(name))
+        found = files_named(paths, configuration)
+    names = names_by_real_path(found, configuration)
     for name in names.values():
         configuration.baseline_for(location_of(name))  # A bad one adds to the errors.
     if configuration.errors:
         raise CannotRun(*configuration.errors)
     return names, stdin
-
-
-def _obstacle(path: str) -> str | None:
-    if not os.path.exists(path):
-        return "does not exist"
-    # A careless `--fix *` would otherwise give a USD header to every file in the folder.
-    is_layer = os.path.isdir(path) or path.lower().endswith(SUFFIXES)
-    return None if is_layer else f"is not a USD layer: its name ends in none of {', '.join(SUFFIXES)}"
-
-
-def _tidy(name: str) -> str:
-    """Normalise a name, unless that changes the file, as a `..` after a linked folder does."""
-    tidy = os.path.normpath(name)
-    return tidy if real_path(tidy) == real_path(name) else real_path(name)
 
 
 @contextlib.contextmanager

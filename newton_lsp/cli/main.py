@@ -16,6 +16,8 @@ COMMANDS = {
     "model": "show the Newton model that a file builds",
     "trial": "run a file in its solver, and say how it behaves",
     "joints": "show the inertia, load and tuning of each joint",
+    "diff": "show what changed in the physics between two versions",
+    "format": "lay out text layers as OpenUSD does",
     "rule": "list the rules, or explain one",
 }
 

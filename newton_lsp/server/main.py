@@ -13,6 +13,7 @@ from newton_lsp.server import (
     completion,
     configuring,
     documents,
+    formatting,
     hover,
     model,
     navigation,
@@ -40,7 +41,7 @@ def create() -> Server:
     preview.register(server, publisher)
     prim_findings.register(server, publisher)
     trials.register(server, builder)
-    for feature in (completion, hover, navigation):
+    for feature in (completion, formatting, hover, navigation):
         feature.register(server)
     hover.keep_hints_fresh(server, publisher)
 

@@ -32,6 +32,20 @@ class ReadError(NamedTuple):
     path: str | None = None
 
 
+class NamedLayer(NamedTuple):
+    """A layer that another one names in a sublayer, reference or payload."""
+
+    named_by: str
+    asset: str
+    """The asset path as it is authored."""
+    path: str | None
+    """Where it leads, or None if it needs another resolver."""
+    unreadable: str | None
+    """Why it cannot be read, worded to follow its name."""
+    is_damaged: bool
+    """Whether the file is there, and still cannot be read."""
+
+
 class PrimFacts(NamedTuple):
     """What the composed stage says about a prim, for editor features that must not wait for the worker."""
 

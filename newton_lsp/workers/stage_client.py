@@ -8,8 +8,10 @@ from newton_lsp.workers.supervisor import Proxy, Worker, WorkerCrashed
 
 if TYPE_CHECKING:
     from newton_lsp.workers.checker.session import Session
+    from newton_lsp.workers.checker.versions import VersionReader
 
 _SESSION = "newton_lsp.workers.checker.session"
+_VERSIONS = "newton_lsp.workers.checker.versions"
 _HEAD_START = "newton_lsp.stage.head_start"
 
 
@@ -36,6 +38,10 @@ class StageClient(Worker):
             return answer
 
         return cast("Session", Proxy(send))
+
+    def version_reader(self, deadline: float) -> "VersionReader":
+        """Return a proxy for the requests of `diff`, each of which may take so many seconds."""
+        return cast("VersionReader", Proxy(functools.partial(self.call, f"{_VERSIONS}:call", deadline=deadline)))
 
     def begin_reading(self, location: str) -> None:
         """Have the worker read a layer on another thread, while its session is still starting."""

@@ -12,11 +12,11 @@ from newton_lsp.syntax.changes import TextEdit
 from newton_lsp.syntax.document import Document
 from newton_lsp.syntax.edit.layout import indent_at, starts_line
 from newton_lsp.syntax.errors.findings import TextFinding, TextFix, excerpt
+from newton_lsp.syntax.parser.tokens import SUPPRESSION_MARK
 from newton_lsp.syntax.text import Text
 from newton_lsp.syntax.tree import NodeKind
 from newton_lsp.workspace.configuration import suggest_rule
 
-_MARK = "newton-lsp:"
 _DIRECTIVE = re.compile(r"(?:#|//)[ \t]{0,8}newton-lsp:[ \t]*ignore(-file)?(?![\w-])(?:[ \t]*\[([^\]\r\n]*)\])?")
 _LONG_LINE = 160
 _codes_for = lru_cache(maxsize=256)(codes_for)
@@ -93,7 +93,7 @@ class Suppressions:
         if line and (edit := self._extension(line, code) or self._line_comment(line, code)):
             yield TextFix(f"Suppress {code} on this line", (edit,), safe=False)
         header = text.line_span(0).end
-        comment = TextEdit(header, header, f"{text.newline}# {_MARK} ignore-file[{code}]")
+        comment = TextEdit(header, header, f"{text.newline}# {SUPPRESSION_MARK} ignore-file[{code}]")
         yield TextFix(f"Suppress {code} in this file", (self._extension(None, code) or comment,), safe=False)
 
     def _covers_an_arc(self, directive: _Directive) -> bool:
@@ -107,7 +107,7 @@ class Suppressions:
     def _line_comment(self, line: int, code: str) -> TextEdit | None:
         text = self._document.text
         start, end = text.line_span(line)
-        comment = f"# {_MARK} ignore[{code}]"
+        comment = f"# {SUPPRESSION_MARK} ignore[{code}]"
         if end - start <= _LONG_LINE and not self._inside_token(end):
             return TextEdit(end, end, f"  {comment}")
         if not self._inside_token(start):
@@ -130,7 +130,7 @@ class Suppressions:
 def _directives(document: Document) -> Iterator[_Directive]:
     text = document.text
     next_lines: dict[int, int] = {}
-    for comment in reversed(list(document.comments(_MARK))):
+    for comment in reversed(list(document.comments(SUPPRESSION_MARK))):
         for match in _DIRECTIVE.finditer(text.slice(*comment)):
             span = Span(comment.start + match.start(), comment.start + match.end())
             line = text.position(span.start)[0]

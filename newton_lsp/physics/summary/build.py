@@ -103,7 +103,7 @@ def _items_of(prim: Prim, engine: Engine, geometries: dict[str, Geometry]) -> li
     if prim.has(_MATERIAL):
         items.append(_material(prim))
     attributes = other_attributes(prim, engine, lambda name: _has_field(prim, name))
-    if not items and (attributes or _has_physics_type(prim)):
+    if not items and (attributes or has_physics_type(prim)):
         items.append(OtherItem(path=prim.path, site=prim.site(), type=Parameter(prim.type)))
     return [replace(item, attributes=attributes) for item in items[:1]] + items[1:]
 
@@ -122,7 +122,7 @@ def _has_unknown_mass(part: Prim) -> bool:
     return body is not None and _mass_properties(body) is None
 
 
-def _has_physics_type(prim: Prim) -> bool:
+def has_physics_type(prim: Prim) -> bool:
     schema = prim.scene.catalog.schemas.get(prim.type)
     return schema is not None and schema.physics
 

@@ -46,7 +46,7 @@ def differences(old: Summary, new: Summary) -> list[Difference]:
 
 def differing_values(old: Mapping[Key, Parameter[object]], new: Mapping[Key, Parameter[object]]) -> list[Difference]:
     pairs = (Difference(key, old.get(key), new.get(key)) for key in {**old, **new})
-    return [pair for pair in pairs if not _is_same(pair)]
+    return [pair for pair in pairs if not is_same(pair)]
 
 
 def _named_values(record: Any, prefix: str) -> Iterator[tuple[str, Parameter[object]]]:
@@ -62,7 +62,7 @@ def _named_values(record: Any, prefix: str) -> Iterator[tuple[str, Parameter[obj
                 yield from _named_values(axis, f"{prefix}{axis.name} ")
 
 
-def _is_same(pair: Difference) -> bool:
+def is_same(pair: Difference) -> bool:
     if pair.old is None or pair.new is None:
         return False
     if pair.old.value == pair.new.value:

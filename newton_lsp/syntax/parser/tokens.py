@@ -6,6 +6,9 @@ import unicodedata
 LOOKAHEAD = 200
 """The parser reads at most this much of a later line to decide where a broken statement ends."""
 
+SUPPRESSION_MARK = "newton-lsp:"
+"""A comment that silences findings has this in it."""
+
 LIST_OPERATIONS = frozenset({"add", "append", "delete", "prepend", "reorder"})
 SPECIFIERS = ("def", "over", "class")
 KEYWORDS = LIST_OPERATIONS | {

@@ -1,0 +1,111 @@
+"""`newton-lsp diff`: what changed in the physics between two versions of an asset."""
+
+import argparse
+import os
+from typing import TYPE_CHECKING
+
+from newton_lsp.base.files import location_of
+from newton_lsp.base.settings import CHOICES
+from newton_lsp.cli.diff_report import DiffReport, diff_json, diff_markdown, diff_text
+from newton_lsp.cli.rows import shown_name
+from newton_lsp.cli.streams import complain, printable
+from newton_lsp.physics.diff.compare import compare_versions
+from newton_lsp.workers.stage_client import first_stage_client
+from newton_lsp.workers.supervisor import WorkerError
+from newton_lsp.workspace.configuration import Configuration
+from newton_lsp.workspace.diff.sides import Side, UnreadableSide, read_side, side_named, side_with
+
+if TYPE_CHECKING:
+    from newton_lsp.workers.checker.versions import VersionReader
+
+_FORMATS = {"text": diff_text, "json": diff_json, "markdown": diff_markdown}
+_DEADLINE = 600.0
+"""The seconds that the stage worker gets for each side, since it reads every mesh."""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    parser.usage = "%(prog)s [options] OLD NEW"
+    add("sides", nargs="*", metavar="OLD NEW", help="two root layers: each a file, or REVISION:PATH in git")
+    add("--output-format", choices=tuple(_FORMATS), default="text")
+    add("--target", choices=CHOICES["target"], help="compare only what this engine reads")
+    add("--git-driver", action="store_true", help="take the arguments that git gives a diff driver, and exit with 0")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    client = first_stage_client()
+    try:
+        return run_with(arguments, client.version_reader(_DEADLINE))
+    finally:
+        client.close()
+
+
+def run_with(arguments: argparse.Namespace, reader: "VersionReader") -> int:
+    configuration = Configuration({"target": arguments.target})
+    try:
+        if arguments.git_driver:
+            report = _report_for_git(arguments.sides, configuration, reader)
+        else:
+            report = _report(*_sides(arguments.sides), configuration, reader)
+    except UnreadableSide as error:
+        complain(*error.args)
+        return 0 if arguments.git_driver else 2  # Any other status makes git give up the remaining files.
+    print(_FORMATS[arguments.output_format](report))
+    if arguments.output_format == "json":
+        complain(*report.notes)
+    if arguments.git_driver:
+        return 0
+    if report.sections:
+        return 1
+    return 2 if report.has_unreadable_layer else 0
+
+
+def _sides(names: list[str]) -> tuple[Side, Side]:
+    """Return the two sides. One may be absent if it names the other's file, which was then added or deleted."""
+    if len(names) != 2:
+        raise UnreadableSide("diff takes two versions, as in: newton-lsp diff HEAD:robot.usd robot.usd")
+    old, new = map(side_named, names)
+    for side, other in ((old, new), (new, old)):
+        if not side.exists and not (other.exists and (side.name == os.devnull or side.location == other.location)):
+            raise UnreadableSide(f"{side.name} does not exist")
+    return old, new
+
+
+def _report(old: Side, new: Side, configuration: Configuration, reader: "VersionReader") -> DiffReport:
+    # Both sides are read with the same settings, or a change of those would pass for one of the asset.
+    options = configuration.settings_for((new if new.exists else old).location).options
+    if configuration.errors:
+        raise UnreadableSide(*configuration.errors)
+    readings = []
+    for side in (old, new):
+        try:
+            readings.append(read_side(side, options, reader))
+        except WorkerError as error:
+            raise UnreadableSide(f"{side.name} could not be read, because OpenUSD {error}") from None
+    before, after = readings
+    sections, notes = compare_versions(before.version, after.version), before.notes + after.notes
+    if not (sections or before.version.roles or after.version.roles):
+        notes.append("Neither side defines any physics. If this layer is part of an asset, compare that one's root.")
+    return DiffReport(old.name, new.name, sections, notes, before.has_unreadable_layer or after.has_unreadable_layer)
+
+
+def _report_for_git(words: list[str], configuration: Configuration, reader: "VersionReader") -> DiffReport:
+    """Compare two versions of one layer inside the asset that includes it, and then alone if that shows nothing.
+
+    Git passes the path, and a file, a hash and a mode for each side. A rename adds the new path and a remark.
+    """
+    from newton_lsp.workspace.workspace import Workspace  # Only the driver looks for includers.
+
+    if len(words) not in (7, 9):
+        raise UnreadableSide(f"{words[0]} is unmerged" if len(words) == 1 else "--git-driver is for git to pass")
+    path = words[7] if words[7:] else words[0]
+    layer = location_of(path)
+    workspace = Workspace(configuration, first_stage_client())
+    outermost = workspace.analyzer.includers.chain(layer, configuration.settings_for(layer))[0]
+    for root in dict.fromkeys((outermost, layer)):
+        old, new = side_with(f"a/{words[0]}", root, layer, words[1]), side_with(f"b/{path}", root, layer, words[4])
+        report = _report(old, new, configuration, reader)
+        if report.sections:
+            break
+    print(printable(f"\nPhysics of {path}" + (f", as part of {shown_name(root)}" if root != layer else "")))
+    return report

@@ -1,0 +1,59 @@
+"""What `diff` asks the stage worker about one version of an asset. It needs no rules, and keeps no stage open."""
+
+from collections.abc import Sequence
+from functools import cache
+
+from newton_lsp.base.files import needs_other_resolver
+from newton_lsp.base.settings import Options
+from newton_lsp.catalog.load import load_catalog
+from newton_lsp.physics.diff.data import Version
+from newton_lsp.physics.diff.version import read_version
+from newton_lsp.stage.layers import LayerGraph, Layers, compose
+from newton_lsp.stage.live_scene import BlankedSpecs, LiveScene
+from newton_lsp.stage.protocol import NamedLayer
+
+
+class VersionReader:
+    """Each public method is a request, as with `Session`."""
+
+    def __init__(self) -> None:
+        self._layers = Layers()
+
+    def version(self, root: str, options: Options) -> Version | str:
+        """Return the physics of the asset with this root layer, or why that layer cannot be read."""
+        graph = self._graph(root, options.search_paths)
+        if graph.unreadable:
+            return graph.unreadable
+        scene = LiveScene(compose(graph), graph, load_catalog(), options, BlankedSpecs())
+        try:
+            return read_version(scene)
+        finally:
+            scene.close()
+
+    def named_layers(self, root: str, search_paths: Sequence[str]) -> list[NamedLayer]:
+        """List each sublayer, reference and payload of an asset, those of unselected variants too."""
+        graph = self._graph(root, search_paths)
+        named = []
+        for name, layer in graph.layers.items():
+            for asset in sorted(layer.GetCompositionAssetDependencies()):
+                if link := graph.link(name, asset):
+                    # A package that lacks a layer gives the same error as one in which it is damaged.
+                    is_damaged = bool(link.unreadable) and not link.missing and not link.layer.endswith("]")
+                    named.append(NamedLayer(name, asset, link.layer, link.unreadable, is_damaged))
+                elif needs_other_resolver(asset):
+                    named.append(NamedLayer(name, asset, None, "needs another resolver", is_damaged=False))
+        return named
+
+    def _graph(self, root: str, search_paths: Sequence[str]) -> LayerGraph:
+        self._layers.refresh()
+        return self._layers.graph(root, search_paths)
+
+
+@cache
+def _reader() -> VersionReader:
+    return VersionReader()
+
+
+def call(method: str, *arguments: object) -> object:
+    """Call a method of this process's reader, for `StageClient.version_reader`."""
+    return getattr(_reader(), method)(*arguments)

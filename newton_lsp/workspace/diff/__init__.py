@@ -1,0 +1,1 @@
+"""Finds the two versions of an asset that a diff compares, on disk or in git."""

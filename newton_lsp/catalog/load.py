@@ -21,6 +21,8 @@ from newton_lsp.catalog.units import axis_unit, parse_unit
 from newton_lsp.syntax.changes import Value
 
 _PHYSICS_PLUGINS = {"usdPhysics": None} | {plugin: engine for engine in Engine for plugin in engine.table.plugins}
+_CUT_SHORT = re.compile(r"[\s,(]+(?:\w\.){2,}$")
+"""USD's generator ends a brief at the first full stop, even that of "e.g."."""
 _FACT_LINE = re.compile(r"^[ \t]*(Range|Units):[ \t]*(.*)$", re.MULTILINE)
 _WRAPPED_LINE = re.compile(r"(?<=\S)\n(?![\n*-]|\d\.)")
 
@@ -189,7 +191,7 @@ def _property(spec: Any, schema: str) -> Property:
 
 
 def _doc(spec: Any) -> str:
-    return str(spec.documentation or spec.customData.get("userDocBrief", ""))
+    return str(spec.documentation or _CUT_SHORT.sub(".", spec.customData.get("userDocBrief", "")))
 
 
 def _unwrap(doc: str) -> str:

@@ -2,18 +2,21 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from newton_lsp.base.counting import count
-from newton_lsp.base.findings import Finding, Related, Severity, Subject
+from newton_lsp.base.findings import Finding, Fix, Related, Severity, Subject
 from newton_lsp.model import report
 from newton_lsp.model.built import Built
 from newton_lsp.model.importer_messages import reason_for_skipping
 from newton_lsp.model.places import prim_name
+from newton_lsp.physics.articulations import root_home, rootless_mechanism
 from newton_lsp.physics.deformable import families, shapes
 from newton_lsp.physics.links import target_of
-from newton_lsp.physics.mechanism import BODY, COLLIDER, ENDS, Joint, is_enabled, joints
+from newton_lsp.physics.mechanism import BODY, COLLIDER, ENDS, ROOT, Joint, is_enabled, joints
 from newton_lsp.stage.types import Prim
+from newton_lsp.syntax.changes import ApplyApi
 
 _FAMILY_NAMES = {families.CABLE: "curve", families.CLOTH: "surface", families.VOLUME: "volume"}
 # Each family's elements, the attribute that makes them, and the likely reason that Newton drops some.
@@ -144,4 +147,15 @@ def unarticulated(built: Built, severity: Severity) -> Iterator[Finding]:
             "skip_validation_joints=True; apply PhysicsArticulationRootAPI above the mechanism"
         )
         first = min(loose, key=built.stage_order.__getitem__)
-        yield built.places.finding(report.UNARTICULATED, severity, first, message)
+        finding = built.places.finding(report.UNARTICULATED, severity, first, message)
+        yield replace(finding, fixes=_root_fixes(built.places.prim(first), finding.site.layer))
+
+
+def _root_fixes(joint: Prim | None, layer: str) -> tuple[Fix, ...]:
+    """Return the fix that gives the joint's mechanism a root, if the layer has a spec of the prim where it belongs."""
+    mechanism = rootless_mechanism(joint) if joint else None
+    if mechanism is None:
+        return ()
+    home = root_home(mechanism)
+    paths = [key.path for key in home.specs if key.layer == layer]
+    return (Fix(f"Apply {ROOT} to {home.name}", (ApplyApi(paths[0], ROOT),)),) if paths else ()

@@ -75,6 +75,8 @@ def _is_harmless(prim: Prim, prop: Property, ignored: Ignored) -> bool:
     row, number = ignored.row, prim.number(prop.name)
     if not is_tuned(prim, prop) or number == 0:
         return True
+    if prop.default is None and (prim.flag(prop.name) is False or prim.token(prop.name) == ""):
+        return True
     if number is not None and si_number(prim, prop.name) >= row.harmless_from:
         return True
     if isinstance(row, ImportRow):

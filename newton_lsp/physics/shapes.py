@@ -66,6 +66,16 @@ def shape_of(prim: Prim) -> Shape | None:
     return Shape(shape_type, Pose(pose.position, [pose.axes[index] for index in order]), size)
 
 
+def drawn_half_extents(prim: Prim) -> Vector | None:
+    """Return half the size along X, Y and Z of a shape other than a mesh, in its own space. Any scale stretches it."""
+    shape = shape_of(prim)
+    if shape is None or shape.type is ShapeType.MESH:
+        return None
+    x, y, z = _half_extents(prim, shape.type, (1.0, 1.0, 1.0))
+    z += x if shape.type is ShapeType.CAPSULE else 0.0
+    return ((z, x, y), (y, z, x), (x, y, z))[AXIS_INDEX.get(prim.token("axis") or "Z", 2)]
+
+
 def _half_extents(prim: Prim, shape_type: ShapeType, scale: Vector) -> Vector:
     """Scale the prim's sizes. Engines keep a round shape round, by scaling its radius with the largest factor."""
     if shape_type is ShapeType.BOX:

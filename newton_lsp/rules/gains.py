@@ -13,6 +13,9 @@ from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.reporting import join, show, tidy
 from newton_lsp.syntax.changes import Change
 
+NEW_FREQUENCY = 10
+"""The natural frequency in hertz that is given to a drive without stiffness."""
+
 
 def rounded_up(number: float) -> float:
     """Round a number away from zero, to three significant digits."""

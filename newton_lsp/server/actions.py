@@ -76,7 +76,7 @@ def register(server: Server, publisher: Publisher) -> None:
             actions += _suppressions(server, uri, document, touched)
         if published.final and (not only or any(f"{REWRITE}.".startswith(f"{kind}.") for kind in only)):
             offered = {action.title for action in actions}
-            computed = await computing_actions(server, uri, params.range.start)
+            computed = await computing_actions(server, uri, params.range.start, is_automatic)
             actions += [action for action in computed if action.title not in offered]
         if any(f"{OUR_FIX_ALL}.".startswith(f"{kind}.") for kind in only) or not (only or is_automatic):
             kind = OUR_FIX_ALL if OUR_FIX_ALL in only else FIX_ALL

@@ -10,6 +10,9 @@ from newton_lsp.server.core import Server
 from newton_lsp.server.hover import markup
 
 _ITEM = "text_document.completion.completion_item"
+_SUGGEST = types.Command("Suggest", "editor.action.triggerSuggest")
+_CAN_SUGGEST = ("Visual Studio Code", "VSCodium", "Code - OSS", "Cursor")
+"""LSP has no way to open the list again. These clients have a command for it, of which others would complain."""
 _KINDS = {
     Category.ATTRIBUTE: types.CompletionItemKind.Property,
     Category.RELATIONSHIP: types.CompletionItemKind.Reference,
@@ -36,6 +39,7 @@ def register(server: Server) -> None:
         catalog, document = snapshot.catalog, snapshot.document
         snippets, notes = server.supports(f"{_ITEM}.snippet_support"), server.supports(f"{_ITEM}.label_details_support")
         found = complete(snapshot, server.offset(document, params.position), bool(snippets))
+        suggest = _SUGGEST if snippets and server.client_name.startswith(_CAN_SUGGEST) else None
         replaced = server.range(document, found.span)
         # The items that need one API share their edits.
         others = {item.other_edits for item in found.items}
@@ -53,6 +57,7 @@ def register(server: Server) -> None:
                 insert_text_mode=types.InsertTextMode.AsIs if not snippets and "\n" in item.text else None,
                 text_edit=types.TextEdit(replaced, item.text),
                 additional_text_edits=edits[item.other_edits] or None,
+                command=suggest if item.leads_on else None,
                 data=item.topic and " ".join(item.topic),
             )
 

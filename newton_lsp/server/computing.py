@@ -1,4 +1,4 @@
-"""The code actions that compute a number, such as a critical damping. The stage worker works them out."""
+"""The code actions that compute a number or give a prim its physics. The stage worker works them out."""
 
 import asyncio
 
@@ -16,19 +16,28 @@ REWRITE = types.CodeActionKind.RefactorRewrite.value
 _WAIT_FOR_WORKER = 1.0
 
 
-async def computing_actions(server: Server, uri: str, position: types.Position) -> list[types.CodeAction]:
-    """List the actions for the body, joint or actuator whose statements the position is among."""
+async def computing_actions(
+    server: Server, uri: str, position: types.Position, is_automatic: bool
+) -> list[types.CodeAction]:
+    """List the actions for the prim whose statements the position is among.
+
+    Those that give it physics may read whole meshes, so they wait until the user asks.
+    """
     snapshot = await server.snapshot(uri)
     if snapshot is None:
         return []
     document = snapshot.document
     owner = owner_of(snapshot, document.root.at(server.offset(document, position)))
-    if not (owner and owner.facts and (owner.facts.dynamics or owner.kind.schemas & {BODY, JOINT})):
+    if owner is None or owner.facts is None:
+        return []
+    if is_automatic and not (owner.facts.dynamics or owner.kind.schemas & {BODY, JOINT}):
         return []
     request = CheckRequest(snapshot.path, (snapshot.composition.root,), snapshot.settings.options, with_facts=True)
 
     def ask() -> list[Fix]:
-        return server.files.analyzer.ask(lambda session: session.actions(request, owner.path, owner.key.path))
+        return server.files.analyzer.ask(
+            lambda session: session.actions(request, owner.path, owner.key.path, not is_automatic)
+        )
 
     try:
         fixes = await asyncio.wait_for(server.on_stage_thread(ask), _WAIT_FOR_WORKER)

@@ -79,6 +79,7 @@ def register(server: Server, publisher: Publisher) -> Configurer:
 
     @server.feature(types.INITIALIZE)
     def initialize(params: types.InitializeParams) -> None:
+        server.client_name = params.client_info.name if params.client_info else ""
         server.protocol.watch_client(params.process_id)
         chosen = server.workspace.position_encoding
         server.encoding = cast(Encoding, getattr(chosen, "value", chosen) or "utf-16")

@@ -42,6 +42,7 @@ class Server(LanguageServer):
         self.checked_layers: frozenset[str] = frozenset()
         """The layers that the findings of Check Workspace rest on."""
         self.encoding: Encoding = "utf-16"
+        self.client_name = ""
         self._stage_thread = ThreadPoolExecutor(1, "stage")
         self._catalog = self._stage_thread.submit(self._fetch_catalog)
 

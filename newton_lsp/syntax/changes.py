@@ -60,7 +60,25 @@ class ApplyApi:
     api: str
 
 
-Change: TypeAlias = SetValue | Remove | Rename | Retype | ApplyApi
+class NewProperty(NamedTuple):
+    name: str
+    type: str
+    value: Value
+    uniform: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class AddChild:
+    """Define a prim at the end of the spec at `path`. It is for actions: the proof and fix layers do not take it."""
+
+    path: str
+    type: str
+    name: str
+    apis: tuple[str, ...]
+    properties: tuple[NewProperty, ...]
+
+
+Change: TypeAlias = SetValue | Remove | Rename | Retype | ApplyApi | AddChild
 
 
 @dataclass(frozen=True, slots=True)

@@ -405,3 +405,14 @@ def test_what_the_solver_ignores_is_marked_and_comes_last():
         == notes(target="both", solver="xpbd")["newton:armature"]
         == "NewtonJointAPI"
     )
+
+
+def test_a_joints_common_attributes_come_first():
+    names = list(offered('def PhysicsRevoluteJoint "j"\n{\n    physx$0\n}\n'))
+    assert names[:3] == ["physxJoint:armature", "physxJoint:jointFriction", "physxJoint:maxJointVelocity"]
+    assert all(name.startswith("physxJointAxis:") for name in names[3:8])
+
+
+def test_a_summary_is_a_whole_sentence():
+    assert offered("def Xfor$0")["Xform"].detail.endswith("(e.g. translate, rotate, scale, etc.)")
+    assert offered("def GeomSub$0")["GeomSubset"].detail == "Encodes a subset of a piece of geometry"

@@ -49,7 +49,6 @@ def test_every_physics_attribute_completes_to_a_line_without_findings():
     cases = list(fitting_prims())
     assert len(cases) > 700
     with project(target="both") as opened:
-        before = {(each.code, each.diagnostic.prim) for each in opened.found(layer_of(cases, typed=False))}
         snapshot = opened.snapshot(layer_of(cases, typed=True))
         edits = []
         for prim, (*_, name) in zip(snapshot.document.root.statements, cases, strict=True):
@@ -57,17 +56,28 @@ def test_every_physics_attribute_completes_to_a_line_without_findings():
             (item,) = (item for item in found.items if item.label == name)
             edits.append(TextEdit(*found.span, item.text))
         buffer = opened.open(apply_edits(str(snapshot.document.text), edits))
-        findings = opened.describe(buffer)
 
     usd = Sdf.Layer.CreateAnonymous()
     assert usd.ImportFromString(str(buffer.document.text))
     assert [list(prim.properties.keys()) for prim in usd.rootPrims] == [[name] for *_, name in cases]
 
+    for target in ("newton", "physx", "both"):
+        flagged = flagged_lines(layer_of(cases, typed=False), str(buffer.document.text), target)
+        # Completion adds no PhysX API for Newton, but these prims have theirs already.
+        flagged = [each for each in flagged if (target, each.code) != ("newton", "NEWTON.PX.101")]
+        assert not flagged, "\n".join(f"{target}: {each.code} {each.message}" for each in flagged)
+
+
+def flagged_lines(text_before, text, target):
+    with project(target=target) as opened:
+        before = {(each.code, each.prim) for each in opened.workspace.diagnostics(opened.open(text_before))}
+        buffer = opened.open(text)
+        findings = opened.workspace.diagnostics(buffer)
+
     def is_on_the_new_line(found):
         """A prim that lacked a target still lacks it, and is told so at the relationship now that there is one."""
-        kind = buffer.document.root.at(found.diagnostic.span.start).spec.kind
-        moved = kind is NodeKind.RELATIONSHIP and (found.code, found.diagnostic.prim) in before
+        kind = buffer.document.root.at(found.span.start).spec.kind
+        moved = kind is NodeKind.RELATIONSHIP and (found.code, found.prim) in before
         return kind in PROPERTIES and not moved
 
-    flagged = [each for each in findings if is_on_the_new_line(each) or each.code.startswith(("TOOL", "USDA"))]
-    assert not flagged, "\n".join(f"{each.code} {each.message}" for each in flagged)
+    return [each for each in findings if is_on_the_new_line(each) or each.code.startswith(("TOOL", "USDA"))]

@@ -1,8 +1,10 @@
 import pytest
 
+from newton_lsp.ide.completion import complete
 from newton_lsp.ide.completion.templates import Slot, as_plain_text, as_snippet
-from tests.harness import findings, layer
-from tests.ide.accepting import accepted, offered
+from tests.harness import findings, layer, project
+from tests.ide.accepting import accept, accepted, offered
+from tests.usda import body
 
 WORLD = """
     def Xform "World" (prepend apiSchemas = ["PhysicsArticulationRootAPI"])
@@ -14,24 +16,70 @@ WORLD = """
 """
 EMPTY = 'def Xform "World"\n{\n    $0\n}\n'
 FREE_STANDING = ["rigid body", "SDF collider", "contact sensor", "cable", "cloth", "soft body"]
+NEWTONS = ["SDF collider", "cable", "cloth", "soft body"]
+NEWTON_SCENE = EMPTY.replace(
+    "    $0", '    def PhysicsScene "scene" (prepend apiSchemas = ["NewtonSceneAPI"]) {}\n    $0'
+)
 
 
 def typing(source, label):
     return source.replace("$0", label.split()[0] + "$0")
 
 
-@pytest.mark.parametrize("target", ["auto", "both"])
+@pytest.mark.parametrize("target", ["auto", "newton", "physx", "both"])
 @pytest.mark.parametrize("label", [*FREE_STANDING, "joint with drive"])
 def test_a_snippet_is_clean(label, target):
     source = EMPTY if label in FREE_STANDING else WORLD
-    after = accepted(typing(source, label), label)
+    if target == "physx" and label in NEWTONS:
+        assert label not in offered(typing(source, label), target=target)
+        return
+    after = accepted(typing(source, label), label, target=target)
     assert after.count("def ") > source.count("def ")
     assert [each.message for each in findings(after, target=target)] == []
 
 
-def test_snippets_are_for_the_engine_that_the_settings_name():
-    assert "contact sensor" not in offered(typing(EMPTY, "c"), target="newton")
-    assert "cloth" not in offered(typing(EMPTY, "c"), target="physx")
+@pytest.mark.parametrize(
+    "scene", [NEWTON_SCENE, NEWTON_SCENE.replace("PhysicsScene", "Cube").replace("NewtonScene", "NewtonCollision")]
+)
+def test_the_sensor_suits_the_scenes_engine(scene):
+    after = accepted(typing(scene, "contact"), "contact sensor")
+    assert "SensorContact" in after
+    assert "Physx" not in after
+    assert findings(after) == []
+    assert "PhysxContactReportAPI" in accepted(typing(EMPTY, "contact"), "contact sensor", target="physx")
+
+
+@pytest.mark.parametrize("target", ["auto", "newton", "physx", "both"])
+def test_a_header_two_bodies_and_a_joint_make_an_articulation(target):
+    text = accepted("#usda$0", "#usda 1.0", target=target)
+    for label in ("rigid body", "rigid body", "joint with drive"):
+        text = accepted(text.removesuffix("}\n") + f"    {label.split()[0]}$0\n}}\n", label, target=target)
+    assert 'def Xform "World" (\n    prepend apiSchemas = ["PhysicsArticulationRootAPI"]\n)' in text
+    assert findings(text, target=target) == []
+
+
+def test_a_joint_at_the_top_of_a_file_puts_the_root_on_its_first_body():
+    bodies = body("a") + body("b")
+    after = accepted(bodies + "joint$0\n", "joint with drive")
+    assert after.index("PhysicsArticulationRootAPI") < after.index('"b"')
+    assert accepted(typing(WORLD, "joint"), "joint with drive").count("PhysicsArticulationRootAPI") == 1
+
+
+@pytest.mark.parametrize("typed", ["", "#", "#us", "usd"])
+def test_an_empty_file_completes_to_a_header(typed):
+    with project() as opened:
+        found = complete(opened.snapshot(typed), len(typed), snippets=False)
+    (item,) = found.items
+    assert item.filter_text.startswith(typed)
+    assert accept(typed, found, item).startswith('#usda 1.0\n(\n    defaultPrim = "World"\n')
+
+
+@pytest.mark.parametrize(
+    "line",
+    ['uniform token physics:axis = "Y$0"', "bool physics:jointEnabled = true$0", "float physics:lowerLimit = -inf$0"],
+)
+def test_a_finished_value_leaves_the_tab_key_to_the_snippet(line):
+    assert offered(f'def PhysicsRevoluteJoint "j"\n{{\n    {line}\n}}\n') == {}
 
 
 def test_a_joint_holds_the_bodies_before_it():

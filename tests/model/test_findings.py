@@ -6,6 +6,7 @@ from newton_lsp.base.findings import Tag
 from newton_lsp.model import report
 from newton_lsp.model.report import Request
 from newton_lsp.rules.registry import codes_for
+from newton_lsp.syntax.changes import ApplyApi
 from tests.model.assets import (
     AB,
     ARM,
@@ -354,3 +355,9 @@ def test_a_kinematic_link_is_explained(build):
     (finding,) = build(A, having(B, KINEMATIC), AB, root=True).findings
     assert finding.site.address.path == "/W/b.physics:kinematicEnabled"
     assert "the child of a" in finding.message
+
+
+def test_a_missing_root_has_a_fix(build):
+    (finding,) = build(A, B, AB).findings
+    (fix,) = finding.fixes
+    assert fix.changes == (ApplyApi("/W", "PhysicsArticulationRootAPI"),)

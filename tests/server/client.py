@@ -167,6 +167,7 @@ async def start_editor(folder, capabilities=None, command=SERVER, **settings):
         types.InitializeParams(
             capabilities or client_capabilities("visual-studio-code"),
             root_uri=folder.as_uri(),
+            client_info=types.ClientInfo("Visual Studio Code"),
             initialization_options={"model": {"run": "manual"}, "trials": {"run": "manual"}, **settings},
         )
     )

@@ -55,3 +55,10 @@ async def test_an_unknown_item_resolves_to_itself(editor):
     for data in (None, 3, "", "property a b", "schema Nothing ", "field nothing "):
         resolved = await editor.client.completion_item_resolve_async(types.CompletionItem("x", data=data))
         assert (resolved.label, resolved.documentation) == ("x", None)
+
+
+async def test_accepting_api_schemas_opens_the_list_of_apis(editor):
+    file = await editor.open('def Cube "a" (\n    apiS$0\n)\n{\n}\n')
+    item = (await items_at(editor, file))["apiSchemas"]
+    assert item.text_edit.new_text == 'prepend apiSchemas = ["${1}"]'
+    assert item.command.command == "editor.action.triggerSuggest"

@@ -1,5 +1,7 @@
 """The actions that compute a number, as an editor gets and applies them."""
 
+from lsprotocol import types
+
 ARM = """
     def Xform "arm" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsMassAPI"])
     {
@@ -51,3 +53,13 @@ async def test_a_joints_frame_comes_from_the_poses(editor):
     file = await editor.open(ARM)
     await apply(file, "physics:body1", "Compute the frame of body0 from the bodies' poses")
     assert "physics:localPos0 = (0, 0, 1)" in file.text
+
+
+async def test_a_prim_gets_its_physics_only_when_the_user_asks(editor):
+    file = await editor.open('def Xform "a"\n{\n}\n')
+    automatic = types.CodeActionContext([], trigger_kind=types.CodeActionTriggerKind.Automatic)
+    request = types.CodeActionParams(file.id, file.range_of("Xform"), automatic)
+    assert not await editor.client.text_document_code_action_async(request)
+    await apply(file, "Xform", "Make it a rigid body, with a box collider")
+    await apply(file, "Xform", "Pin it to the world")
+    assert '    }\n\n    def PhysicsFixedJoint "pin"\n    {\n        rel physics:body1 = </a>\n' in file.text

@@ -1,17 +1,19 @@
 """Completion works out where the caret is in the grammar, and offers what could stand there."""
 
-from newton_lsp.ide.completion import assets, metadata, properties, schemas, targets, values
+from newton_lsp.ide.completion import assets, header, metadata, properties, schemas, targets, values
 from newton_lsp.ide.completion.context import Context, context_at
 from newton_lsp.ide.completion.items import Completions, Offer, completions_from
 from newton_lsp.ide.snapshot import Snapshot
 from newton_lsp.syntax.address import Span
 from newton_lsp.syntax.tree import NodeKind
 
-TRIGGERS = (":", '"', "<", "/", "@")
+TRIGGERS = (":", '"', "<", "/", "@", "#")
 
 
 def complete(snapshot: Snapshot, offset: int, snippets: bool = True) -> Completions:
     """Return the completions at `offset`. With `snippets`, their texts are in LSP's snippet syntax."""
+    if found := header.header_completions(snapshot.document.text, offset, snippets):
+        return found
     context = context_at(snapshot, offset)
     return completions_from(context, _offer(context), snippets) if context else Completions(Span(offset, offset))
 

@@ -45,6 +45,10 @@ class Candidate:
     topic: Topic | None = None
     apis: tuple[str, ...] = ()
     """Accepting the candidate also applies these APIs to the prim."""
+    elsewhere: ApplyApi | None = None
+    """Accepting the candidate also applies this API to another prim."""
+    leads_on: bool = False
+    """True if it leaves the caret where the next thing is to be chosen from a list."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +77,7 @@ class Item:
     note: str
     topic: Topic | None
     other_edits: tuple[TextEdit, ...]
+    leads_on: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,6 +102,16 @@ def completions_from(context: Context, offer: Offer, snippets: bool) -> Completi
             return ()
         return tuple(edits_for(context.probe, [ApplyApi(context.owner.key.path, api) for api in apis]) or ())
 
+    def other_edits(candidate: Candidate) -> tuple[TextEdit, ...]:
+        if candidate.elsewhere:
+            edits = edits_for(context.probe, [candidate.elsewhere]) or []
+            # The probe has the real text's offsets only up to the caret.
+            return tuple(edits) if all(edit.end < span.start for edit in edits) else ()
+        return applying(candidate.apis)
+
+    if _is_finished([each for each, _ in matches], written):
+        # An open list would take the Tab that is meant to go on to a snippet's next slot.
+        return Completions(span, incomplete=True)
     items = [
         Item(
             each.label,
@@ -109,11 +124,18 @@ def completions_from(context: Context, offer: Offer, snippets: bool) -> Completi
             each.detail,
             each.note,
             each.topic,
-            applying(each.apis),
+            other_edits(each),
+            each.leads_on,
         )
         for index, (each, rest) in enumerate(matches[:MOST_ITEMS])
     ]
     return Completions(span, items, offer.partial or bool(typed) or len(matches) > MOST_ITEMS)
+
+
+def _is_finished(matches: Sequence[Candidate], written: str) -> bool:
+    """Return whether a value, or the only path that matches, is typed in full, so that accepting it adds nothing."""
+    possible = {Category.VALUE, Category.PRIM} if len(matches) == 1 else {Category.VALUE}
+    return any(each.category in possible and as_plain_text(each.template, "", "") == written for each in matches)
 
 
 def _matching(candidates: Sequence[Candidate], typed: str) -> list[tuple[Candidate, str]]:

@@ -34,7 +34,14 @@ def metadata_keys(context: Context) -> Offer:
         return Offer(())
     written = {field.name for field in holder.fields if field.operation in ("", statement.operation or "prepend")}
     return Offer(
-        Candidate(name, Category.FIELD, _field(context, field), field.type, topic=Topic("field", name))
+        Candidate(
+            name,
+            Category.FIELD,
+            _field(context, field),
+            field.type,
+            topic=Topic("field", name),
+            leads_on=field.list_op and context.ends_statement,
+        )
         for name, field in context.snapshot.catalog.metadata.items()
         if _PLACES[holder.kind] in field.applies_to and name not in written
         if field.list_op or not statement.operation

@@ -16,6 +16,8 @@ from newton_lsp.ide.completion.suitability import Fit, Setting, suited_apis
 from newton_lsp.ide.completion.templates import Template, value_template
 from newton_lsp.ide.prims import Scales, scales_of
 from newton_lsp.ide.reference import Topic, declaration, default_of, is_bounded
+from newton_lsp.physics.effective import COEFFICIENT
+from newton_lsp.physics.precedence import quantity_of
 from newton_lsp.syntax.parser.tokens import LIST_OPERATIONS, SPECIFIERS
 from newton_lsp.syntax.tree import PROPERTIES, NodeKind
 from newton_lsp.syntax.value_types import TYPE_NAMES
@@ -88,7 +90,12 @@ def _lines(catalog: Catalog, kind: entries.Kind, setting: Setting, scales: Scale
                 Topic("property", prop.name, prop.schema),
                 (api,) if api else (),
             )
-    return list(lines.values())
+    return sorted(lines.values(), key=lambda line: bool(line.apis) and not _is_common(line.label))
+
+
+def _is_common(name: str) -> bool:
+    """Return whether the attribute is a joint's armature, friction, damping or speed limit, which most robots set."""
+    return name == COEFFICIENT or quantity_of(name) is not None
 
 
 def _possible(catalog: Catalog, kind: entries.Kind, setting: Setting) -> Iterator[tuple[Property, int, str]]:

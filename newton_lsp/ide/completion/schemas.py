@@ -1,5 +1,7 @@
 """Completion of API names and prim types."""
 
+import re
+
 from newton_lsp.catalog.entries import Schema
 from newton_lsp.ide.completion.context import Context
 from newton_lsp.ide.completion.items import Candidate, Category, Offer
@@ -10,6 +12,8 @@ from newton_lsp.ide.reference import Topic
 from newton_lsp.syntax.tree import NodeKind
 
 _COMMON_TYPES = ("Xform", "Scope", "Mesh", "Cube", "Sphere", "Capsule", "Cylinder", "Cone", "Plane", "Material")
+_SENTENCE = re.compile(r"(?:\([^()]*\)|\b(?:\w\.){2,}\s?|.)+?(?=\.\s|\.?$)", re.MULTILINE)
+"""A full stop in parentheses, or of an abbreviation such as "e.g.", does not end a sentence."""
 
 
 def api_names(context: Context) -> Offer:
@@ -62,4 +66,5 @@ def _entry(context: Context, api: str, instance: Slot | None = None) -> Template
 
 def _summary(schema: Schema) -> str:
     """Return the first sentence of the schema's documentation."""
-    return schema.doc.partition("\n")[0].partition(". ")[0].replace("`", "").rstrip(".")
+    sentence = _SENTENCE.match(schema.doc)
+    return " ".join(sentence[0].replace("`", "").split()) if sentence else ""

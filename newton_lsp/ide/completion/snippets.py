@@ -12,7 +12,8 @@ from newton_lsp.ide.completion.namespace import namespace_of, nearest_first
 from newton_lsp.ide.completion.suitability import Fit, Setting
 from newton_lsp.ide.completion.templates import Slot, Template
 from newton_lsp.ide.prims import owner_of
-from newton_lsp.physics.mechanism import BODY
+from newton_lsp.physics.mechanism import BODY, ROOT
+from newton_lsp.syntax.changes import ApplyApi
 from newton_lsp.syntax.tree import NodeKind
 
 _MOST_SIBLINGS, _MOST_PRIMS = 20, 500
@@ -33,13 +34,26 @@ _RIGID_BODY = """
             double size = ‹0.1›
         }
     }"""
-_CONTACT_SENSOR = """
+_PHYSX_SENSOR = """
     def Xform "‹sensor›" (
         prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysxContactReportAPI"]
     )
     {
         float physxContactReport:threshold = ‹0›
 
+        def Sphere "collider" (
+            prepend apiSchemas = ["PhysicsCollisionAPI"]
+        )
+        {
+            double radius = ‹0.05›
+        }
+    }"""
+_NEWTON_SENSOR = """
+    # Newton has no schema for sensors. In the program, pass this body's path to SensorContact as sensing_bodies.
+    def Xform "‹sensor›" (
+        prepend apiSchemas = ["PhysicsRigidBodyAPI"]
+    )
+    {
         def Sphere "collider" (
             prepend apiSchemas = ["PhysicsCollisionAPI"]
         )
@@ -146,7 +160,8 @@ _SNIPPETS = [
     _Snippet(
         "SDF collider", "A mesh that Newton collides as a distance field", _SDF_COLLIDER, _NEWTON, fits_in_body=True
     ),
-    _Snippet("contact sensor", "A rigid body that reports its contacts in PhysX", _CONTACT_SENSOR, _PHYSX),
+    _Snippet("contact sensor", "A rigid body that reports its contacts in PhysX", _PHYSX_SENSOR, _PHYSX),
+    _Snippet("contact sensor", "A rigid body for Newton's SensorContact to read", _NEWTON_SENSOR, _NEWTON),
     _Snippet("cable", "Linear curves that Newton simulates as a rod", _CABLE, _NEWTON),
     _Snippet("cloth", "A triangle mesh that Newton simulates as cloth", _CLOTH, _NEWTON),
     _Snippet("soft body", "A tetrahedral mesh that Newton simulates as a solid", _SOFT_BODY, _NEWTON),
@@ -158,23 +173,42 @@ def snippets(context: Context) -> Iterator[Candidate]:
     if not schemas.isdisjoint({"Gprim", "PhysicsJoint", "PhysicsScene", "NodeGraph", "Shader"}):
         return
     setting, bodies = Setting.of(context), _joint_bodies(context)
+    lines = (f"rel physics:body{end} = <‹{path}›>" for end, path in enumerate(bodies, 2 - len(bodies)))
+    ends = "\n        ".join(lines)
     in_body = setting.in_body or BODY in schemas
+    offered = set()
     for label, detail, text, engines, fits_in_body in _SNIPPETS:
-        if setting.reads(engines) and (fits_in_body or not in_body) and (bodies or text is not _JOINT):
-            template = _template(context, text.replace("BODIES", bodies))
-            yield Candidate(label, Category.SNIPPET, template, detail, Fit.EXTENDS)
+        is_read = not engines or any(engine in setting.engines for engine in engines)
+        if is_read and label not in offered and (fits_in_body or not in_body) and (bodies or text is not _JOINT):
+            offered.add(label)
+            template = _template(context, text.replace("BODIES", ends))
+            root = _missing_root(context, bodies) if text is _JOINT else None
+            yield Candidate(label, Category.SNIPPET, template, detail, Fit.EXTENDS, elsewhere=root)
 
 
-def _joint_bodies(context: Context) -> str:
-    """Return the lines that join two nearby bodies, or the only body to the world. With no body, return ""."""
+def _missing_root(context: Context, bodies: list[str]) -> ApplyApi | None:
+    """Return the root that a joint between two bodies needs, on a stage that has none.
+
+    It goes on the Xform around the joint if that holds both bodies, and else on the first body. Where the stage has a
+    root, the place for another depends on the mechanisms, and the finding's fix works it out.
+    """
+    prims, owner = context.snapshot.composition.prims.values(), context.owner
+    if len(bodies) < 2 or not prims or any(prim.articulation for prim in prims):
+        return None
+    if owner and owner.kind.type == "Xform" and all(path.startswith(f"{owner.local_path}/") for path in bodies):
+        return ApplyApi(owner.key.path, ROOT)
+    return ApplyApi(bodies[0], ROOT)
+
+
+def _joint_bodies(context: Context) -> list[str]:
+    """Return the paths of two nearby bodies for a joint to hold, or fewer if there are not as many."""
     paths = list(islice(_bodies_before(context), 2))[::-1]
     if not paths:
         namespace = namespace_of(context)
         nearby = nearest_first(namespace.paths, context.owner.path if context.owner else "")
         bodies = (path for path in islice(nearby, _MOST_PRIMS) if BODY in namespace.kind(path).schemas)
         paths = [namespace.local(path) for path in islice(bodies, 2)]
-    lines = (f"rel physics:body{end} = <‹{path}›>" for end, path in enumerate(paths, 2 - len(paths)))
-    return "\n        ".join(lines)
+    return paths
 
 
 def _bodies_before(context: Context) -> Iterator[str]:

@@ -63,6 +63,24 @@ def stability_of(dof: Dof, controls: Controls, engine: Engine) -> tuple[bool | N
     return (None, None) if found is None else (dof not in found, found.get(dof))
 
 
+def inertia_share(dof: Dof, engine: Engine) -> float | None:
+    """Return an inertia for which to choose explicit gains, or None if the masses are not known.
+
+    It is the inertia that meets a sudden push, divided among the mechanism's coordinates. If each joint's gains are
+    stable for its share then so are all together, since no growth exceeds the sum of the growths.
+    """
+    linkage, stepping = linkage_of(dof.joint, engine), stepping_of(dof.joint.scene, engine)
+    if linkage is None or stepping is None or dof not in linkage.indices:
+        return None
+    controls = {each: stepping.as_simulated(controls_of(each.joint, engine)[each]) for each in linkage.indices}
+    index = linkage.indices[dof]
+    try:
+        mobility = float(np.linalg.inv(_mass_matrix(linkage, controls))[index, index])
+    except np.linalg.LinAlgError:
+        return None
+    return 1 / mobility / len(controls) if mobility > 0 else None
+
+
 def _is_at_risk(dof: Dof, controls: Controls, stepping: Stepping) -> bool:
     """Whether stability depends on the links. It does not where the armature or the damping alone is enough."""
     springs = _springs(dof, controls, 0, inertia=0.0)

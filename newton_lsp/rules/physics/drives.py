@@ -17,7 +17,7 @@ from newton_lsp.physics.engines import main_engine
 from newton_lsp.physics.mechanism import JOINT
 from newton_lsp.physics.misspellings import is_misspelt
 from newton_lsp.rules.fixes import Edit, fix
-from newton_lsp.rules.gains import gains_fix, rounded_up, settling_damping, site_of
+from newton_lsp.rules.gains import NEW_FREQUENCY, gains_fix, rounded_up, settling_damping, site_of
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import info, show, warning
 from newton_lsp.stage.types import Prim
@@ -29,8 +29,6 @@ _SAG_SHARE_OF_STROKE = 0.1
 _SAG_METERS = 0.05
 _FIXED_SAG = 0.1
 """A fix leaves this share of the sag that would be reported."""
-_NEW_FREQUENCY = 10
-"""The natural frequency in hertz that a fix gives to a drive without stiffness."""
 
 
 @rule("PHYSICS.DRV.001", "weak-drive", on=JOINT)
@@ -280,12 +278,12 @@ def _report_idle(dof: Dof, target: str, gain: str) -> Finding:
     dynamics = dynamics_by_dof(joint, main_engine(joint.scene)).get(dof)
     repair = None
     if dynamics and dynamics.controls.drive and dynamics.effective_inertia:
-        drive, rate = dynamics.controls.drive, math.tau * _NEW_FREQUENCY
+        drive, rate = dynamics.controls.drive, math.tau * NEW_FREQUENCY
         stiffness = dynamics.effective_inertia * rate**2
         gains: tuple[float | None, float] = stiffness, settling_damping(dof, dynamics, drive, stiffness)
         if gain == "damping":
             gains = None, dynamics.effective_inertia * rate
-        repair = gains_fix(f"Tune it for {_NEW_FREQUENCY} Hz", site, dof, dynamics, drive, gains)
+        repair = gains_fix(f"Tune it for {NEW_FREQUENCY} Hz", site, dof, dynamics, drive, gains)
     return warning(
         site,
         f"{gain_name} is 0, so the {target} of {show(joint.number(target_name))} has no effect; give the drive a "

@@ -80,6 +80,19 @@ def add_statements(text: Text, block: Cursor, statements: Sequence[str], removed
     return TextEdit(block.start + 1, block.start + 1, "".join(f" {statement};" for statement in statements))
 
 
+def add_last_lines(text: Text, body: Cursor, lines: Sequence[str]) -> TextEdit:
+    """Add lines before a body's closing brace, or at a layer's end. A tab in them stands for a step of indentation."""
+    if body.kind is NodeKind.LAYER:
+        indented = [line.replace("\t", _indent_step(text)) for line in lines]
+        return TextEdit(len(text), len(text), _lines(text, "", indented))
+    outer, step, brace = indent_at(text, body.start), _indent_step(text), body.end - 1
+    indented = [outer + step + line.replace("\t", step) if line else "" for line in lines]
+    if starts_line(text, brace):
+        start = brace - len(indent_at(text, brace))
+        return TextEdit(start, start, _lines(text, "", indented))
+    return TextEdit(brace, brace, text.newline + _lines(text, "", indented if lines[0] else indented[1:]) + outer)
+
+
 def edit_items(text: Text, block: Cursor, added: Sequence[str], removed: Collection[Cursor]) -> list[TextEdit]:
     """Add to the end of a comma-separated list, and remove from it."""
     items = block.children

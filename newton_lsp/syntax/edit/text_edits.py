@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from newton_lsp.syntax.address import Address, Part
-from newton_lsp.syntax.changes import ApplyApi, Change, Remove, Rename, Retype, SetValue, TextEdit
+from newton_lsp.syntax.changes import AddChild, ApplyApi, Change, Remove, Rename, Retype, SetValue, TextEdit
 from newton_lsp.syntax.document import Document
 from newton_lsp.syntax.edit import layout
 from newton_lsp.syntax.literals import format_value, quote
@@ -52,6 +52,8 @@ class _Plan:
         """This maps brackets to their new children, and a spec without parentheses to its new fields."""
         self.gathered: defaultdict[Cursor, dict[str, str]] = defaultdict(dict)
         """This holds the quoted names for each `apiSchemas` list that is itself new."""
+        self.children: defaultdict[Cursor, list[str]] = defaultdict(list)
+        """This maps a body, or the layer, to the lines of its new prims."""
 
     def make(self, change: Change) -> None:
         match change:
@@ -65,6 +67,8 @@ class _Plan:
                     self.retype(statement, change.type)
             case ApplyApi(path, api):
                 self.apply_api(self.statements(path)[-1], api)
+            case AddChild():
+                self.add_child(change)
             case SetValue(address) if address.part is Part.METADATA:
                 self.set_field(change)
             case SetValue(address) if address.part is Part.SAMPLE:
@@ -121,6 +125,15 @@ class _Plan:
             self.replace(value, f"[{self.gather(value, api)}]")
         else:
             self.add_field(prim, "apiSchemas", f"prepend apiSchemas = [{self.gather(prim, api)}]")
+
+    def add_child(self, child: AddChild) -> None:
+        body = self.document.root if child.path == "/" else self.statements(child.path)[-1].part(NodeKind.BODY)
+        if body is None or (body.parent and self.text.slice(body.end - 1, body.end) != "}"):
+            raise _NotWritten
+        lines = self.children[body]
+        if lines or body.node.children or body in self.added:
+            lines.append("")
+        lines += _definition(child)
 
     def gather(self, owner: Cursor, api: str) -> str:
         self.gathered[owner][api] = quote(api)
@@ -199,8 +212,7 @@ class _Plan:
             raise _NotWritten
         if others := self.remaining(statements_of(self.document, path)):
             type_name, uniform = others[-1].type_name, any(word in _VARIABILITIES for word in others[-1].keywords)
-        declaration = f"uniform {type_name}" if uniform and type_name != "rel" else type_name
-        self.added[body][name, slot] = f"{declaration} {self.names.get(path, name)}{rest}"
+        self.added[body][name, slot] = f"{_declaration(type_name, uniform)} {self.names.get(path, name)}{rest}"
 
     def finish(self) -> list[TextEdit]:
         """Lay out removals and additions from the innermost brackets outwards, as emptied ones go too."""
@@ -212,7 +224,7 @@ class _Plan:
             edits += self.lay_out(block)
             if block in self.removed and block.parent:
                 pending.add(block.parent)
-        return edits
+        return edits + [layout.add_last_lines(self.text, body, lines) for body, lines in self.children.items()]
 
     def lay_out(self, block: Cursor) -> list[TextEdit]:
         text, added = self.text, list(self.added.get(block, {}).values())
@@ -239,6 +251,22 @@ class _Plan:
         if loses_value:
             self.removed.add(statement)
         return edits
+
+
+def _definition(child: AddChild) -> list[str]:
+    """Return the lines of a new prim, indented with tabs."""
+    lines = [f"def {child.type} {quote(child.name)}"]
+    if child.apis:
+        lines = [f"{lines[0]} (", f"\tprepend apiSchemas = [{', '.join(map(quote, child.apis))}]", ")"]
+    properties = (
+        f"\t{_declaration(type_name, uniform)} {name} = {format_value(value, type_name)}"
+        for name, type_name, value, uniform in child.properties
+    )
+    return [*lines, "{", *properties, "}"]
+
+
+def _declaration(type_name: str, uniform: bool) -> str:
+    return f"uniform {type_name}" if uniform and type_name != "rel" else type_name
 
 
 def _merged(edits: list[TextEdit]) -> list[TextEdit]:

@@ -16,6 +16,7 @@ from newton_lsp.physics.dynamics.joint import JointTable, joint_table
 from newton_lsp.physics.engines import has_physics, target_engines
 from newton_lsp.physics.sources import source_site
 from newton_lsp.rules.actions import actions_on
+from newton_lsp.rules.authoring import authoring_actions
 from newton_lsp.rules.registry import all_rules
 from newton_lsp.rules.start_pose import start_pose
 from newton_lsp.rules.usda import UNREADABLE
@@ -128,11 +129,14 @@ class Session:
         asset = self._asset(CheckRequest(path, (location,), options), location, partial=False)
         return asset.graph.unreadable or joint_table(asset.main.scene)
 
-    def actions(self, request: CheckRequest, prim_path: str, spec_path: str) -> list[Fix]:
+    def actions(self, request: CheckRequest, prim_path: str, spec_path: str, with_authoring: bool) -> list[Fix]:
         """Return the editor's actions for a prim of an asset that was checked, as edits of one of its specs."""
         asset = self._assets.get(_AssetKey(request.roots[0], request.options, False, request.with_facts))
         prim = asset.main.scene.find(prim_path) if asset and not asset.graph.unreadable else None
-        return actions_on(prim, Site(request.path, Address(spec_path))) if prim and not prim.blanked else []
+        if prim is None or prim.blanked:
+            return []
+        site = Site(request.path, Address(spec_path))
+        return actions_on(prim, site) + (authoring_actions(prim, site) if with_authoring else [])
 
     def drawing(self, viewed: ViewedAsset, known: str | None) -> DrawingUpdate | str:
         """Return what has changed since the revision that a view knows, or why the asset cannot be drawn."""

@@ -8,6 +8,7 @@ from newton_lsp.physics.axes import AXIS_INDEX, DRIVE, LIMIT, LIMITS, ONE_AXIS
 from newton_lsp.physics.frames import free_axes, joint_frame
 from newton_lsp.physics.geometry import dot
 from newton_lsp.physics.mechanism import JOINT
+from newton_lsp.physics.reading import import_row
 from newton_lsp.stage.types import Prim
 
 _LETTERS = tuple(AXIS_INDEX)
@@ -48,10 +49,16 @@ class Dof(NamedTuple):
         names = (f"newton:{self.name}:position", f"state:{self.name}:physics:position")
         return next((name for name in names if self.joint.authored(name)), None)
 
-    @property
-    def start_position(self) -> float:
-        """The start position in metres or radians."""
+    def start_attribute_in(self, engine: Engine) -> str | None:
+        """Return `start_attribute`, unless the engine reads it through a resolver that is left out."""
         name = self.start_attribute
+        row = import_row(engine, name) if name else None
+        resolver = row.resolver_for(name) if row and name else None
+        return None if resolver and resolver.name not in self.joint.scene.options.newton_resolvers else name
+
+    def start_position(self, engine: Engine) -> float:
+        """Return the position in metres or radians that the engine starts it at."""
+        name = self.start_attribute_in(engine)
         position = self.joint.number(name) if name else None
         if not position or not math.isfinite(position):
             return 0.0

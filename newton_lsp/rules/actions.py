@@ -89,9 +89,9 @@ def _frames_from_poses(prim: Prim, site: Site) -> Iterator[Fix | None]:
         return
     is_apart = math.dist(first.origin, second.origin) * prim.scene.meters_per_unit > _SAME_METERS
     is_turned = degrees_from_cosine(min(map(dot, first.axes, second.axes))) > _SAME_DEGREES
+    starts = {dof: dof.start_position(main_engine(prim.scene)) for dof in dofs_of(prim)}
     is_posed_at_start = any(
-        dof.start_position and math.isclose(posed_position(dof) or 0.0, dof.start_position, rel_tol=1e-3)
-        for dof in dofs_of(prim)
+        start and math.isclose(posed_position(dof) or 0.0, start, rel_tol=1e-3) for dof, start in starts.items()
     )
     if (is_apart or is_turned) and not is_posed_at_start:
         gap = [to - start for start, to in zip(first.origin, second.origin, strict=True)] if is_apart else None

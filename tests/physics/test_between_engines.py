@@ -39,6 +39,13 @@ def test_a_value_that_the_solver_ignores_is_not_used():
     assert differences(limited) == {"joint angular velocity limit": (None, pytest.approx(math.pi / 2))}
 
 
+def test_newton_reads_a_joint_state_only_through_the_physx_resolver():
+    started = hinge("float state:angular:physics:position = 45", apis="PhysicsJointStateAPI:angular")
+    assert differences(started) == {}
+    expected = {"joint angular start position": (0, pytest.approx(math.pi / 4))}
+    assert differences(started, newton_resolvers=("newton",)) == expected
+
+
 def test_gravity_is_what_each_engine_applies():
     moon = prim("PhysicsScene", "scene", "float physics:gravityMagnitude = 1.5", apis="NewtonSceneAPI")
     ((quantity, values),) = differences(hinge(), moon).items()

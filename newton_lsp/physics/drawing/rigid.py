@@ -57,7 +57,8 @@ def _axis(dof: Dof, axis: JointAxis, item: JointItem) -> DrawnAxis:
     if item.mimic and item.mimic.leader.value:
         leader = DrawnCoupling(item.mimic.leader.value, item.mimic.gearing.value, item.mimic.offset.value)
     lower, upper = (_limit(dof, limit.value) for limit in (axis.lower_limit, axis.upper_limit))
-    start = dof.start_position if dof.start_attribute else posed
+    authored = axis.start_position
+    start = authored.value if authored.site and math.isfinite(authored.value) else posed
     return DrawnAxis(dof.name, dof.axis, dof.turns, lower, upper, posed, start, leader)
 
 

@@ -101,7 +101,7 @@ def _controls(dof: Dof, engine: Engine) -> Controls:
         turns=dof.turns,
         lower=lower,
         upper=upper,
-        start=dof.start_position,
+        start=dof.start_position(engine),
         armature=_in_si(joint, tuning[Quantity.ARMATURE]),
         friction=0.0 if friction.source == COEFFICIENT else _in_si(joint, friction),
         passive_stiffness=max(_finite(joint, _SPRING, 0.0), 0.0) if reads_mujoco else 0.0,

@@ -48,7 +48,8 @@ def body_part(body: Prim, engine: Engine) -> BodyPart:
 @per_prim
 def joint_part(joint: Prim, engine: Engine) -> JointPart:
     dofs = simulated_dofs(joint, engine)
-    return JointPart((_local_frame(joint, 0), _local_frame(joint, 1)), dofs, [dof.start_position for dof in dofs])
+    starts = [dof.start_position(engine) for dof in dofs]
+    return JointPart((_local_frame(joint, 0), _local_frame(joint, 1)), dofs, starts)
 
 
 def _local_frame(prim: Prim, end: int) -> Pose:

@@ -61,13 +61,14 @@ def _axis(dof: Dof, engine: Engine) -> JointAxis:
     joint, unit = dof.joint, "rad" if dof.turns else "m"
     lower, upper = dof.limit_attributes or (None, None)
     tuning = joint_tuning(joint, engine, dof.name)
+    start = dof.start_attribute_in(engine)
     return JointAxis(
         name=dof.name,
         axis=Parameter(tuple(AXIS_INDEX)[dof.axis], site=source_of(joint, AXIS)),
         turns=dof.turns,
         lower_limit=number_parameter(joint, lower, -math.inf) if lower else Parameter(-math.inf, unit),
         upper_limit=number_parameter(joint, upper, math.inf) if upper else Parameter(math.inf, unit),
-        start_position=number_parameter(joint, dof.start_attribute) if dof.start_attribute else Parameter(0.0, unit),
+        start_position=number_parameter(joint, start) if start else Parameter(0.0, unit),
         armature=_tuning(joint, tuning[Quantity.ARMATURE]),
         friction=_tuning(joint, tuning[Quantity.FRICTION]),
         damping=_tuning(joint, tuning[Quantity.DAMPING]),

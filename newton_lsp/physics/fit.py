@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from newton_lsp.physics.anchors import immobile_bodies
 from newton_lsp.physics.bounds import Box, box_of, is_drawn, shapes_of, whole_box
+from newton_lsp.physics.inertia import mass_properties
 from newton_lsp.physics.links import has_lost_part
 from newton_lsp.physics.mass import MASS, MASS_API, authored_amount
 from newton_lsp.physics.mechanism import is_dynamic
@@ -17,6 +18,7 @@ _LIKE_SIZE, _MOST_DISPLACED = 0.1, 0.2
 _SAME_SIZE, _MOST_SHIFTED = 0.005, 0.02
 """These four are shares of the diagonal of what is drawn."""
 _MARKER_METERS, _MARKER_KILOGRAMS = 0.01, 0.05
+_ABSURD_DIAGONALS = 10
 _THINNEST = 0.01
 """A sheet counts as this share of its diagonal thick."""
 
@@ -74,6 +76,16 @@ def mass_box(body: Prim) -> Box | None:
     box = whole_box(body)
     is_marker = box is not None and box.diagonal < _MARKER_METERS and 0 < written_mass(body) < _MARKER_KILOGRAMS
     return None if is_marker else box
+
+
+def has_absurd_mass(body: Prim) -> bool:
+    """Whether a body's inertia or centre of mass is so far beyond its size that no load computed from it counts."""
+    box, properties = mass_box(body), mass_properties(body)
+    if box is None or properties is None:
+        return False
+    mass, center, inertia = properties
+    reach = _ABSURD_DIAGONALS * box.diagonal
+    return math.dist(center, box.center) > reach or max(inertia[axis][axis] for axis in range(3)) > mass * reach**2
 
 
 def written_mass(body: Prim) -> float:

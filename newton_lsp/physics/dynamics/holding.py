@@ -6,9 +6,13 @@ from typing import NamedTuple
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.dofs import Dof
 from newton_lsp.physics.dynamics.controls import controls_of_robot
-from newton_lsp.physics.dynamics.data import DofDynamics
+from newton_lsp.physics.dynamics.data import Controls, DofDynamics
 
 _PROBES = [math.radians(degrees) for degrees in range(1, 181)]
+_LOAD_ACCURACY = 1.01
+SAG_ANGLE = math.radians(10)
+_SAG_SHARE_OF_STROKE = 0.1
+_SAG_METERS = 0.05
 
 
 class Hold(NamedTuple):
@@ -28,6 +32,16 @@ def holds_of(dof: Dof, dynamics: DofDynamics, engine: Engine) -> list[Hold]:
         target = controls.clamped(controls.target)
         holds.append(Hold(target, _gravity_at(dynamics, target)))
     return holds
+
+
+def heaviest_hold(dynamics: DofDynamics) -> Hold | None:
+    """Return where in its range a hinge has the most load, while all other joints stay at their start."""
+    load, controls = dynamics.coupled_load, dynamics.controls
+    if load is None or not dynamics.bears_load or not controls.turns or not controls.lower < controls.upper:
+        return None
+    peak = controls.start + math.atan2(load.gravity_slope, load.gravity)
+    positions = [controls.clamped(peak + half_turns * math.pi) for half_turns in (0, -1, 1)]
+    return max((Hold(each, _gravity_at(dynamics, each)) for each in positions), key=lambda hold: abs(hold.effort))
 
 
 def sag_of(dynamics: DofDynamics, hold: Hold, least: float) -> float | None:
@@ -50,6 +64,27 @@ def sag_of(dynamics: DofDynamics, hold: Hold, least: float) -> float | None:
         if not leans_on_limit and gives_way(direction, least):
             return next((each for each in _PROBES if each > least and not gives_way(direction, each)), math.pi)
     return None
+
+
+def least_sag(controls: Controls) -> float:
+    """Return the sag from which a drive counts as too soft for a position that it is authored to hold."""
+    if controls.turns:
+        return SAG_ANGLE
+    return min(_SAG_METERS, _SAG_SHARE_OF_STROKE * (controls.upper - controls.lower))
+
+
+def is_too_heavy(hold: Hold, controls: Controls) -> bool:
+    if controls.passive_stiffness:  # The joint's own spring may carry the rest.
+        return False
+    return abs(hold.effort) > (controls.max_force + controls.friction) * _LOAD_ACCURACY
+
+
+def fails_at_rest(dof: Dof, dynamics: DofDynamics, engine: Engine) -> bool:
+    """Whether a drive is too weak or too soft already for its start or its target."""
+    controls, holds = dynamics.controls, holds_of(dof, dynamics, engine)
+    if not controls.max_force or any(is_too_heavy(hold, controls) for hold in holds):
+        return True
+    return bool(holds and dynamics.stiffness and sag_of(dynamics, holds[-1], least_sag(controls)))
 
 
 def _gravity_at(dynamics: DofDynamics, position: float) -> float:

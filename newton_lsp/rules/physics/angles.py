@@ -25,6 +25,8 @@ RADIANS = "PHYSICS.UNIT.001"
 _MULTIPLES = frozenset(
     {Fraction(steps, 12) for steps in range(1, 25) if steps % 2 == 0 or steps % 3 == 0} | {Fraction(3), Fraction(4)}
 )
+# Below half a turn every 5° counts too. Those lie so close together that it takes more decimals to rule out chance.
+_FINE_STEPS, _FINE_DECIMALS = 36, 4
 _KNOWN_BY_TWO_DECIMALS = (1.57, 3.14, 6.28)
 _ANGLE_UNITS = (Unit(degrees=1), Unit(time=-1, degrees=1))
 _PAIRS = (("lowerLimit", "upperLimit"), ("physics:low", "physics:high"), ("coneAngle0Limit", "coneAngle1Limit"))
@@ -53,7 +55,8 @@ def radians_for_degrees(prim: Prim) -> Iterator[Finding]:
     USD's angles, angular speeds and angular gains are in degrees, while URDF, MuJoCo and most code use radians. A
     number copied across is off by a factor of 57. Only strong evidence counts:
 
-    - The value is a simple fraction of π, such as 1.57, 0.7854 or 3.1415927.
+    - The value is a simple fraction of π, such as 1.57, 0.7854 or 3.1415927, or a multiple of 5° to four
+      decimals, such as 0.3491.
     - A gain per degree has the same number as its per-radian twin, `mjc:damping` or `mjc:stiffness`.
 
     Bad:
@@ -247,18 +250,17 @@ def _numbers(value: object) -> tuple[float, ...]:
 def _multiple_of_pi(number: float) -> Fraction | None:
     """Return the simple multiple of π that gives the number when rounded or cut off, if there is one."""
     size = abs(number)
-    twelfths = round(size / math.pi * 12)
-    exact = twelfths * math.pi / 12
-    if not twelfths or abs(size - exact) > 0.01 or Fraction(twelfths, 12) not in _MULTIPLES:
+    steps = round(size / math.pi * _FINE_STEPS)
+    exact = steps * math.pi / _FINE_STEPS
+    if not 0 < steps <= 4 * _FINE_STEPS or abs(size - exact) > 0.01:
         return None
-    size = tidy(size)
+    size, multiple = tidy(size), Fraction(steps, _FINE_STEPS)
     decimals = len(repr(size).partition(".")[2])
     if decimals <= 2:
-        matches = size in _KNOWN_BY_TWO_DECIMALS
-    else:
-        step = 10.0 ** -min(decimals, 5)
-        matches = -step < size - exact <= step / 2
-    return Fraction(twelfths, 12) if matches else None
+        return multiple if size in _KNOWN_BY_TWO_DECIMALS else None
+    step = 10.0 ** -min(decimals, 5)
+    is_telling = multiple in _MULTIPLES or (multiple < 1 and decimals >= _FINE_DECIMALS)
+    return multiple if is_telling and -step < size - exact <= step / 2 else None
 
 
 def _other_bound(prim: Prim, name: str) -> list[str]:

@@ -10,7 +10,7 @@ from newton_lsp.physics.dynamics.attributes import force_attributes, gain_attrib
 from newton_lsp.physics.dynamics.controls import controls_of, controls_of_robot, leaders
 from newton_lsp.physics.dynamics.data import Controls, DofDynamics, Motor
 from newton_lsp.physics.dynamics.figures import effort_unit, figure, travel
-from newton_lsp.physics.dynamics.holding import Hold, holds_of, sag_of
+from newton_lsp.physics.dynamics.holding import SAG_ANGLE, Hold, holds_of, is_too_heavy, least_sag, sag_of
 from newton_lsp.physics.dynamics.joint import dynamics_by_dof
 from newton_lsp.physics.dynamics.stepping import stepping_of
 from newton_lsp.physics.engines import main_engine
@@ -22,11 +22,7 @@ from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import info, show, warning
 from newton_lsp.stage.types import Prim
 
-_LOAD_ACCURACY = 1.01
 _FORCE_MARGIN = 2
-_SAG_ANGLE = math.radians(10)
-_SAG_SHARE_OF_STROKE = 0.1
-_SAG_METERS = 0.05
 _FIXED_SAG = 0.1
 """A fix leaves this share of the sag that would be reported."""
 
@@ -84,7 +80,7 @@ def weak_drive(prim: Prim) -> Iterator[Finding]:
         if motor is None or motor.shared or dynamics.leader or not 0 <= controls.max_force < math.inf:
             continue
         heaviest = max(holds_of(dof, dynamics, engine), key=lambda hold: abs(hold.effort), default=None)
-        if heaviest and _is_too_heavy(heaviest, controls):
+        if heaviest and is_too_heavy(heaviest, controls):
             if motor.has_gain or (motor is controls.drive and controls.max_force):
                 yield from _report_weak(dof, controls, motor, heaviest)
         elif motor.stiffness > 0 and not controls.max_force:
@@ -139,8 +135,8 @@ def soft_drive(prim: Prim) -> Iterator[Finding]:
         motor, controls, stiffness = dynamics.main_motor, dynamics.controls, dynamics.stiffness
         if motor is None or motor.shared or motor.offsets_load or not stiffness or not 0 < stiffness < math.inf:
             continue
-        holds, least = holds_of(dof, dynamics, engine), _least_sag(controls)
-        if not holds or not least > 0 or not controls.max_force or any(_is_too_heavy(each, controls) for each in holds):
+        holds, least = holds_of(dof, dynamics, engine), least_sag(controls)
+        if not holds or not least > 0 or not controls.max_force or any(is_too_heavy(each, controls) for each in holds):
             continue
         preload = stiffness * (controls.target - controls.start)
         is_preloaded = abs(preload + holds[0].effort) < min(abs(preload) / 4, stiffness * least)
@@ -195,12 +191,6 @@ def target_without_gain(prim: Prim) -> Iterator[Finding]:
             )
 
 
-def _is_too_heavy(hold: Hold, controls: Controls) -> bool:
-    if controls.passive_stiffness:  # The joint's own spring may carry the rest.
-        return False
-    return abs(hold.effort) > (controls.max_force + controls.friction) * _LOAD_ACCURACY
-
-
 def _report_weak(dof: Dof, controls: Controls, motor: Motor, hold: Hold) -> Iterator[Finding]:
     load, unit = abs(hold.effort), effort_unit(dof.turns)
     limits = [each for each in force_attributes(dof, motor) if each.number * each.factor < load * _FORCE_MARGIN]
@@ -229,19 +219,13 @@ def _report_switched_off(dof: Dof, motor: Motor) -> Iterator[Finding]:
         )
 
 
-def _least_sag(controls: Controls) -> float:
-    if controls.turns:
-        return _SAG_ANGLE
-    return min(_SAG_METERS, _SAG_SHARE_OF_STROKE * (controls.upper - controls.lower))
-
-
 def _report_soft(dof: Dof, dynamics: DofDynamics, motor: Motor, hold: Hold, sag: float) -> Finding:
     controls, load = dynamics.controls, dynamics.coupled_load
     assert load
     place = gain_attributes(dof, motor)[0]
     site = site_of(place)
-    tilted_load = math.hypot(load.gravity, load.gravity_slope) * math.sin(_SAG_ANGLE)
-    stiffness = max(abs(hold.effort), tilted_load) / (_least_sag(controls) * _FIXED_SAG)
+    tilted_load = math.hypot(load.gravity, load.gravity_slope) * math.sin(SAG_ANGLE)
+    stiffness = max(abs(hold.effort), tilted_load) / (least_sag(controls) * _FIXED_SAG)
     damping = settling_damping(dof, dynamics, motor, stiffness)
     gains = stiffness, damping if damping > (dynamics.damping or 0.0) else None
     if abs(hold.effort) < tilted_load:

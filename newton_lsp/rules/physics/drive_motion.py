@@ -1,0 +1,178 @@
+"""Drives that hold their start pose, but fail once they are sent somewhere else."""
+
+import math
+from collections.abc import Iterator
+
+from newton_lsp.base.findings import Finding, Related
+from newton_lsp.physics.dofs import Dof
+from newton_lsp.physics.dynamics.attributes import force_attributes, gain_attributes
+from newton_lsp.physics.dynamics.data import DofDynamics, Motor
+from newton_lsp.physics.dynamics.figures import effort_unit, figure, inertia_unit, travel
+from newton_lsp.physics.dynamics.holding import fails_at_rest, heaviest_hold, is_too_heavy, sag_of
+from newton_lsp.physics.dynamics.joint import dynamics_by_dof
+from newton_lsp.physics.dynamics.response import settling_seconds, travel_seconds
+from newton_lsp.physics.dynamics.stepping import stepping_of
+from newton_lsp.physics.effective import joint_tuning
+from newton_lsp.physics.engines import main_engine
+from newton_lsp.physics.fit import has_absurd_mass
+from newton_lsp.physics.mechanism import JOINT, mechanisms
+from newton_lsp.physics.precedence import Quantity
+from newton_lsp.rules.gains import gains_fix, settling_damping, site_of
+from newton_lsp.rules.registry import rule
+from newton_lsp.rules.reporting import show, warning
+from newton_lsp.stage.types import Prim
+
+_SAG = math.radians(20)
+_TURN, _SLIDE = math.pi / 2, 0.5
+_TRAVEL_SECONDS = 2.0
+_SETTLING_SECONDS = 3.0
+_SLOW_SWING = 2.0
+"""In hertz. A faster swing is damped by the time step in some solvers."""
+
+
+@rule("PHYSICS.DRV.004", "drive-fails-in-motion", on=JOINT)
+def fails_in_motion(prim: Prim) -> Iterator[Finding]:
+    """A position drive holds its start pose, but cannot take its links to another.
+
+    Links that hang straight down, or that turn about a vertical axis, put no load on their joint at the start. A gain
+    or a force limit in the wrong unit then shows only in motion. Each joint is judged while the others are held, and
+    the first of these is reported:
+
+    - Somewhere in its range, the weight of its links exceeds its force limit, or makes it sag by 20° or more.
+    - At its force limit it needs over 2 s for a quarter turn or half a metre, or for its range if that is shorter.
+    - It needs over 3 s to come within 5% of a new target. Either its damping is far above its stiffness, as when the
+      two are swapped, or it swings at less than 2 Hz with little damping and no friction.
+
+    Followers, joints on a tendon and drives with a target velocity are left out. A machine that is meant to be this
+    slow, such as a crane, can suppress the finding.
+
+    Bad:
+
+    ```usda
+    def Cube "table" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"])
+    {
+        double size = 0.2
+    }
+    def PhysicsPrismaticJoint "feed" (prepend apiSchemas = ["PhysicsDriveAPI:linear"])
+    {
+        rel physics:body1 = </table>
+        float drive:linear:physics:stiffness = 800
+        float drive:linear:physics:damping = 20000
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def Cube "table" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"])
+    {
+        double size = 0.2
+    }
+    def PhysicsPrismaticJoint "feed" (prepend apiSchemas = ["PhysicsDriveAPI:linear"])
+    {
+        rel physics:body1 = </table>
+        float drive:linear:physics:stiffness = 20000
+        float drive:linear:physics:damping = 800
+    }
+    ```
+    """
+    engine = main_engine(prim.scene)
+    for dof, dynamics in dynamics_by_dof(prim, engine).items():
+        motor, controls = dynamics.main_motor, dynamics.controls
+        if motor is None or motor.shared or dynamics.leader or controls.target_velocity or controls.max_force < 0:
+            continue
+        if not 0 < (dynamics.stiffness or 0) < math.inf or not controls.lower < controls.upper:
+            continue
+        finding = _too_weak(dof, dynamics, motor) or _too_slow(dof, dynamics, motor) or _too_soft(dof, dynamics, motor)
+        if finding and not fails_at_rest(dof, dynamics, engine) and not _follows_from_absurd_mass(prim):
+            yield finding
+
+
+def _follows_from_absurd_mass(joint: Prim) -> bool:
+    """Whether a link of the robot has a mass that the rules on mass and shape report."""
+    mechanism = mechanisms.at(joint)
+    return mechanism is not None and any(map(has_absurd_mass, mechanism.bodies))
+
+
+def _too_weak(dof: Dof, dynamics: DofDynamics, motor: Motor) -> Finding | None:
+    controls, scene = dynamics.controls, dof.joint.scene
+    stepping = stepping_of(scene, main_engine(scene))
+    if controls.max_force == math.inf or (stepping and not stepping.limits_force):
+        return None
+    distance = min(controls.upper - controls.lower, _TURN if dof.turns else _SLIDE)
+    hold, seconds = heaviest_hold(dynamics), travel_seconds(dynamics, distance)
+    if hold and is_too_heavy(hold, controls):
+        effect = (
+            f"it takes {figure(abs(hold.effort))} {effort_unit(dof.turns)} to hold {dof.joint.name} at "
+            f"{travel(hold.position, dof.turns)}, so it cannot get there"
+        )
+    elif seconds and seconds > _TRAVEL_SECONDS:
+        effect = (
+            f"{dof.joint.name} moves {_inertia(dof, dynamics)}, so it needs {figure(seconds, 2)} s for "
+            f"{travel(distance, dof.turns)}"
+        )
+    else:
+        return None
+    limit = min(force_attributes(dof, motor), key=lambda each: each.number * each.factor, default=None)
+    if limit is None:
+        return None
+    message = f"{limit.name} is {show(limit.number)}, but {effect}; raise the limit, or correct what it moves"
+    return warning(site_of(limit), message, related=_armature_note(dof, dynamics))
+
+
+def _too_slow(dof: Dof, dynamics: DofDynamics, motor: Motor) -> Finding | None:
+    seconds, frequency = settling_seconds(dynamics), dynamics.natural_frequency
+    if not seconds or not frequency or seconds <= _SETTLING_SECONDS:
+        return None
+    stiffness, damping = gain_attributes(dof, motor)
+    if (dynamics.damping_ratio or 0) > 1:
+        if dynamics.controls.passive_damping > (dynamics.damping or 0):
+            return None
+        effect = (
+            f"{damping.label} is {show(damping.number)} beside a stiffness of {show(stiffness.number)}, so "
+            f"{dof.joint.name} creeps and needs {figure(seconds, 2)} s to reach a target; lower it, or swap the two"
+        )
+        site = site_of(damping, stiffness)
+    elif frequency < _SLOW_SWING and not dynamics.controls.friction:
+        duration = f"for {figure(seconds, 2)} s" if seconds < math.inf else "without end"
+        effect = (
+            f"{stiffness.label} is {show(stiffness.number)}, but {dof.joint.name} moves {_inertia(dof, dynamics)}, so "
+            f"it swings about a target at {figure(frequency, 2)} Hz {duration}; raise the gains, or correct what it "
+            "moves"
+        )
+        site = site_of(stiffness)
+    else:
+        return None
+    gains = None, settling_damping(dof, dynamics, motor, dynamics.stiffness or 0.0)
+    # Critical damping cannot hurry a drive that is this soft.
+    is_enough = math.tau * frequency > 1
+    repair = gains_fix("Damp it critically", site, dof, dynamics, motor, gains) if is_enough else None
+    return warning(site, effect, repair, related=_armature_note(dof, dynamics))
+
+
+def _too_soft(dof: Dof, dynamics: DofDynamics, motor: Motor) -> Finding | None:
+    hold = heaviest_hold(dynamics)
+    sag = sag_of(dynamics, hold, _SAG) if hold and not motor.offsets_load else None
+    if not hold or not sag:
+        return None
+    place = gain_attributes(dof, motor)[0]
+    return warning(
+        site_of(place),
+        f"{place.label} is {show(place.number)}, too soft for the load of {figure(abs(hold.effort))} "
+        f"{effort_unit(dof.turns)} that {dof.joint.name} has at {travel(hold.position, dof.turns)}, so it misses that "
+        f"by {travel(sag, dof.turns)}; raise the stiffness",
+    )
+
+
+def _inertia(dof: Dof, dynamics: DofDynamics) -> str:
+    total = f"{figure(dynamics.effective_inertia or 0.0)} {inertia_unit(dof.turns)}"
+    return f"{total}, most of it armature" if _is_mostly_armature(dynamics) else total
+
+
+def _is_mostly_armature(dynamics: DofDynamics) -> bool:
+    return 2 * dynamics.controls.armature > (dynamics.effective_inertia or 0.0)
+
+
+def _armature_note(dof: Dof, dynamics: DofDynamics) -> list[Related]:
+    source = joint_tuning(dof.joint, main_engine(dof.joint.scene), dof.name)[Quantity.ARMATURE].source
+    return [Related(dof.joint.value_site(source), "the armature")] if source and _is_mostly_armature(dynamics) else []

@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 
-.PHONY: demo test lint docs vsix test-editors test-engines benchmark
+.PHONY: demo test lint docs vsix test-editors test-engines benchmark mutants
 
 demo: .venv/.base  ## Set up, and check an example robot with planted mistakes
 	@$(BIN)/newton-lsp check examples/arm-with-mistakes.usda; test $$? -eq 1
@@ -34,6 +34,9 @@ test-engines: .venv/.dev .venv/physx-0.6/.ready .venv/physx-0.7/.ready  ## Run t
 
 benchmark: .venv/.dev .venv/peer/.ready
 	$(BIN)/python -m benchmarks.run --peer .venv/peer/bin/python $(if $(HUMANOID),--humanoid "$(HUMANOID)")
+
+mutants: .venv/.dev  ## Plant slips in sound robots, ours and any in ROBOTS, and count those that we flag
+	$(BIN)/python -m benchmarks.mutation $(if $(SEED),--seed $(SEED)) $(ROBOTS)
 
 .venv/.base: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(0 if (3, 11) <= sys.version_info[:2] <= (3, 13) else \

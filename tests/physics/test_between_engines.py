@@ -46,6 +46,14 @@ def test_newton_reads_a_joint_state_only_through_the_physx_resolver():
     assert differences(started, newton_resolvers=("newton",)) == expected
 
 
+@pytest.mark.parametrize(
+    ("api", "expected"), [("", {"collider material": (None, "/W/rubber")}), ("MaterialBindingAPI", {})]
+)
+def test_newton_needs_the_binding_api_on_the_collider(api, expected):
+    floor = prim("Cube", "floor", "rel material:binding:physics = </W/rubber>", apis=f"Collision {api}")
+    assert differences(hinge(), floor, prim("Material", "rubber", apis="Material")) == expected
+
+
 def test_gravity_is_what_each_engine_applies():
     moon = prim("PhysicsScene", "scene", "float physics:gravityMagnitude = 1.5", apis="NewtonSceneAPI")
     ((quantity, values),) = differences(hinge(), moon).items()

@@ -55,7 +55,7 @@ class EngineComparison:
 
 
 def _shown(parameter: Parameter[object] | None) -> str:
-    if parameter is None:
+    if parameter is None or parameter.value is None:
         return "not used"
     if parameter.value == math.inf:
         return "unlimited"

@@ -163,7 +163,7 @@ def _collider(prim: Prim, shape: Shape, engine: Engine, geometries: dict[str, Ge
         size=Parameter(tuple(shape.size), "m", source_of(prim, "size", "radius", "height", "xformOp:scale")),
         geometry=Parameter(key, site=source_of(prim, POINTS)),
         approximation=Parameter(approximation, site=source_of(prim, _APPROXIMATION)),
-        material=_material_path(prim),
+        material=_collider_material(prim, engine),
     )
 
 
@@ -193,6 +193,11 @@ def _material(prim: Prim) -> MaterialItem:
     return MaterialItem(
         path=prim.path, site=prim.site(), static_friction=static, dynamic_friction=dynamic, restitution=restitution
     )
+
+
+def _collider_material(collider: Prim, engine: Engine) -> Path:
+    is_unseen = engine.does("needs the binding API on each collider") and not collider.has("MaterialBindingAPI")
+    return Parameter(None) if is_unseen else _material_path(collider)
 
 
 def _material_path(prim: Prim) -> Path:

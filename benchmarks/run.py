@@ -8,7 +8,7 @@ import compileall
 import tempfile
 from pathlib import Path
 
-from benchmarks import commands, editor, simulation
+from benchmarks import commands, editor, preview, simulation
 from benchmarks.bench import Bench
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -18,6 +18,7 @@ SECTIONS = {
         editor.editing,
         editor.keystrokes,
         editor.requests,
+        preview.preview,
         editor.large_scenes,
         editor.hanging_asset,
         editor.soak,

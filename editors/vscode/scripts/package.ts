@@ -1,4 +1,4 @@
-/** Builds newton-lsp.vsix: the bundled client, and a wheel of the server for it to install. */
+/** Builds newton-lsp.vsix: the bundled client and preview, and a wheel of the server for it to install. */
 
 import { createVSIX } from "@vscode/vsce";
 import { buildSync } from "esbuild";
@@ -10,18 +10,21 @@ const EXTENSION = path.resolve(__dirname, "..");
 const DIST = path.join(EXTENSION, "dist");
 
 function bundle(): void {
-  const { metafile } = buildSync({
-    absWorkingDir: EXTENSION,
+  const common = { absWorkingDir: EXTENSION, outdir: DIST, bundle: true, minify: true, metafile: true } as const;
+  const client = buildSync({
+    ...common,
     entryPoints: ["src/extension.ts"],
-    outdir: DIST,
-    bundle: true,
-    minify: true,
-    metafile: true,
     platform: "node",
     target: "node20",
     external: ["vscode"],
   });
-  const packages = Object.keys(metafile.inputs).flatMap(
+  const page = buildSync({
+    ...common,
+    entryPoints: ["preview/page.ts", "preview/page.css", "preview/page.html"],
+    loader: { ".html": "copy" },
+    target: "chrome122",
+  });
+  const packages = Object.keys({ ...client.metafile.inputs, ...page.metafile.inputs }).flatMap(
     (input) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? [],
   );
   fs.writeFileSync(path.join(DIST, "third-party-notices.txt"), [...new Set(packages)].sort().map(notice).join("\n\n"));

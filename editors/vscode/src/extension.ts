@@ -5,6 +5,7 @@ import type { Middleware } from "vscode-languageclient";
 import { registerCommands } from "./commands";
 import { Installer } from "./installer";
 import { ModelView } from "./modelView";
+import { registerPreview } from "./preview";
 import { PrivateEnvironment } from "./privateEnvironment";
 import { CHECK_MODEL } from "./protocol";
 import { pythonEnvironments } from "./python";
@@ -42,6 +43,7 @@ export function activate(context: ExtensionContext): void {
     createStatusItem(session),
     ...registerRulePages(session),
     ...registerCommands(session, view, installer, log),
+    ...registerPreview(session, view, context.extensionUri),
     workspace.onDidCloseTextDocument(({ uri }) => session.forget(uri)),
     workspace.onDidGrantWorkspaceTrust(() => Promise.all([session.restart(), followInterpreter()])),
     workspace.onDidChangeConfiguration((change) => {

@@ -9,7 +9,9 @@ import { type ModelState, STATUS, type Status } from "./protocol";
 import { SECTION, serverSettings } from "./settings";
 
 // Other USD extensions claim .usda files under either id.
-const SELECTOR = ["usd", "usda"].flatMap((language) => ["file", "untitled"].map((scheme) => ({ language, scheme })));
+export const SELECTOR = ["usd", "usda"].flatMap((language) =>
+  ["file", "untitled"].map((scheme) => ({ language, scheme })),
+);
 
 const START_MS = 120_000;
 const CRASHES = { count: 3, withinMs: 180_000 };

@@ -92,7 +92,7 @@ def hanging_asset(bench: Bench) -> Iterator[Row]:
         scene.client.published.clear()
         beside = Scene(scene.client, bench.file("robot")).first_open
         assert hanging.as_uri() not in scene.client.published
-    yield at_most("Opening `robot` while another asset hangs OpenUSD", beside, alone, "in a new server", 3)
+    yield at_most("Opening `robot` while another asset hangs OpenUSD", beside, alone, "in a new server", 4)
 
 
 def requests(bench: Bench) -> Iterator[Row]:

@@ -58,10 +58,13 @@ class Server(LanguageServer):
         buffer = self.documents.get(uri)
         if buffer is None or buffer.document is None:
             return None
-        catalog = (
-            self._catalog.result() if self._catalog.done() else await asyncio.shield(asyncio.wrap_future(self._catalog))
-        )
-        return Snapshot.of(self.files, buffer, catalog)
+        return Snapshot.of(self.files, buffer, await self.catalog())
+
+    async def catalog(self) -> Catalog:
+        """Return the catalog, as soon as the stage worker has started."""
+        if self._catalog.done():
+            return self._catalog.result()
+        return await asyncio.shield(asyncio.wrap_future(self._catalog))
 
     def supports(self, capability: str) -> Any:
         """Return the client capability at a dotted path such as "window.work_done_progress", or None."""

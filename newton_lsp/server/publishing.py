@@ -1,6 +1,7 @@
-"""Runs analyses one at a time, newest edit first, and publishes their diagnostics."""
+"""Runs analyses, newest edit first and one at a time unless one is slow, and publishes their diagnostics."""
 
 import asyncio
+import contextlib
 import logging
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -14,11 +15,15 @@ from newton_lsp.server.core import NAME, Server
 from newton_lsp.syntax.address import Span
 from newton_lsp.syntax.document import Document
 from newton_lsp.workers.supervisor import Cancelled
+from newton_lsp.workspace.analysis import Analyzer
 from newton_lsp.workspace.buffers import Buffer
 from newton_lsp.workspace.diagnostics import Diagnostic
 
 logger = logging.getLogger(__name__)
 
+PATIENCE = 1.0
+"""Seconds after which the files of other assets stop waiting for an analysis."""
+_MOST_WORKERS = 3
 _SLOW_STAGE = 0.03
 """Seconds after which syntax findings go out alone. A quicker stage spares the editor a second update."""
 _SEVERITIES = dict(zip(Severity, types.DiagnosticSeverity, strict=True))
@@ -42,7 +47,7 @@ class Publisher:
         """Called with the URI of each document that is closed."""
         self._pending: dict[str, bool] = {}
         """The paths to analyse, the last first, and whether their dependents should follow."""
-        self._running: str | None = None
+        self._running: set[str] = set()
         self._task: asyncio.Task[None] | None = None
         self._progressed = asyncio.Event()
 
@@ -67,7 +72,7 @@ class Publisher:
 
     async def settled(self, path: str) -> None:
         """Wait until the newest version of a file has been analysed."""
-        while path in self._pending or path == self._running:
+        while path in self._pending or path in self._running:
             await self._progressed.wait()
 
     async def idle(self) -> None:
@@ -76,29 +81,67 @@ class Publisher:
             await self._progressed.wait()
 
     def _start(self) -> None:
+        self._note_progress()
         if self._task is None or self._task.done():
             self._task = asyncio.ensure_future(self._drain())
 
-    async def _drain(self) -> None:
-        while self._pending:
-            path, with_dependents = self._pending.popitem()
-            self._running = path
-            try:
-                await self._analyze(path, with_dependents)
-            except Cancelled:
-                return
-            except Exception as error:
-                logger.exception("the analysis of %s failed", path)
-                self._publish_failure(path, error)
-            finally:
-                self._running = None
-                self._progressed.set()
-                self._progressed = asyncio.Event()
+    def _note_progress(self) -> None:
+        self._progressed.set()
+        self._progressed = asyncio.Event()
 
-    async def _analyze(self, path: str, with_dependents: bool) -> None:
+    async def _drain(self) -> None:
+        await self._server.catalog()  # A worker that is only starting is not slow.
+        with contextlib.suppress(Cancelled):
+            while self._pending:
+                await self._take_turn(next(reversed(self._pending)), spare=None)
+
+    async def _take_turn(self, path: str, spare: Analyzer | None) -> None:
+        self._running.add(path)
+        analysis = asyncio.ensure_future(self._run(path, self._pending.pop(path), spare))
+        await asyncio.wait([analysis], timeout=PATIENCE)
+        if not analysis.done() and len(self._running) < _MOST_WORKERS:
+            await self._analyze_others_during(analysis)
+        await analysis
+
+    async def _analyze_others_during(self, slow: asyncio.Future[None]) -> None:
+        """Leave a slow asset its worker, and check the files of other assets in a spare one."""
+        while not slow.done() and not self._waiting_apart():
+            await self._progressed.wait()
+        if slow.done():
+            return
+        served = set()
+        with self._server.files.spare_analyzer() as spare:
+            while not slow.done():
+                if path := self._waiting_apart():
+                    served.add(path)
+                    await self._take_turn(path, spare)
+                else:
+                    await self._progressed.wait()
+        self.refresh(served)  # Requests go to the main worker, which does not have these yet.
+
+    def _waiting_apart(self) -> str | None:
+        """Return the next open file that is not known to share an asset with one that is being analysed."""
+        files = self._server.files
+        related = self._running.union(*map(files.dependents, self._running))
+        return next((path for path in reversed(self._pending) if path in files.buffers and path not in related), None)
+
+    async def _run(self, path: str, with_dependents: bool, spare: Analyzer | None) -> None:
+        try:
+            await self._analyze(path, with_dependents, spare)
+        except Cancelled:
+            raise
+        except Exception as error:
+            logger.exception("the analysis of %s failed", path)
+            self._publish_failure(path, error)
+        finally:
+            self._running.remove(path)
+            self._note_progress()
+
+    async def _analyze(self, path: str, with_dependents: bool, spare: Analyzer | None) -> None:
         server = self._server
         before = server.files.dependents(path) if with_dependents else []
-        for uri, published in await server.on_stage_thread(self._diagnose, path):
+        on_thread = asyncio.to_thread if spare else server.on_stage_thread
+        for uri, published in await on_thread(self._diagnose, path, spare):
             if server.documents.get(uri) is published.buffer:
                 self._publish(uri, published)
         if with_dependents:
@@ -106,9 +149,9 @@ class Publisher:
         for listener in self.listeners:
             listener(path)
 
-    def _diagnose(self, path: str) -> list[tuple[str, Published]]:
+    def _diagnose(self, path: str, spare: Analyzer | None) -> list[tuple[str, Published]]:
         server = self._server
-        analysis = server.files.analyze(path)
+        analysis = server.files.analyze(path, spare=spare)
         if analysis is None or analysis.buffer is not server.files.buffers.get(path):
             return []
         buffers = [(uri, buffer) for uri, buffer in list(server.documents.items()) if buffer.path == path]

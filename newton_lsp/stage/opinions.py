@@ -31,7 +31,7 @@ def plain(value: Any) -> Any:
     if name.startswith("Quat") and not name.endswith("Array"):
         return (value.real, *plain(value.imaginary))
     if kind in (Vt.TokenArray, Vt.StringArray, Sdf.AssetPathArray, Sdf.TimeCodeArray) or name.startswith("Quat"):
-        return [plain(item) for item in value]
+        return [plain(value[index]) for index in range(len(value))]  # Iterating ends in a slow C++ exception.
     if name.endswith("Array") or name.startswith("Matrix"):
         return np.asarray(value)
     if kind is Sdf.AssetPath:

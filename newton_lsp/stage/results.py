@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
-from newton_lsp.stage.tracking import Tracker
+from newton_lsp.stage.tracking import Readers, Tracker, with_reader
 
 _Call: TypeAlias = tuple[Callable[..., Any], Any, tuple[Hashable, ...]]
 """A function, its prim and its other arguments."""
@@ -29,7 +29,7 @@ class _Result:
     answer: _Answer = field(default_factory=_Answer)
     depth: int = 0
     """It is greater than the depth of every result that this one has read."""
-    readers: set[str] = field(default_factory=set)
+    readers: Readers = ()
 
 
 class PrimResults:
@@ -53,7 +53,8 @@ class PrimResults:
             self._by_name[result.name] = result
             self._compute(result)
         if reader := tracker.reading_for:
-            result.readers.add(reader)
+            if reader not in result.readers:
+                result.readers = with_reader(result.readers, reader)
             if (outer := self._by_name.get(reader)) and outer.depth <= result.depth:
                 outer.depth = result.depth + 1
         value, read_blanked, failure = result.answer
@@ -69,9 +70,9 @@ class PrimResults:
         queue: list[tuple[int, str]] = []
         queued: set[str] = set()
 
-        def enqueue(readers: set[str]) -> None:
+        def enqueue(readers: Readers) -> None:
             paths.update(reader for reader in readers if reader.startswith("/"))
-            for name in (readers & self._by_name.keys()) - queued:
+            for name in (self._by_name.keys() & readers) - queued:
                 queued.add(name)
                 heapq.heappush(queue, (self._by_name[name].depth, name))
 
@@ -86,7 +87,7 @@ class PrimResults:
                     continue
             else:
                 del self._by_call[result.call], self._by_name[result.name]
-            readers, result.readers = result.readers, set()
+            readers, result.readers = result.readers, ()
             enqueue(readers)
         return paths
 

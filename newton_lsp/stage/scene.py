@@ -22,7 +22,7 @@ from newton_lsp.stage.opinions import Opinion, plain
 from newton_lsp.stage.protocol import SpecKey
 from newton_lsp.stage.results import PrimResults
 from newton_lsp.stage.sites import Arc, defining_spec, listed, spec_arcs, sublayer_arcs
-from newton_lsp.stage.tracking import Tracker
+from newton_lsp.stage.tracking import Readers, Tracker, with_reader
 from newton_lsp.syntax.address import Address, Part
 
 TRANSFORM = "xformOp"
@@ -69,8 +69,8 @@ class Prim:
         self._children: Sequence[Prim] = ()
         self._names: frozenset[str] | None = None
         self._opinions: dict[str, list[Opinion]] | None = None
-        self._readers: set[str] | None = None
-        self._watchers: set[str] | None = None
+        self._readers: Readers = ()
+        self._watchers: Readers = ()
         self._world: Any = None
 
     def __repr__(self) -> str:
@@ -206,7 +206,7 @@ class Prim:
             prim = prim.parent
         world = _IDENTITY if prim is None or prim._world is None else prim._world
         for prim in reversed(unknown):
-            if prim.has("Xformable"):
+            if prim._has_spec("xformOpOrder") and prim.has("Xformable"):
                 xformable = UsdGeom.Xformable(prim.usd)
                 local = xformable.GetLocalTransformation()
                 world = local if xformable.GetResetXformStack() else local * world
@@ -315,10 +315,9 @@ class Prim:
             if computing.seen is not None:
                 computing.seen.add(self)
             return
-        if tracker.reading_for is not self.path and tracker.reading_for:
-            if self._readers is None:
-                self._readers = set()
-            self._readers.add(tracker.reading_for)
+        reader = tracker.reading_for
+        if reader and reader is not self.path and reader not in self._readers:
+            self._readers = with_reader(self._readers, reader)
         if self.blanked and name in self.blanked:
             tracker.read_blanked = True
 
@@ -326,10 +325,8 @@ class Prim:
         """Record that the running rule depends on this prim's existence and kind, but not on its values."""
         tracker = self.scene.tracker
         if reader := tracker.reading_for:
-            if reader is not self.path:
-                if self._watchers is None:
-                    self._watchers = set()
-                self._watchers.add(reader)
+            if reader is not self.path and reader not in self._watchers:
+                self._watchers = with_reader(self._watchers, reader)
         elif computing := tracker.computing:
             if computing.seen is None:
                 computing.looks_around = True
@@ -338,8 +335,8 @@ class Prim:
 
     def dependents(self, of_values: bool = False) -> set[str]:
         """Return the paths whose findings may change with this prim, or with just its values. Its own is one."""
-        readers = {self.path, *(self._readers or ())}
-        return readers if of_values else readers.union(self._watchers or ())
+        readers = {self.path, *self._readers}
+        return readers if of_values else readers.union(self._watchers)
 
     def subtree(self) -> list[Prim]:
         """List it and its descendants in traversal order, without recording a read."""

@@ -3,7 +3,18 @@
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeAlias
+
+Readers: TypeAlias = tuple[str, ...] | set[str]
+_FEW_READERS = 16
+
+
+def with_reader(readers: Readers, reader: str) -> Readers:
+    """Add a reader. A few are kept in a tuple, since a set for each prim and result would be a quarter of a scene."""
+    if isinstance(readers, set):
+        readers.add(reader)
+        return readers
+    return (*readers, reader) if len(readers) < _FEW_READERS else {*readers, reader}
 
 
 @dataclass(slots=True)

@@ -2,7 +2,7 @@
 
 import contextlib
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 
@@ -42,9 +42,9 @@ class Workspace:
         self._models: dict[str, ModelState[Result]] = {}
         """The model of each asset that has an open layer, by the location of its root."""
         self._trials: dict[str, ModelState[TrialReport]] = {}
-        self.analyzer = Analyzer(
-            self.worker, self.buffers, lambda location: self.configuration.settings_for(location), with_facts
-        )
+        self._with_facts = with_facts
+        self.analyzer = self._new_analyzer(self.worker)
+        self._spares: dict[Analyzer, StageClient] = {}
         self._lock = threading.Lock()
         """Keeps a result from being filed for a buffer that is closed at that moment."""
         self._read_document = lru_cache(maxsize=32)(_read_document)
@@ -52,6 +52,8 @@ class Workspace:
     def close(self) -> None:
         self.worker.close()
         self.model_client.close()
+        for worker in list(self._spares.values()):
+            worker.close()
 
     # Files
 
@@ -62,7 +64,8 @@ class Workspace:
         """
         self.buffers[buffer.path] = buffer
         if not (as_on_disk and buffer.is_well_formed) and has_utf8_name(buffer.path):
-            self.analyzer.link.put(buffer, patches)
+            for analyzer in self._analyzers():
+                analyzer.link.put(buffer, patches)
         if not as_on_disk and (patches is None or any(patch.header or patch.children for patch in patches)):
             self.files_changed()
 
@@ -71,12 +74,14 @@ class Workspace:
             self.buffers.pop(path, None)
             self.analyses.pop(path, None)
             self._drop_unused_models()
-        self.analyzer.link.remove(path)
+        for analyzer in self._analyzers():
+            analyzer.link.remove(path)
         if not as_on_disk:
             self.files_changed()
 
     def files_changed(self) -> None:
-        self.analyzer.includers.forget()
+        for analyzer in self._analyzers():
+            analyzer.includers.forget()
 
     def document(self, path: str) -> Document | None:
         """Return a layer's text from its buffer or else its file, or None if it is binary or cannot be read."""
@@ -108,13 +113,35 @@ class Workspace:
             with contextlib.suppress(WorkerError):
                 self.worker.begin_reading(buffer.location)
 
-    def analyze(self, path: str, shown: frozenset[str] | None = None) -> Analysis | None:
+    @contextlib.contextmanager
+    def spare_analyzer(self) -> Iterator[Analyzer]:
+        """Keep a further stage worker, for the files that would otherwise wait behind a slow asset."""
+        worker = StageClient()
+        analyzer = self._new_analyzer(worker)
+        for buffer in self.buffers.values():
+            if has_utf8_name(buffer.path):
+                analyzer.link.put(buffer)
+        self._spares[analyzer] = worker
+        try:
+            yield analyzer
+        finally:
+            self._spares.pop(analyzer).close()
+
+    def _new_analyzer(self, worker: StageClient) -> Analyzer:
+        return Analyzer(
+            worker, self.buffers, lambda location: self.configuration.settings_for(location), self._with_facts
+        )
+
+    def _analyzers(self) -> list[Analyzer]:
+        return [self.analyzer, *self._spares]
+
+    def analyze(self, path: str, shown: frozenset[str] | None = None, spare: Analyzer | None = None) -> Analysis | None:
         """Check the newest version of an open buffer. `shown` have reports of their own; by default, the open ones."""
-        buffer = self.buffers.get(path)
+        buffer, analyzer = self.buffers.get(path), spare or self.analyzer
         if buffer is None:
-            self.analyzer.tidy()
+            analyzer.tidy()
             return None
-        analysis = self.analyzer.analyze(buffer, self._shown(shown), self.analyses.get(path))
+        analysis = analyzer.analyze(buffer, self._shown(shown), self.analyses.get(path))
         with self._lock:
             if path in self.buffers:
                 self.analyses[path] = analysis

@@ -169,7 +169,7 @@ def test_a_shared_table_that_raises_after_an_edit_costs_only_the_rules_that_read
         opened.workspace.worker.call("builtins:exec", plant, {})
         try:
             buffer = opened.open(ARM)
-            codes = []
+            at_first, codes = {each.code for each in opened.describe(buffer)}, []
             for old, new in (("= 180", "=   0"), ("=   0", "= 180")):
                 start = str(buffer.document.text).index(old)
                 document, patches = buffer.document.edit(start, start + len(old), new)
@@ -179,4 +179,4 @@ def test_a_shared_table_that_raises_after_an_edit_costs_only_the_rules_that_read
                 codes.append({each.code for each in opened.describe(buffer)})
         finally:
             opened.workspace.worker.stop()
-    assert codes == [{"TOOL.002", "NEWTON.DJ.002"}, set()]
+    assert codes == [{"TOOL.002", "NEWTON.DJ.002"}, at_first]

@@ -11,6 +11,7 @@ The `growth` of such a mode is the left side over the right, so it diverges abov
 """
 
 import math
+from functools import cached_property
 from typing import NamedTuple
 
 from newton_lsp.catalog.engines import Engine
@@ -90,7 +91,9 @@ def _is_at_risk(dof: Dof, controls: Controls, stepping: Stepping) -> bool:
 
 
 def _springs(dof: Dof, controls: Controls, index: int, inertia: float) -> list[_Spring]:
-    springs = [_Spring(dof, None, {index: 1.0}, controls.passive_stiffness, controls.passive_damping, math.inf)]
+    springs = []
+    if controls.passive_stiffness or controls.passive_damping:
+        springs.append(_Spring(dof, None, {index: 1.0}, controls.passive_stiffness, controls.passive_damping, math.inf))
     for motor in controls.motors:
         if motor.gearing:
             stiffness, damping = (gain / motor.gearing / motor.gearing for gain in motor.gains(inertia))
@@ -110,10 +113,15 @@ def _instabilities(first_body: Prim, engine: Engine) -> dict[Dof, Instability] |
     controls = {
         dof: stepping.as_simulated(each) for joint in joints for dof, each in controls_of(joint, engine).items()
     }
-    if any(follower not in linkage.indices for dof in controls for follower, _ in following_dofs(dof, engine)):
+    followers = [(leader, *following) for leader in controls for following in following_dofs(leader, engine)]
+    if any(follower not in linkage.indices for _, follower, _ in followers):
         return None  # A follower in another mechanism adds an inertia that this linkage does not know.
+    indices = linkage.indices
+    mimics = [{indices[follower]: 1.0, indices[leader]: -gearing} for leader, follower, gearing in followers]
     try:
-        system = _System(linkage, controls, stepping, engine)
+        system = _System(linkage, controls, stepping, [*mimics, *linkage.loop_constraints])
+        if system.is_stable_without_constraints():
+            return {}
         at_risk = {dof for dof, each in controls.items() if _is_at_risk(dof, each, stepping)}
         return system.instabilities(at_risk)
     except np.linalg.LinAlgError:  # A mass is unknown, or a link has none, which other rules report.
@@ -123,24 +131,32 @@ def _instabilities(first_body: Prim, engine: Engine) -> dict[Dof, Instability] |
 class _System:
     """The linear equations of one step, about the start pose."""
 
-    def __init__(self, linkage: Linkage, controls: dict[Dof, Controls], stepping: Stepping, engine: Engine) -> None:
+    def __init__(
+        self, linkage: Linkage, controls: dict[Dof, Controls], stepping: Stepping, constraints: list[dict[int, float]]
+    ) -> None:
+        self._constraints = constraints
         self._stepping = stepping
         self._mass = _mass_matrix(linkage, controls)
         np.linalg.cholesky(self._mass)
         self._springs = _merged_springs(linkage, controls)
         self._gearings = self._dense([spring.gearings for spring in self._springs])
-        mimics = [
-            {linkage.indices[follower]: 1.0, linkage.indices[leader]: -gearing}
-            for leader in controls
-            for follower, gearing in following_dofs(leader, engine)
-            if follower in linkage.indices
-        ]
+
+    def is_stable_without_constraints(self) -> bool:
+        """Whether there is no constraint and the inequality holds in every direction, which is quick to tell."""
+        if self._constraints:
+            return False
+        excess = [spring.excess(self._stepping, self._stepping.seconds) for spring in self._springs]
+        return bool(np.linalg.eigvalsh(4 * self._mass - (self._gearings.T * excess) @ self._gearings).min() > 0)
+
+    @cached_property
+    def _forces(self) -> Array:
+        """The share of each spring's force that the constraints leave to the coordinates."""
         # Within one step, a soft constraint acts like a mass that resists the motion that it forbids.
-        rows = self._dense([*mimics, *linkage.loop_constraints])
+        rows = self._dense(self._constraints)
         mobility = np.einsum("ij,ji->i", rows, np.linalg.solve(self._mass, rows.T))
         rows, mobility = rows[mobility > 1e-12], mobility[mobility > 1e-12]
         added_mass = (rows.T * (_IMPEDANCE / (1 - _IMPEDANCE) / mobility)) @ rows
-        self._forces = self._mass @ np.linalg.solve(self._mass + added_mass, self._gearings.T)
+        return np.asarray(self._mass @ np.linalg.solve(self._mass + added_mass, self._gearings.T))
 
     def instabilities(self, at_risk: set[Dof]) -> dict[Dof, Instability]:
         """Blame each diverging mode on the spring that feeds it most. Take those away, and look again."""
@@ -206,7 +222,8 @@ class _System:
     def _dense(self, rows: list[dict[int, float]]) -> Array:
         matrix = np.zeros((len(rows), len(self._mass)))
         for number, row in enumerate(rows):
-            matrix[number, list(row)] = list(row.values())
+            for column, entry in row.items():
+                matrix[number, column] = entry
         return matrix
 
 

@@ -64,8 +64,8 @@ def _edit_scene(bench: Bench, name: str) -> Iterator[Row]:
 
 
 def _value_edit(scene: Scene) -> float:
-    """Return the median seconds. Every other value is valid, so that each edit changes the robot's dynamics."""
-    return statistics.median(scene.edit_value(f"{'-' if number % 2 else ''}0.{number + 200}") for number in range(200))
+    """Return the median seconds of an edit that gives a finding."""
+    return statistics.median(scene.edit_value(f"-0.{number}") for number in range(1, 201))
 
 
 def keystrokes(bench: Bench) -> Iterator[Row]:
@@ -75,6 +75,8 @@ def keystrokes(bench: Bench) -> Iterator[Row]:
             runs = [scene.replace_and_restore(old, new) for _ in range(15)]
             times[name], waits[name] = map(statistics.median, zip(*runs, strict=True))
         edit = _value_edit(scene)
+        tuning = statistics.median(scene.edit_value(f"0.{number}") for number in range(200, 300))
+    yield at_most("Value edit that changes the robot's stability, `fleet`", tuning, edit, "a value edit", 3)
     for name, seconds in times.items():
         yield at_most(f"{name}, `fleet`", seconds, edit, "a value edit", 5)
     yield at_most("Slowest of five other edits, `fleet`", max(times.values()), edit, "a value edit", 5, for_users=True)

@@ -8,7 +8,7 @@ import functools
 from collections.abc import Callable, Mapping
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, cast
 
-from newton_lsp.stage.tracking import Memo, Row
+from newton_lsp.stage.tracking import KeptRow, Memo
 from newton_lsp.stage.types import Prim, Scene
 
 P = ParamSpec("P")
@@ -67,11 +67,11 @@ class RowTable(Table[T]):
         memo.seen, memo.looks_around = None, True
         return {prim: row.value for prim, row in memo.rows.items()}
 
-    def _row(self, prim: Prim, memo: Memo) -> Row:
+    def _row(self, prim: Prim, memo: Memo) -> KeptRow:
         memo.seen, memo.looks_around = {prim}, False
         value = self._row_of(prim)
         assert not memo.sources and not memo.results
-        return Row(value, tuple(memo.seen), memo.looks_around)
+        return KeptRow(value, tuple(memo.seen), memo.looks_around)
 
 
 def per_prim(compute: Callable[Concatenate[Prim, P], T]) -> Callable[Concatenate[Prim, P], T]:

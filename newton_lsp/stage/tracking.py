@@ -30,7 +30,7 @@ class SceneEdit:
     """The arguments for which `Scene.prims` now lists other prims."""
 
 
-class Row(NamedTuple):
+class KeptRow(NamedTuple):
     """One row of a `RowTable`, with the prims that were read for it."""
 
     value: Any
@@ -55,7 +55,7 @@ class Memo:
     """Whether it found prims in some other way, so that any change of the prim tree may reach it."""
     seen: set[Any] | None = None
     """While a row is computed, this collects the prims that are read for it."""
-    rows: dict[Any, Row] = field(default_factory=dict)
+    rows: dict[Any, KeptRow] = field(default_factory=dict)
     readers: set[str] = field(default_factory=set)
     results: dict[Any, Any] = field(default_factory=dict)
     """What the `per_prim` functions that it called have returned to it."""
@@ -71,7 +71,7 @@ class Memo:
         read_the_layers = not self.lists and not self.sources
         return self.looks_around or read_the_layers or not self.lists.isdisjoint(edit.lists)
 
-    def rows_spared_by(self, edit: SceneEdit) -> dict[Any, Row]:
+    def rows_spared_by(self, edit: SceneEdit) -> dict[Any, KeptRow]:
         return {
             prim: row
             for prim, row in self.rows.items()

@@ -33,7 +33,7 @@ test-engines: .venv/.dev .venv/physx-0.6/.ready .venv/physx-0.7/.ready  ## Run t
 	.venv/physx-0.7/bin/pytest -rs tests/engines/physx
 
 benchmark: .venv/.dev .venv/peer/.ready
-	$(BIN)/python -m benchmarks.run --peer .venv/peer/bin/python $(if $(HUMANOID),--humanoid "$(HUMANOID)")
+	$(BIN)/python -m benchmarks.run --peer .venv/peer/bin/python $(if $(HUMANOID),--humanoid "$(HUMANOID)") $(SECTIONS)
 
 mutants: .venv/.dev  ## Plant slips in sound robots, ours and any in ROBOTS, and count those that we flag
 	$(BIN)/python -m benchmarks.mutation $(if $(SEED),--seed $(SEED)) $(ROBOTS)

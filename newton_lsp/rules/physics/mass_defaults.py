@@ -29,18 +29,21 @@ from newton_lsp.rules.reporting import info, show, warning
 from newton_lsp.stage.derived import per_prim
 from newton_lsp.stage.types import Prim
 
-_COLLIDER_MASS = "PHYSICS.FIT.005"
+_DEFAULT_DENSITY, _COLLIDER_MASS = "PHYSICS.FIT.004", "PHYSICS.FIT.005"
+_LONGEST_METERS = 30
 _UNTURNED = 0.9999
 """A unit quaternion with a larger real part turns by less than 2°."""
 
 
-@rule("PHYSICS.FIT.004", "default-density", on=BODY)
+@rule(_DEFAULT_DENSITY, "default-density", on=BODY)
 def default_density(prim: Prim) -> Iterator[Finding]:
     """A link has no mass although it was meant to, so its colliders count as solid water.
 
     Without a mass or a density, engines fill the colliders at 1,000 kg/m³. A robot's links are mostly hollow, so one
     that lost its mass in a conversion can double the weight of the robot. That is an info where most other links have a
     mass, or where the link has an inertia, and a warning if the link then outweighs all those others together.
+
+    A mesh in millimetres weighs a billion times too much that way. That is a warning from a length of 30 m.
 
     Bad:
 
@@ -72,7 +75,7 @@ def default_density(prim: Prim) -> Iterator[Finding]:
     colliders = shapes_of(prim).colliders
     if not mass_box(prim) or any(map(has_own_density, colliders)) or any(part.number(MASS) for part in parts_of(prim)):
         return
-    computed = mass_from_colliders(prim)
+    computed = None if _giant_length(prim) else mass_from_colliders(prim)
     if computed and computed.mass:
         reason = f"the links that have one weigh {figure(others)} kg together" if others else "it has an inertia"
         finding = (warning if 0 < others < computed.mass else info)(
@@ -81,6 +84,17 @@ def default_density(prim: Prim) -> Iterator[Finding]:
             f"{DEFAULT_DENSITY:g} kg/m³, while {reason}; set {MASS}",
         )
         yield replace(finding, cause="no mass")
+
+
+@check(_DEFAULT_DENSITY, on=BODY)
+def giant_mesh(prim: Prim) -> Iterator[Finding]:
+    if length := _giant_length(prim):
+        finding = warning(
+            prim.site(BODY),
+            f"{prim.name} moves, is {figure(length)} m long and takes its mass from that size; if its mesh is in "
+            "millimetres or centimetres, scale it",
+        )
+        yield replace(finding, cause="giant")
 
 
 @rule(_COLLIDER_MASS, "collider-mass-not-as-meant", on=MASS_API)
@@ -201,6 +215,14 @@ def _written_total(first_body: Prim) -> float:
     mechanism = mechanisms.at(first_body)
     masses = [written_mass(body) for body in mechanism.bodies] if mechanism else []
     return sum(masses) if 2 * masses.count(0.0) < len(masses) else 0.0
+
+
+def _giant_length(body: Prim) -> float | None:
+    """Return the length in metres of a body that takes its mass from a mesh, if no moving thing is that long."""
+    if body.number(MASS) or not any(collider.type == "Mesh" for collider in shapes_of(body).colliders):
+        return None
+    box = mass_box(body)
+    return max(box.size) if box and max(box.size) > _LONGEST_METERS else None
 
 
 def _has_part_masses(body: Prim) -> bool:

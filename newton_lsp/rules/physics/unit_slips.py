@@ -15,7 +15,7 @@ from newton_lsp.physics.parameters import si_factor
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.physics.angles import before_degrees
 from newton_lsp.rules.registry import check, rule
-from newton_lsp.rules.reporting import info, show, tidy, warning
+from newton_lsp.rules.reporting import info, join, show, tidy, warning
 from newton_lsp.stage.types import Prim
 
 _SLIDE, _SLIDE_UNIT = "PhysicsPrismaticJoint", "PHYSICS.UNIT.011"
@@ -29,6 +29,7 @@ _SLIDE_VALUES = (
 )
 _LONGEST_STROKE = 25
 _NO_LIMIT_METERS = 5000
+_USUAL_DEGREES = frozenset(angle for angle in range(15, 361, 5) if angle % 50)
 _LENGTH_SLIPS = (0.001, 0.01, 100, 1000)
 _DENSEST = 25_000
 _LIGHTEST = 0.01
@@ -90,6 +91,50 @@ def slide_in_millimetres(prim: Prim) -> Iterator[Finding]:
             f"{travel(max(sizes), False)} across, so its limits never stop it; check their unit",
             related=[Related(prim.value_site(near), "the other limit")],
         )
+
+
+@rule("PHYSICS.UNIT.014", "degrees-converted-again", on="PhysicsRevoluteJoint")
+def degrees_converted_again(prim: Prim) -> Iterator[Finding]:
+    """A hinge's limits were in degrees already when they were converted to degrees.
+
+    A URDF that gives a limit of 90 means 90 radians, so a converter writes 5156.62, and the joint turns 14 times before
+    it stops. A limit is reported if it is 180/π times a multiple of 5 between 15 and 360. Multiples of 50 are not,
+    since 100 radians is a usual way to say "no limit".
+
+    Bad:
+
+    ```usda
+    def PhysicsRevoluteJoint "elbow"
+    {
+        float physics:lowerLimit = -5156.62
+        float physics:upperLimit = 5156.62
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def PhysicsRevoluteJoint "elbow"
+    {
+        float physics:lowerLimit = -90
+        float physics:upperLimit = 90
+    }
+    ```
+    """
+    limits = {name: limit for name in LIMITS if (limit := prim.number(name)) and math.isfinite(limit)}
+    meant = {name: float(round(math.radians(limit))) for name, limit in limits.items()}
+    if not all(math.isclose(math.degrees(meant[name]), limits[name], rel_tol=1e-5) for name in limits):
+        return
+    name = next((name for name, angle in meant.items() if abs(angle) in _USUAL_DEGREES), None)
+    if name:
+        site, written = prim.value_site(name), join([show(each) for each in meant.values()], "and")
+        finding = warning(
+            site,
+            f"{name} is {show(limits[name])}, which is {show(meant[name])} converted to degrees once more, so "
+            f"{prim.name} turns {abs(limits[name]) / 360:.0f} times before it stops; write {show(meant[name])}",
+            fix(f"Change to {written}", *map(Edit(prim, site).set, meant, meant.values())),
+        )
+        yield replace(finding, cause="limits")
 
 
 @rule("PHYSICS.UNIT.012", "gravity-in-other-units", on=PHYSICS_SCENE)

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.harness import findings
+from tests.rules.newton.engine import build
 from tests.usda import joint, placed, prim, robot
 
 
@@ -81,6 +82,13 @@ def test_a_mass_with_neither_centre_nor_collider():
     assert labels(source, "PHYSICS.FIT.002") == ["info PHYSICS.FIT.002"]
 
 
+@pytest.mark.parametrize(("edge", "found"), [(0.08, []), (80, ["warning PHYSICS.FIT.004"])])
+def test_a_mesh_in_millimetres_without_a_mass(edge, found):
+    points = f"point3f[] points = [(0, 0, 0), ({edge}, 0, 0), (0, {edge}, 0), (0, 0, {edge})]"
+    faces = "int[] faceVertexCounts = [3, 3, 3, 3]", "int[] faceVertexIndices = [0, 2, 1, 0, 1, 3, 1, 2, 3, 2, 0, 3]"
+    assert labels(prim("Mesh", "m", points, *faces, apis="RigidBody Collision"), "PHYSICS.FIT") == found
+
+
 def test_a_closed_mesh_has_no_hollow():
     points = "point3f[] points = [(-1, -1, 1), (1, -1, 1), (1, 1, 1), (-1, 1, 1), (0, 0, 0)]"
     counts = "int[] faceVertexCounts = [3, 3, 3, 3, 4]"
@@ -97,6 +105,8 @@ def test_a_closed_mesh_has_no_hollow():
         ("Prismatic", "physics:upperLimit = 2.291831", "warning PHYSICS.UNIT.011"),
         ("Prismatic", "physics:upperLimit = 1e6", ""),
         ("Revolute", "physics:upperLimit = 5.729578", ""),
+        ("Revolute", "physics:upperLimit = 9740.283", "warning PHYSICS.UNIT.014"),
+        ("Revolute", "physics:upperLimit = 5729.578", ""),
         ("Revolute", "physics:upperLimit = 0.25", ""),
         ("Revolute", "physics:upperLimit = 2.5", "info PHYSICS.UNIT.010"),
         ("Revolute", "newton:velocityLimit = 2.175", "warning PHYSICS.UNIT.010"),
@@ -133,3 +143,19 @@ def test_two_spellings_of_the_time_step(step, found):
 def test_damping_agrees_across_its_two_units():
     statements = "float newton:damping = 0.01745", "uniform double mjc:damping = 1"
     assert labels(prim("PhysicsRevoluteJoint", "j", *statements, apis="MjcJointAPI"), "PHYSICS.ENG.002") == []
+
+
+def test_newton_weighs_colliders_as_the_rule_says():
+    def mass(*statements):
+        shell = cube("shell", 0.1, "float physics:mass = 2", apis="Collision Mass")
+        return build(link(shell, cube("more", 0.1, *statements, apis="Collision Mass")))[0].body_mass[0]
+
+    assert mass("float physics:mass = 5") == pytest.approx(7)
+    assert mass("float physics:mass = 5", "bool physics:collisionEnabled = false") == pytest.approx(2)
+    assert mass("float physics:mass = 0") == pytest.approx(3)
+
+
+def test_newton_gives_no_friction_to_a_material_without_one():
+    steel = prim("Material", "steel", "float physics:density = 7800", apis="PhysicsMaterialAPI")
+    bound = prim("Cube", "a", "rel material:binding:physics = </steel>", apis="Collision MaterialBindingAPI")
+    assert build(steel + bound + prim("Cube", "b", apis="Collision"))[0].shape_material_mu == [0, 1]

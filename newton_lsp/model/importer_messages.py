@@ -20,6 +20,7 @@ _NO_EFFECT = (
     "PhysicsCollisionAPI has no effect on a prim of this type in Newton; apply it to a mesh or a primitive shape"
 )
 _NEWTON_WARNS = "Newton warns: "
+_UNFILTERED = "physics:filteredPairs was not imported because "
 _PARALLEL = "another joint already connects these bodies"
 
 _LEFT_OUT = re.compile(
@@ -90,6 +91,10 @@ _WORDINGS = (
         r"unable to derive positive (?:unit-density mass|collider volume)",
         "this collider encloses no volume, so it adds no mass to its body in Newton; check its size, or set the "
         "body's physics:mass and physics:diagonalInertia",
+    ),
+    _Wording(
+        _UNFILTERED + r"\S+: None",
+        "Newton drops a pair of physics:filteredPairs, because this body has no collider; add one, or remove the pair",
     ),
     _Wording(
         r"Non-uniform scaling of spheres",
@@ -228,6 +233,9 @@ def _finding(said: ImporterMessage, places: Places, shape_labels: Sequence[str])
     if _PARALLEL in said.text:
         # That message names the child body, but the joint is the cause.
         path = being_imported or path
+    if _UNFILTERED in said.text:
+        # That message names both ends of the pair first, and then the one that is the cause.
+        path = named_prim(said.text.partition(_UNFILTERED)[2], places) or path
     name = named_property(said.text, places.prim(path))
     text = plain_words(said.text, path)
     for wording in _WORDINGS:

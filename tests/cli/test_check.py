@@ -155,10 +155,10 @@ def test_a_terminal_gets_a_progress_bar(folder):
 
 
 def test_the_examples_are_what_they_claim(tmp_path):
-    assert run(tmp_path, "check", "--strict", ROOT / "examples" / "arm.usda")[:2] == (
-        0,
-        "Checked 1 file: no findings.\n",
-    )
+    status, output = run(tmp_path, "check", "--strict", ROOT / "examples" / "arm.usda")[:2]
+    assert status == 0
+    # The arm has a speed limit, which the assumed solver ignores.
+    assert output.startswith("info[NEWTON.SOL.101]") and output.endswith("Checked 1 file: 1 info.\n")
     assert "4 errors, 2 warnings" in run(tmp_path, "check", ROOT / "examples" / "arm-with-mistakes.usda")[1]
 
 

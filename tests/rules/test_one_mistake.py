@@ -184,12 +184,13 @@ def test_an_asset_in_another_unit(part, statements, codes):
     [
         ('delete apiSchemas = ["PhysicsDriveAPI:angular"]', []),
         ('delete apiSchemas = ["PhysicsDriveAPI:angular"]; prepend apiSchemas = ["PhysxJointAPI"]', []),
-        ('apiSchemas = ["PhysxJointAPI"]', ["SCHEMA.007"]),
+        ('apiSchemas = ["PhysxJointAPI"]', ["STAGE.010"]),
     ],
 )
 def test_an_api_that_a_stronger_layer_takes_away(edit, codes):
     part = prim("PhysicsRevoluteJoint", "j", STIFFNESS, apis="PhysicsDriveAPI:angular NewtonJointAPI")
-    found = findings(f'def "j" (references = @./part.usda@; {edit}) {{}}', files={"part.usda": part}, select="SCHEMA")
+    source = f'def "j" (references = @./part.usda@; {edit}) {{}}'
+    found = findings(source, files={"part.usda": part}, select="SCHEMA STAGE.010")
     assert [each.code for each in found] == codes
 
 

@@ -32,6 +32,19 @@ def test_units_and_sentinels():
     """)
 
 
+def test_a_joint_without_its_opening_brace_keeps_its_units():
+    expect_hints("""
+        def Xform "arm"
+        {
+            def PhysicsRevoluteJoint "elbow" (
+                prepend apiSchemas = ["PhysicsDriveAPI:angular"]
+            )
+                float physics:upperLimit = 90 ‹deg›
+            }
+        }
+    """)
+
+
 def test_quiet_where_there_is_nothing_to_learn():
     expect_hints("""
         def PhysicsJoint "free"

@@ -70,7 +70,8 @@ class Asset:
             owner.follow(properties, subtrees)
         if subtrees:
             self._settled = False
-            self.graph = self._layers.graph(self._root, self._options.search_paths)
+            if any(self.graph.links.values()):  # An edit that adds a link closes the asset, so a lone layer stays one.
+                self.graph = self._layers.graph(self._root, self._options.search_paths)
             self._arcs.clear()
             self._covered.clear()
         for runners in (self._runners, self._viewed):

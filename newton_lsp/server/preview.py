@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -10,6 +11,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 
 from newton_lsp.ide.prims import owner_of
+from newton_lsp.physics.drawing.data import DrawingUpdate
 from newton_lsp.physics.drawing.requests import JointPosition, VariantSelection, ViewedAsset
 from newton_lsp.server.core import NAME, Server
 from newton_lsp.server.model import path_in_params
@@ -18,6 +20,7 @@ from newton_lsp.stage.protocol import CheckRequest
 from newton_lsp.syntax.errors.findings import WARNINGS
 from newton_lsp.syntax.locate import locate
 from newton_lsp.workers.supervisor import WorkerError
+from newton_lsp.workspace.analysis import Analysis
 from newton_lsp.workspace.fix_edits import edits_of
 
 if TYPE_CHECKING:
@@ -25,9 +28,13 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_TURN = 0.1
+"""The worker draws for about this many seconds at a time, and an edit is checked between two turns."""
+
 
 def register(server: Server, publisher: Publisher) -> None:
-    errors_when_drawn = 0
+    errors_when_drawn: dict[str, int] = {}
+    """The number of syntax errors in the asset that was drawn last, under its root."""
 
     async def ask(params: Any, query: Callable[["Session", ViewedAsset], T]) -> T | None:
         """Ask the worker about the document's asset. Diagnostics go first, so that a view never holds them up."""
@@ -48,19 +55,21 @@ def register(server: Server, publisher: Publisher) -> None:
 
     @server.feature(f"{NAME}/drawing")
     async def drawing(params: Any) -> Any:
-        nonlocal errors_when_drawn
-        path = path_in_params(server, params)
-        known = _field(params, "known", str | None)
-        await publisher.idle()
-        errors = _syntax_errors(server, path or "")
-        if known and errors > errors_when_drawn:
-            return {"held": True}
-        update = await ask(params, lambda session, asset: session.drawing(asset, known))
+        path, known = path_in_params(server, params) or "", _field(params, "known", str | None)
+        update, seconds = None, _TURN
+        while update is None:
+            await publisher.idle()
+            if (analysis := server.files.analyses.get(path)) is None:
+                return None
+            root, errors = analysis.result.root, _syntax_errors(server, analysis)
+            if known and errors > errors_when_drawn.get(root, errors):
+                return {"held": True}
+            update = await ask(params, partial(_draw, known=known, seconds=seconds))
+            seconds += _TURN / 10  # Each turn first passes over what is done, which for a huge stage takes long.
         if isinstance(update, str):
             raise _failure(update)
-        errors_when_drawn = errors
-        if update is None:
-            return None
+        errors_when_drawn.clear()
+        errors_when_drawn[root] = errors
         return await asyncio.to_thread(msgspec.to_builtins, update) | {"root": Path(update.root).as_uri()}
 
     @server.feature(f"{NAME}/source")
@@ -96,6 +105,10 @@ def register(server: Server, publisher: Publisher) -> None:
         return server.workspace_edit(by_uri) if by_uri else None
 
 
+def _draw(session: "Session", asset: ViewedAsset, known: str | None, seconds: float) -> DrawingUpdate | str | None:
+    return session.drawing(asset, known, seconds)
+
+
 def _field(params: Any, name: str, expected: Any) -> Any:
     """Return one of a request's params as the expected type."""
     try:
@@ -108,9 +121,8 @@ def _failure(sentence: str) -> JsonRpcException:
     return JsonRpcException(sentence, types.LSPErrorCodes.RequestFailed.value)
 
 
-def _syntax_errors(server: Server, path: str) -> int:
+def _syntax_errors(server: Server, own: Analysis) -> int:
     """Count the syntax errors in the open layers of a file's asset."""
-    own = server.files.analyses.get(path)
-    analyses = filter(None, map(server.files.analyses.get, own.result.layers if own else ()))
+    analyses = filter(None, map(server.files.analyses.get, own.result.layers))
     findings = (finding for each in analyses for finding in (*each.buffer.findings, *each.loaded.read_errors))
     return sum(finding.code not in WARNINGS for finding in findings)

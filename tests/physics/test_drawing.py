@@ -129,3 +129,7 @@ def Cube "far" {
 }
 def Cube "shown" {}""")
     assert list(update.prims) == ["/shown"]
+
+
+def test_drawing_stops_when_its_time_is_up():
+    assert update_for(scene_of('def Cube "box" {}'), None, seconds=-1) is None

@@ -166,3 +166,9 @@ async def test_an_empty_stage_and_a_missing_layer_are_named(editor):
         "The layer gone.usda does not exist, so its content is not drawn.",
         "There is nothing to draw: the stage has no shape, body, joint or deformable.",
     ]
+
+
+async def test_a_syntax_error_holds_only_a_picture_of_the_same_asset(editor):
+    known = (await View(await editor.open(ARM)).update())["revision"]
+    broken = await editor.open('def Sphere "ball" {\n    double radius =\n}', "other.usda")
+    assert (await View(broken).ask("drawing", known=known))["prims"]["/ball"]

@@ -9,14 +9,18 @@ export function matrixOf({ position, orientation: [w, x, y, z] }: Placement): Ma
   return new Matrix4().compose(new Vector3(...position), new Quaternion(x, y, z, w).normalize(), new Vector3(1, 1, 1));
 }
 
+function keyOf(joint: string, { name, start }: Axis): string {
+  return `${joint} ${name} ${Math.round(start * 1e4)}`;
+}
+
 export class JointPose {
-  /** The positions that the user has set, by joint and axis. */
+  /** The positions that the user has set, by joint, axis and start. A start that is typed later thus takes over. */
   private readonly chosen = new Map<string, number>();
 
   constructor(readonly joints: Map<string, JointFigure>) {}
 
   set(joint: string, axis: Axis, position: number): void {
-    this.chosen.set(`${joint} ${axis.name}`, position);
+    this.chosen.set(keyOf(joint, axis), position);
   }
 
   reset(): void {
@@ -60,7 +64,7 @@ export class JointPose {
   /** Returns the position that a slider gives the axis, be it its own or its leader's. */
   private movedPosition(joint: string, axis: Axis, followers: Set<string>): number | undefined {
     if (!axis.leader) {
-      const position = this.chosen.get(`${joint} ${axis.name}`);
+      const position = this.chosen.get(keyOf(joint, axis));
       if (position === undefined) return followers.size && axis.start !== axis.posed ? axis.start : undefined;
       return Math.min(Math.max(position, axis.lower ?? -Infinity), axis.upper ?? Infinity);
     }

@@ -1,6 +1,6 @@
 /** The ways into the preview: its command, and the action that plays a failing trial. */
 
-import { CodeAction, type CodeActionProvider, CodeActionKind, type Disposable, languages, Uri } from "vscode";
+import { CodeAction, type CodeActionProvider, CodeActionKind, Disposable, languages, Uri } from "vscode";
 import { registerCommand } from "./commands";
 import type { ModelView } from "./modelView";
 import { type LocatedFinding, PreviewPanel } from "./previewPanel";
@@ -42,6 +42,6 @@ export function registerPreview(session: Session, view: ModelView, extension: Ur
     languages.registerCodeActionsProvider(SELECTOR, playActions, {
       providedCodeActionKinds: [CodeActionKind.QuickFix],
     }),
-    { dispose: () => panel?.dispose() },
+    new Disposable(() => panel?.dispose()),
   ];
 }

@@ -170,10 +170,12 @@ export class PreviewPanel {
         if (window.activeTextEditor) await this.showCursor(window.activeTextEditor);
         break;
       case "source":
+        this.post({ type: "cursor", prim: message.prim });
         await this.goTo(await this.ask<Location>("source", { prim: message.prim, part: message.part }));
         break;
       case "finding": {
         const finding = this.findings[message.index];
+        this.post({ type: "cursor", prim: finding?.prims[0] ?? null });
         if (finding?.trial) this.play(finding.trial, finding.prims);
         await this.goTo(finding?.location);
         break;

@@ -35,9 +35,14 @@ def Mesh "Cloth" (prepend apiSchemas = ["PhysicsDeformableBodyAPI", "PhysicsSurf
     int[] faceVertexCounts = [3, 3]
     int[] faceVertexIndices = [0, 1, 2, 0, 2, 3]
 }
+def Xform "Rail" (prepend apiSchemas = ["PhysicsRigidBodyAPI"])
+{
+    bool physics:kinematicEnabled = true
+}
 def PhysicsAttachment "Pins"
 {
     rel physics:src0 = </Cloth>
+    rel physics:src1 = </Rail>
     uniform token physics:type0 = "point"
     uniform token physics:type1 = "xform"
     int[] physics:indices0 = [2, 3]
@@ -52,10 +57,16 @@ const step = inOneWindow({
     "layered/parts/links.usda": ARM,
     "binary/robot.usda": BINARY,
     "cloth.usda": CLOTH,
+    "apart.usda": ARM.replace("localPos0 = (0, 0, 0.2)", "localPos0 = (0.15, 0, 0.2)"),
     "lost.usda": `${HEADER}def "Robot" (references = @<b>gone.usda@)\n{\n}\n`,
     "slow.usda": ARM.replace("damping = 0.05", "damping = 40"),
   },
-  settings: { "newton-lsp.model.run": "manual", "newton-lsp.trials.run": "manual" },
+  settings: {
+    "newton-lsp.model.run": "manual",
+    "newton-lsp.trials.run": "manual",
+    // A finding changes the colour of its prim.
+    "newton-lsp.select": ["USDA", "TRIAL", "joint-frames-apart"],
+  },
 });
 
 const width = ({ left, right }: Patch) => right - left;
@@ -147,6 +158,13 @@ step("an instance of a binary robot is drawn, moves, and is reached by the keybo
   await page.find("#view").press("p");
   await page.find("#selection", "Fore").waitFor();
   await page.drawn("selected");
+});
+
+step("frames that do not meet are marked in place", async (vscode) => {
+  const page = await show(vscode, "apart.usda");
+  await page.find("#finding-rows button", "Elbow").waitFor();
+  await page.drawn("warning", ({ area }) => area > 10);
+  await vscode.screenshot("preview-finding");
 });
 
 step("a cloth is drawn with its pins", async (vscode) => {

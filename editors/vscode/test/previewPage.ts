@@ -67,7 +67,7 @@ export class PreviewPage {
 
   private async patch(paint: Paint): Promise<Patch> {
     const canvas = await this.find("#view").elementHandle();
-    const frame = await canvas?.ownerFrame();
+    const frame = await canvas.ownerFrame();
     if (!frame) throw new Error("The preview has no page.");
     return frame.evaluate<Patch>(`(${PATCH})(${JSON.stringify(HUES[paint])})`);
   }

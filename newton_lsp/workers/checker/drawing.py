@@ -1,7 +1,9 @@
 """Tells a view what has changed in the drawing of an asset since it last asked."""
 
 import itertools
+import math
 import os
+import time
 from collections.abc import Iterator, Sequence
 
 from newton_lsp.physics.drawing.data import DrawingUpdate, DrawnMesh, DrawnShape, DrawnVariantSet, Figure, SentDrawing
@@ -17,13 +19,21 @@ _MOST_MISSING_LAYERS = 3
 _revisions = itertools.count()
 
 
-def update_for(scene: Scene, sent: SentDrawing | None) -> tuple[DrawingUpdate, SentDrawing]:
-    """Return the changes for a view that has `sent`, or everything for one that has nothing."""
+def update_for(
+    scene: Scene, sent: SentDrawing | None, seconds: float = math.inf
+) -> tuple[DrawingUpdate, SentDrawing] | None:
+    """Return the changes for a view that has `sent`, or everything for one that has nothing.
+
+    Return None when the seconds are up. The figures that were made by then are kept.
+    """
+    deadline = time.monotonic() + seconds
     engine = main_engine(scene)
     prims: dict[str, tuple[Figure, ...]] = {}
     meshes: Meshes = {}
     mesh_shapes: list[DrawnShape] = []
     for prim in scene.prims(*DRAWN):
+        if time.monotonic() > deadline:
+            return None
         figures, own_meshes = drawing_of(prim, engine)
         if figures:
             prims[prim.path] = figures

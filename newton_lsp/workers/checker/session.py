@@ -138,14 +138,20 @@ class Session:
         site = Site(request.path, Address(spec_path))
         return actions_on(prim, site) + (authoring_actions(prim, site) if with_authoring else [])
 
-    def drawing(self, viewed: ViewedAsset, known: str | None) -> DrawingUpdate | str:
-        """Return what has changed since the revision that a view knows, or why the asset cannot be drawn."""
+    def drawing(self, viewed: ViewedAsset, known: str | None, seconds: float) -> DrawingUpdate | str | None:
+        """Return what has changed since the revision that a view knows, or why the asset cannot be drawn.
+
+        Return None if that takes more than the seconds. The next call goes on from there.
+        """
         from newton_lsp.workers.checker.drawing import update_for  # Only a view needs it.
 
         scene = self._viewed_scene(viewed)
         if isinstance(scene, str):
             return scene
-        update, self._sent = update_for(scene, self._sent if self._sent and self._sent.revision == known else None)
+        drawn = update_for(scene, self._sent if self._sent and self._sent.revision == known else None, seconds)
+        if drawn is None:
+            return None
+        update, self._sent = drawn
         return update
 
     def source(self, viewed: ViewedAsset, prim_path: str, part: str | None) -> Site | None:

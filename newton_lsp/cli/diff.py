@@ -107,5 +107,5 @@ def _report_for_git(words: list[str], configuration: Configuration, reader: "Ver
         report = _report(old, new, configuration, reader)
         if report.sections:
             break
-    print(printable(f"\nPhysics of {path}" + (f", as part of {shown_name(root)}" if root != layer else "")))
+    print(printable(f"Physics of {path}" + (f", as part of {shown_name(root)}" if root != layer else "")))
     return report

@@ -8,6 +8,7 @@ from pathlib import PurePath
 from newton_lsp.base.counting import count
 from newton_lsp.base.files import real_path, stamp_of
 from newton_lsp.cli.rows import ReportRow, shown_name
+from newton_lsp.rules.tool import WORKER_DIED
 from newton_lsp.workspace.baseline import BadBaseline, Baseline, BaselineEntry, baseline_bytes, read_baseline
 from newton_lsp.workspace.batch.one_file import FileReport
 from newton_lsp.workspace.batch.saving import write_file
@@ -23,7 +24,10 @@ class Coverage:
         self, reports: Sequence[FileReport[ReportRow]], paths: Sequence[str], configuration: Configuration
     ) -> None:
         self.found = [
-            BaselineEntry(row.identity, report.path) for report in reports for row in report.shown if row.identity
+            BaselineEntry(row.identity, report.path)
+            for report in reports
+            for row in report.shown
+            if row.identity and row.identity.code != WORKER_DIED  # Accepting that would hide that nothing is checked.
         ]
         self._codes = {report.path: report.checked_codes for report in reports}
         self._folders = [real_path(path) for path in paths if os.path.isdir(path)]

@@ -5,7 +5,7 @@ import resource
 
 from newton_lsp.workspace.buffers import MAX_TEXT_SIZE
 from newton_lsp.workspace.diagnostics import MAX_FINDINGS
-from tests.cli.command import JOINT, check_json
+from tests.cli.command import JOINT, check_json, run
 from tests.harness import layer
 from tests.paths import CORPUS, needs_corpus
 
@@ -121,6 +121,10 @@ def test_a_referenced_file_that_crashes_openusd_gets_a_finding_and_the_next_file
     found = check_json(tmp_path, "a.usda", "b.usda", preexec_fn=capped)
     assert [each["code"] for each in found] == ["TOOL.001", "USDA.003", "NEWTON.DJ.002", "SCHEMA.005"]
     assert "crashed (SIGSEGV) while reading deep.usda" in found[0]["message"]
+
+    run(tmp_path, "check", "a.usda", "--write-baseline", "known.json", preexec_fn=capped)
+    recorded = (tmp_path / "known.json").read_text(encoding="utf-8")
+    assert "USDA.003" in recorded and "TOOL.001" not in recorded
 
 
 @needs_corpus

@@ -101,7 +101,7 @@ export class Player {
     this.frame = frameAt(this.motion, time);
     this.time.valueAsNumber = time;
     this.time.ariaValueText = byId("clock", HTMLElement).textContent = `${time.toFixed(2)} s`;
-    plot(this.motion, this.plotted.selectedIndex, this.frame);
+    plot(this.motion, this.plotted.selectedIndex, time);
     this.onChange();
   }
 }
@@ -114,14 +114,16 @@ function frameAt({ times }: Motion, time: number): number {
 }
 
 /** Plots one joint's position and target against time, in a square of side 1. */
-function plot({ times, joints, positions, targets, failure_time }: Motion, joint: number, frame: number): void {
+function plot(motion: Motion, joint: number, time: number): void {
+  const { times, joints, positions, targets, failure_time } = motion;
+  const frame = frameAt(motion, time);
   const series = {
     position: positions.map((row) => row[joint] ?? null),
     target: targets.map((row) => row[joint] ?? null),
   };
   const finite = [...series.position, ...series.target].filter((value) => value !== null);
   const [low, high] = [Math.min(...finite), Math.max(...finite)];
-  const x = (time: number) => time / (times.at(-1) || 1);
+  const x = (seconds: number) => seconds / (times.at(-1) || 1);
   const y = (value: number) => 0.5 - (0.85 * (value - (low + high) / 2)) / Math.max(high - low, 1e-3);
   const draw = (id: string, path: string) => byId(id, SVGPathElement).setAttribute("d", path);
   const turns = !/^(linear|trans)/.test(joints[joint]?.axis ?? "");
@@ -131,6 +133,6 @@ function plot({ times, joints, positions, targets, failure_time }: Motion, joint
     const now = values[frame] ?? null;
     byId(`plot-${name}`, HTMLElement).textContent = now === null ? "" : `${name} ${positionText(now, turns)}`;
   }
-  draw("time-line", `M${x(times[frame] ?? 0)},0V1`);
+  draw("time-line", `M${x(time)},0V1`);
   draw("failure-line", failure_time === null ? "" : `M${x(failure_time)},0V1`);
 }

@@ -10,6 +10,8 @@ export interface Patch {
   right: number;
   top: number;
   bottom: number;
+  /** How far from the left its top is. */
+  peak: number;
 }
 
 /** The range of hues, in degrees, of each paint. */
@@ -22,18 +24,27 @@ const PATCH = `([low, high]) => {
   const copy = new OffscreenCanvas(view.width, view.height).getContext("2d");
   copy.drawImage(view, 0, 0);
   const { data } = copy.getImageData(0, 0, view.width, view.height);
-  const patch = { area: 0, left: view.width, right: 0, top: view.height, bottom: 0 };
+  const [columns, rows] = [new Int32Array(view.width), new Int32Array(view.height)];
+  const rowEnds = new Int32Array(view.height);
   for (let index = 0; index < data.length / 4; index++) {
     const [red, green, blue, alpha] = data.subarray(4 * index, 4 * index + 4);
     if (alpha < 255 || Math.max(red, green, blue) - Math.min(red, green, blue) < 30) continue;
     const hue = ((Math.atan2(Math.sqrt(3) * (green - blue), 2 * red - green - blue) * 180) / Math.PI + 360) % 360;
     if (hue < low || hue > high) continue;
-    const [x, y] = [index % view.width, Math.floor(index / view.width)];
-    patch.area++;
-    [patch.left, patch.right] = [Math.min(patch.left, x), Math.max(patch.right, x)];
-    [patch.top, patch.bottom] = [Math.min(patch.top, y), Math.max(patch.bottom, y)];
+    columns[index % view.width]++;
+    rows[Math.floor(index / view.width)]++;
+    rowEnds[Math.floor(index / view.width)] = index % view.width;
   }
-  return patch;
+  // Where two other colours blend, a stray pixel may have this one.
+  const isFilled = (count) => count > 4;
+  return {
+    area: rows.reduce((sum, count) => sum + count, 0),
+    left: columns.findIndex(isFilled),
+    right: columns.findLastIndex(isFilled),
+    top: rows.findIndex(isFilled),
+    bottom: rows.findLastIndex(isFilled),
+    peak: rowEnds[rows.findIndex(isFilled)],
+  };
 }`;
 
 export class PreviewPage {

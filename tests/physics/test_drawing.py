@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 
+from newton_lsp.model.places import Places
 from newton_lsp.physics.drawing import meshes
 from newton_lsp.physics.drawing.hulls import convex_hull
 from newton_lsp.workers.checker.drawing import update_for
@@ -133,3 +134,10 @@ def Cube "shown" {}""")
 
 def test_drawing_stops_when_its_time_is_up():
     assert update_for(scene_of('def Cube "box" {}'), None, seconds=-1) is None
+
+
+def test_a_row_of_the_model_leads_past_a_bare_over(tmp_path):
+    links, root = tmp_path.resolve() / "links.usda", tmp_path.resolve() / "root.usda"
+    links.write_text('#usda 1.0\ndef Cube "box" (apiSchemas = ["PhysicsRigidBodyAPI"]) {}\n')
+    root.write_text('#usda 1.0\n(subLayers = [@links.usda@])\nover "box" {}\n')
+    assert Places(scene_of(root), str(root)).definition("/box").layer == str(links)

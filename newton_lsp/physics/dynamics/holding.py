@@ -35,9 +35,11 @@ def holds_of(dof: Dof, dynamics: DofDynamics, engine: Engine) -> list[Hold]:
 
 
 def heaviest_hold(dynamics: DofDynamics) -> Hold | None:
-    """Return where in its range a hinge has the most load, while all other joints stay at their start."""
+    """Return where a hinge that has limits has the most load, while all other joints stay at their start."""
     load, controls = dynamics.coupled_load, dynamics.controls
-    if load is None or not dynamics.bears_load or not controls.turns or not controls.lower < controls.upper:
+    if load is None or not dynamics.bears_load or not controls.turns:
+        return None
+    if not 0 < controls.upper - controls.lower < math.inf:
         return None
     peak = controls.start + math.atan2(load.gravity_slope, load.gravity)
     positions = [controls.clamped(peak + half_turns * math.pi) for half_turns in (0, -1, 1)]

@@ -38,7 +38,8 @@ def fails_in_motion(prim: Prim) -> Iterator[Finding]:
     or a force limit in the wrong unit then shows only in motion. Each joint is judged while the others are held, and
     the first of these is reported:
 
-    - Somewhere in its range, the weight of its links exceeds its force limit, or makes it sag by 20° or more.
+    - Somewhere between its limits, the weight of its links exceeds its force limit, or makes it sag by 20° or more.
+      A hinge without limits may be a pendulum that is meant to swing itself up.
     - At its force limit it needs over 2 s for a quarter turn or half a metre, or for its range if that is shorter.
     - It needs over 3 s to come within 5% of a new target. Either its damping is far above its stiffness, as when the
       two are swapped, or it swings at less than 2 Hz with little damping and no friction.

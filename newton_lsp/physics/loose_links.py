@@ -4,6 +4,7 @@ from itertools import product
 from typing import NamedTuple
 
 from newton_lsp.physics.anchors import anchors_of
+from newton_lsp.physics.articulations import loop_closers
 from newton_lsp.physics.bounds import Box, around, whole_box
 from newton_lsp.physics.links import has_lost_part
 from newton_lsp.physics.mechanism import BODY, JOINT, Mechanism, is_dynamic, joints, mechanisms
@@ -24,6 +25,9 @@ def loose_link(root: Prim) -> LooseLink | None:
     """Return the base of a piece that nothing holds, if the root has just two pieces and they nearly touch."""
     pieces = _two_pieces.at(root)
     if not pieces or any(has_lost_part(piece.bodies[0]) for piece in pieces):
+        return None
+    # A joint that has lost its child leads to the world instead, and is reported for the loop that this closes.
+    if any(loop_closers.at(joint.prim) for piece in pieces for joint in piece.joints if len(joint.bodies) == 1):
         return None
     # If neither piece is held, the smaller one has come off the larger.
     larger, smaller = sorted(pieces, key=lambda piece: -len(piece.bodies))

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Related
+from newton_lsp.physics.articulations import parallel_joints
 from newton_lsp.physics.axes import AXIS, DRIVE, ONE_AXIS
 from newton_lsp.physics.dynamics.controls import controls_of, controls_of_robot, leaders
 from newton_lsp.physics.engines import main_engine
@@ -78,6 +79,8 @@ def axis_left_out(prim: Prim) -> Iterator[Finding]:
     if mechanism is None:
         return
     others = [each.prim for each in mechanism.joints if each.prim.type in ONE_AXIS and each.prim is not prim]
+    # Joints on one pair of bodies must name their axes to differ, which shows no habit.
+    others = [each for each in others if not parallel_joints.at(each)]
     is_habit = len(others) >= _LEAST_OTHERS and all(each.authored(AXIS) for each in others)
     if is_habit and any(each.token(AXIS) != "X" for each in others):
         yield warning(

@@ -7,7 +7,9 @@ BIN := $(CURDIR)/.venv/bin
 demo: .venv/.base  ## Set up, and check an example robot with planted mistakes
 	@$(BIN)/newton-lsp check examples/arm-with-mistakes.usda; test $$? -eq 1
 
+# Tests start hundreds of processes. Where Python may not write bytecode, each would compile the package again.
 test: .venv/.dev  ## Run the Python tests
+	$(BIN)/python -m compileall -q newton_lsp
 	$(BIN)/pytest -n auto --maxprocesses 4
 
 lint: .venv/.dev

@@ -55,7 +55,7 @@ def test_loops_that_only_newton_refuses(target, finding):
     ],
 )
 def test_joints_on_one_pair(target, second):
-    expect(robot(LINKS, joint("j", A, B), second), select=SELECT, target=target)
+    expect(robot(body("a"), body("b"), joint("j", A, B), second), select=SELECT, target=target)
 
 
 def test_doubled_roots():

@@ -97,12 +97,14 @@ def test_values_move_to_the_axis_that_is_read():
 def test_drives_of_a_generic_joint():
     locked = "float limit:rotX:physics:low = 1\nfloat limit:rotX:physics:high = -1"
     both, drive = "PhysicsLimitAPI:rotX PhysicsDriveAPI:rotX", DRIVE.format("rotX")
-    expect(hinge(locked, drive, type="", apis=both, expect="warning PHYSICS.JT.007 locked"), select="PHYSICS")
-    expect(hinge(locked, type="", apis=both), select="PHYSICS")
-    expect(hinge(drive, type="", apis=both), select="PHYSICS", target="newton")
+    expect(hinge(locked, drive, type="", apis=both, expect="warning PHYSICS.JT.007 locked"), select="PHYSICS.JT")
+    expect(hinge(locked, type="", apis=both), select="PHYSICS.JT")
+    expect(hinge(drive, type="", apis=both), select="PHYSICS.JT", target="newton")
     unlimited = {"type": "", "apis": "PhysicsDriveAPI:rotX"}
-    expect(hinge(drive, **unlimited), select="PHYSICS", target="physx")
-    expect(hinge(drive, **unlimited, expect="warning PHYSICS.JT.007 Newton drops"), select="PHYSICS", target="newton")
+    expect(hinge(drive, **unlimited), select="PHYSICS.JT", target="physx")
+    expect(
+        hinge(drive, **unlimited, expect="warning PHYSICS.JT.007 Newton drops"), select="PHYSICS.JT", target="newton"
+    )
 
 
 def test_editing_a_target_is_followed():

@@ -107,6 +107,8 @@ class Scene:
         self.change((self.line, self.column), (self.line, self.column + len(self._value)), value)
         found = self.wait()
         elapsed = time.perf_counter() - began
+        # A scene may have findings of its own: SolverMuJoCo takes the terrain for its convex hull.
+        found = [each for each in found if each["range"]["start"]["line"] == self.line]
         assert [each["code"] for each in found] == ["NEWTON.DJ.002"] * value.startswith("-"), found
         assert all(f"is {float(value):g};" in each["message"] for each in found), found
         self._value = value

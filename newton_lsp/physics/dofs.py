@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from newton_lsp.catalog.engines import Engine
+from newton_lsp.physics.actuation import LEADER, MIMIC_API, MIMIC_ENABLED
 from newton_lsp.physics.axes import AXIS_INDEX, DRIVE, LIMIT, LIMITS, ONE_AXIS
 from newton_lsp.physics.frames import free_axes, joint_frame
 from newton_lsp.physics.geometry import dot
@@ -105,9 +106,9 @@ def posed_position(dof: Dof) -> float | None:
 
 def mimic_of(joint: Prim) -> Mimic | None:
     """Return the coupling that makes the joint follow another. NewtonMimicAPI takes precedence over PhysX's API."""
-    if joint.has("NewtonMimicAPI"):
-        candidates = [Mimic("newton:mimicJoint", "newton:mimicCoef1", "newton:mimicCoef0", 1.0)]
-        if joint.flag("newton:mimicEnabled") is False:
+    if joint.has(MIMIC_API):
+        candidates = [Mimic(LEADER, "newton:mimicCoef1", "newton:mimicCoef0", 1.0)]
+        if joint.flag(MIMIC_ENABLED) is False:
             return None
     else:
         prefixes = [f"physxMimicJoint:{axis}:" for axis in joint.kind.instances("PhysxMimicJointAPI")]

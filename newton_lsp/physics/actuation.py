@@ -12,8 +12,3 @@ def actuated_joints(scene: Scene) -> dict[Prim, bool]:
     """Mark each joint that a Newton actuator targets."""
     targets = (scene.prim(path) for actuator in scene.prims(ACTUATOR) for path in actuator.targets(TARGETS))
     return {joint: True for joint in targets if joint}
-
-
-def is_follower(prim: Prim) -> bool:
-    """Whether the joint mimics another."""
-    return prim.has(MIMIC_API) and prim.flag(MIMIC_ENABLED) is not False and bool(prim.targets(LEADER))

@@ -15,12 +15,16 @@ from newton_lsp.physics.mechanism import (
     ArticulationTable,
     Joint,
     Mechanism,
-    articulations,
+    assemblies,
     is_enabled,
     joints,
+    joints_in,
     mechanisms,
+    mechanisms_in,
+    memberships,
 )
-from newton_lsp.stage.derived import Derived, Table
+from newton_lsp.stage.derived import Derived
+from newton_lsp.stage.grouped import PrimGroup
 from newton_lsp.stage.types import Prim, Scene
 
 _Pair: TypeAlias = frozenset[Prim | None]
@@ -93,10 +97,10 @@ def loop_closers(mechanism: Mechanism) -> dict[Prim, Joint]:
     return {joint.prim: joint for joint in candidates if not connected.join(joint.body0, joint.body1)}
 
 
-@Table
-def extra_roots(scene: Scene) -> dict[Prim, Prim]:
+@assemblies.table
+def extra_roots(assembly: PrimGroup) -> dict[Prim, Prim]:
     """Map each further root of an articulation to its first root."""
-    return {root: each.roots[0] for each in articulations(scene) for root in each.roots[1:]}
+    return {root: each.roots[0] for each in mechanisms_in(assembly) for root in each.roots[1:]}
 
 
 def _by_pair(mechanism: Mechanism) -> dict[_Pair, list[Joint]]:
@@ -140,22 +144,18 @@ def articulation_roots(scene: Scene) -> tuple[Prim, ...] | None:
     return roots if roots or all(prim.resolved for prim in scene.prims()) else None
 
 
-@Table
-def rootless_joints(scene: Scene) -> dict[Prim, tuple[Prim, ...]]:
+@assemblies.table
+def rootless_joints(assembly: PrimGroup) -> dict[Prim, tuple[Prim, ...]]:
     """Group the joints between two bodies that are in no articulation by mechanism, under the first of each."""
-    table = mechanisms(scene)
-    if all(mechanism.roots for mechanism in table.values() if mechanism.joints) and not any(
-        joint.excluded for joint in joints(scene).values()
-    ):
-        return {}
+    table = {body: each for each in mechanisms_in(assembly) for body in each.bodies}
     between_bodies = [
         (joint, joint.body0, joint.body1)
-        for prim, joint in joints(scene).items()
+        for joint in joints_in(assembly)
         if joint.enabled
         and joint.body0
         and joint.body1
         and joint.body0 is not joint.body1
-        and not prim.has(*EQUALITIES)
+        and not joint.prim.has(*EQUALITIES)
     ]
     # The UsdPhysics parser lists both ends of an excluded joint with the articulation of either.
     articulated = {body for _, *ends in between_bodies if any(table[end].roots for end in ends) for body in ends}
@@ -172,8 +172,8 @@ _ALWAYS_STANDALONE = ("PhysicsDistanceJoint", "PhysxPhysicsGearJoint", "PhysxPhy
 
 def enabled_roots(prim: Prim) -> list[Prim]:
     """Return the roots that make an articulation of a body's or joint's mechanism."""
-    mechanism = mechanisms.at(prim)
-    roots = mechanism.roots if mechanism else ()
+    membership = memberships.at(prim)
+    roots = membership.roots if membership else ()
     return [
         root for root in roots if not (root.has("PhysxArticulationAPI") and root.flag(ARTICULATION_ENABLED) is False)
     ]
@@ -181,8 +181,8 @@ def enabled_roots(prim: Prim) -> list[Prim]:
 
 def rootless_mechanism(joint: Prim) -> Mechanism | None:
     """Return a joint's mechanism, if a root is all that the joint lacks to be in an articulation."""
-    mechanism = mechanisms.at(joint)
-    return mechanism if mechanism and not mechanism.roots and not joint.has(*_ALWAYS_STANDALONE) else None
+    membership = memberships.at(joint)
+    return mechanisms.at(joint) if membership and not membership.roots and not joint.has(*_ALWAYS_STANDALONE) else None
 
 
 def is_articulation_joint(prim: Prim) -> bool:
@@ -202,15 +202,15 @@ def why_standalone(prim: Prim) -> str | None:
         return f"{prim.described} is never part of an articulation"
     if joint.excluded:
         return "physics:excludeFromArticulation keeps this joint out of the articulation"
-    mechanism = mechanisms.at(prim)
-    if mechanism is None or not mechanism.certain:
+    membership = memberships.at(prim)
+    if membership is None or not membership.certain:
         return None
     if roots := enabled_roots(prim):
         if len(joint.bodies) == 1 and all(root.has(BODY) for root in roots):
             return "a joint to the world stays outside an articulation whose root is on a link"
         return None
-    if mechanism.roots:
-        return f"{ARTICULATION_ENABLED} is false on {mechanism.roots[0].path}"
+    if membership.roots:
+        return f"{ARTICULATION_ENABLED} is false on {membership.roots[0].path}"
     if has_lost_part(prim):
         return None
     return "no PhysicsArticulationRootAPI makes an articulation of this joint's bodies"

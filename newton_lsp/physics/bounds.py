@@ -9,13 +9,13 @@ from newton_lsp.physics.frames import joint_frame
 from newton_lsp.physics.geometry import Vector, dot
 from newton_lsp.physics.links import SITES
 from newton_lsp.physics.mass import parts_of
-from newton_lsp.physics.mechanism import COLLIDER, Joint, joints
+from newton_lsp.physics.mechanism import COLLIDER, joints_of_body
 from newton_lsp.physics.misspellings import meant_to_have
 from newton_lsp.physics.poses import Pose, pose_and_scale
 from newton_lsp.physics.shapes import Shape, ShapeType, collides, shape_of
-from newton_lsp.stage.derived import Table, per_prim
+from newton_lsp.stage.derived import per_prim
 from newton_lsp.stage.numerics import np
-from newton_lsp.stage.types import Prim, Scene
+from newton_lsp.stage.types import Prim
 
 
 class Box(NamedTuple):
@@ -104,15 +104,6 @@ def with_joints(body: Prim, box: Box) -> Box:
     frames = (joint_frame(joint.prim, int(joint.body1 is body)) for joint in joints_of_body.at(body) or ())
     points = [pose.to_local([number * meters for number in frame.origin]) for frame in frames if frame]
     return around([box, *(Box(point, point) for point in points if all(map(math.isfinite, point)))])
-
-
-@Table
-def joints_of_body(scene: Scene) -> dict[Prim, list[Joint]]:
-    table: dict[Prim, list[Joint]] = {}
-    for joint in joints(scene).values():
-        for body in joint.bodies:
-            table.setdefault(body, []).append(joint)
-    return table
 
 
 @per_prim

@@ -9,6 +9,7 @@ from newton_lsp.physics.axes import AXIS_INDEX, DRIVE, LIMIT, LIMITS, ONE_AXIS
 from newton_lsp.physics.frames import free_axes, joint_frame
 from newton_lsp.physics.geometry import dot
 from newton_lsp.physics.mechanism import JOINT
+from newton_lsp.physics.parameters import si_number
 from newton_lsp.physics.reading import import_row
 from newton_lsp.stage.types import Prim
 
@@ -60,10 +61,8 @@ class Dof(NamedTuple):
     def start_position(self, engine: Engine) -> float:
         """Return the position in metres or radians that the engine starts it at."""
         name = self.start_attribute_in(engine)
-        position = self.joint.number(name) if name else None
-        if not position or not math.isfinite(position):
-            return 0.0
-        return math.radians(position) if self.turns else position * self.joint.scene.meters_per_unit
+        position = si_number(self.joint, name) if name else 0.0
+        return position if math.isfinite(position) else 0.0
 
 
 class Mimic(NamedTuple):
@@ -102,6 +101,11 @@ def posed_position(dof: Dof) -> float | None:
         return dot(offset, first.axes[dof.axis]) * dof.joint.scene.meters_per_unit
     across = second.axes[(dof.axis + 1) % 3]
     return math.atan2(dot(across, first.axes[(dof.axis + 2) % 3]), dot(across, first.axes[(dof.axis + 1) % 3]))
+
+
+def is_newton_follower(joint: Prim) -> bool:
+    """Whether the joint mimics another through Newton's own API."""
+    return joint.has(MIMIC_API) and mimic_of(joint) is not None
 
 
 def mimic_of(joint: Prim) -> Mimic | None:

@@ -9,7 +9,7 @@ from newton_lsp.physics.bounds import Box, box_of, is_drawn, shapes_of, whole_bo
 from newton_lsp.physics.inertia import mass_properties
 from newton_lsp.physics.links import has_lost_part
 from newton_lsp.physics.mass import MASS, MASS_API, authored_amount
-from newton_lsp.physics.mechanism import is_dynamic
+from newton_lsp.physics.mechanism import first_body_of, is_dynamic, mechanisms
 from newton_lsp.stage.derived import per_prim
 from newton_lsp.stage.types import Prim
 
@@ -78,8 +78,21 @@ def mass_box(body: Prim) -> Box | None:
     return None if is_marker else box
 
 
-def has_absurd_mass(body: Prim) -> bool:
-    """Whether a body's inertia or centre of mass is so far beyond its size that no load computed from it counts."""
+def has_absurd_link(member: Prim) -> bool:
+    """Whether the mechanism of a body or joint has a link from whose mass no load can be computed that counts."""
+    first_body = first_body_of(member)
+    return first_body is not None and _has_absurd_link(first_body)
+
+
+@per_prim
+def _has_absurd_link(first_body: Prim) -> bool:
+    mechanism = mechanisms.at(first_body)
+    return mechanism is not None and any(map(_has_absurd_mass, mechanism.bodies))
+
+
+@per_prim
+def _has_absurd_mass(body: Prim) -> bool:
+    """Whether a body's inertia or centre of mass is far beyond its size."""
     box, properties = mass_box(body), mass_properties(body)
     if box is None or properties is None:
         return False
@@ -92,6 +105,19 @@ def written_mass(body: Prim) -> float:
     """Return the mass in kilograms that the body itself authors, or 0."""
     mass = authored_amount(body, MASS) if body.has(MASS_API) else None
     return (mass or 0.0) * body.scene.kilograms_per_unit
+
+
+def written_mass_of_robot(body: Prim) -> float:
+    """Return the sum of the masses that the links of a body's mechanism author, or 0 unless most of them author one."""
+    first_body = first_body_of(body)
+    return _written_total(first_body) if first_body else 0.0
+
+
+@per_prim
+def _written_total(first_body: Prim) -> float:
+    mechanism = mechanisms.at(first_body)
+    masses = [written_mass(body) for body in mechanism.bodies] if mechanism else []
+    return sum(masses) if len(masses) > 1 and 2 * masses.count(0.0) < len(masses) else 0.0
 
 
 def box_density(mass: float, box: Box) -> float:

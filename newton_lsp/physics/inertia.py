@@ -199,14 +199,23 @@ def _authored_center(prim: Prim) -> Vector | None:
 
 def _authored_inertia(prim: Prim) -> Basis | None:
     to_si = prim.scene.kilograms_per_unit * prim.scene.meters_per_unit**2
-    if NEWTON_INERTIA in prim.kind.properties and (tensor := newton_tensor(prim)) is not None and tensor.any():
-        return _scaled(tensor.tolist(), to_si)
-    moments = principal_moments(prim) if prim.has(MASS_API) else None
+    if NEWTON_INERTIA in prim.kind.properties and (numbers := newton_tensor(prim)) is not None and numbers.any():
+        return _scaled(numbers.tolist(), to_si)
+    tensor = standard_tensor(prim) if prim.has(MASS_API) else None
+    return _scaled(tensor, to_si) if tensor else None
+
+
+def standard_tensor(prim: Prim) -> Basis | None:
+    """Return the tensor of the principal moments in the body's frame and the stage's units, if those are valid.
+
+    Principal axes that are not valid count as the body's own.
+    """
+    moments = principal_moments(prim)
     if not moments:
         return None
     rotation = prim.vector(PRINCIPAL_AXES, 4)
     axes = basis_of(rotation) if rotation and 0 < math.hypot(*rotation) < math.inf else IDENTITY
-    return _turned(_scaled(_diagonal(moments), to_si), axes)
+    return _turned(_diagonal(moments), axes)
 
 
 def _diagonal(moments: Vector) -> Basis:

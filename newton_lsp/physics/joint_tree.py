@@ -1,9 +1,11 @@
-"""Which way the joints of an articulation point: from the base outwards, or back towards it."""
+"""Which way the joints of a mechanism point: along which axes, and from the base outwards or back towards it."""
 
 from typing import TypeAlias
 
-from newton_lsp.physics.articulations import EQUALITIES
-from newton_lsp.physics.mechanism import ArticulationTable, Mechanism
+from newton_lsp.physics.articulations import EQUALITIES, parallel_joints
+from newton_lsp.physics.axes import AXIS, ONE_AXIS
+from newton_lsp.physics.mechanism import ArticulationTable, Mechanism, first_body_of, mechanisms
+from newton_lsp.stage.derived import per_prim
 from newton_lsp.stage.types import Prim
 
 Node: TypeAlias = Prim | None
@@ -14,6 +16,23 @@ Node: TypeAlias = Prim | None
 def reversed_joints(mechanism: Mechanism) -> dict[Prim, bool]:
     """Mark each articulation joint whose body0 is farther from the base than its body1."""
     return dict.fromkeys(_reversed_in(mechanism), True) if mechanism.certain else {}
+
+
+def written_axes_around(joint: Prim) -> tuple[str | None, ...]:
+    """List the axis that each one-axis joint of this joint's mechanism authors, or None for one that authors none.
+
+    Joints on one pair of bodies are left out, since they must name their axes to differ.
+    """
+    first_body = first_body_of(joint)
+    return _written_axes(first_body) if first_body else ()
+
+
+@per_prim
+def _written_axes(first_body: Prim) -> tuple[str | None, ...]:
+    mechanism = mechanisms.at(first_body)
+    prims = [each.prim for each in mechanism.joints if each.prim.type in ONE_AXIS] if mechanism else []
+    alone = (prim for prim in prims if not parallel_joints.at(prim))
+    return tuple((prim.token(AXIS) or "") if prim.authored(AXIS) else None for prim in alone)
 
 
 def _reversed_in(mechanism: Mechanism) -> list[Prim]:

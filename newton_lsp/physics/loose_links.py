@@ -7,10 +7,10 @@ from newton_lsp.physics.anchors import anchors_of
 from newton_lsp.physics.articulations import loop_closers
 from newton_lsp.physics.bounds import Box, around, whole_box
 from newton_lsp.physics.links import has_lost_part
-from newton_lsp.physics.mechanism import BODY, JOINT, Mechanism, is_dynamic, joints, mechanisms
+from newton_lsp.physics.mechanism import Mechanism, assemblies, is_dynamic, joints_in, mechanisms, mechanisms_in
 from newton_lsp.physics.poses import pose_and_scale
-from newton_lsp.stage.derived import Table
-from newton_lsp.stage.types import Prim, Scene
+from newton_lsp.stage.grouped import PrimGroup
+from newton_lsp.stage.types import Prim
 
 _GAP_SHARE = 0.25
 
@@ -41,17 +41,14 @@ def loose_link(root: Prim) -> LooseLink | None:
     return None
 
 
-@Table
-def _two_pieces(scene: Scene) -> dict[Prim, tuple[Mechanism, Mechanism]]:
+@assemblies.table
+def _two_pieces(assembly: PrimGroup) -> dict[Prim, tuple[Mechanism, Mechanism]]:
     """Map each root that claims just two mechanisms to them, unless a joint outside the articulation ties the two."""
     claimed: dict[Prim, list[Mechanism]] = {}
-    table = mechanisms(scene)
-    for body in scene.prims(BODY):
-        if table[body].bodies[0] is body:
-            for root in table[body].roots:
-                claimed.setdefault(root, []).append(table[body])
-    in_articulations = {prim for prim in scene.prims(JOINT) if prim in table}
-    tied = {body for prim, joint in joints(scene).items() if prim not in in_articulations for body in joint.bodies}
+    for mechanism in mechanisms_in(assembly):
+        for root in mechanism.roots:
+            claimed.setdefault(root, []).append(mechanism)
+    tied = {body for joint in joints_in(assembly) if not mechanisms.at(joint.prim) for body in joint.bodies}
     return {
         root: (pieces[0], pieces[1])
         for root, pieces in claimed.items()

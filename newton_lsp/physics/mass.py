@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 
-from newton_lsp.physics.geometry import Vector, basis_of
+from newton_lsp.physics.geometry import Vector
 from newton_lsp.physics.mechanism import BODY, is_enabled
 from newton_lsp.stage.numerics import Array, np
 from newton_lsp.stage.types import Prim
@@ -46,7 +46,7 @@ def is_deformable(prim: Prim) -> bool:
 
 
 def has_inertia(prim: Prim) -> bool:
-    """Whether the prim authors an inertia other than 0, in either form."""
+    """Whether the prim authors an inertia other than 0, in either form. A missing API has a finding of its own."""
     if any(prim.vector(DIAGONAL_INERTIA) or ()):
         return True
     numbers = prim.array(NEWTON_INERTIA)
@@ -63,15 +63,6 @@ def principal_moments(prim: Prim) -> Vector | None:
     """Return `DIAGONAL_INERTIA`, or None if it is unset, negative or not finite."""
     moments = prim.vector(DIAGONAL_INERTIA)
     return moments if moments and any(moments) and all(0 <= moment < math.inf for moment in moments) else None
-
-
-def standard_tensor(prim: Prim) -> Array | None:
-    """Return the tensor in the body's frame that `DIAGONAL_INERTIA` and `PRINCIPAL_AXES` give, if both are valid."""
-    moments, axes = principal_moments(prim), prim.vector(PRINCIPAL_AXES, 4)
-    if not moments or not axes or not all(map(math.isfinite, axes)):
-        return None
-    rotation = np.array(basis_of(axes)) if any(axes) else np.identity(3)
-    return np.asarray(rotation.T @ np.diag(moments) @ rotation)
 
 
 def newton_tensor(prim: Prim) -> Array | None:

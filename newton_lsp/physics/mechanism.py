@@ -3,10 +3,11 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import takewhile
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from newton_lsp.base.groups import Groups
-from newton_lsp.stage.derived import Derived, RowTable, Table, per_prim
+from newton_lsp.stage.derived import Derived, RowTable, per_prim
+from newton_lsp.stage.grouped import Grouping, PrimGroup
 from newton_lsp.stage.types import Prim, Scene
 
 T = TypeVar("T")
@@ -63,6 +64,14 @@ class Mechanism:
     """Whether nothing unknown could add a root or a joint to it."""
 
 
+class Membership(NamedTuple):
+    """What a body or joint reads of its mechanism where it need not run again for each edit of another member."""
+
+    first_body: Prim
+    roots: tuple[Prim, ...]
+    certain: bool
+
+
 def body_of(prim: Prim) -> Prim | None:
     """Return the rigid body that a prim moves with. A disabled body counts as a prim without the API."""
     body = prim.nearest(BODY)
@@ -81,30 +90,14 @@ def is_dynamic(body: Prim) -> bool:
 
 def articulation_of(prim: Prim) -> Prim | None:
     """Return the root of the articulation that a body or joint belongs to."""
-    mechanism = mechanisms.at(prim)
-    return mechanism.roots[0] if mechanism and mechanism.roots else None
+    membership = memberships.at(prim)
+    return membership.roots[0] if membership and membership.roots else None
 
 
-@Table
-def mechanisms(scene: Scene) -> dict[Prim, Mechanism]:
-    """Map every body, and every joint that holds a mechanism together, to its mechanism."""
-    every_joint = joints(scene)
-    links = {
-        prim: joint for prim, joint in every_joint.items() if joint.enabled and not joint.excluded and joint.bodies
-    }
-    doubted = {body for joint in every_joint.values() if not joint.certain for body in joint.bodies}
-    groups = _connected(scene, links)
-    roots = _roots_by_group(scene, groups)
-    table: dict[Prim, Mechanism] = {}
-    for index, members in enumerate(groups):
-        mechanism = Mechanism(
-            tuple(prim for prim in members if prim not in links),
-            tuple(links[prim] for prim in members if prim in links),
-            tuple(roots.get(index, ())),
-            doubted.isdisjoint(members) and all(prim.fully_known for prim in members),
-        )
-        table.update(dict.fromkeys(members, mechanism))
-    return table
+def first_body_of(prim: Prim) -> Prim | None:
+    """Return the body that stands for the mechanism of a body or joint, as the argument of `per_prim` functions."""
+    membership = memberships.at(prim)
+    return membership.first_body if membership else None
 
 
 def _joint(prim: Prim) -> Joint:
@@ -122,7 +115,64 @@ def _joint(prim: Prim) -> Joint:
 joints = RowTable(JOINT, _joint)
 
 
-def _connected(scene: Scene, links: dict[Prim, Joint]) -> list[list[Prim]]:
+def _bodies_below(root: Prim) -> list[Prim]:
+    """List the enabled bodies at and below a root, or at and below its body if it is a joint to the world."""
+    joint = joints.at(root)
+    start = joint.bodies[0] if joint and len(joint.bodies) == 1 else root
+    return [prim for prim in (start, *start.descendants()) if prim.live and prim.has(BODY) and is_enabled(prim)]
+
+
+_bodies_of_roots = RowTable(ROOT, _bodies_below)
+
+
+def _linked_bodies(prim: Prim) -> list[Prim]:
+    joint = joints.at(prim)
+    return [*(joint.bodies if joint else ()), *(_bodies_of_roots.at(prim) or ())]
+
+
+assemblies = Grouping((BODY, JOINT, ROOT), _linked_bodies)
+"""An assembly is the bodies that any joints or roots tie together, with those. It is what one edit can regroup."""
+
+
+def joints_in(assembly: PrimGroup) -> list[Joint]:
+    return [joint for joint in map(joints.at, assembly.having(JOINT)) if joint]
+
+
+def mechanisms_in(assembly: PrimGroup) -> list[Mechanism]:
+    found = ((body, mechanisms.at(body)) for body in assembly.having(BODY))
+    return [mechanism for body, mechanism in found if mechanism and mechanism.bodies[0] is body]
+
+
+@assemblies.table
+def mechanisms(assembly: PrimGroup) -> dict[Prim, Mechanism]:
+    """Map every body, and every joint that holds a mechanism together, to its mechanism."""
+    every_joint = joints_in(assembly)
+    links = {joint.prim: joint for joint in every_joint if joint.enabled and not joint.excluded and joint.bodies}
+    doubted = {body for joint in every_joint if not joint.certain for body in joint.bodies}
+    groups = _connected(assembly, links)
+    roots = _roots_by_group(assembly, groups)
+    table: dict[Prim, Mechanism] = {}
+    for index, members in enumerate(groups):
+        mechanism = Mechanism(
+            tuple(prim for prim in members if prim not in links),
+            tuple(links[prim] for prim in members if prim in links),
+            tuple(roots.get(index, ())),
+            doubted.isdisjoint(members) and all(prim.fully_known for prim in members),
+        )
+        table.update(dict.fromkeys(members, mechanism))
+    return table
+
+
+@assemblies.table
+def memberships(assembly: PrimGroup) -> dict[Prim, Membership]:
+    table: dict[Prim, Membership] = {}
+    for each in mechanisms_in(assembly):
+        members = (*each.bodies, *(joint.prim for joint in each.joints))
+        table.update(dict.fromkeys(members, Membership(each.bodies[0], each.roots, each.certain)))
+    return table
+
+
+def _connected(assembly: PrimGroup, links: dict[Prim, Joint]) -> list[list[Prim]]:
     connected: Groups[Prim] = Groups()
     for prim, joint in links.items():
         first = joint.body0 or joint.body1
@@ -130,51 +180,51 @@ def _connected(scene: Scene, links: dict[Prim, Joint]) -> list[list[Prim]]:
         connected.join(first, prim)
         connected.join(first, joint.body1 or first)
     groups: dict[Prim, list[Prim]] = {}
-    for prim in scene.prims(BODY, JOINT):
+    for prim in assembly.prims:
         if prim in links or prim.has(BODY):
             groups.setdefault(connected.find(prim), []).append(prim)
     return list(groups.values())
 
 
-def _roots_by_group(scene: Scene, groups: list[list[Prim]]) -> dict[int, list[Prim]]:
+def _roots_by_group(assembly: PrimGroup, groups: list[list[Prim]]) -> dict[int, list[Prim]]:
     """List each group's roots. A root claims the bodies below it, but not those below a link that it already has."""
     group_of = {prim: index for index, members in enumerate(groups) for prim in members}
     roots: dict[int, list[Prim]] = {}
-    for root in scene.prims(ROOT):
-        claimed = set()
-        pending = [_search_start(root)]
-        while pending:
-            prim = pending.pop()
-            if prim in group_of and prim.has(BODY) and is_enabled(prim):
-                if group_of[prim] in claimed:
-                    continue
-                claimed.add(group_of[prim])
-                roots.setdefault(group_of[prim], []).append(root)
-            pending.extend(prim.children[::-1])
+    for root in assembly.having(ROOT):
+        claimed: set[int] = set()
+        passed_over: set[Prim] = set()
+        for body in _bodies_of_roots.at(root) or ():
+            if group_of[body] in claimed or not passed_over.isdisjoint(body.ancestors()):
+                passed_over.add(body)
+            else:
+                claimed.add(group_of[body])
+                roots.setdefault(group_of[body], []).append(root)
     return roots
 
 
-def _search_start(root: Prim) -> Prim:
-    """Return where to look for a root's bodies: at the root, or at its body if it is a joint to the world."""
-    joint = joints(root.scene).get(root)
-    return joint.bodies[0] if joint and len(joint.bodies) == 1 else root
+@assemblies.table
+def joints_of_body(assembly: PrimGroup) -> dict[Prim, list[Joint]]:
+    """List the joints that name each body, whether or not they are enabled."""
+    table: dict[Prim, list[Joint]] = {}
+    for joint in joints_in(assembly):
+        for body in joint.bodies:
+            table.setdefault(body, []).append(joint)
+    return table
 
 
-@Table
-def welded_bodies(scene: Scene) -> dict[Prim, bool]:
-    """Mark each body that an enabled fixed joint holds."""
-    welds = (joint for joint in joints(scene).values() if joint.prim.has("PhysicsFixedJoint") and joint.enabled)
-    return {body: True for joint in welds for body in joint.bodies}
+def is_welded(body: Prim) -> bool:
+    """Whether an enabled fixed joint holds the body."""
+    return any(joint.enabled and joint.prim.has("PhysicsFixedJoint") for joint in joints_of_body.at(body) or ())
 
 
-@Table
-def unjointed_bodies(scene: Scene) -> dict[Prim, bool]:
-    """Mark each body that no joint names. None is marked while the ends of some joint are unknown."""
-    every_joint = joints(scene).values()
-    if not all(joint.certain for joint in every_joint):
-        return {}
-    jointed = {body for joint in every_joint for body in joint.bodies}
-    return {body: True for body in scene.prims(BODY) if body not in jointed}
+def is_unjointed(body: Prim) -> bool:
+    """Whether no joint names a live body. That is not known while the ends of some joint are not."""
+    return body.live and body.has(BODY) and not joints_of_body.at(body) and _are_joints_certain(body.scene)
+
+
+@Derived
+def _are_joints_certain(scene: Scene) -> bool:
+    return all(joint.certain for joint in joints(scene).values())
 
 
 def resets_transform(prim: Prim, ancestor: Prim) -> bool:
@@ -201,8 +251,8 @@ class ArticulationTable(Generic[T]):
         self._rows = rows
 
     def at(self, prim: Prim) -> T | None:
-        mechanism = mechanisms.at(prim)
-        return self._rows(mechanism.bodies[0]).get(prim) if mechanism else None
+        first_body = first_body_of(prim)
+        return self._rows(first_body).get(prim) if first_body else None
 
     def __call__(self, scene: Scene) -> dict[Prim, T]:
         return {prim: row for each in articulations(scene) for prim, row in self._rows(each.bodies[0]).items()}

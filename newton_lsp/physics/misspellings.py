@@ -17,11 +17,13 @@ def is_misspelt(prim: Prim, name: str) -> bool:
 
 def meant_to_have(prim: Prim, *schemas: str) -> bool:
     """Whether the prim lacks one of these types or APIs only because a name is misspelt."""
-    return not _missed(prim.scene.catalog, prim.kind).isdisjoint(schemas)
+    return not missed_schemas(prim.scene.catalog, prim.kind).isdisjoint(schemas)
 
 
 @lru_cache(maxsize=4096)
-def _missed(catalog: Catalog, kind: Kind) -> frozenset[str]:
+def missed_schemas(catalog: Catalog, kind: Kind) -> frozenset[str]:
+    """Return the types and APIs that a kind of prim lacks only because a name is misspelt."""
+
     def respelt(entry: str, is_api: bool) -> str:
         name, colon, instance = entry.partition(":")
         guess = guess_schema(catalog, name, is_api) if name and name not in catalog.schemas else None

@@ -8,10 +8,20 @@ from newton_lsp.physics.engines import target_engines
 from newton_lsp.physics.joint_tree import reversed_joints
 from newton_lsp.physics.links import has_lost_part
 from newton_lsp.physics.mass import MASS, MASS_API, parts_of
-from newton_lsp.physics.mechanism import BODY, COLLIDER, JOINT, Joint, is_dynamic, is_enabled, joints, mechanisms
+from newton_lsp.physics.mechanism import (
+    BODY,
+    COLLIDER,
+    JOINT,
+    Joint,
+    is_dynamic,
+    is_enabled,
+    joints,
+    joints_of_body,
+    mechanisms,
+)
 from newton_lsp.physics.misspellings import is_misspelt, meant_to_have
 from newton_lsp.physics.solvers import target_solver
-from newton_lsp.stage.derived import Derived, Table
+from newton_lsp.stage.derived import Derived
 from newton_lsp.stage.types import Prim, Scene
 
 JOINT_EQUALITY = "MjcEqualityJointAPI"
@@ -43,26 +53,16 @@ def why_not_in_tree(prim: Prim) -> str | None:
     return "is an equality constraint" if prim.has(*EQUALITIES) else None
 
 
-@Table
-def parent_joints(scene: Scene) -> dict[Prim, Joint]:
-    """Map each body to the first joint of the tree that has it as a child."""
-    table: dict[Prim, Joint] = {}
-    for prim, joint in joints(scene).items():
-        _, child = joint.parent_and_child
-        if child and why_not_in_tree(prim) is None:
-            table.setdefault(child, joint)
-    return table
+def parent_joint(body: Prim) -> Joint | None:
+    """Return the first joint of the tree that has the body as its child."""
+    as_child = (joint for joint in joints_of_body.at(body) or () if joint.parent_and_child[1] is body)
+    return next((joint for joint in as_child if why_not_in_tree(joint.prim) is None), None)
 
 
-@Table
-def _welded_children(scene: Scene) -> dict[Prim, list[Prim]]:
-    """List, for each body, the children that cannot move against it."""
-    table: dict[Prim, list[Prim]] = {}
-    for child, joint in parent_joints(scene).items():
-        parent, _ = joint.parent_and_child
-        if parent and is_weld(joint.prim):
-            table.setdefault(parent, []).append(child)
-    return table
+def _welded_children(body: Prim) -> list[Prim]:
+    """List the children that cannot move against the body."""
+    welds = [each for each in joints_of_body.at(body) or () if each.body0 is body and is_weld(each.prim)]
+    return [each.body1 for each in welds if each.body1 and parent_joint(each.body1) == each]
 
 
 def is_weld(joint: Prim) -> bool:
@@ -81,12 +81,12 @@ def is_refused_as_massless(body: Prim) -> bool:
         return True  # Newton gives a lone body its free joint only if it has mass, and the solver needs that joint.
     if not mechanism.roots or any(reversed_joints.at(joint.prim) for joint in mechanism.joints):
         return False  # Other rules report these, and the tree is not settled until they are repaired.
-    parent = parent_joints.at(body)
+    parent = parent_joint(body)
     if not is_dynamic(body) or (parent and is_weld(parent.prim)):
         return False
     welded = [body]
     for each in welded:
-        welded.extend(child for child in _welded_children.at(each) or () if child not in welded)
+        welded.extend(child for child in _welded_children(each) if child not in welded)
     return not any(map(_may_have_mass, welded))
 
 
@@ -109,7 +109,7 @@ def _may_have_mass(body: Prim) -> bool:
 @Derived
 def total_axis_count(scene: Scene) -> int:
     """Return the degrees of freedom of the whole stage. A body without a parent has six."""
-    parents = (parent_joints.at(body) for body in scene.prims(BODY) if is_enabled(body))
+    parents = (parent_joint(body) for body in scene.prims(BODY) if is_enabled(body))
     return sum(axis_count(joint.prim) if joint else 6 for joint in parents)
 
 

@@ -8,7 +8,7 @@ from newton_lsp.physics.axes import ONE_AXIS
 from newton_lsp.physics.dofs import dofs_of, posed_position
 from newton_lsp.physics.frames import joint_frame
 from newton_lsp.physics.geometry import Vector, dot, normalized
-from newton_lsp.physics.mechanism import mechanisms
+from newton_lsp.physics.mechanism import first_body_of, mechanisms
 from newton_lsp.stage.derived import per_prim
 from newton_lsp.stage.types import Prim
 
@@ -38,8 +38,8 @@ class _Placement(NamedTuple):
 
 def twins_around(joint: Prim) -> dict[Prim, Twins]:
     """Return the twins of a joint's mechanism, by the right one. There are none unless it is posed symmetrically."""
-    mechanism = mechanisms.at(joint)
-    return _twins(mechanism.bodies[0]) if mechanism else {}
+    first_body = first_body_of(joint)
+    return _twins(first_body) if first_body else {}
 
 
 def is_on_right(body: Prim) -> bool:

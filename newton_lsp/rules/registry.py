@@ -65,7 +65,7 @@ class Rule:
         return self.doc.partition("\n")[0]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, eq=False, slots=True)
 class Trigger:
     """A function of a rule, and the prims that it runs on."""
 

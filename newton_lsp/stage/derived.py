@@ -5,12 +5,14 @@ only the rules that read a changed result run again.
 """
 
 import functools
-from collections.abc import Callable, Mapping
+import itertools
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, cast
 
-from newton_lsp.stage.tracking import KeptRow, Memo
+from newton_lsp.stage.tracking import Difference, KeptRow, Memo
 from newton_lsp.stage.types import Prim, Scene
 
+Key = TypeVar("Key")
 P = ParamSpec("P")
 T = TypeVar("T")
 
@@ -19,6 +21,8 @@ _NO_ROW = object()
 
 class Derived(Generic[T]):
     """Decorates a function of the scene. Whoever calls it depends on all of its result."""
+
+    reuses_rows = False
 
     def __init__(self, compute: Callable[[Scene], T]) -> None:
         self.compute: Callable[[Any], Any] = compute
@@ -29,9 +33,9 @@ class Derived(Generic[T]):
             memo.readers.add(scene.tracker.reading_for)
         return cast(T, memo.value)
 
-    def affected(self, old: Memo, new: Memo) -> set[str] | None:
-        """Return the readers to run again, now that the result has gone from `old` to `new`. None if it is the same."""
-        return old.readers if _ordered(old.value) != _ordered(new.value) else None
+    def difference(self, old: Memo, new: Memo) -> Difference | None:
+        """Return what has changed, now that the result has gone from `old` to `new`. Return None if it is the same."""
+        return Difference(old.readers, []) if _ordered(old.value) != _ordered(new.value) else None
 
 
 class Table(Derived[Mapping[Prim, T]]):
@@ -43,17 +47,22 @@ class Table(Derived[Mapping[Prim, T]]):
         row: T | None = memo.value.get(prim)
         return row
 
-    def affected(self, old: Memo, new: Memo) -> set[str] | None:
-        if rows := _changed_rows(old.value, new.value):
-            return old.readers.union(*(prim.dependents() for prim in rows))
-        return old.readers if list(old.value) != list(new.value) else None
+    def difference(self, old: Memo, new: Memo) -> Difference | None:
+        if rows := self._changed_rows(old, new):
+            return Difference(old.readers.union(*(prim.dependents() for prim in rows)), rows)
+        return Difference(old.readers, []) if list(old.value) != list(new.value) else None
+
+    def _changed_rows(self, old: Memo, new: Memo) -> list[Prim]:
+        return changed_rows(old.value, new.value)
 
 
 class RowTable(Table[T]):
     """A table with a row for each live prim of a schema. An edit computes again only the rows that read its prims.
 
-    The function of a row may read prims, but no derived value and no `per_prim` result.
+    The function of a row may read prims, and other tables with `at`, but no other derived value or `per_prim` result.
     """
+
+    reuses_rows = True
 
     def __init__(self, schema: str, row_of: Callable[[Prim], T]) -> None:
         super().__init__(self._rows)
@@ -61,17 +70,24 @@ class RowTable(Table[T]):
         self._row_of = row_of
 
     def _rows(self, scene: Scene) -> dict[Prim, T]:
-        memo = scene.tracker.computing
-        assert memo
-        memo.rows = {prim: memo.rows.get(prim) or self._row(prim, memo) for prim in scene.prims(self._schema)}
-        memo.seen, memo.looks_around = None, True
-        return {prim: row.value for prim, row in memo.rows.items()}
+        rows = kept_rows(scene, scene.prims(self._schema), self._row_of)
+        return {prim: row.value for prim, row in rows.items()}
 
-    def _row(self, prim: Prim, memo: Memo) -> KeptRow:
-        memo.seen, memo.looks_around = {prim}, False
-        value = self._row_of(prim)
-        assert not memo.sources and not memo.results
+
+def kept_rows(scene: Scene, keys: Iterable[Key], compute: Callable[[Key], object]) -> dict[Key, KeptRow]:
+    """Return a row for each key of the table that is being computed. Only those that an edit reached are new."""
+    memo = scene.tracker.computing
+    assert memo
+
+    def new_row(key: Key) -> KeptRow:
+        memo.seen, memo.looks_around = set(), False
+        value = compute(key)
+        assert not memo.results and all(isinstance(each, Table) or each.reuses_rows for each in memo.sources)
         return KeptRow(value, tuple(memo.seen), memo.looks_around)
+
+    memo.rows = {key: memo.rows.get(key) or new_row(key) for key in keys}
+    memo.seen, memo.looks_around = None, True
+    return memo.rows
 
 
 def per_prim(compute: Callable[Concatenate[Prim, P], T]) -> Callable[Concatenate[Prim, P], T]:
@@ -83,7 +99,7 @@ def per_prim(compute: Callable[Concatenate[Prim, P], T]) -> Callable[Concatenate
 
     @functools.wraps(compute)
     def cached(prim: Prim, /, *arguments: Any) -> Any:
-        return prim.scene.results.get((compute, prim, arguments))
+        return prim.scene.results.get((compute, prim, *arguments))
 
     return cast("Callable[Concatenate[Prim, P], T]", cached)
 
@@ -92,8 +108,9 @@ def _ordered(value: Any) -> Any:
     return list(value.items()) if isinstance(value, dict) else value
 
 
-def _changed_rows(old: Mapping[Prim, Any], new: Mapping[Prim, Any]) -> list[Prim]:
-    changed = [prim for prim in old if prim not in new]
+def changed_rows(old: Mapping[Prim, Any], new: Mapping[Prim, Any]) -> list[Prim]:
+    """List the prims whose rows came, went or differ."""
+    changed = list(itertools.filterfalse(new.__contains__, old))
     # Many rows may share one large value, such as the mechanism of each link.
     verdicts: dict[tuple[int, int], bool] = {}
     for prim in [prim for prim, row in new.items() if old.get(prim, _NO_ROW) is not row]:

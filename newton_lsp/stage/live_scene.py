@@ -1,6 +1,7 @@
 """Builds a scene's prims from a composed stage, and keeps them in step with edits of its layers."""
 
-from collections.abc import Iterable, Mapping
+import bisect
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,8 +11,8 @@ from newton_lsp.base.settings import Options
 from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.stage.layers import LayerGraph, name_of
 from newton_lsp.stage.protocol import SpecKey
-from newton_lsp.stage.scene import BINDING, TRANSFORM, CompositionError, Prim, Scene, select
-from newton_lsp.stage.tracking import SceneEdit
+from newton_lsp.stage.scene import BINDING, TRANSFORM, CompositionError, Prim, Scene, Schemas, select
+from newton_lsp.stage.tracking import Reach, Reader, SceneEdit, TreeInput
 
 _EVERY_PRIM = Usd.TraverseInstanceProxies(Usd.PrimAllPrimsPredicate)
 _INHERITED = (TRANSFORM, BINDING, "collection:")
@@ -52,54 +53,81 @@ class LiveScene(Scene):
             prim.adopt(())
         self.__dict__.clear()
 
-    def update(self, properties: Mapping[SpecKey, set[str]], resynced: Iterable[str], structural: bool) -> set[str]:
-        """Follow an edit of some properties and subtrees. Returns the paths whose findings may have changed."""
-        edit = SceneEdit(structural)
-        dirty: set[str] = set()
+    def update(self, properties: Mapping[SpecKey, set[str]], resynced: Sequence[str], edit: SceneEdit) -> Reach:
+        """Follow an edit of some properties and subtrees. Return the prims whose findings may have changed."""
+        reach = Reach()
         for path in resynced:
-            dirty |= self._rebuild(path, edit)
-        for key, changed in properties.items():
-            inherited = any(name.startswith(_INHERITED) for name in changed)
-            edit.names |= changed | ({TRANSFORM, BINDING} if inherited else set())
+            if path in self._prims:
+                self._remove_subtree(self._prims[path], edit, reach)
+        for path in resynced:
+            if parent := self._prims.get(path.rpartition("/")[0] or "/"):
+                self._insert_subtree(path, parent, edit, reach)
+        for key, names in properties.items():
             if key not in self.by_spec:
-                dirty |= self._instances_around(key)
-            for prim in self.by_spec.get(key, ()):
-                prim.forget_names()
-                prim.blanked = self._blanked_names(prim.specs)
-                for reached in prim.subtree() if inherited else [prim]:
-                    edit.prims.add(reached)
-                    dirty |= reached.dependents(of_values=True)
-                    if inherited:
-                        reached.forget_transform()
-        return dirty | self.tracker.refresh(self, edit)
+                reach.wholly |= self._instances_around(key)
+            elif names:
+                self._change_properties(key, names, edit, reach)
+        reach.add(self.tracker.refresh(self, edit))
+        return self.results.refresh(reach, exists=lambda prim: self.find(prim.path) is prim)
 
-    def _rebuild(self, path: str, edit: SceneEdit) -> set[str]:
-        parent = self._prims.get(path.rpartition("/")[0] or "/")
-        if parent is None:
-            return set()
-        dirty = parent.dependents()
-        replaced = self._prims[path].subtree() if path in self._prims else []
-        for old in replaced:
-            dirty |= old.dependents()
+    def _change_properties(self, key: SpecKey, names: set[str], edit: SceneEdit, reach: Reach) -> None:
+        inherited = any(name.startswith(_INHERITED) for name in names)
+        names = names | {TRANSFORM, BINDING} if inherited else names
+        readers: set[Reader] = set()
+        for prim in self.by_spec[key]:
+            prim.forget_names()
+            prim.blanked = self._blanked_names(prim.specs)
+            for reached in prim.subtree() if inherited else [prim]:
+                edit.prims.add(reached)
+                readers |= reached.dependents(of_values=True)
+                if inherited:
+                    reached.forget_transform()
+        edit.names |= names
+        if edit.keeps_outlines:
+            for name in names:
+                reach.partly[name] |= readers
+        else:
+            reach.wholly |= readers
+
+    def _remove_subtree(self, top: Prim, edit: SceneEdit, reach: Reach) -> None:
+        removed = top.subtree()
+        edit.prims.update(removed)
+        for old in removed:
+            reach.wholly |= old.dependents()
             del self._prims[old.path]
             for key in set(old.specs):
                 self.by_spec[key] = [prim for prim in self.by_spec[key] if prim is not old]
                 if not self.by_spec[key]:
                     del self.by_spec[key]
+        for schemas, listed, gone in self._lists_with(removed, edit):
+            start = listed.index(gone[0])
+            self._lists[schemas] = listed[:start] + listed[start + len(gone) :]
+
+    def _insert_subtree(self, path: str, parent: Prim, edit: SceneEdit, reach: Reach) -> None:
+        """Add what the stage now has at a path, if anything, and put the parent's children in the stage's order."""
         usd = self.stage.GetPrimAtPath(path)
         added = self._add_tree(usd, parent).subtree() if usd else []
-        dirty.update(prim.path for prim in added)
-        edit.prims.update([parent, *replaced])
+        reach.wholly.update(prim.path for prim in (parent, *added))
+        reach.partly[TreeInput.CHILDREN] |= parent.dependents()
+        edit.prims.add(parent)
         old_order = parent.children
-        siblings = (self._prims.get(str(child.GetPath())) for child in self._usd_children(parent))
+        siblings = (self._prims.get(child.GetPath().pathString) for child in self._usd_children(parent))
         parent.adopt([sibling for sibling in siblings if sibling])
         both = set(old_order).intersection(parent.children)
-        is_reordered = [*filter(both.__contains__, old_order)] != [*filter(both.__contains__, parent.children)]
-        for schemas in list(self._lists):
-            if not schemas or is_reordered or select([*replaced, *added], schemas):
+        if [*filter(both.__contains__, old_order)] != [*filter(both.__contains__, parent.children)]:
+            edit.prims.update(parent.subtree())
+            edit.lists.update(self._lists)
+            self._lists.clear()
+        for schemas, listed, come in self._lists_with(added, edit):
+            start = bisect.bisect(listed, _place(come[0]), key=_place)
+            self._lists[schemas] = listed[:start] + come + listed[start:]
+
+    def _lists_with(self, prims: list[Prim], edit: SceneEdit) -> Iterator[tuple[Schemas, list[Prim], list[Prim]]]:
+        """Yield each list of `prims` in which some of these belong, with those, and note that the edit changes it."""
+        for schemas, listed in self._lists.items():
+            if belonging := select(prims, schemas) if schemas else prims:
                 edit.lists.add(schemas)
-                del self._lists[schemas]
-        return dirty
+                yield schemas, listed, belonging
 
     def _usd_children(self, prim: Prim) -> Any:
         return prim.usd.GetFilteredChildren(_EVERY_PRIM)
@@ -166,6 +194,11 @@ class LiveScene(Scene):
         if not by_spec:
             return None
         return frozenset(name for key in specs for name in by_spec.get(key, ())) or None
+
+
+def _place(prim: Prim) -> list[int]:
+    """Return the index of each prim on the way to this one among its siblings, which sorts in traversal order."""
+    return [*_place(prim.parent), prim.parent.index_of(prim)] if prim.parent else []
 
 
 def composition_errors(stage: Any) -> dict[str, list[CompositionError]]:

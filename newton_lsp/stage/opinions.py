@@ -11,6 +11,7 @@ from newton_lsp.base.findings import Site
 from newton_lsp.stage.numerics import np
 from newton_lsp.stage.protocol import SpecKey
 from newton_lsp.stage.sites import listed
+from newton_lsp.stage.tracking import Tracker
 from newton_lsp.syntax.address import Address, Part
 
 _SCALARS = frozenset({bool, int, float, str, type(None)})
@@ -49,12 +50,13 @@ def _is_simple(type_name: str, fields: tuple[str, ...]) -> bool:
 class Opinion:
     """One property spec: what a single layer authors for a property."""
 
-    __slots__ = ("_spec", "_value", "fields", "is_relationship", "is_simple", "name", "owner", "type")
+    __slots__ = ("_spec", "_tracker", "_value", "fields", "is_relationship", "is_simple", "name", "owner", "type")
 
-    def __init__(self, name: str, owner: SpecKey, spec: Any) -> None:
+    def __init__(self, name: str, owner: SpecKey, spec: Any, tracker: Tracker) -> None:
         self.name = name
         self.owner = owner
         self._spec = spec
+        self._tracker = tracker
         self._value: Any = _UNREAD
         self.is_relationship = type(spec) is Sdf.RelationshipSpec
         self.type = "rel" if self.is_relationship else str(spec.typeName)
@@ -70,15 +72,16 @@ class Opinion:
 
     @property
     def uniform(self) -> bool:
-        return bool(self._spec.variability == Sdf.VariabilityUniform)
+        return bool(self._read().variability == Sdf.VariabilityUniform)
 
     @property
     def custom(self) -> bool:
-        return bool(self._spec.custom)
+        return bool(self._read().custom)
 
     @property
     def value(self) -> Any:
         """The default value, as `plain` gives it. None if there is none."""
+        self._tracker.inputs.add(self.name)
         if self._value is _UNREAD:
             self._value = None if self.is_relationship else plain(self._spec.default)
         return self._value
@@ -96,11 +99,11 @@ class Opinion:
     @property
     def targets(self) -> list[str]:
         """The paths that it adds to a relationship, in its own layer's namespace."""
-        return [str(path) for path in listed(self._spec, "targetPaths")] if self.is_relationship else []
+        return [str(path) for path in listed(self._read(), "targetPaths")] if self.is_relationship else []
 
     @property
     def custom_data(self) -> dict[str, Any]:
-        return dict(self._spec.customData)
+        return dict(self._read().customData)
 
     def site(self, part: Part = Part.VALUE, entry: str | None = None) -> Site:
         return Site(self.owner.layer, Address(self.path, part, None, entry))
@@ -113,3 +116,8 @@ class Opinion:
             for time, sample in self._spec.GetInfo("timeSamples").items():
                 if (value := plain(sample)) is not None:
                     yield Part.SAMPLE, time, value
+
+    def _read(self) -> Any:
+        """Return the spec, and record that the running function reads more of it than its outline."""
+        self._tracker.inputs.add(self.name)
+        return self._spec

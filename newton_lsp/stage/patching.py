@@ -6,6 +6,8 @@ from pxr import Sdf
 
 from newton_lsp.syntax.changes import Patch
 
+_ASIDE = "_newton_lsp_aside"
+
 
 def copy_patch(source: Any, layer: Any, patch: Patch) -> None:
     """Copy what `patch` names into `layer` from `source`, the layer that the patch's text was parsed into."""
@@ -21,12 +23,34 @@ def copy_patch(source: Any, layer: Any, patch: Patch) -> None:
             Sdf.CopySpec(source, target, layer, target)
     for name in patch.children:
         target = path.AppendChild(name)
-        if source.GetPrimAtPath(target):
-            Sdf.CopySpec(source, target, layer, target)
-        elif layer.GetPrimAtPath(target):
+        if layer.GetPrimAtPath(target) and not source.GetPrimAtPath(target):
             del owner.nameChildren[name]
+    for index, name in enumerate(patch.order):
+        if name in patch.children and source.GetPrimAtPath(target := path.AppendChild(name)):
+            is_new = not layer.GetPrimAtPath(target)
+            Sdf.CopySpec(source, target, layer, target)
+            if is_new and index < len(owner.nameChildren) - 1:
+                _move_among_siblings(layer, target, index)
     if patch.children and tuple(owner.nameChildren.keys()) != patch.order:
         owner.nameChildren[:] = [owner.nameChildren[name] for name in patch.order]
+
+
+def _move_among_siblings(layer: Any, path: Any, index: int) -> None:
+    """Move a new prim there by renaming it twice. A plain reordering would have OpenUSD recompose all its siblings."""
+    aside, edits = path.ReplaceName(_ASIDE), Sdf.BatchNamespaceEdit()
+    edits.Add(path, aside)
+    edits.Add(aside, path, index)
+    layer.Apply(edits)
+
+
+def keeps_outlines(source: Any, layer: Any, patch: Patch) -> bool:
+    """Whether each property that `patch` names is in both layers, with the same type and the same fields."""
+    paths = (Sdf.Path(patch.owner).AppendProperty(name) for name in patch.properties)
+    return all(_outline(source.GetPropertyAtPath(path)) == _outline(layer.GetPropertyAtPath(path)) for path in paths)
+
+
+def _outline(spec: Any) -> object:
+    return (type(spec), spec.GetInfo("typeName"), spec.ListInfoKeys()) if spec else None
 
 
 def _copy_header(new: Any, old: Any) -> None:

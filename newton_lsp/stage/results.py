@@ -1,35 +1,32 @@
-"""Keeps the results of `per_prim` functions, and computes one again only when an edit reaches a prim that it read.
+"""Keeps the results of `per_prim` functions, and computes one again only when an edit reaches what it read.
 
 Each result is a reader of its own, like the rules of a prim, so the scene tells which ones an edit reaches.
 """
 
 import heapq
 import itertools
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Callable, Iterable
+from typing import Any, TypeAlias
 
-from newton_lsp.stage.tracking import Readers, Tracker, with_reader
+from newton_lsp.stage.tracking import Input, Reach, Reader, Readers, Tracker, with_reader
 
-_Call: TypeAlias = tuple[Callable[..., Any], Any, tuple[Hashable, ...]]
+_Call: TypeAlias = tuple[Any, ...]
 """A function, its prim and its other arguments."""
 
-
-class _Answer(NamedTuple):
-    value: Any = None
-    read_blanked: bool = False
-    failure: Exception | None = None
+_OUTDATED = object()
 
 
-@dataclass(slots=True)
 class _Result:
-    call: _Call
-    name: str
-    """It stands for this result wherever a reader is recorded. Unlike a prim's path, it starts with no slash."""
-    answer: _Answer = field(default_factory=_Answer)
-    depth: int = 0
-    """It is greater than the depth of every result that this one has read."""
-    readers: Readers = ()
+    __slots__ = ("call", "depth", "failure", "read_blanked", "readers", "value")
+
+    def __init__(self, call: _Call) -> None:
+        self.call = call
+        self.value: Any = _OUTDATED
+        self.read_blanked = False
+        self.failure: Exception | None = None
+        self.depth = 0
+        """It is greater than the depth of every result that this one has read."""
+        self.readers: Readers = ()
 
 
 class PrimResults:
@@ -38,67 +35,86 @@ class PrimResults:
     def __init__(self, tracker: Tracker) -> None:
         self._tracker = tracker
         self._by_call: dict[_Call, _Result] = {}
-        self._by_name: dict[str, _Result] = {}
-        self._names = map(str, itertools.count())
 
     def get(self, call: _Call) -> Any:
         tracker = self._tracker
         if tracker.computing:  # A `Derived` function records its own reads, so it must see each of them happen.
             if call not in tracker.computing.results:
-                tracker.computing.results[call] = call[0](call[1], *call[2])
+                tracker.computing.results[call] = call[0](*call[1:])
             return tracker.computing.results[call]
         result = self._by_call.get(call)
         if result is None:
-            result = self._by_call[call] = _Result(call, next(self._names))
-            self._by_name[result.name] = result
+            result = self._by_call[call] = _Result(call)
+        if result.value is _OUTDATED:
             self._compute(result)
         if reader := tracker.reading_for:
+            tracker.inputs.add(call[0])
             if reader not in result.readers:
                 result.readers = with_reader(result.readers, reader)
-            if (outer := self._by_name.get(reader)) and outer.depth <= result.depth:
-                outer.depth = result.depth + 1
-        value, read_blanked, failure = result.answer
-        if failure:
-            raise failure
-        if read_blanked:
+            if isinstance(reader, _Result) and reader.depth <= result.depth:
+                reader.depth = result.depth + 1
+        if result.failure:
+            raise result.failure
+        if result.read_blanked:
             tracker.read_blanked = True
-        return value
+        return result.value
 
-    def refresh(self, dirty: set[str], exists: Callable[[Any], bool]) -> set[str]:
-        """Bring the results among the dirty readers up to date, and return the paths of the prims to check again."""
-        paths: set[str] = set()
-        queue: list[tuple[int, str]] = []
-        queued: set[str] = set()
+    def refresh(self, reach: Reach, exists: Callable[[Any], bool]) -> Reach:
+        """Bring the results that an edit has reached up to date, and return the prims that it reaches through all."""
+        beyond = Reach()
+        queue: list[tuple[int, int, _Result]] = []
+        queued: set[_Result] = set()
+        turns = itertools.count()
 
-        def enqueue(readers: Readers) -> None:
-            paths.update(reader for reader in readers if reader.startswith("/"))
-            for name in (self._by_name.keys() & readers) - queued:
-                queued.add(name)
-                heapq.heappush(queue, (self._by_name[name].depth, name))
+        def enqueue(result: _Result) -> None:
+            if result not in queued and result.value is not _OUTDATED:
+                queued.add(result)
+                heapq.heappush(queue, (result.depth, next(turns), result))
 
-        enqueue(dirty)
-        while queue:
-            result = self._by_name[heapq.heappop(queue)[1]]
-            queued.remove(result.name)
-            if result.readers and exists(result.call[1]):
-                old = result.answer
-                self._compute(result)
-                if result.answer == old:
-                    continue
+        def tell(readers: Iterable[Reader], changed: Input) -> None:
+            for reader in readers:
+                if not isinstance(reader, _Result):
+                    beyond.partly[changed].add(reader)
+                elif reader.call and changed in self._tracker.inputs_of[reader.call[0]]:
+                    enqueue(reader)
+
+        for reader in reach.wholly:
+            if isinstance(reader, _Result):
+                enqueue(reader)
             else:
-                del self._by_call[result.call], self._by_name[result.name]
-            readers, result.readers = result.readers, ()
-            enqueue(readers)
-        return paths
+                beyond.wholly.add(reader)
+        for changed, readers in reach.partly.items():
+            tell(readers, changed)
+        while queue:
+            _, _, result = heapq.heappop(queue)
+            queued.remove(result)
+            compute, prim = result.call[:2]
+            if self._renew(result, exists(prim)):
+                told, result.readers = result.readers, ()
+                tell(told, compute)
+        return beyond
+
+    def _renew(self, result: _Result, prim_exists: bool) -> bool:
+        """Compute a result again if it has readers, and else forget its value. Return whether it may differ."""
+        old = result.value, result.read_blanked, result.failure
+        if prim_exists and result.readers:
+            self._compute(result)
+            return old != (result.value, result.read_blanked, result.failure)
+        result.value = _OUTDATED
+        if not prim_exists:
+            del self._by_call[result.call]
+            result.call = ()  # The prims that it read still name it, and must not keep the old prim alive.
+        return True
 
     def _compute(self, result: _Result) -> None:
         tracker = self._tracker
-        compute, prim, arguments = result.call
-        outer = tracker.reading_for, tracker.read_blanked
-        tracker.reading_for, tracker.read_blanked = result.name, False
+        compute, prim, *arguments = result.call
+        outer = tracker.reading_for, tracker.read_blanked, tracker.inputs
+        tracker.reading_for, tracker.read_blanked, tracker.inputs = result, False, tracker.inputs_of[compute]
         prim.note_seen()
         try:
-            result.answer = _Answer(compute(prim, *arguments), tracker.read_blanked)
+            result.value, result.failure = compute(prim, *arguments), None
         except Exception as error:
-            result.answer = _Answer(failure=error)
-        tracker.reading_for, tracker.read_blanked = outer
+            result.value, result.failure = None, error
+        result.read_blanked = tracker.read_blanked
+        tracker.reading_for, tracker.read_blanked, tracker.inputs = outer

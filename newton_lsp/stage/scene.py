@@ -8,7 +8,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, TypeAlias, cast
 
 from pxr import Gf, Sdf, UsdGeom
 
@@ -22,8 +22,10 @@ from newton_lsp.stage.opinions import Opinion, plain
 from newton_lsp.stage.protocol import SpecKey
 from newton_lsp.stage.results import PrimResults
 from newton_lsp.stage.sites import Arc, defining_spec, listed, spec_arcs, sublayer_arcs
-from newton_lsp.stage.tracking import Readers, Tracker, with_reader
+from newton_lsp.stage.tracking import Reader, Readers, Tracker, TreeInput, with_reader
 from newton_lsp.syntax.address import Address, Part
+
+Schemas: TypeAlias = tuple[str, ...]
 
 TRANSFORM = "xformOp"
 BINDING = "material:binding"
@@ -108,6 +110,7 @@ class Prim:
     def children(self) -> Sequence[Prim]:
         """Its children, with classes, overs and inactive prims among them; see `live`."""
         self.note_seen()
+        self.scene.tracker.inputs.add(TreeInput.CHILDREN)
         for child in self._children:
             child.note_seen()
         return self._children
@@ -148,11 +151,16 @@ class Prim:
     def get(self, name: str) -> Any:
         """The value at the default time, as `opinions.plain` gives it."""
         self.note_read(name)
-        if self._has_spec(name):
-            attribute = self.usd.GetAttribute(name)
-            if attribute and (value := plain(attribute.Get())) is not None:
-                return value
         declared = self.kind.properties.get(name)
+        if self._has_spec(name):
+            strongest = self._opinions[name][0] if self._opinions else None
+            if strongest and strongest.is_simple and declared and declared.type == strongest.type:
+                value = strongest.value  # It has been read already, and OpenUSD would compose the same.
+            else:
+                attribute = self.usd.GetAttribute(name)
+                value = plain(attribute.Get()) if attribute else None
+            if value is not None:
+                return value
         return declared.default if declared else None
 
     def number(self, name: str) -> float | None:
@@ -307,7 +315,7 @@ class Prim:
     # For the scene and the checker
 
     def note_read(self, name: str | None = None) -> None:
-        """Record that the running rule or derived function reads the property `name`, or all of them."""
+        """Record that the running rule or derived function reads the property `name`, or else the prim's outline."""
         tracker = self.scene.tracker
         if computing := tracker.computing:
             if name:
@@ -315,6 +323,7 @@ class Prim:
             if computing.seen is not None:
                 computing.seen.add(self)
             return
+        tracker.inputs.add(name)
         reader = tracker.reading_for
         if reader and reader is not self.path and reader not in self._readers:
             self._readers = with_reader(self._readers, reader)
@@ -333,8 +342,8 @@ class Prim:
             else:
                 computing.seen.add(self)
 
-    def dependents(self, of_values: bool = False) -> set[str]:
-        """Return the paths whose findings may change with this prim, or with just its values. Its own is one."""
+    def dependents(self, of_values: bool = False) -> set[Reader]:
+        """Return the readers of this prim, or of just its values. Its own rules are among them."""
         readers = {self.path, *self._readers}
         return readers if of_values else readers.union(self._watchers)
 
@@ -348,6 +357,9 @@ class Prim:
                 pending += reversed(prim._children)
         return prims
 
+    def index_of(self, child: Prim) -> int:
+        return self._children.index(child)
+
     def adopt(self, children: Sequence[Prim]) -> None:
         self._children = children
 
@@ -357,9 +369,11 @@ class Prim:
     def forget_transform(self) -> None:
         self._world = None
 
-    def hold_opinions(self, hold: bool) -> None:
-        """Keep its opinions at hand while its own rules run. Keeping those of all prims would double the memory."""
-        self._opinions = self._read_opinions() if hold else None
+    def keep_opinions(self) -> None:
+        self._opinions = self._read_opinions()
+
+    def forget_opinions(self) -> None:
+        self._opinions = None
 
     def _has_spec(self, name: str) -> bool:
         """Whether any layer has the property. Most reads are of one that none has, and need not ask OpenUSD."""
@@ -378,7 +392,9 @@ class Prim:
         for key, spec in self._sdf_specs():
             for written, prop in sorted(spec.properties.items()):  # A patched layer has them in another order.
                 name = sys.intern(written)
-                opinions.setdefault(name, []).append(Opinion(name, key, prop))
+                opinions.setdefault(name, []).append(Opinion(name, key, prop, self.scene.tracker))
+        if self.scene.tracker.reading_for is self.path:  # Keeping those of all prims would double the memory.
+            self._opinions = opinions
         return opinions
 
 
@@ -405,7 +421,7 @@ class Scene:
         self.results = PrimResults(self.tracker)
         self.sdf_layers: dict[str, Any] = {}
         self._prims: dict[str, Prim] = {}
-        self._lists: dict[tuple[str, ...], list[Prim]] = {}
+        self._lists: dict[Schemas, list[Prim]] = {}
 
     @cached_property
     def meters_per_unit(self) -> float:
@@ -480,6 +496,6 @@ class Scene:
         return self._prims[path]
 
 
-def select(prims: Sequence[Prim], schemas: tuple[str, ...]) -> list[Prim]:
+def select(prims: Sequence[Prim], schemas: Schemas) -> list[Prim]:
     """List those of the prims that are live and have one of the schemas."""
     return [prim for prim in prims if prim.live and not prim.kind.schemas.isdisjoint(schemas)]

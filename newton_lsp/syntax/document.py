@@ -57,7 +57,8 @@ class Document:
             old, written = old + following, new + following
         prefix = _common_prefix(old, written)
         suffix = _common_prefix(old[prefix:][::-1], written[prefix:][::-1])
-        edit = TextChange(start + prefix, start + len(old) - suffix, len(written) - len(old), text)
+        moves_braces = _braces_opened(old) != _braces_opened(written)
+        edit = TextChange(start + prefix, start + len(old) - suffix, len(written) - len(old), text, moves_braces)
         if (reparsed := reparse(Cursor(self.as_written), edit)) is None:
             tree = reparse_preamble(Cursor(self.as_written), edit)
             document = Document(text, tree or parse_layer(str(text)))
@@ -141,6 +142,10 @@ def _is_prose(field: Cursor) -> bool:
     """Whether a field of the metadata is a `doc` or a bare comment string."""
     kinds = [part.kind for part in field.node.children]
     return kinds == [NodeKind.STRING] or (field.name == "doc" and kinds == [NodeKind.NAME, NodeKind.STRING])
+
+
+def _braces_opened(text: str) -> int:
+    return text.count("{") - text.count("}")
 
 
 def _common_prefix(a: str, b: str) -> int:

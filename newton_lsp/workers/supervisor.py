@@ -190,10 +190,10 @@ class _Child:
         while self._end_reason is None:
             self._busy.wait()
             self._busy.clear()
-            while (call := self._call) and self._end_reason is None:
-                if reason := self._reason_to_end(call, process.pid):
+            while self._call and self._end_reason is None:
+                time.sleep(_POLL)  # First, so that a quick call is over before it is looked at.
+                if (call := self._call) and (reason := self._reason_to_end(call, process.pid)):
                     self.end(reason)
-                time.sleep(_POLL)
         process.wait()
         for pipe in filter(None, (process.stdin, process.stdout)):
             with contextlib.suppress(OSError):

@@ -1,10 +1,31 @@
 """What the last check learnt about the composed stage that a file belongs to."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.stage.protocol import CheckResult, PrimFacts, Revision, SpecKey
+
+
+class _ComposedPaths(Mapping[SpecKey, str]):
+    """It is filled on first use, since that takes a pass over the scene, and most edits are followed by no use."""
+
+    def __init__(self, prims: Mapping[str, PrimFacts]) -> None:
+        self._prims = prims
+
+    @cached_property
+    def _paths(self) -> dict[SpecKey, str]:
+        return {key: path for path in sorted(self._prims, reverse=True) for key in self._prims[path].specs}
+
+    def __getitem__(self, key: SpecKey) -> str:
+        return self._paths[key]
+
+    def __iter__(self) -> Iterator[SpecKey]:
+        return iter(self._paths)
+
+    def __len__(self) -> int:
+        return len(self._paths)
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,11 +52,16 @@ class Composition:
             facts and facts.dynamics != (prims[path].dynamics if path in prims else ())
             for path, facts in result.facts.items()
         )
-        if all(facts and path in prims and prims[path].specs == facts.specs for path, facts in result.facts.items()):
-            prims.update((path, facts) for path, facts in result.facts.items() if facts)
-        else:
-            prims = {path: facts for path, facts in {**prims, **result.facts}.items() if facts}
-            paths = {key: path for path in sorted(prims, reverse=True) for key in prims[path].specs}
+        if not all(
+            facts and path in prims and prims[path].specs == facts.specs for path, facts in result.facts.items()
+        ):
+            prims = dict(prims)
+            paths = _ComposedPaths(prims)
+        for path, facts in result.facts.items():
+            if facts:
+                prims[path] = facts
+            else:
+                prims.pop(path, None)
         return Composition(
             result.root,
             result.engines,

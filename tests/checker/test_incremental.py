@@ -1,5 +1,6 @@
 """After any sequence of edits, the findings and facts equal those of a fresh analysis."""
 
+import os
 import random
 import re
 from dataclasses import replace
@@ -11,6 +12,7 @@ from newton_lsp.workspace.configuration import Configuration
 from newton_lsp.workspace.workspace import Workspace
 from tests.harness import layer, project
 from tests.paths import ROOT
+from tests.usda import body, joint, placed, robot
 
 ARM = (ROOT / "examples" / "arm.usda").read_text(encoding="utf-8")
 LAYERED = layer("""
@@ -98,6 +100,39 @@ REWRITES = [
 ]
 
 
+def limb(name):
+    """Return a robot whose drives are close to diverging, so that one joint can change the others' findings."""
+    parts = [body("base"), joint("mount", "", f"/{name}/base", type="Fixed")]
+    for index, parent in enumerate(("base", "link0", "link1")):
+        parts.append(body(f"link{index}", "float physics:mass = 2", placed(translate=(0, 0, 0)), apis="Mass"))
+        drive = (f"float drive:angular:physics:{each}" for each in ("stiffness = 250", "damping = 0", "maxForce = 70"))
+        statements = *drive, "float newton:armature = 0.001", "bool physics:jointEnabled = 1"
+        ends = f"/{name}/{parent}", f"/{name}/link{index}"
+        parts.append(joint(f"joint{index}", *ends, *statements, apis="PhysicsDriveAPI:angular"))
+    return robot(*parts, name=name)
+
+
+LIMBS = ("left", "middle", "right")
+FLEET = layer("".join(map(limb, LIMBS)))
+FLEET_LINES = [
+    'def Cube "extra" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {\n}',
+    'def PhysicsFixedJoint "tie" {\nrel physics:body0 = </left/link2>\nrel physics:body1 = </right/link1>\n}',
+    'def Xform "link3" {\n}',
+    'reorder nameChildren = ["link2", "joint1", "base"]',
+    "uniform bool physics:excludeFromArticulation = 1",
+    "bool physics:rigidBodyEnabled = 0",
+]
+FLEET_REWRITES = [
+    (r"(?<== )\d+\.?\d*", ["-1", "0", "1", "0.0001", "5e6", "inf"]),
+    (r"(?<== )\d+\.?\d*", ["0", "1", "3"]),
+    (r"(?<=/)(base|link\d)(?=>)", ["base", "link0", "link1", "link2", "link3"]),
+    (r"(?<=</)(left|middle|right)", LIMBS),
+    (r'(?<=")(link\d|joint\d|middle)(?=")', ["link0", "link3", "joint9", "apart"]),
+    (r'(?<=")Physics\w+API', ["PhysicsArticulationRootAPI", "PhysicsRigidBodyAPI", "PhysicsMassAPI"]),
+    (r"(?m)(?<=[{}])\n", [f"\n{line}\n" for line in FLEET_LINES]),
+]
+
+
 @pytest.fixture(scope="module")
 def fresh():
     workspace = Workspace(Configuration(), with_facts=True)
@@ -111,20 +146,28 @@ def outcome(workspace, path):
     return {*map(repr, found), *map(repr, analysis.composition.prims.items()), *analysis.composition.paths.items()}
 
 
-def random_edit(chance, text, undo):
+def random_edit(chance, text, undo, rewrites):
     if undo and chance.random() < 0.3:
         return undo.pop()
-    pattern, replacements = chance.choice(REWRITES)
+    pattern, replacements = chance.choice(rewrites)
     match = chance.choice(list(re.compile(pattern).finditer(text, 10)) or [re.search("$", text)])
     new = chance.choice(replacements)
     undo.append((match.start(), match.start() + len(new), match[0]))
     return match.start(), match.end(), new
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_edits_give_what_a_fresh_analysis_gives(seed, fresh):
-    chance = random.Random(seed)
-    texts = {"arm.usda": ARM, "main.usda": LAYERED} if seed % 2 else {"arm.usda": ARM}
+SCENES = {
+    "arm": ({"arm.usda": ARM}, REWRITES),
+    "layers": ({"arm.usda": ARM, "main.usda": LAYERED}, REWRITES),
+    "fleet": ({"fleet.usda": FLEET}, FLEET_REWRITES),
+}
+
+
+@pytest.mark.parametrize("scene", SCENES)
+@pytest.mark.parametrize("seed", range(int(os.environ.get("NEWTON_LSP_SEEDS", "3"))))
+def test_edits_give_what_a_fresh_analysis_gives(seed, scene, fresh):
+    chance = random.Random(f"{scene} {seed}")
+    texts, rewrites = SCENES[scene]
     with project(files=texts, target=chance.choice(["auto", "both"])) as opened:
         workspace = opened.workspace
         fresh.configuration = workspace.configuration
@@ -134,7 +177,7 @@ def test_edits_give_what_a_fresh_analysis_gives(seed, fresh):
             for _ in range(chance.choice([1, 1, 1, 3])):
                 name = chance.choice(list(texts))
                 document = buffers[name].document
-                document, patches = document.edit(*random_edit(chance, str(document.text), undo[name]))
+                document, patches = document.edit(*random_edit(chance, str(document.text), undo[name], rewrites))
                 buffers[name] = replace(buffers[name], document=document)
                 workspace.put(buffers[name], patches)
             for buffer in buffers.values():

@@ -8,7 +8,7 @@ from newton_lsp.physics.drawing.data import DrawnAxis, DrawnBody, DrawnCoupling,
 from newton_lsp.physics.dynamics.tree import tree_of
 from newton_lsp.physics.geometry import basis_of, quaternion_of
 from newton_lsp.physics.inertia import principal_frame
-from newton_lsp.physics.mechanism import mechanisms
+from newton_lsp.physics.mechanism import first_body_of, mechanisms
 from newton_lsp.physics.poses import Pose
 from newton_lsp.physics.precedence import FLT_MAX
 from newton_lsp.physics.summary.data import BodyItem, Frame, JointAxis, JointItem
@@ -33,13 +33,13 @@ def body_figure(item: BodyItem) -> DrawnBody:
 
 def joint_figure(prim: Prim, item: JointItem, engine: Engine) -> DrawnJoint:
     dofs = {dof.name: dof for dof in simulated_dofs(prim, engine)}
-    mechanism = mechanisms.at(prim)
+    first_body = first_body_of(prim)
     return DrawnJoint(
         type=item.type.value,
         bodies=(item.body0.value, item.body1.value),
         frames=(_placement(item.frame0), _placement(item.frame1)),
         axes=tuple(_axis(dofs[axis.name], axis, item) for axis in item.axes if axis.name in dofs),
-        child=_carried_ends(mechanism.bodies[0]).get(prim) if mechanism else None,
+        child=_carried_ends(first_body).get(prim) if first_body else None,
     )
 
 

@@ -18,7 +18,7 @@ from newton_lsp.physics.frames import free_axes
 from newton_lsp.physics.geometry import IDENTITY, Vector, combine, cross, dot
 from newton_lsp.physics.gravity import gravity_in
 from newton_lsp.physics.links import has_lost_part
-from newton_lsp.physics.mechanism import Joint, mechanisms
+from newton_lsp.physics.mechanism import Joint, first_body_of, mechanisms
 from newton_lsp.physics.poses import Pose, pose_and_scale
 from newton_lsp.stage.derived import per_prim
 from newton_lsp.stage.types import Prim
@@ -69,8 +69,8 @@ class Linkage(NamedTuple):
 
 def linkage_of(prim: Prim, engine: Engine) -> Linkage | None:
     """Return the linkage that a body or joint is part of, or None if a missing part could change its shape."""
-    mechanism = mechanisms.at(prim)
-    return _linkage(mechanism.bodies[0], engine) if mechanism else None
+    first_body = first_body_of(prim)
+    return _linkage(first_body, engine) if first_body else None
 
 
 class _Axis(NamedTuple):

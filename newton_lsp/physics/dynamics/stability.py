@@ -20,7 +20,7 @@ from newton_lsp.physics.dynamics.controls import controls_of, following_dofs
 from newton_lsp.physics.dynamics.data import Controls, Instability, Motor
 from newton_lsp.physics.dynamics.linkage import Linkage, linkage_of
 from newton_lsp.physics.dynamics.stepping import Stepping, stepping_of
-from newton_lsp.physics.mechanism import mechanisms
+from newton_lsp.physics.mechanism import first_body_of
 from newton_lsp.stage.derived import per_prim
 from newton_lsp.stage.numerics import Array, np
 from newton_lsp.stage.types import Prim
@@ -59,8 +59,8 @@ def stability_of(dof: Dof, controls: Controls, engine: Engine) -> tuple[bool | N
         return None, None
     if not _is_at_risk(dof, stepping.as_simulated(controls), stepping):
         return True, None
-    mechanism = mechanisms.at(dof.joint)
-    found = _instabilities(mechanism.bodies[0], engine) if mechanism else None
+    first_body = first_body_of(dof.joint)
+    found = _instabilities(first_body, engine) if first_body else None
     return (None, None) if found is None else (dof not in found, found.get(dof))
 
 

@@ -4,9 +4,9 @@ from collections import deque
 from typing import NamedTuple, TypeAlias
 
 from newton_lsp.physics.articulations import EQUALITIES
-from newton_lsp.physics.mechanism import KINEMATIC, Joint, Mechanism, joints, mechanisms
-from newton_lsp.stage.derived import Table
-from newton_lsp.stage.types import Prim, Scene
+from newton_lsp.physics.mechanism import KINEMATIC, Joint, Mechanism, assemblies, first_body_of, joints_in
+from newton_lsp.stage.grouped import PrimGroup
+from newton_lsp.stage.types import Prim
 
 _Node: TypeAlias = Prim | None
 """A body, or None for the world."""
@@ -73,12 +73,12 @@ def floats(branch: Branch) -> bool:
     return not branch.joints and not branch.body.flag(KINEMATIC)
 
 
-@Table
-def _excluded_joints(scene: Scene) -> dict[Prim, list[Joint]]:
+@assemblies.table
+def _excluded_joints(assembly: PrimGroup) -> dict[Prim, list[Joint]]:
     """List each enabled joint that is excluded from articulations under the first body of each end's mechanism."""
     table: dict[Prim, list[Joint]] = {}
-    for joint in joints(scene).values():
+    for joint in joints_in(assembly):
         if joint.enabled and joint.excluded:
-            for first in {mechanisms(scene)[body].bodies[0] for body in joint.bodies}:
+            for first in filter(None, set(map(first_body_of, joint.bodies))):
                 table.setdefault(first, []).append(joint)
     return table

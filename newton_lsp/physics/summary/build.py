@@ -55,9 +55,9 @@ def summarize(scene: Scene, engine: Engine, paths: Iterable[str] | None = None) 
     prims = [prim for prim in chosen if prim.live and prim.parent]
     items: list[SummaryItem] = []
     for prim in prims:
-        prim.hold_opinions(True)
+        prim.keep_opinions()
         items += _items_of(prim, engine, geometries)
-        prim.hold_opinions(False)
+        prim.forget_opinions()
 
     def of_type(item_type: type[ItemType]) -> tuple[ItemType, ...]:
         return tuple(item for item in items if isinstance(item, item_type))

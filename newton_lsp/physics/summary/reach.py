@@ -1,8 +1,7 @@
 """Finds the part of a scene where an edit of one prim shows in the summary, so that only that part is compared."""
 
-from newton_lsp.physics.mechanism import BODY, COLLIDER, body_of, joints
-from newton_lsp.stage.derived import Derived
-from newton_lsp.stage.types import Prim, Scene
+from newton_lsp.physics.mechanism import BODY, COLLIDER, body_of, joints, joints_of_body
+from newton_lsp.stage.types import Prim
 from newton_lsp.syntax.changes import Patch
 
 
@@ -16,7 +15,7 @@ def reach_of(prim: Prim, patch: Patch) -> set[Prim]:
         return edited
     # An API may make a joint the root of its bodies, and a body's scale moves the frames of its joints.
     joined = {body for each in edited if (joint := joints.at(each)) for body in joint.bodies}
-    attached = {joint for each in edited for joint in _joints_by_body(prim.scene).get(each, ())}
+    attached = {joint.prim for each in edited for joint in joints_of_body.at(each) or ()}
     return edited | joined | attached
 
 
@@ -29,12 +28,3 @@ def partners_of(prim: Prim) -> set[Prim]:
     materials = (part.material for part in parts if part.has(COLLIDER))
     nearest = {prim, *parts, *filter(None, materials), *(joint.bodies if joint else ())}
     return nearest.union(*(each.ancestors() for each in nearest))
-
-
-@Derived
-def _joints_by_body(scene: Scene) -> dict[Prim, list[Prim]]:
-    by_body: dict[Prim, list[Prim]] = {}
-    for joint in joints(scene).values():
-        for body in joint.bodies:
-            by_body.setdefault(body, []).append(joint.prim)
-    return by_body

@@ -11,7 +11,7 @@ from newton_lsp.physics.mujoco import (
     has_nothing_to_move,
     is_refused_as_massless,
     is_weld,
-    parent_joints,
+    parent_joint,
     runs_in_mujoco,
 )
 from newton_lsp.physics.solvers import target_solver
@@ -126,14 +126,14 @@ def sleep_policy(prim: Prim) -> Iterator[Finding]:
 def _is_first_to_move(body: Prim) -> bool:
     """Whether the body moves, and all its ancestors in the tree are welded to the world."""
     chain = [body]
-    while (joint := parent_joints.at(chain[-1])) and (parent := joint.parent_and_child[0]) and parent not in chain:
+    while (joint := parent_joint(chain[-1])) and (parent := joint.parent_and_child[0]) and parent not in chain:
         chain.append(parent)
     return _moves(body) and not any(map(_moves, chain[1:]))
 
 
 def _moves(body: Prim) -> bool:
     """Whether a body can move against its parent. One without a parent floats."""
-    joint = parent_joints.at(body)
+    joint = parent_joint(body)
     return joint is None or not is_weld(joint.prim)
 
 

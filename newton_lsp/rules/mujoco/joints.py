@@ -12,7 +12,7 @@ from newton_lsp.physics.effective import joint_tuning
 from newton_lsp.physics.frames import joint_frame
 from newton_lsp.physics.geometry import Vector, dot
 from newton_lsp.physics.mechanism import EXCLUDE, JOINT, joints
-from newton_lsp.physics.mujoco import JOINT_EQUALITY, axis_count, parent_joints, runs_in_mujoco, why_not_in_tree
+from newton_lsp.physics.mujoco import JOINT_EQUALITY, axis_count, parent_joint, runs_in_mujoco, why_not_in_tree
 from newton_lsp.physics.precedence import Quantity
 from newton_lsp.physics.solvers import target_solver
 from newton_lsp.rules.registry import check, rule
@@ -226,7 +226,7 @@ def _closes_loop(prim: Prim) -> bool:
     joint = joints.at(prim)
     if not joint or not (joint.enabled and joint.excluded and joint.certain and joint.bodies) or prim.has(*EQUALITIES):
         return False
-    return len(joint.bodies) == 2 or parent_joints.at(joint.bodies[0]) is not None
+    return len(joint.bodies) == 2 or parent_joint(joint.bodies[0]) is not None
 
 
 def _ignored(prim: Prim, site: Site, message: str) -> Finding:

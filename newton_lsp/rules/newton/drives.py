@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding
 from newton_lsp.catalog.entries import Kind, Property
-from newton_lsp.physics.actuation import ACTUATOR, TARGETS, actuated_joints, is_follower
+from newton_lsp.physics.actuation import ACTUATOR, TARGETS, actuated_joints
 from newton_lsp.physics.axes import DRIVE, ONE_AXIS
+from newton_lsp.physics.dofs import is_newton_follower
 from newton_lsp.physics.mechanism import EXCLUDE, JOINT
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import check, rule
@@ -107,7 +108,7 @@ def driven(prim: Prim) -> Iterator[Finding]:
     axes = [axis for axis in prim.kind.instances(DRIVE) if own_axis in (None, axis)]
     for axis in axes:
         yield from _force_limit(prim, axis)
-    if not (axes or prim.flag(EXCLUDE) or actuated_joints.at(prim) or is_follower(prim)):
+    if not (axes or prim.flag(EXCLUDE) or actuated_joints.at(prim) or is_newton_follower(prim)):
         yield error(
             prim.site(),
             f"SimReady asks that every joint be driven; apply {DRIVE}:{own_axis or '<axis>'} with a maxForce,"

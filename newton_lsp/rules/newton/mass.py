@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Fix, Related, Site
+from newton_lsp.physics.inertia import standard_tensor
 from newton_lsp.physics.mass import (
     DIAGONAL_INERTIA,
     INERTIA_ROUNDING,
@@ -11,7 +12,6 @@ from newton_lsp.physics.mass import (
     PRINCIPAL_AXES,
     breaks_inertia_triangle,
     newton_tensor,
-    standard_tensor,
     symmetric_tensor,
 )
 from newton_lsp.rules.fixes import Edit, fix
@@ -175,8 +175,12 @@ def tensors_disagree(prim: Prim) -> Iterator[Finding]:
     ```
     """
     tensor = newton_tensor(prim)
-    if tensor is None or _why_impossible(tensor) or (standard := standard_tensor(prim)) is None:
+    if tensor is None or _why_impossible(tensor) or (rows := standard_tensor(prim)) is None:
         return
+    axes = prim.vector(PRINCIPAL_AXES, 4)
+    if not axes or not np.isfinite(axes).all():
+        return
+    standard = np.array(rows)
     moments = np.linalg.eigvalsh(standard)
     allowed = INERTIA_ROUNDING * moments.max()
     if np.abs(tensor - standard).max() <= allowed:

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from newton_lsp.base.findings import Finding, Related
 from newton_lsp.physics.anchors import immobile_bodies
-from newton_lsp.physics.bounds import box_of, joints_of_body, shapes_of
+from newton_lsp.physics.bounds import box_of, shapes_of
 from newton_lsp.physics.dynamics.figures import figure, travel
 from newton_lsp.physics.fit import Mismatch, collider_misfit
 from newton_lsp.physics.hollows import has_open_hollow
 from newton_lsp.physics.mass import has_inertia, parts_of
-from newton_lsp.physics.mechanism import BODY, COLLIDER, body_of, is_dynamic
+from newton_lsp.physics.mechanism import BODY, COLLIDER, body_of, is_dynamic, joints_of_body
 from newton_lsp.physics.mujoco import runs_in_mujoco
 from newton_lsp.physics.parameters import si_number
 from newton_lsp.physics.shapes import collides

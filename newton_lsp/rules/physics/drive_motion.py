@@ -14,8 +14,8 @@ from newton_lsp.physics.dynamics.response import settling_seconds, travel_second
 from newton_lsp.physics.dynamics.stepping import stepping_of
 from newton_lsp.physics.effective import joint_tuning
 from newton_lsp.physics.engines import main_engine
-from newton_lsp.physics.fit import has_absurd_mass
-from newton_lsp.physics.mechanism import JOINT, mechanisms
+from newton_lsp.physics.fit import has_absurd_link
+from newton_lsp.physics.mechanism import JOINT
 from newton_lsp.physics.precedence import Quantity
 from newton_lsp.rules.gains import gains_fix, settling_damping, site_of
 from newton_lsp.rules.registry import rule
@@ -85,14 +85,8 @@ def fails_in_motion(prim: Prim) -> Iterator[Finding]:
         if not 0 < (dynamics.stiffness or 0) < math.inf or not controls.lower < controls.upper:
             continue
         finding = _too_weak(dof, dynamics, motor) or _too_slow(dof, dynamics, motor) or _too_soft(dof, dynamics, motor)
-        if finding and not fails_at_rest(dof, dynamics, engine) and not _follows_from_absurd_mass(prim):
+        if finding and not fails_at_rest(dof, dynamics, engine) and not has_absurd_link(prim):
             yield finding
-
-
-def _follows_from_absurd_mass(joint: Prim) -> bool:
-    """Whether a link of the robot has a mass that the rules on mass and shape report."""
-    mechanism = mechanisms.at(joint)
-    return mechanism is not None and any(map(has_absurd_mass, mechanism.bodies))
 
 
 def _too_weak(dof: Dof, dynamics: DofDynamics, motor: Motor) -> Finding | None:

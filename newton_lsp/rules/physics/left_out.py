@@ -8,8 +8,9 @@ from newton_lsp.physics.articulations import parallel_joints
 from newton_lsp.physics.axes import AXIS, DRIVE, ONE_AXIS
 from newton_lsp.physics.dynamics.controls import controls_of, controls_of_robot, leaders
 from newton_lsp.physics.engines import main_engine
+from newton_lsp.physics.joint_tree import written_axes_around
 from newton_lsp.physics.loose_links import loose_link
-from newton_lsp.physics.mechanism import ROOT, mechanisms
+from newton_lsp.physics.mechanism import ROOT
 from newton_lsp.physics.misspellings import is_misspelt
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import warning
@@ -75,14 +76,13 @@ def axis_left_out(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    mechanism = None if prim.authored(AXIS) or _is_half_written(prim, AXIS) else mechanisms.at(prim)
-    if mechanism is None:
+    if prim.authored(AXIS) or _is_half_written(prim, AXIS):
         return
-    others = [each.prim for each in mechanism.joints if each.prim.type in ONE_AXIS and each.prim is not prim]
-    # Joints on one pair of bodies must name their axes to differ, which shows no habit.
-    others = [each for each in others if not parallel_joints.at(each)]
-    is_habit = len(others) >= _LEAST_OTHERS and all(each.authored(AXIS) for each in others)
-    if is_habit and any(each.token(AXIS) != "X" for each in others):
+    axes = written_axes_around(prim)
+    # This joint is among those that name no axis, unless it shares its bodies with another.
+    is_habit = axes.count(None) == (0 if parallel_joints.at(prim) else 1)
+    others = [axis for axis in axes if axis is not None]
+    if is_habit and len(others) >= _LEAST_OTHERS and any(axis != "X" for axis in others):
         yield warning(
             prim.site(),
             f"{prim.name} has no {AXIS}, unlike the {len(others)} other joints of this robot, so its axis is X; write "

@@ -18,7 +18,7 @@ from newton_lsp.physics.mass import (
     parts_of,
     principal_moments,
 )
-from newton_lsp.physics.mechanism import BODY, COLLIDER, body_of, is_dynamic, welded_bodies
+from newton_lsp.physics.mechanism import BODY, COLLIDER, body_of, is_dynamic, is_welded
 from newton_lsp.physics.misspellings import is_misspelt, meant_to_have
 from newton_lsp.physics.mujoco import is_refused_as_massless
 from newton_lsp.rules.fixes import Edit, fix
@@ -103,7 +103,7 @@ def missing_inertia(prim: Prim) -> Iterator[Finding]:
     """
     if has_inertia(prim) or any(part.has(COLLIDER) or not _is_known(part) for part in parts_of(prim)):
         return
-    if misfits(prim.scene.catalog, prim.kind) or not is_dynamic(prim) or welded_bodies.at(prim) or is_deformable(prim):
+    if misfits(prim.scene.catalog, prim.kind) or not is_dynamic(prim) or is_welded(prim) or is_deformable(prim):
         return
     if is_misspelt(prim, DIAGONAL_INERTIA) or (not prim.has(MASS_API) and prim.authored(MASS)):
         return

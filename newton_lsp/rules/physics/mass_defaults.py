@@ -7,7 +7,7 @@ from dataclasses import replace
 from newton_lsp.base.findings import Finding, Related, Tag
 from newton_lsp.physics.bounds import box_of, shapes_of
 from newton_lsp.physics.dynamics.figures import figure
-from newton_lsp.physics.fit import mass_box, written_mass
+from newton_lsp.physics.fit import mass_box, written_mass, written_mass_of_robot
 from newton_lsp.physics.inertia import DEFAULT_DENSITY, mass_from_colliders
 from newton_lsp.physics.mass import (
     DENSITY,
@@ -20,13 +20,12 @@ from newton_lsp.physics.mass import (
     has_own_density,
     parts_of,
 )
-from newton_lsp.physics.mechanism import BODY, COLLIDER, body_of, is_dynamic, mechanisms
+from newton_lsp.physics.mechanism import BODY, COLLIDER, body_of, is_dynamic
 from newton_lsp.physics.misspellings import is_misspelt, meant_to_have
 from newton_lsp.physics.shapes import SHAPE_TYPES, collides
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import check, rule
 from newton_lsp.rules.reporting import info, show, warning
-from newton_lsp.stage.derived import per_prim
 from newton_lsp.stage.types import Prim
 
 _DEFAULT_DENSITY, _COLLIDER_MASS = "PHYSICS.FIT.004", "PHYSICS.FIT.005"
@@ -68,8 +67,7 @@ def default_density(prim: Prim) -> Iterator[Finding]:
     """
     if prim.number(MASS) or prim.number(DENSITY) or (MASS in prim.opinions and prim.number(MASS) is None):
         return
-    mechanism = mechanisms.at(prim)
-    others = _written_total(mechanism.bodies[0]) if mechanism and len(mechanism.bodies) > 1 else 0.0
+    others = written_mass_of_robot(prim)
     if not (others or has_inertia(prim)) or is_misspelt(prim, MASS) or meant_to_have(prim, MASS_API):
         return
     colliders = shapes_of(prim).colliders
@@ -207,14 +205,6 @@ def axes_without_inertia(prim: Prim) -> Iterator[Finding]:
             tag=Tag.UNNECESSARY,
         )
         yield replace(finding, cause="axes")
-
-
-@per_prim
-def _written_total(first_body: Prim) -> float:
-    """Return the sum of the masses that a mechanism's bodies author, or 0 unless most of them author one."""
-    mechanism = mechanisms.at(first_body)
-    masses = [written_mass(body) for body in mechanism.bodies] if mechanism else []
-    return sum(masses) if 2 * masses.count(0.0) < len(masses) else 0.0
 
 
 def _giant_length(body: Prim) -> float | None:

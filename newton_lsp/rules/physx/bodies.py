@@ -6,7 +6,7 @@ from newton_lsp.base.findings import Finding, Related
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.declarations import properties_of
 from newton_lsp.physics.engines import allowed_engines
-from newton_lsp.physics.mechanism import BODY, COLLIDER, body_of, is_dynamic, resets_transform, unjointed_bodies
+from newton_lsp.physics.mechanism import BODY, COLLIDER, body_of, is_dynamic, is_unjointed, resets_transform
 from newton_lsp.physics.misspellings import is_misspelt
 from newton_lsp.rules.fixes import Edit, fix, removal
 from newton_lsp.rules.registry import rule
@@ -123,7 +123,7 @@ def nested_body(prim: Prim) -> Iterator[Finding]:
     outer = body_of(prim.parent) if prim.parent else None
     if outer is None or not outer.complete or outer.flag("physics:rigidBodyEnabled") is False:
         return
-    if not is_dynamic(prim) or not unjointed_bodies.at(prim) or resets_transform(prim, outer):
+    if not is_dynamic(prim) or not is_unjointed(prim) or resets_transform(prim, outer):
         return
     site = prim.api_site(BODY)
     apis = [api for api in (BODY, "PhysxRigidBodyAPI") if prim.has(api)]

@@ -6,7 +6,7 @@ from newton_lsp.base.findings import Finding
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.anchors import immobile_bodies
 from newton_lsp.physics.mass import MASS, MASS_API, has_inertia, parts_of
-from newton_lsp.physics.mechanism import BODY, COLLIDER, is_dynamic, welded_bodies
+from newton_lsp.physics.mechanism import BODY, COLLIDER, is_dynamic, is_welded
 from newton_lsp.physics.misspellings import is_misspelt, meant_to_have
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
@@ -45,21 +45,21 @@ def default_mass(prim: Prim) -> Iterator[Finding]:
     """
     if prim.authored(MASS) and prim.number(MASS) != 0:
         return
-    is_welded = welded_bodies.at(prim)
-    if not (is_welded or has_inertia(prim)) or not is_dynamic(prim) or immobile_bodies.at(prim):
+    is_held = is_welded(prim)
+    if not (is_held or has_inertia(prim)) or not is_dynamic(prim) or immobile_bodies.at(prim):
         return
     if is_misspelt(prim, MASS) or any(map(_may_have_mass, parts_of(prim))):
         return
     site = prim.value_site(MASS) if prim.authored(MASS) else prim.api_site(BODY)
     edit, kilograms = Edit(prim, site), prim.scene.kilograms_per_unit
     tiny = None
-    if is_welded and kilograms > 0:
+    if is_held and kilograms > 0:
         applied = [] if prim.has(MASS_API) else [edit.apply(MASS_API)]
         tiny = fix("Give it a mass of 1 g", *applied, edit.set(MASS, tidy(_GRAM / kilograms)))
     yield warning(
         site,
         f"{prim.name} has no mass and no collider, so PhysX gives it {show(kilograms)} kg; set {MASS}"
-        f"{', however small' if is_welded else ''}",
+        f"{', however small' if is_held else ''}",
         tiny,
     )
 

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from newton_lsp.base.findings import Finding, Related
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.actuation import LEADER, MIMIC_API, is_follower
+from newton_lsp.physics.actuation import LEADER, MIMIC_API
 from newton_lsp.physics.articulations import enabled_roots, why_standalone
 from newton_lsp.physics.axes import LIMITS, ONE_AXIS
+from newton_lsp.physics.dofs import is_newton_follower
 from newton_lsp.physics.engines import engine_that
 from newton_lsp.physics.links import has_lost_part
 from newton_lsp.physics.mechanism import JOINT, mechanisms
@@ -255,7 +256,7 @@ def _leader_relationships(prim: Prim) -> list[str]:
     """Return the relationships by which the joint names a leader for PhysX."""
     instances = prim.scene.catalog.instances_for(API, prim.kind)
     names = [f"physxMimicJoint:{instance}:referenceJoint" for instance in instances if prim.has(f"{API}:{instance}")]
-    if not names and is_follower(prim):
+    if not names and is_newton_follower(prim):
         return [LEADER]
     return [name for name in names if prim.targets(name)]
 

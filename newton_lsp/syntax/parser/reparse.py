@@ -23,6 +23,8 @@ class TextChange:
     end: int
     shift: int
     text: Text
+    moves_braces: bool = False
+    """Whether it leaves more or fewer braces open than before."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +42,10 @@ class Splice:
 def reparse(root: Cursor, edit: TextChange) -> tuple[Node, Splice] | None:
     """Return the new tree and where it differs, or None if the whole text must be parsed."""
     bodies = _bodies_around(root, edit)
-    for depth in reversed(range(len(bodies))):
+    depths = list(reversed(range(len(bodies))))
+    if edit.moves_braces:  # Unless the brace is in a string or a comment, it changes the end of every body around it.
+        del depths[1:-1]
+    for depth in depths:
         body = bodies[depth]
         if splice := _reread_header(body, edit, depth) or _reread_statements(body, edit, depth):
             node, cursor = splice.result, body
@@ -158,6 +163,8 @@ def _reread_statements(body: Cursor, edit: TextChange, depth: int) -> Splice | N
     previous = body.child(first - 1) if first else None
     base = previous.end if previous else body.start + (owner is not NodeKind.LAYER)
     size = edit.end + edit.shift - base + _WINDOW
+    if edit.moves_braces and owner is NodeKind.LAYER:
+        size = len(edit.text)
 
     def old_index(position: int) -> int | None:
         """Return the index of the old statement, past the edit, that starts at this position of the window."""

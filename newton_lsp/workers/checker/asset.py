@@ -1,7 +1,7 @@
 """One asset under check: the stage of its root layer, and one more for each variant that this leaves unselected."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 
@@ -17,7 +17,7 @@ from newton_lsp.stage.types import Prim
 from newton_lsp.syntax.address import Address
 from newton_lsp.workers.checker.alternatives import Choice, choices, session_layer
 from newton_lsp.workers.checker.merging import merged
-from newton_lsp.workers.checker.runner import Runner
+from newton_lsp.workers.checker.runner import LayerEdit, Runner
 
 MAX_ALTERNATIVES = 200
 MAX_ALTERNATIVE_PRIMS = 500_000
@@ -64,11 +64,11 @@ class Asset:
             owner.close()
         self._runners, self._viewed, self._owners = {}, {}, {}
 
-    def follow(self, properties: Mapping[SpecKey, set[str]], subtrees: Sequence[tuple[SpecKey, str | None]]) -> None:
+    def follow(self, edit: LayerEdit) -> None:
         """Take in an edit that is already made to the layers."""
         for owner in self._owners.values():
-            owner.follow(properties, subtrees)
-        if subtrees:
+            owner.follow(edit)
+        if edit.subtrees:
             self._settled = False
             if any(self.graph.links.values()):  # An edit that adds a link closes the asset, so a lone layer stays one.
                 self.graph = self._layers.graph(self._root, self._options.search_paths)
@@ -77,7 +77,7 @@ class Asset:
         for runners in (self._runners, self._viewed):
             for made, runner in list(runners.items()):
                 runner.scene.graph = self.graph
-                if not runner.follow(properties, subtrees):
+                if not runner.follow(edit):
                     runners.pop(made).close()
                     self._settled = False
 

@@ -1,7 +1,6 @@
 """Collects the plain data about a composed prim that hover, hints and completion read."""
 
 from newton_lsp.physics.articulations import why_standalone
-from newton_lsp.physics.dynamics.joint import dynamics_at
 from newton_lsp.physics.mechanism import JOINT, articulation_of, body_of
 from newton_lsp.stage.protocol import PrimFacts
 from newton_lsp.stage.types import Prim
@@ -12,6 +11,7 @@ _NOTHING: dict[str, int] = {}
 
 
 def facts_of(prim: Prim) -> PrimFacts:
+    """Return all but the dynamics."""
     catalog = prim.scene.catalog
     layered = len(prim.specs) > 1
     values: dict[str, Value] = {}
@@ -36,5 +36,4 @@ def facts_of(prim: Prim) -> PrimFacts:
         body.path if body else None,
         root.path if root else None,
         prim.has(JOINT) and why_standalone(prim) is not None,
-        dynamics_at(prim),
     )

@@ -1,17 +1,17 @@
 """Runs the rules on one scene, and after an edit only on the prims that it reaches."""
 
-import contextlib
 import itertools
 import os
 import traceback
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
 from pxr import Ar, Tf, Usd
 
 from newton_lsp.base.findings import Finding, Severity
 from newton_lsp.catalog.entries import Kind
+from newton_lsp.physics.dynamics.joint import dynamics_at
 from newton_lsp.physics.engines import target_engines
 from newton_lsp.rules.registry import STAGE, Trigger, all_triggers, subject_of
 from newton_lsp.rules.tool import RULE_FAILED
@@ -19,12 +19,25 @@ from newton_lsp.stage.live_scene import LiveScene, composition_errors
 from newton_lsp.stage.protocol import PrimFacts, Revision, SpecKey
 from newton_lsp.stage.scene import Prim
 from newton_lsp.stage.stand_in import STAND_INS
+from newton_lsp.stage.tracking import Input, Reach, SceneEdit
 from newton_lsp.workers.checker.facts import facts_of
 from newton_lsp.workers.checker.sifting import Sieve
 
 # These define schemas, for a tool with search paths and conventions of its own. Only their syntax is checked.
 _SCHEMA_SOURCES = ("schema.usda", "generatedSchema.usda")
 _epochs = itertools.count()
+_Changed: TypeAlias = frozenset[Input] | None
+"""The inputs that have changed for a prim, or None if all may have."""
+
+
+class LayerEdit(NamedTuple):
+    """An edit that has been made to the layers."""
+
+    properties: Mapping[SpecKey, set[str]]
+    subtrees: Sequence[tuple[SpecKey, str | None]]
+    """Each is a spec, or the named child of one."""
+    keeps_outlines: bool = False
+    """Whether each of the properties was there before, and has the same type and fields."""
 
 
 class Runner:
@@ -34,12 +47,14 @@ class Runner:
         self._with_facts = with_facts
         self._engines = target_engines(scene)
         self._plans: dict[tuple[Kind, bool, bool], list[Trigger]] = {}
+        self._reached: dict[tuple[int, _Changed], list[Trigger]] = {}
+        """The triggers of each plan that the last edits reach through these inputs."""
         self._sieve = Sieve()
-        self._findings: dict[str, list[Finding]] = {}
+        self._findings: dict[str, dict[Trigger, list[Finding]]] = {}
         self._facts: dict[str, PrimFacts] = {}
         self._changed_at: dict[str, int] = {}
         self.revision = Revision(f"{os.getpid()}.{next(_epochs)}", 0)
-        self._dirty = {"/", *(prim.path for prim in scene.prims())}
+        self._due = Reach({"/", *(prim.path for prim in scene.prims())})
         self._resynced: set[str] = set()
         self._listener = Tf.Notice.Register(Usd.Notice.ObjectsChanged, self._note_resyncs, scene.stage)
 
@@ -47,12 +62,12 @@ class Runner:
         self._listener.Revoke()
         self.scene.close()
 
-    def follow(self, properties: Mapping[SpecKey, set[str]], subtrees: Iterable[tuple[SpecKey, str | None]]) -> bool:
-        """Take in an edit of properties, and of specs or their named children. False if the scene must be made anew."""
+    def follow(self, edit: LayerEdit) -> bool:
+        """Take in an edit. Return False if the scene must be made anew."""
         scene = self.scene
         resynced, self._resynced = self._resynced, set()
         structural = bool(resynced)
-        for key, child in subtrees:
+        for key, child in edit.subtrees:
             structural = True
             owners = [scene.root] if key.path == "/" else scene.by_spec.get(key, ())
             resynced.update(f"{prim.path.rstrip('/')}/{child}" if child else prim.path for prim in owners)
@@ -63,22 +78,22 @@ class Runner:
         if scene.tracker.has_failed:
             return False
         try:
-            readers = scene.update(properties, _outermost(resynced), structural)
-            self._dirty |= scene.results.refresh(readers, exists=lambda prim: scene.find(prim.path) is prim)
+            scene_edit = SceneEdit(structural, edit.keeps_outlines)
+            self._due.add(scene.update(edit.properties, _outermost(resynced), scene_edit))
         except Exception:
             # On a new scene, the same failure is reported with the rules that it costs.
             return False
-        return STAND_INS not in self._dirty and target_engines(scene) == self._engines
+        return not self._due.inputs_changed_for(STAND_INS) and target_engines(scene) == self._engines
 
     def findings(self) -> Iterator[list[Finding]]:
         """The findings of each prim that has some, in the order of their paths."""
-        if self._dirty:
+        if paths := self._due.wholly.union(*self._due.partly.values()):
+            due, self._due, self._reached = self._due, Reach(), {}
             self.revision = self.revision._replace(tick=self.revision.tick + 1)
             with Ar.ResolverContextBinder(self.scene.graph.context):
-                for path in sorted(self._dirty):  # Neighbours in a row keep their data in the caches.
-                    self._check(path)
-            self._dirty = set()
-        return (self._findings[path] for path in sorted(self._findings))
+                for path in sorted(map(str, paths)):  # Neighbours in a row keep their data in the caches.
+                    self._check(path, None if path in due.wholly else due.inputs_changed_for(path))
+        return ([*itertools.chain(*self._findings[path].values())] for path in sorted(self._findings))
 
     def facts_since(self, known: Revision | None) -> Mapping[str, PrimFacts | None]:
         if known is None or known.epoch != self.revision.epoch:
@@ -93,41 +108,73 @@ class Runner:
     def _note_resyncs(self, notice: Any, _: Any) -> None:
         self._resynced.update(str(path) for path in notice.GetResyncedPaths() if not path.IsPropertyPath())
 
-    def _check(self, path: str) -> None:
-        self._findings.pop(path, None)
-        self._facts.pop(path, None)
-        if self._with_facts and self.revision.tick > 1:
-            self._changed_at.pop(path, None)
-            self._changed_at[path] = self.revision.tick
+    def _check(self, path: str, changed: _Changed) -> None:
+        """Run those of a prim's rules that have a changed input."""
         prim = self.scene.find(path)
         if prim is None or not (path + "/").startswith(self._within):
+            self._findings.pop(path, None)
+            self._set_facts(path, None)
             return
         tracker = self.scene.tracker
         tracker.reading_for = prim.path
-        prim.hold_opinions(True)
         try:
-            if found := self._run_rules(prim):
-                self._findings[path] = found
+            self._run_rules(prim, changed)
             if self._with_facts and prim.parent:
-                with contextlib.suppress(Exception):  # Facts use what rules use, and those report its failure.
-                    self._facts[path] = facts_of(prim)
+                self._collect_facts(prim, changed)
         finally:
-            prim.hold_opinions(False)
-            tracker.reading_for = None
+            prim.forget_opinions()
+            tracker.reading_for, tracker.inputs = None, set()
 
-    def _run_rules(self, prim: Prim) -> list[Finding]:
-        tracker = self.scene.tracker
-        found = []
-        for trigger in self._sieve.needed(prim, self._plan(prim)):
-            tracker.read_blanked = False
+    def _collect_facts(self, prim: Prim, changed: _Changed) -> None:
+        """Bring a prim's facts up to date. Its dynamics are apart, since they change with each link of the robot."""
+        tracker, old = self.scene.tracker, self._facts.get(prim.path)
+        facts, dynamics = old, old.dynamics if old else ()
+        try:
+            if changed is None or old is None or changed & tracker.inputs_of[dynamics_at]:
+                tracker.inputs = tracker.inputs_of[dynamics_at]
+                dynamics = dynamics_at(prim)
+            if changed is None or facts is None or changed & tracker.inputs_of[facts_of]:
+                tracker.inputs = tracker.inputs_of[facts_of]
+                facts = facts_of(prim)
+        except Exception:  # Facts use what rules use, and those report its failure.
+            self._set_facts(prim.path, None)
+        else:
+            self._set_facts(prim.path, facts if facts.dynamics is dynamics else facts._replace(dynamics=dynamics))
+
+    def _set_facts(self, path: str, facts: PrimFacts | None) -> None:
+        if facts == self._facts.get(path):
+            return
+        if facts:
+            self._facts[path] = facts
+        else:
+            del self._facts[path]
+        if self.revision.tick > 1:
+            self._changed_at.pop(path, None)
+            self._changed_at[path] = self.revision.tick
+
+    def _run_rules(self, prim: Prim, changed: _Changed) -> None:
+        tracker, plan = self.scene.tracker, self._plan(prim)
+        found = self._findings.pop(prim.path, {})
+        if changed is None:
+            found, triggers = {}, self._sieve.needed(prim, plan)
+        else:
+            if (id(plan), changed) not in self._reached:
+                self._reached[id(plan), changed] = [each for each in plan if changed & tracker.inputs_of[each]]
+            triggers = self._reached[id(plan), changed]
+        for trigger in triggers:
+            tracker.read_blanked, tracker.inputs = False, tracker.inputs_of[trigger]
+            if found:
+                found.pop(trigger, None)
             try:
                 for finding in trigger.check(prim):
                     if not tracker.read_blanked:
                         code = finding.code or trigger.code
-                        found.append(replace(finding, code=code, prim=prim.path, subject=subject_of(code)))
+                        complete = replace(finding, code=code, prim=prim.path, subject=subject_of(code))
+                        found.setdefault(trigger, []).append(complete)
             except Exception as error:
-                found.append(_failure(trigger, prim, error))
-        return found
+                found.setdefault(trigger, []).append(_failure(trigger, prim, error))
+        if found:
+            self._findings[prim.path] = {trigger: found[trigger] for trigger in plan if trigger in found}
 
     def _plan(self, prim: Prim) -> list[Trigger]:
         key = prim.kind, prim.complete, prim.parent is None

@@ -34,6 +34,7 @@ from newton_lsp.workers.checker.alternatives import choices_of
 from newton_lsp.workers.checker.asset import Asset, spec_of
 from newton_lsp.workers.checker.overridden import is_overridden_in
 from newton_lsp.workers.checker.queries import skeleton
+from newton_lsp.workers.checker.runner import LayerEdit
 
 
 class _AssetKey(NamedTuple):
@@ -80,8 +81,9 @@ class Session:
             self._close_assets_of({path})
         properties, headers = self._record_blanked(path, blanked)
         subtrees: list[tuple[SpecKey, str | None]] = [(key, None) for key in headers]
+        keeps_outlines = not properties
         for patch, source in zip(patches, sources, strict=True):
-            self.layers.patch(path, patch, source)
+            keeps_outlines &= self.layers.patch(path, patch, source)
             owner = SpecKey(path, patch.owner)
             properties.setdefault(owner, set()).update(patch.properties)
             subtrees += [(owner, child) for child in patch.children]
@@ -89,7 +91,7 @@ class Session:
                 subtrees.append((owner, None))
         for asset in self._assets.values():
             if path in asset.graph.layers:
-                asset.follow(properties, subtrees)
+                asset.follow(LayerEdit(properties, subtrees, keeps_outlines))
         return True
 
     def release(self, path: str) -> None:
@@ -121,7 +123,7 @@ class Session:
             for asset in self._assets.values():
                 if tried := {key: patch for key, patch in proof.tried.items() if key.layer in asset.graph.layers}:
                     headers = [(key, None) for key, patch in tried.items() if patch.header]
-                    asset.follow({key: set(patch.properties) for key, patch in tried.items()}, headers)
+                    asset.follow(LayerEdit({key: set(patch.properties) for key, patch in tried.items()}, headers))
 
     def joints(self, path: str, location: str, options: Options) -> JointTable | str:
         """Return the degrees of freedom of the asset with this root layer, or why the layer cannot be read."""

@@ -25,6 +25,7 @@ class Sieve:
         """Return those of the triggers for the prim's kind that may find something on it."""
         if prim.blanked or prim.parent is None:
             return triggers
+        prim.scene.tracker.inputs = set()  # What the sieve reads is no rule's input.
         outline = outline_of(prim)
         sample = self._samples.get(outline)
         if sample is None:
@@ -39,7 +40,12 @@ class _Sample:
     def __init__(self, prim: Prim, triggers: Sequence[Trigger]) -> None:
         stand_in = StandIn(prim)
         self._values = values_of(prim)
-        self._reasons = [(trigger, _values_that_pass(trigger, stand_in)) for trigger in triggers]
+        self._reasons = []
+        tracker = prim.scene.tracker
+        for trigger in triggers:
+            tracker.inputs = tracker.inputs_of[trigger]
+            self._reasons.append((trigger, _values_that_pass(trigger, stand_in)))
+        tracker.inputs = set()
         self._needed: dict[tuple[str, ...], list[Trigger]] = {}
 
     def needed(self, prim: Prim) -> list[Trigger]:

@@ -1,6 +1,7 @@
 """Write the benchmark scenes into a folder: scenes.py DIR [NAME...]
 
-Every scene is valid, and ends with the joint "probe", whose armature a benchmark edits.
+Every scene is valid, and ends with the joint "probe", whose armature a benchmark edits. As in an asset that is being
+worked on, there are findings to carry through each edit: most drives are too weak or too soft for so long a chain.
 """
 
 import sys
@@ -39,8 +40,6 @@ def link(index: int) -> str:
 
 
 def joint(name: str, robot: str, index: int) -> str:
-    # The joints near the tip have no damping, so that an edit there has the robot's stability computed.
-    stiffness, damping = (2000, 200) if index < 30 else (50, 0)
     return f"""        def PhysicsRevoluteJoint "{name}" (
             prepend apiSchemas = ["PhysicsDriveAPI:angular", "NewtonJointAPI"]
         )
@@ -48,9 +47,8 @@ def joint(name: str, robot: str, index: int) -> str:
             rel physics:body0 = </World/{robot}/link{index - 1}>
             rel physics:body1 = </World/{robot}/link{index}>
             point3f physics:localPos0 = (0, 0, 0.25)
-            float drive:angular:physics:maxForce = 5000
-            float drive:angular:physics:stiffness = {stiffness}
-            float drive:angular:physics:damping = {damping}
+            float drive:angular:physics:maxForce = 100
+            float drive:angular:physics:stiffness = 50
             float newton:armature = 0.125
         }}
 """

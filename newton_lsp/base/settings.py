@@ -42,7 +42,7 @@ class FileIgnore(NamedTuple):
     codes: frozenset[str]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Options:
     """The settings that change what the rules find."""
 

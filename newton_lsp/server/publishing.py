@@ -178,26 +178,40 @@ class Publisher:
     def _publish(self, uri: str, published: Published) -> None:
         self.published[uri] = published
         buffer = published.buffer
-        diagnostics = [to_lsp(self._server, buffer.document, each) for each in published.diagnostics]
-        self._server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, diagnostics, buffer.version))
+        diagnostics = [_as_json(self._server, buffer.document, each) for each in published.diagnostics]
+        params = {"uri": uri, "diagnostics": diagnostics, "version": buffer.version}
+        self._server.protocol.notify_in_json(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params)
 
 
 def to_lsp(server: Server, document: Document | None, diagnostic: Diagnostic) -> types.Diagnostic:
+    return server.protocol.from_json(_as_json(server, document, diagnostic), types.Diagnostic)
+
+
+def _as_json(server: Server, document: Document | None, diagnostic: Diagnostic) -> dict[str, object]:
+    """Return the protocol's form as plain data. Every keystroke sends all of a file's, and lsprotocol's is slow."""
     if diagnostic.is_known:
         message = f"{diagnostic.message} (in the baseline)"
         diagnostic = replace(diagnostic, severity=Severity.HINT, message=message, tag=Tag.UNNECESSARY)
-    related = [
-        types.DiagnosticRelatedInformation(
-            types.Location(server.uri(note.path), server.range(note.document, note.span)), note.message
-        )
-        for note in diagnostic.notes
-    ]
-    return types.Diagnostic(
-        server.range(document, diagnostic.span),
-        diagnostic.message,
-        _SEVERITIES[diagnostic.severity],
-        diagnostic.code,
-        source=NAME,
-        tags=[_TAGS[diagnostic.tag]] if diagnostic.tag else None,
-        related_information=related or None,
-    )
+    data: dict[str, object] = {
+        "range": _range_as_json(server, document, diagnostic.span),
+        "message": diagnostic.message,
+        "severity": _SEVERITIES[diagnostic.severity],
+        "code": diagnostic.code,
+        "source": NAME,
+    }
+    if diagnostic.tag:
+        data["tags"] = [_TAGS[diagnostic.tag]]
+    if diagnostic.notes:
+        data["relatedInformation"] = [
+            {
+                "location": {"uri": server.uri(note.path), "range": _range_as_json(server, note.document, note.span)},
+                "message": note.message,
+            }
+            for note in diagnostic.notes
+        ]
+    return data
+
+
+def _range_as_json(server: Server, document: Document | None, span: Span) -> dict[str, object]:
+    start, end = (document.text.position(offset, server.encoding) if document else (0, 0) for offset in span)
+    return {"start": {"line": start[0], "character": start[1]}, "end": {"line": end[0], "character": end[1]}}

@@ -7,7 +7,7 @@ import json
 import logging
 import threading
 from collections.abc import Iterator
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeVar
 
 import psutil
 from lsprotocol import types
@@ -15,6 +15,7 @@ from pygls.io_ import StdoutWriter
 from pygls.protocol import JsonRPCNotification, JsonRPCRequestMessage, LanguageServerProtocol
 
 logger = logging.getLogger(__name__)
+T = TypeVar("T")
 
 _CLIENT_POLL = 1.0
 """Seconds between two looks at the client's process."""
@@ -34,6 +35,14 @@ class Protocol(LanguageServerProtocol):
         if pid is not None and pid > 0:
             with contextlib.suppress(psutil.Error):
                 self._clients.append(psutil.Process(pid))
+
+    def notify_in_json(self, method: str, params: object) -> None:
+        """Send a notification whose parameters are plain data already."""
+        self._send_data({"jsonrpc": "2.0", "method": method, "params": params})
+
+    def from_json(self, data: object, kind: type[T]) -> T:
+        converted: T = self._converter.structure(data, kind)
+        return converted
 
     async def serve(self, stdin: BinaryIO, stdout: BinaryIO) -> int:
         """Serve until `exit`, the end of the input or the end of the client, and return the exit status."""

@@ -13,7 +13,7 @@ from newton_lsp.base.files import Stamp, needs_other_resolver, real_path, specia
 from newton_lsp.base.progress import progress
 from newton_lsp.catalog.plugins import register_schemas
 from newton_lsp.stage.head_start import finish_reading
-from newton_lsp.stage.patching import copy_patch, keeps_outlines
+from newton_lsp.stage.patching import copy_patch
 from newton_lsp.stage.protocol import ABSENT_LAYER, ReadError
 from newton_lsp.stage.read_errors import UnreadableLayer, explain_unreadable, read_error_of
 from newton_lsp.stage.reading import new_layer, parse_layer
@@ -87,12 +87,10 @@ class Layers:
         self._buffers[path] = [layer]
 
     def patch(self, path: str, patch: Patch, source: Any) -> bool:
-        """Copy what `patch` names from `source`, its parsed text, into the buffer. Return if it `keeps_outlines`."""
-        kept = keeps_outlines(source, self._buffers[path][0], patch)
+        """Copy what `patch` names from `source`, its parsed text, into the buffer. Return what `copy_patch` does."""
         with Sdf.ChangeBlock():
-            for layer in self._buffers[path]:
-                copy_patch(source, layer, patch)
-        return kept
+            verdicts = [copy_patch(source, layer, patch) for layer in self._buffers[path]]
+        return all(verdicts)
 
     def is_buffer(self, path: str) -> bool:
         return path in self._buffers

@@ -75,13 +75,19 @@ class LiveScene(Scene):
         names = names | {TRANSFORM, BINDING} if inherited else names
         readers: set[Reader] = set()
         for prim in self.by_spec[key]:
-            prim.forget_names()
+            if edit.keeps_outlines:
+                prim.forget_values(names)
+            else:
+                prim.forget_outline()
             prim.blanked = self._blanked_names(prim.specs)
             for reached in prim.subtree() if inherited else [prim]:
                 edit.prims.add(reached)
                 readers |= reached.dependents(of_values=True)
                 if inherited:
                     reached.forget_transform()
+        before, self.last_edited = self.last_edited, self.by_spec[key][0]
+        if before:
+            before.forget_opinions()
         edit.names |= names
         if edit.keeps_outlines:
             for name in names:

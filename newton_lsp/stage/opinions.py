@@ -117,6 +117,9 @@ class Opinion:
                 if (value := plain(sample)) is not None:
                     yield Part.SAMPLE, time, value
 
+    def forget_value(self) -> None:
+        self._value = _UNREAD
+
     def _read(self) -> Any:
         """Return the spec, and record that the running function reads more of it than its outline."""
         self._tracker.inputs.add(self.name)

@@ -9,17 +9,24 @@ from newton_lsp.syntax.changes import Patch
 _ASIDE = "_newton_lsp_aside"
 
 
-def copy_patch(source: Any, layer: Any, patch: Patch) -> None:
-    """Copy what `patch` names into `layer` from `source`, the layer that the patch's text was parsed into."""
+def copy_patch(source: Any, layer: Any, patch: Patch) -> bool:
+    """Copy what `patch` names into `layer` from `source`, the layer that the patch's text was parsed into.
+
+    Return whether each property that it names was there before, and has the same type and the same fields.
+    """
+    keeps_outlines = True
     path = Sdf.Path(patch.owner)
     owner = layer.GetPrimAtPath(path)
     if patch.header:
         _copy_header(source.GetPrimAtPath(path), owner)
     for name in patch.properties:
         target = path.AppendProperty(name)
-        if old := layer.GetPropertyAtPath(target):
-            owner.RemoveProperty(old)
-        if source.GetPropertyAtPath(target):
+        old, new = layer.GetPropertyAtPath(target), source.GetPropertyAtPath(target)
+        if _outline(old) != _outline(new):
+            keeps_outlines = False
+            if old:
+                owner.RemoveProperty(old)
+        if new:
             Sdf.CopySpec(source, target, layer, target)
     for name in patch.children:
         target = path.AppendChild(name)
@@ -33,6 +40,7 @@ def copy_patch(source: Any, layer: Any, patch: Patch) -> None:
                 _move_among_siblings(layer, target, index)
     if patch.children and tuple(owner.nameChildren.keys()) != patch.order:
         owner.nameChildren[:] = [owner.nameChildren[name] for name in patch.order]
+    return keeps_outlines
 
 
 def _move_among_siblings(layer: Any, path: Any, index: int) -> None:
@@ -41,12 +49,6 @@ def _move_among_siblings(layer: Any, path: Any, index: int) -> None:
     edits.Add(path, aside)
     edits.Add(aside, path, index)
     layer.Apply(edits)
-
-
-def keeps_outlines(source: Any, layer: Any, patch: Patch) -> bool:
-    """Whether each property that `patch` names is in both layers, with the same type and the same fields."""
-    paths = (Sdf.Path(patch.owner).AppendProperty(name) for name in patch.properties)
-    return all(_outline(source.GetPropertyAtPath(path)) == _outline(layer.GetPropertyAtPath(path)) for path in paths)
 
 
 def _outline(spec: Any) -> object:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from newton_lsp.base.findings import Finding, Site
 from newton_lsp.base.settings import Options
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.syntax.changes import Value
+from newton_lsp.syntax.changes import Blanked, Patch, Value
 
 if TYPE_CHECKING:
     from newton_lsp.physics.dynamics.data import DofDynamics
@@ -66,6 +66,14 @@ class PrimFacts(NamedTuple):
     """The degrees of freedom of a joint, or those that an actuator moves."""
 
 
+class BufferEdit(NamedTuple):
+    """What leads from the text that the worker has of a file to its newest."""
+
+    path: str
+    patches: tuple[Patch, ...]
+    blanked: Blanked
+
+
 class Revision(NamedTuple):
     """A point in the life of a scene, so that only newer facts need to be sent."""
 
@@ -73,13 +81,12 @@ class Revision(NamedTuple):
     tick: int
 
 
-@dataclass(frozen=True, slots=True)
-class CheckRequest:
+class CheckRequest(NamedTuple):
     path: str
     """The real path of the layer to report on."""
     roots: tuple[str, ...]
     """The locations of the assets to judge it in, outermost includer first and its own last. The first to fit wins."""
-    options: Options = field(default_factory=Options)
+    options: Options = Options()
     shown: frozenset[str] = frozenset()
     """Layers that get a report of their own, and whose findings therefore need no arc to stand at."""
     partial: bool = False
@@ -88,7 +95,7 @@ class CheckRequest:
     known: Revision | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class CheckResult:
     root: str
     findings: tuple[Finding, ...] = ()
@@ -103,3 +110,10 @@ class CheckResult:
     revision: Revision | None = None
     facts: Mapping[str, PrimFacts | None] = field(default_factory=dict)
     """By composed path. Within the epoch of `known`, only the changes; None for a prim that is gone."""
+
+
+class Recheck(NamedTuple):
+    result: CheckResult
+    """It has no findings."""
+    findings: list[Finding | int]
+    """A number stands for the finding that had this index in the last answer."""

@@ -89,15 +89,17 @@ class PrimResults:
             _, _, result = heapq.heappop(queue)
             queued.remove(result)
             compute, prim = result.call[:2]
-            if self._renew(result, exists(prim)):
+            # Readers that will run again in any case ask for it themselves, if they still need it.
+            is_needed = not queued.issuperset(result.readers)
+            if self._renew(result, is_needed, exists(prim)):
                 told, result.readers = result.readers, ()
                 tell(told, compute)
         return beyond
 
-    def _renew(self, result: _Result, prim_exists: bool) -> bool:
-        """Compute a result again if it has readers, and else forget its value. Return whether it may differ."""
+    def _renew(self, result: _Result, is_needed: bool, prim_exists: bool) -> bool:
+        """Compute a result again if it is needed, and else forget its value. Return whether it may differ."""
         old = result.value, result.read_blanked, result.failure
-        if prim_exists and result.readers:
+        if prim_exists and is_needed:
             self._compute(result)
             return old != (result.value, result.read_blanked, result.failure)
         result.value = _OUTDATED

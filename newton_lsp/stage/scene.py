@@ -6,7 +6,7 @@ Every read is recorded, so that an edit reruns just the rules that it reaches.
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, TypeAlias, cast
 
@@ -363,8 +363,15 @@ class Prim:
     def adopt(self, children: Sequence[Prim]) -> None:
         self._children = children
 
-    def forget_names(self) -> None:
-        self._names = None
+    def forget_outline(self) -> None:
+        self._names = self._opinions = None
+
+    def forget_values(self, names: Iterable[str]) -> None:
+        """Take in an edit that has kept the outline."""
+        if self._opinions:
+            for name in self._opinions.keys() & names:
+                for opinion in self._opinions[name]:
+                    opinion.forget_value()
 
     def forget_transform(self) -> None:
         self._world = None
@@ -373,7 +380,8 @@ class Prim:
         self._opinions = self._read_opinions()
 
     def forget_opinions(self) -> None:
-        self._opinions = None
+        if self is not self.scene.last_edited:
+            self._opinions = None
 
     def _has_spec(self, name: str) -> bool:
         """Whether any layer has the property. Most reads are of one that none has, and need not ask OpenUSD."""
@@ -393,7 +401,8 @@ class Prim:
             for written, prop in sorted(spec.properties.items()):  # A patched layer has them in another order.
                 name = sys.intern(written)
                 opinions.setdefault(name, []).append(Opinion(name, key, prop, self.scene.tracker))
-        if self.scene.tracker.reading_for is self.path:  # Keeping those of all prims would double the memory.
+        # Keeping those of all prims would double the memory.
+        if self.scene.tracker.reading_for is self.path or self is self.scene.last_edited:
             self._opinions = opinions
         return opinions
 
@@ -420,6 +429,8 @@ class Scene:
         self.tracker = Tracker()
         self.results = PrimResults(self.tracker)
         self.sdf_layers: dict[str, Any] = {}
+        self.last_edited: Prim | None = None
+        """It keeps its opinions, since the next edit is most likely to be there too."""
         self._prims: dict[str, Prim] = {}
         self._lists: dict[Schemas, list[Prim]] = {}
 

@@ -15,6 +15,7 @@ from newton_lsp.syntax.changes import TextEdit
 Encoding: TypeAlias = Literal["utf-8", "utf-16", "utf-32"]
 
 CHUNK_SIZE = 1 << 16
+_EDITED_CHUNK_SIZE = 1 << 12
 _SEARCHES_KEPT = 8
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 _LINE_FEED = re.compile(r"\n")
@@ -87,9 +88,9 @@ class _Chunk:
         return [] if self.string.isascii() else [match.start() for match in STRAY_BYTE.finditer(self.string)]
 
 
-def _cut(string: str) -> list[_Chunk]:
+def _cut(string: str, most: int) -> list[_Chunk]:
     """Cut into chunks of about equal size, never inside a CRLF."""
-    size = len(string) // (len(string) // CHUNK_SIZE + 1) + 1
+    size = len(string) // (len(string) // most + 1) + 1
     chunks, start = [], 0
     while start < len(string):
         end = start + size
@@ -104,7 +105,7 @@ class Text:
     """Offsets count code points. Lines and columns start at 0, and lines end in LF, CRLF or a lone CR."""
 
     def __init__(self, source: str = "") -> None:
-        self._chunks = _cut(source) or [_Chunk("")]
+        self._chunks = _cut(source, CHUNK_SIZE) or [_Chunk("")]
         self._starts = [0, *accumulate(len(chunk.string) for chunk in self._chunks)]
         self._searches: dict[str, list[int]] = {}
         self._widths: dict[Encoding, list[int]] = {}
@@ -132,7 +133,9 @@ class Text:
         # Taking in a character on each side keeps a CRLF that the edit forms within one chunk.
         first, stop = self._chunk_at(max(start - 1, 0)), self._chunk_at(end) + 1
         base, shift = self._starts[first], len(new) - (end - start)
-        middle = _cut(self.slice(base, start) + new + self.slice(end, self._starts[stop])) or [_Chunk("")]
+        # The next edit is likely to be near, and measures its chunk again. So chunks are small where there is typing.
+        most = CHUNK_SIZE if len(new) > CHUNK_SIZE else min(CHUNK_SIZE, _EDITED_CHUNK_SIZE)
+        middle = _cut(self.slice(base, start) + new + self.slice(end, self._starts[stop]), most) or [_Chunk("")]
         text = Text()
         text._chunks = self._chunks[:first] + middle + self._chunks[stop:]
         text._starts = self._starts[:first]

@@ -80,7 +80,7 @@ class Analyzer:
             loaded, result = self._judge(buffer, request, is_draft)
             elsewhere = layers_of_other_assets(request, result, self._root_of)
             if elsewhere and result.revision:
-                loaded, result = self._judge(buffer, replace(request, shown=shown - elsewhere), is_draft)
+                loaded, result = self._judge(buffer, request._replace(shown=shown - elsewhere), is_draft)
             self.link.tidy(keep=buffer.path)
             return Analysis(loaded, replace(result, facts={}), ownership_of(request, result), composition.after(result))
 
@@ -118,7 +118,7 @@ class Analyzer:
             # Sdf refused the file on disk, and can say where once it has the text.
             loaded, result = self._check(buffer, request, is_draft=True)
         if len(request.roots) > 1 and _has(result, WORKER_DIED):
-            loaded, alone = self._check(buffer, replace(request, roots=request.roots[-1:], partial=True), is_draft)
+            loaded, alone = self._check(buffer, request._replace(roots=request.roots[-1:], partial=True), is_draft)
             findings = alone.findings + (() if _has(alone, WORKER_DIED) else result.findings)
             result = replace(alone, findings=findings, layers=alone.layers | result.layers)
         return loaded, result
@@ -126,7 +126,7 @@ class Analyzer:
     def _check(
         self, buffer: Buffer, request: CheckRequest, is_draft: bool, may_retry: bool = True
     ) -> tuple[Loaded, CheckResult]:
-        loaded = self.link.sync(buffer if is_draft else None).get(buffer.path, Loaded(buffer))
+        loaded = self.link.sync(buffer if is_draft else None, buffer.path).get(buffer.path, Loaded(buffer))
         if loaded.fatal:
             return loaded, _not_checked(buffer, WORKER_DIED, crash_message(loaded.fatal, buffer.path, buffer.path))
         if loaded.buffer.document is None and loaded.buffer.file_finding:
@@ -136,11 +136,10 @@ class Analyzer:
         if crash := self._crashes.recall(request, buffers):
             return loaded, _not_checked(buffer, WORKER_DIED, crash.message, crash.layers)
         read: list[str | None] = [None]
-        session = self._worker.session(
-            lambda: grace_for([*request.roots, *filter(None, read)], buffers), read.append, self.link.pid
-        )
         try:
-            return loaded, session.check(request)
+            result = self.link.check(
+                request, lambda: grace_for([*request.roots, *filter(None, read)], buffers), read.append
+            )
         except WorkerError as error:
             # The system, or what an earlier file left behind, may have caused a crash, so it gets a second try.
             if may_retry and isinstance(error, WorkerCrashed):
@@ -149,6 +148,7 @@ class Analyzer:
             if not is_draft:
                 self._crashes.remember(request, crash)
             return loaded, _not_checked(buffer, WORKER_DIED, crash.message, crash.layers)
+        return (loaded, result) if result else self._check(buffer, request, is_draft, may_retry)
 
     def _binary_includes(self, location: str) -> Sequence[str]:
         try:

@@ -21,6 +21,7 @@ from newton_lsp.workspace.ownership import FindingKey, Ownership
 from newton_lsp.workspace.suppressions import Suppressions
 
 MAX_FINDINGS = 1000
+_MAX_NOTES = 30
 _START = Span(0, 0)
 
 
@@ -157,7 +158,7 @@ class _Placer:
         if span is None:  # Also if the finding is older than the text, and its spec is gone.
             return None
         prim = None if finding.prim == "/" else finding.prim
-        notes = tuple(self._note(related.site, related.message) for related in finding.related)
+        notes = tuple(self._note(related.site, related.message) for related in finding.related[:_MAX_NOTES])
         identity = Identity.of(finding.code, finding.site)
         diagnostic = Diagnostic(
             finding.code,

@@ -19,7 +19,8 @@ def Sphere "ball{}" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollis
 
 
 def findings_of(source, **options):
-    return [finding for of_prim in Runner(scene_of(source, **options)).findings() for finding in of_prim]
+    runner = Runner(scene_of(source, **options))
+    return [finding for code in sorted(runner.run()) for of_prim in runner.findings(code) for finding in of_prim]
 
 
 @pytest.mark.parametrize(

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 from newton_lsp.base.findings import Finding, Related
 from newton_lsp.physics.dofs import Dof
-from newton_lsp.physics.dynamics.attributes import force_attributes, gain_attributes
+from newton_lsp.physics.dynamics.attributes import MotorAttribute, force_attributes, gain_attributes
 from newton_lsp.physics.dynamics.data import DofDynamics, Motor
 from newton_lsp.physics.dynamics.figures import effort_unit, figure, inertia_unit, travel
 from newton_lsp.physics.dynamics.holding import fails_at_rest, heaviest_hold, is_too_heavy, sag_of
@@ -112,7 +113,7 @@ def _too_weak(dof: Dof, dynamics: DofDynamics, motor: Motor) -> Finding | None:
     if limit is None:
         return None
     message = f"{limit.name} is {show(limit.number)}, but {effect}; raise the limit, or correct what it moves"
-    return warning(site_of(limit), message, related=_armature_note(dof, dynamics))
+    return _of_value(warning(site_of(limit), message, related=_armature_note(dof, dynamics)), limit, "weak")
 
 
 def _too_slow(dof: Dof, dynamics: DofDynamics, motor: Motor) -> Finding | None:
@@ -127,7 +128,7 @@ def _too_slow(dof: Dof, dynamics: DofDynamics, motor: Motor) -> Finding | None:
             f"{damping.label} is {show(damping.number)} beside a stiffness of {show(stiffness.number)}, so "
             f"{dof.joint.name} creeps and needs {figure(seconds, 2)} s to reach a target; lower it, or swap the two"
         )
-        site = site_of(damping, stiffness)
+        site, blamed = site_of(damping, stiffness), damping
     elif frequency < _SLOW_SWING and not dynamics.controls.friction:
         duration = f"for {figure(seconds, 2)} s" if seconds < math.inf else "without end"
         effect = (
@@ -135,14 +136,14 @@ def _too_slow(dof: Dof, dynamics: DofDynamics, motor: Motor) -> Finding | None:
             f"it swings about a target at {figure(frequency, 2)} Hz {duration}; raise the gains, or correct what it "
             "moves"
         )
-        site = site_of(stiffness)
+        site, blamed = site_of(stiffness), stiffness
     else:
         return None
     gains = None, settling_damping(dof, dynamics, motor, dynamics.stiffness or 0.0)
     # Critical damping cannot hurry a drive that is this soft.
     is_enough = math.tau * frequency > 1
     repair = gains_fix("Damp it critically", site, dof, dynamics, motor, gains) if is_enough else None
-    return warning(site, effect, repair, related=_armature_note(dof, dynamics))
+    return _of_value(warning(site, effect, repair, related=_armature_note(dof, dynamics)), blamed, "slow")
 
 
 def _too_soft(dof: Dof, dynamics: DofDynamics, motor: Motor) -> Finding | None:
@@ -151,12 +152,18 @@ def _too_soft(dof: Dof, dynamics: DofDynamics, motor: Motor) -> Finding | None:
     if not hold or not sag:
         return None
     place = gain_attributes(dof, motor)[0]
-    return warning(
+    finding = warning(
         site_of(place),
         f"{place.label} is {show(place.number)}, too soft for the load of {figure(abs(hold.effort))} "
         f"{effort_unit(dof.turns)} that {dof.joint.name} has at {travel(hold.position, dof.turns)}, so it misses that "
         f"by {travel(sag, dof.turns)}; raise the stiffness",
     )
+    return _of_value(finding, place, "soft")
+
+
+def _of_value(finding: Finding, attribute: MotorAttribute, effect: str) -> Finding:
+    """Give the finding its cause, so that one number that was copied to many joints is reported once."""
+    return replace(finding, cause=f"{attribute.label} = {attribute.number} is too {effect}")
 
 
 def _inertia(dof: Dof, dynamics: DofDynamics) -> str:

@@ -39,6 +39,8 @@ class Asset:
         """The stage with the variants that a view chose, if it chose any. No rule runs on it."""
         self._owners: dict[str, Asset] = {}
         """The referenced layers whose unselected variants have findings, each as an asset of its own."""
+        self._by_code: dict[str, list[Finding]] = {}
+        """The findings as they are reported. Those of one code do not depend on those of another."""
         self._settled = False
         self._left_out = 0
         self._arcs: dict[str, dict[str, Site]] = {}
@@ -83,7 +85,10 @@ class Asset:
 
     def findings(self) -> Iterator[Finding]:
         """Yield each finding once, however many prims or variants repeat it."""
-        yield from merged(self._confirmed_findings())
+        for code in self._run_rules():
+            if code not in self._by_code:
+                self._by_code[code] = merged(self._confirmed_findings(code))
+            yield from self._by_code[code]
         if self._left_out:
             message = f"{self._left_out} variants were not checked: the asset has more than can be composed at once"
             yield Finding(NOT_ALL_CHECKED, Severity.INFO, Site(self.graph.root, Address("/")), message)
@@ -121,41 +126,51 @@ class Asset:
                 pending.extend((link.layer, site) for link in links.get(name, {}).values())
         return reached
 
-    def _distinct_findings(self) -> Iterator[tuple[tuple[Choice, ...], Finding]]:
-        """Yield each finding once, with the choices of the first stage that has it.
+    def _run_rules(self) -> list[str]:
+        """Bring the findings of each stage up to date, and return their codes."""
+        self._settle()
+        for runner in self._runners.values():
+            for code in runner.run():
+                self._by_code.pop(code, None)
+        if self._owners:
+            self._by_code.clear()
+        return sorted({code for runner in self._runners.values() for code in runner.codes})
+
+    def _distinct_findings(self, code: str) -> Iterator[tuple[tuple[Choice, ...], Finding]]:
+        """Yield each finding of a code once, with the choices of the first stage that has it.
 
         On an alternative, only what the last choice brings into view is judged. A choice that breaks what was there
         without it, such as a variant that turns physics off, is an option that the author offers on purpose.
         """
-        self._settle()
-        seen: set[tuple[str, Site, int]] = set()
+        seen: set[tuple[Site, int]] = set()
         for made, runner in self._runners.items():
             shown_before = [self._runners[made[:count]].scene.by_spec for count in range(len(made))]
-            for of_prim in runner.findings():
-                repeats: Counter[tuple[str, Site]] = Counter()
+            for of_prim in runner.findings(code):
+                repeats: Counter[Site] = Counter()
                 for finding in of_prim:
-                    repeats[finding.code, finding.site] += 1
-                    key = finding.code, finding.site, repeats[finding.code, finding.site]
+                    repeats[finding.site] += 1
+                    key = finding.site, repeats[finding.site]
                     if key not in seen and not any(spec_of(finding.site) in specs for specs in shown_before):
                         seen.add(key)
                         yield made, finding
 
-    def _confirmed_findings(self) -> Iterator[Finding]:
+    def _confirmed_findings(self, code: str) -> Iterator[Finding]:
         """Leave out the findings in a referenced asset's unselected variant that this asset does not have alone.
 
         A scene poses and tunes the variant that it selects, and its overrides need not fit the others.
         """
         own_layers = self.main.scene.layer_stack(self.graph.root)
         found_alone = cache(self._found_alone)
-        for made, finding in self._distinct_findings():
+        for made, finding in self._distinct_findings(code):
             is_own = not made or not made[0].variant_set or made[0].layer in own_layers
-            if is_own or (finding.code, finding.site) in found_alone(made[0].layer):
+            if is_own or finding.site in found_alone(made[0].layer, code):
                 yield replace(finding, message=finding.message + _when(made)) if made else finding
 
-    def _found_alone(self, layer: str) -> set[tuple[str, Site]]:
+    def _found_alone(self, layer: str, code: str) -> set[Site]:
         if layer not in self._owners:
             self._owners[layer] = Asset(self._layers, layer, self._options, self._blanked, self._partial, False)
-        return {(finding.code, finding.site) for _, finding in self._owners[layer]._distinct_findings()}
+        self._owners[layer]._run_rules()
+        return {finding.site for _, finding in self._owners[layer]._distinct_findings(code)}
 
     def _settle(self) -> None:
         """Have a runner for the stage and for each alternative, keeping those that an edit left valid."""
@@ -174,9 +189,12 @@ class Asset:
             pending.extend((*made, choice) for choice in choices(runner.scene, _scope(made), tried))
         for runner in old.values():
             runner.close()
+        if old or len(self._runners) > 1:  # Which stage shows a spec may have changed.
+            self._by_code.clear()
         self._settled = True
 
     def _start(self, made: tuple[Choice, ...]) -> Runner:
+        self._by_code.clear()
         stage = compose(self.graph, session_layer(made))
         # No engine will see what is under an inactive prim, so only its values are judged.
         partial = self._partial or any(not choice.variant_set for choice in made)

@@ -32,7 +32,7 @@ def _merge(group: list[Finding]) -> Finding:
         first,
         message=f"{first.message} (here and in {len(others)} other places)",
         fixes=tuple(fixes) or first.fixes,
-        related=(*related, *(place for each in group for place in each.related)),
+        related=(*first.related, *related, *(place for each in others for place in each.related)),
     )
 
 

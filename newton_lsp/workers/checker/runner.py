@@ -3,6 +3,7 @@
 import itertools
 import os
 import traceback
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeAlias
@@ -51,6 +52,8 @@ class Runner:
         """The triggers of each plan that the last edits reach through these inputs."""
         self._sieve = Sieve()
         self._findings: dict[str, dict[Trigger, list[Finding]]] = {}
+        self._paths_by_code: defaultdict[str, set[str]] = defaultdict(set)
+        self._changed_codes: set[str] = set()
         self._facts: dict[str, PrimFacts] = {}
         self._changed_at: dict[str, int] = {}
         self.revision = Revision(f"{os.getpid()}.{next(_epochs)}", 0)
@@ -85,15 +88,26 @@ class Runner:
             return False
         return not self._due.inputs_changed_for(STAND_INS) and target_engines(scene) == self._engines
 
-    def findings(self) -> Iterator[list[Finding]]:
-        """The findings of each prim that has some, in the order of their paths."""
+    def run(self) -> set[str]:
+        """Run the rules that are due. Return the codes whose findings have changed since the last run."""
         if paths := self._due.wholly.union(*self._due.partly.values()):
             due, self._due, self._reached = self._due, Reach(), {}
             self.revision = self.revision._replace(tick=self.revision.tick + 1)
             with Ar.ResolverContextBinder(self.scene.graph.context):
                 for path in sorted(map(str, paths)):  # Neighbours in a row keep their data in the caches.
                     self._check(path, None if path in due.wholly else due.inputs_changed_for(path))
-        return ([*itertools.chain(*self._findings[path].values())] for path in sorted(self._findings))
+        changed, self._changed_codes = self._changed_codes, set()
+        return changed
+
+    @property
+    def codes(self) -> list[str]:
+        """The codes that the last run left findings of."""
+        return [code for code, paths in self._paths_by_code.items() if paths]
+
+    def findings(self, code: str) -> Iterator[list[Finding]]:
+        """Yield the findings with a code for each prim that has some, in the order of their paths."""
+        for path in sorted(self._paths_by_code[code]):
+            yield [each for found in self._findings[path].values() for each in found if each.code == code]
 
     def facts_since(self, known: Revision | None) -> Mapping[str, PrimFacts | None]:
         if known is None or known.epoch != self.revision.epoch:
@@ -112,7 +126,7 @@ class Runner:
         """Run those of a prim's rules that have a changed input."""
         prim = self.scene.find(path)
         if prim is None or not (path + "/").startswith(self._within):
-            self._findings.pop(path, None)
+            self._set_findings(path, {})
             self._set_facts(path, None)
             return
         tracker = self.scene.tracker
@@ -154,7 +168,7 @@ class Runner:
 
     def _run_rules(self, prim: Prim, changed: _Changed) -> None:
         tracker, plan = self.scene.tracker, self._plan(prim)
-        found = self._findings.pop(prim.path, {})
+        found = dict(self._findings.get(prim.path, {}))
         if changed is None:
             found, triggers = {}, self._sieve.needed(prim, plan)
         else:
@@ -173,8 +187,21 @@ class Runner:
                         found.setdefault(trigger, []).append(complete)
             except Exception as error:
                 found.setdefault(trigger, []).append(_failure(trigger, prim, error))
+        if found or prim.path in self._findings:
+            self._set_findings(prim.path, {trigger: found[trigger] for trigger in plan if trigger in found})
+
+    def _set_findings(self, path: str, found: dict[Trigger, list[Finding]]) -> None:
+        old = self._findings.pop(path, {})
+        for trigger in old.keys() | found.keys():
+            before, after = old.get(trigger, []), found.get(trigger, [])
+            if before != after:
+                self._changed_codes.update(finding.code for finding in before + after)
+        for finding in itertools.chain(*old.values()):
+            self._paths_by_code[finding.code].discard(path)
+        for finding in itertools.chain(*found.values()):
+            self._paths_by_code[finding.code].add(path)
         if found:
-            self._findings[prim.path] = {trigger: found[trigger] for trigger in plan if trigger in found}
+            self._findings[path] = found
 
     def _plan(self, prim: Prim) -> list[Trigger]:
         key = prim.kind, prim.complete, prim.parent is None

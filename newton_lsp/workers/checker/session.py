@@ -1,6 +1,7 @@
 """The stage worker's state, and the functions that the workspace calls in it."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -24,12 +25,12 @@ from newton_lsp.stage.head_start import wait_for_schema_registry
 from newton_lsp.stage.layers import Layers
 from newton_lsp.stage.live_scene import BlankedSpecs
 from newton_lsp.stage.placing import header_over
-from newton_lsp.stage.protocol import CheckRequest, CheckResult, ReadError, SpecKey
+from newton_lsp.stage.protocol import BufferEdit, CheckRequest, CheckResult, ReadError, Recheck, SpecKey
 from newton_lsp.stage.read_errors import UnreadableLayer
 from newton_lsp.stage.reading import parse_layer
 from newton_lsp.stage.types import Scene
 from newton_lsp.syntax.address import Address
-from newton_lsp.syntax.changes import Blanked, Patch
+from newton_lsp.syntax.changes import Blanked
 from newton_lsp.workers.checker.alternatives import choices_of
 from newton_lsp.workers.checker.asset import Asset, spec_of
 from newton_lsp.workers.checker.overridden import is_overridden_in
@@ -53,6 +54,7 @@ class Session:
         self._assets: dict[_AssetKey, Asset] = {}
         self._users: dict[str, set[_AssetKey]] = {}
         self._sent: SentDrawing | None = None
+        self._last_findings: tuple[Finding, ...] = ()
 
     def catalog(self) -> Catalog:
         return load_catalog()
@@ -67,8 +69,9 @@ class Session:
             return error.read_error
         return None
 
-    def patch(self, path: str, patches: Sequence[Patch], blanked: Blanked) -> bool:
+    def patch(self, edit: BufferEdit) -> bool:
         """Apply edits to a loaded text. Return False if Sdf refuses one, and the whole text must be loaded."""
+        path, patches, blanked = edit
         try:
             sources = [parse_layer(patch.text) for patch in patches]
         except UnreadableLayer:
@@ -109,6 +112,18 @@ class Session:
         result = self._judge(request)
         self._close_unused_assets()
         return result
+
+    def recheck(self, request: CheckRequest, edit: BufferEdit | None, repeats: bool) -> Recheck | None:
+        """Do `patch` and `check` in one exchange, as a keystroke needs. Return None if the edit is refused.
+
+        With `repeats`, the caller still has the findings of the last answer, so those that remain are not sent again.
+        """
+        if edit and not self.patch(edit):
+            return None
+        result = self.check(request)
+        last, self._last_findings = self._last_findings if repeats else (), result.findings
+        numbers = {id(finding): number for number, finding in enumerate(last)}
+        return Recheck(replace(result, findings=()), [numbers.get(id(each), each) for each in result.findings])
 
     def prove(self, proposals: Sequence[Proposal], roots: Mapping[str, Options]) -> Verdicts:
         """Try fixes in the assets with these root layers, and leave the layers as they were."""

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import Flag, StrEnum, auto
+from functools import cached_property
 from typing import NamedTuple
 
 from newton_lsp.syntax.address import Address
@@ -14,7 +15,7 @@ class Severity(StrEnum):
     INFO = "info"
     HINT = "hint"
 
-    @property
+    @cached_property
     def rank(self) -> int:
         """The gravest severity has rank 0."""
         return list(Severity).index(self)
@@ -78,7 +79,7 @@ class Related(NamedTuple):
     message: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Restores:
     """What a safe fix may change in the physics of the prims that it edits. By default, nothing."""
 
@@ -90,7 +91,7 @@ class Restores:
     """The joint's two ends change places, and it moves as before."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Fix:
     """Changes to the layer of the finding. A safe fix keeps what is simulated, or restores the one evident intent."""
 
@@ -107,7 +108,7 @@ class Fix:
     """Why the proof did not find it safe, as a clause: "it changes the body mass of /crate"."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Finding:
     code: str
     severity: Severity

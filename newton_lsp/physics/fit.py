@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from newton_lsp.physics.anchors import immobile_bodies
 from newton_lsp.physics.bounds import Box, box_of, is_drawn, shapes_of, whole_box
-from newton_lsp.physics.inertia import mass_properties
+from newton_lsp.physics.dynamics.parts import body_part
+from newton_lsp.physics.engines import main_engine
 from newton_lsp.physics.links import has_lost_part
 from newton_lsp.physics.mass import MASS, MASS_API, authored_amount
 from newton_lsp.physics.mechanism import first_body_of, is_dynamic, mechanisms
@@ -93,10 +94,10 @@ def _has_absurd_link(first_body: Prim) -> bool:
 @per_prim
 def _has_absurd_mass(body: Prim) -> bool:
     """Whether a body's inertia or centre of mass is far beyond its size."""
-    box, properties = mass_box(body), mass_properties(body)
-    if box is None or properties is None:
+    box = mass_box(body)
+    if box is None:
         return False
-    mass, center, inertia = properties
+    mass, center, inertia = body_part(body, main_engine(body.scene)).mass
     reach = _ABSURD_DIAGONALS * box.diagonal
     return math.dist(center, box.center) > reach or max(inertia[axis][axis] for axis in range(3)) > mass * reach**2
 

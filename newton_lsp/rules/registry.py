@@ -2,6 +2,7 @@
 
 import importlib
 import inspect
+import os
 import pkgutil
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -18,6 +19,8 @@ Claim: TypeAlias = Callable[[Property, Kind], bool]
 
 STAGE = "/"
 """A check with `on=STAGE` runs once per stage, with the pseudo-root as its prim."""
+_EDITOR_ACTIONS = ("newton_lsp.rules.authoring", "newton_lsp.rules.start_pose")
+"""These declare no rule, and a check starts faster without them."""
 
 # A rule has the subjects of its family, and those of its own code.
 _SUBJECTS = {
@@ -137,9 +140,11 @@ def of_schemas(*schemas: str) -> Claim:
 
 @cache
 def all_rules() -> Mapping[str, Rule]:
-    package = importlib.import_module("newton_lsp.rules")
-    for module in pkgutil.walk_packages(package.__path__, "newton_lsp.rules."):
-        importlib.import_module(module.name)
+    for module in pkgutil.iter_modules([os.path.dirname(__file__)], "newton_lsp.rules."):
+        if module.name not in _EDITOR_ACTIONS:
+            family = importlib.import_module(module.name)
+            for member in pkgutil.iter_modules(getattr(family, "__path__", ()), f"{module.name}."):
+                importlib.import_module(member.name)
     return dict(sorted(_rules.items()))
 
 

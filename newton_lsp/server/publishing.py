@@ -202,9 +202,10 @@ def _as_json(server: Server, document: Document | None, diagnostic: Diagnostic) 
     if diagnostic.tag:
         data["tags"] = [_TAGS[diagnostic.tag]]
     if diagnostic.notes:
+        uris = {path: server.uri(path) for path in {note.path for note in diagnostic.notes}}
         data["relatedInformation"] = [
             {
-                "location": {"uri": server.uri(note.path), "range": _range_as_json(server, note.document, note.span)},
+                "location": {"uri": uris[note.path], "range": _range_as_json(server, note.document, note.span)},
                 "message": note.message,
             }
             for note in diagnostic.notes
@@ -213,5 +214,7 @@ def _as_json(server: Server, document: Document | None, diagnostic: Diagnostic) 
 
 
 def _range_as_json(server: Server, document: Document | None, span: Span) -> dict[str, object]:
-    start, end = (document.text.position(offset, server.encoding) if document else (0, 0) for offset in span)
+    start = end = 0, 0
+    if document:
+        start, end = document.text.position(span[0], server.encoding), document.text.position(span[1], server.encoding)
     return {"start": {"line": start[0], "character": start[1]}, "end": {"line": end[0], "character": end[1]}}

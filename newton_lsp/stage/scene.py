@@ -246,7 +246,7 @@ class Prim:
         self.note_read(name)
         if not self._has_spec(name):
             return None
-        opinions = (self._read_opinions() if self._opinions is None else self._opinions).get(name)
+        opinions = self._read_opinions_on(name) if self._opinions is None else self._opinions[name]
         return next((each for each in opinions if each.has_value), opinions[0]) if opinions else None
 
     def api_entries(self) -> Iterator[tuple[str, Site]]:
@@ -394,6 +394,10 @@ class Prim:
     def _sdf_specs(self) -> list[tuple[SpecKey, Any]]:
         layers = self.scene.sdf_layers
         return [(key, layers[key.layer].GetPrimAtPath(Sdf.Path(key.path))) for key in self.specs]
+
+    def _read_opinions_on(self, name: str) -> list[Opinion]:
+        written = ((key, spec.properties.get(name)) for key, spec in self._sdf_specs())
+        return [Opinion(name, key, prop, self.scene.tracker) for key, prop in written if prop]
 
     def _read_opinions(self) -> dict[str, list[Opinion]]:
         opinions: dict[str, list[Opinion]] = {}

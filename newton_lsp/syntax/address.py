@@ -1,6 +1,6 @@
 """An address names a piece of a layer, so that the rest of the program need not know its text."""
 
-from enum import Enum
+from enum import StrEnum
 from typing import NamedTuple
 
 
@@ -11,7 +11,7 @@ class Span(NamedTuple):
     end: int
 
 
-class Part(Enum):
+class Part(StrEnum):
     NAME = "name"
     """This is the name of a prim, property or variant, or the header line of the layer."""
     TYPE = "type"

@@ -15,7 +15,7 @@ class TextEdit(NamedTuple):
     text: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class SetValue:
     """Write a default value or a metadata field, adding its statement if need be, or replace a time sample.
 
@@ -29,14 +29,14 @@ class SetValue:
     uniform: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Remove:
     """Remove a property (`Part.NAME`), its default, one time sample, a metadata field, or one entry of a list."""
 
     address: Address
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Rename:
     """Rename every statement of the property at `path`."""
 
@@ -44,7 +44,7 @@ class Rename:
     name: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Retype:
     """Change the type name of a prim or attribute."""
 
@@ -52,7 +52,7 @@ class Retype:
     type: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class ApplyApi:
     """Add an entry to the `apiSchemas` of the prim at `path`."""
 
@@ -67,7 +67,7 @@ class NewProperty(NamedTuple):
     uniform: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class AddChild:
     """Define a prim at the end of the spec at `path`. It is for actions: the proof and fix layers do not take it."""
 
@@ -81,7 +81,7 @@ class AddChild:
 Change: TypeAlias = SetValue | Remove | Rename | Retype | ApplyApi | AddChild
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Patch:
     """A patch holds what an edit did to one prim or variant, in a form that can be copied into a live layer.
 

@@ -184,7 +184,11 @@ class Text:
     def position(self, offset: int, encoding: Encoding = "utf-32") -> tuple[int, int]:
         offset = self._clamp(offset)
         index = self._chunk_at(offset)
-        line = self._lines[index] + bisect_right(self._chunks[index].line_starts, offset - self._starts[index])
+        chunk, in_chunk = self._chunks[index], offset - self._starts[index]
+        breaks = bisect_right(chunk.line_starts, in_chunk)
+        line = self._lines[index] + breaks
+        if breaks and chunk.string.isascii():
+            return line, in_chunk - chunk.line_starts[breaks - 1]
         start = self._line_start(line)
         if encoding == "utf-32":
             return line, offset - start
@@ -216,10 +220,10 @@ class Text:
         return [0, *accumulate(map(attrgetter("breaks"), self._chunks))]
 
     def _clamp(self, offset: int) -> int:
-        return max(0, min(offset, self._starts[-1]))
+        return offset if 0 <= offset <= self._starts[-1] else max(0, min(offset, self._starts[-1]))
 
     def _chunk_at(self, offset: int) -> int:
-        return min(bisect_right(self._starts, offset), len(self._chunks)) - 1
+        return bisect_right(self._starts, offset, 0, len(self._chunks)) - 1
 
     def _line_start(self, line: int) -> int:
         if line <= 0:

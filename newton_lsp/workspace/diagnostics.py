@@ -21,7 +21,7 @@ from newton_lsp.workspace.ownership import FindingKey, Ownership
 from newton_lsp.workspace.suppressions import Suppressions
 
 MAX_FINDINGS = 1000
-_MAX_NOTES = 30
+_MAX_NOTES = 20
 _START = Span(0, 0)
 
 
@@ -190,7 +190,8 @@ class _Placer:
     def _note(self, site: Site, message: str) -> Note:
         document = self._document(site.layer)
         message = message if document or site.address == Address("/") else f"{message}: <{site.address.path}>"
-        return Note(site.layer, document, self._span(site) or _START, message)
+        span = locate(document, site.address) if document else None
+        return Note(site.layer, document, span or _START, message)
 
     def _span(self, site: Site) -> Span | None:
         document = self._document(site.layer)

@@ -40,8 +40,9 @@ class Ownership(NamedTuple):
 
 def ownership_of(request: CheckRequest, result: CheckResult) -> Ownership:
     own = frozenset(FindingKey(each.code, each.site) for each in result.findings if each.site.layer == request.path)
-    reporting = (request.shown & result.layers).difference([request.path], map(real_path, request.roots), result.arcs)
-    return Ownership(request.path, own, result.arcs, bool(reporting))
+    others = (request.shown & result.layers).difference([request.path], result.arcs)
+    has_reporting_layers = bool(others and others.difference(map(real_path, request.roots)))
+    return Ownership(request.path, own, result.arcs, has_reporting_layers)
 
 
 def layers_of_other_assets(request: CheckRequest, result: CheckResult, root_of: Callable[[str], str]) -> set[str]:

@@ -176,5 +176,7 @@ def _is_mostly_armature(dynamics: DofDynamics) -> bool:
 
 
 def _armature_note(dof: Dof, dynamics: DofDynamics) -> list[Related]:
+    if not _is_mostly_armature(dynamics):
+        return []
     source = joint_tuning(dof.joint, main_engine(dof.joint.scene), dof.name)[Quantity.ARMATURE].source
-    return [Related(dof.joint.value_site(source), "the armature")] if source and _is_mostly_armature(dynamics) else []
+    return [Related(dof.joint.value_site(source), "the armature")] if source else []

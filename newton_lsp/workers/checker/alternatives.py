@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pxr import Sdf
 
-from newton_lsp.physics.drawing.requests import VariantSelection
 from newton_lsp.stage.live_scene import LiveScene
 from newton_lsp.stage.protocol import SpecKey
 from newton_lsp.stage.scene import Prim
+
+if TYPE_CHECKING:
+    from newton_lsp.physics.drawing.requests import VariantSelection
 
 
 class Choice(NamedTuple):
@@ -36,7 +38,7 @@ def choices(scene: LiveScene, within: str, tried: set[SpecKey]) -> Iterator[Choi
                     yield choice._replace(instances=_instances_above(prim), layer=fresh[0].layer)
 
 
-def choices_of(scene: LiveScene, selections: Iterable[VariantSelection]) -> Iterator[Choice]:
+def choices_of(scene: LiveScene, selections: Iterable["VariantSelection"]) -> Iterator[Choice]:
     """Yield a choice for each of a view's selections, unless its names are not valid USD."""
     for each in selections:
         if each.prim.startswith("/") and Sdf.Path.IsValidPathString(f"{each.prim}{{{each.name}={each.selected}}}"):

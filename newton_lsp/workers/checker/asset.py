@@ -1,6 +1,5 @@
 """One asset under check: the stage of its root layer, and one more for each variant that this leaves unselected."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
@@ -41,6 +40,7 @@ class Asset:
         """The referenced layers whose unselected variants have findings, each as an asset of its own."""
         self._by_code: dict[str, list[Finding]] = {}
         """The findings as they are reported. Those of one code do not depend on those of another."""
+        self._current_codes: set[str] = set()
         self._settled = False
         self._left_out = 0
         self._arcs: dict[str, dict[str, Site]] = {}
@@ -86,8 +86,12 @@ class Asset:
     def findings(self) -> Iterator[Finding]:
         """Yield each finding once, however many prims or variants repeat it."""
         for code in self._run_rules():
-            if code not in self._by_code:
-                self._by_code[code] = merged(self._confirmed_findings(code))
+            if code not in self._current_codes:
+                self._current_codes.add(code)
+                # A finding that comes out the same stays the same object, and so need not be sent again.
+                old = {(each.site, each.message): each for each in self._by_code.get(code, ())}
+                new = [(each, old.get((each.site, each.message))) for each in merged(self._confirmed_findings(code))]
+                self._by_code[code] = [same if same and same == each else each for each, same in new]
             yield from self._by_code[code]
         if self._left_out:
             message = f"{self._left_out} variants were not checked: the asset has more than can be composed at once"
@@ -130,10 +134,9 @@ class Asset:
         """Bring the findings of each stage up to date, and return their codes."""
         self._settle()
         for runner in self._runners.values():
-            for code in runner.run():
-                self._by_code.pop(code, None)
+            self._current_codes -= runner.run()
         if self._owners:
-            self._by_code.clear()
+            self._current_codes.clear()
         return sorted({code for runner in self._runners.values() for code in runner.codes})
 
     def _distinct_findings(self, code: str) -> Iterator[tuple[tuple[Choice, ...], Finding]]:
@@ -146,11 +149,12 @@ class Asset:
         for made, runner in self._runners.items():
             shown_before = [self._runners[made[:count]].scene.by_spec for count in range(len(made))]
             for of_prim in runner.findings(code):
-                repeats: Counter[Site] = Counter()
+                repeats: dict[Site, int] = {}
                 for finding in of_prim:
-                    repeats[finding.site] += 1
+                    repeats[finding.site] = repeats.get(finding.site, 0) + 1
                     key = finding.site, repeats[finding.site]
-                    if key not in seen and not any(spec_of(finding.site) in specs for specs in shown_before):
+                    was_shown = shown_before and any(spec_of(finding.site) in specs for specs in shown_before)
+                    if key not in seen and not was_shown:
                         seen.add(key)
                         yield made, finding
 
@@ -190,11 +194,11 @@ class Asset:
         for runner in old.values():
             runner.close()
         if old or len(self._runners) > 1:  # Which stage shows a spec may have changed.
-            self._by_code.clear()
+            self._current_codes.clear()
         self._settled = True
 
     def _start(self, made: tuple[Choice, ...]) -> Runner:
-        self._by_code.clear()
+        self._current_codes.clear()
         stage = compose(self.graph, session_layer(made))
         # No engine will see what is under an inactive prim, so only its values are judged.
         partial = self._partial or any(not choice.variant_set for choice in made)

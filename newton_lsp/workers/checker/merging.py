@@ -6,6 +6,8 @@ from dataclasses import replace
 from newton_lsp.base.findings import Finding, Fix, Related
 
 _FEWEST_MERGED = 4
+_MOST_RELATED = 100
+"""It is more than a robot has links or joints. The places of a whole fleet would weigh on each edit."""
 
 
 def merged(findings: Iterable[Finding]) -> list[Finding]:
@@ -23,16 +25,16 @@ def merged(findings: Iterable[Finding]) -> list[Finding]:
 
 
 def _merge(group: list[Finding]) -> Finding:
-    first, others = group[0], group[1:]
+    first, others, listed = group[0], group[1:], group[1 : 1 + _MOST_RELATED]
     # Each fix of the first finding takes in the like fixes of the others, which come in the same order.
     is_alike = all(len(each.fixes) == len(first.fixes) for each in others)
     fixes = [_merge_fixes(alike) for alike in zip(*(each.fixes for each in group), strict=True)] if is_alike else []
-    related = [Related(each.site, "also here") for each in others]
+    related = [Related(each.site, "also here") for each in listed]
     return replace(
         first,
         message=f"{first.message} (here and in {len(others)} other places)",
         fixes=tuple(fixes) or first.fixes,
-        related=(*first.related, *related, *(place for each in others for place in each.related)),
+        related=(*first.related, *related, *(place for each in listed for place in each.related)),
     )
 
 

@@ -1,9 +1,14 @@
-"""The stage worker's state, and the functions that the workspace calls in it."""
+"""The stage worker's state, and the functions that the workspace calls in it.
+
+What only some requests need is imported by them, since the worker's start is most of a small check.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from newton_lsp.base.files import needs_other_resolver
 from newton_lsp.base.findings import Finding, Fix, Severity, Site
@@ -11,15 +16,11 @@ from newton_lsp.base.proposals import Proposal, Verdicts
 from newton_lsp.base.settings import Options
 from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.catalog.load import load_catalog
-from newton_lsp.physics.drawing.data import DrawingUpdate, SentDrawing
-from newton_lsp.physics.drawing.requests import JointPosition, ViewedAsset
 from newton_lsp.physics.dynamics.joint import JointTable, joint_table
 from newton_lsp.physics.engines import has_physics, target_engines
 from newton_lsp.physics.sources import source_site
 from newton_lsp.rules.actions import actions_on
-from newton_lsp.rules.authoring import authoring_actions
 from newton_lsp.rules.registry import all_rules
-from newton_lsp.rules.start_pose import start_pose
 from newton_lsp.rules.usda import UNREADABLE
 from newton_lsp.stage.head_start import wait_for_schema_registry
 from newton_lsp.stage.layers import Layers
@@ -27,7 +28,7 @@ from newton_lsp.stage.live_scene import BlankedSpecs
 from newton_lsp.stage.placing import header_over
 from newton_lsp.stage.protocol import BufferEdit, CheckRequest, CheckResult, ReadError, Recheck, SpecKey
 from newton_lsp.stage.read_errors import UnreadableLayer
-from newton_lsp.stage.reading import parse_layer
+from newton_lsp.stage.reading import parse_patches
 from newton_lsp.stage.types import Scene
 from newton_lsp.syntax.address import Address
 from newton_lsp.syntax.changes import Blanked
@@ -36,6 +37,10 @@ from newton_lsp.workers.checker.asset import Asset, spec_of
 from newton_lsp.workers.checker.overridden import is_overridden_in
 from newton_lsp.workers.checker.queries import skeleton
 from newton_lsp.workers.checker.runner import LayerEdit
+
+if TYPE_CHECKING:
+    from newton_lsp.physics.drawing.data import DrawingUpdate, SentDrawing
+    from newton_lsp.physics.drawing.requests import JointPosition, ViewedAsset
 
 
 class _AssetKey(NamedTuple):
@@ -73,7 +78,7 @@ class Session:
         """Apply edits to a loaded text. Return False if Sdf refuses one, and the whole text must be loaded."""
         path, patches, blanked = edit
         try:
-            sources = [parse_layer(patch.text) for patch in patches]
+            sources = parse_patches([patch.text for patch in patches])
         except UnreadableLayer:
             return False
         # Composition follows a new arc at once, so it must not see one whose file has not been vetted.
@@ -127,7 +132,7 @@ class Session:
 
     def prove(self, proposals: Sequence[Proposal], roots: Mapping[str, Options]) -> Verdicts:
         """Try fixes in the assets with these root layers, and leave the layers as they were."""
-        from newton_lsp.workers.checker.proof import Proof  # Most checks have nothing to prove.
+        from newton_lsp.workers.checker.proof import Proof
 
         self._close_assets_of(self.layers.refresh())
         proof = Proof(self.layers, roots, proposals)
@@ -148,6 +153,8 @@ class Session:
 
     def actions(self, request: CheckRequest, prim_path: str, spec_path: str, with_authoring: bool) -> list[Fix]:
         """Return the editor's actions for a prim of an asset that was checked, as edits of one of its specs."""
+        from newton_lsp.rules.authoring import authoring_actions
+
         asset = self._assets.get(_AssetKey(request.roots[0], request.options, False, request.with_facts))
         prim = asset.main.scene.find(prim_path) if asset and not asset.graph.unreadable else None
         if prim is None or prim.blanked:
@@ -160,7 +167,7 @@ class Session:
 
         Return None if that takes more than the seconds. The next call goes on from there.
         """
-        from newton_lsp.workers.checker.drawing import update_for  # Only a view needs it.
+        from newton_lsp.workers.checker.drawing import update_for
 
         scene = self._viewed_scene(viewed)
         if isinstance(scene, str):
@@ -179,12 +186,14 @@ class Session:
 
     def start_pose(self, viewed: ViewedAsset, positions: Sequence[JointPosition]) -> list[Proposal] | str:
         """Return the fixes that make joints start at these positions, or why there are none."""
+        from newton_lsp.rules.start_pose import start_pose
+
         scene = self._viewed_scene(viewed)
         return scene if isinstance(scene, str) else start_pose(scene, positions)
 
     def overrides(self, proposals: Sequence[Proposal], root: str, options: Options) -> list[dict[Address, str] | str]:
         """Return for each fix the overrides that would make it from the root layer, or why there are none."""
-        from newton_lsp.workers.checker.overriding import overrides_for  # Only `--fix-layer` needs it.
+        from newton_lsp.workers.checker.overriding import overrides_for
 
         return overrides_for(self.layers.graph(root, options.search_paths), options, proposals)
 

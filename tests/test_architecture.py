@@ -27,11 +27,8 @@ def test_no_two_public_classes_share_a_name():
 
 def test_derived_tables_are_not_in_the_rules():
     sources = {path.name: path.read_text(encoding="utf-8") for path in (PACKAGE / "rules").rglob("*.py")}
-    assert [
-        name
-        for name, source in sources.items()
-        if re.search(r"^@(Table|Derived|ArticulationTable|per_prim|assemblies.table)$", source, re.M)
-    ] == []
+    derived = re.compile(r"^@(Table|Derived|ArticulationTable|per_prim|assemblies.table)$", re.M)
+    assert [name for name, source in sources.items() if derived.search(source)] == []
 
 
 def test_the_stage_modules_form_no_import_cycle():

@@ -9,7 +9,7 @@ import itertools
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, cast
 
-from newton_lsp.stage.tracking import Difference, KeptRow, Memo
+from newton_lsp.stage.tracking import KeptRow, Memo, ValueChange
 from newton_lsp.stage.types import Prim, Scene
 
 Key = TypeVar("Key")
@@ -33,9 +33,9 @@ class Derived(Generic[T]):
             memo.readers.add(scene.tracker.reading_for)
         return cast(T, memo.value)
 
-    def difference(self, old: Memo, new: Memo) -> Difference | None:
+    def difference(self, old: Memo, new: Memo) -> ValueChange | None:
         """Return what has changed, now that the result has gone from `old` to `new`. Return None if it is the same."""
-        return Difference(old.readers, []) if _ordered(old.value) != _ordered(new.value) else None
+        return ValueChange(old.readers, []) if _ordered(old.value) != _ordered(new.value) else None
 
 
 class Table(Derived[Mapping[Prim, T]]):
@@ -47,10 +47,10 @@ class Table(Derived[Mapping[Prim, T]]):
         row: T | None = memo.value.get(prim)
         return row
 
-    def difference(self, old: Memo, new: Memo) -> Difference | None:
+    def difference(self, old: Memo, new: Memo) -> ValueChange | None:
         if rows := self._changed_rows(old, new):
-            return Difference(old.readers.union(*(prim.dependents() for prim in rows)), rows)
-        return Difference(old.readers, []) if list(old.value) != list(new.value) else None
+            return ValueChange(old.readers.union(*(prim.dependents() for prim in rows)), rows)
+        return ValueChange(old.readers, []) if list(old.value) != list(new.value) else None
 
     def _changed_rows(self, old: Memo, new: Memo) -> list[Prim]:
         return changed_rows(old.value, new.value)

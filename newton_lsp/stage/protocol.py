@@ -1,8 +1,10 @@
 """What goes to and from the stage worker. Plain data, readable without pxr."""
 
+import pickle
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import islice
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from newton_lsp.base.findings import Finding, Site
 from newton_lsp.base.settings import Options
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
 
 ABSENT_LAYER = ".newton-lsp-absent.usda"
 """The missing sublayer of what stands in for a pipe or device. It marks what includes that as incomplete."""
+_PRIMS_IN_A_PART = 1000
 
 
 class SpecKey(NamedTuple):
@@ -64,6 +67,20 @@ class PrimFacts(NamedTuple):
     """Whether it is a joint that PhysX surely simulates outside any articulation."""
     dynamics: "tuple[DofDynamics, ...]" = ()
     """The degrees of freedom of a joint, or those that an actuator moves."""
+
+
+class FactsInParts(dict[str, PrimFacts]):
+    """The facts of a whole scene. To pickle them in one piece would take more memory than they do."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        items, parts = iter(self.items()), []
+        while part := list(islice(items, _PRIMS_IN_A_PART)):
+            parts.append(pickle.dumps(part, pickle.HIGHEST_PROTOCOL))
+        return _joined_facts, (parts,)
+
+
+def _joined_facts(parts: list[bytes]) -> dict[str, PrimFacts]:
+    return {path: facts for part in parts for path, facts in pickle.loads(part)}
 
 
 class BufferEdit(NamedTuple):

@@ -6,6 +6,7 @@ Each result is a reader of its own, like the rules of a prim, so the scene tells
 import heapq
 import itertools
 from collections.abc import Callable, Iterable
+from functools import cache
 from typing import Any, TypeAlias
 
 from newton_lsp.stage.tracking import Input, Reach, Reader, Readers, Tracker, with_reader
@@ -14,6 +15,8 @@ _Call: TypeAlias = tuple[Any, ...]
 """A function, its prim and its other arguments."""
 
 _OUTDATED = object()
+_MOST_KEPT = 20_000
+"""It is enough for some 6,000 prims of robots. In a larger scene, the first edit of a robot computes more."""
 
 
 class _Result:
@@ -27,6 +30,15 @@ class _Result:
         self.depth = 0
         """It is greater than the depth of every result that this one has read."""
         self.readers: Readers = ()
+
+    @property
+    def is_retired(self) -> bool:
+        return len(self.call) == 1
+
+
+@cache
+def _function_alone(compute: Callable[..., Any]) -> _Call:
+    return (compute,)
 
 
 class PrimResults:
@@ -67,7 +79,7 @@ class PrimResults:
         turns = itertools.count()
 
         def enqueue(result: _Result) -> None:
-            if result not in queued and result.value is not _OUTDATED:
+            if result not in queued:
                 queued.add(result)
                 heapq.heappush(queue, (result.depth, next(turns), result))
 
@@ -75,7 +87,7 @@ class PrimResults:
             for reader in readers:
                 if not isinstance(reader, _Result):
                     beyond.partly[changed].add(reader)
-                elif reader.call and changed in self._tracker.inputs_of[reader.call[0]]:
+                elif changed in self._tracker.inputs_of[reader.call[0]]:
                     enqueue(reader)
 
         for reader in reach.wholly:
@@ -88,12 +100,11 @@ class PrimResults:
         while queue:
             _, _, result = heapq.heappop(queue)
             queued.remove(result)
-            compute, prim = result.call[:2]
             # Readers that will run again in any case ask for it themselves, if they still need it.
             is_needed = not queued.issuperset(result.readers)
-            if self._renew(result, is_needed, exists(prim)):
+            if result.is_retired or self._renew(result, is_needed, exists(result.call[1])):
                 told, result.readers = result.readers, ()
-                tell(told, compute)
+                tell(told, result.call[0])
         return beyond
 
     def _renew(self, result: _Result, is_needed: bool, prim_exists: bool) -> bool:
@@ -104,9 +115,19 @@ class PrimResults:
             return old != (result.value, result.read_blanked, result.failure)
         result.value = _OUTDATED
         if not prim_exists:
-            del self._by_call[result.call]
-            result.call = ()  # The prims that it read still name it, and must not keep the old prim alive.
+            self._retire(result)
         return True
+
+    def trim(self) -> None:
+        """Give up the oldest results of a scene that has too many. No function may be running."""
+        if len(self._by_call) > _MOST_KEPT:
+            for result in list(itertools.islice(self._by_call.values(), _MOST_KEPT // 10)):
+                self._retire(result)
+
+    def _retire(self, result: _Result) -> None:
+        """Keep of a result only what passes an edit on to its readers, since the prims that it read still name it."""
+        del self._by_call[result.call]
+        result.call, result.value = _function_alone(result.call[0]), _OUTDATED
 
     def _compute(self, result: _Result) -> None:
         tracker = self._tracker

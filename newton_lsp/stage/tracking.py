@@ -120,7 +120,7 @@ class Memo:
         }
 
 
-class Difference(NamedTuple):
+class ValueChange(NamedTuple):
     """How an edit changed a derived value."""
 
     readers: set[Reader]
@@ -134,7 +134,7 @@ class Computation(Protocol):
     compute: Callable[[Any], Any]
     reuses_rows: bool
 
-    def difference(self, old: Memo, new: Memo) -> Difference | None: ...
+    def difference(self, old: Memo, new: Memo) -> ValueChange | None: ...
 
 
 class Tracker:
@@ -154,7 +154,7 @@ class Tracker:
         # The rest is in use only during a `refresh`.
         self._edit = SceneEdit(structural=False)
         self._doubted: dict[Computation, Memo] = {}
-        self._changed: dict[Computation, Difference] = {}
+        self._changed: dict[Computation, ValueChange] = {}
 
     def memo(self, derived: Computation, scene: object) -> Memo:
         memo = self._memos.get(derived) or self._supply(derived, scene)
@@ -205,7 +205,7 @@ class Tracker:
         elif old.is_reached_by(self._edit) or any(self._difference(source, scene) for source in old.sources):
             memo = self._successor(old, scene) if derived.reuses_rows else Memo(readers=old.readers)
             self._compute(derived, scene, memo)
-            if difference := Difference(set(), []) if memo.failure else derived.difference(old, memo):
+            if difference := ValueChange(set(), []) if memo.failure else derived.difference(old, memo):
                 self._changed[derived] = difference
         else:
             memo = old
@@ -227,7 +227,7 @@ class Tracker:
             readers=old.readers,
         )
 
-    def _difference(self, source: Computation, scene: object) -> Difference | None:
+    def _difference(self, source: Computation, scene: object) -> ValueChange | None:
         if source not in self._memos:
             self._supply(source, scene)
         return self._changed.get(source)

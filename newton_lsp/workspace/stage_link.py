@@ -14,7 +14,7 @@ from newton_lsp.syntax.document import Document
 from newton_lsp.syntax.errors.findings import SYNTAX, TextFinding
 from newton_lsp.syntax.locate import locate
 from newton_lsp.workers.stage_client import StageClient
-from newton_lsp.workers.supervisor import WorkerError
+from newton_lsp.workers.supervisor import WorkerError, WorkerRaised
 from newton_lsp.workspace.buffers import Buffer
 from newton_lsp.workspace.deadlines import SECONDS_PER_BYTE
 
@@ -101,9 +101,16 @@ class StageLink:
     def check(
         self, request: CheckRequest, grace: Callable[[], float], on_reading: Callable[[str | None], None]
     ) -> CheckResult | None:
-        """Have a file checked after a `sync`. Return None if Sdf refused its patches, so that it needs another."""
+        """Have a file checked after a `sync`. Return None if its patches failed, so that it needs another."""
         last, self._last_findings = self._last_findings, None
-        answer = self._worker.session(grace, on_reading, self.pid).recheck(request, self._held_back, last is not None)
+        session = self._worker.session(grace, on_reading, self.pid)
+        try:
+            answer = session.recheck(request, self._held_back, last is not None)
+        except WorkerRaised:
+            if self._held_back is None:
+                raise
+            self._worker.stop()  # A failed patch says nothing against the whole text.
+            return None
         if answer is None:
             return None
         self._held_back = None

@@ -190,6 +190,16 @@ def test_edits_give_what_a_fresh_analysis_gives(seed, scene, fresh):
             fresh.remove(buffer.path)
 
 
+def test_a_scene_that_keeps_few_of_its_results_gives_the_same(fresh):
+    with project() as opened:
+        limit = "import newton_lsp.stage.results as m; m._MOST_KEPT = 10"
+        opened.workspace.worker.call("builtins:exec", limit, {})
+    try:
+        test_edits_give_what_a_fresh_analysis_gives(0, "fleet", fresh)
+    finally:
+        opened.workspace.worker.stop()
+
+
 def test_a_value_edit_rechecks_only_the_prim_and_its_readers():
     with project() as opened:
         buffer = opened.open(ARM)

@@ -85,14 +85,15 @@ class Asset:
 
     def findings(self) -> Iterator[Finding]:
         """Yield each finding once, however many prims or variants repeat it."""
-        for code in self._run_rules():
+        codes = self._run_rules()
+        for code in codes:
             if code not in self._current_codes:
                 self._current_codes.add(code)
                 # A finding that comes out the same stays the same object, and so need not be sent again.
                 old = {(each.site, each.message): each for each in self._by_code.get(code, ())}
                 new = [(each, old.get((each.site, each.message))) for each in merged(self._confirmed_findings(code))]
                 self._by_code[code] = [same if same and same == each else each for each, same in new]
-            yield from self._by_code[code]
+        yield from sorted((each for code in codes for each in self._by_code[code]), key=lambda each: each.prim or "")
         if self._left_out:
             message = f"{self._left_out} variants were not checked: the asset has more than can be composed at once"
             yield Finding(NOT_ALL_CHECKED, Severity.INFO, Site(self.graph.root, Address("/")), message)

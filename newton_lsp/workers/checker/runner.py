@@ -17,7 +17,7 @@ from newton_lsp.physics.engines import target_engines
 from newton_lsp.rules.registry import STAGE, Trigger, all_triggers, subject_of
 from newton_lsp.rules.tool import RULE_FAILED
 from newton_lsp.stage.live_scene import LiveScene, composition_errors
-from newton_lsp.stage.protocol import PrimFacts, Revision, SpecKey
+from newton_lsp.stage.protocol import FactsInParts, PrimFacts, Revision, SpecKey
 from newton_lsp.stage.scene import Prim
 from newton_lsp.stage.stand_in import STAND_INS
 from newton_lsp.stage.tracking import Input, Reach, SceneEdit
@@ -96,6 +96,7 @@ class Runner:
             with Ar.ResolverContextBinder(self.scene.graph.context):
                 for path in sorted(map(str, paths)):  # Neighbours in a row keep their data in the caches.
                     self._check(path, None if path in due.wholly else due.inputs_changed_for(path))
+                    self.scene.results.trim()
         changed, self._changed_codes = self._changed_codes, set()
         return changed
 
@@ -111,7 +112,7 @@ class Runner:
 
     def facts_since(self, known: Revision | None) -> Mapping[str, PrimFacts | None]:
         if known is None or known.epoch != self.revision.epoch:
-            return self._facts
+            return FactsInParts(self._facts)
         changes: dict[str, PrimFacts | None] = {}
         for path in reversed(self._changed_at):
             if self._changed_at[path] <= known.tick:

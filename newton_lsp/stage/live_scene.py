@@ -47,6 +47,12 @@ class LiveScene(Scene):
     def find(self, path: str) -> Prim | None:
         return self._prims.get(path)
 
+    def prims_with_specs_in(self, top: SpecKey) -> list[Prim]:
+        """List the prims that have this spec, or one that is written inside it."""
+        inside = (f"{top.path}/", f"{top.path}{{")
+        keys = [key for key in self.by_spec if key.path.startswith(inside) and key.layer == top.layer]
+        return [prim for key in (top, *keys) for prim in self.by_spec.get(key, ())]
+
     def close(self) -> None:
         """Free the stage and the layers now. Prims refer to each other, and would keep them until a collection."""
         for prim in self._prims.values():

@@ -25,6 +25,9 @@ class SpecKey(NamedTuple):
     layer: str
     path: str
 
+    def child(self, name: str) -> "SpecKey":
+        return SpecKey(self.layer, self.path + name if self.path.endswith(("/", "}")) else f"{self.path}/{name}")
+
 
 class ReadError(NamedTuple):
     """Why Sdf would not read a text. Line and column, where Sdf gave them, count from 1 and in bytes."""

@@ -190,6 +190,19 @@ def test_edits_give_what_a_fresh_analysis_gives(seed, scene, fresh):
             fresh.remove(buffer.path)
 
 
+@pytest.mark.parametrize("arc", ["references = </Parts/Knee>", "inherits = </Parts/Knee>"])
+def test_pasting_over_a_whole_prim_reaches_the_prims_whose_arcs_lead_into_it(arc):
+    parts = 'class "Parts"\n{{\n    def "Knee"\n    {{\n        float newton:armature = {}\n    }}\n}}{}\n'
+    old, new = parts.format(1, ""), parts.format(2, " # pasted").replace("class", "class ")
+    text = layer(f'def PhysicsRevoluteJoint "knee" ({arc})\n{{\n}}\n') + old
+    with project() as opened:
+        buffer = opened.open(text)
+        document, patches = buffer.document.edit(text.index(old), len(text), new)
+        assert [patch.children for patch in patches] == [("Parts",)]
+        opened.workspace.put(replace(buffer, document=document), patches)
+        assert opened.workspace.analyze(buffer.path).composition.prims["/knee"].values == {"newton:armature": 2}
+
+
 def test_a_scene_that_keeps_few_of_its_results_gives_the_same(fresh):
     with project() as opened:
         limit = "import newton_lsp.stage.results as m; m._MOST_KEPT = 10"

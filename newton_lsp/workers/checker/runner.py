@@ -74,6 +74,8 @@ class Runner:
             structural = True
             owners = [scene.root] if key.path == "/" else scene.by_spec.get(key, ())
             resynced.update(f"{prim.path.rstrip('/')}/{child}" if child else prim.path for prim in owners)
+            if child:  # An arc can lead to the child or below it, and OpenUSD resyncs nothing if only values differ.
+                resynced.update(prim.path for prim in scene.prims_with_specs_in(key.child(child)))
         if any(path == "/" or path.startswith("/__Prototype_") for path in resynced):
             return False
         if structural and composition_errors(scene.stage) != scene.errors:

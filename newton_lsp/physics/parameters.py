@@ -37,8 +37,7 @@ def si_factor_on(catalog: Catalog, kind: Kind, name: str, meters_per_unit: float
     unit = unit_on(declared, kind) if declared else None
     if unit is None:
         return 1.0
-    meters, kilograms = meters_per_unit or 1.0, kilograms_per_unit or 1.0
-    return meters**unit.length * kilograms**unit.mass * math.radians(1) ** unit.degrees
+    return meters_per_unit**unit.length * kilograms_per_unit**unit.mass * math.radians(1) ** unit.degrees
 
 
 def si_unit(prim: Prim, name: str) -> str:

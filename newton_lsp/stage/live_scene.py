@@ -53,6 +53,12 @@ class LiveScene(Scene):
         keys = [key for key in self.by_spec if key.path.startswith(inside) and key.layer == top.layer]
         return [prim for key in (top, *keys) for prim in self.by_spec.get(key, ())]
 
+    def trim(self, checked: str) -> None:
+        """Save memory in a large scene, after a prim has been checked."""
+        self.results.trim()
+        if (prim := self.find(checked)) and not prim.children:
+            prim.forget_transform()
+
     def close(self) -> None:
         """Free the stage and the layers now. Prims refer to each other, and would keep them until a collection."""
         for prim in self._prims.values():

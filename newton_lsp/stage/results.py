@@ -15,18 +15,19 @@ _Call: TypeAlias = tuple[Any, ...]
 """A function, its prim and its other arguments."""
 
 _OUTDATED = object()
-_MOST_KEPT = 20_000
-"""It is enough for some 6,000 prims of robots. In a larger scene, the first edit of a robot computes more."""
+_NEW_RESULTS_PER_TRIM = 1500
 
 
 class _Result:
-    __slots__ = ("call", "depth", "failure", "read_blanked", "readers", "value")
+    __slots__ = ("call", "depth", "is_in_use", "read_blanked", "readers", "value")
 
     def __init__(self, call: _Call) -> None:
         self.call = call
         self.value: Any = _OUTDATED
+        """It is the exception if the function raised one."""
         self.read_blanked = False
-        self.failure: Exception | None = None
+        self.is_in_use = True
+        """Whether it was asked for since the last `trim`."""
         self.depth = 0
         """It is greater than the depth of every result that this one has read."""
         self.readers: Readers = ()
@@ -47,6 +48,7 @@ class PrimResults:
     def __init__(self, tracker: Tracker) -> None:
         self._tracker = tracker
         self._by_call: dict[_Call, _Result] = {}
+        self._left_by_trim = 0
 
     def get(self, call: _Call) -> Any:
         tracker = self._tracker
@@ -65,8 +67,9 @@ class PrimResults:
                 result.readers = with_reader(result.readers, reader)
             if isinstance(reader, _Result) and reader.depth <= result.depth:
                 reader.depth = result.depth + 1
-        if result.failure:
-            raise result.failure
+        result.is_in_use = True
+        if isinstance(result.value, Exception):
+            raise result.value
         if result.read_blanked:
             tracker.read_blanked = True
         return result.value
@@ -109,35 +112,40 @@ class PrimResults:
 
     def _renew(self, result: _Result, is_needed: bool, prim_exists: bool) -> bool:
         """Compute a result again if it is needed, and else forget its value. Return whether it may differ."""
-        old = result.value, result.read_blanked, result.failure
+        old = result.value, result.read_blanked
         if prim_exists and is_needed:
             self._compute(result)
-            return old != (result.value, result.read_blanked, result.failure)
+            return old != (result.value, result.read_blanked)
         result.value = _OUTDATED
         if not prim_exists:
             self._retire(result)
         return True
 
     def trim(self) -> None:
-        """Give up the oldest results of a scene that has too many. No function may be running."""
-        if len(self._by_call) > _MOST_KEPT:
-            for result in list(itertools.islice(self._by_call.values(), _MOST_KEPT // 10)):
+        """From time to time, give up the results that were not asked for lately. No function may be running."""
+        if len(self._by_call) < self._left_by_trim + _NEW_RESULTS_PER_TRIM:
+            return
+        for result in list(self._by_call.values()):
+            if not result.is_in_use:
                 self._retire(result)
+            result.is_in_use = False
+        self._left_by_trim = len(self._by_call)
 
     def _retire(self, result: _Result) -> None:
         """Keep of a result only what passes an edit on to its readers, since the prims that it read still name it."""
         del self._by_call[result.call]
         result.call, result.value = _function_alone(result.call[0]), _OUTDATED
+        result.readers = tuple(result.readers)
 
     def _compute(self, result: _Result) -> None:
         tracker = self._tracker
         compute, prim, *arguments = result.call
         outer = tracker.reading_for, tracker.read_blanked, tracker.inputs
         tracker.reading_for, tracker.read_blanked, tracker.inputs = result, False, tracker.inputs_of[compute]
-        prim.note_seen()
         try:
-            result.value, result.failure = compute(prim, *arguments), None
+            result.value = compute(prim, *arguments)
         except Exception as error:
-            result.value, result.failure = None, error
+            result.value = error
+        prim.note_seen()
         result.read_blanked = tracker.read_blanked
         tracker.reading_for, tracker.read_blanked, tracker.inputs = outer

@@ -29,6 +29,7 @@ Schemas: TypeAlias = tuple[str, ...]
 
 TRANSFORM = "xformOp"
 BINDING = "material:binding"
+_LARGEST_UNIT = 1e20
 _IDENTITY = Gf.Matrix4d(1)
 
 
@@ -334,7 +335,7 @@ class Prim:
         """Record that the running rule depends on this prim's existence and kind, but not on its values."""
         tracker = self.scene.tracker
         if reader := tracker.reading_for:
-            if reader is not self.path and reader not in self._watchers:
+            if reader is not self.path and reader not in self._readers and reader not in self._watchers:
                 self._watchers = with_reader(self._watchers, reader)
         elif computing := tracker.computing:
             if computing.seen is None:
@@ -440,11 +441,11 @@ class Scene:
 
     @cached_property
     def meters_per_unit(self) -> float:
-        return float(UsdGeom.GetStageMetersPerUnit(self.stage))
+        return _usable_unit(UsdGeom.GetStageMetersPerUnit(self.stage))
 
     @cached_property
     def kilograms_per_unit(self) -> float:
-        return float(self.stage.GetMetadata("kilogramsPerUnit"))
+        return _usable_unit(self.stage.GetMetadata("kilogramsPerUnit"))
 
     def prim(self, path: str) -> Prim | None:
         prim = self._prims.get(path)
@@ -509,6 +510,11 @@ class Scene:
         while path not in self._prims:
             path = path.rpartition("/")[0] or "/"
         return self._prims[path]
+
+
+def _usable_unit(size: float) -> float:
+    """Return 1 for a unit that nothing can be computed in, and that has a finding of its own."""
+    return float(size) if 1 / _LARGEST_UNIT <= size <= _LARGEST_UNIT else 1.0
 
 
 def select(prims: Sequence[Prim], schemas: Schemas) -> list[Prim]:

@@ -203,10 +203,15 @@ def test_pasting_over_a_whole_prim_reaches_the_prims_whose_arcs_lead_into_it(arc
         assert opened.workspace.analyze(buffer.path).composition.prims["/knee"].values == {"newton:armature": 2}
 
 
+TRIM_OFTEN = """
+import newton_lsp.stage.results as results, newton_lsp.workers.checker.runner as runner
+results._NEW_RESULTS_PER_TRIM = runner._MANY_PRIMS = 2
+"""
+
+
 def test_a_scene_that_keeps_few_of_its_results_gives_the_same(fresh):
     with project() as opened:
-        limit = "import newton_lsp.stage.results as m; m._MOST_KEPT = 10"
-        opened.workspace.worker.call("builtins:exec", limit, {})
+        opened.workspace.worker.call("builtins:exec", TRIM_OFTEN, {})
     try:
         test_edits_give_what_a_fresh_analysis_gives(0, "fleet", fresh)
     finally:

@@ -64,7 +64,7 @@ def _axis(dof: Dof, axis: JointAxis, item: JointItem) -> DrawnAxis:
 
 def _limit(dof: Dof, limit: float) -> float | None:
     """Return None for no limit. Isaac Sim writes FLT_MAX where it means infinity."""
-    written = math.degrees(limit) if dof.turns else limit / (dof.joint.scene.meters_per_unit or 1)
+    written = math.degrees(limit) if dof.turns else limit / dof.joint.scene.meters_per_unit
     return limit if abs(written) < FLT_MAX * 0.99 else None
 
 

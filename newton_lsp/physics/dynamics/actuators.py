@@ -98,7 +98,7 @@ def mjc_limit(prim: Prim, prefix: str, switch: str) -> float:
 def newton_factors(joint: Prim) -> tuple[float, float]:
     """Return what turns the gains, which are per radian, and the efforts of a joint's NewtonActuator into SI units."""
     effort = si_factor(joint, f"drive:{ONE_AXIS[joint.type]}:physics:maxForce")
-    return effort if joint.type == "PhysicsRevoluteJoint" else effort / (joint.scene.meters_per_unit or 1.0), effort
+    return effort if joint.type == "PhysicsRevoluteJoint" else effort / joint.scene.meters_per_unit, effort
 
 
 def _newton_motor(actuator: Prim, joint: Prim) -> Motor:

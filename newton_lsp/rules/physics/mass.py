@@ -229,4 +229,4 @@ def _is_known(part: Prim) -> bool:
 def _ball_moment(mass: float, scene: Scene) -> float:
     """Return the moment of inertia of a ball that has this mass and the density of water, in the stage's units."""
     radius = math.cbrt(3 * mass * scene.kilograms_per_unit / (4 * math.pi * _WATER_KG_PER_M3))
-    return 0.4 * mass * (radius / (scene.meters_per_unit or 1)) ** 2
+    return 0.4 * mass * (radius / scene.meters_per_unit) ** 2

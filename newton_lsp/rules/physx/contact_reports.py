@@ -86,7 +86,7 @@ def threshold_of_one(prim: Prim) -> Iterator[Finding]:
         return
     scene = prim.scene
     used = tidy(effective_threshold(1.0, scene.meters_per_unit).value)
-    if used == 1 or not scene.meters_per_unit > 0:
+    if used == 1:
         return
     site = prim.value_site(THRESHOLD)
     edit = Edit(prim, site)

@@ -53,7 +53,7 @@ def default_mass(prim: Prim) -> Iterator[Finding]:
     site = prim.value_site(MASS) if prim.authored(MASS) else prim.api_site(BODY)
     edit, kilograms = Edit(prim, site), prim.scene.kilograms_per_unit
     tiny = None
-    if is_held and kilograms > 0:
+    if is_held:
         applied = [] if prim.has(MASS_API) else [edit.apply(MASS_API)]
         tiny = fix("Give it a mass of 1 g", *applied, edit.set(MASS, tidy(_GRAM / kilograms)))
     yield warning(

@@ -1,13 +1,15 @@
 """Collects the plain data about a composed prim that hover, hints and completion read."""
 
+from functools import lru_cache
+from typing import Any, TypeVar, cast
+
 from newton_lsp.physics.articulations import why_standalone
 from newton_lsp.physics.mechanism import JOINT, articulation_of, body_of
 from newton_lsp.stage.protocol import PrimFacts
 from newton_lsp.stage.types import Prim
 from newton_lsp.syntax.changes import Value
 
-_NOTHING: dict[str, int] = {}
-"""Most prims have no values. They share this one empty dictionary, which saves memory."""
+T = TypeVar("T")
 
 
 def facts_of(prim: Prim) -> PrimFacts:
@@ -31,9 +33,21 @@ def facts_of(prim: Prim) -> PrimFacts:
         prim.type,
         prim.kind.applied,
         prim.specs,
-        values or _NOTHING,
-        winners or _NOTHING,
+        _shared(values),
+        _shared(winners),
         body.path if body else None,
         root.path if root else None,
         prim.has(JOINT) and why_standalone(prim) is not None,
     )
+
+
+def _shared(table: dict[str, T]) -> dict[str, T]:
+    """Return one dictionary for all the prims whose own would be the same, which saves memory."""
+    known = _table_written_as(repr(table))
+    known.update(table)
+    return cast("dict[str, T]", known)
+
+
+@lru_cache(1024)
+def _table_written_as(_: str) -> dict[str, Any]:
+    return {}

@@ -26,6 +26,8 @@ from newton_lsp.workers.checker.sifting import Sieve
 
 # These define schemas, for a tool with search paths and conventions of its own. Only their syntax is checked.
 _SCHEMA_SOURCES = ("schema.usda", "generatedSchema.usda")
+_MANY_PRIMS = 10_000
+"""A check of more prims than this does not keep all that it derives, so a robot's first edit computes more."""
 _epochs = itertools.count()
 _Changed: TypeAlias = frozenset[Input] | None
 """The inputs that have changed for a prim, or None if all may have."""
@@ -98,7 +100,8 @@ class Runner:
             with Ar.ResolverContextBinder(self.scene.graph.context):
                 for path in sorted(map(str, paths)):  # Neighbours in a row keep their data in the caches.
                     self._check(path, None if path in due.wholly else due.inputs_changed_for(path))
-                    self.scene.results.trim()
+                    if len(paths) > _MANY_PRIMS:
+                        self.scene.trim(path)
         changed, self._changed_codes = self._changed_codes, set()
         return changed
 

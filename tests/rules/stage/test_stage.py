@@ -3,6 +3,7 @@ import os
 import pytest
 
 from tests.harness import expect, findings, fixed, layer, project
+from tests.paths import ROOT
 
 PART = 'def Xform "part" {\n}\n'
 USER = 'def "a" (references = @./part.usd@) {\n}\n'
@@ -107,3 +108,13 @@ def test_units_and_axis_matter_only_on_a_root_with_physics():
     assert findings("#usda 1.0\n" + scene, files={"root.usda": root}, select="STAGE") == []
     found = findings('#usda 1.0\n(metersPerUnit = 0; upAxis = "z")\n' + scene, select="STAGE")
     assert [(each.severity, each.text, len(each.safe)) for each in found] == [("error", "0", 0), ("error", '"z"', 1)]
+
+
+@pytest.mark.parametrize("key", ["metersPerUnit", "kilogramsPerUnit"])
+@pytest.mark.parametrize("size", ["0", "-1", "inf", "nan", "1e300", "1e-300"])
+def test_a_unit_that_nothing_can_be_computed_in_has_only_its_own_finding(key, size):
+    arm = (ROOT / "examples" / "arm.usda").read_text(encoding="utf-8")
+    with project() as opened:
+        usual = {each.message for each in opened.found(arm)}
+        (message,) = {each.message for each in opened.found(arm.replace(f"{key} = 1", f"{key} = {size}"))} - usual
+    assert message.startswith(f"{key} is ")

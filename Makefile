@@ -10,7 +10,7 @@ demo: .venv/.base  ## Set up, and check an example robot with planted mistakes
 # Tests start hundreds of processes. Where Python may not write bytecode, each would compile the package again.
 test: .venv/.dev  ## Run the Python tests
 	$(BIN)/python -m compileall -q newton_lsp
-	$(BIN)/pytest -n auto --maxprocesses 4
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal --ignore tests/engines/newton/test_solvers.py
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -29,8 +29,8 @@ vsix: .venv/.dev  ## Package the VS Code extension; needs Node 20 or later
 test-editors: .venv/.dev  ## Drive the extension in a real VS Code, and the Neovim set-up
 	PATH="$(BIN):$$PATH" PYTHON=$(BIN)/python editors/test.sh
 
-test-engines: .venv/.dev .venv/physx-0.6/.ready .venv/physx-0.7/.ready  ## Run the tables in ovphysx and Newton's slow solvers
-	NEWTON_LSP_ALL_SOLVERS=1 $(BIN)/pytest tests/engines/newton/test_solvers.py -k "kamino or steel"
+test-engines: .venv/.dev .venv/physx-0.6/.ready .venv/physx-0.7/.ready  ## Run the tables in ovphysx and in Newton's solvers
+	NEWTON_LSP_ALL_SOLVERS=1 $(BIN)/pytest tests/engines/newton/test_solvers.py
 	.venv/physx-0.6/bin/pytest -rs tests/engines/physx
 	.venv/physx-0.7/bin/pytest -rs tests/engines/physx
 

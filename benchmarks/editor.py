@@ -74,9 +74,11 @@ def keystrokes(bench: Bench) -> Iterator[Row]:
         for name, (old, new) in KEYSTROKES.items():
             runs = [scene.replace_and_restore(old, new) for _ in range(15)]
             times[name], waits[name] = map(statistics.median, zip(*runs, strict=True))
+        gain = statistics.median(scene.replace_and_restore("stiffness = 50", "stiffness = 60")[0] for _ in range(15))
         edit = _value_edit(scene)
         tuning = statistics.median(scene.edit_value(f"0.{number}") for number in range(200, 300))
-    yield at_most("Value edit that changes the robot's stability, `fleet`", tuning, edit, "a value edit", 3)
+    yield at_most("Value edit that changes a joint's dynamics, `fleet`", tuning, edit, "a value edit", 3)
+    yield at_most("Edit a gain, `fleet`", gain, edit, "a value edit", 3)
     for name, seconds in times.items():
         yield at_most(f"{name}, `fleet`", seconds, edit, "a value edit", 5)
     yield at_most("Slowest of five other edits, `fleet`", max(times.values()), edit, "a value edit", 5, for_users=True)

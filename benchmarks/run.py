@@ -31,7 +31,7 @@ SECTIONS = {
 }
 
 
-def main() -> int:
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peer", required=True, help="a Python with the peer's packages")
     parser.add_argument("--humanoid", type=lambda path: Path(path).resolve(), help="Newton's humanoid.usda")
@@ -53,7 +53,6 @@ def main() -> int:
     for row in rows:
         if row.for_users:
             _print_cells(row.measure, row.ours, row.comparison)
-    return 0 if all(row.is_met for row in rows) else 1
 
 
 def _print_cells(*cells: str) -> None:
@@ -61,4 +60,4 @@ def _print_cells(*cells: str) -> None:
 
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    main()

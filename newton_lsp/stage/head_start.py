@@ -1,6 +1,6 @@
-"""OpenUSD's slow first steps, begun on other threads while the worker still imports the rules.
+"""Reads a large layer on another thread, while the worker still imports the rules.
 
-Both calls release the interpreter. This module imports as little as it can, so that they start early.
+OpenUSD's parser releases the interpreter. This module imports as little as it can, so that it starts early.
 """
 
 import contextlib
@@ -8,23 +8,17 @@ import importlib
 import threading
 from typing import Any
 
-from pxr import Sdf, Tf, Usd, UsdGeom  # noqa: F401 -- no library may be loading while those threads run
+from pxr import Sdf, Tf, Usd, UsdGeom  # noqa: F401 -- no library may be loading while that thread runs
 
 from newton_lsp.base.files import Stamp, stamp_of
 from newton_lsp.catalog.plugins import register_schemas
 
-_registering = threading.Thread(target=Usd.Stage.CreateInMemory, daemon=True)
 _reading: dict[str, tuple[Stamp, threading.Thread, list[Any]]] = {}
 
 
-def build_schema_registry() -> None:
+def load_openusd() -> None:
+    """Do the part of the worker's warm-up that must come before `begin_reading`."""
     register_schemas()
-    _registering.start()
-
-
-def wait_for_schema_registry() -> None:
-    if _registering.is_alive():
-        _registering.join()
 
 
 def begin_reading(location: str) -> None:

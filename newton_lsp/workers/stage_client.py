@@ -17,7 +17,7 @@ _HEAD_START = "newton_lsp.stage.head_start"
 
 class StageClient(Worker):
     def __init__(self) -> None:
-        super().__init__(f"{_HEAD_START}:build_schema_registry", f"{_SESSION}:warm_up")
+        super().__init__(f"{_HEAD_START}:load_openusd", f"{_SESSION}:warm_up")
 
     def session(
         self,

@@ -22,7 +22,6 @@ from newton_lsp.physics.sources import source_site
 from newton_lsp.rules.actions import actions_on
 from newton_lsp.rules.registry import all_rules
 from newton_lsp.rules.usda import UNREADABLE
-from newton_lsp.stage.head_start import wait_for_schema_registry
 from newton_lsp.stage.layers import Layers
 from newton_lsp.stage.live_scene import BlankedSpecs
 from newton_lsp.stage.placing import header_over
@@ -298,7 +297,6 @@ def _session() -> Session:
 
 def warm_up() -> None:
     all_rules()
-    wait_for_schema_registry()
     load_catalog()
 
 

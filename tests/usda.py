@@ -50,3 +50,15 @@ def placed(translate=None, orient=None, scale=None):
     ops = {declaration: value for declaration, value in given.items() if value}
     order = ", ".join(f'"{declaration.split()[1]}"' for declaration in ops)
     return "".join(f"{key} = {value}\n" for key, value in ops.items()) + f"uniform token[] xformOpOrder = [{order}]"
+
+
+def driven_chain(name, stiffness, *statements):
+    """Return a robot with a fixed base and three links, whose undamped driven joints each have the statements."""
+    parts = [body("base"), joint("mount", "", f"/{name}/base", type="Fixed")]
+    gains = f"stiffness = {stiffness}", "damping = 0", "maxForce = 70"
+    drive = [f"float drive:angular:physics:{each}" for each in gains]
+    for index, parent in enumerate(("base", "link0", "link1")):
+        parts.append(body(f"link{index}", "float physics:mass = 2", placed(translate=(0, 0, 0)), apis="Mass"))
+        ends = f"/{name}/{parent}", f"/{name}/link{index}"
+        parts.append(joint(f"joint{index}", *ends, *drive, *statements, apis="PhysicsDriveAPI:angular"))
+    return robot(*parts, name=name)

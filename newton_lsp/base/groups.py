@@ -1,6 +1,6 @@
 """Disjoint sets, for bodies that joints connect."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import Generic, TypeVar
 
 Item = TypeVar("Item", bound=Hashable)
@@ -22,3 +22,10 @@ class Groups(Generic[Item]):
         first, second = self.find(first), self.find(second)
         self._parents[second] = first
         return first != second
+
+    def split(self, items: Iterable[Item]) -> list[list[Item]]:
+        """Sort the items into their groups, and keep their order."""
+        groups: dict[Item, list[Item]] = {}
+        for item in items:
+            groups.setdefault(self.find(item), []).append(item)
+        return list(groups.values())

@@ -179,11 +179,7 @@ def _connected(assembly: PrimGroup, links: dict[Prim, Joint]) -> list[list[Prim]
         assert first
         connected.join(first, prim)
         connected.join(first, joint.body1 or first)
-    groups: dict[Prim, list[Prim]] = {}
-    for prim in assembly.prims:
-        if prim in links or prim.has(BODY):
-            groups.setdefault(connected.find(prim), []).append(prim)
-    return list(groups.values())
+    return connected.split(prim for prim in assembly.prims if prim in links or prim.has(BODY))
 
 
 def _roots_by_group(assembly: PrimGroup, groups: list[list[Prim]]) -> dict[int, list[Prim]]:

@@ -20,7 +20,7 @@ class PrimGroup:
     prims: tuple[Prim, ...]
 
     def having(self, *schemas: str) -> list[Prim]:
-        return [prim for prim in self.prims if not prim.kind.schemas.isdisjoint(schemas)]
+        return [prim for prim in self.prims if prim.has(*schemas)]
 
 
 class Partition(NamedTuple):
@@ -65,10 +65,7 @@ class Grouping(Derived[Partition]):
         for prim in prims:
             for other in self._linked(prim):
                 connected.join(other, prim)
-        members: dict[Prim, list[Prim]] = {}
-        for prim in prims:
-            members.setdefault(connected.find(prim), []).append(prim)
-        return [tuple(each) for each in members.values()]
+        return [tuple(each) for each in connected.split(prims)]
 
     def table(self, rows_of: Callable[[PrimGroup], Mapping[Prim, T]]) -> "GroupTable[T]":
         """Decorate a function that gives a value for some prims of one group. It may read what that of a row may."""

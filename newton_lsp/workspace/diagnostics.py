@@ -190,8 +190,7 @@ class _Placer:
     def _note(self, site: Site, message: str) -> Note:
         document = self._document(site.layer)
         message = message if document or site.address == Address("/") else f"{message}: <{site.address.path}>"
-        span = locate(document, site.address) if document else None
-        return Note(site.layer, document, span or _START, message)
+        return Note(site.layer, document, self._span(site) or _START, message)
 
     def _span(self, site: Site) -> Span | None:
         document = self._document(site.layer)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from tests.harness import layer, project
-from tests.usda import body, joint, placed, robot
+from tests.usda import driven_chain
 
 COUNT_CALLS = """
 import collections, sys
@@ -19,18 +19,8 @@ for module, name, function in sys.originals:
 STOP_COUNTING = "import sys\nfor module, name, function in sys.originals: setattr(module, name, function)"
 
 
-def arm(name):
-    parts = [body("base"), joint("mount", "", f"/{name}/base", type="Fixed")]
-    for index, parent in enumerate(("base", "link0", "link1")):
-        parts.append(body(f"link{index}", "float physics:mass = 2", placed(translate=(0, 0, 0)), apis="Mass"))
-        drive = (f"float drive:angular:physics:{each}" for each in ("stiffness = 50", "damping = 0", "maxForce = 70"))
-        statements = *drive, "float newton:armature = 0.0001", "float state:angular:physics:position = 0"
-        ends = f"/{name}/{parent}", f"/{name}/link{index}"
-        parts.append(joint(f"joint{index}", *ends, *statements, apis="PhysicsDriveAPI:angular"))
-    return robot(*parts, name=name)
-
-
-FLEET = layer(arm("left") + arm("right"))
+TUNING = "float newton:armature = 0.0001", "float state:angular:physics:position = 0"
+FLEET = layer("".join(driven_chain(name, 50, *TUNING) for name in ("left", "right")))
 
 
 @pytest.mark.parametrize(

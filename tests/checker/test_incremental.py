@@ -12,7 +12,7 @@ from newton_lsp.workspace.configuration import Configuration
 from newton_lsp.workspace.workspace import Workspace
 from tests.harness import layer, project
 from tests.paths import ROOT
-from tests.usda import body, joint, placed, robot
+from tests.usda import driven_chain
 
 ARM = (ROOT / "examples" / "arm.usda").read_text(encoding="utf-8")
 LAYERED = layer("""
@@ -100,20 +100,10 @@ REWRITES = [
 ]
 
 
-def limb(name):
-    """Return a robot whose drives are close to diverging, so that one joint can change the others' findings."""
-    parts = [body("base"), joint("mount", "", f"/{name}/base", type="Fixed")]
-    for index, parent in enumerate(("base", "link0", "link1")):
-        parts.append(body(f"link{index}", "float physics:mass = 2", placed(translate=(0, 0, 0)), apis="Mass"))
-        drive = (f"float drive:angular:physics:{each}" for each in ("stiffness = 250", "damping = 0", "maxForce = 70"))
-        statements = *drive, "float newton:armature = 0.001", "bool physics:jointEnabled = 1"
-        ends = f"/{name}/{parent}", f"/{name}/link{index}"
-        parts.append(joint(f"joint{index}", *ends, *statements, apis="PhysicsDriveAPI:angular"))
-    return robot(*parts, name=name)
-
-
 LIMBS = ("left", "middle", "right")
-FLEET = layer("".join(map(limb, LIMBS)))
+# The drives are close to diverging, so that one joint can change the others' findings.
+TUNING = "float newton:armature = 0.001", "bool physics:jointEnabled = 1"
+FLEET = layer("".join(driven_chain(name, 250, *TUNING) for name in LIMBS))
 FLEET_LINES = [
     'def Cube "extra" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {\n}',
     'def PhysicsFixedJoint "tie" {\nrel physics:body0 = </left/link2>\nrel physics:body1 = </right/link1>\n}',
@@ -164,7 +154,7 @@ SCENES = {
 
 
 @pytest.mark.parametrize("scene", SCENES)
-@pytest.mark.parametrize("seed", range(int(os.environ.get("NEWTON_LSP_SEEDS", "3"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("NEWTON_LSP_SEEDS", "4"))))
 def test_edits_give_what_a_fresh_analysis_gives(seed, scene, fresh):
     chance = random.Random(f"{scene} {seed}")
     texts, rewrites = SCENES[scene]

@@ -174,17 +174,16 @@ class Runner:
 
     def _run_rules(self, prim: Prim, changed: _Changed) -> None:
         tracker, plan = self.scene.tracker, self._plan(prim)
-        found = dict(self._findings.get(prim.path, {}))
+        found: dict[Trigger, list[Finding]] = {}
         if changed is None:
-            found, triggers = {}, self._sieve.needed(prim, plan)
+            triggers = self._sieve.needed(prim, plan)
         else:
             if (id(plan), changed) not in self._reached:
                 self._reached[id(plan), changed] = [each for each in plan if changed & tracker.inputs_of[each]]
             triggers = self._reached[id(plan), changed]
+            found = {each: kept for each, kept in self._findings.get(prim.path, {}).items() if each not in triggers}
         for trigger in triggers:
             tracker.read_blanked, tracker.inputs = False, tracker.inputs_of[trigger]
-            if found:
-                found.pop(trigger, None)
             try:
                 for finding in trigger.check(prim):
                     if not tracker.read_blanked:

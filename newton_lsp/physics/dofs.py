@@ -9,7 +9,6 @@ from newton_lsp.physics.axes import AXIS_INDEX, DRIVE, LIMIT, LIMITS, ONE_AXIS
 from newton_lsp.physics.frames import free_axes, joint_frame
 from newton_lsp.physics.geometry import dot
 from newton_lsp.physics.mechanism import JOINT
-from newton_lsp.physics.parameters import si_number
 from newton_lsp.physics.reading import import_row
 from newton_lsp.stage.types import Prim
 
@@ -61,8 +60,11 @@ class Dof(NamedTuple):
     def start_position(self, engine: Engine) -> float:
         """Return the position in metres or radians that the engine starts it at."""
         name = self.start_attribute_in(engine)
-        position = si_number(self.joint, name) if name else 0.0
-        return position if math.isfinite(position) else 0.0
+        position = self.joint.number(name) if name else None
+        if not position or not math.isfinite(position):
+            return 0.0
+        # `si_number` will not do, since the catalog has no unit for `newton:transX:position` and its like.
+        return math.radians(position) if self.turns else position * self.joint.scene.meters_per_unit
 
 
 class Mimic(NamedTuple):

@@ -59,7 +59,14 @@ def special_kind(path: str) -> str | None:
 
 
 def needs_other_resolver(asset: str) -> bool:
-    """Return whether finding or reading the asset takes a resolver, format plugin or expression that we lack."""
-    name = asset.partition(":SDF_FORMAT_ARGS:")[0].rstrip("]")
-    plugin_format = name.lower().endswith((".mdl", ".mtlx", ".abc", ".fbx", ".obj", ".gltf", ".glb", ".stl", ".drc"))
-    return plugin_format or asset.startswith("`") or bool(_SCHEME.match(name))
+    """Return whether finding the asset takes a resolver or an expression that we lack."""
+    return _file_name(asset).endswith(".mdl") or asset.startswith("`") or bool(_SCHEME.match(asset))
+
+
+def needs_format_plugin(asset: str) -> bool:
+    """Return whether reading the asset takes a file format plug-in, which usd-core lacks."""
+    return _file_name(asset).endswith((".mtlx", ".abc", ".fbx", ".obj", ".gltf", ".glb", ".stl", ".drc"))
+
+
+def _file_name(asset: str) -> str:
+    return asset.partition(":SDF_FORMAT_ARGS:")[0].rstrip("]").lower()

@@ -102,6 +102,8 @@ class Fix:
     restores: Restores = field(default_factory=Restores)
     migrates: str = ""
     """A property whose value it moves to others. Each other opinion on that property moves likewise."""
+    ports: str = ""
+    """Another engine's attribute, whose value it copies to Newton's. Each other opinion on it is copied likewise."""
     elsewhere: tuple[tuple[str, Change], ...] = ()
     """The changes to other layers that belong to it, each with the layer's real path. The proof adds them."""
     refusal: str = ""
@@ -121,4 +123,8 @@ class Finding:
     tag: Tag | None = None
     subject: Subject = Subject.NONE
     cause: str = ""
-    """What findings of this code share if they have one cause. Many such findings in a layer are merged into one."""
+    """What findings of this code share if they have one cause. Many such findings in a layer are folded into one."""
+    also: tuple[Site, ...] = ()
+    """The places of the other findings that it stands for."""
+    is_unread: bool = False
+    """Whether it is about an included layer that is there, and cannot be read."""

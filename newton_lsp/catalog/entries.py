@@ -55,6 +55,8 @@ class Deprecation:
     engine_warns: bool
     on_material: bool = False
     """Whether the replacement belongs on the bound physics material."""
+    since: str = ""
+    """The first version of the engine that knows the replacement, if some version that is in use does not."""
 
 
 @dataclass(frozen=True, slots=True)

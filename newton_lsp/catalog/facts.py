@@ -183,7 +183,9 @@ def _deprecation(entry: Facts) -> Deprecation | None:
     if "deprecated" not in entry:
         return None
     details = entry["deprecated"]
-    return Deprecation(details.get("use"), details.get("warns", False), details.get("on_material", False))
+    return Deprecation(
+        details.get("use"), details.get("warns", False), details.get("on_material", False), details.get("since", "")
+    )
 
 
 def _value(written: Any, type_name: str) -> Value | None:

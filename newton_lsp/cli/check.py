@@ -10,7 +10,7 @@ from newton_lsp.base.files import location_of
 from newton_lsp.base.findings import Severity
 from newton_lsp.base.settings import CHOICES
 from newton_lsp.cli.formats import FORMATS
-from newton_lsp.cli.known import Coverage, Recording, outdated_entries
+from newton_lsp.cli.known import Coverage, Recording, hidden_by_baseline, outdated_entries
 from newton_lsp.cli.paths import files_named, names_by_real_path, path_obstacles, tidy_name
 from newton_lsp.cli.rows import ReportRow, row_of
 from newton_lsp.cli.statistics import print_statistics, print_statistics_json
@@ -99,9 +99,9 @@ def _check(arguments: argparse.Namespace, workspace: Workspace) -> int:
     if recording:
         remarks = [recording.write(coverage)]
     else:
-        remarks = [
-            line for each in configuration.baselines.values() if each for line in outdated_entries(each, coverage)
-        ]
+        baselines = [each for each in configuration.baselines.values() if each]
+        remarks = [line for each in baselines for line in outdated_entries(each, coverage)]
+        remarks += hidden_by_baseline([row for report in reports for row in report.shown], baselines)
     _print(reports, remarks, arguments, stdin)
     complain(*(f"{report.name}: {report.failure}" for report in reports if report.failure))
     return _status(reports, arguments)
@@ -136,7 +136,9 @@ def _print(
     rows = _new_rows(reports)
     if arguments.statistics and arguments.output_format == "json":
         print_statistics_json(rows, stream)
-    elif not is_for_people or not (arguments.diff or arguments.statistics or arguments.write_baseline):
+    elif is_for_people and arguments.write_baseline and not arguments.statistics:
+        FORMATS[arguments.output_format]([row for row in rows if row.is_unchecked], stream)  # These are not recorded.
+    elif not is_for_people or not (arguments.diff or arguments.statistics):
         FORMATS[arguments.output_format](rows, stream)
     aside = stream if is_for_people else sys.stderr
     if arguments.statistics and arguments.output_format != "json":

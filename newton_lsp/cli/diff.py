@@ -13,7 +13,8 @@ from newton_lsp.physics.diff.compare import compare_versions
 from newton_lsp.workers.stage_client import first_stage_client
 from newton_lsp.workers.supervisor import WorkerError
 from newton_lsp.workspace.configuration import Configuration
-from newton_lsp.workspace.diff.sides import Side, UnreadableSide, read_side, side_named, side_with
+from newton_lsp.workspace.diff.driver import layer_versions, side_alone, side_in_asset
+from newton_lsp.workspace.diff.sides import Side, UnreadableSide, moved_submodules, read_side, side_named
 
 if TYPE_CHECKING:
     from newton_lsp.workers.checker.versions import VersionReader
@@ -57,7 +58,7 @@ def run_with(arguments: argparse.Namespace, reader: "VersionReader") -> int:
         return 0
     if report.sections:
         return 1
-    return 2 if report.has_unreadable_layer else 0
+    return 2 if report.may_differ_unseen else 0
 
 
 def _sides(names: list[str]) -> tuple[Side, Side]:
@@ -86,26 +87,28 @@ def _report(old: Side, new: Side, configuration: Configuration, reader: "Version
     sections, notes = compare_versions(before.version, after.version), before.notes + after.notes
     if not (sections or before.version.roles or after.version.roles):
         notes.append("Neither side defines any physics. If this layer is part of an asset, compare that one's root.")
-    return DiffReport(old.name, new.name, sections, notes, before.has_unreadable_layer or after.has_unreadable_layer)
+    moved = moved_submodules(old, new)
+    for folder in moved:
+        notes.append(f"The submodule {folder} changed, and is not all checked out; run `git submodule update --init`.")
+    may_differ = before.has_unreadable_layer or after.has_unreadable_layer or bool(moved)
+    return DiffReport(old.name, new.name, sections, notes, may_differ, before.is_whole and after.is_whole)
 
 
 def _report_for_git(words: list[str], configuration: Configuration, reader: "VersionReader") -> DiffReport:
-    """Compare two versions of one layer inside the asset that includes it, and then alone if that shows nothing.
-
-    Git passes the path, and a file, a hash and a mode for each side. A rename adds the new path and a remark.
-    """
+    """Compare two versions of one layer inside the asset that includes it, and then alone if that shows nothing."""
     from newton_lsp.workspace.workspace import Workspace  # Only the driver looks for includers.
 
-    if len(words) not in (7, 9):
-        raise UnreadableSide(f"{words[0]} is unmerged" if len(words) == 1 else "--git-driver is for git to pass")
-    path = words[7] if words[7:] else words[0]
-    layer = location_of(path)
+    old, new = layer_versions(words)
+    layer, title = new.location, f"Physics of {new.name.removeprefix('b/')}"
     workspace = Workspace(configuration, first_stage_client())
-    outermost = workspace.analyzer.includers.chain(layer, configuration.settings_for(layer))[0]
-    for root in dict.fromkeys((outermost, layer)):
-        old, new = side_with(f"a/{words[0]}", root, layer, words[1]), side_with(f"b/{path}", root, layer, words[4])
-        report = _report(old, new, configuration, reader)
+    root = workspace.analyzer.includers.chain(layer, configuration.settings_for(layer))[0]
+    # The paths in a layer that has changed its folder lead elsewhere from where the asset has it now.
+    is_moved = os.path.dirname(old.location) != os.path.dirname(layer)
+    if root != layer and not (is_moved and reader.named_layers(location_of(old.file), ())):
+        report = _report(side_in_asset(old, root, layer), side_in_asset(new, root, layer), configuration, reader)
         if report.sections:
-            break
-    print(printable(f"Physics of {path}" + (f", as part of {shown_name(root)}" if root != layer else "")))
+            print(printable(f"{title}, as part of {shown_name(root)}"))
+            return report
+    report = _report(side_alone(old, layer), side_alone(new, layer), configuration, reader)
+    print(printable(title))
     return report

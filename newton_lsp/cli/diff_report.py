@@ -24,7 +24,10 @@ class DiffReport(NamedTuple):
     new: str
     sections: list[Section]
     notes: list[str]
-    has_unreadable_layer: bool
+    may_differ_unseen: bool
+    """Whether a layer that could not be read may be different on the two sides."""
+    is_whole: bool
+    """Whether every layer of both sides was read."""
 
 
 class _Effects(NamedTuple):
@@ -91,7 +94,7 @@ def _verdict(report: DiffReport) -> str:
     changes = sum(len(section.causes) for section in report.sections)
     if report.sections:
         return f"{count(changes, 'change')}." if changes else "Only derived values changed."
-    return "No change in what could be read." if report.has_unreadable_layer else "No change in the physics."
+    return "No change in the physics." if report.is_whole else "No change in what could be read."
 
 
 def _effect_lines(section: Section) -> list[_Effects]:

@@ -6,7 +6,7 @@ from collections import Counter
 from enum import Enum, auto
 
 from newton_lsp.base.counting import count
-from newton_lsp.base.files import stamp_of
+from newton_lsp.base.files import location_of, stamp_of
 from newton_lsp.cli.paths import files_named, names_by_real_path, path_obstacles
 from newton_lsp.cli.streams import complain, printable, write_stdout
 from newton_lsp.syntax.format.formatter import format_document, obstacle_to_formatting
@@ -23,6 +23,7 @@ class _Formatting(Enum):
     CHANGED = auto()
     UNCHANGED = auto()
     SKIPPED = auto()
+    UNREADABLE = auto()
     FAILED = auto()
 
 
@@ -42,6 +43,8 @@ def run(arguments: argparse.Namespace) -> int:
         return 2
     outcomes: Counter[_Formatting] = Counter()
     for path, name in names.items():
+        if configuration.protects(location_of(name)):
+            continue
         try:
             outcomes[_format_file(path, name, arguments)] += 1
         except BrokenPipeError:
@@ -53,17 +56,18 @@ def run(arguments: argparse.Namespace) -> int:
     print(_summary(outcomes, only_looks), file=sys.stderr if arguments.diff else sys.stdout)
     if outcomes[_Formatting.FAILED]:
         return 2
-    return 1 if only_looks and outcomes[_Formatting.CHANGED] else 0
+    return 1 if only_looks and (outcomes[_Formatting.CHANGED] or outcomes[_Formatting.UNREADABLE]) else 0
 
 
 def _format_file(path: str, name: str, arguments: argparse.Namespace) -> _Formatting:
     stamp, buffer = stamp_of(path), read_buffer(name)
     document = buffer.document
-    if document is None:
+    if document is None and buffer.file_finding is None:
         return _Formatting.SKIPPED
-    if obstacle := obstacle_to_formatting(document):
-        complain(f"{name} is left as it is, because {obstacle}; `newton-lsp check` says more")
-        return _Formatting.SKIPPED
+    if document is None or (obstacle := obstacle_to_formatting(document)):
+        reason = obstacle if document else "it cannot be read as text"
+        complain(f"{name} is left as it is, because {reason}; `newton-lsp check` says more")
+        return _Formatting.UNREADABLE
     edits = format_document(document)
     if not edits:
         return _Formatting.UNCHANGED
@@ -82,7 +86,8 @@ def _summary(outcomes: Counter[_Formatting], only_looks: bool) -> str:
     wording = {
         _Formatting.CHANGED: "would be formatted" if only_looks else "formatted",
         _Formatting.UNCHANGED: "already formatted",
-        _Formatting.SKIPPED: "skipped as binary or unreadable",
+        _Formatting.SKIPPED: "skipped as binary",
+        _Formatting.UNREADABLE: "could not be laid out",
         _Formatting.FAILED: "failed",
     }
     parts = [f"{count(outcomes[outcome], 'file')} {words}" for outcome, words in wording.items() if outcomes[outcome]]

@@ -8,11 +8,11 @@ from pathlib import PurePath
 from newton_lsp.base.counting import count
 from newton_lsp.base.files import real_path, stamp_of
 from newton_lsp.cli.rows import ReportRow, shown_name
-from newton_lsp.rules.tool import WORKER_DIED
 from newton_lsp.workspace.baseline import BadBaseline, Baseline, BaselineEntry, baseline_bytes, read_baseline
 from newton_lsp.workspace.batch.one_file import FileReport
 from newton_lsp.workspace.batch.saving import write_file
 from newton_lsp.workspace.configuration import Configuration
+from newton_lsp.workspace.unchecked import LEFT_OUT, UNCHECKED
 
 _ENTRIES_LISTED = 10
 
@@ -24,10 +24,11 @@ class Coverage:
         self, reports: Sequence[FileReport[ReportRow]], paths: Sequence[str], configuration: Configuration
     ) -> None:
         self.found = [
-            BaselineEntry(row.identity, report.path)
+            BaselineEntry(identity, report.path)
             for report in reports
             for row in report.shown
-            if row.identity and row.identity.code != WORKER_DIED  # Accepting that would hide that nothing is checked.
+            if not row.is_unchecked
+            for identity in row.identities
         ]
         self._codes = {report.path: report.checked_codes for report in reports}
         self._folders = [real_path(path) for path in paths if os.path.isdir(path)]
@@ -74,7 +75,11 @@ class Recording:
 
 def outdated_entries(baseline: Baseline, coverage: Coverage) -> Iterator[str]:
     """Yield the lines that report the entries whose findings are gone."""
-    gone = [entry.identity for entry in coverage.not_found(baseline) if coverage.covers(entry)]
+    gone = [
+        entry.identity
+        for entry in coverage.not_found(baseline)
+        if coverage.covers(entry) and entry.identity.code not in UNCHECKED
+    ]
     if not gone:
         return
     entries = f"{count(len(gone), 'entry', 'entries')} of {shown_name(baseline.path)}"
@@ -83,3 +88,13 @@ def outdated_entries(baseline: Baseline, coverage: Coverage) -> Iterator[str]:
         yield f"  {code} {shown_name(layer)} <{prim}> {name}".rstrip()
     if len(gone) > _ENTRIES_LISTED:
         yield f"  and {len(gone) - _ENTRIES_LISTED} more"
+
+
+def hidden_by_baseline(rows: Sequence[ReportRow], baselines: Sequence[Baseline]) -> Iterator[str]:
+    """Yield a line for each way in which the known findings leave something unchecked."""
+    known = [row for row in rows if row.is_known]
+    if left_out := sum(row.code in LEFT_OUT for row in known):
+        yield f"A part of an asset was not checked, because of {count(left_out, 'finding')} in the baseline."
+    with_folded = frozenset().union(*(baseline.with_folded for baseline in baselines))
+    if any(len(row.identities) > 1 and row.identities[0] in with_folded for row in known):
+        yield "The baseline has only the first place of a folded finding, and accepts new ones; run --write-baseline."

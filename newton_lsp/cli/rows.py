@@ -35,7 +35,8 @@ class ReportRow(NamedTuple):
     fixes: tuple[tuple[str, bool], ...]
     """The title of each, and whether it is safe."""
     notes: tuple[tuple[SourceRange, str], ...]
-    identity: Identity | None = None
+    identities: tuple[Identity, ...] = ()
+    is_unchecked: bool = False
     is_known: bool = False
     """Whether the baseline has it."""
 
@@ -51,7 +52,8 @@ def row_of(name: str, document: Document | None, diagnostic: Diagnostic) -> Repo
         tuple(
             (source_range(shown_name(note.path), note.document, note.span), note.message) for note in diagnostic.notes
         ),
-        diagnostic.identity,
+        diagnostic.identities,
+        diagnostic.is_unchecked,
         diagnostic.is_known,
     )
 

@@ -45,7 +45,7 @@ def _fingerprints(rows: Sequence[ReportRow]) -> Iterator[str]:
     """Yield a hash of each finding's identity, with a number that tells apart those that share one."""
     seen: Counter[str] = Counter()
     for row in rows:
-        layer, *rest = row.identity or (row.place.path, row.code)
+        layer, *rest = row.identities[0] if row.identities else (row.place.path, row.code)
         digest = hashlib.sha256(json.dumps([repository_name(shown_name(layer)), *rest]).encode()).hexdigest()[:32]
         seen[digest] += 1
         yield f"{digest}:{seen[digest]}"

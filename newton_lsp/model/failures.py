@@ -8,7 +8,7 @@ from typing import Any
 
 from pxr import Sdf
 
-from newton_lsp.base.files import needs_other_resolver
+from newton_lsp.base.files import needs_format_plugin, needs_other_resolver
 from newton_lsp.base.findings import Finding, Severity, Subject
 from newton_lsp.model import report
 from newton_lsp.model.capture import prim_of_frames
@@ -55,8 +55,11 @@ def composition_failures(places: Places) -> Iterator[Finding]:
         if cause in seen:
             continue
         seen.add(cause)
-        if arc and needs_other_resolver(arc.asset):
-            message = f"No Newton model was built: {arc.asset} needs an asset resolver that newton-lsp does not have"
+        is_missing = arc and places.scene.graph.link(arc.site.layer, arc.asset)
+        if arc and (needs_other_resolver(arc.asset) or (needs_format_plugin(arc.asset) and not is_missing)):
+            message = (
+                f"No Newton model was built: {arc.asset} needs an asset resolver or a plug-in that newton-lsp lacks"
+            )
             yield Finding(report.NOT_BUILT, Severity.INFO, arc.site, message, prim)
         else:
             reason = f"{arc.asset} cannot be opened" if arc else plain_words(_LAYER_NOISE.sub("", text), None)

@@ -50,8 +50,6 @@ def import_stage(
         places.scene.stage,
         schema_resolvers=_resolvers(builder, request, places.scene, solver),
         collapse_fixed_joints=request.collapse,
-        # Render geometry changes nothing that is simulated, and is most of the work on a real robot.
-        load_visual_shapes=False,
         **deformables.IMPORT_OPTIONS,
         **options,
     )

@@ -130,10 +130,18 @@ def _start() -> Layers:
     wp.config.enable_backward = False
     wp.init()
     wp.set_device("cuda" if wp.is_cuda_available() else "cpu")
+    _cache_decompositions(wp.config.kernel_cache_dir)
     logging.getLogger("newton").propagate = False
     compiling = Step("Compiling Warp kernels (once; they are cached)")
     sandbox.on_new_folder(os.path.normpath(wp.config.kernel_cache_dir), lambda: progress(compiling))
     return layers
+
+
+def _cache_decompositions(folder: str) -> None:
+    """Keep Newton's convex decompositions beside Warp's kernels. Each takes seconds, and every trial needs it again."""
+    import newton
+
+    newton.config.cache_dir_meshes = os.path.normpath(folder) + "-meshes"
 
 
 def _update(layers: Layers, buffers: Mapping[str, str]) -> None:

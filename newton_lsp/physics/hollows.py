@@ -28,6 +28,7 @@ def has_open_hollow(prim: Prim) -> bool:
 def _crossings(along: Array, x: Array, y: Array) -> tuple[int, int]:
     """Count the triangles that a line through the origin meets on either side. Each array has a row for each corner."""
     weights = x[[1, 2, 0]] * y[[2, 0, 1]] - x[[2, 0, 1]] * y[[1, 2, 0]]
-    met = (weights > 0).all(axis=0) | (weights < 0).all(axis=0)
+    # A line through an edge meets both of its triangles. It meets none that it only runs along.
+    met = (weights >= 0).all(axis=0) ^ (weights <= 0).all(axis=0)
     distances = (np.abs(weights[:, met]) * along[:, met]).sum(axis=0)
     return int((distances > 0).sum()), int((distances < 0).sum())

@@ -4,9 +4,13 @@ from typing import NamedTuple
 
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.imports import ImportRow
+from newton_lsp.catalog.solvers import RESOLVERS
+from newton_lsp.physics.declarations import declaration_on
 from newton_lsp.physics.effective import COEFFICIENT, joint_opinions
+from newton_lsp.physics.ignored import authored_on
 from newton_lsp.physics.parameters import si_factor
 from newton_lsp.physics.precedence import Effective, Quantity, effective, joint_axes
+from newton_lsp.physics.reading import import_row, rivals
 from newton_lsp.stage.types import Prim
 
 _CONTACT_OFFSET, _REST_OFFSET = "physxCollision:contactOffset", "physxCollision:restOffset"
@@ -33,7 +37,7 @@ def port_of(prim: Prim, name: str, row: ImportRow) -> Port | None:
     own = row.attributes[0]
     if not own.startswith("newton:") or own == name or name == COEFFICIENT or _differs_by_axis(prim, name, row):
         return None
-    value = _translated(prim, name, own)
+    value = translated(prim, name, own, prim.get(name))
     return None if value is None else Port(own, value)
 
 
@@ -43,14 +47,26 @@ def _differs_by_axis(prim: Prim, name: str, row: ImportRow) -> bool:
     return prim.type == "PhysicsJoint" and name.startswith("physxLimit:")
 
 
-def _translated(prim: Prim, name: str, own: str) -> bool | int | float | None:
-    flag, number = prim.flag(name), prim.number(name)
-    if flag is not None:
-        return not flag if name == "physxRigidBody:disableGravity" else flag
-    if number is None:
+def sources_of(prim: Prim, name: str, own: str) -> list[str]:
+    """List the attributes that Newton's `own` would hide on this prim, once it has the value of `name`."""
+    others = rivals(Engine.NEWTON, tuple(RESOLVERS), authored_on(prim, Engine.NEWTON), own)
+    row = import_row(Engine.NEWTON, own)
+    if row and row.quantity in tuple(Quantity) and Engine.PHYSX.owns(name):
+        others += [each.source for each in physx_tuning(prim, Quantity(row.quantity)) if each.source]
+    return [each for each in dict.fromkeys([name, *others]) if each not in (own, COEFFICIENT)]
+
+
+def translated(prim: Prim, name: str, own: str, number: object) -> bool | int | float | None:
+    """Return the value of Newton's attribute `own` that has the effect of a value of `name`, if there is one."""
+    if isinstance(number, bool):
+        declared = declaration_on(prim.scene.catalog, prim.kind, own)
+        if declared and declared.type != "bool":
+            return float(number)
+        return not number if name == "physxRigidBody:disableGravity" else number
+    if not isinstance(number, int | float):
         return None
     if name == "mjc:option:timestep":
-        return round(1 / number)
+        return round(1 / number) if number > 0 else None
     if name == _CONTACT_OFFSET:
         return number - max(prim.number(_REST_OFFSET) or 0.0, 0.0)
     if isinstance(number, int):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from newton_lsp.base.findings import Fix, Restores, Site
+from newton_lsp.physics.declarations import declaration_on
 from newton_lsp.physics.mechanism import EXCLUDE
 from newton_lsp.rules.reporting import join
 from newton_lsp.stage.types import Prim
@@ -46,7 +47,7 @@ class Edit:
         """Give a property a value. Its type comes from the catalog unless given."""
         if self._path is None:
             return None
-        declared = self._prim.kind.properties.get(name) or next(iter(self._prim.scene.catalog.declarations(name)), None)
+        declared = declaration_on(self._prim.scene.catalog, self._prim.kind, name)
         path = self._path
         if winner := self._prim.opinion(name):
             if winner.owner.layer == self._layer:

@@ -3,14 +3,11 @@
 from dataclasses import replace
 
 from newton_lsp.base.findings import Finding, Fix, Site
+from newton_lsp.physics.declarations import declaration_on
 from newton_lsp.physics.porting import Port
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.reporting import show, tidy
 from newton_lsp.stage.types import Prim
-
-PORTING_CODES = ("PHYSICS.ENG.001", "NEWTON.PX.101", "NEWTON.SOL.101", "NEWTON.SOL.103")
-PORTING_TITLE = "Add "
-"""The title of every fix that writes the attribute with the wanted effect starts with this."""
 
 
 def statement(prim: Prim, name: str) -> str:
@@ -20,15 +17,17 @@ def statement(prim: Prim, name: str) -> str:
 
 
 def porting_fix(prim: Prim, site: Site, port: Port | None) -> Fix | None:
-    """Return the fix that writes the attribute, and applies its API if the engine needs that."""
-    if port is None or prim.authored(port.attribute):
+    """Return the fix that gives Newton's attribute the value at the site, and applies its API if Newton needs that."""
+    declared = declaration_on(prim.scene.catalog, prim.kind, port.attribute) if port else None
+    if port is None or declared is None or prim.authored(port.attribute):
         return None
     value = tidy(port.value) if isinstance(port.value, float) else port.value
-    edit, declared = Edit(prim, site), prim.scene.catalog.declarations(port.attribute)[0]
+    edit = Edit(prim, site)
     changes = [edit.set(port.attribute, value)]
     if not declared.bare and port.attribute not in prim.kind.properties:
         changes.append(edit.apply(declared.schema))
-    return fix(f"{PORTING_TITLE}{port.attribute} = {show(value)}", *changes)
+    added = fix(f"Add {port.attribute} = {show(value)}", *changes)
+    return added and replace(added, ports=site.property_name)
 
 
 def once_per_layer(finding: Finding, name: str) -> Finding:

@@ -28,7 +28,9 @@ NOT_ALL_CHECKED = declare(
     "limit-reached",
     """A limit was reached, so something was not checked or is not shown.
 
-    A file has more findings than are shown (errors are kept first), or an asset has more variants than are composed.
+    A file has more findings than are shown, and the gravest are kept. That is an info. It is a warning where an asset
+    has more variants than are composed, or where a layer is part of an asset that cannot be composed, so that only its
+    values were checked. The `ignore-variants` setting leaves out variants that need no check.
     """,
 )
 

@@ -11,6 +11,8 @@ declare(
     solver's own reason where there is no better one. Typical causes are a mimic joint that follows another mimic
     joint, a mirrored or flat mesh collider, a moving body without mass, and a joint outside any articulation.
 
+    A NaN or an invalid mass counts too. An engine would replace it, and the trials would then judge another robot.
+
     If the asset is meant for another solver, say so with the `solver` setting.
     """,
 )

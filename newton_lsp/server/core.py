@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,6 +14,7 @@ from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
 from newton_lsp import __version__
+from newton_lsp.base.files import location_of
 from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.ide.snapshot import Snapshot
 from newton_lsp.server.transport import Protocol
@@ -23,11 +25,13 @@ from newton_lsp.syntax.text import Encoding
 from newton_lsp.workers.supervisor import WorkerError
 from newton_lsp.workspace.buffers import Buffer
 from newton_lsp.workspace.configuration import Configuration
+from newton_lsp.workspace.discovery import layers_under
 from newton_lsp.workspace.workspace import Workspace
 
 T = TypeVar("T")
 
 NAME = "newton-lsp"
+_MOST_LAYERS = 5000
 
 
 class Server(LanguageServer):
@@ -72,6 +76,11 @@ class Server(LanguageServer):
         for name in capability.split("."):
             value = getattr(value, name, None)
         return value
+
+    def layers(self) -> list[str]:
+        """List the locations of the layers in the editor's folders."""
+        files = (path for folder in self.folders for path in layers_under(folder, self.files.configuration))
+        return [location_of(path) for path in islice(files, _MOST_LAYERS)]
 
     def tell(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:
         # VS Code renders [text](target) in a message as a link, and messages quote users' text.

@@ -27,7 +27,7 @@ _WAIT_FOR_PROOF = 10.0
 def territory_of(server: Server) -> Territory:
     """Return the layers that an editor's fix may change: the open ones, and those in the workspace's folders."""
     folders = tuple(os.path.join(real_path(folder), "") for folder in server.folders)
-    return Territory(lambda path: path in server.files.buffers or path.startswith(folders))
+    return Territory(lambda path: path in server.files.buffers or path.startswith(folders), others=server.layers)
 
 
 def edit_of(server: Server, fixed: Fixed) -> types.WorkspaceEdit | None:
@@ -80,6 +80,8 @@ async def safe_edit(
     server: Server, uri: str, buffer: Buffer, diagnostics: Sequence[Diagnostic], is_checked: bool
 ) -> types.WorkspaceEdit | None:
     """Return the edit that does what `--fix` would. Unless the rules have seen the text, it mends only syntax."""
+    if server.files.configuration.protects(buffer.location):
+        return None
     safe = [fix for each in diagnostics for fix in each.fixes if fix.safe]
     if safe and is_checked and (edit := await edit_of_all(server, buffer, unsafe=False, wanted=lambda _: True)):
         return edit

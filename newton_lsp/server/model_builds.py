@@ -3,6 +3,7 @@
 import asyncio
 import os
 import threading
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from newton_lsp.base.files import Stamp, stamp_of
@@ -56,7 +57,7 @@ class ModelBuilder:
 
     def saved(self, path: str) -> None:
         """Rebuild the file's asset. Other assets that have this layer follow when their analysis sees the new file."""
-        self._note_asset(path)
+        self._note_asset(path, saved={path: stamp_of(path)})
         self._schedule(path, retry=True)
 
     async def build(self, path: str, simulate: float = 0.0) -> Result | None:
@@ -197,15 +198,19 @@ class ModelBuilder:
             self._schedule(path)
         self._send_status(path)
 
-    def _note_asset(self, path: str) -> bool:
-        """Record the state of a file's asset, and return whether that is new."""
+    def _note_asset(self, path: str, saved: Mapping[str, Stamp] | None = None) -> bool:
+        """Record the state of a file's asset, and return whether that is new.
+
+        The stamps are those of the analysis. A newer one would pass for seen before the model is known to be stale.
+        """
         files = self._server.files
         self._assets = {root: asset for root, asset in self._assets.items() if self._open_layers(root)}
         analysis = files.analyses.get(path)
         if analysis is None:
             return False
         root = analysis.result.root
-        layers = {layer: (stamp_of(layer), layer in files.buffers) for layer in analysis.result.layers}
+        stamps = {**analysis.stamps, **(saved or {})}
+        layers = {layer: (stamp, layer in files.buffers) for layer, stamp in stamps.items()}
         before, now = self._assets.get(root), _SavedAsset(files.configuration.settings_for(root).options, layers)
         self._assets[root] = now
         return before is None or now.differs_from(before)

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
 from typing import Any, TypeVar
 
 from lsprotocol import types
@@ -11,7 +10,7 @@ from pygls.exceptions import JsonRpcException
 from newton_lsp.base.files import real_path
 from newton_lsp.ide.navigation.definition import definition
 from newton_lsp.ide.navigation.layer import Destination
-from newton_lsp.ide.navigation.library import MAX_FILES, Library, WorkspaceFiles
+from newton_lsp.ide.navigation.library import Library, WorkspaceFiles
 from newton_lsp.ide.navigation.links import links
 from newton_lsp.ide.navigation.namespaces import Namespaces
 from newton_lsp.ide.navigation.ranges import MAX_FOLDS, folds, selections
@@ -22,7 +21,6 @@ from newton_lsp.ide.snapshot import Snapshot
 from newton_lsp.server.core import Server
 from newton_lsp.syntax.document import Document
 from newton_lsp.workers.supervisor import WorkerError
-from newton_lsp.workspace.discovery import layers_under
 
 T = TypeVar("T")
 
@@ -42,10 +40,9 @@ _KINDS = {
 
 def register(server: Server) -> None:
     def list_files() -> WorkspaceFiles:
-        files = (path for folder in server.folders for path in layers_under(folder, server.files.configuration))
-        return WorkspaceFiles(dict(server.files.buffers), list(islice(files, MAX_FILES)))
+        return WorkspaceFiles(dict(server.files.buffers), server.layers())
 
-    library = Library(list_files)
+    library = Library(list_files, lambda locations, others: server.files.analyzer.includers_of(locations, others))
     _register_names(server, library)
     _register_rename(server, library)
     _register_symbols(server, library)

@@ -1,5 +1,6 @@
 """The Port to Newton command, and the code actions that run it."""
 
+import os
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -11,7 +12,7 @@ from newton_lsp.server.fixes import edit_of, territory_of
 from newton_lsp.server.model import path_in_arguments
 from newton_lsp.server.progress import with_progress
 from newton_lsp.workspace.diagnostics import Diagnostic
-from newton_lsp.workspace.porting import has_porting_fix, port_to_newton
+from newton_lsp.workspace.porting import CannotPort, has_porting_fix, port_to_newton
 
 PORT = f"{NAME}.portToNewton"
 PORT_KIND = f"source.portToNewton.{NAME}"
@@ -27,12 +28,21 @@ def register(server: Server) -> None:
             return {"files": 0, "fixes": 0}
         options, layers = files.settings(analysis.buffer).options, {path, *analysis.result.layers}
         buffers, territory = dict(files.buffers), territory_of(server)
-        fixed = await with_progress(
-            server,
-            "Porting to Newton",
-            lambda *_: port_to_newton(files.configuration, options, layers, buffers, territory),
-        )
+        try:
+            fixed = await with_progress(
+                server,
+                "Porting to Newton",
+                lambda *_: port_to_newton(files.configuration, options, layers, buffers, territory),
+            )
+        except CannotPort as error:
+            server.tell(f"Nothing was ported: {error}.", types.MessageType.Warning)
+            return {"files": 0, "fixes": 0}
         edit = edit_of(server, fixed)
+        for layer, obstacle in fixed.withheld.items():
+            message = f"Some values were not ported, because {os.path.basename(layer)} gives them too and {obstacle}."
+            server.tell(message, types.MessageType.Warning)
+        if not fixed.layers and fixed.withheld:
+            return {"files": 0, "fixes": 0}
         if not fixed.layers:
             server.tell("Nothing to port: no text layer has a value that one of Newton's attributes could take over.")
         elif edit and (await server.workspace_apply_edit_async(types.ApplyWorkspaceEditParams(edit, _TITLE))).applied:

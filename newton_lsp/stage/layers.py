@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from pxr import Ar, Sdf, Tf, Usd
 
-from newton_lsp.base.files import Stamp, needs_other_resolver, real_path, special_kind, stamp_of
+from newton_lsp.base.files import Stamp, needs_format_plugin, needs_other_resolver, real_path, special_kind, stamp_of
 from newton_lsp.base.progress import progress
 from newton_lsp.catalog.plugins import register_schemas
 from newton_lsp.stage.head_start import finish_reading
@@ -44,7 +44,7 @@ class LayerGraph:
     layers: dict[str, Any] = field(default_factory=dict)
     """Sdf layers by real path."""
     links: dict[str, dict[str, LayerLink]] = field(default_factory=dict)
-    """For each layer, its asset paths as authored. Those for another resolver are left out."""
+    """For each layer, its asset paths as authored. Those that need another resolver or a plug-in are left out."""
     identifiers: set[str] = field(default_factory=set)
     unreadable: str | None = None
     """Why the root itself cannot be read."""
@@ -134,6 +134,8 @@ class Layers:
             path = _evaluate(asset, variables)
             if path and not needs_other_resolver(path):
                 child, link = self._open(Sdf.ComputeAssetPathRelativeToLayer(layer, path), graph)
+                if needs_format_plugin(path) and not link.missing:
+                    continue
                 graph.links[name][asset] = link
                 if not link.unreadable:
                     # Only the top of a layer stack sets variables, and the stack that refers to it overrides them.

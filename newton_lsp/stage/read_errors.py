@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from newton_lsp.stage.protocol import ReadError
-from newton_lsp.syntax.signatures import HEAD_SIZE, Signature, signature_of
+from newton_lsp.syntax.signatures import HEAD_SIZE, LINK_STUB_ADVICE, Signature, is_link_stub, signature_of
 
 _POSITION = re.compile(r":(\d+):(\d+): ")
 _SPEC = re.compile(r" in <([^<>]*)>\s*$")
@@ -43,6 +43,8 @@ def explain_unreadable(path: str, read_error: ReadError | None) -> str:
     signature = signature_of(head)
     if signature is Signature.LFS_POINTER:
         return "is a Git LFS pointer, not the file itself; run `git lfs pull`"
+    if is_link_stub(head):
+        return f"is the text of a symbolic link, not the layer that it leads to; {LINK_STUB_ADVICE}"
     if not head:
         return "is empty"
     if signature is Signature.BYTE_ORDER_MARK:

@@ -2,11 +2,15 @@
 
 import codecs
 import os
+import re
 from enum import Enum
 
 HEADER = "#usda 1.0"
-HEAD_SIZE = 64
+HEAD_SIZE = 1024
 """This many bytes from the start of a file are enough to recognise it."""
+
+LINK_STUB_ADVICE = "turn on git's core.symlinks and check it out again"
+_LINK_STUB = re.compile(rb'[^\0\r\n"#@{}]+\.(?i:usd[acz]?)')
 
 
 class Signature(Enum):
@@ -22,8 +26,17 @@ class Signature(Enum):
 
 
 def signature_of(start: bytes | str) -> Signature | None:
-    head = start[:HEAD_SIZE].encode(errors="replace") if isinstance(start, str) else start
+    head = _head_of(start)
     return next((signature for signature in Signature if head.startswith(signature.value)), None)
+
+
+def is_link_stub(start: bytes | str) -> bool:
+    """Return whether the file holds only a layer's path, which is how git checks out a link that it cannot make."""
+    return len(start) < HEAD_SIZE and _LINK_STUB.fullmatch(_head_of(start)) is not None
+
+
+def _head_of(start: bytes | str) -> bytes:
+    return start[:HEAD_SIZE].encode(errors="replace") if isinstance(start, str) else start
 
 
 def is_binary_layer(path: str, start: bytes | str) -> bool:

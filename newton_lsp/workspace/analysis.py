@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, TypeVar
 
-from newton_lsp.base.files import has_utf8_name
+from newton_lsp.base.files import Stamp, has_utf8_name
 from newton_lsp.base.findings import Finding, Severity, Site
 from newton_lsp.base.settings import Settings
 from newton_lsp.rules.tool import WORKER_DIED
@@ -19,7 +19,7 @@ from newton_lsp.workspace.buffers import Buffer
 from newton_lsp.workspace.composition import Composition
 from newton_lsp.workspace.crashes import CrashMemory, crash_message
 from newton_lsp.workspace.deadlines import grace_for
-from newton_lsp.workspace.includers import Includers
+from newton_lsp.workspace.includers import Includers, IncluderSearch
 from newton_lsp.workspace.ownership import Ownership, layers_of_other_assets, ownership_of
 from newton_lsp.workspace.stage_link import Loaded, StageLink
 
@@ -37,6 +37,8 @@ class Analysis:
     result: CheckResult
     ownership: Ownership
     composition: Composition = field(default_factory=Composition)
+    stamps: Mapping[str, Stamp] = field(default_factory=dict)
+    """The stamp of each of the asset's layers, from before its model was compared with them."""
 
     @property
     def buffer(self) -> Buffer:
@@ -56,6 +58,7 @@ class Analyzer:
     ) -> None:
         self.link = StageLink(worker)
         self.includers = Includers(buffers, self._binary_includes)
+        self._all_includers = Includers(buffers, self._binary_includes, is_thorough=True)
         self._crashes = CrashMemory(self.includers, settings)
         self._worker = worker
         self._buffers = buffers
@@ -83,6 +86,12 @@ class Analyzer:
                 loaded, result = self._judge(buffer, request._replace(shown=shown - elsewhere), is_draft)
             self.link.tidy(keep=buffer.path)
             return Analysis(loaded, replace(result, facts={}), ownership_of(request, result), composition.after(result))
+
+    def includers_of(self, locations: Iterable[str], others: Sequence[str] = ()) -> IncluderSearch:
+        """Search thoroughly for the layers that a change to these could affect. `others` are searched too."""
+        with self._turn:
+            self._all_includers.forget()  # A file may have changed that no one has told us of.
+            return self._all_includers.all_of(locations, self._settings, others)
 
     def ask(self, query: Callable[["Session"], Answer], grace: Callable[[], float] | None = None) -> Answer:
         """Query the worker's session, once it has every buffer. Blocks, and raises `WorkerError`."""
@@ -150,11 +159,11 @@ class Analyzer:
             return loaded, _not_checked(buffer, WORKER_DIED, crash.message, crash.layers)
         return (loaded, result) if result else self._check(buffer, request, is_draft, may_retry)
 
-    def _binary_includes(self, location: str) -> Sequence[str]:
+    def _binary_includes(self, location: str) -> Sequence[str] | None:
         try:
             return self._worker.session().includes(location)
         except WorkerError:
-            return ()
+            return None
 
 
 def _has(result: CheckResult, code: str) -> bool:

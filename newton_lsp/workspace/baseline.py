@@ -13,7 +13,7 @@ from newton_lsp.base.files import real_path, special_kind
 from newton_lsp.base.findings import Site
 from newton_lsp.syntax.address import Part
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _RECORD_AGAIN = "restore it, or delete it and record it again with --write-baseline"
 
 
@@ -38,6 +38,8 @@ class BaselineEntry(NamedTuple):
     identity: Identity
     shown_in: str
     """The real path of the file whose check found it: its own layer, or one that includes that."""
+    with_folded: bool = False
+    """Whether it also stands for the findings that are folded into its own. Version 1 did not record their places."""
 
 
 class BadBaseline(Exception):
@@ -54,6 +56,32 @@ class Baseline:
         """How many findings of each identity are known."""
         return Counter(entry.identity for entry in self.entries)
 
+    @cached_property
+    def with_folded(self) -> frozenset[Identity]:
+        return frozenset(entry.identity for entry in self.entries if entry.with_folded)
+
+
+class KnownFindings:
+    """Matches the findings of one file with a baseline. Each entry answers for one place."""
+
+    def __init__(self, baseline: Baseline | None) -> None:
+        self._baseline = baseline or Baseline("")
+        self._taken: Counter[Identity] = Counter()
+
+    def take(self, identities: Iterable[Identity]) -> bool:
+        """Use up an entry for each of a finding's places, or return False if some place has none."""
+        if not self._baseline.entries:
+            return False
+        wanted = Counter(identities)
+        if any(self._taken[each] + number > self._baseline.counts[each] for each, number in wanted.items()):
+            return False
+        self._taken.update(wanted)
+        return True
+
+    def take_with_folded(self, identity: Identity) -> bool:
+        """Use up an entry that stands for a finding and all that are folded into it, if there is one."""
+        return identity in self._baseline.with_folded and self.take([identity])
+
 
 def read_baseline(path: str) -> Baseline:
     """Read a baseline, or raise `BadBaseline`."""
@@ -68,9 +96,9 @@ def read_baseline(path: str) -> Baseline:
                 f"the baseline {path} has format version {version}, and this newton-lsp reads version "
                 f"{FORMAT_VERSION}; upgrade newton-lsp"
             )
-        if version != FORMAT_VERSION or not isinstance(data.get("findings"), list):
+        if version not in (1, FORMAT_VERSION) or not isinstance(data.get("findings"), list):
             raise ValueError(f'it needs "version": {FORMAT_VERSION} and a list of "findings"')
-        return Baseline(path, tuple(_entry_of(item, _folder_of(path)) for item in data["findings"]))
+        return Baseline(path, tuple(_entry_of(item, _folder_of(path), version) for item in data["findings"]))
     except FileNotFoundError:
         raise BadBaseline(f"the baseline {path} does not exist; record it with --write-baseline") from None
     except OSError as error:
@@ -84,7 +112,7 @@ def read_baseline(path: str) -> Baseline:
 def baseline_bytes(path: str, entries: Iterable[BaselineEntry]) -> bytes:
     """Return the contents of a baseline at `path`: sorted, a finding to a line, and the same on every platform."""
     folder = _folder_of(path)
-    items = sorted((_item_of(entry, folder) for entry in entries), key=lambda item: list(item.values()))
+    items = sorted((_item_of(entry, folder) for entry in entries), key=lambda item: list(map(str, item.values())))
     lines = ",".join(f"\n    {json.dumps(item, ensure_ascii=False)}" for item in items)
     text = f'{{\n  "version": {FORMAT_VERSION},\n  "findings": [{lines}\n  ]\n}}\n'
     return text.encode(errors="backslashreplace")  # This spells a stray byte of a file's name as JSON does.
@@ -94,17 +122,22 @@ def _folder_of(path: str) -> str:
     return os.path.dirname(real_path(path))
 
 
-def _item_of(entry: BaselineEntry, folder: str) -> dict[str, str]:
+def _item_of(entry: BaselineEntry, folder: str) -> dict[str, object]:
     def relative(layer: str) -> str:
         return PurePath(os.path.relpath(layer, folder)).as_posix()
 
     item = entry.identity._replace(layer=relative(entry.identity.layer))._asdict()
-    return item if entry.shown_in == entry.identity.layer else item | {"via": relative(entry.shown_in)}
+    if entry.shown_in != entry.identity.layer:
+        item["via"] = relative(entry.shown_in)
+    if entry.with_folded:
+        item["with_folded"] = True
+    return item
 
 
-def _entry_of(item: Any, folder: str) -> BaselineEntry:
+def _entry_of(item: Any, folder: str, version: int) -> BaselineEntry:
     fields = [item.get(name) for name in Identity._fields] if isinstance(item, dict) else [None]
     if not all(isinstance(field, str) for field in fields) or not isinstance(item.get("via", ""), str):
         raise ValueError(f"the finding {json.dumps(item)[:200]} needs the strings {', '.join(Identity._fields)}")
     layer, shown_in = (real_path(os.path.join(folder, item.get(key, item["layer"]))) for key in ("layer", "via"))
-    return BaselineEntry(Identity(layer, item["prim"], item["property"], item["code"]), shown_in)
+    with_folded = version == 1 or item.get("with_folded") is True
+    return BaselineEntry(Identity(layer, item["prim"], item["property"], item["code"]), shown_in, with_folded)

@@ -67,6 +67,10 @@ class Configuration:
         settings = self.settings_for(location)
         return any(_matches(pattern, location, settings.folder) for pattern in settings.exclude)
 
+    def protects(self, location: str) -> bool:
+        """Return whether a file must not be written, because it is excluded or is a link to one that is."""
+        return self.excludes(location) or self.excludes(os.path.realpath(location))
+
     def _settings_in(self, folder: str) -> Settings:
         if folder not in self._by_folder:
             found = next(filter(None, (self._read(os.path.join(folder, name)) for name in FILE_NAMES)), None)

@@ -1,11 +1,9 @@
 """Findings placed in text: what the editor underlines and `check` prints."""
 
 import os
-from collections import Counter
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, islice
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from newton_lsp.base.findings import Finding, Fix, Severity, Site, Tag
 from newton_lsp.base.settings import Settings
@@ -15,13 +13,14 @@ from newton_lsp.syntax.document import Document
 from newton_lsp.syntax.edit.text_edits import edits_for
 from newton_lsp.syntax.errors.findings import WARNINGS, TextFinding, TextFix
 from newton_lsp.syntax.locate import locate
-from newton_lsp.workspace.baseline import Baseline, Identity
+from newton_lsp.workspace.baseline import Baseline, Identity, KnownFindings
 from newton_lsp.workspace.buffers import Buffer
+from newton_lsp.workspace.folding import MOST_RELATED, folded, groups_of
 from newton_lsp.workspace.ownership import FindingKey, Ownership
 from newton_lsp.workspace.suppressions import Suppressions
+from newton_lsp.workspace.unchecked import is_reported, is_unchecked
 
 MAX_FINDINGS = 1000
-_MAX_NOTES = 20
 _START = Span(0, 0)
 
 
@@ -47,8 +46,10 @@ class Diagnostic:
     """Best first. `text_fixes` turns them into edits."""
     origin: FindingKey | None = None
     """Set if the finding lies in another layer, and stands here at the arc that brings it in."""
-    identity: Identity | None = None
-    """None for a remark about the check itself."""
+    identities: tuple[Identity, ...] = ()
+    """The identity of each place that it stands for, its own first."""
+    is_unchecked: bool = False
+    """Whether it says that something was not checked, which nothing may hide."""
     is_known: bool = False
     """Whether the baseline has it."""
 
@@ -90,33 +91,39 @@ def diagnose(
     Those in the baseline do not count towards the limit, or they could hide a new one.
     """
     levels = dict(settings.severity)
-    entries = [entry for entry in findings if settings.reports(entry.code)]
-    entries.sort(key=lambda entry: levels.get(entry.code, _severity(entry)).rank)
-    placer = _Placer(buffer, surroundings)
-    placed = (diagnostic for entry in entries for diagnostic in placer.place(entry))
-    unused = placer.unused_suppressions(was_checked) if settings.reports(UNUSED_SUPPRESSION) else iter(())
-    known: list[Diagnostic] = []
-    shown = list(islice(_set_known_aside(chain(placed, unused), surroundings.baseline, known), limit + 1))
-    if len(shown) > limit:
-        message = f"this file has more than {limit} findings, and only the gravest are shown"
-        shown.pop()
-        if settings.reports(NOT_ALL_CHECKED):
-            shown.append(Diagnostic(NOT_ALL_CHECKED, Severity.INFO, _START, message))
-    shown = [replace(each, severity=levels[each.code]) if each.code in levels else each for each in shown + known]
+    reported = [each for each in findings if is_reported(each.code, settings) or is_unchecked(each)]
+    placer, known = _Placer(buffer, surroundings), KnownFindings(surroundings.baseline)
+    groups: list[Sequence[TextFinding | Finding]] = [[each] for each in reported if isinstance(each, TextFinding)]
+    groups += groups_of(each for each in reported if isinstance(each, Finding))
+    groups.sort(key=lambda group: _level(group[0], levels).rank)
+
+    def placed() -> Iterator[Diagnostic]:
+        for group in groups:
+            yield from placer.place_group(group, known)
+        if settings.reports(UNUSED_SUPPRESSION):
+            yield from (_with_baseline(each, known) for each in placer.unused_suppressions(was_checked))
+
+    shown, new = [], 0
+    for diagnostic in placed():
+        new += not diagnostic.is_known
+        if new > limit:
+            message = f"this file has more than {limit} findings, and only the gravest are shown"
+            shown.append(Diagnostic(NOT_ALL_CHECKED, Severity.INFO, _START, message, is_unchecked=True))
+            break
+        is_set = diagnostic.code in levels and not diagnostic.is_unchecked
+        shown.append(replace(diagnostic, severity=levels[diagnostic.code]) if is_set else diagnostic)
     return sorted(shown, key=lambda each: (each.span, each.severity.rank, each.code))
 
 
-def _set_known_aside(
-    diagnostics: Iterable[Diagnostic], baseline: Baseline | None, known: list[Diagnostic]
-) -> Iterator[Diagnostic]:
-    """Yield the new diagnostics, and add the others to `known`. Each entry of the baseline answers for one."""
-    seen: Counter[Identity] = Counter()
-    for diagnostic in diagnostics:
-        if baseline and diagnostic.identity and seen[diagnostic.identity] < baseline.counts[diagnostic.identity]:
-            seen[diagnostic.identity] += 1
-            known.append(replace(diagnostic, is_known=True))
-        else:
-            yield diagnostic
+def _with_baseline(diagnostic: Diagnostic, known: KnownFindings) -> Diagnostic:
+    is_known = not diagnostic.is_unchecked and (
+        known.take(diagnostic.identities) or known.take_with_folded(diagnostic.identities[0])
+    )
+    return replace(diagnostic, is_known=True) if is_known else diagnostic
+
+
+def _level(finding: TextFinding | Finding, levels: Mapping[str, Severity]) -> Severity:
+    return _severity(finding) if is_unchecked(finding) else levels.get(finding.code, _severity(finding))
 
 
 def _severity(entry: TextFinding | Finding) -> Severity:
@@ -132,9 +139,30 @@ class _Placer:
         self._documents = {buffer.path: buffer.document}
         self._suppressions: dict[str, Suppressions] = {}
 
+    def place_group(self, group: Sequence[TextFinding | Finding], known: KnownFindings) -> Iterator[Diagnostic]:
+        """Place findings that have one cause. Those that the baseline has are folded apart from the new ones."""
+        if len(group) == 1:
+            yield from (_with_baseline(each, known) for each in self.place(group[0]))
+            return
+        findings = cast("list[Finding]", group)
+        whole = folded(findings)
+        placed = [diagnostic for finding in whole for diagnostic in self.place(finding)]
+        if len(whole) > 1 or not placed or not self._surroundings.baseline:
+            yield from (_with_baseline(each, known) for each in placed)
+        elif known.take_with_folded(placed[0].identities[0]):
+            yield replace(placed[0], is_known=True)
+        else:
+            verdicts = [known.take([identity]) for identity in placed[0].identities]
+            for is_known in (False, True):
+                part = [each for each, verdict in zip(findings, verdicts, strict=True) if verdict is is_known]
+                for finding in folded(part):
+                    yield from (replace(each, is_known=is_known) for each in self.place(finding))
+
     def place(self, entry: TextFinding | Finding, tag: Tag | None = None) -> Iterator[Diagnostic]:
         diagnostic = self._of_text_finding(entry, tag) if isinstance(entry, TextFinding) else self._of_finding(entry)
-        if diagnostic and not self._silenced(self._buffer.path, diagnostic.code, diagnostic.span):
+        if diagnostic and (
+            diagnostic.is_unchecked or not self._silenced(self._buffer.path, diagnostic.code, diagnostic.span)
+        ):
             yield diagnostic
 
     def unused_suppressions(self, was_checked: Callable[[str], bool]) -> Iterator[Diagnostic]:
@@ -150,7 +178,8 @@ class _Placer:
             finding.code, _severity(finding), finding.span, finding.message, None, notes, tag, finding.fixes
         )
         spec = buffer.document.root.at(finding.span.start).path if buffer.document else "/"
-        return replace(diagnostic, identity=Identity.of(finding.code, Site(buffer.path, Address(spec))))
+        identity = Identity.of(finding.code, Site(buffer.path, Address(spec)))
+        return replace(diagnostic, identities=(identity,), is_unchecked=is_unchecked(finding))
 
     def _of_finding(self, finding: Finding) -> Diagnostic | None:
         site = self._surroundings.ownership.site_for(finding, self._surroundings.excluded)
@@ -158,8 +187,7 @@ class _Placer:
         if span is None:  # Also if the finding is older than the text, and its spec is gone.
             return None
         prim = None if finding.prim == "/" else finding.prim
-        notes = tuple(self._note(related.site, related.message) for related in finding.related[:_MAX_NOTES])
-        identity = Identity.of(finding.code, finding.site)
+        notes = tuple(self._note(related.site, related.message) for related in finding.related[:MOST_RELATED])
         diagnostic = Diagnostic(
             finding.code,
             finding.severity,
@@ -169,8 +197,8 @@ class _Placer:
             notes,
             finding.tag,
             finding.fixes,
-            None,
-            identity,
+            identities=tuple(Identity.of(finding.code, each) for each in (finding.site, *finding.also)),
+            is_unchecked=is_unchecked(finding),
         )
         return diagnostic if site == finding.site else self._at_arc(diagnostic, FindingKey(finding.code, finding.site))
 
@@ -180,7 +208,8 @@ class _Placer:
             self._silenced(self._buffer.path, key.code, diagnostic.span)  # A suppression here is still in use.
             return None
         origin = self._note(key.site, "the fault is here")
-        if self._silenced(layer, key.code, origin.span) or self._surroundings.ignored(layer, key.code):
+        is_hidden = self._silenced(layer, key.code, origin.span) or self._surroundings.ignored(layer, key.code)
+        if is_hidden and not diagnostic.is_unchecked:
             return None
         line = f":{origin.document.text.position(origin.span.start)[0] + 1}" if origin.document else ""
         where = line or (f" <{address.path}>" if address.path != "/" else "")

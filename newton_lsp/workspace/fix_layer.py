@@ -104,7 +104,9 @@ def fill_fix_layer(workspace: Workspace, original: Buffer, unsafe: bool) -> FixL
 def _fixable_findings(workspace: Workspace, draft: Buffer) -> list[Finding]:
     """Return the findings of all the asset's layers that have a fix, and that the settings and comments let through."""
     analysis = workspace.try_out(draft, frozenset([draft.path]))
-    shown = {each.identity for each in workspace.diagnostics(draft, analysis, FINDINGS_PER_ROUND)}
+    shown = {
+        identity for each in workspace.diagnostics(draft, analysis, FINDINGS_PER_ROUND) for identity in each.identities
+    }
     return [each for each in analysis.result.findings if each.fixes and Identity.of(each.code, each.site) in shown]
 
 
@@ -117,7 +119,7 @@ def _translated_fixes(
     proposals = [Proposal(each.site.layer, replace(fix, safe=not unsafe)) for each, fix in pairs]
     if not proposals:
         return []
-    roots = roots_of(workspace, [draft.location], Territory())
+    roots = roots_of(workspace, [draft.location], Territory()).options
     verdicts = verdicts_in(workspace, proposals, roots).fixes
     pairs = [(each, fix) for (each, _), fix in zip(pairs, verdicts, strict=True) if fix.safe or unsafe]
     proposals = [Proposal(each.site.layer, fix) for each, fix in pairs]

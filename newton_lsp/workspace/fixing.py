@@ -42,6 +42,8 @@ class Fixed:
     """The layers that changed, by real path."""
     linked: list[list[str]] = field(default_factory=list)
     """The sets of layers that one fix spans, and that must be saved together or not at all."""
+    withheld: dict[str, str] = field(default_factory=dict)
+    """The layers that kept a fix from being made, each with the reason as a clause: "is binary"."""
 
     @property
     def findings(self) -> int:
@@ -96,7 +98,10 @@ class _Fixer:
         if path not in self._buffers:
             with contextlib.suppress(OSError):
                 self._buffers[path] = self.workspace.buffers.get(path) or read_buffer(path)
-        return self._buffers[path].document if path in self._buffers and path not in self.stuck else None
+        buffer = self._buffers.get(path)
+        if buffer is None or path in self.stuck or self.workspace.configuration.protects(buffer.location):
+            return None
+        return buffer.document
 
     def diagnostics(self) -> dict[Buffer, list[Diagnostic]]:
         analyses = (analysis for path, analysis in self._analyses.items() if path not in self.stuck)
@@ -168,7 +173,7 @@ def _next_round(
     if any(not buffer.is_well_formed and buffer.path in step.edits for buffer in found):
         return step
     proposals: list[Proposal] = []
-    for buffer, diagnostics in proved(fixer.workspace, found, territory).items():
+    for buffer, diagnostics in proved(fixer.workspace, found, territory, fixer.fixed.withheld).items():
         for diagnostic in diagnostics:
             fixes = (fix for fix in diagnostic.fixes if isinstance(fix, Fix) and (fix.safe or unsafe))
             possible = (Proposal(buffer.path, fix) for fix in fixes)

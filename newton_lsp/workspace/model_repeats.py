@@ -24,7 +24,11 @@ class RuleFindings:
         return [rule for rule in related.values() if _say_the_same(finding, rule)]
 
 
-def without_repeats(model_findings: Iterable[Finding], rule_findings: Iterable[Finding]) -> list[Finding]:
+def without_repeats(
+    model_findings: Iterable[Finding],
+    rule_findings: Iterable[Finding],
+    is_reported: Callable[[str], bool] = lambda code: True,
+) -> list[Finding]:
     """Return the model's findings that tell the author something that no rule has."""
     rules = RuleFindings(rule_findings)
 
@@ -32,7 +36,7 @@ def without_repeats(model_findings: Iterable[Finding], rule_findings: Iterable[F
         repeated = rules.repeated_by(finding)
         if finding.code == report.NOT_BUILT and finding.severity is Severity.ERROR:
             # A rule's warning does not tell the author that there is no model.
-            return any(rule.severity is Severity.ERROR for rule in repeated)
+            return any(rule.severity is Severity.ERROR and is_reported(rule.code) for rule in repeated)
         return bool(repeated)
 
     return [finding for finding in model_findings if not is_repeat(finding)]
@@ -68,7 +72,7 @@ def _folded(finding: Finding, trial: Finding) -> Finding:
     """Give a finding the trial's evidence: in its message if that makes it graver, and else as a note."""
     evidence = trial.message.partition("; ")[0]
     if trial.severity.rank < finding.severity.rank:
-        return replace(finding, severity=trial.severity, message=f"{finding.message}. In a trial, {evidence}")
+        return replace(finding, severity=trial.severity, message=f"{finding.message}. In a trial, {evidence}", cause="")
     if trial.message == finding.message:
         return finding
     return replace(finding, related=(*finding.related, Related(trial.site, f"in a trial, {evidence}")))

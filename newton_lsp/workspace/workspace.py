@@ -24,6 +24,7 @@ from newton_lsp.workspace.diagnostics import MAX_FINDINGS, Diagnostic, Surroundi
 from newton_lsp.workspace.model_repeats import with_trials, without_repeats
 from newton_lsp.workspace.model_state import Answer, ModelSources, ModelState
 from newton_lsp.workspace.ownership import Ownership, shown_in_own_layers
+from newton_lsp.workspace.unchecked import is_reported
 
 _WORTH_A_THREAD = 2**19
 
@@ -142,6 +143,7 @@ class Workspace:
             analyzer.tidy()
             return None
         analysis = analyzer.analyze(buffer, self._shown(shown), self.analyses.get(path))
+        analysis = replace(analysis, stamps={layer: stamp_of(layer) for layer in analysis.result.layers})
         with self._lock:
             if path in self.buffers:
                 self.analyses[path] = analysis
@@ -251,11 +253,12 @@ class Workspace:
         current = analysis if analysis and analysis.buffer is buffer else None
         read_errors = current.loaded.read_errors if current else ()
         findings = list(analysis.result.findings) if analysis else []
-        if model:
-            findings += without_repeats(list(model.findings(buffer.path, self.document)), findings)
         settings = self.settings(buffer)
+        reports = partial(is_reported, settings=settings)
+        if model:
+            findings += without_repeats(list(model.findings(buffer.path, self.document)), findings, reports)
         if trials := self.trials(buffer.path):
-            findings = with_trials(findings, trials.findings(buffer.path, self.document), settings.reports)
+            findings = with_trials(findings, trials.findings(buffer.path, self.document), reports)
         ownership = analysis.ownership if analysis else Ownership(buffer.path)
         open_layers = (each.ownership for each in map(self.analyses.get, ownership.arcs) if each)
         surroundings = Surroundings(

@@ -96,3 +96,61 @@ def test_git_runs_it_as_a_diff_driver(tmp_path, monkeypatch):
     git("config", "diff.newton.command", shlex.join([*COMMAND, "diff", "--git-driver", "--"]))
     write({"parts/tuning.usd": tuning.replace("= 2", "= 4")})
     assert f"Physics of parts/tuning.usd, as part of root.usda\n{MASS_CHANGE}" in git("diff")
+
+
+def use_driver(tmp_path, monkeypatch, files):
+    monkeypatch.chdir(tmp_path)
+    commit({**files, ".gitattributes": "*.usda diff=newton"})
+    git("config", "diff.newton.command", shlex.join([*COMMAND, "diff", "--git-driver", "--"]))
+
+
+def tuned(mass, arm="./arm.usda"):
+    return root_over(arm) + f'over "arm" {{\n    over "upper" {{\n        float physics:mass = {mass}\n    }}\n}}\n'
+
+
+@pytest.mark.parametrize("versions", [(), ("--cached",), ("HEAD~2", "HEAD~1")])
+def test_the_driver_finds_a_layer_whose_path_git_has_made_relative(tmp_path, monkeypatch, versions):
+    use_driver(tmp_path, monkeypatch, {"a/root.usda": tuned(2), "a/arm.usda": ARM, "root.usda": "#usda 1.0\n"})
+    write({"a/root.usda": tuned(4)})
+    if versions:
+        git("add", "-A")
+    if len(versions) == 2:
+        commit({})
+        commit({"a/root.usda": tuned(8)})
+    assert MASS_CHANGE in git("-C", "a", "diff", "--relative", *versions)
+
+
+@pytest.mark.parametrize("arm", ["../arm.usda", "./arm.usda"])
+def test_the_driver_follows_a_layer_into_another_folder(tmp_path, monkeypatch, arm):
+    use_driver(tmp_path, monkeypatch, {"root.usda": tuned(2), "arm.usda": ARM})
+    os.remove("root.usda")
+    write({"v2/root.usda": tuned(4, arm)})
+    os.rename("arm.usda", os.path.join("v2", arm))
+    git("add", "-A")
+    out = git("diff", "--cached", "-M", "--", "root.usda", "v2/root.usda")
+    assert out.startswith(f"Physics of v2/root.usda\n{MASS_CHANGE}") and "unknown" not in out
+
+
+def move_submodule():
+    commit({"vendor/arm.usda": ARM}, "vendor")
+    commit({"root.usda": root_over("./vendor/arm.usda")})
+    commit({"vendor/arm.usda": HEAVIER}, "vendor")
+    commit({})
+
+
+def test_a_submodule_that_changed_and_is_not_checked_out_is_no_pass(diff):
+    move_submodule()
+    git("clone", ".", "clone")
+    os.chdir("clone")
+    for new in ("HEAD:root.usda", "root.usda"):
+        status, out = diff("HEAD~:root.usda", new)
+        assert status == 2 and "The submodule vendor changed" in out
+    status, out = diff("HEAD:root.usda", "root.usda")
+    assert status == 0 and "submodule" not in out and out.endswith("No change in what could be read.\n")
+
+
+def test_a_submodule_is_read_in_a_hook_of_a_linked_worktree(diff, tmp_path, monkeypatch):
+    move_submodule()
+    monkeypatch.setenv("GIT_DIR", str(tmp_path / ".git"))
+    monkeypatch.setenv("GIT_INDEX_FILE", str(tmp_path / ".git" / "index"))
+    assert diff("HEAD~:root.usda", ":root.usda")[1].startswith(MASS_CHANGE)

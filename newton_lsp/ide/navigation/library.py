@@ -1,20 +1,19 @@
 """Remembers facts about the workspace's files between requests. An entry lasts until its file's stamp changes."""
 
 import threading
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from newton_lsp.base.files import LAYER_MENTION, Stamp, real_path, special_kind, stamp_of
-from newton_lsp.ide.navigation.links import file_of, resolve
+from newton_lsp.base.files import Stamp, real_path, special_kind, stamp_of
+from newton_lsp.ide.navigation.links import file_of
 from newton_lsp.ide.navigation.symbols import SymbolEntry, entries_of
 from newton_lsp.syntax.document import Document
 from newton_lsp.syntax.signatures import HEAD_SIZE, is_binary_layer
 from newton_lsp.syntax.text import Encoding, decode
 from newton_lsp.workspace.buffers import Buffer
+from newton_lsp.workspace.includers import IncluderSearch
 
-MAX_FILES = 5000
 MAX_FILE_SIZE = 32 * 2**20
 MAX_INDEXED_SIZE = 128 * 2**20
 """Closed files are indexed up to this total of bytes. The smallest go first, as large ones are mostly meshes."""
@@ -30,13 +29,17 @@ class WorkspaceFiles(NamedTuple):
 
 
 class Library:
-    """Caches the symbols and asset paths of text layers, and the skeletons of binary ones. Any thread may use it."""
+    """Caches the symbols of text layers, and the skeletons of binary ones. Any thread may use it."""
 
-    def __init__(self, list_files: Callable[[], WorkspaceFiles]) -> None:
+    def __init__(
+        self,
+        list_files: Callable[[], WorkspaceFiles],
+        find_includers: Callable[[Iterable[str], Sequence[str]], IncluderSearch],
+    ) -> None:
+        self._find_includers = find_includers
         self._list_files = list_files
         self._indexing = threading.Lock()
         self._skeletons: dict[str, tuple[Stamp, Document | None]] = {}
-        self._assets: dict[str, tuple[Stamp, set[str]]] = {}
         self._closed: dict[str, tuple[Stamp, list[SymbolEntry]]] = {}
         self._opened: WeakKeyDictionary[Document, list[SymbolEntry]] = WeakKeyDictionary()
 
@@ -56,13 +59,10 @@ class Library:
 
     # Text layers
 
-    def includers(self, search_paths: Sequence[str]) -> dict[str, list[str]]:
-        """Map the real path of each layer to the locations of the text layers that name it, if only in a comment."""
-        found = defaultdict(list)
-        for location, assets in self._named_layers():
-            for asset in assets:
-                found[real_path(resolve(asset, location, search_paths))].append(location)
-        return found
+    def includers(self, locations: Iterable[str]) -> IncluderSearch:
+        """Find the layers, text or binary, that include one of these."""
+        opened, files = self._list_files()
+        return self._find_includers(locations, [*files, *(buffer.location for buffer in opened.values())])
 
     def entries(self, encoding: Encoding) -> dict[str, list[SymbolEntry]]:
         """Map the real path of each text layer to its prims, with the open layers first."""
@@ -80,18 +80,6 @@ class Library:
                 elif path not in found:
                     self._closed[path] = stamp, entries_of(Document.parse(_read(path)), encoding)
             return found | {path: entries for path, (_, entries) in self._closed.items() if path not in found}
-
-    def _named_layers(self) -> Iterator[tuple[str, set[str]]]:
-        list_files = self._list_files()
-        for buffer in list_files.opened.values():
-            if buffer.document:
-                yield buffer.location, set(LAYER_MENTION.findall(str(buffer.document.text)))
-        for location in list_files.files:
-            stamp = stamp_of(location)
-            if location not in self._assets or self._assets[location][0] != stamp:
-                self._assets[location] = stamp, set(LAYER_MENTION.findall(_read(location)))
-            if real_path(location) not in list_files.opened:
-                yield location, self._assets[location][1]
 
 
 def _within_size_limit(paths: Iterable[str]) -> Iterator[tuple[str, Stamp]]:

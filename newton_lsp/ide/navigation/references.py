@@ -16,6 +16,8 @@ class Uses(NamedTuple):
     sites: list[StackPath]
     """These paths have to keep the same last name for the asset to compose as it does."""
     mentions: list[tuple[Layer, Mention]]
+    gap: str | None
+    """Why some may have been missed, as a clause."""
 
 
 def references(namespaces: Namespaces, offset: int, with_specs: bool = True) -> list[Destination]:
@@ -37,15 +39,14 @@ def highlights(document: Document, offset: int) -> list[Mention]:
 
 
 def uses_of(namespaces: Namespaces, mention: Mention) -> Uses:
-    """Find the uses in the asset and in the text layers that include its layers. May raise `TooManyPaths`."""
-    includers = namespaces.library.includers(namespaces.snapshot.settings.options.search_paths)
+    """Find the uses in the asset and in the layers that include its layers. May raise `TooManyPaths`."""
     search = _Search(namespaces, mention.path[-1])
     while True:
         sites = list(reach(namespaces.sites_of(mention), search.tied_to))
         written = [layer.location for site in sites for layer in search.writers(site)]
-        users = reach(written, lambda location: includers.get(real_path(location), ()))
-        if not (unknown := [location for location in users if real_path(location) not in namespaces.layers]):
-            return Uses(sites, list(search.mentions(set(sites))))
+        users, gap = namespaces.library.includers(written)
+        if not (unknown := [location for location in sorted(users) if real_path(location) not in namespaces.layers]):
+            return Uses(sites, list(search.mentions(set(sites))), gap)
         namespaces.include(unknown)
 
 

@@ -62,6 +62,8 @@ def _why_not_renamable(namespaces: Namespaces, mention: Mention, uses: Uses) -> 
             return f"the binary layer {_file(layer)} has {how} {spelled(each.path)}, and only text layers can be edited"
         if each.spec and each.spec.broken and not each.spec.node.broken:
             return f"{_file(layer)} has two prims at {spelled(each.path)}; first type another name for one of them"
+    if uses.gap:
+        return f"a layer that names it may be missed, because {uses.gap}"
     specs = [each.spec for _, each in uses.mentions if each.spec]
     if not all(map(is_over, specs)) or any(map(namespaces.is_relocated, uses.sites)):
         return None

@@ -14,6 +14,7 @@ from newton_lsp.catalog.solvers import SOLVERS, Solver
 from newton_lsp.model import deformables
 from newton_lsp.model.built import WORLD, Built
 from newton_lsp.model.capture import listening
+from newton_lsp.model.guards import missing_package
 from newton_lsp.model.importing import NotBuilt, explained, finalize, import_stage
 from newton_lsp.model.places import Places
 from newton_lsp.model.report import Request
@@ -73,6 +74,8 @@ class NewtonLoader:
         solver = self.solver_for(setup)
         if needs_python(solver):
             raise Unavailable(f"{solver.class_name} needs a set-up in Python that an asset cannot give")
+        if reason := missing_package(self._places):
+            raise Unavailable(reason)
         if solver is not _MUJOCO:
             return NewtonSimulator(self._build(setup, solver), self.rig, solver, self.time_step)
         if not importlib.util.find_spec("mujoco_warp"):

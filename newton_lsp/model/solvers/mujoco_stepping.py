@@ -22,6 +22,8 @@ from newton_lsp.stage.numerics import Array
 
 _FROM_JOINT_TARGET = 0
 """SolverMuJoCo's mark for an actuator that takes its control from a joint's target, and not from `mujoco.ctrl`."""
+_LOST_SPEED = 1e6
+"""No step is taken from this speed on. MuJoCo gives up at 1e10, and a single step can square a speed."""
 _LAGGING = (mujoco.mjtDyn.mjDYN_NONE, mujoco.mjtDyn.mjDYN_FILTER, mujoco.mjtDyn.mjDYN_FILTEREXACT)
 
 # MuJoCo would write its warnings to MUJOCO_LOG.TXT in the current folder, which holds the user's files.
@@ -49,19 +51,28 @@ class MuJoCoSimulator(NewtonSimulator):
                 self._mj_data.ctrl[actuator] = command.slope * target + intercept
 
     def step(self, count: int) -> None:
-        if not self.is_fast:
-            super().step(count)
-            return
-        if not self._has_stepped:
-            super().step(1)
-            self._poses = super().read().poses / [*[self._meters] * 3, 1, 1, 1, 1]
-            count -= 1
-        if count:
-            mujoco.mj_step(self._mj_model, self._mj_data, nstep=count)
+        for _ in range(count):
+            if self._is_lost():
+                return
+            if self.is_fast and self._has_stepped:
+                mujoco.mj_step(self._mj_model, self._mj_data)
+            else:
+                super().step(1)
+                self._poses = super().read().poses / [*[self._meters] * 3, 1, 1, 1, 1]
 
     def read(self) -> Reading:
-        if not (self.is_fast and self._has_stepped):
-            return super().read()
+        reading = self._read_from_mujoco() if self.is_fast and self._has_stepped else super().read()
+        if self._is_lost():
+            fastest = self._mj_model.dof_bodyid[np.argmax(np.abs(self._mj_data.qvel))]
+            reading.poses[self._newton_bodies[self._mj_bodies == fastest]] = np.nan
+        return reading
+
+    def _is_lost(self) -> bool:
+        """Return whether the state has run so far away that one more step could crash MuJoCo."""
+        velocities = self._mj_data.qvel
+        return self._has_stepped and not velocities.dot(velocities) < _LOST_SPEED**2
+
+    def _read_from_mujoco(self) -> Reading:
         data, poses = self._mj_data, self._poses.copy()
         mujoco.mj_kinematics(self._mj_model, data)
         poses[self._newton_bodies, :3] = data.xpos[self._mj_bodies]
@@ -78,7 +89,8 @@ class MuJoCoSimulator(NewtonSimulator):
         return self._named_contacts(depths)
 
     def _new_solver(self) -> Any:
-        solver = newton.solvers.SolverMuJoCo(self._model, use_mujoco_cpu=True)
+        # Only MuJoCo Warp can put bodies to sleep, which saves it time and is not needed to judge a motion.
+        solver = newton.solvers.SolverMuJoCo(self._model, use_mujoco_cpu=True, enable_sleeping=False)
         self._mj_model, self._mj_data = solver.mj_model, solver.mj_data
         # MuJoCo would answer a divergence by going back to the start pose, as if nothing had happened.
         self._mj_model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_AUTORESET

@@ -12,6 +12,7 @@ from newton_lsp.model.report import Step
 from newton_lsp.model.trials import blame, results
 from newton_lsp.model.trials.drop import drop
 from newton_lsp.model.trials.hold import hold
+from newton_lsp.model.trials.invalid_values import invalid_values
 from newton_lsp.model.trials.results import Trial, TrialOutcome, TrialResult
 from newton_lsp.model.trials.rig import Rig
 from newton_lsp.model.trials.run import Diverged
@@ -24,6 +25,8 @@ from newton_lsp.model.trials.wording import solver_and_step
 
 
 def _load_trial(rig: Rig, load: Load) -> TrialResult:
+    if invalid := list(invalid_values(rig.places)):
+        raise Refused(invalid)
     simulator = load(Setup())
     simulator.reset()
     simulator.step(1)

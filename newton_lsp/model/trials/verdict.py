@@ -26,4 +26,5 @@ def _merged(first: Finding, *others: Finding) -> Finding:
     if not others:
         return first
     related = (*first.related, *(Related(other.site, other.message) for other in others))
-    return replace(first, message=f"{first.message} (and {count(len(others), 'more case')} like it)", related=related)
+    message = f"{first.message} (and {count(len(others), 'more case')} like it)"
+    return replace(first, message=message, related=related, also=tuple(other.site for other in others))

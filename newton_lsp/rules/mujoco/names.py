@@ -84,7 +84,7 @@ def on_joint(prim: Prim) -> Iterator[Finding]:
             site,
             f"{name} is ignored on a joint that is no equality constraint; for its limits, write {meant}",
             None if meant in prim.opinions else fix(f"Rename to {meant}", edit.rename(name, meant)),
-            fix(f"Remove {name}", edit.remove(name), safe=True),
+            fix(f"Remove {name}", edit.remove(name)),
         )
     names = _written(prim, _COUPLING_NAMES)
     if names and not prim.has(MIMIC_API):

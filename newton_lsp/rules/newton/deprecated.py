@@ -33,6 +33,9 @@ def deprecated_attributes(prim: Prim) -> Iterator[Finding]:
     | `NewtonDCMotorClampingAPI` | `NewtonEffortSpeedClampingAPI` |
     | `newton:constEffort` | `newton:bias`, once the installed schemas have it |
 
+    The last three are new in Newton 1.9. Earlier versions, such as Isaac Lab's, ignore them in silence, so those fixes
+    are unsafe.
+
     Bad:
 
     ```usda
@@ -65,14 +68,16 @@ def deprecated_apis(prim: Prim) -> Iterator[Finding]:
         schema = prim.scene.catalog.schemas.get(api) if api.startswith("Newton") else None
         if schema and schema.deprecation:
             site, new = prim.api_site(api), schema.deprecation.replacement
-            edit = Edit(prim, site)
-            rename = fix(f"Change to {new}", edit.replace_api(api, new), safe=True, restores=new) if new else None
+            edit, safe = Edit(prim, site), not schema.deprecation.since
+            rename = fix(f"Change to {new}", edit.replace_api(api, new), safe=safe, restores=new) if new else None
             yield _report(site, api, schema.deprecation, rename)
 
 
 def _report(site: Site, name: str, deprecation: Deprecation, migration: Fix | None) -> Finding:
     place = " on the bound physics material" if deprecation.on_material else ""
     way_out = f"use {deprecation.replacement}{place}" if deprecation.replacement else "remove it"
+    if deprecation.since:
+        way_out += f" if you run Newton {deprecation.since} or later, since earlier versions ignore that name"
     if deprecation.engine_warns:
         return warning(
             site, f"{name} is deprecated, and Newton warns about it; {way_out}", migration, tag=Tag.DEPRECATED
@@ -89,11 +94,12 @@ def _migration(prim: Prim, prop: Property, deprecation: Deprecation, site: Site)
     if home.authored(new) and not (home is prim and _is_in_other_spec(prim, name, new)):
         # If the material's value is -inf, Newton still reads the old attribute.
         superseded = home.number(new) != -math.inf
-        return fix(f"Remove {name}, which {new} overrides", edit.remove(name), safe=True) if superseded else None
+        is_repeat = not deprecation.since and prim.number(name) == home.number(new)
+        return fix(f"Remove {name}, which {new} overrides", edit.remove(name), safe=is_repeat) if superseded else None
     if home is prim:
         # A per-axis value spreads to all axes under the new name.
         same_reach = name.count(":") == 1 or name.split(":")[1] == ONE_AXIS.get(prim.type)
-        safe = same_reach and prim.number(name) != math.inf
+        safe = same_reach and prim.number(name) != math.inf and not deprecation.since
         is_free = new not in prim.opinions or _is_in_other_spec(prim, name, new)
         return fix(f"Rename to {new}", edit.rename(name, new), safe=safe) if is_free else None
     value = prim.number(name)

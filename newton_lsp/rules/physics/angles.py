@@ -211,11 +211,13 @@ def non_unit_quaternion(prim: Prim) -> Iterator[Finding]:
             effect = f"of length {length:.3g}, and OpenUSD takes the angle from its first number alone"
         else:
             effect = f"of length {length:.3g}, so the engine scales it, and a mistyped number goes unseen"
+        # With unlike numbers, one of them may be mistyped, and scaling would hide it.
+        is_evident = not length or (name != _ORIENT and len({abs(number) for number in value if number}) == 1)
         site = prim.value_site(name)
         yield warning(
             site,
             f"{name} is {show(value)}, {effect}; write {show(unit)}",
-            fix(f"Change to {show(unit)}", Edit(prim, site).set(name, unit), safe=name != _ORIENT or not length),
+            fix(f"Change to {show(unit)}", Edit(prim, site).set(name, unit), safe=is_evident),
         )
 
 

@@ -167,7 +167,7 @@ def density_beside_mass(prim: Prim) -> Iterator[Finding]:
     yield (hint if complete else warning)(
         site,
         f"{DENSITY} ({show(density.value)}) is ignored, because {MASS} is {show(mass.value)}; keep one of the two",
-        fix(f"Remove {DENSITY}", edit.remove(DENSITY), safe=len(prim.opinions[DENSITY]) == 1),
+        fix(f"Remove {DENSITY}", edit.remove(DENSITY)),
         fix(f"Remove {MASS} to use the density", edit.remove(MASS)),
         related=[Related(mass.site(), "the mass that wins")],
         tag=Tag.UNNECESSARY,

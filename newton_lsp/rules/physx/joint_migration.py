@@ -64,7 +64,9 @@ def _ignored(prim: Prim, name: str, effect: str) -> Finding:
         return warning(site, message, fix(f"Remove {name}", edit.remove(name)), tag=Tag.DEPRECATED)
     moves = list(_moves(prim, name, edit))
     title, way_out = (f"Move to {AXIS_API}", f"move it to {AXIS_API}") if moves else (f"Remove {name}", "remove it")
-    migration = fix(title, *moves, edit.remove(name), safe=True, restores=Restores(physx_version="0.6"), migrates=name)
+    # A value that goes nowhere has lost to another, and only the author can say which of the two is meant.
+    restores = Restores(physx_version="0.6")
+    migration = fix(title, *moves, edit.remove(name), safe=bool(moves), restores=restores, migrates=name)
     return warning(site, f"{effect}; {way_out}", migration, tag=Tag.DEPRECATED)
 
 

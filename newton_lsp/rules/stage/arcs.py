@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from newton_lsp.base.counting import count
-from newton_lsp.base.files import needs_other_resolver
+from newton_lsp.base.files import needs_format_plugin, needs_other_resolver
 from newton_lsp.base.findings import Finding, Fix, Related, Site
 from newton_lsp.catalog.spelling import closest
 from newton_lsp.rules.fixes import fix
@@ -27,8 +27,9 @@ MISSING_LAYER = declare(
     OpenUSD composes the stage without it, and Newton refuses the whole import. Rules say nothing that depends on the
     missing part. A variable expression is followed to the file that it stands for.
 
-    Paths for another resolver (`omniverse://`, `https://`) are not followed and not reported. Folders in which
-    to look for paths that do not start with `./` or `../` go into the setting `search-paths`.
+    Paths for another resolver (`omniverse://`, `https://`) are not followed and not reported. Neither is a
+    file that exists, in a format that needs a plug-in, such as `.glb`. Folders in which to look for paths that do not
+    start with `./` or `../` go into the setting `search-paths`.
 
     Bad:
 
@@ -116,11 +117,11 @@ def _explain(prim: Prim, errors: list[CompositionError]) -> Iterator[Finding]:
     scene = prim.scene
     findings: list[Finding] = []
     for each in errors:
-        if each.kind in _ABOUT_FILES and _is_out_of_our_reach(named_asset(each)):
-            continue
         origin = origin_of(scene, each)
         arcs = origin.arcs if origin else []
         unreadable = [arc for arc in arcs if _is_unreadable(scene, arc)]
+        if each.kind in _ABOUT_FILES and _is_out_of_our_reach(named_asset(each)) and not unreadable:
+            continue
         if empty := [finding for arc in arcs if (finding := _empty_arc(scene, arc, each))]:
             findings += empty
         elif unreadable and each.kind in (*_ABOUT_FILES, "UnresolvedPrimPath"):
@@ -133,8 +134,8 @@ def _explain(prim: Prim, errors: list[CompositionError]) -> Iterator[Finding]:
 
 
 def _is_out_of_our_reach(asset: str) -> bool:
-    """Whether the file is for another resolver, or is the absent one that our stand-in for a pipe names."""
-    return needs_other_resolver(asset) or asset.endswith(ABSENT_LAYER)
+    """Return whether the file needs another resolver or a plug-in, or is the one that our pipe's stand-in names."""
+    return needs_other_resolver(asset) or needs_format_plugin(asset) or asset.endswith(ABSENT_LAYER)
 
 
 def _is_unreadable(scene: Scene, arc: Arc) -> bool:
@@ -179,7 +180,8 @@ def _unreadable(scene: Scene, arcs: list[Arc]) -> Finding:
         message += ", so what it should bring in is left out"
     if others:
         message += f" (here and in {count(len(others), 'other place')})"
-    return error(arc.site, message, respell, related=[Related(each.site, "also here") for each in others[:10]])
+    finding = error(arc.site, message, respell, related=[Related(each.site, "also here") for each in others[:10]])
+    return replace(finding, is_unread=not link.missing)
 
 
 def _similar_file(folder: str, asset: str) -> str | None:

@@ -105,9 +105,10 @@ def _conflict(text: Text, earlier: Cursor, later: Cursor, clash: Clash) -> TextF
         if later.kind is NodeKind.PAIR and later.child(0).kind is not NodeKind.NUMBER:
             name = excerpt(text.slice(*here))
         message = f"{name} is written twice; this one replaces the one on line {line}"
-        says_more = earlier.part(NodeKind.METADATA) or set(earlier.keywords) - set(later.keywords)
+        # Which of two values to keep is the author's choice.
+        is_repeat = text.slice(*earlier.span).split() == text.slice(*later.span).split()
         edit = removal(text, earlier, "," if later.kind is NodeKind.PAIR else ";")
-        fixes = [TextFix("Remove the earlier one", (edit,), safe=not says_more)]
+        fixes = [TextFix("Remove the earlier one", (edit,), safe=is_repeat)]
     return TextFinding(code, here, message, tuple(fixes), there)
 
 

@@ -23,6 +23,7 @@ _PIECE = re.compile(r"[-+.\w:]+|.")
 _CURLY = re.compile(rf"""[{CURLY_QUOTES}]([^{CURLY_QUOTES}"\r\n]*)[{CURLY_QUOTES}"]""")
 _ODD_SPACES = re.compile(f"[{ODD_SPACES}]+")
 _FRACTION = re.compile(r",[0-9]+(?:[eE][-+]?[0-9]+)?(?![\w.,])")
+_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2},[0-9]{3}")
 _PLAIN_CONTENTS = re.compile(r"[-\w:./]++")
 _ITEM = re.compile(r"""[-\w."'@<(\[]""")
 _NUMBER_LIKE = re.compile(r"[-+−–]?[ ]?\.?[0-9][\w.]*(?:(?<=[eE])[-+−]\w*)?|[-+−–][a-zA-Z]+")
@@ -49,9 +50,7 @@ def trailing(text: str, value_start: int, value_end: int, at: int) -> TextFindin
     """Recognise a common error at `at`, after a complete statement. The value's span is empty unless it is a number."""
     whole = text[value_start:value_end]
     if at == value_end and whole.lstrip("-").isdigit() and (fraction := _FRACTION.match(text, at, at + LOOKAHEAD)):
-        number = f"{whole}.{fraction[0][1:]}"
-        fix = rewrite(value_start, fraction.end(), number)
-        return error(value_start, fraction.end(), f"a decimal comma: write {excerpt(number)}", fix)
+        return _comma_in_number(whole + fraction[0], value_start)
     if text[at] == "," and text[at + 1 : at + LOOKAHEAD].lstrip(" \t")[:1] in ("", "\r", "\n", "#"):
         removal = rewrite(at, at + 1, "", "Remove the comma")
         return error(at, at + 1, "statements end at the line break, without a comma", removal)
@@ -59,6 +58,15 @@ def trailing(text: str, value_start: int, value_end: int, at: int) -> TextFindin
         removal = rewrite(at, at + 1, "", "Remove the bracket", safe=False)
         return error(at, at + 1, f"this `{text[at]}` closes nothing", removal)
     return None
+
+
+def _comma_in_number(written: str, start: int) -> TextFinding:
+    end, decimal = start + len(written), written.replace(",", ".")
+    if not _THOUSANDS.fullmatch(written):
+        return error(start, end, f"a decimal comma: write {excerpt(decimal)}", rewrite(start, end, decimal))
+    readings = written.replace(",", ""), decimal
+    fixes = (rewrite(start, end, reading, safe=False) for reading in readings)
+    return error(start, end, f"a number has no comma: write {' or '.join(readings)}, whichever is meant", *fixes)
 
 
 def missing_comma(text: str, previous_end: int, at: int) -> TextFinding | None:

@@ -146,7 +146,7 @@ def _read_field(s: Scanner, fields: Mapping[str, str]) -> None:
     if not form and (closed_set or key in KEYWORDS or not is_identifier(key.replace("::", "_"))):
         raise ParseError(error(name_start, name_end, _misplaced(key, fields)))
     if operation and form and form not in _LISTS:
-        fix = rewrite(start, name_start, "", f"Remove `{operation}`")
+        fix = rewrite(start, name_start, "", f"Remove `{operation}`", safe=operation != "delete")
         s.report(error(start, start + len(operation), f"`{operation}` edits lists, and {key} is not one", fix))
     _read_field_value(s, form, operation if form in _LISTS or not form else "")
 

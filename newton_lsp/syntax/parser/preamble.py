@@ -7,10 +7,11 @@ from newton_lsp.syntax.errors.findings import ENCODING, TextFinding, TextFix, er
 from newton_lsp.syntax.nodes import NodeErrors, NodeKind
 from newton_lsp.syntax.parser.scanner import Scanner
 from newton_lsp.syntax.parser.tokens import PADDING, REST_OF_LINE, end_of
-from newton_lsp.syntax.signatures import HEADER, Signature, signature_of
+from newton_lsp.syntax.signatures import HEADER, LINK_STUB_ADVICE, Signature, is_link_stub, signature_of
 
 _SNIFFED = 1024
 _FIRST_LINE = re.compile(r"(\ufeff?)([ \t\r\n]*+)(#[ \t]*+(?i:usda|sdf\b)[^\n]*+)?")
+_LAYER_START = re.compile(r"\(|(?:def|over|class)[ \t]")
 _VALID = re.compile(r"#usda[ \t]+1\.[0-9]+(?:\.[0-9]+)?(?![^ \t\r])|#sdf 1\.4\.32")
 _OTHER_FORMATS: dict[Signature | None, str] = {
     Signature.LFS_POINTER: "this is a Git LFS pointer, not the asset itself: run `git lfs pull`",
@@ -25,9 +26,13 @@ def not_usda_finding(text: str) -> TextFinding | None:
     """Return the finding for a text that is empty or not USDA at all, and so is not worth parsing."""
     end = min(end_of(REST_OF_LINE, text[:80], 0), len(text))
     if not text or text.isspace() or text == "\ufeff":
-        fix = rewrite(0, len(text), HEADER + "\n", f"Add `{HEADER}`")
+        # A failed download or export leaves an empty file too, and a header would hide that.
+        fix = rewrite(0, len(text), HEADER + "\n", f"Add `{HEADER}`", safe=False)
         return error(0, end, f"this file is empty; a layer needs at least the line `{HEADER}`", fix, code=ENCODING)
     if message := _OTHER_FORMATS.get(signature_of(text)):
+        return error(0, end, message, code=ENCODING)
+    if is_link_stub(text):
+        message = f"this is the text of a symbolic link, not the layer that it leads to: {LINK_STUB_ADVICE}"
         return error(0, end, message, code=ENCODING)
     if "\0" in text[:_SNIFFED] and not text.startswith(("#usda ", "#sdf ")):
         message = "line 1 is binary data, not UTF-8 text; if this is USDA in another encoding, save the file as UTF-8"
@@ -75,7 +80,8 @@ def _header_finding(line: str, mark_end: int, start: int) -> TextFinding | None:
 def _missing(s: Scanner, mark_end: int) -> NodeErrors:
     line_end = end_of(REST_OF_LINE, s.text, 0)
     newline = "\r\n" if s.text.startswith("\r\n", line_end) else "\n"
-    fix = rewrite(0, mark_end, HEADER + newline, f"Add `{HEADER}`")
+    is_layer = _LAYER_START.match(s.text, s.after(PADDING)) is not None
+    fix = rewrite(0, mark_end, HEADER + newline, f"Add `{HEADER}`", safe=is_layer)
     finding = error(0, line_end, f"the first line must be the header `{HEADER}`", fix, code=ENCODING)
     is_spare = s.after(PADDING) > line_end and "/*" not in s.text[:line_end] and not s.text.startswith("\r", line_end)
     mend = TextEdit(0, line_end, HEADER.ljust(line_end)) if is_spare else TextEdit(0, mark_end, HEADER + "\n")

@@ -112,7 +112,8 @@ def _read_property(s: Scanner) -> None:
         _check_qualifiers(s, qualifiers, type_name, start, qualifiers_end)
     suffix = _read_suffix(s, type_name)
     if operation and type_name != "rel" and suffix != "connect":
-        fix = rewrite(start, end_of(INLINE, s.text, start + len(operation)), "", f"Remove `{operation}`")
+        end = end_of(INLINE, s.text, start + len(operation))
+        fix = rewrite(start, end, "", f"Remove `{operation}`", safe=operation != "delete")
         message = f"`{operation}` edits relationships and connections, not attribute values"
         s.report(error(start, start + len(operation), message, fix))
     if suffix:

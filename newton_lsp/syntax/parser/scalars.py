@@ -65,7 +65,7 @@ def _check_real(scalar: str, start: int, written: str) -> TextFinding | None:
         return None
     end, infinity = start + len(written), "-inf" if value < 0 else "inf"
     message = f"{excerpt(written)} is too large for a {scalar}, and is read as {infinity}"
-    return error(start, end, message, rewrite(start, end, infinity), code=VALUE_CHANGED)
+    return error(start, end, message, rewrite(start, end, infinity, safe=False), code=VALUE_CHANGED)
 
 
 def _check_integer(scalar: str, start: int, written: str) -> TextFinding | None:
@@ -78,7 +78,8 @@ def _check_integer(scalar: str, start: int, written: str) -> TextFinding | None:
     if value == int(value):
         return None
     message = f"{excerpt(written)} has a fraction, which the type {scalar} drops: it is read as {int(value)}"
-    return error(start, end, message, rewrite(start, end, str(int(value))), code=VALUE_CHANGED)
+    # The type may be the slip, so the fraction is not dropped unasked.
+    return error(start, end, message, rewrite(start, end, str(int(value)), safe=False), code=VALUE_CHANGED)
 
 
 def _check_boolean(kind: NodeKind, contents: str, start: int, written: str) -> TextFinding | None:

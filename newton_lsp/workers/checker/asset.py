@@ -15,7 +15,6 @@ from newton_lsp.stage.sites import layer_arcs, prim_specs
 from newton_lsp.stage.types import Prim
 from newton_lsp.syntax.address import Address
 from newton_lsp.workers.checker.alternatives import Choice, choices, session_layer
-from newton_lsp.workers.checker.merging import merged
 from newton_lsp.workers.checker.runner import LayerEdit, Runner
 
 MAX_ALTERNATIVES = 200
@@ -91,12 +90,24 @@ class Asset:
                 self._current_codes.add(code)
                 # A finding that comes out the same stays the same object, and so need not be sent again.
                 old = {(each.site, each.message): each for each in self._by_code.get(code, ())}
-                new = [(each, old.get((each.site, each.message))) for each in merged(self._confirmed_findings(code))]
+                new = [(each, old.get((each.site, each.message))) for each in self._confirmed_findings(code)]
                 self._by_code[code] = [same if same and same == each else each for each, same in new]
         yield from sorted((each for code in codes for each in self._by_code[code]), key=lambda each: each.prim or "")
         if self._left_out:
-            message = f"{self._left_out} variants were not checked: the asset has more than can be composed at once"
-            yield Finding(NOT_ALL_CHECKED, Severity.INFO, Site(self.graph.root, Address("/")), message)
+            message = (
+                f"{self._left_out} variants were not checked, because the asset has more than can be composed at once; "
+                "name those that need no check in the ignore-variants setting"
+            )
+            yield Finding(NOT_ALL_CHECKED, Severity.WARNING, Site(self.graph.root, Address("/")), message)
+
+    def lost_sublayer(self) -> tuple[str, str] | None:
+        """Return a layer of the root's stack that has a sublayer which cannot be read, with a clause that says so."""
+        scene = self.main.scene
+        for layer in () if scene.root.complete else scene.layer_stack(self.graph.root):
+            for arc in scene.sublayers(layer):
+                if (link := self.graph.link(layer, arc.asset)) and link.unreadable:
+                    return layer, f"has the sublayer {arc.asset} that {link.unreadable}"
+        return None
 
     def shows(self, key: SpecKey) -> bool:
         """Return whether the spec is part of any of its stages."""

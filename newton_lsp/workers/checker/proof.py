@@ -27,7 +27,7 @@ from newton_lsp.stage.layers import Layers
 from newton_lsp.stage.live_scene import LiveScene
 from newton_lsp.stage.protocol import SpecKey
 from newton_lsp.stage.types import Prim
-from newton_lsp.syntax.changes import Patch
+from newton_lsp.syntax.changes import Change, Patch, SetValue
 from newton_lsp.workers.checker.combinations import Combination, Combinations, prims_of
 from newton_lsp.workers.checker.spreading import further_changes, with_change
 
@@ -127,8 +127,10 @@ class Proof:
                 self._refusals[index] = f"{name} has more combinations of variants than can be tried"
 
     def _spread(self, index: int, scene: LiveScene) -> None:
+        targets = {_target_of(*pair) for pair in self._proposals[index].changes}
         for pair in further_changes(self._proposals[index], scene):
-            if pair not in self._proposals[index].changes:
+            if _target_of(*pair) not in targets:
+                targets.add(_target_of(*pair))
                 self._proposals[index] = with_change(self._proposals[index], *pair)
 
     def _without_rivals(self, indices: Iterable[int]) -> tuple[list[int], list[int]]:
@@ -169,6 +171,11 @@ class Proof:
         if not harms:
             self._kept, self._current = [*self._kept, *indices], outcome
         return harms
+
+
+def _target_of(layer: str, change: Change) -> object:
+    """Return what a change is to. A value that a fix already sets is not set again by its spreading."""
+    return layer, change.address if isinstance(change, SetValue) else change
 
 
 def _needs_trial(fix: Fix) -> bool:

@@ -5,6 +5,7 @@ What only some requests need is imported by them, since the worker's start is mo
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
@@ -21,6 +22,7 @@ from newton_lsp.physics.engines import has_physics, target_engines
 from newton_lsp.physics.sources import source_site
 from newton_lsp.rules.actions import actions_on
 from newton_lsp.rules.registry import all_rules
+from newton_lsp.rules.tool import NOT_ALL_CHECKED
 from newton_lsp.rules.usda import UNREADABLE
 from newton_lsp.stage.layers import Layers
 from newton_lsp.stage.live_scene import BlankedSpecs
@@ -201,10 +203,11 @@ class Session:
         graph = self.layers.graph(root, deep=False)
         return None if graph.unreadable else header_over(graph.layers[graph.root], asset_path)
 
-    def includes(self, path: str) -> list[str]:
-        """Return the layers that a binary layer names."""
+    def includes(self, path: str) -> list[str] | None:
+        """Return the layers that a binary layer names, or None if it cannot be read."""
+        self._close_assets_of(self.layers.refresh())
         graph = self.layers.graph(path, deep=False)
-        return [link.layer for link in graph.links.get(graph.root, {}).values()]
+        return None if graph.unreadable else [link.layer for link in graph.links[graph.root].values()]
 
     def skeleton(self, path: str, search_paths: Sequence[str]) -> str | None:
         """Return a binary layer's specs, arcs and paths, as text."""
@@ -223,12 +226,14 @@ class Session:
     def _judge(self, request: CheckRequest) -> CheckResult:
         path, partial = request.path, request.partial
         layers: frozenset[str] = frozenset()
+        obstacle: tuple[str, str] | None = None
         for root in request.roots:
             asset = self._asset(request, root, partial)
             layers |= asset.graph.names
             if path in asset.graph.layers:
                 break
-            partial = partial or asset.graph.unreadable is not None
+            if asset.graph.unreadable:
+                partial, obstacle = True, (asset.graph.root, asset.graph.unreadable)
         else:
             site = Site(path, Address("/"))
             unreadable = Finding(UNREADABLE, Severity.ERROR, site, f"this file {asset.graph.unreadable}")
@@ -237,9 +242,10 @@ class Session:
         arcs = asset.arcs_from(path, request.shown)
         scene = asset.main.scene
         reported = (finding for finding in findings if finding.site.layer == path or finding.site.layer in arcs)
+        kept = [finding for finding in reported if not is_overridden_in(path, finding, asset)]
         return CheckResult(
             root,
-            tuple(finding for finding in reported if not is_overridden_in(path, finding, asset)),
+            (*kept, *_hindered_elsewhere(request, obstacle or asset.lost_sublayer(), arcs)),
             arcs,
             layers,
             target_engines(scene),
@@ -287,6 +293,18 @@ class Session:
         known.properties.update(new)
         changes = {key: set(old.get(key, ())) ^ set(new.get(key, ())) for key in old.keys() | new.keys()}
         return {key: names for key, names in changes.items() if names}, headers
+
+
+def _hindered_elsewhere(
+    request: CheckRequest, obstacle: tuple[str, str] | None, arcs: Mapping[str, Site]
+) -> Iterator[Finding]:
+    """Say that a layer was not fully checked, if the layer that is to blame has no report in which to show."""
+    if obstacle and obstacle[0] not in {request.path, *request.shown, *arcs}:
+        message = (
+            f"only the values of this layer were checked, because it is part of {os.path.basename(obstacle[0])}, "
+            f"which {obstacle[1]}"
+        )
+        yield Finding(NOT_ALL_CHECKED, Severity.WARNING, Site(request.path, Address("/")), message)
 
 
 @cache

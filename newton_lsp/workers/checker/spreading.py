@@ -1,10 +1,12 @@
-"""Extends a rename or migration to the other specs that have an opinion on the same property."""
+"""Extends a rename, a migration or a port to the other specs that have an opinion on the same property."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 from newton_lsp.base.findings import Fix, Site
 from newton_lsp.base.proposals import Proposal, address_of
+from newton_lsp.physics.porting import sources_of, translated
+from newton_lsp.rules.reporting import tidy
 from newton_lsp.stage.live_scene import LiveScene
 from newton_lsp.stage.opinions import Opinion
 from newton_lsp.stage.protocol import SpecKey
@@ -33,6 +35,8 @@ def further_changes(proposal: Proposal, scene: LiveScene) -> Iterator[tuple[str,
                             yield opinion.owner.layer, Rename(opinion.path, name)
                 case SetValue(Address(_, Part.METADATA, "apiSchemas", str())):
                     yield from _renamed_entries(prim, change)
+                case SetValue() if proposal.fix.ports:
+                    yield from _ports(prim, proposal.fix.ports, change, scene)
                 case Remove() if site.property_name == proposal.fix.migrates:
                     opinions = prim.opinions.get(site.property_name, ())
                     for opinion in opinions:
@@ -83,3 +87,18 @@ def _migration(
             if not _writes(scene, opinion.owner, name):
                 yield layer, replace(change, address=Address(f"{path}.{name}", Part.VALUE), value=opinion.value)
         yield layer, Remove(Address(opinion.path))
+
+
+def _ports(prim: Prim, source: str, change: SetValue, scene: LiveScene) -> Iterator[tuple[str, Change]]:
+    """Yield the same change for each spec that gives the quantity a value of its own, with that value."""
+    own = Site("", change.address).property_name
+    by_spec: dict[SpecKey, Opinion] = {}
+    for name in sources_of(prim, source, own):
+        for opinion in prim.opinions.get(name, ()):
+            if opinion.has_value and not _writes(scene, opinion.owner, own):
+                by_spec.setdefault(opinion.owner, opinion)
+    for (layer, path), opinion in by_spec.items():
+        value = translated(prim, opinion.name, own, prim.get(opinion.name) if opinion.value is None else opinion.value)
+        if value is not None:
+            address = Address(f"{path}.{own}", Part.VALUE)
+            yield layer, replace(change, address=address, value=tidy(value) if isinstance(value, float) else value)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cache
 
-from newton_lsp.base.files import needs_other_resolver
+from newton_lsp.base.files import needs_format_plugin, needs_other_resolver
 from newton_lsp.base.settings import Options
 from newton_lsp.catalog.load import load_catalog
 from newton_lsp.physics.diff.data import Version
@@ -42,6 +42,8 @@ class VersionReader:
                     named.append(NamedLayer(name, asset, link.layer, link.unreadable, is_damaged))
                 elif needs_other_resolver(asset):
                     named.append(NamedLayer(name, asset, None, "needs another resolver", is_damaged=False))
+                elif needs_format_plugin(asset):
+                    named.append(NamedLayer(name, asset, None, "needs a file format plug-in", is_damaged=False))
         return named
 
     def _graph(self, root: str, search_paths: Sequence[str]) -> LayerGraph:

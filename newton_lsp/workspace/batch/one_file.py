@@ -4,7 +4,7 @@ import contextlib
 import os
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Generic, TypeVar
 
@@ -132,6 +132,8 @@ def _describe(workspace: Workspace, buffer: Buffer, job: Job[Shown], report: Fil
         if job.trials:
             workspace.run_trials(buffer.path)
     diagnostics = workspace.diagnostics(buffer, limit=job.limit)
+    if workspace.configuration.protects(buffer.location):
+        diagnostics = [replace(each, fixes=()) for each in diagnostics]
     is_whole = sum(not each.is_known for each in diagnostics) < job.limit
     if is_whole:
         report.checked_codes = _checked_codes(workspace, analysis, job)

@@ -35,6 +35,7 @@ class Side(NamedTuple):
     exists: bool
     read: Callable[[str], bytes | None] | None = None
     """This returns a file as this side has it, by its path in the working tree. Without it, the disk is read."""
+    revision: GitRevision | None = None
 
 
 class SideReading(NamedTuple):
@@ -43,6 +44,8 @@ class SideReading(NamedTuple):
     """What could not be read, or was read from an unexpected place."""
     has_unreadable_layer: bool = False
     """Whether a layer is there but cannot be read, so that it may differ unseen."""
+    is_whole: bool = True
+    """Whether every layer was read, so that none is missing either."""
 
 
 def side_named(name: str) -> Side:
@@ -66,17 +69,20 @@ def _side_in(revision: GitRevision, name: str, path: str) -> Side:
     locations = [os.path.normpath(os.path.join(start, path)) for start in starts]
     for location in locations:
         if revision.holds(location) and revision.read(location) is not None:
-            return Side(name, location, True, read)
-    return Side(name, next(filter(os.path.exists, locations), locations[0]), False, read)
+            return Side(name, location, True, read, revision)
+    return Side(name, next(filter(os.path.exists, locations), locations[0]), False, read, revision)
 
 
-def side_with(name: str, root: str, layer: str, stand_in: str) -> Side:
-    """Return the asset at `root` as it is on disk, but with the contents of the file `stand_in` for one layer."""
-
-    def read(location: str) -> bytes | None:
-        return read_if_file(stand_in if real_path(location) == real_path(layer) else location)
-
-    return Side(name, root, stand_in != os.devnull or root != layer, read)
+def moved_submodules(old: Side, new: Side) -> list[str]:
+    """List the submodules that could not be read, and that are at different commits on the two sides."""
+    moved = set()
+    for revision, other in ((old.revision, new), (new.revision, old)):
+        if revision is None:
+            continue
+        for folder, commit in revision.absent_submodules.items():
+            if commit != (other.revision or GitRevision("", revision.top)).submodule_commit(folder):
+                moved.add(os.path.relpath(folder, revision.top))
+    return sorted(moved)
 
 
 def read_side(side: Side, options: Options, reader: "VersionReader") -> SideReading:
@@ -109,7 +115,7 @@ def _read(side: Side, location: str, options: Options, reader: "VersionReader") 
     for reason, asset in dict.fromkeys((each.unreadable, each.asset) for each in unread):
         by_reason.setdefault(reason, []).append(asset)
     notes = [f"{side.name}: {_unread_note(reason, assets)}" for reason, assets in by_reason.items()]
-    return SideReading(version, notes, any(each.is_damaged for each in unread))
+    return SideReading(version, notes, any(each.is_damaged for each in unread), is_whole=not unread)
 
 
 def _unread_note(reason: str | None, assets: list[str]) -> str:

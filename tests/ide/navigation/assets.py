@@ -109,7 +109,8 @@ class Asset:
         self.library = Library(
             lambda: WorkspaceFiles(
                 opened.workspace.buffers, list(layers_under(self.folder, opened.workspace.configuration))
-            )
+            ),
+            opened.workspace.analyzer.includers_of,
         )
         self.offset = text.find(CURSOR)
         self.snapshot = opened.snapshot(text.replace(CURSOR, ""), name)

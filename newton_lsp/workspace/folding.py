@@ -1,31 +1,31 @@
-"""Merges findings that repeat on many prims for one cause, such as a habit of the tool that wrote every joint."""
+"""Folds findings that repeat on many prims for one cause, such as a habit of the tool that wrote every joint."""
 
 from collections.abc import Iterable
 from dataclasses import replace
 
 from newton_lsp.base.findings import Finding, Fix, Related
 
-_FEWEST_MERGED = 4
-_MOST_RELATED = 100
-"""It is more than a robot has links or joints. The places of a whole fleet would weigh on each edit."""
+_FEWEST_FOLDED = 4
+MOST_RELATED = 20
+"""A finding lists at most this many other places."""
 
 
-def merged(findings: Iterable[Finding]) -> list[Finding]:
-    """Replace each large group of findings that share a code, a cause and a layer with its first one."""
-    result = []
-    groups: dict[tuple[object, ...], list[Finding]] = {}
-    for finding in findings:
-        if finding.cause:
-            groups.setdefault((finding.code, finding.cause, finding.severity, finding.site.layer), []).append(finding)
-        else:
-            result.append(finding)
-    for group in groups.values():
-        result += [_merge(group)] if len(group) >= _FEWEST_MERGED else group
-    return result
+def groups_of(findings: Iterable[Finding]) -> list[list[Finding]]:
+    """Group the findings that share a code, a cause and a layer. One without a cause is alone in its group."""
+    groups: dict[object, list[Finding]] = {}
+    for index, finding in enumerate(findings):
+        key = (finding.code, finding.cause, finding.severity, finding.site.layer) if finding.cause else index
+        groups.setdefault(key, []).append(finding)
+    return list(groups.values())
+
+
+def folded(group: list[Finding]) -> list[Finding]:
+    """Return one finding that stands for a large group. A small group stays as it is."""
+    return [_merge(group)] if len(group) >= _FEWEST_FOLDED else group
 
 
 def _merge(group: list[Finding]) -> Finding:
-    first, others, listed = group[0], group[1:], group[1 : 1 + _MOST_RELATED]
+    first, others, listed = group[0], group[1:], group[1 : 1 + MOST_RELATED]
     # Each fix of the first finding takes in the like fixes of the others, which come in the same order.
     is_alike = all(len(each.fixes) == len(first.fixes) for each in others)
     fixes = [_merge_fixes(alike) for alike in zip(*(each.fixes for each in group), strict=True)] if is_alike else []
@@ -35,6 +35,7 @@ def _merge(group: list[Finding]) -> Finding:
         message=f"{first.message} (here and in {len(others)} other places)",
         fixes=tuple(fixes) or first.fixes,
         related=(*first.related, *related, *(place for each in listed for place in each.related)),
+        also=tuple(each.site for each in others),
     )
 
 

@@ -31,6 +31,8 @@ MAIN = "main.usda"
 CURSOR = "$0"
 _MARKER = re.compile(r"# expect: (error|warning|info|hint) ([A-Z][A-Z0-9.]+) *(.*?) *(?=# expect:|$)")
 _UNREADABLE = ("USDA.001", "USDA.002", "USDA.005")
+_MISSING_PARTS = ("STAGE.001", "STAGE.002")
+"""These are reported whatever is selected, unless they are ignored by name."""
 
 
 @dataclass
@@ -113,7 +115,10 @@ class Project:
 def project(files=None, select=None, **settings):
     settings = {key.replace("_", "-"): value for key, value in settings.items()}
     if select:
-        settings["select"] = [*select.replace(",", " ").split(), *_UNREADABLE, "TOOL.001", "TOOL.002"]
+        settings["select"] = [*select.replace(",", " ").split(), "USDA.002"]
+        settings.setdefault(
+            "ignore", [code for code in _MISSING_PARTS if not code.startswith(tuple(settings["select"]))]
+        )
     with tempfile.TemporaryDirectory() as folder:
         folder = Path(folder).resolve()
         (folder / ".git").mkdir()

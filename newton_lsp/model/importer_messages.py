@@ -34,7 +34,9 @@ _LEFT_OUT = re.compile(
             r"^inverted tetrahedral element|^inverted or degenerate triangle",
             r"missing usable collider mass information|small sphere approximated inertia",
             # Nothing that is simulated depends on these.
-            r"^(Orthographic camera|Camera) ",
+            r"^(Orthographic camera|Camera) |[Tt]exture",
+            # A rule says this where the binding is for physics.
+            r"but MaterialBindingAPI is not applied",
             # The author asked for it.
             r"physics:bodyEnabled.*[Ff]alse",
             # The importer does read these two, and then mistakes them for declarations.

@@ -1,8 +1,8 @@
 """The shape of an articulation: its tree of joints, its loops and its roots."""
 
 from collections import Counter
-from collections.abc import Iterable
-from typing import TypeAlias
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, TypeAlias
 
 from newton_lsp.base.groups import Groups
 from newton_lsp.physics.engines import engine_that
@@ -16,6 +16,7 @@ from newton_lsp.physics.mechanism import (
     Joint,
     Mechanism,
     assemblies,
+    bodies_of_root,
     is_enabled,
     joints,
     joints_in,
@@ -30,7 +31,8 @@ from newton_lsp.stage.types import Prim, Scene
 _Pair: TypeAlias = frozenset[Prim | None]
 _DISTANCE = "PhysicsDistanceJoint"
 MERGEABLE = ("PhysicsRevoluteJoint", "PhysicsPrismaticJoint")
-_TREE_TYPES = (*MERGEABLE, JOINT, "PhysicsFixedJoint", "PhysicsSphericalJoint", _DISTANCE)
+_FIXED = "PhysicsFixedJoint"
+_TREE_TYPES = (*MERGEABLE, JOINT, _FIXED, "PhysicsSphericalJoint", _DISTANCE)
 EQUALITIES = ("MjcEqualityConnectAPI", "MjcEqualityWeldAPI")
 """These turn a joint into a MuJoCo constraint: no part of the tree, and free to start apart."""
 
@@ -93,14 +95,53 @@ def parallel_joints(mechanism: Mechanism) -> dict[Prim, tuple[Joint, ...]]:
 def loop_closers(mechanism: Mechanism) -> dict[Prim, Joint]:
     """Find the joints of articulations whose bodies other joints already connect."""
     connected: Groups[Prim | None] = Groups()
-    candidates = _second_parents_last([group[0] for group in _by_pair(mechanism).values()])
+    anchors = {guest.anchor for guest in _guests_in(mechanism)}
+    firsts = [group[0] for group in _by_pair(mechanism).values()]
+    candidates = _second_parents_last([joint for joint in firsts if joint.prim not in anchors])
+    candidates += [joint for joint in firsts if joint.prim in anchors]
     return {joint.prim: joint for joint in candidates if not connected.join(joint.body0, joint.body1)}
 
 
 @assemblies.table
 def extra_roots(assembly: PrimGroup) -> dict[Prim, Prim]:
-    """Map each further root of an articulation to its first root."""
-    return {root: each.roots[0] for each in mechanisms_in(assembly) for root in each.roots[1:]}
+    """Map each further root of an articulation to the one to keep: its first, unless that is a mounted part's."""
+    table = {}
+    for mechanism in mechanisms_in(assembly):
+        of_guests = {root for guest in _guests_in(mechanism) for root in guest.roots}
+        roots = sorted(mechanism.roots, key=of_guests.__contains__)
+        table.update(dict.fromkeys(roots[1:], roots[0]) if roots else {})
+    return table
+
+
+class Guest(NamedTuple):
+    """A part that is mounted on another by a fixed joint, and still has what it needed to stand alone."""
+
+    mount: Joint
+    anchor: Prim | None
+    """Its own fixed joint to the world."""
+    roots: tuple[Prim, ...]
+    """Its own articulation roots, if its host has one too."""
+
+
+@ArticulationTable
+def guests(mechanism: Mechanism) -> dict[Prim, Guest]:
+    """Map the anchor and the roots of each guest to it."""
+    return {prim: guest for guest in _guests_in(mechanism) for prim in (guest.anchor, *guest.roots) if prim}
+
+
+def _guests_in(mechanism: Mechanism) -> Iterator[Guest]:
+    to_world = [joint for joint in mechanism.joints if joint.certain and len(joint.bodies) == 1]
+    if len(to_world) < 2 and len(mechanism.roots) < 2:
+        return
+    for mount in mechanism.joints:
+        host, base = mount.body0, mount.body1
+        if not (host and base and mount.prim.has(_FIXED)) or mount.prim.has(*EQUALITIES):
+            continue
+        roots = tuple(root for root in mechanism.roots if base in (held := bodies_of_root(root)) and host not in held)
+        roots = roots if len(roots) < len(mechanism.roots) else ()
+        anchor = next((each.prim for each in to_world if each.bodies == [base] and each.prim.has(_FIXED)), None)
+        if roots or (anchor and len(to_world) > 1):
+            yield Guest(mount, anchor, roots)
 
 
 def _by_pair(mechanism: Mechanism) -> dict[_Pair, list[Joint]]:

@@ -22,6 +22,8 @@ _MARKER_METERS, _MARKER_KILOGRAMS = 0.01, 0.05
 _ABSURD_DIAGONALS = 10
 _THINNEST = 0.01
 """A sheet counts as this share of its diagonal thick."""
+LONGEST_METERS = 30
+"""No rigid thing that moves in a robot's scene is longer."""
 
 
 class Mismatch(Enum):

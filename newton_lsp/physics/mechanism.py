@@ -125,9 +125,14 @@ def _bodies_below(root: Prim) -> list[Prim]:
 _bodies_of_roots = RowTable(ROOT, _bodies_below)
 
 
+def bodies_of_root(root: Prim) -> list[Prim]:
+    """List the bodies that a root reaches without following a joint between bodies."""
+    return _bodies_of_roots.at(root) or []
+
+
 def _linked_bodies(prim: Prim) -> list[Prim]:
     joint = joints.at(prim)
-    return [*(joint.bodies if joint else ()), *(_bodies_of_roots.at(prim) or ())]
+    return [*(joint.bodies if joint else ()), *bodies_of_root(prim)]
 
 
 assemblies = Grouping((BODY, JOINT, ROOT), _linked_bodies)
@@ -189,7 +194,7 @@ def _roots_by_group(assembly: PrimGroup, groups: list[list[Prim]]) -> dict[int, 
     for root in assembly.having(ROOT):
         claimed: set[int] = set()
         passed_over: set[Prim] = set()
-        for body in _bodies_of_roots.at(root) or ():
+        for body in bodies_of_root(root):
             if group_of[body] in claimed or not passed_over.isdisjoint(body.ancestors()):
                 passed_over.add(body)
             else:

@@ -20,7 +20,7 @@ from newton_lsp.physics.mass import DIAGONAL_INERTIA, MASS_API, NEWTON_INERTIA, 
 from newton_lsp.physics.mechanism import BODY, JOINT, joints
 from newton_lsp.physics.poses import pose_and_scale
 from newton_lsp.rules.fixes import Edit, fix
-from newton_lsp.rules.gains import gains_fix, stability_fix
+from newton_lsp.rules.gains import gains_fix, settling_damping, stability_fix
 from newton_lsp.rules.physics.frames import frame_changes, written
 from newton_lsp.rules.reporting import tidy
 from newton_lsp.stage.numerics import np
@@ -48,7 +48,10 @@ def _gain_actions(prim: Prim, site: Site) -> Iterator[Fix | None]:
             if motor is None or motor.prim != prim.path:
                 continue
             needed = (dynamics.critical_damping or 0.0) - dynamics.controls.passive_damping
-            if motor.stiffness > 0 and needed > 0 and not motor.shared:
+            stiffness = motor.gains(dynamics.effective_inertia or 0.0)[0]
+            # A stiff drive can need more than critical damping to be stable at the time step.
+            is_enough = needed >= settling_damping(dof, dynamics, motor, stiffness) * (1 - 1e-6)
+            if motor.stiffness > 0 and needed > 0 and not motor.shared and is_enough:
                 purpose = f"Damp {dof.name} critically" if len(rows) > 1 else "Damp critically"
                 yield gains_fix(purpose, site, dof, dynamics, motor, (None, needed))
             yield stability_fix(site, dof, dynamics, motor)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from newton_lsp.base.findings import Fix, Restores, Site
 from newton_lsp.physics.declarations import declaration_on
 from newton_lsp.physics.mechanism import EXCLUDE
-from newton_lsp.rules.reporting import join
+from newton_lsp.rules.reporting import join, tidy
 from newton_lsp.stage.types import Prim
 from newton_lsp.syntax.address import Address, Part
 from newton_lsp.syntax.changes import ApplyApi, Change, Remove, Rename, SetValue, Value
@@ -104,3 +104,20 @@ def removal(prim: Prim, site: Site, apis: Sequence[str], safe: bool = False) -> 
 def exclusion(joint: Prim, site: Site) -> Fix | None:
     """Take a joint out of its articulation. It then holds as a separate constraint."""
     return fix(f"Exclude {joint.name} from the articulation", Edit(joint, site).set(EXCLUDE, True))
+
+
+def move(prim: Prim, site: Site, names: Sequence[str], home: Prim | None) -> Fix | None:
+    """Move attributes to the prim that they belong on, with their API. It must have no values of its own for them."""
+    if home is None or not names:
+        return None
+    here, there = Edit(prim, site), Edit(home, site)
+    changes, apis = [], set()
+    for name in names:
+        value, declared = prim.get(name), declaration_on(prim.scene.catalog, home.kind, name)
+        is_plain = isinstance(value, bool | int | float | str) and len(prim.opinions[name]) == 1
+        if not is_plain or declared is None or home.authored(name):
+            return None
+        changes += [there.set(name, tidy(value) if isinstance(value, float) else value), here.remove(name)]
+        if not declared.bare and name not in home.kind.properties:
+            apis.add(declared.schema)
+    return fix(f"Move to {home.name}", *map(there.apply, sorted(apis)), *changes)

@@ -6,7 +6,9 @@ from newton_lsp.base.findings import Fix, Site
 from newton_lsp.physics.dofs import Dof
 from newton_lsp.physics.dynamics.actuators import MJC_GAIN
 from newton_lsp.physics.dynamics.attributes import MotorAttribute, gain_attributes
+from newton_lsp.physics.dynamics.controls import drive_gain_factor
 from newton_lsp.physics.dynamics.data import DofDynamics, Motor, critical_damping
+from newton_lsp.physics.dynamics.joint import dynamics_by_dof
 from newton_lsp.physics.dynamics.stepping import stepping_of
 from newton_lsp.physics.engines import main_engine
 from newton_lsp.rules.fixes import Edit, fix
@@ -72,6 +74,18 @@ def stability_fix(site: Site, dof: Dof, dynamics: DofDynamics, motor: Motor) -> 
         slowing = stepping.slowing(stiffness, damping, dynamics.instability.growth)
         gains = stiffness * slowing**2 or None, damping * slowing or None
     return gains_fix("Make it stable at this time step", site, dof, dynamics, motor, gains)
+
+
+def force_drive_fix(site: Site, dof: Dof) -> Fix | None:
+    """Return a fix that turns an acceleration drive into the force drive that acts alike at the start pose."""
+    dynamics = dynamics_by_dof(dof.joint, main_engine(dof.joint.scene)).get(dof)
+    if dynamics is None or not dynamics.effective_inertia:
+        return None
+    factor = dynamics.effective_inertia * drive_gain_factor(dof, True) / drive_gain_factor(dof, False)
+    edit, names = Edit(dof.joint, site), map(dof.drive_attribute, ("stiffness", "damping"))
+    changes = [edit.set(name, rounded_up(gain * factor)) for name in names if (gain := dof.joint.number(name))]
+    title = "Scale the gains by the inertia, and make it a force drive"
+    return fix(title, *changes, edit.set(dof.drive_attribute("type"), "force"))
 
 
 def _changes(site: Site, stiffness: MotorAttribute, numbers: dict[MotorAttribute, float]) -> list[Change | None]:

@@ -12,6 +12,7 @@ from tests.cli.command import JOINT, SELECT, check_json, run
 from tests.harness import layer
 
 VERSION_1 = Path(__file__).with_name("baseline-version-1.json")
+VERSION_2 = Path(__file__).with_name("baseline-version-2.json")
 SCENE = layer("""
     def "a" (references = @./absent.usda@)
     {
@@ -44,9 +45,9 @@ def entries(path):
 
 
 def test_the_stored_example_is_what_is_written_from_any_folder(repository):
-    status, out, _ = run(repository / "robots", "check", SELECT, "..", "--write-baseline", "../new.json")
-    assert status == 0 and out.endswith("Recorded 6 findings in ../new.json.\n")
-    assert (repository / "new.json").read_bytes() == VERSION_1.read_bytes()
+    _, out, _ = run(repository / "robots", "check", SELECT, "..", "--write-baseline", "../new.json")
+    assert "a decimal comma" in out and "Recorded 5 findings in ../new.json.\n" in out
+    assert (repository / "new.json").read_bytes() == VERSION_2.read_bytes()
 
 
 def test_only_new_findings_fail_after_lines_have_moved_and_values_changed(repository):
@@ -54,7 +55,10 @@ def test_only_new_findings_fail_after_lines_have_moved_and_values_changed(reposi
     (repository / "known.json").write_bytes(b"\xef\xbb\xbf" + VERSION_1.read_bytes().replace(b"\n", b"\r\n"))
     (repository / "robots/arm.usda").write_text(JOINT.replace("def", "\n\ndef").replace("-0.5", "-9"))
     (repository / "scène.usda").write_text(SCENE.replace("def", "\n\ndef"))
-    assert run(repository, "check", SELECT)[:2] == (0, "Checked 3 files: no new findings; 6 in the baseline.\n")
+    assert [each["code"] for each in check_json(repository)] == ["USDA.001"]  # No baseline hides what was not read.
+    (repository / "scène.usda").write_text(SCENE.replace("def", "\n\ndef").replace("0,5", "0.5"))
+    status, out, _ = run(repository, "check", SELECT)
+    assert status == 0 and out.startswith("Checked 3 files: no new findings; 5 in the baseline.\n")
 
     save_binary(repository / "robots/binary.usdc", JOINT.replace("uniform", "float newton:damping = -1\nuniform"))
     (new,) = check_json(repository / "robots")
@@ -97,12 +101,12 @@ def test_a_finding_is_the_same_in_its_own_layer_and_at_an_arc(tmp_path):
 @pytest.mark.parametrize(
     ("data", "words"),
     [
-        (b'{"version": 2, "entries": {}}', "has format version 2, and this newton-lsp reads version 1; upgrade"),
+        (b'{"version": 3, "entries": {}}', "has format version 3, and this newton-lsp reads version 2; upgrade"),
         (VERSION_1.read_bytes()[:200], "is damaged"),
         (VERSION_1.read_bytes().replace(b"[\n", b"[\n<<<<<<< HEAD\n"), "has a merge conflict"),
         (b"", "is damaged"),
         (b"\xff\xfe", "is damaged"),
-        (b"[]", 'it needs "version": 1'),
+        (b"[]", 'it needs "version": 2'),
         (b'{"version": 1, "findings": [{"code": "USDA.001"}]}', "needs the strings layer, prim, property, code"),
         (b'{"version": 1, "findings": [7]}', "needs the strings"),
     ],

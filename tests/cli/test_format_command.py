@@ -21,10 +21,12 @@ def test_it_formats_text_layers_that_are_not_excluded(folder, capsys):
         (folder / name).write_bytes(data)
     assert main(["format", ".", "vendor.usda"]) == 0
     out, err = capsys.readouterr()
-    assert out == "2 files formatted, 2 files skipped as binary or unreadable.\n"
+    assert out == "2 files formatted, 1 file skipped as binary, 1 file could not be laid out.\n"
     assert "open.usda is left as it is, because its braces do not match" in err
     assert (folder / "a.usda").read_bytes() == (folder / "text.usd").read_bytes() == AFTER
     assert {name: (folder / name).read_bytes() for name in others} == others
+    assert main(["format", "--check"]) == 1
+    (folder / "open.usda").unlink()
     assert main(["format", "--check"]) == 0
 
 

@@ -4,7 +4,9 @@ import shutil
 
 from lsprotocol import types
 
+from tests.fixes.test_proof import MASS, with_variants
 from tests.fixes.test_reported_cases import CASES
+from tests.harness import layer
 from tests.server.client import start_editor
 
 
@@ -14,7 +16,7 @@ def edited_files(edit):
 
 async def test_the_editor_renames_across_layers_and_says_why_a_fix_is_unsafe(tmp_path):
     shutil.copytree(CASES / "fix-drops-base-value", tmp_path, dirs_exist_ok=True)
-    async with start_editor(tmp_path, select=["NEWTON.DEP", "PHYSICS.MAS"]) as editor:
+    async with start_editor(tmp_path, select=["NEWTON.DEP", "SCHEMA.001"]) as editor:
         tuned = await editor.open((tmp_path / "tuned.usda").read_text(), uri=(tmp_path / "tuned.usda").as_uri())
         (found,) = await tuned.codes("NEWTON.DEP.101")
         rename, fix_all = (await tuned.actions())[0], (await tuned.actions(only=["source.fixAll"]))[0]
@@ -28,8 +30,8 @@ async def test_the_editor_renames_across_layers_and_says_why_a_fix_is_unsafe(tmp
         assert not offer.edit and not offer.is_preferred
         assert (await editor.client.code_action_resolve_async(offer)).edit == rename.edit
 
-        crate = await editor.open((CASES / "fix-breaks-variant/crate.usda").read_text())
-        await crate.codes("PHYSICS.MAS.004")
-        removal, *_ = await crate.actions()
-        assert removal.title.startswith("Remove physics:density (unsafe: it changes") and not removal.is_preferred
+        crate = await editor.open(layer(with_variants("crate", "float physics:Mass = 9", m=["", MASS])))
+        await crate.codes("SCHEMA.001")
+        rename, *_ = await crate.actions()
+        assert rename.title.startswith("Rename to physics:mass (unsafe: it ") and not rename.is_preferred
         assert not await crate.actions(only=["source.fixAll"])

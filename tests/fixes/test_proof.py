@@ -1,6 +1,7 @@
 """What the proof refuses, what it costs, and that it leaves no trace."""
 
 import os
+from dataclasses import replace
 
 import pytest
 
@@ -14,6 +15,7 @@ from newton_lsp.syntax.changes import Remove, SetValue
 from newton_lsp.workers.checker.combinations import Combination
 from newton_lsp.workers.checker.proof import Proof
 from newton_lsp.workspace.batch.saving import replace_files
+from newton_lsp.workspace.proving import Territory, proved
 from tests.harness import layer, project
 from tests.usda import arm, body, prim
 
@@ -36,9 +38,13 @@ def with_variants(name, statement, **sets):
 
 
 def density_finding(source, **settings):
+    """Propose the removal of a density as safe, and return whether the proof agrees, with its notes."""
     with project(select="PHYSICS.MAS.004", **settings) as opened:
-        (found,) = opened.found(layer(source))
-    return found.safe, " ".join(note.message for note in found.diagnostic.notes)
+        buffer = opened.open(layer(source))
+        (found,) = (each for each in opened.workspace.diagnostics(buffer) if each.code == "PHYSICS.MAS.004")
+        proposed = replace(found, fixes=(replace(found.fixes[0], safe=True),))
+        (found,) = proved(opened.workspace, {buffer: [proposed]}, Territory())[buffer]
+    return found.fixes[0].safe, " ".join(note.message for note in found.notes)
 
 
 def test_a_harm_that_takes_two_unselected_variants_is_found():

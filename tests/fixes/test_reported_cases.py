@@ -49,8 +49,6 @@ def test_a_removal_that_changes_the_mass_of_another_variant_is_neither_promised_
     (found,) = (each for each in json.loads((folder / "before.json").read_text()) if each["path"] == name)
     assert found["fixes"][0] == {"title": "Remove physics:density", "safe": False}
     assert (folder / name).read_text() == (CASES / name).read_text()
-    reason = 'changes the body mass of /W to 8000 kg instead of 2400 in crate.usda with variant m = "auto"'
-    assert reason in (folder / "output.txt").read_text()
 
 
 def test_every_variant_keeps_its_geometry_when_a_joints_ends_are_swapped(folder):

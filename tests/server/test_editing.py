@@ -163,7 +163,7 @@ async def test_an_includer_that_appears_or_breaks_changes_how_a_layer_is_judged(
     async with start_editor(tmp_path, select=ONLY) as editor:
         file = await editor.open('#usda 1.0\nover "part" {\nfloat newton:friction = 1\n}', "tuning.usda")
         asset = '#usda 1.0\n(subLayers = [@./tuning.usda@])\ndef Cube "part" {}\n'
-        for text, codes in ((asset, ["NEWTON.DJ.002"]), (asset + "def {", []), (asset, ["NEWTON.DJ.002"])):
+        for text, codes in ((asset, ["NEWTON.DJ.002"]), (asset + "def {", ["TOOL.003"]), (asset, ["NEWTON.DJ.002"])):
             editor.changed_on_disk(uri := editor.write("asset.usda", text))
             await file.codes(*codes)
         (tmp_path / "asset.usda").unlink()

@@ -5,8 +5,13 @@ from itertools import product
 
 from newton_lsp.base.findings import Fix, Site
 from newton_lsp.physics.arrays import is_flattened, to_world
+from newton_lsp.physics.bounds import box_of, shapes_of, whole_box
 from newton_lsp.physics.deformable import families
+from newton_lsp.physics.fit import LONGEST_METERS
 from newton_lsp.physics.geometry import rotation_of
+from newton_lsp.physics.inertia import CENTER_OF_MASS, mass_properties
+from newton_lsp.physics.links import SITES
+from newton_lsp.physics.mass import MASS, has_inertia
 from newton_lsp.physics.mechanism import BODY, COLLIDER, JOINT, ROOT, body_of
 from newton_lsp.physics.meshes import read_mesh
 from newton_lsp.physics.poses import pose_and_scale
@@ -32,8 +37,12 @@ def make_rigid(prim: Prim, site: Site) -> Fix | None:
     parts = _parts(prim)
     if not rotation_of(prim.world) or any(part.has(*_NOT_IN_A_BODY) or not part.complete for part in parts):
         return None
+    if (box := whole_box(prim)) and max(box.size) > LONGEST_METERS:
+        return None
     body = Edit(prim, site).apply(BODY)
     colliders = [part for part in parts if collides(part)]
+    if not colliders and any(part.has(COLLIDER) for part in parts):
+        return None  # Its colliders are switched off or are on groups, so it would have no mass.
     if not colliders:
         what, changes = _new_colliders(prim, site)
         return fix(f"Make it a rigid body, with {what}", body, *changes)
@@ -44,17 +53,25 @@ def make_rigid(prim: Prim, site: Site) -> Fix | None:
 
 def add_collider(prim: Prim, site: Site) -> Fix | None:
     """Make a shape collide, or give colliders to a body that has none."""
-    if prim.has(COLLIDER) or prim.nearest(*_DEFORMABLE):
+    if prim.has(COLLIDER, *SITES) or prim.nearest(*_DEFORMABLE):
         return None
     if prim.type in SHAPE_TYPES:
-        moves = body_of(prim) is not None
-        if not _can_collide(prim, moves):
+        body = body_of(prim)
+        moves = body is not None
+        # A body's colliders stand for its visuals, so one more of those would only double them.
+        if not _can_collide(prim, moves) or (body and _is_covered(prim, body)):
             return None
         return fix("Add a collider", Edit(prim, site).apply(COLLIDER), *(_as_hull(prim, site) if moves else ()))
     if not prim.has(BODY) or is_flattened(prim) or any(part.has(COLLIDER) for part in _parts(prim)):
         return None
     what, changes = _new_colliders(prim, site)
     return fix(f"Add {what}", *changes)
+
+
+def _is_covered(shape: Prim, body: Prim) -> bool:
+    """Return whether the body has a collider in the same place and of the same size."""
+    box = box_of(body, [shape])
+    return any(each.type == shape.type and box_of(body, [each]) == box for each in shapes_of(body).colliders)
 
 
 def _parts(prim: Prim) -> list[Prim]:
@@ -65,7 +82,7 @@ def _parts(prim: Prim) -> list[Prim]:
 
 def _new_colliders(body: Prim, site: Site) -> tuple[str, list[Change | None]]:
     """Describe and make a body's colliders: its own shapes where all can be made to collide, else a box around them."""
-    shapes = [part for part in _parts(body) if part.type in SHAPE_TYPES]
+    shapes = [part for part in _parts(body) if part.type in SHAPE_TYPES and not part.has(*SITES)]
     changes = [change for each in shapes for change in (Edit(each, site).apply(COLLIDER), *_as_hull(each, site))]
     if shapes and all(changes) and all(_can_collide(each) and not each.is_inside_instance for each in shapes):
         return "a collider" if len(shapes) == 1 else f"colliders on its {len(shapes)} shapes", changes
@@ -101,9 +118,10 @@ def _as_hull(shape: Prim, site: Site) -> list[Change | None]:
 
 
 def _box_around(body: Prim, shapes: list[Prim], site: Site) -> Change | None:
-    """Define a box along the body's axes that holds the shapes, or a small one if there are none."""
+    """Define a box along the body's axes that holds the shapes. Without any, it suits the body's mass."""
     meters = np.abs(pose_and_scale(body)[1])
-    center, size = np.zeros(3), _BOX_METERS / meters
+    center, size = np.array(body.vector(CENTER_OF_MASS) or (0.0, 0.0, 0.0)), _size_for_inertia(body) / meters
+    center = center if np.isfinite(center).all() else np.zeros(3)
     points = np.concatenate([np.empty((0, 3)), *map(_outline, shapes)])
     if len(points):
         matrix = np.array(body.world)
@@ -119,6 +137,16 @@ def _box_around(body: Prim, shapes: list[Prim], site: Site) -> Change | None:
     if shapes:
         values["purpose"] = "guide"
     return new_child(body, site, "Cube", unused_name(body, "collider"), values, [COLLIDER])
+
+
+def _size_for_inertia(body: Prim) -> Array:
+    """Return the edges in metres of the solid box that has the body's mass and inertia, or else of a small one."""
+    properties = mass_properties(body) if body.authored(MASS) and has_inertia(body) else None
+    if properties is None or not properties.mass > 0:
+        return np.full(3, _BOX_METERS)
+    moments = np.diagonal(properties.inertia)
+    squares = 6 * (moments.sum() - 2 * moments) / properties.mass
+    return np.asarray(np.sqrt(np.maximum(squares, _THINNEST_METERS**2)))
 
 
 def _outline(prim: Prim) -> Array:

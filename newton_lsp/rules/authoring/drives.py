@@ -31,7 +31,8 @@ def add_drives(joint: Prim, site: Site) -> Iterator[Fix | None]:
     rows = dynamics_of(joint, engine)
     drivable = joint.scene.catalog.instances_for(DRIVE, joint.kind)
     for dof, dynamics in zip(controls_of(joint, engine), rows, strict=False):
-        is_free = not (dof.has_drive or dynamics.controls.motors or dynamics.leader)
+        controls = dynamics.controls
+        is_free = not (dof.has_drive or controls.motors or dynamics.leader) and controls.lower < controls.upper
         if is_free and dof.name in drivable and (dynamics.effective_inertia or 0.0) > 0:
             yield _drive(f"Add a drive on {dof.name}" if len(rows) > 1 else "Add a drive", dof, dynamics, site)
 

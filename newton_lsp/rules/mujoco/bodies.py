@@ -15,7 +15,7 @@ from newton_lsp.physics.mujoco import (
     runs_in_mujoco,
 )
 from newton_lsp.physics.solvers import target_solver
-from newton_lsp.rules.fixes import Edit, fix, removal
+from newton_lsp.rules.fixes import Edit, fix, move, removal
 from newton_lsp.rules.registry import check, rule
 from newton_lsp.rules.reporting import error, info, show
 from newton_lsp.stage.types import Prim
@@ -113,22 +113,23 @@ def sleep_policy(prim: Prim) -> Iterator[Finding]:
     ```
     """
     has_policy = _SLEEP in prim.opinions and prim.token(_SLEEP) in ("never", "allowed", "init")
-    if has_policy and runs_in_mujoco(prim.scene) and not _is_first_to_move(prim):
+    if has_policy and runs_in_mujoco(prim.scene) and _first_to_move(prim) is not prim:
         site = prim.name_site(_SLEEP)
         yield error(
             site,
             f"{prim.name} is not the first moving body of its tree, so SolverMuJoCo refuses the model; "
-            f"move {_SLEEP} to that body",
+            f"move {_SLEEP} to that body, or remove it",
+            move(prim, site, [_SLEEP], _first_to_move(prim)),
             fix(f"Remove {_SLEEP}", Edit(prim, site).remove(_SLEEP)),
         )
 
 
-def _is_first_to_move(body: Prim) -> bool:
-    """Whether the body moves, and all its ancestors in the tree are welded to the world."""
+def _first_to_move(body: Prim) -> Prim | None:
+    """Return the first body that moves, on the way from the world to this one."""
     chain = [body]
     while (joint := parent_joint(chain[-1])) and (parent := joint.parent_and_child[0]) and parent not in chain:
         chain.append(parent)
-    return _moves(body) and not any(map(_moves, chain[1:]))
+    return next(filter(_moves, reversed(chain)), None)
 
 
 def _moves(body: Prim) -> bool:

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding
-from newton_lsp.physics.mechanism import JOINT
-from newton_lsp.rules.fixes import Edit, fix
+from newton_lsp.physics.anchors import FIXED_JOINT
+from newton_lsp.physics.mechanism import JOINT, joints_of_body
+from newton_lsp.rules.fixes import Edit, fix, move
 from newton_lsp.rules.registry import of_schemas, rule
 from newton_lsp.rules.reporting import error
 from newton_lsp.stage.types import Prim
@@ -46,12 +47,15 @@ def joint_tuning(prim: Prim) -> Iterator[Finding]:
         return
     tuning = prim.scene.catalog.schemas[API].properties
     names = [name for name in prim.opinions if name in tuning and not _is_actuator_setting(prim, name)]
+    holding = [each.prim for each in joints_of_body.at(prim) or () if each.body1 is prim]
+    joint = holding[0] if len(holding) == 1 and not holding[0].has(FIXED_JOINT) else None
     if prim.has(API):
         site = prim.api_site(API)
-        edit = Edit(prim, site)
+        edit, moved = Edit(prim, site), move(prim, site, names, joint)
         yield error(
             site,
-            f"{API} is on {prim.described}; Newton reads joint tuning only from joints, so move it to the joint",
+            f"{API} is on {prim.described}; Newton reads it only on joints, so move it to the joint or remove it",
+            moved and fix(moved.title, edit.unapply(API), *moved.changes),
             fix(f"Remove {API} and its attributes", edit.unapply(API), *map(edit.remove, names)) if names else None,
             fix(f"Remove {API}", edit.unapply(API), safe=not names),
         )
@@ -60,7 +64,8 @@ def joint_tuning(prim: Prim) -> Iterator[Finding]:
         site = prim.name_site(name)
         yield error(
             site,
-            f"{name} is on {prim.described}; Newton reads it only from joints, so move it to the joint",
+            f"{name} is on {prim.described}; Newton reads it only from joints, so move it to the joint or remove it",
+            move(prim, site, [name], joint),
             fix(f"Remove {name}", Edit(prim, site).remove(name)),
         )
 

@@ -14,7 +14,8 @@ from newton_lsp.physics.mass import (
     newton_tensor,
     symmetric_tensor,
 )
-from newton_lsp.rules.fixes import Edit, fix
+from newton_lsp.physics.shapes import collides
+from newton_lsp.rules.fixes import Edit, fix, move
 from newton_lsp.rules.newton.placement import misplaced
 from newton_lsp.rules.registry import check, of_schemas, rule
 from newton_lsp.rules.reporting import error, show, warning
@@ -62,8 +63,12 @@ def mass_api(prim: Prim) -> Iterator[Finding]:
     for name in _BARE:
         if name in prim.opinions and not prim.has(API):
             site = prim.name_site(name)
-            message = f"{name} is on {prim.described}, where Newton does not read it; move it to the collider"
-            yield error(site, message, fix(f"Remove {name}", Edit(prim, site).remove(name)))
+            message = (
+                f"{name} is on {prim.described}, where Newton does not read it; move it to a collider or remove it"
+            )
+            colliders = list(filter(collides, prim.descendants()))
+            moved = move(prim, site, [name], colliders[0]) if len(colliders) == 1 else None
+            yield error(site, message, moved, fix(f"Remove {name}", Edit(prim, site).remove(name)))
 
 
 @check(CODE, partial=True)

@@ -22,5 +22,5 @@ def misplaced(prim: Prim, api: str, home: str) -> Iterator[Finding]:
     )
     if prim.scene.options.profile == "simready" or not left_to_physics:
         site = prim.api_site(api)
-        message = f"{api} is on {prim.described}, which it is not meant for; move it to {home}"
+        message = f"{api} is on {prim.described}, which it is not meant for; move it to {home}, or remove it"
         yield error(site, message, removal(prim, site, [api]))

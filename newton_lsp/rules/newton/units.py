@@ -5,13 +5,17 @@ from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding
 from newton_lsp.catalog.engines import Engine
+from newton_lsp.physics.bounds import whole_box
+from newton_lsp.physics.fit import written_mass
 from newton_lsp.physics.mechanism import BODY, COLLIDER, JOINT
 from newton_lsp.rules.fixes import fix
 from newton_lsp.rules.registry import STAGE, rule
 from newton_lsp.rules.reporting import show, warning
-from newton_lsp.stage.types import Prim
+from newton_lsp.stage.types import Prim, Scene
 from newton_lsp.syntax.changes import SetValue
 
+_USUAL_METERS, _USUAL_KILOGRAMS = 0.3, 2.0
+"""The size and the mass of a link of a tabletop arm."""
 _UNITS = {"metersPerUnit": ("lengths", "metres"), "kilogramsPerUnit": ("masses", "kilograms")}
 _UNCONVERTED = (BODY, COLLIDER, JOINT, *(f"Physics{each}DeformableSimAPI" for each in ("Curves", "Surface", "Volume")))
 
@@ -65,5 +69,17 @@ def stage_units(stage: Prim) -> Iterator[Finding]:
                 site,
                 f"{key} is {show(scale)}, but Newton takes {quantities} for {unit} and does not convert them;"
                 f" multiply them by {show(scale)} and set it to 1",
-                fix(f"Set {key} to 1: the numbers are {unit} already", SetValue(site.address, 1.0, "double")),
+                fix(f"Set {key} to 1: the numbers are {unit} already", SetValue(site.address, 1.0, "double"))
+                if _may_be_in_si(scene, key, scale)
+                else None,
             )
+
+
+def _may_be_in_si(scene: Scene, key: str, scale: float) -> bool:
+    """Return whether the largest body is nearer to a usual link when read in SI than in the stage's unit."""
+    bodies = scene.prims(BODY)
+    if key == "metersPerUnit":
+        largest = max((max(box.size) for box in map(whole_box, bodies) if box), default=0.0) / _USUAL_METERS
+    else:
+        largest = max(map(written_mass, bodies), default=0.0) / _USUAL_KILOGRAMS
+    return not 0 < largest < math.inf or abs(math.log(largest / scale)) < abs(math.log(largest))

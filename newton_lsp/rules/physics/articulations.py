@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from newton_lsp.base.findings import Finding, Fix, Related, Site
 from newton_lsp.physics.articulations import (
     MERGEABLE,
+    Guest,
     extra_roots,
+    guests,
     joints_anchored_to,
     loop_closers,
     parallel_joints,
@@ -14,7 +16,7 @@ from newton_lsp.physics.articulations import (
 )
 from newton_lsp.physics.engines import engine_that
 from newton_lsp.physics.links import has_lost_part
-from newton_lsp.physics.mechanism import BODY, EXCLUDE, JOINT, ROOT, articulation_of, joints, mechanisms
+from newton_lsp.physics.mechanism import BODY, EXCLUDE, JOINT, JOINT_ENABLED, ROOT, articulation_of, joints, mechanisms
 from newton_lsp.rules.fixes import Edit, exclusion, fix, removal
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error, info, join, warning
@@ -30,6 +32,9 @@ def articulation_loop(prim: Prim) -> Iterator[Finding]:
     An articulation is a tree. Newton refuses an asset with a loop, also one that runs through the world, and PhysX
     drops a joint of its own choosing. Exclude one joint of the loop: it still holds, as a separate constraint. A joint
     without a drive is the best choice.
+
+    A gripper that is mounted on an arm often still has its own joint to the world. That joint is reported, and the fix
+    switches it off and removes the gripper's root.
 
     Bad:
 
@@ -70,6 +75,14 @@ def articulation_loop(prim: Prim) -> Iterator[Finding]:
     """
     if (joint := loop_closers.at(prim)) and not has_lost_part(prim):
         site = prim.site()
+        if guest := guests.at(prim):
+            message = (
+                f"{prim.name} ties {joint.bodies[0].name} to the world, although {guest.mount.prim.name} mounts it on "
+                f"{guest.mount.bodies[0].name}, so the joints between them cannot move; switch {prim.name} off"
+            )
+            related = [Related(guest.mount.prim.site(), "the mount")]
+            yield error(site, message, _mounting_fix(guest, site), related=related)
+            return
         start, end = (body.name if body else "the world" for body in (joint.body0, joint.body1))
         yield error(
             site,
@@ -174,11 +187,11 @@ def several_roots(prim: Prim) -> Iterator[Finding]:
     imports_disabled = engine_that(prim.scene, "imports disabled articulations")
     if not imports_disabled and any(_is_switched_off(root) for root in (prim, other)):
         return
-    site = prim.api_site(ROOT)
+    site, guest = prim.api_site(ROOT), guests.at(prim)
     yield error(
         site,
         f"{prim.name} has {ROOT}, but {reason}; keep one of the two",
-        _root_removal(prim, site),
+        _mounting_fix(guest, site) if guest and guest.anchor else _root_removal(prim, site),
         related=[Related(other.api_site(ROOT), "the other root")],
     )
 
@@ -262,3 +275,14 @@ def _is_switched_off(root: Prim) -> bool:
 
 def _root_removal(root: Prim, site: Site) -> Fix | None:
     return removal(root, site, [api for api in root.kind.applied if api in _ROOT_APIS])
+
+
+def _mounting_fix(guest: Guest, site: Site) -> Fix | None:
+    """Take away what a mounted part needed to stand alone. Half of that would clear a finding and leave the fault."""
+    assert guest.anchor
+    changes = [Edit(guest.anchor, site).set(JOINT_ENABLED, False)]
+    for root in guest.roots:
+        taken = _root_removal(root, site)
+        changes += taken.changes if taken else [None]
+    of_root = ", and remove the mounted part's root" if guest.roots else ""
+    return fix(f"Switch off {guest.anchor.name}{of_root}", *changes)

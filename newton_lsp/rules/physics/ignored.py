@@ -7,12 +7,14 @@ from newton_lsp.base.findings import Finding, Tag
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.imports import IgnoredRow, ImportRow
 from newton_lsp.physics.deformable.families import PARTICLES, SIM_APIS, enclosing_body, is_collider, is_physx_deformable
+from newton_lsp.physics.dofs import dofs_of
 from newton_lsp.physics.engines import target_engines
 from newton_lsp.physics.ignored import ignored_values
 from newton_lsp.physics.mechanism import COLLIDER
 from newton_lsp.physics.porting import Port
 from newton_lsp.physics.reading import Blame, import_row
 from newton_lsp.physics.solvers import target_solver
+from newton_lsp.rules.gains import force_drive_fix
 from newton_lsp.rules.ignoring import once_per_layer, porting_fix, removal_fix, statement
 from newton_lsp.rules.registry import check, declare, rule
 from newton_lsp.rules.reporting import error, hint, info, warning
@@ -27,7 +29,7 @@ CODE = declare(
     [support matrix](../support.md) lists all that is reported. An attribute that another target reads is left alone,
     and so is a default, a zero, or a limit too large to be reached.
 
-    Where another attribute has the wanted effect, a fix writes it.
+    Where another attribute has the wanted effect, a fix writes it. The fix for an acceleration drive scales its gains.
 
     Bad, with `target = "newton"`:
 
@@ -68,13 +70,15 @@ def _on_other_joint(engine: Engine, prim: Prim, name: str, row: ImportRow) -> Fi
 
 def _never_read(engine: Engine, prim: Prim, name: str, row: IgnoredRow) -> Finding:
     site, port = prim.name_site(name), _replacement(engine, prim, name, row)
+    driven = next((dof for dof in dofs_of(prim) if dof.drive_attribute("type") == name), None)
     condition = f" without {row.unless_set}" if row.unless_set else ""
     advice = f"set {port.attribute}" if port else row.advice or "remove it"
     return (info if row.is_minor else warning)(
         site,
         f"{engine.label} ignores {statement(prim, name)}{condition}, so {row.consequence}; {advice}",
         porting_fix(prim, site, port),
-        removal_fix(prim, site, name),
+        # Without its type, an acceleration drive would keep the gains that are wrong for a force drive.
+        force_drive_fix(site, driven) if driven else removal_fix(prim, site, name),
     )
 
 

@@ -21,7 +21,7 @@ from newton_lsp.physics.mass import (
 from newton_lsp.physics.mechanism import BODY, COLLIDER, body_of, is_dynamic, is_welded
 from newton_lsp.physics.misspellings import is_misspelt, meant_to_have
 from newton_lsp.physics.mujoco import is_refused_as_massless
-from newton_lsp.rules.fixes import Edit, fix
+from newton_lsp.rules.fixes import Edit, fix, move
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import hint, join, show, tidy, warning
 from newton_lsp.stage.types import Prim, Scene
@@ -216,10 +216,17 @@ def mass_not_read(prim: Prim) -> Iterator[Finding]:
         yield warning(
             site,
             f"{names[0]} is ignored on {prim.name}, which is neither a rigid body nor a collider; move it to the body "
-            f"{body.name} or to one of its colliders",
+            f"{body.name} or to one of its colliders, or remove it",
+            move(prim, site, names, body) if _is_only_share(prim, body) else None,
             fix(f"Remove {join(names, 'and')}", *map(Edit(prim, site).remove, names)),
             related=[Related(body.site(), "the body")],
         )
+
+
+def _is_only_share(part: Prim, body: Prim) -> bool:
+    """Return whether no other part of the body has a mass or a density, so that this one's can stand for the whole."""
+    others = (each for each in parts_of(body) if each is not part)
+    return not any(authored_amount(each, name) for each in others for name in (MASS, DENSITY))
 
 
 def _is_known(part: Prim) -> bool:

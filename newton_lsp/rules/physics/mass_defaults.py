@@ -7,7 +7,7 @@ from dataclasses import replace
 from newton_lsp.base.findings import Finding, Related, Tag
 from newton_lsp.physics.bounds import box_of, shapes_of
 from newton_lsp.physics.dynamics.figures import figure
-from newton_lsp.physics.fit import mass_box, written_mass, written_mass_of_robot
+from newton_lsp.physics.fit import LONGEST_METERS, mass_box, written_mass, written_mass_of_robot
 from newton_lsp.physics.inertia import DEFAULT_DENSITY, mass_from_colliders
 from newton_lsp.physics.mass import (
     DENSITY,
@@ -29,7 +29,6 @@ from newton_lsp.rules.reporting import info, show, warning
 from newton_lsp.stage.types import Prim
 
 _DEFAULT_DENSITY, _COLLIDER_MASS = "PHYSICS.FIT.004", "PHYSICS.FIT.005"
-_LONGEST_METERS = 30
 _UNTURNED = 0.9999
 """A unit quaternion with a larger real part turns by less than 2°."""
 
@@ -212,7 +211,7 @@ def _giant_length(body: Prim) -> float | None:
     if body.number(MASS) or not any(collider.type == "Mesh" for collider in shapes_of(body).colliders):
         return None
     box = mass_box(body)
-    return max(box.size) if box and max(box.size) > _LONGEST_METERS else None
+    return max(box.size) if box and max(box.size) > LONGEST_METERS else None
 
 
 def _has_part_masses(body: Prim) -> bool:

@@ -11,6 +11,7 @@ from newton_lsp.physics.frames import free_axes
 from newton_lsp.physics.links import has_lost_part
 from newton_lsp.physics.mechanism import BODY, EXCLUDE, JOINT, KINEMATIC, ROOT, Joint, joints, mechanisms
 from newton_lsp.rules.fixes import Edit, exclusion, fix
+from newton_lsp.rules.physx.joint_values import articulation_tuning
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error, info, warning
 from newton_lsp.stage.types import Prim
@@ -106,11 +107,12 @@ def kinematic_link(prim: Prim) -> Iterator[Finding]:
     if is_child and Engine.NEWTON in target_engines(prim.scene):
         return
     site = prim.value_site(KINEMATIC)
+    is_held = is_child or bool(anchors_of(mechanism))  # A kinematic base that only becomes dynamic falls.
     yield error(
         site,
         f"{KINEMATIC} is true on a link, so PhysX builds no articulation and all its joints are standalone; make "
         f"{prim.name} dynamic and hold it with a fixed joint, or set {EXCLUDE} on its joints",
-        fix(f"Make {prim.name} dynamic", Edit(prim, site).set(KINEMATIC, False)),
+        fix(f"Make {prim.name} dynamic", Edit(prim, site).set(KINEMATIC, False)) if is_held else None,
     )
 
 
@@ -150,12 +152,13 @@ def welded_anchor(prim: Prim) -> Iterator[Finding]:
     anchor, roots = _only_anchor(prim), enabled_roots(prim)
     if anchor is None or not roots or any(root.has(BODY) for root in roots):
         return
-    site = prim.site()
+    site, may_exclude = prim.site(), prim not in roots and not articulation_tuning(prim)
     yield warning(
         site,
         f"{prim.name} ties the articulation to the world, so PhysX welds {joint.bodies[0].name} in place and the "
-        "joint never moves; start it at a base link that a fixed joint holds",
-        None if prim in roots else exclusion(prim, site),
+        "joint never moves; start it at a base link that a fixed joint holds"
+        + (", or exclude it" if may_exclude else ""),
+        exclusion(prim, site) if may_exclude else None,
     )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from newton_lsp.base.findings import Finding, Related
+from newton_lsp.base.findings import Finding, Fix, Related, Site
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.declarations import properties_of
 from newton_lsp.physics.engines import allowed_engines
@@ -17,6 +17,7 @@ APPROXIMATION = "physics:approximation"
 _MESH_API, _SDF_API = "PhysicsMeshCollisionAPI", "PhysxSDFMeshCollisionAPI"
 _SDF_RESOLUTION = "physxSDFMeshCollision:sdfResolution"
 _DEFORMABLE = "OmniPhysicsDeformableBodyAPI"
+_DEFORMABLE_DENSITY = "omniphysics:density"
 _MASS_API = "PhysicsMassAPI"
 
 
@@ -183,5 +184,15 @@ def rigid_mass(prim: Prim) -> Iterator[Finding]:
         yield warning(
             site,
             f"a PhysX deformable ignores physics:density = {show(density)}; set omniphysics:density on its material",
-            fix("Remove physics:density", Edit(prim, site).remove("physics:density")),
+            _density_fix(prim, site, density),
         )
+
+
+def _density_fix(prim: Prim, site: Site, density: float) -> Fix | None:
+    """Move a density to the bound material if that has none, or else remove it where the material's is in force."""
+    material, removed = prim.material, Edit(prim, site).remove("physics:density")
+    if material is None or _DEFORMABLE_DENSITY not in material.kind.properties:
+        return None
+    if material.authored(_DEFORMABLE_DENSITY):
+        return fix("Remove physics:density", removed)
+    return fix(f"Move to {material.name}", Edit(material, site).set(_DEFORMABLE_DENSITY, tidy(density)), removed)

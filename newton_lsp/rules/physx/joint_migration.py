@@ -61,7 +61,11 @@ def _ignored(prim: Prim, name: str, effect: str) -> Finding:
     edit = Edit(prim, site)
     if name == COEFFICIENT:
         message = f"{effect}; set staticFrictionEffort and dynamicFrictionEffort of {AXIS_API}, as forces or torques"
-        return warning(site, message, fix(f"Remove {name}", edit.remove(name)), tag=Tag.DEPRECATED)
+        # The efforts depend on the joint's load, so only the author can give them.
+        is_replaced = any(each.endswith("FrictionEffort") for each in prim.opinions)
+        return warning(
+            site, message, fix(f"Remove {name}", edit.remove(name)) if is_replaced else None, tag=Tag.DEPRECATED
+        )
     moves = list(_moves(prim, name, edit))
     title, way_out = (f"Move to {AXIS_API}", f"move it to {AXIS_API}") if moves else (f"Remove {name}", "remove it")
     # A value that goes nowhere has lost to another, and only the author can say which of the two is meant.

@@ -109,13 +109,13 @@ def outside_articulation(prim: Prim) -> Iterator[Finding]:
     ```
     """
     reason = why_standalone(prim)
-    names = _articulation_tuning(prim) if reason else []
+    names = articulation_tuning(prim) if reason else []
     if not names:
         return
     mechanism, others = rootless_mechanism(prim), []
     if mechanism:
         members = (each.prim for each in mechanism.joints if rootless_mechanism(each.prim))
-        tuned_joints = filter(_articulation_tuning, members)
+        tuned_joints = filter(articulation_tuning, members)
         if next(tuned_joints) is not prim or not lacks_root(mechanism):
             return
         others = list(tuned_joints)
@@ -134,7 +134,7 @@ def outside_articulation(prim: Prim) -> Iterator[Finding]:
         )
 
 
-def _articulation_tuning(prim: Prim) -> list[str]:
+def articulation_tuning(prim: Prim) -> list[str]:
     """Return the attributes that are set on the joint and take effect only in an articulation."""
     names = [prop.name for prop in tuned(prim, ("physxJointAxis:", "physxDrivePerformanceEnvelope:"))]
     if not Engine.PHYSX.has_dropped(JOINT_API, prim.scene.options.physx_version):

@@ -1,14 +1,15 @@
-"""Physics values that exist only in time samples."""
+"""Physics values that are absent at the default time: those that are only animated, or blocked."""
 
 from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding
+from newton_lsp.physics.blocks import is_misread_if_blocked
 from newton_lsp.physics.declarations import is_physics
 from newton_lsp.physics.mechanism import BODY, COLLIDER, KINEMATIC
 from newton_lsp.physics.shapes import SIZES
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
-from newton_lsp.rules.reporting import show, tidy, warning
+from newton_lsp.rules.reporting import error, show, tidy, warning
 from newton_lsp.stage.types import Opinion, Prim
 
 # These are what a recording or a scripted motion animates.
@@ -44,6 +45,44 @@ def value_only_in_time_samples(prim: Prim) -> Iterator[Finding]:
     for name, opinions in prim.opinions.items():
         if opinions[0].is_only_animated and _is_simulated(prim, name):
             yield from _ignored_samples(prim, opinions[0], any(each.value is not None for each in opinions))
+
+
+@rule("STAGE.015", "blocked-value-misread")
+def blocked_value_misread(prim: Prim) -> Iterator[Finding]:
+    """A limit, a collider's size or gravity is blocked with `= None`, which does not give it its default.
+
+    OpenUSD's physics parser then takes a value of its own. A revolute joint with blocked limits gets a lower limit of
+    90 and an upper one of -90, which SolverMuJoCo refuses. Write the schema's default instead.
+
+    Bad:
+
+    ```usda
+    def PhysicsRevoluteJoint "axle"
+    {
+        float physics:lowerLimit = None
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def PhysicsRevoluteJoint "axle"
+    {
+        float physics:lowerLimit = -inf
+    }
+    ```
+    """
+    for name in prim.opinions:
+        opinion = prim.opinion(name) if is_misread_if_blocked(prim, name) else None
+        if opinion and "default" in opinion.fields and opinion.value is None:
+            site, default = opinion.site(), prim.kind.properties[name].default
+            assert default is not None
+            yield error(
+                site,
+                f"{name} is blocked, and OpenUSD's physics parser then takes a value of its own and not the default; "
+                f"write {show(default)}",
+                fix(f"Change to {show(default)}", Edit(prim, site).set(name, default), safe=True, restores=name),
+            )
 
 
 def _is_simulated(prim: Prim, name: str) -> bool:

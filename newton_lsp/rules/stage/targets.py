@@ -14,6 +14,8 @@ from newton_lsp.stage.types import Prim
 from newton_lsp.syntax.changes import Remove, SetValue
 
 # Other rules know what these mean to an engine.
+_NEEDED = (TARGETS, "mjc:target")
+"""An actuator without a target fails the import too."""
 _CHECKED_ELSEWHERE = frozenset({*ENDS, "physics:src0", "physics:src1", "physxContactReport:reportPairs"})
 
 
@@ -101,7 +103,9 @@ def _report(prim: Prim, name: str, target: str, site: Site) -> Finding:
     report = warning if meant or _matters_to_physics(prim, name) else info
     if name == TARGETS:
         report = error
-    return report(site, message, respell, fix("Remove this target", Remove(site.address)) if entry else None)
+    is_needed = name in _NEEDED and len(prim.targets(name)) == 1
+    removal = fix("Remove this target", Remove(site.address)) if entry and not is_needed else None
+    return report(site, message, respell, removal)
 
 
 def _out_of_reach(prim: Prim, name: str) -> Iterator[Finding]:

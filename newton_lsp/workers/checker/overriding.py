@@ -6,6 +6,8 @@ from typing import Any
 from newton_lsp.base.findings import Site
 from newton_lsp.base.proposals import Proposal, address_of
 from newton_lsp.base.settings import Options
+from newton_lsp.physics.blocks import is_misread_if_blocked
+from newton_lsp.stage.dropped import api_replacement
 from newton_lsp.stage.layers import LayerGraph
 from newton_lsp.stage.live_scene import LiveScene
 from newton_lsp.stage.opinions import Opinion
@@ -13,7 +15,7 @@ from newton_lsp.stage.placing import Place, instances_above, prims_and_places, t
 from newton_lsp.stage.protocol import SpecKey
 from newton_lsp.stage.types import Prim
 from newton_lsp.syntax.address import Address, Part
-from newton_lsp.syntax.changes import ApplyApi, Change, Remove, Rename, Retype, SetValue
+from newton_lsp.syntax.changes import AddChild, ApplyApi, Change, Remove, Rename, Retype, SetValue
 from newton_lsp.syntax.literals import format_value
 from newton_lsp.workers.checker.combinations import Combination, Combinations
 
@@ -97,7 +99,11 @@ class _Translation:
     def _taken_away(self, change: Change) -> Iterator[_Override]:
         address = address_of(change)
         name = Site("", address).property_name
-        if address.key == "apiSchemas":
+        if isinstance(change, AddChild):
+            raise Inexpressible("it defines a new prim")
+        if address.key == "apiSchemas" and address.entry is None:
+            yield from ((self._api(api), "prepend") for api in self._replaced_apis())
+        elif address.key == "apiSchemas":
             yield self._api(address.entry), "delete"
         elif address.part is Part.SAMPLE:
             raise Inexpressible("an override replaces all the time samples of an attribute, and not one")
@@ -130,11 +136,14 @@ class _Translation:
                 yield self._statement(name, type_name, value, uniform)
 
     def _without_own(self, name: str, shows_weaker: bool) -> _Override:
-        """Give a property what it would have without this spec's opinion: that of a weaker one, or a block."""
+        """Give a property what it would have without this spec's opinion: that of a weaker one, or none."""
         own = self._own(name)
         opinions = self._prim.opinions[name]
         weaker = [each for each in opinions if each.has_value and self._rank(each.owner) > self._rank(self._spec)]
         value = self._value_of(weaker[0]) if weaker and shows_weaker else None
+        if value is None and is_misread_if_blocked(self._prim, name):
+            declared = self._prim.kind.properties[name]
+            return self._statement(name, declared.type, declared.default)
         return self._statement(name, own.type, value, own.uniform)
 
     def _statement(self, name: str, type_name: str, value: Any, uniform: bool = False) -> _Override:
@@ -150,6 +159,12 @@ class _Translation:
 
     def _api(self, api: str | None) -> Address:
         return Address(self._place.path, Part.METADATA, "apiSchemas", api)
+
+    def _replaced_apis(self) -> list[str]:
+        """List the APIs of weaker specs that this one's explicit list discards."""
+        replacement = api_replacement(self._prim)
+        deleted = self._prim.deleted_apis()
+        return [api for api in replacement.weaker if api not in deleted] if replacement else []
 
     def _rank(self, spec: SpecKey) -> int:
         """Return a spec's place from the strongest. One that is not written yet yields to any other."""

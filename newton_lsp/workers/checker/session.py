@@ -158,10 +158,18 @@ class Session:
 
         asset = self._assets.get(_AssetKey(request.roots[0], request.options, False, request.with_facts))
         prim = asset.main.scene.find(prim_path) if asset and not asset.graph.unreadable else None
-        if prim is None or prim.blanked:
+        if asset is None or prim is None or prim.blanked:
             return []
         site = Site(request.path, Address(spec_path))
-        return actions_on(prim, site) + (authoring_actions(prim, site) if with_authoring else [])
+        found = authoring_actions(prim, site) if with_authoring else []
+        # The spec may be part of other prims too, and an action must suit each. One of each kind of parent is asked.
+        users = asset.main.scene.by_spec.get(SpecKey(request.path, spec_path), ())
+        others = {tuple(above.kind for above in each.ancestors()): each for each in users if each.live}
+        for other in others.values():
+            if found and other is not prim:
+                titles = {each.title for each in authoring_actions(other, site)}
+                found = [each for each in found if each.title in titles]
+        return actions_on(prim, site) + found
 
     def drawing(self, viewed: ViewedAsset, known: str | None, seconds: float) -> DrawingUpdate | str | None:
         """Return what has changed since the revision that a view knows, or why the asset cannot be drawn.

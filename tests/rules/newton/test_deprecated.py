@@ -44,7 +44,8 @@ def test_contact_attributes_move_to_the_material(suffix):
 def test_an_attribute_that_the_material_overrides_is_removed():
     source = box(f"float newton:contact_ke = 8  {MARKER}", "float newton:contactStiffness = 9")
     (found,) = check(source)
-    assert_newton_agrees(source, found.fixes[found.safe[0]], "shape_material_ke")
+    assert not found.safe  # Which of the two values is meant is the author's choice.
+    assert_newton_agrees(source, *found.fixes.values(), "shape_material_ke")
 
 
 def test_without_a_material_there_is_no_fix():

@@ -80,7 +80,7 @@ def test_density_beside_mass():
         + body("b", MASS, INERTIA, f"{DENSITY}  # expect: hint PHYSICS.MAS.004", apis="Mass"),
         select="PHYSICS",
     )
-    assert found[0].safe == ["Remove physics:density"]
+    assert found[0].safe == found[1].safe == []
 
 
 def test_density_that_still_counts_or_was_overridden():

@@ -152,7 +152,7 @@ def test_the_migration_keeps_effective_values(type, axis, per_axis, newton):
     """
     text = before = arm(source, f"PhysxJointAPI PhysxJointAxisAPI:{axis}", type=type)
     while found := findings(text, select="PHYSX.JT.006", physx_version="0.7", target="both"):
-        text = found[0].fixes[found[0].safe[0]]
+        (text,) = found[0].fixes.values()
     assert "physxJoint:" not in text and "PhysxJointAPI" not in text
     assert simulated(text, type, "0.7") == simulated(before, type, "0.6")
 

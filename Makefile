@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 
-.PHONY: demo test lint docs vsix test-editors test-engines benchmark mutants
+.PHONY: demo test lint docs vsix test-editors test-engines test-fixes benchmark mutants
 
 demo: .venv/.base  ## Set up, and check an example robot with planted mistakes
 	@$(BIN)/newton-lsp check examples/arm-with-mistakes.usda; test $$? -eq 1
@@ -10,7 +10,11 @@ demo: .venv/.base  ## Set up, and check an example robot with planted mistakes
 # Tests start hundreds of processes. Where Python may not write bytecode, each would compile the package again.
 test: .venv/.dev  ## Run the Python tests
 	$(BIN)/python -m compileall -q newton_lsp
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal --ignore tests/engines/newton/test_solvers.py
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal --ignore tests/engines/newton/test_solvers.py \
+		--ignore tests/harm/test_every_change.py
+
+test-fixes: .venv/.dev  ## Make every fix, port and action on every asset, and check that none does harm
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal tests/harm/test_every_change.py
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -39,8 +39,8 @@ _LEFT_OUT = re.compile(
             r"but MaterialBindingAPI is not applied",
             # The author asked for it.
             r"physics:bodyEnabled.*[Ff]alse",
-            # The importer does read these two, and then mistakes them for declarations.
-            r"^Custom attribute 'newton:(collapse_fixed_joints|joint_drive_gains_scaling)'",
+            # The importer does read these, and then mistakes them for declarations.
+            r"^Custom attribute 'newton:(collapse_fixed_joints|joint_drive_gains_scaling|mujoco:\w+)'",
         )
     )
 )

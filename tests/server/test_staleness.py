@@ -1,6 +1,7 @@
 """No result is shown as current once what it rests on has changed."""
 
 import shutil
+import sys
 
 import pytest
 from lsprotocol import types
@@ -119,3 +120,37 @@ async def test_check_workspace_findings_follow_closed_files(tmp_path):
         shutil.rmtree(tmp_path / "crate")
         editor.changed_on_disk((tmp_path / "crate").as_uri())
         await shows(editor, other, 0)
+
+
+# The server puts next.txt in the layer's place after an analysis, and before it looks at the model.
+RACING = """
+import os, sys
+from newton_lsp.cli.main import run
+from newton_lsp.server.model_builds import ModelBuilder
+
+after_analysis, folder = ModelBuilder._after_analysis, sys.argv.pop(1)
+
+def late(self, path):
+    if os.path.exists(f"{folder}/next.txt"):
+        os.replace(f"{folder}/next.txt", f"{folder}/physics.usda")
+    after_analysis(self, path)
+
+ModelBuilder._after_analysis = late
+run()
+"""
+
+
+async def test_a_change_on_disk_just_after_an_analysis_is_built(tmp_path):
+    pytest.importorskip("newton")
+    command = [sys.executable, "-c", RACING, str(tmp_path)]
+    async with start_editor(tmp_path, command=command, model={"run": "save"}) as editor:
+        uri = editor.write("physics.usda", PHYSICS)
+        root = await editor.open(ROOT, "robot.usda")
+        await reaches(editor, root, "idle", "building", "ready")
+        (tmp_path / "next.txt").write_text((tmp_path / "physics.usda").read_text().replace("= 2", "= 3"))
+        editor.changed_on_disk(uri)
+        while (tmp_path / "next.txt").exists():
+            await lens(editor, root)
+        editor.changed_on_disk(uri)
+        await reaches(editor, root, "stale", "building", "ready")
+        assert await lens(editor, root) == "3 kg"

@@ -6,10 +6,14 @@ from dataclasses import replace
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Fix, Related, Site, Tag
+from newton_lsp.catalog.engines import Engine
+from newton_lsp.catalog.solvers import SOLVERS
 from newton_lsp.physics.declarations import misfits
-from newton_lsp.physics.engines import engine_that, label_of_engine_that
+from newton_lsp.physics.engines import allowed_engines, engine_that, label_of_engine_that
 from newton_lsp.physics.geometry import Vector, scale_of
 from newton_lsp.physics.mechanism import BODY, COLLIDER, body_of
+from newton_lsp.physics.poses import is_mirrored
+from newton_lsp.physics.solvers import target_solver
 from newton_lsp.rules.fixes import Edit, fix, removal
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import hint, info, show, tidy, warning
@@ -120,16 +124,18 @@ def collider_without_shape(prim: Prim) -> Iterator[Finding]:
         message = f"{COLLIDER} is on {prim.described}, so {bare[0].name} collides in Isaac Sim, but not in {engine}"
         yield info(site, f"{message}; apply it only to the shapes that should", removal(prim, site, apis))
     elif shapes:
-        body = body_of(prim)
+        body, is_refused = body_of(prim), _would_be_refused(shapes)
+        moved = None if is_refused else _move_down(prim, site, shapes, apis)
+        first = ", once its mirroring is in the points, as SolverMuJoCo needs" if is_refused else ""
         finding = (warning if engine_that(prim.scene, "ignores colliders on groups") else info)(
             site,
             f"{COLLIDER} is on {prim.described}; Isaac Sim passes it down, but in {engine} nothing here collides, "
             "and in ovphysx at most its direct children, so apply it to the "
-            f"{count(len(shapes), 'shape') if len(shapes) > 1 else 'shape'} below",
-            _move_down(prim, site, shapes, apis),
+            f"{count(len(shapes), 'shape') if len(shapes) > 1 else 'shape'} below{first}",
+            moved,
             related=[Related(body.site(), "the body that lacks the collider")] if body and body is not prim else (),
         )
-        yield replace(finding, cause=COLLIDER)
+        yield replace(finding, cause=COLLIDER + first)
     else:
         message = f"{COLLIDER} is on {prim.described} with no shape in it, so nothing collides; apply it to a shape"
         yield warning(site, message, removal(prim, site, apis))
@@ -157,6 +163,13 @@ def _contents(group: Prim) -> Iterator[Prim]:
         if not child.has(BODY):
             yield child
             yield from _contents(child)
+
+
+def _would_be_refused(shapes: list[Prim]) -> bool:
+    """Return whether one of the shapes is a mirrored mesh, and the asset may run in a solver that refuses those."""
+    scene = shapes[0].scene
+    may_run_in_mujoco = Engine.NEWTON in allowed_engines(scene) and target_solver(scene).solver is SOLVERS["mujoco"]
+    return may_run_in_mujoco and any(shape.type == "Mesh" and is_mirrored(shape) for shape in shapes)
 
 
 def _move_down(group: Prim, site: Site, shapes: list[Prim], apis: list[str]) -> Fix | None:

@@ -1,6 +1,7 @@
 """Recognises the findings that a layer has dealt with, by overriding what a layer that it includes says."""
 
 from newton_lsp.base.findings import Finding, Site
+from newton_lsp.physics.blocks import is_misread_if_blocked
 from newton_lsp.stage.types import Prim
 from newton_lsp.workers.checker.asset import Asset, spec_of
 
@@ -22,4 +23,5 @@ def _overrides(layer: str, site: Site, prim: Prim) -> bool:
         return True
     # A block repeats a misspelt or deprecated name, but only to take its value away.
     is_block = not winner.targets and not list(winner.values())
-    return is_block and any(each.owner.layer != layer for each in prim.opinions[site.property_name])
+    is_harmless = is_block and not is_misread_if_blocked(prim, site.property_name)
+    return is_harmless and any(each.owner.layer != layer for each in prim.opinions[site.property_name])

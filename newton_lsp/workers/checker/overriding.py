@@ -141,9 +141,9 @@ class _Translation:
         opinions = self._prim.opinions[name]
         weaker = [each for each in opinions if each.has_value and self._rank(each.owner) > self._rank(self._spec)]
         value = self._value_of(weaker[0]) if weaker and shows_weaker else None
-        if value is None and is_misread_if_blocked(self._prim, name):
-            declared = self._prim.kind.properties[name]
-            return self._statement(name, declared.type, declared.default)
+        if value is None and (declared := self._prim.kind.properties.get(name)) and not own.is_relationship:
+            default = declared.default if is_misread_if_blocked(self._prim, name) else None
+            return self._statement(name, declared.type, default, own.uniform)
         return self._statement(name, own.type, value, own.uniform)
 
     def _statement(self, name: str, type_name: str, value: Any, uniform: bool = False) -> _Override:

@@ -92,5 +92,5 @@ UNOBSERVABLE = {
 }
 UNOBSERVED_READS = dict.fromkeys(
     ["physxConvexDecompositionCollision:hullVertexLimit", "physxConvexDecompositionCollision:maxConvexHulls"],
-    "a decomposition needs the coacd package; see SchemaResolverPhysx in usd/schemas.py",
+    "a decomposition takes seconds for each value; see SchemaResolverPhysx in usd/schemas.py",
 )

@@ -348,3 +348,12 @@ def test_highlights():
             (document.text.position(each.span.start), bool(each.spec)) for each in highlights(document, opened.offset)
         ]
         assert found == [((3, 5), True), ((5, 10), False)]
+
+
+def test_a_binary_includer_counts_although_a_text_one_sorts_earlier():
+    files = {
+        "a.usda": 'def "l" (references = @w.usda@) {}',
+        "b.usdc": 'def "l" (references = @w.usda@) { over "tyre" {} }',
+        "w.usda": WHEEL.replace("ty", "t$0y", 1),
+    }
+    assert "the binary layer b.usdc has a spec at /l/tyre" in refusal(files)

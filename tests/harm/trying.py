@@ -40,7 +40,7 @@ class Seen(NamedTuple):
     code: str
     prim: str
     part: str
-    """The property or field of the prim that it is on."""
+    """The property or field that it is on. For a finding in the text, its message."""
     is_loud: bool
     """Whether it is an error or a warning."""
     message: str
@@ -85,7 +85,7 @@ class Asset:
             yield code, [pair for pair in pairs if claims.take(pair[1].changes)]
 
     def _actions(self):
-        """Return the action of each kind that is on the last prim. Actions on different prims may exclude each other."""
+        """Return one action of each kind, since those on different prims may exclude each other."""
         request = CheckRequest(self.root.path, (self.root.location,), self.options, with_facts=True)
         kinds = {}
         with self._checked(self.root, {}):
@@ -99,10 +99,10 @@ class Asset:
     # Making it
 
     def _of_text_fixes(self):
-        first = {(each.code, fix.title): fix for each in reversed(self.root.findings) for fix in each.fixes}
-        for (code, title), fix in first.items():
+        first = {(each.code, fix.title): (each, fix) for each in reversed(self.root.findings) for fix in each.fixes}
+        for (code, title), (finding, fix) in first.items():
             drafts = self._edited({self.root.path: fix.edits})
-            yield from self._judged(code, title, drafts[self.root.path], drafts, Counter({(code, "", ""): 1}))
+            yield from self._judged(code, title, drafts[self.root.path], drafts, {(code, "", finding.message): 1})
 
     def _in_place(self, source, pairs):
         document = self.workspace.document
@@ -156,7 +156,7 @@ class Asset:
             pinned.update({root.path: root, **drafts} if root.document else drafts)
             analysis = analyzer.analyze(root, frozenset([root.path]), is_draft=root.path in pinned)
             in_text = (*root.findings, *analysis.loaded.read_errors)
-            seen = [Seen(each.code, "", "", True, each.message) for each in in_text]
+            seen = [Seen(each.code, "", each.message, True, each.message) for each in in_text]
             for each in analysis.result.findings:
                 is_loud = each.severity in (Severity.ERROR, Severity.WARNING)
                 seen.append(Seen(*_key_of(each), is_loud, each.message))

@@ -35,11 +35,13 @@ async def apply(file, text, title):
     assert title not in await offered(file, text)
 
 
-async def test_a_drive_is_made_stable_and_damped_critically(editor):
+async def test_a_drive_is_made_stable_and_damped_critically_only_where_that_keeps_it_so(editor):
     file = await editor.open(ARM)
     await apply(file, "stiffness", "Make it stable at this time step: damping = 300000")
-    await apply(file, "stiffness", "Damp critically: damping = 120000")
-    assert "float drive:linear:physics:damping = 120000\n" in file.text
+    assert not [each for each in await file.actions(file.range_of("stiffness")) if each.title.startswith("Damp")]
+    file.replace("stiffness = 3e8", "stiffness = 3e4")
+    await apply(file, "stiffness", "Damp critically: damping = 1200")
+    assert "float drive:linear:physics:damping = 1200\n" in file.text
 
 
 async def test_the_inertia_comes_from_the_colliders(editor):

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from newton_lsp.catalog.catalog import Catalog
+from newton_lsp.catalog.entries import Kind
 
 _OURS = re.compile(r"(?i)physics|physx|newton|mjc")
 
@@ -55,3 +56,16 @@ def guess_schema(catalog: Catalog, name: str, is_api: bool) -> Guess | None:
     if not guess and looks_like_ours(name) and (similar := closest(name, known, 0.9)):
         guess = Guess(similar, evident=False)
     return guess
+
+
+@lru_cache(maxsize=4096)
+def misspelt_schemas(catalog: Catalog, kind: Kind) -> frozenset[str]:
+    """Return the types and APIs that a kind of prim lacks only because a name is misspelt."""
+
+    def respelt(entry: str, is_api: bool) -> str:
+        name, colon, instance = entry.partition(":")
+        guess = guess_schema(catalog, name, is_api) if name and name not in catalog.schemas else None
+        return guess.name + colon + instance if guess else entry
+
+    meant = catalog.kind(respelt(kind.type, False), tuple(respelt(entry, True) for entry in kind.applied))
+    return meant.schemas - kind.schemas

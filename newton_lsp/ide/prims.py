@@ -7,11 +7,12 @@ from typing import NamedTuple
 from newton_lsp.catalog import entries
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.ide.snapshot import Snapshot
-from newton_lsp.stage.protocol import PrimFacts, SpecKey
+from newton_lsp.stage.protocol import SpecKey
 from newton_lsp.syntax.address import Address, Part
 from newton_lsp.syntax.locate import find_fields, locate
 from newton_lsp.syntax.paths import absolute
 from newton_lsp.syntax.tree import Cursor, NodeKind
+from newton_lsp.workers.answers import PrimFacts
 from newton_lsp.workspace.composition import Composition
 
 OWNERS = frozenset({NodeKind.PRIM, NodeKind.VARIANT})

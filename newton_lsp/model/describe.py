@@ -67,7 +67,7 @@ def _joints(built: Built, model: Any) -> Iterator[ModelJoint]:
         column(model, f"joint_{name}")
         for name in ("type", "parent", "child", "qd_start", "dof_dim", "limit_lower", "limit_upper", "articulation")
     )
-    followers = leaders(built.places.scene).items()
+    followers = leaders.of_scene(built.places.scene).items()
     leader_paths: dict[str | None, str] = {joint.path: following.leader.path for joint, following in followers}
     for index, fields in enumerate(_row_fields(built, model, "joint", built.joint_prims)):
         kind, dofs = newton.JointType(types[index]).name.lower(), range(starts[index], starts[index + 1])

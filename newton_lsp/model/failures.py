@@ -157,14 +157,14 @@ def _prim_being_imported(error: Exception, places: Places) -> str | None:
 
 def _joint_giving_second_parent(scene: Scene) -> str | None:
     """Return the joint that has lost its child. Newton blames the sound joint above it."""
-    in_tree = [joint for joint in joints(scene).values() if joint.enabled and not joint.excluded]
+    in_tree = [joint for joint in joints.of_scene(scene).values() if joint.enabled and not joint.excluded]
     children = {joint.body1 for joint in in_tree}
     return next((joint.prim.path for joint in in_tree if joint.has_lost_child and joint.body0 in children), None)
 
 
 def _not_a_tree(places: Places, root: str | None) -> Finding:
     """Report the joint that closes the loop. Newton names only a body, by its index."""
-    closer = next(iter(loop_closers(places.scene).values()), None)
+    closer = next(iter(loop_closers.of_scene(places.scene).values()), None)
     if closer is None:
         return _not_built(places, root, "Newton rejects this articulation: its joints do not form a tree with one root")
     if closer.body1 is None:

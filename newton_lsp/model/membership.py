@@ -53,7 +53,7 @@ def _missing_rigid(built: Built) -> Iterator[_Missing]:
     for prim in scene.prims(BODY):
         if prim.path not in imported["path_body_map"] and is_enabled(prim):
             yield _Missing(prim, "this rigid body is not in Newton's model")
-    for prim, joint in joints(scene).items():
+    for prim, joint in joints.of_scene(scene).items():
         # Collapsing takes the fixed joints, and with them any joint whose two ends have become one body.
         if prim.path not in imported["path_joint_map"] and not built.collapsed and _joint_is_expected(joint):
             reason = "" if joint.bodies else "neither end is on a rigid body"

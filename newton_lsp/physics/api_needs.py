@@ -2,9 +2,8 @@
 
 from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.catalog.entries import Kind, Schema
-from newton_lsp.physics.articulations import EQUALITIES
 from newton_lsp.physics.deformable.families import SIM_APIS
-from newton_lsp.physics.mechanism import BODY, COLLIDER, ROOT
+from newton_lsp.physics.mechanism import BODY, COLLIDER, EQUALITIES, ROOT
 
 _BASES = {
     "MjcCollisionAPI": (COLLIDER,),

@@ -10,8 +10,7 @@ from newton_lsp.physics.geometry import Vector, dot
 from newton_lsp.physics.links import SITES
 from newton_lsp.physics.mass import parts_of
 from newton_lsp.physics.mechanism import COLLIDER, joints_of_body
-from newton_lsp.physics.misspellings import meant_to_have
-from newton_lsp.physics.poses import Pose, pose_and_scale
+from newton_lsp.physics.poses import pose_and_scale
 from newton_lsp.physics.shapes import Shape, ShapeType, collides, shape_of
 from newton_lsp.stage.derived import per_prim
 from newton_lsp.stage.numerics import np
@@ -71,7 +70,7 @@ def shapes_of(body: Prim) -> BodyShapes:
     """Return the shapes that move with a body. There are none if a part of it is unknown or misspelt."""
     shapes = BodyShapes([], [])
     for part in parts_of(body):
-        if not part.resolved or part.blanked or not part.has_known_type or meant_to_have(part, COLLIDER, "Gprim"):
+        if not part.resolved or part.blanked or not part.has_known_type or part.misspelt_schemas & {COLLIDER, "Gprim"}:
             return BodyShapes([], [])
         if collides(part):
             shapes.colliders.append(part)
@@ -100,7 +99,7 @@ def is_drawn(prim: Prim) -> bool:
 
 def with_joints(body: Prim, box: Box) -> Box:
     """Widen a box to the body's joints. A link reaches from joint to joint, even if only a part has a shape."""
-    pose, meters = _pose_of(body), body.scene.meters_per_unit
+    pose, meters = pose_and_scale(body)[0], body.scene.meters_per_unit
     frames = (joint_frame(joint.prim, int(joint.body1 is body)) for joint in joints_of_body.at(body) or ())
     points = [pose.to_local([number * meters for number in frame.origin]) for frame in frames if frame]
     return around([box, *(Box(point, point) for point in points if all(map(math.isfinite, point)))])
@@ -114,17 +113,11 @@ def _is_hidden(prim: Prim) -> bool:
 
 
 @per_prim
-def _pose_of(body: Prim) -> Pose:
-    """Keep the body's pose apart, so that an edit of its other values does not measure its meshes again."""
-    return pose_and_scale(body)[0]
-
-
-@per_prim
 def _box_in(prim: Prim, body: Prim) -> Box | None:
     shape = shape_of(prim)
     if shape is None or shape.type is ShapeType.PLANE:
         return None
-    frame = _pose_of(body)
+    frame = pose_and_scale(body)[0]
     center = frame.to_local(shape.pose.position)
     directions = [[dot(axis, own) for own in shape.pose.axes] for axis in frame.axes]
     if shape.type is ShapeType.MESH:

@@ -4,7 +4,7 @@ from functools import cache, lru_cache
 
 from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.catalog.entries import Kind, Property
-from newton_lsp.stage.derived import Derived
+from newton_lsp.stage.derived import per_scene
 from newton_lsp.stage.types import Prim, Scene
 
 
@@ -70,7 +70,7 @@ def properties_of(prim: Prim, api: str) -> list[str]:
     return [name for name in prim.opinions if name in declared and declared[name].schema == api]
 
 
-@Derived
+@per_scene
 def declared_to_newton(scene: Scene) -> frozenset[str]:
     """Return the custom attributes that a physics scene declares to Newton in their `customData`."""
     return frozenset(

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from newton_lsp.catalog.engines import Behaviour, Engine
-from newton_lsp.catalog.entries import Schema
-from newton_lsp.stage.derived import Derived
-from newton_lsp.stage.types import Prim, Scene
+from newton_lsp.catalog.entries import Kind, Schema
+from newton_lsp.stage.derived import per_scene
+from newton_lsp.stage.types import Scene
 
 
 def engine_that(scene: Scene, behaviour: Behaviour) -> Engine | None:
@@ -28,7 +28,7 @@ def main_engine(scene: Scene) -> Engine:
     return min(target_engines(scene) or allowed_engines(scene))
 
 
-@Derived
+@per_scene
 def target_engines(scene: Scene) -> frozenset[Engine]:
     """Return the engines of the `target` setting; for "auto", of the physics scene's APIs, else of all schemas used.
 
@@ -36,19 +36,20 @@ def target_engines(scene: Scene) -> frozenset[Engine]:
     """
     if scene.options.target != "auto":
         return allowed_engines(scene)
-    engines = _engines_of(scene, scene.prims("PhysicsScene")) or _engines_of(scene, scene.prims())
+    of_settings = [prim.kind for prim in scene.prims("PhysicsScene")]
+    engines = _engines_of(scene, of_settings) or _engines_of(scene, scene.all_kinds())
     return engines if scene.options.solver == "auto" else engines | {Engine.NEWTON}
 
 
-@Derived
+@per_scene
 def has_physics(scene: Scene) -> bool:
-    return any(schema.physics for schema in _schemas_of(scene, scene.prims()))
+    return any(schema.physics for schema in _schemas_of(scene, scene.all_kinds()))
 
 
-def _engines_of(scene: Scene, prims: Iterable[Prim]) -> frozenset[Engine]:
-    return frozenset(schema.engine for schema in _schemas_of(scene, prims) if schema.engine)
+def _engines_of(scene: Scene, kinds: Iterable[Kind]) -> frozenset[Engine]:
+    return frozenset(schema.engine for schema in _schemas_of(scene, kinds) if schema.engine)
 
 
-def _schemas_of(scene: Scene, prims: Iterable[Prim]) -> list[Schema]:
-    names = {name for kind in {prim.kind for prim in prims} for name in kind.schemas}
+def _schemas_of(scene: Scene, kinds: Iterable[Kind]) -> list[Schema]:
+    names = {name for kind in kinds for name in kind.schemas}
     return [scene.catalog.schemas[name] for name in names if name in scene.catalog.schemas]

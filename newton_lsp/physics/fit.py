@@ -8,7 +8,7 @@ from newton_lsp.physics.anchors import immobile_bodies
 from newton_lsp.physics.bounds import Box, box_of, is_drawn, shapes_of, whole_box
 from newton_lsp.physics.dynamics.parts import body_part
 from newton_lsp.physics.engines import main_engine
-from newton_lsp.physics.links import has_lost_part
+from newton_lsp.physics.links import doubt_about
 from newton_lsp.physics.mass import MASS, MASS_API, authored_amount
 from newton_lsp.physics.mechanism import first_body_of, is_dynamic, mechanisms
 from newton_lsp.stage.derived import per_prim
@@ -74,7 +74,7 @@ def _stand_for_visuals(body: Prim, colliders: list[Prim], visuals: list[Prim]) -
 
 def mass_box(body: Prim) -> Box | None:
     """Return the box that holds a moving body's mass, or None if its shapes are no guide to that."""
-    if not is_dynamic(body) or immobile_bodies.at(body) or has_lost_part(body) or collider_misfit(body):
+    if not is_dynamic(body) or immobile_bodies.at(body) or doubt_about(body) or collider_misfit(body):
         return None
     box = whole_box(body)
     is_marker = box is not None and box.diagonal < _MARKER_METERS and 0 < written_mass(body) < _MARKER_KILOGRAMS

@@ -5,7 +5,7 @@ import math
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.geometry import Vector, normalized
 from newton_lsp.physics.parameters import is_read
-from newton_lsp.stage.derived import Derived
+from newton_lsp.stage.derived import per_scene
 from newton_lsp.stage.types import Prim, Scene
 
 PHYSICS_SCENE = "PhysicsScene"
@@ -54,7 +54,7 @@ def gravity(scene: Scene) -> Vector:
     return tuple(magnitude * number for number in normalized(direction))
 
 
-@Derived
+@per_scene
 def gravity_in(scene: Scene) -> dict[Engine, Vector]:
     """Return the gravity that each engine applies, which is none if a switch that it reads is off."""
     prim = physics_scene(scene)

@@ -19,6 +19,7 @@ from newton_lsp.physics.mass import (
 from newton_lsp.physics.meshes import read_mesh
 from newton_lsp.physics.poses import Pose, pose_and_scale
 from newton_lsp.physics.shapes import Shape, ShapeType, collides, shape_of
+from newton_lsp.stage.derived import per_prim
 from newton_lsp.stage.numerics import np
 from newton_lsp.stage.types import Prim
 
@@ -50,6 +51,7 @@ class MassProperties(NamedTuple):
         return MassProperties(self.mass, pose.to_local(self.center), _turned(self.inertia, inverse))
 
 
+@per_prim
 def mass_properties(body: Prim) -> MassProperties | None:
     """Return the properties in the body's frame, or None if they depend on a collider that cannot be read."""
     mass, center, inertia = _authored_mass(body), _authored_center(body), _authored_inertia(body)
@@ -162,18 +164,25 @@ def _solid_mesh(prim: Prim, scale: Vector) -> MassProperties | None:
     return MassProperties(volume, center.tolist(), (np.trace(spread) * np.identity(3) - spread).tolist())
 
 
+@per_prim
+def _solid_in_world(collider: Prim) -> MassProperties | None:
+    """Return a collider's properties at a density of 1. They are cached, so that a mesh is measured only once."""
+    shape = shape_of(collider)
+    solid = solid_of(collider, shape) if shape and collider.token("newton:massModel") != "shell" else None
+    return solid.to_world(shape.pose) if shape and solid else None
+
+
 def _collider_share(collider: Prim, body: Prim, density: float | None) -> MassProperties | None:
     """Return what one collider adds to its body, in world space."""
-    shape = shape_of(collider)
-    solid = solid_of(collider, shape) if shape else None
-    if shape is None or solid is None or collider.token("newton:massModel") == "shell":
+    solid = _solid_in_world(collider)
+    if solid is None:
         return None
     own_mass = None if collider is body else _authored_mass(collider)
     if own_mass and (inertia := _authored_inertia(collider)):
         own = MassProperties(own_mass, _authored_center(collider) or _ORIGIN, inertia)
         return own.to_world(pose_and_scale(collider)[0])
     density = own_mass / solid.mass if own_mass and solid.mass else density or _density(collider, body)
-    return solid.scaled(density).to_world(shape.pose)
+    return solid.scaled(density)
 
 
 def _density(collider: Prim, body: Prim) -> float:

@@ -1,10 +1,8 @@
 """Attributes that no engine reads, and that a tool or a team writes on purpose."""
 
 import re
-from fnmatch import fnmatchcase
-from functools import cache
 
-from newton_lsp.base.data import read_data
+from newton_lsp.catalog.attribute_spelling import is_custom_name
 from newton_lsp.stage.types import Prim
 
 # An animation curve is named for the attribute that it drives and a component, and may have parts of its own.
@@ -13,13 +11,7 @@ _CHANNEL = re.compile(r"(.+):[xyzw](?::\w+)?")
 
 def is_written_on_purpose(prim: Prim, name: str) -> bool:
     """Whether the name is a common tool's, is in the `known-attributes` setting, or is an animation channel."""
-    patterns = (*_written_by_tools(), *prim.scene.options.known_attributes)
-    return any(fnmatchcase(name, pattern) for pattern in patterns) or _is_animation_channel(prim, name)
-
-
-@cache
-def _written_by_tools() -> tuple[str, ...]:
-    return tuple(pattern for tool in read_data("tool-attributes").values() for pattern in tool["attributes"])
+    return is_custom_name(name, prim.scene.options.known_attributes) or _is_animation_channel(prim, name)
 
 
 def _is_animation_channel(prim: Prim, name: str) -> bool:

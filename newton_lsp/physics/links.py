@@ -1,4 +1,4 @@
-"""Joint targets that are no rigid body, and the mechanisms that lack a link because of one."""
+"""Joint targets that are no rigid body, and the doubt about a mechanism that may lack a part."""
 
 from typing import NamedTuple
 
@@ -10,17 +10,18 @@ from newton_lsp.physics.mechanism import (
     ROOT,
     Joint,
     articulation_of,
-    assemblies,
-    first_body_of,
+    is_fully_composed,
     joints,
     joints_in,
     joints_of_body,
+    mechanisms,
+    mechanisms_in,
 )
-from newton_lsp.physics.misspellings import is_misspelt, missed_schemas
-from newton_lsp.stage.derived import Derived, Table
+from newton_lsp.stage.cache import Assembly
+from newton_lsp.stage.derived import Table
+from newton_lsp.stage.doubt import Doubt
 from newton_lsp.stage.dropped import undefined_ancestor
-from newton_lsp.stage.grouped import PrimGroup
-from newton_lsp.stage.types import Prim, Scene
+from newton_lsp.stage.types import Prim
 
 SITES = ("NewtonSiteAPI", "MjcSiteAPI")
 
@@ -49,12 +50,34 @@ def target_of(joint: Prim, end: str) -> Prim | None:
     return joint.scene.prim(paths[0]) if paths else None
 
 
-def has_lost_part(prim: Prim) -> bool:
-    """Whether this prim's mechanism lacks a link, joint or root for a reason that another rule reports."""
-    first_body = first_body_of(prim)
-    if _has_misspelt_part(prim.scene) or _has_detached_joint(prim.scene):
-        return True
-    return bool(first_body and _missing_a_link.at(first_body))
+def doubt_about(member: Prim) -> Doubt:
+    """Return why the mechanism of a body or a joint may lack a link, a joint or a root."""
+    return _doubts.at(member) or Doubt.NONE
+
+
+@Table
+def _doubts(assembly: Assembly) -> dict[Prim, Doubt]:
+    # A part that is misspelt or off the stage is in no mechanism, so it may belong to any of the assembly's.
+    shared = Doubt.NONE
+    for prim in assembly.prims:
+        is_misspelt = not prim.misspelt_schemas.isdisjoint((BODY, JOINT, ROOT))
+        if prim.live and (is_misspelt or (prim.has(JOINT) and Doubt.SPELLING in prim.doubt_about(*ENDS))):
+            shared |= Doubt.SPELLING
+        elif not prim.live and prim.has(JOINT) and is_detached(prim):
+            shared |= Doubt.COMPOSITION
+    causes = [(joint, joint.doubt) for joint in joints_in(assembly) if joint.doubt]
+    lost_links = (each for each in non_body_targets.of(assembly).values() if each.is_link)
+    causes += [(end.joint, Doubt.LOST_LINK) for each in lost_links for end in each.ends]
+    table: dict[Prim, Doubt] = {}
+    for mechanism in mechanisms_in(assembly):
+        members = [*mechanism.bodies, *(joint.prim for joint in mechanism.joints)]
+        doubt = shared if all(map(is_fully_composed, members)) else shared | Doubt.COMPOSITION
+        for joint, cause in causes:
+            if any(mechanisms.at(body) is mechanism for body in joint.bodies):
+                doubt |= cause
+        if doubt:
+            table.update(dict.fromkeys(members, doubt))
+    return table
 
 
 def is_detached(joint: Prim) -> bool:
@@ -65,17 +88,10 @@ def is_detached(joint: Prim) -> bool:
     return any(target and target.live and target.nearest(BODY) for target in targets)
 
 
-@assemblies.table
-def _joints_short_of_a_body(assembly: PrimGroup) -> dict[Prim, Joint]:
-    return {joint.prim: joint for joint in joints_in(assembly) if len(joint.bodies) < len(ENDS)}
-
-
 @Table
-def non_body_targets(scene: Scene) -> dict[Prim, NonBodyTarget]:
+def non_body_targets(assembly: Assembly) -> dict[Prim, NonBodyTarget]:
     """Map the first joint that names each such target to that target."""
-    short = _joints_short_of_a_body(scene)
-    in_order = (short[prim] for prim in scene.prims(JOINT) if prim in short)
-    known = [joint for joint in in_order if joint.enabled and joint.certain]
+    known = [joint for joint in joints_in(assembly) if joint.enabled and not joint.doubt]
     by_target: dict[Prim, list[End]] = {}
     for joint in known:
         for end, body in zip(ENDS, (joint.body0, joint.body1), strict=True):
@@ -112,28 +128,4 @@ def _classify(target: Prim, ends: list[End]) -> NonBodyTarget | None:
 
 def _is_a_child(body: Prim) -> bool:
     in_tree = (joint for joint in joints_of_body.at(body) or () if joint.enabled and not joint.excluded)
-    return any(joint.certain and joint.body1 is body for joint in in_tree)
-
-
-@Table
-def _missing_a_link(scene: Scene) -> dict[Prim, bool]:
-    """Mark the first body of each mechanism in which a link is no rigid body."""
-    ends = (end for each in non_body_targets(scene).values() if each.is_link for end in each.ends)
-    return {first: True for end in ends for first in map(first_body_of, end.joint.bodies) if first}
-
-
-@Derived
-def _has_misspelt_part(scene: Scene) -> bool:
-    """Whether any body, joint or root is misspelt. It could belong to any mechanism."""
-    live_kinds = {prim.kind for prim in scene.prims() if prim.live}
-    return any(missed_schemas(scene.catalog, kind) & {BODY, JOINT, ROOT} for kind in live_kinds) or any(
-        not paths and is_misspelt(prim, end)
-        for prim, joint in _joints_short_of_a_body(scene).items()
-        for end, paths in zip(ENDS, joint.targets, strict=True)
-    )
-
-
-@Derived
-def _has_detached_joint(scene: Scene) -> bool:
-    """Whether any joint is detached. One of its ends is often gone too, so it could belong to any mechanism."""
-    return any(is_detached(prim) for prim in scene.prims() if not prim.live and prim.has(JOINT))
+    return any(not joint.doubt and joint.body1 is body for joint in in_tree)

@@ -6,10 +6,11 @@ from typing import NamedTuple
 from newton_lsp.physics.anchors import anchors_of
 from newton_lsp.physics.articulations import loop_closers
 from newton_lsp.physics.bounds import Box, around, whole_box
-from newton_lsp.physics.links import has_lost_part
-from newton_lsp.physics.mechanism import Mechanism, assemblies, is_dynamic, joints_in, mechanisms, mechanisms_in
+from newton_lsp.physics.links import doubt_about
+from newton_lsp.physics.mechanism import Mechanism, is_dynamic, joints_in, mechanisms, mechanisms_in
 from newton_lsp.physics.poses import pose_and_scale
-from newton_lsp.stage.grouped import PrimGroup
+from newton_lsp.stage.cache import Assembly
+from newton_lsp.stage.derived import Table
 from newton_lsp.stage.types import Prim
 
 _GAP_SHARE = 0.25
@@ -24,7 +25,7 @@ class LooseLink(NamedTuple):
 def loose_link(root: Prim) -> LooseLink | None:
     """Return the base of a piece that nothing holds, if the root has just two pieces and they nearly touch."""
     pieces = _two_pieces.at(root)
-    if not pieces or any(has_lost_part(piece.bodies[0]) for piece in pieces):
+    if not pieces or any(doubt_about(piece.bodies[0]) for piece in pieces):
         return None
     # A joint that has lost its child leads to the world instead, and is reported for the loop that this closes.
     if any(loop_closers.at(joint.prim) for piece in pieces for joint in piece.joints if len(joint.bodies) == 1):
@@ -41,8 +42,8 @@ def loose_link(root: Prim) -> LooseLink | None:
     return None
 
 
-@assemblies.table
-def _two_pieces(assembly: PrimGroup) -> dict[Prim, tuple[Mechanism, Mechanism]]:
+@Table
+def _two_pieces(assembly: Assembly) -> dict[Prim, tuple[Mechanism, Mechanism]]:
     """Map each root that claims just two mechanisms to them, unless a joint outside the articulation ties the two."""
     claimed: dict[Prim, list[Mechanism]] = {}
     for mechanism in mechanisms_in(assembly):
@@ -54,7 +55,7 @@ def _two_pieces(assembly: PrimGroup) -> dict[Prim, tuple[Mechanism, Mechanism]]:
         for root, pieces in claimed.items()
         if len(pieces) == 2
         and any(piece.joints for piece in pieces)
-        and all(piece.certain and piece.roots == (root,) for piece in pieces)
+        and all(piece.roots == (root,) for piece in pieces)
         and any(tied.isdisjoint(piece.bodies) for piece in pieces)
     }
 

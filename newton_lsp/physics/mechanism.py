@@ -3,11 +3,12 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import takewhile
-from typing import Generic, NamedTuple, TypeVar
+from typing import TypeVar
 
 from newton_lsp.base.groups import Groups
-from newton_lsp.stage.derived import Derived, RowTable, per_prim
-from newton_lsp.stage.grouped import Grouping, PrimGroup
+from newton_lsp.stage.cache import Assembly
+from newton_lsp.stage.derived import Table, per_scene
+from newton_lsp.stage.doubt import Doubt
 from newton_lsp.stage.types import Prim, Scene
 
 T = TypeVar("T")
@@ -21,6 +22,9 @@ BODY_ENABLED = "physics:rigidBodyEnabled"
 KINEMATIC = "physics:kinematicEnabled"
 JOINT_ENABLED = "physics:jointEnabled"
 EXCLUDE = "physics:excludeFromArticulation"
+FIXED_JOINT = "PhysicsFixedJoint"
+EQUALITIES = ("MjcEqualityConnectAPI", "MjcEqualityWeldAPI")
+"""These turn a joint into a MuJoCo constraint: no part of the tree, and free to start apart."""
 _SWITCHES = (JOINT_ENABLED, EXCLUDE)
 
 
@@ -32,8 +36,8 @@ class Joint:
     body1: Prim | None
     enabled: bool
     excluded: bool
-    certain: bool
-    """Whether both ends are known: no target is dead, half typed or incompletely composed."""
+    doubt: Doubt
+    """Why an end may not be the one that was meant: a target is dead, half typed, misspelt or incompletely composed."""
     targets: tuple[tuple[str, ...], ...]
     """The paths of each of `ENDS`. Engines read the first."""
 
@@ -60,16 +64,6 @@ class Mechanism:
     joints: tuple[Joint, ...]
     roots: tuple[Prim, ...]
     """The prims whose PhysicsArticulationRootAPI makes it an articulation. Normally one, or none."""
-    certain: bool
-    """Whether nothing unknown could add a root or a joint to it."""
-
-
-class Membership(NamedTuple):
-    """What a body or joint reads of its mechanism where it need not run again for each edit of another member."""
-
-    first_body: Prim
-    roots: tuple[Prim, ...]
-    certain: bool
 
 
 def body_of(prim: Prim) -> Prim | None:
@@ -90,70 +84,63 @@ def is_dynamic(body: Prim) -> bool:
 
 def articulation_of(prim: Prim) -> Prim | None:
     """Return the root of the articulation that a body or joint belongs to."""
-    membership = memberships.at(prim)
-    return membership.roots[0] if membership and membership.roots else None
+    mechanism = mechanisms.at(prim)
+    return mechanism.roots[0] if mechanism and mechanism.roots else None
 
 
 def first_body_of(prim: Prim) -> Prim | None:
     """Return the body that stands for the mechanism of a body or joint, as the argument of `per_prim` functions."""
-    membership = memberships.at(prim)
-    return membership.first_body if membership else None
+    mechanism = mechanisms.at(prim)
+    return mechanism.bodies[0] if mechanism else None
+
+
+@Table
+def joints(assembly: Assembly) -> dict[Prim, Joint]:
+    return {prim: _joint(prim) for prim in assembly.having(JOINT)}
 
 
 def _joint(prim: Prim) -> Joint:
-    certain = prim.complete and not (prim.blanked and prim.blanked.intersection(ENDS + _SWITCHES))
+    doubt = prim.doubt_about(*ENDS, *_SWITCHES) | (Doubt.NONE if prim.complete else Doubt.COMPOSITION)
     bodies: list[Prim | None] = []
     targets = tuple(tuple(prim.targets(end)) for end in ENDS)
     for paths in targets:
         target = prim.scene.prim(paths[0]) if paths else None
-        certain = certain and (not paths or (target is not None and target.fully_known))
+        if paths and not (target and is_fully_composed(target)):
+            doubt |= Doubt.COMPOSITION
         bodies.append(body_of(target) if target and target.live else None)
     enabled, excluded = map(prim.flag, _SWITCHES)
-    return Joint(prim, bodies[0], bodies[1], enabled is not False, bool(excluded), certain, targets)
+    return Joint(prim, bodies[0], bodies[1], enabled is not False, bool(excluded), doubt, targets)
 
 
-joints = RowTable(JOINT, _joint)
+def is_fully_composed(prim: Prim) -> bool:
+    """Return whether the prim and all its ancestors are complete."""
+    above = prim
+    while above.complete and above.parent and above.parent.parent:
+        above = above.parent
+    return above.complete
 
 
-def _bodies_below(root: Prim) -> list[Prim]:
+def bodies_of_root(root: Prim) -> list[Prim]:
     """List the enabled bodies at and below a root, or at and below its body if it is a joint to the world."""
     joint = joints.at(root)
     start = joint.bodies[0] if joint and len(joint.bodies) == 1 else root
     return [prim for prim in (start, *start.descendants()) if prim.live and prim.has(BODY) and is_enabled(prim)]
 
 
-_bodies_of_roots = RowTable(ROOT, _bodies_below)
+def joints_in(assembly: Assembly) -> list[Joint]:
+    return list(joints.of(assembly).values())
 
 
-def bodies_of_root(root: Prim) -> list[Prim]:
-    """List the bodies that a root reaches without following a joint between bodies."""
-    return _bodies_of_roots.at(root) or []
+def mechanisms_in(assembly: Assembly) -> list[Mechanism]:
+    return [mechanism for prim, mechanism in mechanisms.of(assembly).items() if mechanism.bodies[0] is prim]
 
 
-def _linked_bodies(prim: Prim) -> list[Prim]:
-    joint = joints.at(prim)
-    return [*(joint.bodies if joint else ()), *bodies_of_root(prim)]
-
-
-assemblies = Grouping((BODY, JOINT, ROOT), _linked_bodies)
-"""An assembly is the bodies that any joints or roots tie together, with those. It is what one edit can regroup."""
-
-
-def joints_in(assembly: PrimGroup) -> list[Joint]:
-    return [joint for joint in map(joints.at, assembly.having(JOINT)) if joint]
-
-
-def mechanisms_in(assembly: PrimGroup) -> list[Mechanism]:
-    found = ((body, mechanisms.at(body)) for body in assembly.having(BODY))
-    return [mechanism for body, mechanism in found if mechanism and mechanism.bodies[0] is body]
-
-
-@assemblies.table
-def mechanisms(assembly: PrimGroup) -> dict[Prim, Mechanism]:
+@Table
+def mechanisms(assembly: Assembly) -> dict[Prim, Mechanism]:
     """Map every body, and every joint that holds a mechanism together, to its mechanism."""
-    every_joint = joints_in(assembly)
-    links = {joint.prim: joint for joint in every_joint if joint.enabled and not joint.excluded and joint.bodies}
-    doubted = {body for joint in every_joint if not joint.certain for body in joint.bodies}
+    links = {
+        joint.prim: joint for joint in joints_in(assembly) if joint.enabled and not joint.excluded and joint.bodies
+    }
     groups = _connected(assembly, links)
     roots = _roots_by_group(assembly, groups)
     table: dict[Prim, Mechanism] = {}
@@ -162,32 +149,22 @@ def mechanisms(assembly: PrimGroup) -> dict[Prim, Mechanism]:
             tuple(prim for prim in members if prim not in links),
             tuple(links[prim] for prim in members if prim in links),
             tuple(roots.get(index, ())),
-            doubted.isdisjoint(members) and all(prim.fully_known for prim in members),
         )
         table.update(dict.fromkeys(members, mechanism))
     return table
 
 
-@assemblies.table
-def memberships(assembly: PrimGroup) -> dict[Prim, Membership]:
-    table: dict[Prim, Membership] = {}
-    for each in mechanisms_in(assembly):
-        members = (*each.bodies, *(joint.prim for joint in each.joints))
-        table.update(dict.fromkeys(members, Membership(each.bodies[0], each.roots, each.certain)))
-    return table
-
-
-def _connected(assembly: PrimGroup, links: dict[Prim, Joint]) -> list[list[Prim]]:
+def _connected(assembly: Assembly, links: dict[Prim, Joint]) -> list[list[Prim]]:
     connected: Groups[Prim] = Groups()
     for prim, joint in links.items():
         first = joint.body0 or joint.body1
         assert first
         connected.join(first, prim)
         connected.join(first, joint.body1 or first)
-    return connected.split(prim for prim in assembly.prims if prim in links or prim.has(BODY))
+    return connected.split(prim for prim in assembly.prims if prim in links or (prim.live and prim.has(BODY)))
 
 
-def _roots_by_group(assembly: PrimGroup, groups: list[list[Prim]]) -> dict[int, list[Prim]]:
+def _roots_by_group(assembly: Assembly, groups: list[list[Prim]]) -> dict[int, list[Prim]]:
     """List each group's roots. A root claims the bodies below it, but not those below a link that it already has."""
     group_of = {prim: index for index, members in enumerate(groups) for prim in members}
     roots: dict[int, list[Prim]] = {}
@@ -203,8 +180,8 @@ def _roots_by_group(assembly: PrimGroup, groups: list[list[Prim]]) -> dict[int, 
     return roots
 
 
-@assemblies.table
-def joints_of_body(assembly: PrimGroup) -> dict[Prim, list[Joint]]:
+@Table
+def joints_of_body(assembly: Assembly) -> dict[Prim, list[Joint]]:
     """List the joints that name each body, whether or not they are enabled."""
     table: dict[Prim, list[Joint]] = {}
     for joint in joints_in(assembly):
@@ -219,13 +196,14 @@ def is_welded(body: Prim) -> bool:
 
 
 def is_unjointed(body: Prim) -> bool:
-    """Whether no joint names a live body. That is not known while the ends of some joint are not."""
-    return body.live and body.has(BODY) and not joints_of_body.at(body) and _are_joints_certain(body.scene)
+    """Return whether no joint names a live body. That is not known while the ends of some joint are not."""
+    return body.live and body.has(BODY) and not joints_of_body.at(body) and not _has_doubted_joint(body.scene)
 
 
-@Derived
-def _are_joints_certain(scene: Scene) -> bool:
-    return all(joint.certain for joint in joints(scene).values())
+@per_scene
+def _has_doubted_joint(scene: Scene) -> bool:
+    assemblies = dict.fromkeys(prim.assembly for prim in scene.prims(JOINT))
+    return any(joint.doubt for assembly in assemblies for joint in joints_in(assembly))
 
 
 def resets_transform(prim: Prim, ancestor: Prim) -> bool:
@@ -235,31 +213,16 @@ def resets_transform(prim: Prim, ancestor: Prim) -> bool:
     return any(isinstance(order, list) and "!resetXformStack!" in order for order in orders)
 
 
-def articulations(scene: Scene) -> list[Mechanism]:
-    """List the mechanisms that have a root."""
-    return [each for prim, each in mechanisms(scene).items() if each.roots and prim is each.bodies[0]]
+def articulation_table(rows_of: Callable[[Mechanism], Mapping[Prim, T]]) -> Table[T]:
+    """Decorate a function that gives a value for some prims of one mechanism that has a root."""
+
+    def rows(assembly: Assembly) -> dict[Prim, T]:
+        return {prim: row for each in mechanisms_in(assembly) if each.roots for prim, row in rows_of(each).items()}
+
+    return Table(rows)
 
 
-class ArticulationTable(Generic[T]):
-    """Decorates a function that gives a value for some prims of one articulation. An edit costs only its own."""
-
-    def __init__(self, rows_of: Callable[[Mechanism], Mapping[Prim, T]]) -> None:
-        @per_prim
-        def rows(first_body: Prim) -> Mapping[Prim, T]:
-            mechanism = mechanisms.at(first_body)
-            return rows_of(mechanism) if mechanism and mechanism.roots else {}
-
-        self._rows = rows
-
-    def at(self, prim: Prim) -> T | None:
-        first_body = first_body_of(prim)
-        return self._rows(first_body).get(prim) if first_body else None
-
-    def __call__(self, scene: Scene) -> dict[Prim, T]:
-        return {prim: row for each in articulations(scene) for prim, row in self._rows(each.bodies[0]).items()}
-
-
-@Derived
+@per_scene
 def bodies_by_name(scene: Scene) -> dict[str, list[Prim]]:
     by_name: dict[str, list[Prim]] = {}
     for body in scene.prims(BODY):

@@ -1,16 +1,17 @@
 """What Newton's MuJoCo solver can make of an asset's bodies and joints."""
 
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.articulations import EQUALITIES, parallel_joints
+from newton_lsp.physics.articulations import parallel_joints
 from newton_lsp.physics.declarations import misfits
 from newton_lsp.physics.dofs import simulated_dofs
 from newton_lsp.physics.engines import target_engines
-from newton_lsp.physics.joint_tree import reversed_joints
-from newton_lsp.physics.links import has_lost_part
-from newton_lsp.physics.mass import MASS, MASS_API, parts_of
+from newton_lsp.physics.joint_tree import branch_of, reversed_joints
+from newton_lsp.physics.links import doubt_about
+from newton_lsp.physics.mass import MASS, parts_of
 from newton_lsp.physics.mechanism import (
     BODY,
     COLLIDER,
+    EQUALITIES,
     JOINT,
     Joint,
     is_dynamic,
@@ -19,9 +20,8 @@ from newton_lsp.physics.mechanism import (
     joints_of_body,
     mechanisms,
 )
-from newton_lsp.physics.misspellings import is_misspelt, meant_to_have
 from newton_lsp.physics.solvers import target_solver
-from newton_lsp.stage.derived import Derived
+from newton_lsp.stage.derived import per_scene
 from newton_lsp.stage.types import Prim, Scene
 
 JOINT_EQUALITY = "MjcEqualityJointAPI"
@@ -29,7 +29,7 @@ _LEAST_MASS = 1e-15
 """MuJoCo takes a smaller mass for none."""
 
 
-@Derived
+@per_scene
 def runs_in_mujoco(scene: Scene) -> bool:
     """Whether Newton is a target, and SolverMuJoCo is named or assumed as its solver."""
     return Engine.NEWTON in target_engines(scene) and target_solver(scene).solver.name == "mujoco"
@@ -54,9 +54,9 @@ def why_not_in_tree(prim: Prim) -> str | None:
 
 
 def parent_joint(body: Prim) -> Joint | None:
-    """Return the first joint of the tree that has the body as its child."""
-    as_child = (joint for joint in joints_of_body.at(body) or () if joint.parent_and_child[1] is body)
-    return next((joint for joint in as_child if why_not_in_tree(joint.prim) is None), None)
+    """Return the first joint by which the body hangs in its tree."""
+    branch = branch_of(body)
+    return branch.joints[0] if branch and branch.joints else None
 
 
 def _welded_children(body: Prim) -> list[Prim]:
@@ -75,7 +75,7 @@ def is_refused_as_massless(body: Prim) -> bool:
     if not runs_in_mujoco(body.scene) or _may_have_mass(body) or not is_enabled(body):
         return False
     mechanism = mechanisms.at(body)
-    if mechanism is None or not mechanism.certain or has_lost_part(body):
+    if mechanism is None or doubt_about(body):
         return False
     if not mechanism.joints:
         return True  # Newton gives a lone body its free joint only if it has mass, and the solver needs that joint.
@@ -100,25 +100,26 @@ def _may_have_mass(body: Prim) -> bool:
     return any(
         (part.has(COLLIDER) and part.flag("physics:collisionEnabled") is not False)
         or not (part.has_known_type and part.resolved)
-        or meant_to_have(part, COLLIDER, MASS_API)
         for part in parts_of(body)
         if part.live or not part.resolved
-    ) or is_misspelt(body, MASS)
+    )
 
 
-@Derived
+@per_scene
 def total_axis_count(scene: Scene) -> int:
     """Return the degrees of freedom of the whole stage. A body without a parent has six."""
     parents = (parent_joint(body) for body in scene.prims(BODY) if is_enabled(body))
     return sum(axis_count(joint.prim) if joint else 6 for joint in parents)
 
 
-@Derived
+@per_scene
 def has_nothing_to_move(scene: Scene) -> bool:
     """Whether the stage has colliders, but surely no rigid body and no deformable."""
     if scene.prims(BODY, "TetMesh") or not scene.prims(COLLIDER):
         return False
-    return all(prim.resolved and not _is_deformable(prim) and not meant_to_have(prim, BODY) for prim in scene.prims())
+    return all(
+        prim.resolved and not _is_deformable(prim) and BODY not in prim.misspelt_schemas for prim in scene.prims()
+    )
 
 
 def _is_deformable(prim: Prim) -> bool:

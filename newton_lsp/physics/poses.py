@@ -66,8 +66,3 @@ def _axes_and_scale(x_row: Vector, y_row: Vector, z_row: Vector, meters: float) 
     z_axis = normalized(normal)
     axes = x_axis, cross(z_axis, x_axis), z_axis
     return IDENTITY if axes == IDENTITY else axes, scale
-
-
-def is_mirrored(prim: Prim) -> bool:
-    x, y, z, _ = prim.world
-    return dot(cross(x, y), z) < 0

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.solvers import RESOLVERS, SOLVERS, Resolver, Simulated, Solver
-from newton_lsp.stage.derived import Derived
+from newton_lsp.stage.derived import per_scene
 from newton_lsp.stage.types import Scene
 
 DEFAULT_TIME_STEP = 0.001
@@ -49,7 +49,7 @@ def target_resolvers(scene: Scene) -> tuple[Resolver, ...]:
     return tuple(RESOLVERS[name] for name in scene.options.newton_resolvers)
 
 
-@Derived
+@per_scene
 def target_time_step(scene: Scene) -> TimeStep:
     """Return the `time-step` setting, else the step that the resolvers find on the physics scene, else the default."""
     if scene.options.time_step:
@@ -74,6 +74,6 @@ def physx_time_step(scene: Scene) -> float:
     return 1 / _PHYSX_DEFAULT_RATE
 
 
-@Derived
+@per_scene
 def _scene_apis(scene: Scene) -> frozenset[str]:
     return frozenset(api for prim in scene.prims("PhysicsScene") for api in (*prim.kind.applied, *prim.kind.schemas))

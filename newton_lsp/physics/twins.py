@@ -8,6 +8,7 @@ from newton_lsp.physics.axes import ONE_AXIS
 from newton_lsp.physics.dofs import dofs_of, posed_position
 from newton_lsp.physics.frames import joint_frame
 from newton_lsp.physics.geometry import Vector, dot, normalized
+from newton_lsp.physics.links import doubt_about
 from newton_lsp.physics.mechanism import first_body_of, mechanisms
 from newton_lsp.stage.derived import per_prim
 from newton_lsp.stage.types import Prim
@@ -50,7 +51,7 @@ def is_on_right(body: Prim) -> bool:
 def _twins(first_body: Prim) -> dict[Prim, Twins]:
     """Pair the joints by their links' names. At least two pairs must lie on either side of one and the same plane."""
     mechanism = mechanisms.at(first_body)
-    if mechanism is None or not mechanism.certain:
+    if mechanism is None or doubt_about(mechanism.bodies[0]):
         return {}
     moving = [joint for joint in mechanism.joints if joint.prim.type in ONE_AXIS]
     by_link = {joint.body1.name: joint.prim for joint in moving if joint.body1}

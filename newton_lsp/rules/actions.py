@@ -88,7 +88,7 @@ def _is_same(first: MassProperties, second: MassProperties) -> bool:
 def _frames_from_poses(prim: Prim, site: Site) -> Iterator[Fix | None]:
     """Move either frame onto the other, which makes the bodies' authored pose the joint's position 0."""
     joint, first, second = joints.at(prim), joint_frame(prim, 0), joint_frame(prim, 1)
-    if not (joint and joint.certain and joint.bodies and first and second and first.axes and second.axes):
+    if not (joint and not joint.doubt and joint.bodies and first and second and first.axes and second.axes):
         return
     is_apart = math.dist(first.origin, second.origin) * prim.scene.meters_per_unit > _SAME_METERS
     is_turned = degrees_from_cosine(min(map(dot, first.axes, second.axes))) > _SAME_DEGREES

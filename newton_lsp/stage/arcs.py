@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from newton_lsp.base.files import real_path
 from newton_lsp.base.findings import Site
-from newton_lsp.stage.derived import Derived
+from newton_lsp.stage.derived import per_scene
 from newton_lsp.stage.sites import spec_arcs, sublayer_arcs
 from newton_lsp.stage.types import Arc, CompositionError, Scene
 from newton_lsp.syntax.address import Address, Part
@@ -69,7 +69,7 @@ def _leads_to(scene: Scene, arc: Arc, asset: str) -> bool:
     return arc.asset == asset or bool(link and asset and link.layer == real_path(asset))
 
 
-@Derived
+@per_scene
 def unreadable_arcs(scene: Scene) -> dict[tuple[str, str], list[Arc]]:
     """Group the broken arcs by layer and asset path, so that a file that many prims refer to is missing only once."""
     broken: dict[tuple[str, str], dict[Arc, None]] = {}

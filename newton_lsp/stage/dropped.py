@@ -42,7 +42,7 @@ class Replacement(NamedTuple):
 def variant_sets(prim: Prim) -> list[VariantSet]:
     if not prim.has_variant_sets and not prim.usd.HasAuthoredMetadata("variantSelection"):
         return []
-    prim.scene.tracker.note_structure()
+    prim.scene.cache.note_list()  # An edit inside an unselected variant changes no prim.
     variants: dict[str, dict[str, list[SpecKey]]] = {}
     defined_at: dict[str, Site] = {}
     selected_at: dict[str, Site] = {}
@@ -69,7 +69,7 @@ def is_as_authored(scene: Scene) -> bool:
 
 def contents_of(scene: Scene, keys: Iterable[SpecKey]) -> Contents:
     """Return what is written in these specs and below them, and in all the layers that their arcs lead to."""
-    scene.tracker.note_structure()
+    scene.cache.note_list()
     specs, assets = [], []
     for key in keys:
         for spec in specs_from([scene.sdf_layers[key.layer].GetPrimAtPath(key.path)]):

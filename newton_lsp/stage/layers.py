@@ -86,11 +86,11 @@ class Layers:
         layer.identifier = path
         self._buffers[path] = [layer]
 
-    def patch(self, path: str, patch: Patch, source: Any) -> bool:
-        """Copy what `patch` names from `source`, its parsed text, into the buffer. Return what `copy_patch` does."""
+    def patch(self, path: str, patch: Patch, source: Any) -> None:
+        """Copy what `patch` names from `source`, its parsed text, into the buffer."""
         with Sdf.ChangeBlock():
-            verdicts = [copy_patch(source, layer, patch) for layer in self._buffers[path]]
-        return all(verdicts)
+            for layer in self._buffers[path]:
+                copy_patch(source, layer, patch)
 
     def is_buffer(self, path: str) -> bool:
         return path in self._buffers

@@ -1,7 +1,8 @@
 """Builds a scene's prims from a composed stage, and keeps them in step with edits of its layers."""
 
 import bisect
-from collections.abc import Iterator, Mapping, Sequence
+import math
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,10 +10,12 @@ from pxr import Sdf, Usd
 
 from newton_lsp.base.settings import Options
 from newton_lsp.catalog.catalog import Catalog
+from newton_lsp.stage.assemblies import form_assemblies
+from newton_lsp.stage.cache import Invalidation, Outdated
+from newton_lsp.stage.copies import likeness_of
 from newton_lsp.stage.layers import LayerGraph, name_of
 from newton_lsp.stage.protocol import SpecKey
 from newton_lsp.stage.scene import BINDING, TRANSFORM, CompositionError, Prim, Scene, Schemas, select
-from newton_lsp.stage.tracking import Reach, Reader, SceneEdit, TreeInput
 
 _EVERY_PRIM = Usd.TraverseInstanceProxies(Usd.PrimAllPrimsPredicate)
 _INHERITED = (TRANSFORM, BINDING, "collection:")
@@ -35,14 +38,22 @@ class LiveScene(Scene):
         options: Options,
         blanked: BlankedSpecs,
         partial: bool = False,
+        most_prims: float = math.inf,
     ) -> None:
+        """Once the scene has `most_prims`, an instance that only repeats an earlier one gets no children."""
         super().__init__(stage, graph, catalog, options, partial)
         self.errors = composition_errors(stage)
         self.by_spec: dict[SpecKey, list[Prim]] = {}
         self._blanked = blanked
         self._layer_names: dict[Any, str] = {}
+        self.repeats: set[Prim] = set()
+        self._most_prims = most_prims
+        self._likenesses: set[Hashable] = set()
         self.root = self._add_root()
         self.root.adopt([self._add_tree(child, self.root) for child in self._usd_children(self.root)])
+        self._most_prims = math.inf
+        self._add_named_repeats()
+        form_assemblies(self.root.subtree())
 
     def find(self, path: str) -> Prim | None:
         return self._prims.get(path)
@@ -53,98 +64,94 @@ class LiveScene(Scene):
         keys = [key for key in self.by_spec if key.path.startswith(inside) and key.layer == top.layer]
         return [prim for key in (top, *keys) for prim in self.by_spec.get(key, ())]
 
-    def trim(self, checked: str) -> None:
-        """Save memory in a large scene, after a prim has been checked."""
-        self.results.trim()
-        if (prim := self.find(checked)) and not prim.children:
-            prim.forget_transform()
-
     def close(self) -> None:
         """Free the stage and the layers now. Prims refer to each other, and would keep them until a collection."""
         for prim in self._prims.values():
             prim.adopt(())
+            prim.forget_values()
+            prim.results = None
+            prim.assembly.results.clear()
         self.__dict__.clear()
 
-    def update(self, properties: Mapping[SpecKey, set[str]], resynced: Sequence[str], edit: SceneEdit) -> Reach:
-        """Follow an edit of some properties and subtrees. Return the prims whose findings may have changed."""
-        reach = Reach()
+    def update(self, properties: Mapping[SpecKey, set[str]], resynced: Sequence[str], is_structural: bool) -> Outdated:
+        """Follow an edit of some properties and subtrees, and return what must be derived again."""
+        invalidation = Invalidation(self.cache)
         for path in resynced:
             if path in self._prims:
-                self._remove_subtree(self._prims[path], edit, reach)
+                self._remove_subtree(self._prims[path], invalidation)
+        added: list[Prim] = []
         for path in resynced:
             if parent := self._prims.get(path.rpartition("/")[0] or "/"):
-                self._insert_subtree(path, parent, edit, reach)
+                added += self._insert_subtree(path, parent, invalidation)
+        if is_structural:
+            invalidation.drop_readers(self.cache.list_readers.pop((), set()))
         for key, names in properties.items():
             if key not in self.by_spec:
-                reach.wholly |= self._instances_around(key)
+                invalidation.drop_prims(self._instances_around(key))
             elif names:
-                self._change_properties(key, names, edit, reach)
-        reach.add(self.tracker.refresh(self, edit))
-        return self.results.refresh(reach, exists=lambda prim: self.find(prim.path) is prim)
+                self._change_properties(key, names, invalidation)
+        invalidation.outdated.prims.update(added)
+        while True:
+            unformed, invalidation.unformed = invalidation.unformed, set()
+            current = {prim.assembly for assembly in unformed for prim in assembly.prims if not prim.is_removed}
+            kept = (prim for assembly in current for prim in assembly.prims if not prim.is_removed)
+            form_assemblies([*kept, *added], invalidation)
+            added = []
+            invalidation.renew_scene_values()
+            if not invalidation.unformed:
+                return invalidation.outdated
 
-    def _change_properties(self, key: SpecKey, names: set[str], edit: SceneEdit, reach: Reach) -> None:
-        inherited = any(name.startswith(_INHERITED) for name in names)
-        names = names | {TRANSFORM, BINDING} if inherited else names
-        readers: set[Reader] = set()
+    def _change_properties(self, key: SpecKey, names: set[str], invalidation: Invalidation) -> None:
+        is_inherited = any(name.startswith(_INHERITED) for name in names)
         for prim in self.by_spec[key]:
-            if edit.keeps_outlines:
-                prim.forget_values(names)
-            else:
-                prim.forget_outline()
             prim.blanked = self._blanked_names(prim.specs)
-            for reached in prim.subtree() if inherited else [prim]:
-                edit.prims.add(reached)
-                readers |= reached.dependents(of_values=True)
-                if inherited:
-                    reached.forget_transform()
-        before, self.last_edited = self.last_edited, self.by_spec[key][0]
-        if before:
-            before.forget_opinions()
-        edit.names |= names
-        if edit.keeps_outlines:
-            for name in names:
-                reach.partly[name] |= readers
-        else:
-            reach.wholly |= readers
+            changed = prim.subtree() if is_inherited else [prim]
+            for each in changed:
+                each.forget_values()
+            invalidation.drop_prims(each for each in changed if each.assembly.prims)
 
-    def _remove_subtree(self, top: Prim, edit: SceneEdit, reach: Reach) -> None:
+    def _remove_subtree(self, top: Prim, invalidation: Invalidation) -> None:
         removed = top.subtree()
-        edit.prims.update(removed)
         for old in removed:
-            reach.wholly |= old.dependents()
+            old.is_removed = True
             del self._prims[old.path]
+            self.kinds[old.kind] -= 1
+            invalidation.drop_child_readers(old)
             for key in set(old.specs):
                 self.by_spec[key] = [prim for prim in self.by_spec[key] if prim is not old]
                 if not self.by_spec[key]:
                     del self.by_spec[key]
-        for schemas, listed, gone in self._lists_with(removed, edit):
+        invalidation.drop_prims(removed)
+        for schemas, listed, gone in self._lists_with(removed, invalidation):
             start = listed.index(gone[0])
             self._lists[schemas] = listed[:start] + listed[start + len(gone) :]
 
-    def _insert_subtree(self, path: str, parent: Prim, edit: SceneEdit, reach: Reach) -> None:
-        """Add what the stage now has at a path, if anything, and put the parent's children in the stage's order."""
+    def _insert_subtree(self, path: str, parent: Prim, invalidation: Invalidation) -> list[Prim]:
+        """Add and return what the stage now has at a path, and put the parent's children in the stage's order."""
         usd = self.stage.GetPrimAtPath(path)
         added = self._add_tree(usd, parent).subtree() if usd else []
-        reach.wholly.update(prim.path for prim in (parent, *added))
-        reach.partly[TreeInput.CHILDREN] |= parent.dependents()
-        edit.prims.add(parent)
+        invalidation.drop_child_readers(parent)
         old_order = parent.children
         siblings = (self._prims.get(child.GetPath().pathString) for child in self._usd_children(parent))
         parent.adopt([sibling for sibling in siblings if sibling])
         both = set(old_order).intersection(parent.children)
         if [*filter(both.__contains__, old_order)] != [*filter(both.__contains__, parent.children)]:
-            edit.prims.update(parent.subtree())
-            edit.lists.update(self._lists)
+            invalidation.drop_prims(prim for prim in parent.subtree() if prim.assembly.prims)
             self._lists.clear()
-        for schemas, listed, come in self._lists_with(added, edit):
-            start = bisect.bisect(listed, _place(come[0]), key=_place)
+            while self.cache.list_readers:
+                invalidation.drop_readers(self.cache.list_readers.popitem()[1])
+        for schemas, listed, come in self._lists_with(added, invalidation):
+            start = bisect.bisect(listed, come[0].place(), key=Prim.place)
             self._lists[schemas] = listed[:start] + come + listed[start:]
+        return added
 
-    def _lists_with(self, prims: list[Prim], edit: SceneEdit) -> Iterator[tuple[Schemas, list[Prim], list[Prim]]]:
-        """Yield each list of `prims` in which some of these belong, with those, and note that the edit changes it."""
+    def _lists_with(
+        self, prims: list[Prim], invalidation: Invalidation
+    ) -> Iterator[tuple[Schemas, list[Prim], list[Prim]]]:
+        """Yield each list of `prims` in which some of these belong, with those, and drop what its readers derived."""
         for schemas, listed in self._lists.items():
             if belonging := select(prims, schemas) if schemas else prims:
-                edit.lists.add(schemas)
+                invalidation.drop_readers(self.cache.list_readers.pop(schemas, set()))
                 yield schemas, listed, belonging
 
     def _usd_children(self, prim: Prim) -> Any:
@@ -160,20 +167,40 @@ class LiveScene(Scene):
             for name in self.layer_stack(self.graph.root)
             for asset in self.graph.layers[name].subLayerPaths
         )
-        root.resolved = root.complete = root.fully_known = not (
+        root.resolved = root.complete = not (
             self.partial or has_blanked_header or needs_other_resolver or "/" in self.errors
         )
         return root
 
     def _add_tree(self, top: Any, parent: Prim) -> Prim:
         first = self._add(top, parent)
-        pending = [first]
+        self._add_below(first)
+        return first
+
+    def _add_below(self, top: Prim) -> None:
+        pending = [top]
         while pending:
             prim = pending.pop()
-            if children := [self._add(child, prim) for child in self._usd_children(prim)]:
+            if len(self._prims) > self._most_prims and prim.usd.IsInstance() and self._is_repeat(prim):
+                self.repeats.add(prim)
+            elif children := [self._add(child, prim) for child in self._usd_children(prim)]:
                 prim.adopt(children)
-                pending.extend(children)
-        return first
+                pending.extend(reversed(children))
+
+    def _is_repeat(self, instance: Prim) -> bool:
+        likeness = likeness_of(instance)
+        is_repeat = likeness is not None and likeness in self._likenesses
+        self._likenesses.add(likeness)
+        return is_repeat
+
+    def _add_named_repeats(self) -> None:
+        """Give a repeat its children after all, if a relationship leads to it or into it."""
+        for prim in self.root.subtree() if self.repeats else ():
+            relationships = [name for name, opinions in prim.opinions.items() if opinions[0].is_relationship]
+            for target in (self.nearest(path) for name in relationships for path in prim.targets(name)):
+                if target in self.repeats and target is not prim:
+                    self.repeats.remove(target)
+                    self._add_below(target)
 
     def _add(self, usd: Any, parent: Prim) -> Prim:
         path = usd.GetPath().pathString
@@ -184,7 +211,7 @@ class LiveScene(Scene):
         prim.live = usd.IsDefined() and usd.IsActive() and not usd.IsAbstract()
         prim.resolved = parent.resolved and path not in self.errors
         prim.complete = prim.live and prim.resolved and self._blanked.headers.isdisjoint(specs)
-        prim.fully_known = prim.complete and (parent.fully_known or parent is self.root)
+        self.kinds[kind] += 1
         prim.has_variant_sets = usd.HasVariantSets()
         prim.blanked = self._blanked_names(specs)
         for key in specs:
@@ -200,23 +227,22 @@ class LiveScene(Scene):
         path = spec.path.pathString
         return SpecKey(name, composed if path == composed else path)  # One string for both saves memory.
 
-    def _instances_around(self, key: SpecKey) -> set[str]:
-        """Return the paths of the instances that ignore a spec which is written below them."""
+    def _instances_around(self, key: SpecKey) -> list[Prim]:
+        """Return the instances that ignore a spec which is written below them."""
         path = Sdf.Path(key.path)
         while path.pathElementCount and SpecKey(key.layer, str(path)) not in self.by_spec:
             path = path.GetParentPath()
-        return {prim.path for prim in self.by_spec.get(SpecKey(key.layer, str(path)), ()) if prim.usd.IsInstance()}
+        return [
+            prim
+            for prim in self.by_spec.get(SpecKey(key.layer, str(path)), ())
+            if prim.usd.IsInstance() and prim.assembly.prims
+        ]
 
     def _blanked_names(self, specs: tuple[SpecKey, ...]) -> frozenset[str] | None:
         by_spec = self._blanked.properties
         if not by_spec:
             return None
         return frozenset(name for key in specs for name in by_spec.get(key, ())) or None
-
-
-def _place(prim: Prim) -> list[int]:
-    """Return the index of each prim on the way to this one among its siblings, which sorts in traversal order."""
-    return [*_place(prim.parent), prim.parent.index_of(prim)] if prim.parent else []
 
 
 def composition_errors(stage: Any) -> dict[str, list[CompositionError]]:

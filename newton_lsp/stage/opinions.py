@@ -1,6 +1,7 @@
 """What one layer says about one property, in plain Python values."""
 
 import re
+import sys
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
@@ -11,7 +12,6 @@ from newton_lsp.base.findings import Site
 from newton_lsp.stage.numerics import np
 from newton_lsp.stage.protocol import SpecKey
 from newton_lsp.stage.sites import listed
-from newton_lsp.stage.tracking import Tracker
 from newton_lsp.syntax.address import Address, Part
 
 _SCALARS = frozenset({bool, int, float, str, type(None)})
@@ -41,6 +41,12 @@ def plain(value: Any) -> Any:
 
 
 @cache
+def _shared(fields: tuple[str, ...]) -> tuple[str, ...]:
+    """Return one tuple for all specs that have the same fields, which saves memory."""
+    return fields
+
+
+@cache
 def _is_simple(type_name: str, fields: tuple[str, ...]) -> bool:
     if type_name == "rel":
         return True
@@ -50,18 +56,17 @@ def _is_simple(type_name: str, fields: tuple[str, ...]) -> bool:
 class Opinion:
     """One property spec: what a single layer authors for a property."""
 
-    __slots__ = ("_spec", "_tracker", "_value", "fields", "is_relationship", "is_simple", "name", "owner", "type")
+    __slots__ = ("_spec", "_value", "fields", "is_relationship", "is_simple", "name", "owner", "type")
 
-    def __init__(self, name: str, owner: SpecKey, spec: Any, tracker: Tracker) -> None:
+    def __init__(self, name: str, owner: SpecKey, spec: Any) -> None:
         self.name = name
         self.owner = owner
         self._spec = spec
-        self._tracker = tracker
         self._value: Any = _UNREAD
         self.is_relationship = type(spec) is Sdf.RelationshipSpec
-        self.type = "rel" if self.is_relationship else str(spec.typeName)
+        self.type = "rel" if self.is_relationship else sys.intern(str(spec.typeName))
         """The value type name, or "rel". Empty if Sdf does not know the type."""
-        self.fields: tuple[str, ...] = tuple(spec.ListInfoKeys())
+        self.fields: tuple[str, ...] = _shared(tuple(spec.ListInfoKeys()))
         """The names of the fields that the spec has, such as "default"."""
         self.is_simple = _is_simple(self.type, self.fields)
         """Whether `value` is small, compares with `==`, and is all that the spec gives to the composed value."""
@@ -72,19 +77,21 @@ class Opinion:
 
     @property
     def uniform(self) -> bool:
-        return bool(self._read().variability == Sdf.VariabilityUniform)
+        return bool(self._spec.variability == Sdf.VariabilityUniform)
 
     @property
     def custom(self) -> bool:
-        return bool(self._read().custom)
+        return bool(self._spec.custom)
 
     @property
     def value(self) -> Any:
         """The default value, as `plain` gives it. None if there is none."""
-        self._tracker.inputs.add(self.name)
-        if self._value is _UNREAD:
-            self._value = None if self.is_relationship else plain(self._spec.default)
-        return self._value
+        if self._value is not _UNREAD:
+            return self._value
+        value = None if self.is_relationship else plain(self._spec.default)
+        if self.is_simple:  # To keep every array would hold each mesh of a binary layer in memory.
+            self._value = value
+        return value
 
     @property
     def has_value(self) -> bool:
@@ -99,11 +106,11 @@ class Opinion:
     @property
     def targets(self) -> list[str]:
         """The paths that it adds to a relationship, in its own layer's namespace."""
-        return [str(path) for path in listed(self._read(), "targetPaths")] if self.is_relationship else []
+        return [str(path) for path in listed(self._spec, "targetPaths")] if self.is_relationship else []
 
     @property
     def custom_data(self) -> dict[str, Any]:
-        return dict(self._read().customData)
+        return dict(self._spec.customData)
 
     def site(self, part: Part = Part.VALUE, entry: str | None = None) -> Site:
         return Site(self.owner.layer, Address(self.path, part, None, entry))
@@ -116,11 +123,3 @@ class Opinion:
             for time, sample in self._spec.GetInfo("timeSamples").items():
                 if (value := plain(sample)) is not None:
                     yield Part.SAMPLE, time, value
-
-    def forget_value(self) -> None:
-        self._value = _UNREAD
-
-    def _read(self) -> Any:
-        """Return the spec, and record that the running function reads more of it than its outline."""
-        self._tracker.inputs.add(self.name)
-        return self._spec

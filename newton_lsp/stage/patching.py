@@ -9,12 +9,8 @@ from newton_lsp.syntax.changes import Patch
 _ASIDE = "_newton_lsp_aside"
 
 
-def copy_patch(source: Any, layer: Any, patch: Patch) -> bool:
-    """Copy what `patch` names into `layer` from `source`, the layer that the patch's text was parsed into.
-
-    Return whether each property that it names was there before, and has the same type and the same fields.
-    """
-    keeps_outlines = True
+def copy_patch(source: Any, layer: Any, patch: Patch) -> None:
+    """Copy what `patch` names into `layer` from `source`, the layer that the patch's text was parsed into."""
     path = Sdf.Path(patch.owner)
     owner = layer.GetPrimAtPath(path)
     if patch.header:
@@ -22,10 +18,8 @@ def copy_patch(source: Any, layer: Any, patch: Patch) -> bool:
     for name in patch.properties:
         target = path.AppendProperty(name)
         old, new = layer.GetPropertyAtPath(target), source.GetPropertyAtPath(target)
-        if _outline(old) != _outline(new):
-            keeps_outlines = False
-            if old:
-                owner.RemoveProperty(old)
+        if old and _form(old) != _form(new):
+            owner.RemoveProperty(old)
         if new:
             Sdf.CopySpec(source, target, layer, target)
     for name in patch.children:
@@ -40,7 +34,6 @@ def copy_patch(source: Any, layer: Any, patch: Patch) -> bool:
                 _move_among_siblings(layer, target, index)
     if patch.children and tuple(owner.nameChildren.keys()) != patch.order:
         owner.nameChildren[:] = [owner.nameChildren[name] for name in patch.order]
-    return keeps_outlines
 
 
 def _move_among_siblings(layer: Any, path: Any, index: int) -> None:
@@ -51,7 +44,7 @@ def _move_among_siblings(layer: Any, path: Any, index: int) -> None:
     layer.Apply(edits)
 
 
-def _outline(spec: Any) -> object:
+def _form(spec: Any) -> object:
     return (type(spec), spec.GetInfo("typeName"), spec.ListInfoKeys()) if spec else None
 
 

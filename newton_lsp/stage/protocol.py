@@ -1,22 +1,12 @@
 """What goes to and from the stage worker. Plain data, readable without pxr."""
 
-import pickle
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from itertools import islice
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import NamedTuple
 
-from newton_lsp.base.findings import Finding, Site
 from newton_lsp.base.settings import Options
-from newton_lsp.catalog.engines import Engine
-from newton_lsp.syntax.changes import Blanked, Patch, Value
-
-if TYPE_CHECKING:
-    from newton_lsp.physics.dynamics.data import DofDynamics
+from newton_lsp.syntax.changes import Blanked, Patch
 
 ABSENT_LAYER = ".newton-lsp-absent.usda"
 """The missing sublayer of what stands in for a pipe or device. It marks what includes that as incomplete."""
-_PRIMS_IN_A_PART = 1000
 
 
 class SpecKey(NamedTuple):
@@ -52,40 +42,6 @@ class NamedLayer(NamedTuple):
     """Whether the file is there, and still cannot be read."""
 
 
-class PrimFacts(NamedTuple):
-    """What the composed stage says about a prim, for editor features that must not wait for the worker."""
-
-    type: str
-    apis: tuple[str, ...]
-    specs: tuple[SpecKey, ...]
-    """Strongest first."""
-    values: Mapping[str, Value]
-    """The strongest authored value of each physics attribute, arrays left out."""
-    winners: Mapping[str, int]
-    """For a prim of several specs: each property with a value, and the index of the strongest spec that gives one."""
-    body: str | None
-    articulation: str | None
-    """The path of the articulation root that the body, collider or joint belongs to."""
-    standalone: bool = False
-    """Whether it is a joint that PhysX surely simulates outside any articulation."""
-    dynamics: "tuple[DofDynamics, ...]" = ()
-    """The degrees of freedom of a joint, or those that an actuator moves."""
-
-
-class FactsInParts(dict[str, PrimFacts]):
-    """The facts of a whole scene. To pickle them in one piece would take more memory than they do."""
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        items, parts = iter(self.items()), []
-        while part := list(islice(items, _PRIMS_IN_A_PART)):
-            parts.append(pickle.dumps(part, pickle.HIGHEST_PROTOCOL))
-        return _joined_facts, (parts,)
-
-
-def _joined_facts(parts: list[bytes]) -> dict[str, PrimFacts]:
-    return {path: facts for part in parts for path, facts in pickle.loads(part)}
-
-
 class BufferEdit(NamedTuple):
     """What leads from the text that the worker has of a file to its newest."""
 
@@ -113,27 +69,3 @@ class CheckRequest(NamedTuple):
     """Whether the layer is known to be part of something that cannot be composed."""
     with_facts: bool = False
     known: Revision | None = None
-
-
-@dataclass(frozen=True)
-class CheckResult:
-    root: str
-    findings: tuple[Finding, ...] = ()
-    arcs: Mapping[str, Site] = field(default_factory=dict)
-    """For each layer with no report of its own, the arc in the checked layer that brings it in."""
-    layers: frozenset[str] = frozenset()
-    """Every layer of the asset, missing ones too."""
-    engines: frozenset[Engine] = frozenset()
-    has_physics: bool = False
-    meters_per_unit: float = 1.0
-    kilograms_per_unit: float = 1.0
-    revision: Revision | None = None
-    facts: Mapping[str, PrimFacts | None] = field(default_factory=dict)
-    """By composed path. Within the epoch of `known`, only the changes; None for a prim that is gone."""
-
-
-class Recheck(NamedTuple):
-    result: CheckResult
-    """It has no findings."""
-    findings: list[Finding | int]
-    """A number stands for the finding that had this index in the last answer."""

@@ -1,28 +1,32 @@
-"""A composed stage and its prims, as rules see them. The two classes refer to each other, so they share a module.
+"""A composed stage and the records of its prims. The two classes refer to each other, so they share a module.
 
-Every read is recorded, so that an edit reruns just the rules that it reaches.
+Each read tells the scene's cache where it went, so that an edit drops only what it may have changed.
 """
 
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property, lru_cache
+from collections import Counter
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from functools import cached_property, reduce
+from operator import itemgetter, or_
 from typing import Any, NamedTuple, TypeAlias, cast
 
 from pxr import Gf, Sdf, UsdGeom
 
 from newton_lsp.base.findings import Site
 from newton_lsp.base.settings import Options
+from newton_lsp.catalog.attribute_spelling import names_meant
 from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.catalog.entries import Kind
+from newton_lsp.catalog.spelling import misspelt_schemas
+from newton_lsp.stage.cache import Assembly, Cache, Result
+from newton_lsp.stage.doubt import Doubt
 from newton_lsp.stage.layers import LayerGraph
 from newton_lsp.stage.numerics import Array, np
 from newton_lsp.stage.opinions import Opinion, plain
 from newton_lsp.stage.protocol import SpecKey
-from newton_lsp.stage.results import PrimResults
 from newton_lsp.stage.sites import Arc, defining_spec, listed, spec_arcs, sublayer_arcs
-from newton_lsp.stage.tracking import Reader, Readers, Tracker, TreeInput, with_reader
 from newton_lsp.syntax.address import Address, Part
 
 Schemas: TypeAlias = tuple[str, ...]
@@ -31,20 +35,16 @@ TRANSFORM = "xformOp"
 BINDING = "material:binding"
 _LARGEST_UNIT = 1e20
 _IDENTITY = Gf.Matrix4d(1)
-
-
-@lru_cache(1024)
-def _shared_names(names: tuple[str, ...]) -> frozenset[str]:
-    """Return one set for all prims that author the same properties, which saves memory."""
-    return frozenset(names)
+_NO_ASSEMBLY = Assembly()
 
 
 class Prim:
-    """A composed prim, compared by identity. An edit of its type or metadata replaces it and its descendants."""
+    """The record of a composed prim, compared by identity. An edit of its type or metadata replaces its subtree."""
 
     __slots__ = (
-        "_children", "_names", "_opinions", "_readers", "_watchers", "_world", "blanked", "complete", "fully_known",
-        "has_variant_sets", "kind", "live", "parent", "path", "resolved", "scene", "specs", "usd",
+        "_children", "_doubts", "_index", "_opinions", "_targets", "_world", "assembly", "blanked", "complete",
+        "has_variant_sets", "is_removed", "kind", "live", "misspelt_schemas", "parent", "path", "resolved", "results",
+        "scene", "specs", "usd",
     )  # fmt: skip
 
     def __init__(
@@ -64,16 +64,20 @@ class Prim:
         """Whether every arc to it and to its ancestors could be followed."""
         self.complete = True
         """Whether it is live, and all that composes it is known."""
-        self.fully_known = True
-        """Whether it and all its ancestors are complete."""
+        self.is_removed = False
+        self.misspelt_schemas = misspelt_schemas(scene.catalog, kind)
+        """The types and APIs that it lacks only because a name is misspelt."""
         self.has_variant_sets = False
         self.blanked: frozenset[str] | None = None
         """The properties whose statements are broken, and were kept from OpenUSD."""
         self._children: Sequence[Prim] = ()
-        self._names: frozenset[str] | None = None
+        self._index = 0
+        self.assembly = _NO_ASSEMBLY
+        self.results: dict[Hashable, Result] | None = None
+        """What has been derived from this prim alone."""
         self._opinions: dict[str, list[Opinion]] | None = None
-        self._readers: Readers = ()
-        self._watchers: Readers = ()
+        self._doubts: dict[str, Doubt] | None = None
+        self._targets: dict[str, list[str]] | None = None
         self._world: Any = None
 
     def __repr__(self) -> str:
@@ -104,16 +108,20 @@ class Prim:
         return f"{'an' if self.type[0] in 'AEIOUX' else 'a'} {self.type}" if self.type else "a prim without a type"
 
     def has(self, *schemas: str) -> bool:
-        """Whether it has any of these types, base types or APIs."""
-        return not self.kind.schemas.isdisjoint(schemas)
+        """Return whether it has any of these types, base types or APIs. A misspelt one leaves a doubt."""
+        if not self.kind.schemas.isdisjoint(schemas):
+            return True
+        if self.misspelt_schemas and not self.misspelt_schemas.isdisjoint(schemas):
+            self.scene.cache.doubt |= Doubt.SPELLING
+        return False
+
+    def is_below(self, other: Prim) -> bool:
+        return other.parent is None or self.path.startswith(other.path + "/")
 
     @property
     def children(self) -> Sequence[Prim]:
         """Its children, with classes, overs and inactive prims among them; see `live`."""
-        self.note_seen()
-        self.scene.tracker.inputs.add(TreeInput.CHILDREN)
-        for child in self._children:
-            child.note_seen()
+        self.scene.cache.note_children(self)
         return self._children
 
     def ancestors(self) -> Iterator[Prim]:
@@ -141,9 +149,11 @@ class Prim:
 
     def authored(self, name: str) -> bool:
         """Whether a layer gives the property a value, or targets (if only an empty list)."""
-        self.note_read(name)
-        if not self._has_spec(name):
+        opinions = self._opinions_on(name)
+        if not opinions:
             return False
+        if opinions[0].is_simple and not opinions[0].is_relationship:
+            return opinions[0].value is not None
         if attribute := self.usd.GetAttribute(name):
             return bool(attribute.HasAuthoredValue())
         relationship = self.usd.GetRelationship(name)
@@ -151,11 +161,10 @@ class Prim:
 
     def get(self, name: str) -> Any:
         """The value at the default time, as `opinions.plain` gives it."""
-        self.note_read(name)
         declared = self.kind.properties.get(name)
-        if self._has_spec(name):
-            strongest = self._opinions[name][0] if self._opinions else None
-            if strongest and strongest.is_simple and declared and declared.type == strongest.type:
+        if opinions := self._opinions_on(name):
+            strongest = opinions[0]
+            if strongest.is_simple and (declared is None or declared.type == strongest.type):
                 value = strongest.value  # It has been read already, and OpenUSD would compose the same.
             else:
                 attribute = self.usd.GetAttribute(name)
@@ -193,21 +202,26 @@ class Prim:
 
     def interpolation(self, name: str) -> str | None:
         """The interpolation that is authored for a primvar or for `normals`."""
-        self.note_read(name)
+        self._opinions_on(name)
         attribute = self.usd.GetAttribute(name)
         interpolation = attribute.GetMetadata("interpolation") if attribute else None
         return str(interpolation) if interpolation else None
 
     def targets(self, name: str) -> list[str]:
         """A relationship's composed targets. Look them up with `scene.prim`."""
-        self.note_read(name)
-        relationship = self.usd.GetRelationship(name) if self._has_spec(name) else None
-        return [path.pathString for path in relationship.GetTargets()] if relationship else []
+        if not self._opinions_on(name):
+            return []
+        if self._targets is None:
+            self._targets = {}
+        if name not in self._targets:
+            relationship = self.usd.GetRelationship(name)
+            self._targets[name] = [path.pathString for path in relationship.GetTargets()] if relationship else []
+        return list(self._targets[name])
 
     @property
     def world(self) -> list[list[float]]:
         """The local-to-world matrix at the default time, for row vectors: the translation is in `world[3]`."""
-        self.note_read(TRANSFORM)
+        self.note_found()
         unknown = []
         prim: Prim | None = self
         while prim and prim._world is None:
@@ -215,7 +229,7 @@ class Prim:
             prim = prim.parent
         world = _IDENTITY if prim is None or prim._world is None else prim._world
         for prim in reversed(unknown):
-            if prim._has_spec("xformOpOrder") and prim.has("Xformable"):
+            if "xformOpOrder" in prim._record() and "Xformable" in prim.kind.schemas:
                 xformable = UsdGeom.Xformable(prim.usd)
                 local = xformable.GetLocalTransformation()
                 world = local if xformable.GetResetXformStack() else local * world
@@ -223,12 +237,25 @@ class Prim:
         return cast("list[list[float]]", memoryview(world).tolist())
 
     @property
+    def is_mirrored(self) -> bool:
+        return bool(Gf.Matrix4d(self.world).GetDeterminant3() < 0)
+
+    @property
     def material(self) -> Prim | None:
         """The material bound for physics."""
-        from pxr import UsdShade  # Slow to import, and most checks do without.
+        self.note_found()
+        bindings = [
+            (prim, name) for prim in (self, *self.ancestors()) for name in prim._record() if name.startswith(BINDING)
+        ]
+        if not bindings:
+            return None
+        from pxr import UsdShade  # It is slow to import, and most checks do without.
 
-        self.note_read(BINDING)
-        self.scene.tracker.note_structure()
+        for prim, name in bindings:
+            # The binding depends on what its targets are, and one through a collection on that prim's values too.
+            for path in prim.usd.GetRelationship(name).GetTargets() if prim._record()[name][0].is_relationship else ():
+                if target := self.scene.prim(path.GetPrimPath().pathString):
+                    target._note_read()
         material, _ = UsdShade.MaterialBindingAPI(self.usd).ComputeBoundMaterial("physics")
         return self.scene.prim(str(material.GetPath())) if material else None
 
@@ -237,18 +264,20 @@ class Prim:
     @property
     def opinions(self) -> Mapping[str, Sequence[Opinion]]:
         """Every authored property, with its specs from the strongest to the weakest."""
-        if computing := self.scene.tracker.computing:
-            computing.prims.add(self)
-        self.note_read()
-        return self._read_opinions() if self._opinions is None else self._opinions
+        self._note_read()
+        return self._record()
 
     def opinion(self, name: str) -> Opinion | None:
-        """The opinion that gives the property its value, else its strongest declaration."""
-        self.note_read(name)
-        if not self._has_spec(name):
-            return None
-        opinions = self._read_opinions_on(name) if self._opinions is None else self._opinions[name]
+        """Return the opinion that gives the property its value, else its strongest declaration."""
+        opinions = self._opinions_on(name)
         return next((each for each in opinions if each.has_value), opinions[0]) if opinions else None
+
+    def doubt_about(self, *names: str) -> Doubt:
+        """Return why these properties may not have the values that were meant."""
+        self._note_read()
+        self._record()
+        doubts = self._doubts or {}
+        return reduce(or_, (doubts.get(name, Doubt.NONE) for name in names), Doubt.NONE)
 
     def api_entries(self) -> Iterator[tuple[str, Site]]:
         """Each `apiSchemas` entry of each spec, strongest first, whether or not a stronger layer takes it away."""
@@ -315,38 +344,12 @@ class Prim:
 
     # For the scene and the checker
 
-    def note_read(self, name: str | None = None) -> None:
-        """Record that the running rule or derived function reads the property `name`, or else the prim's outline."""
-        tracker = self.scene.tracker
-        if computing := tracker.computing:
-            if name:
-                computing.names.add(name)
-            if computing.seen is not None:
-                computing.seen.add(self)
-            return
-        tracker.inputs.add(name)
-        reader = tracker.reading_for
-        if reader and reader is not self.path and reader not in self._readers:
-            self._readers = with_reader(self._readers, reader)
-        if self.blanked and name in self.blanked:
-            tracker.read_blanked = True
-
-    def note_seen(self) -> None:
-        """Record that the running rule depends on this prim's existence and kind, but not on its values."""
-        tracker = self.scene.tracker
-        if reader := tracker.reading_for:
-            if reader is not self.path and reader not in self._readers and reader not in self._watchers:
-                self._watchers = with_reader(self._watchers, reader)
-        elif computing := tracker.computing:
-            if computing.seen is None:
-                computing.looks_around = True
-            else:
-                computing.seen.add(self)
-
-    def dependents(self, of_values: bool = False) -> set[Reader]:
-        """Return the readers of this prim, or of just its values. Its own rules are among them."""
-        readers = {self.path, *self._readers}
-        return readers if of_values else readers.union(self._watchers)
+    def note_found(self) -> None:
+        """Note that the running function depends on what this prim is and where, but not on its other values."""
+        cache = self.scene.cache
+        # An edit of an ancestor's type or transform reaches its subtree in any case.
+        if cache.subject is not self and not (cache.subject and cache.subject.is_below(self)):
+            cache.note(self.assembly)
 
     def subtree(self) -> list[Prim]:
         """List it and its descendants in traversal order, without recording a read."""
@@ -358,58 +361,54 @@ class Prim:
                 pending += reversed(prim._children)
         return prims
 
-    def index_of(self, child: Prim) -> int:
-        return self._children.index(child)
+    def place(self) -> tuple[int, ...]:
+        """Return the index among its siblings of each prim on the way to this one, which sorts as the stage does."""
+        return (*self.parent.place(), self._index) if self.parent else ()
 
     def adopt(self, children: Sequence[Prim]) -> None:
         self._children = children
+        for index, child in enumerate(children):
+            child._index = index
 
-    def forget_outline(self) -> None:
-        self._names = self._opinions = None
+    def forget_values(self) -> None:
+        """Drop what has been read from the layers, after an edit or to save memory."""
+        self._opinions = self._doubts = self._targets = self._world = None
 
-    def forget_values(self, names: Iterable[str]) -> None:
-        """Take in an edit that has kept the outline."""
-        if self._opinions:
-            for name in self._opinions.keys() & names:
-                for opinion in self._opinions[name]:
-                    opinion.forget_value()
+    def _note_read(self) -> None:
+        cache = self.scene.cache
+        if cache.subject is not self:
+            cache.note(self.assembly)
 
-    def forget_transform(self) -> None:
-        self._world = None
-
-    def keep_opinions(self) -> None:
-        self._opinions = self._read_opinions()
-
-    def forget_opinions(self) -> None:
-        if self is not self.scene.last_edited:
-            self._opinions = None
-
-    def _has_spec(self, name: str) -> bool:
-        """Whether any layer has the property. Most reads are of one that none has, and need not ask OpenUSD."""
-        if self._opinions is not None:
-            return name in self._opinions
-        if self._names is None:
-            self._names = _shared_names(tuple(self.usd.GetAuthoredPropertyNames()))
-        return name in self._names
+    def _opinions_on(self, name: str) -> list[Opinion] | None:
+        """Return a property's opinions. The running function takes on any doubt about it."""
+        cache = self.scene.cache
+        if cache.subject is not self:
+            cache.note(self.assembly)
+        opinions = self._opinions or self._record()
+        if self._doubts and name in self._doubts:
+            cache.doubt |= self._doubts[name]
+        return opinions.get(name)
 
     def _sdf_specs(self) -> list[tuple[SpecKey, Any]]:
         layers = self.scene.sdf_layers
         return [(key, layers[key.layer].GetPrimAtPath(Sdf.Path(key.path))) for key in self.specs]
 
-    def _read_opinions_on(self, name: str) -> list[Opinion]:
-        written = ((key, spec.properties.get(name)) for key, spec in self._sdf_specs())
-        return [Opinion(name, key, prop, self.scene.tracker) for key, prop in written if prop]
+    def _record(self) -> dict[str, list[Opinion]]:
+        if self._opinions is None:
+            self._opinions = {}
+            for key, spec in self._sdf_specs():
+                # A patched layer has the properties in another order.
+                for name, written in sorted(spec.properties.items(), key=itemgetter(0)):
+                    opinion = Opinion(sys.intern(name), key, written)
+                    self._opinions.setdefault(opinion.name, []).append(opinion)
+            self._doubts = self._find_doubts(self._opinions) or None
+        return self._opinions
 
-    def _read_opinions(self) -> dict[str, list[Opinion]]:
-        opinions: dict[str, list[Opinion]] = {}
-        for key, spec in self._sdf_specs():
-            for written, prop in sorted(spec.properties.items()):  # A patched layer has them in another order.
-                name = sys.intern(written)
-                opinions.setdefault(name, []).append(Opinion(name, key, prop, self.scene.tracker))
-        # Keeping those of all prims would double the memory.
-        if self.scene.tracker.reading_for is self.path or self is self.scene.last_edited:
-            self._opinions = opinions
-        return opinions
+    def _find_doubts(self, written: Mapping[str, object]) -> dict[str, Doubt]:
+        catalog, known = self.scene.catalog, self.scene.options.known_attributes
+        unknown = (name for name in written if name not in self.kind.properties)
+        meant = {each for name in unknown for each in names_meant(catalog, self.kind, name, known)}
+        return dict.fromkeys(meant - written.keys(), Doubt.SPELLING) | dict.fromkeys(self.blanked or (), Doubt.SYNTAX)
 
 
 class CompositionError(NamedTuple):
@@ -431,11 +430,10 @@ class Scene:
         self.options = options
         self.partial = partial
         """Whether this is only a piece of some larger asset, so that nothing on it is complete."""
-        self.tracker = Tracker()
-        self.results = PrimResults(self.tracker)
+        self.cache = Cache()
         self.sdf_layers: dict[str, Any] = {}
-        self.last_edited: Prim | None = None
-        """It keeps its opinions, since the next edit is most likely to be there too."""
+        self.kinds: Counter[Kind] = Counter()
+        """How many prims there are of each kind."""
         self._prims: dict[str, Prim] = {}
         self._lists: dict[Schemas, list[Prim]] = {}
 
@@ -450,28 +448,32 @@ class Scene:
     def prim(self, path: str) -> Prim | None:
         prim = self._prims.get(path)
         if prim:
-            prim.note_seen()
+            prim.note_found()
         else:
-            self.tracker.note_structure()
+            self.cache.note_children(self.nearest(path))
         return prim
 
     def surely_missing(self, path: str) -> bool:
         """Whether no prim is at `path`, and no unresolved arc or broken statement could hide one."""
-        return self.prim(path) is None and self._nearest(path).complete
+        return self.prim(path) is None and self.nearest(path).complete
 
     def deactivated(self, path: str) -> Prim | None:
         """The inactive prim at or above `path`, which takes whatever is there off the stage."""
-        prim = self.prim(path) or self._nearest(path)
+        prim = self.prim(path) or self.nearest(path)
         return None if prim.live or prim.usd.IsActive() else prim
 
     def prims(self, *schemas: str) -> Sequence[Prim]:
-        """List all prims in traversal order, or the live ones with one of `schemas`. Meant for `Derived` functions."""
-        self.tracker.note_list(schemas)
+        """List all prims in traversal order, or the live ones with one of `schemas`."""
+        self.cache.note_list(schemas)
         if () not in self._lists:
             self._lists[()] = self.root.subtree()[1:]
         if schemas not in self._lists:
             self._lists[schemas] = select(self._lists[()], schemas)
         return self._lists[schemas]
+
+    def all_kinds(self) -> list[Kind]:
+        self.cache.note_list()
+        return [kind for kind, count in self.kinds.items() if count]
 
     def metadata(self, key: str, layer: str | None = None) -> Any:
         """Return what the root layer, or `layer`, authors for a layer metadata field, or None."""
@@ -487,14 +489,14 @@ class Scene:
 
     def writes_prim(self, layer: str, path: str) -> bool:
         """Whether a layer of the graph, or one of its sublayers, has a spec at `path`."""
-        self.tracker.note_structure()
+        self.cache.note_list()
         return Sdf.Path.IsValidPathString(path) and any(
             self.graph.layers[name].GetPrimAtPath(path) for name in self.layer_stack(layer)
         )
 
     def root_prims(self, layer: str) -> list[str]:
         """The names of the root prims that a layer of the graph and its sublayers write, classes left out."""
-        self.tracker.note_structure()
+        self.cache.note_list()
         specs = [spec for name in self.layer_stack(layer) for spec in self.graph.layers[name].rootPrims]
         return list(dict.fromkeys(spec.name for spec in specs if spec.specifier != Sdf.SpecifierClass))
 
@@ -506,7 +508,8 @@ class Scene:
             stack.extend(link.layer for link in links if link and not link.unreadable and link.layer not in stack)
         return stack
 
-    def _nearest(self, path: str) -> Prim:
+    def nearest(self, path: str) -> Prim:
+        """Return the prim at the path, or else the nearest one above it."""
         while path not in self._prims:
             path = path.rpartition("/")[0] or "/"
         return self._prims[path]

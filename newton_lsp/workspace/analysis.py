@@ -11,8 +11,9 @@ from newton_lsp.base.findings import Finding, Severity, Site
 from newton_lsp.base.settings import Settings
 from newton_lsp.rules.tool import WORKER_DIED
 from newton_lsp.rules.usda import UNREADABLE
-from newton_lsp.stage.protocol import CheckRequest, CheckResult
+from newton_lsp.stage.protocol import CheckRequest
 from newton_lsp.syntax.address import Address
+from newton_lsp.workers.answers import CheckResult
 from newton_lsp.workers.stage_client import StageClient
 from newton_lsp.workers.supervisor import WorkerCrashed, WorkerError
 from newton_lsp.workspace.buffers import Buffer

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.stage.protocol import CheckResult, PrimFacts, Revision, SpecKey
+from newton_lsp.stage.protocol import Revision, SpecKey
+from newton_lsp.workers.answers import CheckResult, PrimFacts
 
 
 class _ComposedPaths(Mapping[SpecKey, str]):

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from newton_lsp.base.files import real_path
 from newton_lsp.base.findings import Finding, Site
-from newton_lsp.stage.protocol import CheckRequest, CheckResult
+from newton_lsp.stage.protocol import CheckRequest
+from newton_lsp.workers.answers import CheckResult
 
 
 class FindingKey(NamedTuple):

@@ -7,12 +7,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from newton_lsp.base.findings import Finding
-from newton_lsp.stage.protocol import BufferEdit, CheckRequest, CheckResult, ReadError
+from newton_lsp.stage.protocol import BufferEdit, CheckRequest, ReadError
 from newton_lsp.syntax.address import Address, Part
 from newton_lsp.syntax.changes import Blanked, Patch
 from newton_lsp.syntax.document import Document
 from newton_lsp.syntax.errors.findings import SYNTAX, TextFinding
 from newton_lsp.syntax.locate import locate
+from newton_lsp.workers.answers import CheckResult
 from newton_lsp.workers.stage_client import StageClient
 from newton_lsp.workers.supervisor import WorkerError, WorkerRaised
 from newton_lsp.workspace.buffers import Buffer

@@ -1,4 +1,4 @@
-"""An edit computes again only the part of the dynamics that it changes."""
+"""An edit builds one robot again, and leaves the others alone."""
 
 from dataclasses import replace
 
@@ -9,13 +9,13 @@ from tests.usda import driven_chain
 
 COUNT_CALLS = """
 import collections, sys
-from newton_lsp.physics.dynamics import linkage, parts
-sys.calls, sys.originals = collections.Counter(), [(linkage, "tree_of", linkage.tree_of), (parts, "mass_properties", parts.mass_properties)]
+from newton_lsp.physics import joint_tree
+sys.calls, sys.originals = collections.Counter(), [(joint_tree, "_branches", joint_tree._branches)]
 def counted(function):
     return lambda argument: sys.calls.update([function.__name__]) or function(argument)
 for module, name, function in sys.originals:
     setattr(module, name, counted(function))
-"""  # noqa: E501
+"""
 STOP_COUNTING = "import sys\nfor module, name, function in sys.originals: setattr(module, name, function)"
 
 
@@ -24,17 +24,10 @@ FLEET = layer("".join(driven_chain(name, 50, *TUNING) for name in ("left", "righ
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "calls"),
-    [
-        ("stiffness = 50", "stiffness = 5e8", {}),
-        ("damping = 0", "damping = 3", {}),
-        ("maxForce = 70", "maxForce = 1", {}),
-        ("armature = 0.0001", "armature = 0.5", {}),
-        ("position = 0", "position = 30", {"tree_of": 1}),
-        ("mass = 2", "mass = 3", {"tree_of": 1, "mass_properties": 1}),
-    ],
+    ("old", "new"),
+    [("stiffness = 50", "stiffness = 5e8"), ("position = 0", "position = 30"), ("mass = 2", "mass = 3")],
 )
-def test_a_gain_edit_leaves_the_linkage_alone_and_a_mass_edit_the_other_robots(old, new, calls):
+def test_an_edit_builds_its_own_robot_once(old, new):
     with project(target="newton") as opened:
         workspace, buffer = opened.workspace, opened.open(FLEET)
         before = dict(workspace.analyses[buffer.path].composition.prims)
@@ -44,7 +37,7 @@ def test_a_gain_edit_leaves_the_linkage_alone_and_a_mass_edit_the_other_robots(o
             document, patches = buffer.document.edit(start, start + len(old), new)
             workspace.put(replace(buffer, document=document), patches)
             after = workspace.analyze(buffer.path).composition.prims
-            assert workspace.worker.call("builtins:eval", "dict(__import__('sys').calls)", {}) == calls
+            assert workspace.worker.call("builtins:eval", "dict(__import__('sys').calls)", {}) == {"_branches": 1}
         finally:
             workspace.worker.call("builtins:exec", STOP_COUNTING, {})
         assert after["/left/joint0"].dynamics != before["/left/joint0"].dynamics

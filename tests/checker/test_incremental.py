@@ -194,8 +194,8 @@ def test_pasting_over_a_whole_prim_reaches_the_prims_whose_arcs_lead_into_it(arc
 
 
 TRIM_OFTEN = """
-import newton_lsp.stage.results as results, newton_lsp.workers.checker.runner as runner
-results._NEW_RESULTS_PER_TRIM = runner._MANY_PRIMS = 2
+import newton_lsp.workers.checker.runner as runner
+runner._MANY_PRIMS = 2
 """
 
 
@@ -224,7 +224,10 @@ def test_a_value_edit_rechecks_only_the_prim_and_its_readers():
 def test_a_shared_table_that_raises_after_an_edit_costs_only_the_rules_that_read_it():
     plant = (
         "from newton_lsp.physics.mechanism import joints; compute = joints.compute\n"
-        "joints.compute = lambda scene: 1 / scene.prim('/World/Arm/Shoulder').number('newton:velocityLimit') and compute(scene)"  # noqa: E501
+        "def failing(assembly):\n"
+        "    shoulder = assembly.prims[0].scene.prim('/World/Arm/Shoulder')\n"
+        "    return 1 / shoulder.number('newton:velocityLimit') and compute(assembly)\n"
+        "joints.compute = failing"
     )
     with project() as opened:
         opened.workspace.worker.call("builtins:exec", plant, {})

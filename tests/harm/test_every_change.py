@@ -16,10 +16,6 @@ LAYERS = sorted(path for folder in FOLDERS if folder.is_dir() for path in layers
 # A change can uncover a second fault, which the first one had hidden. Each entry is the file, the change and the code.
 UNCOVERED = {
     # A part of the robot comes into being, and the rules see the faults that it was written with.
-    ("far-typo.usda", "SCHEMA.002", "PHYSICS.ART.001"),
-    ("far-typo.usda", "SCHEMA.002", "PHYSICS.DRV.004"),
-    ("far-typo.usda", "Make it a", "PHYSICS.ART.001"),
-    ("far-typo.usda", "Make it a", "PHYSICS.DRV.004"),
     ("boxes_fourbar.usda", "NEWTON.BA.101", "PHYSICS.ART.001"),
     ("loose-frame.usda", "Add a box", "PHYSICS.ART.005"),
     ("usdObj-001.usda", "STAGE.001", "STAGE.002"),

@@ -11,9 +11,9 @@ from newton_lsp.catalog import entries
 from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.ide.completion.context import Context
 from newton_lsp.ide.prims import composed_path, written_apis
-from newton_lsp.stage.protocol import PrimFacts
 from newton_lsp.syntax.paths import absolute
 from newton_lsp.syntax.tree import CONTAINERS, Cursor, NodeKind
+from newton_lsp.workers.answers import PrimFacts
 
 _MOST_WRITTEN = 300
 

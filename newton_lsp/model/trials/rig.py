@@ -92,35 +92,19 @@ class Rig:
         return mimic.leader.value if mimic and mimic.leader.value in self.joints else joint
 
     @cached_property
-    def _joints_between(self) -> dict[str, dict[str, list[JointItem]]]:
-        """For each body, the joints to each of its neighbours. A joint that frees all six axes ties nothing."""
-        between: dict[str, dict[str, list[JointItem]]] = defaultdict(lambda: defaultdict(list))
-        for joint in self.summary.joints:
-            first, second = self.ends(joint)
-            if first != second and len(joint.axes) < 6:
-                between[first][second].append(joint)
-                between[second][first].append(joint)
-        return between
-
-    @cached_property
     def tree(self) -> dict[str, TreeBranch]:
         """The branch that each body hangs from, parents first. The base of a floating robot has none."""
-        children = {joint.body1.value for joint in self.summary.joints}
-        bases_first = sorted(self.bodies, key=lambda body: (not self._is_kinematic(body), body in children))
-        tree: dict[str, TreeBranch] = {}
-        reached: set[str] = set()
-        for root in (WORLD, *bases_first):
-            if root in reached:
-                continue
-            reached.add(root)
-            queue = [root]
-            for parent in queue:
-                for child, joints in self._joints_between[parent].items():
-                    if child not in reached:
-                        reached.add(child)
-                        queue.append(child)
-                        tree[child] = TreeBranch(parent, child, tuple(joints))
-        return tree
+        children: dict[str, list[BodyItem]] = defaultdict(list)
+        for body in self.summary.bodies:
+            children[body.parent or WORLD].append(body)
+        bodies = list(children[WORLD])
+        for body in bodies:
+            bodies += children[body.path]
+        branches = (
+            TreeBranch(each.parent or WORLD, each.path, tuple(map(self.joints.__getitem__, each.joints)))
+            for each in bodies
+        )
+        return {branch.child: branch for branch in branches if any(map(_ties, branch.joints))}
 
     def branches_above(self, body: str) -> Iterator[TreeBranch]:
         """Yield the branches from a body up to its base."""
@@ -138,7 +122,7 @@ class Rig:
         in_tree = {joint.path for branch in self.tree.values() for joint in branch.joints}
         paths: set[str] = set()
         for closer in self.summary.joints:
-            if closer.path not in in_tree and len(closer.axes) < 6:
+            if closer.path not in in_tree and _ties(closer):
                 first, second = (
                     {joint.path for branch in self.branches_above(end) for joint in branch.joints}
                     for end in self.ends(closer)
@@ -171,13 +155,20 @@ class Rig:
 
     @cached_property
     def floating(self) -> dict[str, list[str]]:
-        """The bodies of each free body and floating robot, by its base."""
+        """The bodies of each free body and floating robot, by its base. A joint outside the tree may hold one too."""
+        ends = ([self._mechanisms.find(end) for end in self.ends(self.joints[path])] for path in self.loop_joints)
+        held = {second if second != WORLD else first for first, second in ends if first != second}
         return {
             base: bodies
             for base, bodies in self.members.items()
-            if base not in self.tree and not any(map(self._is_kinematic, bodies))
+            if base not in self.tree and base not in held and not any(map(self._is_kinematic, bodies))
         }
 
     def _is_kinematic(self, body: str) -> bool:
         prim = self.places.prim(body)
         return bool(prim and prim.flag(KINEMATIC))
+
+
+def _ties(joint: JointItem) -> bool:
+    """Return whether a joint holds anything. One that frees all six axes does not."""
+    return len(joint.axes) < 6

@@ -15,7 +15,6 @@ from newton_lsp.physics.deformable.families import (
     is_soft_body,
     simulated,
 )
-from newton_lsp.physics.misspellings import is_misspelt
 from newton_lsp.stage.types import Prim
 
 ATTACHMENT = "PhysicsAttachment"
@@ -81,7 +80,7 @@ def site_type(attachment: Prim, name: str) -> str | None:
     """Return the element type of one side: empty if it is not set, and None if its name or value is misspelt."""
     value = attachment.get(name)
     if not value:
-        return None if is_misspelt(attachment, name) else ""
+        return None if attachment.doubt_about(name) else ""
     return value if value in attachment.kind.properties[name].tokens else None
 
 

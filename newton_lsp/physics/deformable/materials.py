@@ -5,7 +5,7 @@ import math
 from newton_lsp.physics.arrays import numbers
 from newton_lsp.physics.deformable.families import CABLE, CLOTH, Family, family_of
 from newton_lsp.physics.deformable.shapes import Cable, element_counts
-from newton_lsp.stage.derived import Table
+from newton_lsp.stage.derived import per_scene
 from newton_lsp.stage.numerics import Array, np
 from newton_lsp.stage.types import Prim, Scene
 
@@ -65,7 +65,7 @@ def point_radii(cable: Cable) -> Array | None:
     return np.broadcast_to(values / 2, len(cable.points))
 
 
-@Table
+@per_scene
 def _users(scene: Scene) -> dict[Prim, list[Prim]]:
     """Map each material to the simulation geometry that is bound to it."""
     users: dict[Prim, list[Prim]] = {}
@@ -77,7 +77,7 @@ def _users(scene: Scene) -> dict[Prim, list[Prim]]:
 
 def material_users(material: Prim) -> list[Prim]:
     """Return the cables and cloths that are bound to the material, or none if any of them is not fully known."""
-    users = (_users.at(material) or []) if material.complete else []
+    users = _users(material.scene).get(material, []) if material.complete else []
     return users if all(user.complete for user in users) else []
 
 

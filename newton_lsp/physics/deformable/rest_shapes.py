@@ -6,7 +6,6 @@ from functools import cached_property
 
 from newton_lsp.physics.arrays import integers, lengths, numbers, stray_indices, turned
 from newton_lsp.physics.deformable.shapes import SHORTEST, Cable, Cloth, SoftBody, area_normals, edge_ends, elements
-from newton_lsp.physics.misspellings import is_misspelt
 from newton_lsp.stage.numerics import Array, np
 from newton_lsp.stage.types import Prim
 
@@ -42,7 +41,7 @@ def read_rest_shape(posed: Cloth | SoftBody, indices_name: str) -> RestShape | N
     if points is None or indices is None:
         return None
     rest = RestShape(posed, points, indices, indices_name)
-    if not len(points) and (np.array_equal(rest.elements, posed_elements) or is_misspelt(prim, REST_POINTS)):
+    if not len(points) and np.array_equal(rest.elements, posed_elements):
         return None
     return rest
 

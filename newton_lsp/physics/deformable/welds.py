@@ -15,9 +15,10 @@ from newton_lsp.physics.deformable.attachments import (
 )
 from newton_lsp.physics.deformable.materials import point_radii
 from newton_lsp.physics.deformable.shapes import Cable, sound_cable
+from newton_lsp.stage.cache import Assembly
 from newton_lsp.stage.derived import Table
 from newton_lsp.stage.numerics import Array, np
-from newton_lsp.stage.types import Prim, Scene
+from newton_lsp.stage.types import Prim
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,11 +78,11 @@ class WeldGraph:
 
 
 @Table
-def weld_graphs(scene: Scene) -> dict[Prim, WeldGraph]:
+def weld_graphs(assembly: Assembly) -> dict[Prim, WeldGraph]:
     """Map each welded cable, and each attachment that closes a loop, to its graph."""
     table: dict[Prim, WeldGraph] = {}
     nodes: dict[tuple[Prim, int], set[tuple[Prim, int]]] = {}
-    for prim in scene.prims(ATTACHMENT):
+    for prim in assembly.having(ATTACHMENT):
         weld = read_weld(prim) if prim.complete else None
         if weld and weld.holds and not prim.blanked:
             _add(weld, table, nodes)

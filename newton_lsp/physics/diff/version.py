@@ -10,8 +10,9 @@ from newton_lsp.physics.dynamics.joint import moved_joints
 from newton_lsp.physics.engines import allowed_engines, target_engines
 from newton_lsp.physics.geometry import basis_of, quaternion_of
 from newton_lsp.physics.inertia import CENTER_OF_MASS
+from newton_lsp.physics.joint_tree import branch_of
 from newton_lsp.physics.mass import DENSITY, MASS, MASS_API, NEWTON_INERTIA, authored_amount, principal_moments
-from newton_lsp.physics.mechanism import BODY, ENDS, joints
+from newton_lsp.physics.mechanism import BODY, ENDS
 from newton_lsp.physics.parameters import Parameter, number_parameter
 from newton_lsp.physics.poses import Pose, pose_and_scale
 from newton_lsp.physics.shapes import ShapeType
@@ -51,12 +52,12 @@ def _starts_gap(prim: Prim) -> bool:
 
 
 def _parents(scene: Scene) -> dict[str, Parent]:
-    parents: dict[str, Parent] = {}
-    for prim, joint in joints(scene).items():
-        parent, child = joint.parent_and_child
-        if child and joint.enabled and not joint.excluded:
-            parents.setdefault(child.path, Parent(prim.path, parent.path if parent else None))
-    return parents
+    branches = filter(None, map(branch_of, scene.prims(BODY)))
+    return {
+        body.path: Parent(joints[0].prim.path, parent.path if parent else None)
+        for body, parent, joints in branches
+        if joints
+    }
 
 
 def _values(summary: Summary, prims: dict[str, Prim]) -> Values:

@@ -5,14 +5,13 @@ import math
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.dofs import Dof, posed_position, simulated_dofs
 from newton_lsp.physics.drawing.data import DrawnAxis, DrawnBody, DrawnCoupling, DrawnJoint, Placement
-from newton_lsp.physics.dynamics.tree import tree_of
 from newton_lsp.physics.geometry import basis_of, quaternion_of
 from newton_lsp.physics.inertia import principal_frame
-from newton_lsp.physics.mechanism import first_body_of, mechanisms
+from newton_lsp.physics.joint_tree import branch_of
+from newton_lsp.physics.mechanism import joints
 from newton_lsp.physics.poses import Pose
 from newton_lsp.physics.precedence import FLT_MAX
 from newton_lsp.physics.summary.data import BodyItem, Frame, JointAxis, JointItem
-from newton_lsp.stage.derived import per_prim
 from newton_lsp.stage.types import Prim
 
 
@@ -33,22 +32,22 @@ def body_figure(item: BodyItem) -> DrawnBody:
 
 def joint_figure(prim: Prim, item: JointItem, engine: Engine) -> DrawnJoint:
     dofs = {dof.name: dof for dof in simulated_dofs(prim, engine)}
-    first_body = first_body_of(prim)
     return DrawnJoint(
         type=item.type.value,
         bodies=(item.body0.value, item.body1.value),
         frames=(_placement(item.frame0), _placement(item.frame1)),
         axes=tuple(_axis(dofs[axis.name], axis, item) for axis in item.axes if axis.name in dofs),
-        child=_carried_ends(first_body).get(prim) if first_body else None,
+        child=_carried_end(prim),
     )
 
 
-@per_prim
-def _carried_ends(first_body: Prim) -> dict[Prim, int]:
-    """Map each joint in the tree of the body's mechanism to its end that is farther from the base."""
-    mechanism = mechanisms.at(first_body)
-    branches = tree_of(mechanism).branches if mechanism else []
-    return {joint.prim: int(joint.body1 is branch.body) for branch in branches for joint in branch.joints}
+def _carried_end(prim: Prim) -> int | None:
+    """Return the end of a joint that is farther from the base, or None if the joint is not in the tree."""
+    joint = joints.at(prim)
+    for end, body in enumerate((joint.body0, joint.body1) if joint else ()):
+        if body and (branch := branch_of(body)) and joint in branch.joints:
+            return end
+    return None
 
 
 def _axis(dof: Dof, axis: JointAxis, item: JointItem) -> DrawnAxis:

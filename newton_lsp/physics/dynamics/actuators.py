@@ -8,8 +8,9 @@ from newton_lsp.physics.actuation import ACTUATOR, TARGETS
 from newton_lsp.physics.axes import ONE_AXIS
 from newton_lsp.physics.dynamics.data import Motor
 from newton_lsp.physics.parameters import is_read, si_factor
+from newton_lsp.stage.cache import Assembly
 from newton_lsp.stage.derived import Table
-from newton_lsp.stage.types import Prim, Scene
+from newton_lsp.stage.types import Prim
 
 MJC_ACTUATOR = "MjcActuator"
 MJC_GAIN, MJC_BIAS, MJC_GEAR = "mjc:gainPrm", "mjc:biasPrm", "mjc:gear"
@@ -31,12 +32,12 @@ class Transmission(NamedTuple):
 
 
 @Table
-def transmissions(scene: Scene) -> dict[Prim, list[Transmission]]:
+def transmissions(assembly: Assembly) -> dict[Prim, list[Transmission]]:
     """List each transmission under its joint, and under its actuator."""
     table: dict[Prim, list[Transmission]] = {}
-    for actuator in scene.prims(ACTUATOR, MJC_ACTUATOR):
+    for actuator in assembly.having(ACTUATOR, MJC_ACTUATOR):
         paths = actuator.targets(TARGETS if actuator.has(ACTUATOR) else "mjc:target")
-        target = scene.prim(paths[0]) if paths else None
+        target = actuator.scene.prim(paths[0]) if paths else None
         reached = _joints_of(target) if target else {}
         for joint, coefficient in reached.items():
             transmission = Transmission(actuator, joint, coefficient, shared=len(reached) > 1)

@@ -13,8 +13,9 @@ from newton_lsp.physics.gravity import physics_scene
 from newton_lsp.physics.mechanism import JOINT, mechanisms
 from newton_lsp.physics.parameters import is_read, si_factor, si_number
 from newton_lsp.physics.precedence import FLT_MAX, Effective, Quantity
+from newton_lsp.stage.cache import Assembly
 from newton_lsp.stage.derived import Table, per_prim
-from newton_lsp.stage.types import Prim, Scene
+from newton_lsp.stage.types import Prim
 
 _SPRING = "mjc:stiffness"
 
@@ -54,21 +55,21 @@ def following_dofs(leader: Dof, engine: Engine) -> list[tuple[Dof, float]]:
 
 
 @Table
-def leaders(scene: Scene) -> dict[Prim, Following]:
+def leaders(assembly: Assembly) -> dict[Prim, Following]:
     """Map each joint that mimics another to that coupling."""
     table = {}
-    for joint in scene.prims("NewtonMimicAPI", "PhysxMimicJointAPI"):
+    for joint in assembly.having("NewtonMimicAPI", "PhysxMimicJointAPI"):
         mimic = mimic_of(joint) if joint.has(JOINT) else None
-        leader = scene.prim(joint.targets(mimic.leader)[0]) if mimic else None
+        leader = joint.scene.prim(joint.targets(mimic.leader)[0]) if mimic else None
         if mimic and leader and leader is not joint:
             table[joint] = Following(joint, leader, mimic.sign * si_number(joint, mimic.gearing, 1.0))
     return table
 
 
 @Table
-def _followers(scene: Scene) -> dict[Prim, list[Following]]:
+def _followers(assembly: Assembly) -> dict[Prim, list[Following]]:
     """List under each joint that leads, and does not follow, all that follow it, directly or through others."""
-    direct = leaders(scene)
+    direct = leaders.of(assembly)
     table: dict[Prim, list[Following]] = {}
     for follower, leader, gearing in direct.values():
         seen = {follower}

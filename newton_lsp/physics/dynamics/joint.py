@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.actuation import ACTUATOR
-from newton_lsp.physics.articulations import EQUALITIES
 from newton_lsp.physics.dofs import Dof
 from newton_lsp.physics.dynamics.actuators import MJC_ACTUATOR, transmissions
 from newton_lsp.physics.dynamics.controls import controls_of, following_dofs, leaders
@@ -14,7 +13,7 @@ from newton_lsp.physics.dynamics.linkage import Linkage, linkage_of
 from newton_lsp.physics.dynamics.stability import stability_of
 from newton_lsp.physics.dynamics.stepping import Stepping, stepping_of
 from newton_lsp.physics.engines import main_engine
-from newton_lsp.physics.mechanism import JOINT, joints
+from newton_lsp.physics.mechanism import EQUALITIES, JOINT, joints
 from newton_lsp.stage.derived import per_prim
 from newton_lsp.stage.types import Prim, Scene
 
@@ -92,7 +91,8 @@ def all_dynamics(scene: Scene, engine: Engine) -> list[DofDynamics]:
     """
     found = []
     for prim in scene.prims(JOINT):
-        closes_loop = prim.has(*EQUALITIES) or joints(scene)[prim].excluded
+        joint = joints.at(prim)
+        closes_loop = prim.has(*EQUALITIES) or bool(joint and joint.excluded)
         found += [each for each in dynamics_of(prim, engine) if each.controls.motors or not closes_loop]
     return found
 

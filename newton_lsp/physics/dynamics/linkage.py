@@ -13,12 +13,12 @@ from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.dofs import Dof
 from newton_lsp.physics.dynamics.data import Load
 from newton_lsp.physics.dynamics.parts import BodyPart, body_part, joint_part
-from newton_lsp.physics.dynamics.tree import Branch, floats, tree_of
 from newton_lsp.physics.frames import free_axes
 from newton_lsp.physics.geometry import IDENTITY, Vector, combine, cross, dot
 from newton_lsp.physics.gravity import gravity_in
-from newton_lsp.physics.links import has_lost_part
-from newton_lsp.physics.mechanism import Joint, first_body_of, mechanisms
+from newton_lsp.physics.joint_tree import Branch, trees
+from newton_lsp.physics.links import doubt_about
+from newton_lsp.physics.mechanism import Joint, first_body_of
 from newton_lsp.physics.poses import Pose, pose_and_scale
 from newton_lsp.stage.derived import per_prim
 from newton_lsp.stage.types import Prim
@@ -84,10 +84,10 @@ class _Axis(NamedTuple):
 
 @per_prim
 def _linkage(first_body: Prim, engine: Engine) -> Linkage | None:
-    mechanism = mechanisms.at(first_body)
-    if mechanism is None or not mechanism.certain or has_lost_part(first_body):
+    tree = trees.at(first_body)
+    if tree is None or doubt_about(first_body):
         return None
-    branches, loops = tree_of(mechanism)
+    branches, loops = list(tree.branches.values()), tree.loops
     origin = pose_and_scale(branches[0].body)[0].position
     poses: dict[Prim | None, Pose] = {None: Pose(tuple(-number for number in origin), IDENTITY)}
     last_axis: dict[Prim | None, int | None] = {None: None}
@@ -104,7 +104,7 @@ def _linkage(first_body: Prim, engine: Engine) -> Linkage | None:
     for branch in reversed(branches):
         if branch.parent:
             sums[branch.parent] = list(map(add, sums[branch.parent], sums[branch.body]))
-    half_mass = sums[branches[0].body][0] / 2 if floats(branches[0]) else math.inf
+    half_mass = sums[branches[0].body][0] / 2 if branches[0].floats else math.inf
     gravity = gravity_in(first_body.scene)[engine]
     coordinates = [_coordinate(axis, sums[axis.body], gravity, half_mass) for axis in axes]
 
@@ -126,7 +126,7 @@ def _place(branch: Branch, parent: Pose, engine: Engine) -> tuple[Pose, list[tup
     if not branch.joints:
         pose = parent.compose(pose_and_scale(branch.body)[0])
         free = [(None, _motion(_ZERO, axis, turns)) for turns in (False, True) for axis in IDENTITY]
-        return pose, list(free) if floats(branch) else []
+        return pose, list(free) if branch.floats else []
     backwards = branch.joints[0].body0 is branch.body
     frames = joint_part(branch.joints[0].prim, engine).frames
     near, far = reversed(frames) if backwards else frames

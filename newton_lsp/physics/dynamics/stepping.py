@@ -8,7 +8,7 @@ from newton_lsp.physics.dynamics.data import Controls, Motor
 from newton_lsp.physics.gravity import physics_scene
 from newton_lsp.physics.reading import solver_ignores
 from newton_lsp.physics.solvers import target_solver, target_time_step
-from newton_lsp.stage.derived import Derived
+from newton_lsp.stage.derived import per_scene
 from newton_lsp.stage.types import Scene
 
 _INTEGRATOR = "mjc:option:integrator"
@@ -56,7 +56,7 @@ def stepping_of(scene: Scene, engine: Engine) -> Stepping | None:
     return _solver_stepping(scene) if engine.does("lets the user choose a solver") else None
 
 
-@Derived
+@per_scene
 def _solver_stepping(scene: Scene) -> Stepping | None:
     solver, settings = target_solver(scene).solver, physics_scene(scene)
     explicit = solver.explicit_gains

@@ -11,6 +11,7 @@ from newton_lsp.physics.deformable.shapes import elements, read_deformable
 from newton_lsp.physics.geometry import quaternion_of
 from newton_lsp.physics.gravity import GRAVITY_DIRECTION, GRAVITY_MAGNITUDE, gravity, physics_scene, up_index
 from newton_lsp.physics.inertia import CENTER_OF_MASS, mass_properties
+from newton_lsp.physics.joint_tree import branch_of
 from newton_lsp.physics.mass import DENSITY, DIAGONAL_INERTIA, MASS, NEWTON_INERTIA, PRINCIPAL_AXES
 from newton_lsp.physics.mechanism import BODY, JOINT, articulation_of, body_of, is_dynamic, is_enabled, joints
 from newton_lsp.physics.meshes import read_mesh
@@ -32,7 +33,6 @@ from newton_lsp.physics.summary.data import (
     SummaryItem,
 )
 from newton_lsp.physics.summary.joints import is_in_joint_item, joint_item
-from newton_lsp.stage.derived import per_prim
 from newton_lsp.stage.numerics import Array
 from newton_lsp.stage.types import Prim, Scene
 
@@ -45,7 +45,6 @@ _MASS_PROPERTIES = frozenset({MASS, DENSITY, CENTER_OF_MASS, DIAGONAL_INERTIA, P
 _WITH_FIELDS = frozenset({*_FRICTION, _APPROXIMATION, GRAVITY_DIRECTION, GRAVITY_MAGNITUDE})
 _POSITION_OPS = ("xformOp:translate", "xformOp:transform")
 _ORIENTATION_OPS = ("xformOp:orient", "xformOp:rotateXYZ", "xformOp:transform")
-_mass_properties = per_prim(mass_properties)
 
 
 def summarize(scene: Scene, engine: Engine, paths: Iterable[str] | None = None) -> Summary:
@@ -55,9 +54,7 @@ def summarize(scene: Scene, engine: Engine, paths: Iterable[str] | None = None) 
     prims = [prim for prim in chosen if prim.live and prim.parent]
     items: list[SummaryItem] = []
     for prim in prims:
-        prim.keep_opinions()
         items += _items_of(prim, engine, geometries)
-        prim.forget_opinions()
 
     def of_type(item_type: type[ItemType]) -> tuple[ItemType, ...]:
         return tuple(item for item in items if isinstance(item, item_type))
@@ -119,7 +116,7 @@ def _has_field(prim: Prim, name: str) -> bool:
 def _has_unknown_mass(part: Prim) -> bool:
     """Return whether the mass of the prim's body cannot be computed, so that what is authored must stand for it."""
     body = body_of(part)
-    return body is not None and _mass_properties(body) is None
+    return body is not None and mass_properties(body) is None
 
 
 def has_physics_type(prim: Prim) -> bool:
@@ -129,7 +126,7 @@ def has_physics_type(prim: Prim) -> bool:
 
 def _body(prim: Prim) -> BodyItem:
     position, orientation = _pose(prim, pose_and_scale(prim)[0])
-    properties = _mass_properties(prim)
+    properties, branch = mass_properties(prim), branch_of(prim)
     mass, center, inertia = None, None, None
     if properties:
         (xx, xy, xz), (_, yy, yz), (_, _, zz) = properties.inertia
@@ -143,6 +140,8 @@ def _body(prim: Prim) -> BodyItem:
         center_of_mass=Parameter(center, "m", source_of(prim, CENTER_OF_MASS)),
         inertia=Parameter(inertia, "kg·m²", source_of(prim, NEWTON_INERTIA, DIAGONAL_INERTIA)),
         articulation=_path(articulation_of(prim)),
+        parent=branch.parent.path if branch and branch.parent else None,
+        joints=tuple(joint.prim.path for joint in branch.joints) if branch else (),
     )
 
 

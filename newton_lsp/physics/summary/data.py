@@ -47,6 +47,10 @@ class BodyItem(SummaryItem):
     inertia: Parameter[tuple[float, ...] | None]
     """The xx, yy, zz, xy, xz and yz entries of the tensor about the centre of mass, in the body's frame."""
     articulation: Path
+    parent: str | None
+    """The body that it hangs from. It is None for a base, and for a body that hangs from the world."""
+    joints: tuple[str, ...]
+    """The joints by which it hangs. Like `parent`, these follow from the joints' items, and are not compared."""
 
 
 @dataclass(frozen=True, kw_only=True)

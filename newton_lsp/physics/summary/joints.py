@@ -4,7 +4,7 @@ import math
 
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.axes import AXIS, AXIS_INDEX, LIMITS
-from newton_lsp.physics.dofs import Dof, dofs_of, mimic_of
+from newton_lsp.physics.dofs import Dof, dofs_of, mimic_of, simulated_dofs
 from newton_lsp.physics.dynamics.actuators import actuators_of
 from newton_lsp.physics.dynamics.data import Motor
 from newton_lsp.physics.effective import joint_tuning
@@ -30,7 +30,7 @@ def joint_item(joint: Joint, engine: Engine) -> JointItem:
         body1=Parameter(joint.body1.path if joint.body1 else None, site=source_of(prim, ENDS[1])),
         frame0=_frame(prim, 0),
         frame1=_frame(prim, 1),
-        axes=tuple(_axis(dof, engine) for dof in dofs_of(prim)),
+        axes=tuple(_axis(dof, engine) for dof in simulated_dofs(prim, engine)),
         mimic=_coupling(prim),
     )
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from newton_lsp.base.findings import Fix, Site
 from newton_lsp.physics.articulations import root_home
 from newton_lsp.physics.geometry import IDENTITY, dot, quaternion_of, rotation_of
+from newton_lsp.physics.links import doubt_about
 from newton_lsp.physics.mechanism import BODY, ENDS, ROOT, Mechanism, is_dynamic, mechanisms
 from newton_lsp.physics.poses import Pose, pose_and_scale
 from newton_lsp.rules.authoring.children import new_child, own_path, path_in_layer, unused_name
@@ -50,7 +51,7 @@ def join_to_neighbours(body: Prim, site: Site) -> Iterator[Fix | None]:
 def _free_mechanism(body: Prim) -> Mechanism | None:
     """Return the mechanism of a body that can take a parent: it is the base, and nothing ties it to the world."""
     mechanism = mechanisms.at(body) if _is_movable(body) else None
-    if mechanism is None or not mechanism.certain:
+    if mechanism is None or doubt_about(mechanism.bodies[0]):
         return None
     is_held = any(joint.body1 is body or len(joint.bodies) == 1 for joint in mechanism.joints)
     return None if is_held else mechanism
@@ -63,7 +64,7 @@ def _is_movable(prim: Prim) -> bool:
 def _can_hold(parent: Prim, held: Mechanism) -> bool:
     """Return whether a joint from the parent would close no loop, and leave the whole with no second root."""
     mechanism = mechanisms.at(parent)
-    if mechanism is None or mechanism is held or not mechanism.certain or not _is_movable(parent):
+    if mechanism is None or mechanism is held or doubt_about(mechanism.bodies[0]) or not _is_movable(parent):
         return False
     return held.roots in ((), mechanism.roots) and not parent.is_inside_instance
 

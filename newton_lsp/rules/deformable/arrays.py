@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Fix, Site
 from newton_lsp.physics.arrays import non_finite_points, stray_indices
-from newton_lsp.physics.misspellings import is_misspelt
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.reporting import error, show
 from newton_lsp.stage.numerics import Array, np
@@ -41,8 +40,6 @@ def describe_non_finite(points: Array) -> str | None:
 
 def missing_array(prim: Prim, name: str, noun: str, *fixes: Fix | None) -> Iterator[Finding]:
     """Report an array that Newton needs and that has no default value."""
-    if is_misspelt(prim, name):
-        return
     opinion, site = prim.opinion(name), prim.name_site(name)
     if opinion and opinion.value is None and any(opinion.values()):
         yield error(site, f"{name} has only time samples, so Newton skips this {noun}; give it a default value too")

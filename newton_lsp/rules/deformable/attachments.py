@@ -22,7 +22,6 @@ from newton_lsp.physics.deformable.attachments import (
 from newton_lsp.physics.deformable.families import BODY, CABLE, FAMILIES, Family, is_known
 from newton_lsp.physics.deformable.shapes import element_counts
 from newton_lsp.physics.mechanism import body_of
-from newton_lsp.physics.misspellings import is_misspelt
 from newton_lsp.rules.deformable.arrays import describe_stray, remove_properties
 from newton_lsp.rules.deformable.sources import dangling_source, is_unset, retarget_to_geometry, unset_source
 from newton_lsp.rules.fixes import Edit, fix
@@ -187,8 +186,7 @@ def attachment_sites(prim: Prim) -> Iterator[Finding]:
     if indices is None or held.prim is None or kind not in supported:
         return
     if not len(indices):
-        if not is_misspelt(prim, INDICES[0]):
-            yield error(prim.name_site(INDICES[0]), f"{INDICES[0]} must name at least one {kind}, {_SKIPPED}")
+        yield error(prim.name_site(INDICES[0]), f"{INDICES[0]} must name at least one {kind}, {_SKIPPED}")
         return
     counts = element_counts(held.prim)
     if counts and (stray := describe_stray(INDICES[0], indices, counts[kind], f"{kind}s of {held.prim.name}")):
@@ -221,7 +219,7 @@ def _wrong_type(prim: Prim, name: str, supported: list[str], where: str) -> Iter
 
 def _bad_coords(prim: Prim, name: str, indices: Array, required: bool) -> Iterator[Finding]:
     coords = numbers(prim, name, 3)
-    if coords is None or (not len(coords) and (not required or is_misspelt(prim, name))):
+    if coords is None or (not len(coords) and (not required)):
         return
     site = prim.value_site(name)
     if len(coords) != len(indices):

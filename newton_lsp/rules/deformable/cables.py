@@ -7,7 +7,6 @@ from newton_lsp.base.findings import Finding, Fix, Related, Site
 from newton_lsp.physics.arrays import POINTS, integers, is_flattened, numbers
 from newton_lsp.physics.deformable.families import CABLE, simulated
 from newton_lsp.physics.deformable.shapes import CURVE_COUNTS, Cable, read_cable
-from newton_lsp.physics.misspellings import is_misspelt
 from newton_lsp.rules.deformable.arrays import and_more, describe_non_finite, first, missing_array, rewrite
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
@@ -44,7 +43,7 @@ def not_linear(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    if simulated(prim) is CABLE and prim.token("type") == "cubic" and not is_misspelt(prim, "type"):
+    if simulated(prim) is CABLE and prim.token("type") == "cubic":
         written = prim.authored("type")
         site = prim.value_site("type") if written else prim.site(CABLE.api)
         reason = 'type is "cubic"' if written else "these curves are cubic, which is OpenUSD's default"

@@ -15,7 +15,6 @@ from newton_lsp.physics.deformable.materials import (
     default_thickness,
 )
 from newton_lsp.physics.deformable.shapes import Cable, Cloth, element_counts, elements, read_deformable
-from newton_lsp.physics.misspellings import is_misspelt
 from newton_lsp.rules.deformable.arrays import and_more, first, remove_properties
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import of_applied, rule
@@ -72,13 +71,11 @@ def element_values(prim: Prim) -> Iterator[Finding]:
 def _unusable_values(prim: Prim, name: str, values: Array, kind: str, counts: dict[str, int]) -> Iterator[Finding]:
     token = f"{name}:elementType"
     if not len(values):
-        if not is_misspelt(prim, name):
-            site = prim.name_site(token)
-            message = f"{token} is {show(kind)}, but {name} has no values, so Newton ignores it; write them"
-            yield warning(site, message, remove_properties(prim, site, token))
+        site = prim.name_site(token)
+        message = f"{token} is {show(kind)}, but {name} has no values, so Newton ignores it; write them"
+        yield warning(site, message, remove_properties(prim, site, token))
     elif not kind:
-        if not is_misspelt(prim, token):
-            yield _untyped(prim, name, values, counts)
+        yield _untyped(prim, name, values, counts)
     elif len(values) != counts[kind]:
         site = prim.value_site(name)
         wanted = "a single one" if kind == "constant" else f"{counts[kind]}, one for each {kind}"
@@ -166,7 +163,7 @@ def without_thickness(prim: Prim) -> Iterator[Finding]:
     if any(not each.complete or any(map(each.authored, OLD_THICKNESSES[CLOTH])) for each in (prim, material) if each):
         return
     is_shell = prim.token("newton:massModel") == "shell" and (prim.number("newton:shellThickness") or 0) > 0
-    if not is_shell and not is_misspelt(prim, THICKNESSES) and read_deformable(prim):
+    if not is_shell and read_deformable(prim):
         site = prim.site(CLOTH.api)
         yield warning(
             site,

@@ -9,7 +9,6 @@ from newton_lsp.physics.deformable.attachments import Source, sources
 from newton_lsp.physics.deformable.families import BODY, CABLE
 from newton_lsp.physics.deformable.shapes import sound_cable
 from newton_lsp.physics.mechanism import BODY as RIGID_BODY
-from newton_lsp.physics.misspellings import is_misspelt
 from newton_lsp.rules.deformable.arrays import describe_stray, remove_properties
 from newton_lsp.rules.deformable.sources import dangling_source, retarget_to_geometry, unset_source
 from newton_lsp.rules.fixes import Edit, fix
@@ -127,7 +126,7 @@ def filter_groups(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    if not _is_enabled(prim) or any(is_misspelt(prim, name) for name in (*_COUNTS, *_INDICES)):
+    if not _is_enabled(prim):
         return
     groups = []
     for side, source in enumerate(sources(prim)):

@@ -19,7 +19,6 @@ from newton_lsp.physics.deformable.families import (
 )
 from newton_lsp.physics.mechanism import COLLIDER
 from newton_lsp.physics.meshes import read_mesh
-from newton_lsp.physics.misspellings import is_misspelt
 from newton_lsp.rules.deformable.arrays import describe_non_finite, remove_properties
 from newton_lsp.rules.deformable.cloth import describe_bad_faces
 from newton_lsp.rules.fixes import Edit, fix
@@ -150,7 +149,8 @@ def _malformed_visual(prim: Prim) -> Iterator[Finding]:
     if not mesh.empty_arrays:
         for name, reason in describe_bad_faces(mesh):
             yield warning(prim.value_site(name), f"{reason}, or Newton cannot draw this visual mesh as written")
-    elif not is_misspelt(prim, name := mesh.empty_arrays[0]):
+    else:
+        name = mesh.empty_arrays[0]
         yield warning(prim.name_site(name), f"{name} needs a default value, or Newton leaves out this visual mesh")
 
 

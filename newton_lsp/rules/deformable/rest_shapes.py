@@ -26,7 +26,6 @@ from newton_lsp.physics.deformable.shapes import (
     signed_volumes,
     without_area,
 )
-from newton_lsp.physics.misspellings import is_misspelt
 from newton_lsp.rules.deformable.arrays import (
     and_more,
     describe_non_finite,
@@ -175,7 +174,7 @@ def rest_angles(prim: Prim) -> Iterator[Finding]:
         return
     if len(pairs) == len(angles):
         yield from _skipped_entries(cloth, pairs, angles)
-    elif not is_misspelt(prim, _PAIRS) and not is_misspelt(prim, _ANGLES):
+    else:
         yield warning(
             prim.value_site(_ANGLES if len(angles) else _PAIRS),
             f"{_ANGLES} has {count(len(angles), 'angle')} for {count(len(pairs), 'pair')} in {_PAIRS}; "
@@ -239,7 +238,7 @@ def rests_flat(prim: Prim) -> Iterator[Finding]:
     """
     if any(map(prim.authored, (_DEFAULT, REST_POINTS, _PAIRS, _ANGLES))) or (cloth := read_cloth(prim)) is None:
         return
-    if (fold := sharpest_fold(cloth)) > SLIGHTEST_FOLD and not is_misspelt(prim, _DEFAULT):
+    if (fold := sharpest_fold(cloth)) > SLIGHTEST_FOLD:
         site = prim.site(CLOTH.api)
         edit = Edit(prim, site)
         yield warning(

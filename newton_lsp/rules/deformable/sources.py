@@ -6,7 +6,6 @@ from newton_lsp.base.findings import Finding, Fix
 from newton_lsp.catalog.spelling import closest
 from newton_lsp.physics.deformable.attachments import Source
 from newton_lsp.physics.deformable.families import BODY, Family, family_of, geometries
-from newton_lsp.physics.misspellings import is_misspelt
 from newton_lsp.rules.fixes import fix
 from newton_lsp.rules.reporting import error, warning
 from newton_lsp.syntax.changes import SetValue
@@ -32,7 +31,7 @@ def is_unset(source: Source) -> bool:
     """Return whether no target was written. An attribute in place of the relationship has a finding of its own."""
     opinion = source.owner.opinion(source.name)
     written = source.path or (opinion and (opinion.targets or not opinion.is_relationship))
-    return not written and not is_misspelt(source.owner, source.name)
+    return not written
 
 
 def unset_source(source: Source, noun: str, wanted: str) -> Iterator[Finding]:

@@ -19,7 +19,6 @@ from newton_lsp.physics.deformable.families import CABLE, COLLISION_ENABLED, col
 from newton_lsp.physics.deformable.materials import PHYSICS_BINDING, cable_response, has_known_material
 from newton_lsp.physics.deformable.welds import Weld, WeldGraph, read_weld, weld_graphs
 from newton_lsp.physics.mechanism import COLLIDER
-from newton_lsp.physics.misspellings import is_misspelt
 from newton_lsp.rules.deformable.arrays import and_more, describe_stray, first, rewrite
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
@@ -115,7 +114,7 @@ def not_welded(prim: Prim) -> Iterator[Finding]:
                 f'{name} is {show(kind) if kind else "not set"}; a weld needs "point" on both sides, {_LEFT_APART}'
             )
             yield warning(site, message, fix(f'Set {name} to "point"', Edit(prim, site).set(name, "point")))
-    if set(kinds.values()) == {"point"} and not any(is_misspelt(prim, name) for name in INDICES):
+    if set(kinds.values()) == {"point"}:
         yield from list(_bad_indices(weld)) or _gaps(weld)
 
 

@@ -6,7 +6,6 @@ from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding
 from newton_lsp.physics.axes import ONE_AXIS
 from newton_lsp.physics.links import SITES
-from newton_lsp.physics.misspellings import is_misspelt, meant_to_have
 from newton_lsp.physics.mujoco import why_not_in_tree
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import check, rule
@@ -73,13 +72,13 @@ def actuator_target(prim: Prim) -> Iterator[Finding]:
                 f"{target.name} {reason}, so SolverMuJoCo drops this actuator; name a revolute or prismatic joint of "
                 "the articulation, a tendon or a site",
             )
-    elif not (written and written.targets) and not is_misspelt(prim, _TARGET):
+    elif not (written and written.targets):
         message = f"this actuator has no {_TARGET}, so Newton's import fails; name its joint, or deactivate it"
         yield error(prim.value_site(_TARGET), message)
 
 
 def _why_not_actuated(target: Prim) -> str | None:
-    if target.has("MjcTendon") or meant_to_have(target, *SITES):
+    if target.has("MjcTendon"):
         return None
     if target.has(*SITES):
         return None if target.has("Gprim") else "is a site without a shape"
@@ -132,7 +131,7 @@ def unused_bias(prim: Prim) -> Iterator[Finding]:
     ```
     """
     bias = prim.array(_BIAS) if prim.authored(_BIAS) else None
-    if bias is not None and bias.any() and prim.token(_BIAS_TYPE) == "none" and not is_misspelt(prim, _BIAS_TYPE):
+    if bias is not None and bias.any() and (prim.token(_BIAS_TYPE) == "none"):
         site = prim.name_site(_BIAS)
         yield warning(
             site,
@@ -145,7 +144,7 @@ def unused_bias(prim: Prim) -> Iterator[Finding]:
 @check("MUJOCO.011", on=_ACTUATOR)
 def inner_state(prim: Prim) -> Iterator[Finding]:
     dynamics, size = prim.token(_DYNAMICS) or "", prim.number(_STATE_SIZE)
-    if dynamics not in _STATE_SIZES or is_misspelt(prim, _DYNAMICS):
+    if dynamics not in _STATE_SIZES:
         return
     if size is not None and size >= 0 and size != _STATE_SIZES[dynamics]:
         site = prim.value_site(_STATE_SIZE)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from newton_lsp.base.findings import Finding
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.gravity import physics_scene
+from newton_lsp.physics.joint_tree import branches_above
 from newton_lsp.physics.mass import DIAGONAL_INERTIA, MASS, MASS_API
 from newton_lsp.physics.mechanism import BODY, KINEMATIC, is_enabled, mechanisms
 from newton_lsp.physics.mujoco import (
@@ -126,9 +127,7 @@ def sleep_policy(prim: Prim) -> Iterator[Finding]:
 
 def _first_to_move(body: Prim) -> Prim | None:
     """Return the first body that moves, on the way from the world to this one."""
-    chain = [body]
-    while (joint := parent_joint(chain[-1])) and (parent := joint.parent_and_child[0]) and parent not in chain:
-        chain.append(parent)
+    chain = [branch.body for branch in branches_above(body)]
     return next(filter(_moves, reversed(chain)), None)
 
 

@@ -10,7 +10,6 @@ from newton_lsp.physics.deformable.families import enclosing_body, family_of, is
 from newton_lsp.physics.geometry import combine, cross, dot
 from newton_lsp.physics.mechanism import COLLIDER, body_of
 from newton_lsp.physics.mujoco import runs_in_mujoco
-from newton_lsp.physics.poses import is_mirrored
 from newton_lsp.physics.shapes import ShapeType, collides, shape_of
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import check, rule
@@ -63,10 +62,10 @@ def mirrored_mesh(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    if not prim.has(COLLIDER) or not is_mirrored(prim) or not _is_mesh_for_mujoco(prim):
+    if not prim.has(COLLIDER) or not prim.is_mirrored or not _is_mesh_for_mujoco(prim):
         return
     cause = prim
-    while cause.parent and is_mirrored(cause.parent):
+    while cause.parent and cause.parent.is_mirrored:
         cause = cause.parent
     site = _mirror_site(cause)
     meshes = "this mesh collider" if cause is prim else f"the mesh collider {prim.name}"

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from newton_lsp.base.findings import Finding, Related, Site
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.actuation import LEADER
-from newton_lsp.physics.articulations import EQUALITIES, parallel_joints
+from newton_lsp.physics.articulations import parallel_joints
 from newton_lsp.physics.axes import AXIS, ONE_AXIS
 from newton_lsp.physics.dofs import dofs_of, mimic_of, simulated_dofs
 from newton_lsp.physics.effective import joint_tuning
 from newton_lsp.physics.frames import joint_frame
 from newton_lsp.physics.geometry import Vector, dot
-from newton_lsp.physics.mechanism import EXCLUDE, JOINT, joints
+from newton_lsp.physics.mechanism import EQUALITIES, EXCLUDE, JOINT, joints
 from newton_lsp.physics.mujoco import JOINT_EQUALITY, axis_count, parent_joint, runs_in_mujoco, why_not_in_tree
 from newton_lsp.physics.precedence import Quantity
 from newton_lsp.physics.solvers import target_solver
@@ -224,7 +224,11 @@ def dropped_coupling(prim: Prim) -> Iterator[Finding]:
 def _closes_loop(prim: Prim) -> bool:
     """Whether the joint is excluded from the tree. One that alone holds a body to the world becomes a tree's root."""
     joint = joints.at(prim)
-    if not joint or not (joint.enabled and joint.excluded and joint.certain and joint.bodies) or prim.has(*EQUALITIES):
+    if (
+        not joint
+        or not (joint.enabled and joint.excluded and not joint.doubt and joint.bodies)
+        or prim.has(*EQUALITIES)
+    ):
         return False
     return len(joint.bodies) == 2 or parent_joint(joint.bodies[0]) is not None
 

@@ -5,10 +5,8 @@ from collections.abc import Iterator
 from newton_lsp.base.findings import Finding
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.actuation import MIMIC_API
-from newton_lsp.physics.articulations import EQUALITIES
 from newton_lsp.physics.declarations import meanings
-from newton_lsp.physics.mechanism import BODY, COLLIDER, JOINT
-from newton_lsp.physics.misspellings import meant_to_have
+from newton_lsp.physics.mechanism import BODY, COLLIDER, EQUALITIES, JOINT
 from newton_lsp.physics.mujoco import JOINT_EQUALITY
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import check, rule
@@ -72,7 +70,7 @@ def on_joint(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    if prim.has(JOINT_EQUALITY, *EQUALITIES) or meant_to_have(prim, JOINT_EQUALITY, MIMIC_API, *EQUALITIES):
+    if prim.has(JOINT_EQUALITY, *EQUALITIES):
         return
     if prim.has(_EQUALITY_BASE):
         yield warning(prim.api_site(_EQUALITY_BASE), f"{_EQUALITY_BASE} alone does nothing; apply {join(EQUALITIES)}")
@@ -115,7 +113,7 @@ def on_shape_or_body(prim: Prim) -> Iterator[Finding]:
 
 def _lacks(prim: Prim, api: str) -> bool:
     """Whether the API is absent, and neither misspelt nor deleted on purpose."""
-    return not (prim.has(api) or meant_to_have(prim, api) or api in prim.deleted_apis())
+    return not (prim.has(api) or api in prim.deleted_apis())
 
 
 def _written(prim: Prim, names: tuple[str, ...]) -> list[str]:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Related, Site
 from newton_lsp.physics.mechanism import JOINT
-from newton_lsp.physics.misspellings import is_misspelt
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error, show, tidy, warning
@@ -75,7 +74,7 @@ def ranges(prim: Prim) -> Iterator[Finding]:
     for name, switch in _SWITCHES.get(prim.type, _JOINT_SWITCHES).items():
         low, high = (prim.number(end) if prim.authored(end) else 0.0 for end in _ends(name))
         is_required = prim.token(switch) == "true"
-        if low is None or high is None or prim.token(switch) == "false" or _has_misspelt_end(prim, name):
+        if low is None or high is None or prim.token(switch) == "false":
             continue
         if low < high:
             yield from _altered_range(prim, name, low, high, is_required)
@@ -85,11 +84,6 @@ def ranges(prim: Prim) -> Iterator[Finding]:
 
 def _ends(name: str) -> tuple[str, str]:
     return f"{name}:min", f"{name}:max"
-
-
-def _has_misspelt_end(prim: Prim, name: str) -> bool:
-    ends = _ends(name)
-    return any(map(prim.authored, ends)) and any(not prim.authored(end) and is_misspelt(prim, end) for end in ends)
 
 
 def _sites(prim: Prim, name: str) -> list[Site]:

@@ -6,7 +6,6 @@ from newton_lsp.base.findings import Finding, Related
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.dynamics.actuators import MJC_ACTUATOR, MJC_BIAS, MJC_GAIN, actuators_of, transmissions
 from newton_lsp.physics.dynamics.controls import controls_of_robot, leaders
-from newton_lsp.physics.misspellings import is_misspelt
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import show, warning
 from newton_lsp.stage.types import Prim
@@ -56,7 +55,7 @@ def broken_servo(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    if prim.token(_BIAS_TYPE) != "affine" or is_misspelt(prim, MJC_BIAS) or is_misspelt(prim, MJC_GAIN):
+    if prim.token(_BIAS_TYPE) != "affine":
         return
     if not prim.authored(MJC_BIAS):
         yield warning(

@@ -8,7 +8,6 @@ from newton_lsp.base.findings import Finding
 from newton_lsp.physics.axes import ONE_AXIS
 from newton_lsp.physics.links import SITES
 from newton_lsp.physics.mechanism import JOINT
-from newton_lsp.physics.misspellings import is_misspelt, meant_to_have
 from newton_lsp.physics.mujoco import axis_count, runs_in_mujoco, why_not_in_tree
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
@@ -68,13 +67,13 @@ def tendon_path(prim: Prim) -> Iterator[Finding]:
     ```
     """
     paths, written = prim.targets(_PATH), prim.opinion(_PATH)
-    if not paths and not (written and written.targets) and not is_misspelt(prim, _PATH):
+    if not paths and (not (written and written.targets)):
         yield error(prim.value_site(_PATH), f"this tendon has no {_PATH}, so {_SKIPS}; name its joints or sites")
     found = (prim.scene.prim(path) for path in paths)
     targets = [each for each in found if each and each.complete and each.has_known_type]
     if prim.token(_TYPE) == "fixed":
         yield from _fixed_path(prim, targets)
-    elif prim.token(_TYPE) == "spatial" and paths and len(targets) == len(paths) and not is_misspelt(prim, _TYPE):
+    elif prim.token(_TYPE) == "spatial" and paths and (len(targets) == len(paths)):
         yield from _spatial_path(prim, targets)
 
 
@@ -108,8 +107,6 @@ def _spatial_path(prim: Prim, targets: list[Prim]) -> Iterator[Finding]:
                 restores=_TYPE,
             ),
         )
-        return
-    if any(meant_to_have(target, *SITES) for target in targets):
         return
     unfit = [each for each in targets if not _is_site(each) and each.type not in ("Sphere", "Cylinder")]
     for target in unfit:

@@ -7,7 +7,6 @@ from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.actuation import ACTUATOR, TARGETS
 from newton_lsp.physics.axes import ONE_AXIS
 from newton_lsp.physics.mechanism import JOINT_ENABLED
-from newton_lsp.physics.misspellings import is_misspelt
 from newton_lsp.physics.mujoco import axis_count
 from newton_lsp.rules.registry import check, rule
 from newton_lsp.rules.reporting import error
@@ -69,7 +68,7 @@ def unusable_joint(prim: Prim) -> Iterator[Finding]:
 
 @check(CODE, on=ACTUATOR, engine=Engine.NEWTON)
 def missing_parts(prim: Prim) -> Iterator[Finding]:
-    if prim.has(_NEURAL) and not prim.authored(_MODEL) and not is_misspelt(prim, _MODEL):
+    if prim.has(_NEURAL) and (not prim.authored(_MODEL)):
         yield error(prim.api_site(_NEURAL), f"{_NEURAL} has no {_MODEL}, {_FAILS}; name the network's file")
     # A program may register a motor of its own.
     knows_all = all(api in prim.scene.catalog.schemas for api in prim.kind.applied)
@@ -83,7 +82,7 @@ def lookup_table(prim: Prim) -> Iterator[Finding]:
         return
     missing = [name for name in (_POSITIONS, _EFFORTS) if not prim.authored(name)]
     positions, efforts = prim.array(_POSITIONS), prim.array(_EFFORTS)
-    if missing and not any(is_misspelt(prim, name) for name in missing):
+    if missing:
         yield error(prim.api_site(_LOOKUP), f"{_LOOKUP} has no {missing[0]}, {_FAILS}; write the table")
     elif missing or positions is None or efforts is None:
         return

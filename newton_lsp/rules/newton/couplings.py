@@ -100,7 +100,7 @@ def _coupling(joint: Prim) -> tuple[Mimic, Prim] | None:
 
 def _is_imported(prim: Prim) -> bool:
     joint = joints.at(prim)
-    return bool(joint and joint.certain and joint.enabled and joint.bodies)
+    return bool(joint and not joint.doubt and joint.enabled and joint.bodies)
 
 
 def _follow_directly(chain: dict[Prim, Mimic], first: Prim, site: Site) -> Fix | None:

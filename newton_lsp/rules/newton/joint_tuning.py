@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding
-from newton_lsp.physics.anchors import FIXED_JOINT
-from newton_lsp.physics.mechanism import JOINT, joints_of_body
+from newton_lsp.physics.mechanism import FIXED_JOINT, JOINT, joints_of_body
 from newton_lsp.rules.fixes import Edit, fix, move
 from newton_lsp.rules.registry import of_schemas, rule
 from newton_lsp.rules.reporting import error
@@ -47,6 +46,8 @@ def joint_tuning(prim: Prim) -> Iterator[Finding]:
         return
     tuning = prim.scene.catalog.schemas[API].properties
     names = [name for name in prim.opinions if name in tuning and not _is_actuator_setting(prim, name)]
+    if not names and not prim.has(API):
+        return
     holding = [each.prim for each in joints_of_body.at(prim) or () if each.body1 is prim]
     joint = holding[0] if len(holding) == 1 and not holding[0].has(FIXED_JOINT) else None
     if prim.has(API):

@@ -10,7 +10,6 @@ from newton_lsp.physics.deformable.families import enclosing_body, family_of
 from newton_lsp.physics.engines import has_physics
 from newton_lsp.physics.mechanism import COLLIDER
 from newton_lsp.physics.meshes import COUNTS, INDICES
-from newton_lsp.physics.misspellings import is_misspelt, meant_to_have
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error, join, show
@@ -61,7 +60,7 @@ def unreadable_mesh(prim: Prim) -> Iterator[Finding]:
     """
     if not has_physics(prim.scene) or family_of(prim) or enclosing_body(prim):
         return
-    is_drawn = not prim.has(COLLIDER) and not meant_to_have(prim, COLLIDER)
+    is_drawn = not prim.has(COLLIDER)
     points, counts, indices = prim.array(POINTS, 3), prim.array(COUNTS), prim.array(INDICES)
     if points is None or counts is None or indices is None or not (len(points) and len(counts) and len(indices)):
         if is_drawn:
@@ -79,7 +78,7 @@ def unreadable_mesh(prim: Prim) -> Iterator[Finding]:
 
 def _missing_arrays(prim: Prim) -> Iterator[Finding]:
     """Report the arrays that have no default value or an empty one. A wrong name or type has its own finding."""
-    values = {name: prim.get(name) for name in (POINTS, COUNTS, INDICES) if not is_misspelt(prim, name)}
+    values = {name: prim.get(name) for name in (POINTS, COUNTS, INDICES) if True}
     missing = [name for name, value in values.items() if value is None or (hasattr(value, "size") and not value.size)]
     if missing:
         yield error(prim.site(), f"this mesh has no {join(missing)}, {_FAILS}; give it a shape, or make it an Xform")

@@ -7,7 +7,7 @@ from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.axes import AXIS, ONE_AXIS
 from newton_lsp.physics.frames import LOCAL_POSITIONS, LOCAL_ROTATIONS, with_axis_reversed
 from newton_lsp.physics.joint_tree import reversed_joints
-from newton_lsp.physics.links import has_lost_part
+from newton_lsp.physics.links import doubt_about
 from newton_lsp.physics.mechanism import ENDS, JOINT, joints
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
@@ -66,7 +66,7 @@ def reversed_joint(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    if not reversed_joints.at(prim) or has_lost_part(prim):
+    if not reversed_joints.at(prim) or doubt_about(prim):
         return
     joint = joints.at(prim)
     if joint and joint.body0 and joint.body1:

@@ -6,11 +6,10 @@ from newton_lsp.base.findings import Finding
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.imports import ImportRow
 from newton_lsp.catalog.solvers import RESOLVERS, SOLVERS, Simulated, Solver
-from newton_lsp.physics.articulations import EQUALITIES
 from newton_lsp.physics.deformable.families import SIM_APIS, simulated
 from newton_lsp.physics.dofs import simulated_dofs
 from newton_lsp.physics.ignored import authored_on, ignored_values
-from newton_lsp.physics.mechanism import BODY, COLLIDER, EXCLUDE, JOINT, KINEMATIC, ROOT, joints
+from newton_lsp.physics.mechanism import BODY, COLLIDER, EQUALITIES, EXCLUDE, JOINT, KINEMATIC, ROOT, joints
 from newton_lsp.physics.mujoco import runs_in_mujoco
 from newton_lsp.physics.porting import Port, physx_tuning, port_of
 from newton_lsp.physics.precedence import Quantity

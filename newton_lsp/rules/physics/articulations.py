@@ -5,9 +5,7 @@ from collections.abc import Iterator
 from newton_lsp.base.findings import Finding, Fix, Related, Site
 from newton_lsp.physics.articulations import (
     MERGEABLE,
-    Guest,
     extra_roots,
-    guests,
     joints_anchored_to,
     loop_closers,
     parallel_joints,
@@ -15,7 +13,8 @@ from newton_lsp.physics.articulations import (
     wrong_root_place,
 )
 from newton_lsp.physics.engines import engine_that
-from newton_lsp.physics.links import has_lost_part
+from newton_lsp.physics.guests import Guest, guests
+from newton_lsp.physics.links import doubt_about
 from newton_lsp.physics.mechanism import BODY, EXCLUDE, JOINT, JOINT_ENABLED, ROOT, articulation_of, joints, mechanisms
 from newton_lsp.rules.fixes import Edit, exclusion, fix, removal
 from newton_lsp.rules.registry import rule
@@ -73,7 +72,7 @@ def articulation_loop(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    if (joint := loop_closers.at(prim)) and not has_lost_part(prim):
+    if (joint := loop_closers.at(prim)) and not doubt_about(prim):
         site = prim.site()
         if guest := guests.at(prim):
             message = (
@@ -125,7 +124,7 @@ def joints_on_one_pair(prim: Prim) -> Iterator[Finding]:
     ```
     """
     partners = parallel_joints.at(prim)
-    if not partners or partners[0].prim is prim or has_lost_part(prim):
+    if not partners or partners[0].prim is prim or doubt_about(prim):
         return
     first, joint = partners[0], next(each for each in partners if each.prim is prim)
     report = error

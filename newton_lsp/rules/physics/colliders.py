@@ -12,7 +12,6 @@ from newton_lsp.physics.declarations import misfits
 from newton_lsp.physics.engines import allowed_engines, engine_that, label_of_engine_that
 from newton_lsp.physics.geometry import Vector, scale_of
 from newton_lsp.physics.mechanism import BODY, COLLIDER, body_of
-from newton_lsp.physics.poses import is_mirrored
 from newton_lsp.physics.solvers import target_solver
 from newton_lsp.rules.fixes import Edit, fix, removal
 from newton_lsp.rules.registry import rule
@@ -169,7 +168,7 @@ def _would_be_refused(shapes: list[Prim]) -> bool:
     """Return whether one of the shapes is a mirrored mesh, and the asset may run in a solver that refuses those."""
     scene = shapes[0].scene
     may_run_in_mujoco = Engine.NEWTON in allowed_engines(scene) and target_solver(scene).solver is SOLVERS["mujoco"]
-    return may_run_in_mujoco and any(shape.type == "Mesh" and is_mirrored(shape) for shape in shapes)
+    return may_run_in_mujoco and any(shape.type == "Mesh" and shape.is_mirrored for shape in shapes)
 
 
 def _move_down(group: Prim, site: Site, shapes: list[Prim], apis: list[str]) -> Fix | None:

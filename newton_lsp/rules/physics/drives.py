@@ -15,7 +15,6 @@ from newton_lsp.physics.dynamics.joint import dynamics_by_dof
 from newton_lsp.physics.dynamics.stepping import stepping_of
 from newton_lsp.physics.engines import main_engine
 from newton_lsp.physics.mechanism import JOINT
-from newton_lsp.physics.misspellings import is_misspelt
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.gains import NEW_FREQUENCY, gains_fix, rounded_up, settling_damping, site_of
 from newton_lsp.rules.registry import rule
@@ -253,7 +252,7 @@ def _idle_target(dof: Dof, controls: Controls) -> tuple[str, str] | None:
         return None
     name = dof.drive_attribute(gain)
     # A gain that is misspelt or of the wrong type has a finding of its own.
-    return None if is_misspelt(dof.joint, name) or dof.joint.number(name) is None else (target, gain)
+    return None if dof.joint.number(name) is None else (target, gain)
 
 
 def _report_idle(dof: Dof, target: str, gain: str) -> Finding:

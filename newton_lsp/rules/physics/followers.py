@@ -9,7 +9,6 @@ from newton_lsp.physics.dofs import mimic_of
 from newton_lsp.physics.dynamics.controls import controls_of, leaders
 from newton_lsp.physics.dynamics.figures import travel
 from newton_lsp.physics.engines import main_engine
-from newton_lsp.physics.misspellings import is_misspelt
 from newton_lsp.physics.parameters import si_number
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
@@ -62,7 +61,7 @@ def follower_leaves_limits(prim: Prim) -> Iterator[Finding]:
     ```
     """
     following, mimic = leaders.at(prim), mimic_of(prim)
-    if not following or not mimic or is_misspelt(prim, mimic.gearing) or is_misspelt(prim, mimic.offset):
+    if not following or not mimic:
         return
     pair = prim, following.leader
     found = [each for joint in pair for each in controls_of(joint, main_engine(prim.scene)).values()]

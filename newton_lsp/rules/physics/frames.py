@@ -5,14 +5,12 @@ from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Related, Site
 from newton_lsp.catalog.units import unit_label
-from newton_lsp.physics.articulations import EQUALITIES, parallel_joints
-from newton_lsp.physics.axes import AXIS
+from newton_lsp.physics.articulations import parallel_joints
 from newton_lsp.physics.declarations import misfits
 from newton_lsp.physics.frames import LOCAL_POSITIONS, LOCAL_ROTATIONS, FreeAxes, JointFrame, free_axes, joint_frame
 from newton_lsp.physics.geometry import IDENTITY, Vector, combine, degrees_from_cosine, dot, quaternion_of, rotation_of
 from newton_lsp.physics.links import target_of
-from newton_lsp.physics.mechanism import BODY, ENDS, JOINT, Joint, articulation_of, joints
-from newton_lsp.physics.misspellings import is_misspelt
+from newton_lsp.physics.mechanism import BODY, ENDS, EQUALITIES, JOINT, Joint, articulation_of, joints
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import join, tidy, warning
@@ -72,7 +70,7 @@ def frames_apart(prim: Prim) -> Iterator[Finding]:
     ```
     """
     joint = joints.at(prim)
-    if not (joint and joint.certain and joint.enabled and joint.body0 is not joint.body1):
+    if not (joint and not joint.doubt and joint.enabled and joint.body0 is not joint.body1):
         return
     free, first, second = free_axes(prim), joint_frame(prim, 0), joint_frame(prim, 1)
     if not (free and first and second):
@@ -109,8 +107,6 @@ def _may_be_apart(joint: Joint, frames: tuple[JointFrame, JointFrame]) -> bool:
     """Whether the frames may start apart, or are apart only because of something that another rule reports."""
     # The other joints on the same pair of bodies free more axes.
     if parallel_joints.at(joint.prim) or joint.prim.has(*EQUALITIES):
-        return True
-    if any(is_misspelt(joint.prim, name) for name in (*ENDS, *LOCAL_POSITIONS, *LOCAL_ROTATIONS, AXIS)):
         return True
     targets = [target for end in ENDS if (target := target_of(joint.prim, end))]
     if not all(_is_placed(prim) for target in targets for prim in (target, *target.ancestors())):

@@ -8,7 +8,6 @@ from newton_lsp.physics.api_needs import bases_of
 from newton_lsp.physics.effective import is_tuned
 from newton_lsp.physics.mass import is_deformable
 from newton_lsp.physics.mechanism import BODY, COLLIDER
-from newton_lsp.physics.misspellings import is_misspelt, meant_to_have
 from newton_lsp.physics.shapes import collides
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import warning
@@ -60,7 +59,7 @@ def material_without_friction(prim: Prim) -> Iterator[Finding]:
     if not material or not material.has(_MATERIAL) or not material.complete or any(map(material.authored, _FRICTIONS)):
         return
     is_bound = collides(prim) and prim.has("MaterialBindingAPI") and not is_deformable(prim)
-    if is_bound and not any(is_misspelt(material, name) for name in _FRICTIONS):
+    if is_bound:
         finding = warning(
             prim.value_site("material:binding:physics"),
             f"the material {material.name} has no friction written, which makes it 0 and not the engine's default, so "
@@ -100,7 +99,7 @@ def tuning_without_its_base(prim: Prim) -> Iterator[Finding]:
     """
     for api in filter(prim.has, _TUNING_APIS):
         (base,) = bases_of(prim.scene.catalog.schemas[api])
-        if prim.has(base) or meant_to_have(prim, base) or base in prim.deleted_apis() or not prim.has("Xformable"):
+        if prim.has(base) or base in prim.deleted_apis() or (not prim.has("Xformable")):
             continue
         if is_deformable(prim):
             continue

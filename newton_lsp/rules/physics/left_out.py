@@ -4,14 +4,12 @@ import math
 from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Related
-from newton_lsp.physics.articulations import parallel_joints
+from newton_lsp.physics.articulations import parallel_joints, written_axes_around
 from newton_lsp.physics.axes import AXIS, DRIVE, ONE_AXIS
 from newton_lsp.physics.dynamics.controls import controls_of, controls_of_robot, leaders
 from newton_lsp.physics.engines import main_engine
-from newton_lsp.physics.joint_tree import written_axes_around
 from newton_lsp.physics.loose_links import loose_link
 from newton_lsp.physics.mechanism import ROOT
-from newton_lsp.physics.misspellings import is_misspelt
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import warning
 from newton_lsp.stage.types import Prim
@@ -201,4 +199,4 @@ def joint_left_out(prim: Prim) -> Iterator[Finding]:
 
 def _is_half_written(prim: Prim, name: str) -> bool:
     """Whether the attribute may be there, but misspelt, half typed or in a layer that is missing."""
-    return bool(prim.blanked) or not prim.complete or name in prim.opinions or is_misspelt(prim, name)
+    return bool(prim.blanked) or not prim.complete or name in prim.opinions

@@ -19,7 +19,6 @@ from newton_lsp.physics.mass import (
     principal_moments,
 )
 from newton_lsp.physics.mechanism import BODY, COLLIDER, body_of, is_dynamic, is_welded
-from newton_lsp.physics.misspellings import is_misspelt, meant_to_have
 from newton_lsp.physics.mujoco import is_refused_as_massless
 from newton_lsp.rules.fixes import Edit, fix, move
 from newton_lsp.rules.registry import rule
@@ -105,7 +104,7 @@ def missing_inertia(prim: Prim) -> Iterator[Finding]:
         return
     if misfits(prim.scene.catalog, prim.kind) or not is_dynamic(prim) or is_welded(prim) or is_deformable(prim):
         return
-    if is_misspelt(prim, DIAGONAL_INERTIA) or (not prim.has(MASS_API) and prim.authored(MASS)):
+    if not prim.has(MASS_API) and prim.authored(MASS):
         return
     site, mass = prim.site(BODY), prim.number(MASS)
     if mass and 0 < mass < math.inf:
@@ -230,7 +229,7 @@ def _is_only_share(part: Prim, body: Prim) -> bool:
 
 
 def _is_known(part: Prim) -> bool:
-    return part.complete and part.has_known_type and not meant_to_have(part, COLLIDER, MASS_API)
+    return part.complete and part.has_known_type
 
 
 def _ball_moment(mass: float, scene: Scene) -> float:

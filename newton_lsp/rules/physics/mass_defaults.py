@@ -21,7 +21,6 @@ from newton_lsp.physics.mass import (
     parts_of,
 )
 from newton_lsp.physics.mechanism import BODY, COLLIDER, body_of, is_dynamic
-from newton_lsp.physics.misspellings import is_misspelt, meant_to_have
 from newton_lsp.physics.shapes import SHAPE_TYPES, collides
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import check, rule
@@ -67,7 +66,7 @@ def default_density(prim: Prim) -> Iterator[Finding]:
     if prim.number(MASS) or prim.number(DENSITY) or (MASS in prim.opinions and prim.number(MASS) is None):
         return
     others = written_mass_of_robot(prim)
-    if not (others or has_inertia(prim)) or is_misspelt(prim, MASS) or meant_to_have(prim, MASS_API):
+    if not (others or has_inertia(prim)):
         return
     colliders = shapes_of(prim).colliders
     if not mass_box(prim) or any(map(has_own_density, colliders)) or any(part.number(MASS) for part in parts_of(prim)):
@@ -193,7 +192,7 @@ def axes_without_inertia(prim: Prim) -> Iterator[Finding]:
     axes = prim.vector(PRINCIPAL_AXES, 4) if PRINCIPAL_AXES in prim.opinions else None
     if not axes or not abs(axes[0]) < _UNTURNED * math.hypot(*axes) < math.inf or has_inertia(prim):
         return
-    is_written_wrongly = prim.vector(DIAGONAL_INERTIA) is None or is_misspelt(prim, DIAGONAL_INERTIA)
+    is_written_wrongly = prim.vector(DIAGONAL_INERTIA) is None
     if prim.has(BODY) and shapes_of(prim).colliders and not is_written_wrongly:
         site = prim.name_site(PRINCIPAL_AXES)
         finding = warning(

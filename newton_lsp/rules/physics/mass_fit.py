@@ -23,7 +23,6 @@ from newton_lsp.physics.mass import (
     principal_moments,
 )
 from newton_lsp.physics.mechanism import BODY
-from newton_lsp.physics.misspellings import is_misspelt
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import info, show, tidy, warning
@@ -254,7 +253,7 @@ def _without_center(body: Prim) -> Iterator[Finding]:
     if not has_inertia(body) or not written_mass(body) or shapes_of(body).colliders:
         return
     box = mass_box(body)
-    if box and _is_off_center(box) and not is_misspelt(body, CENTER_OF_MASS):
+    if box and _is_off_center(box):
         message = (
             f"without {CENTER_OF_MASS} or a collider the mass sits at the body's origin, but {_middle(body, box)}; "
             "write the centre"

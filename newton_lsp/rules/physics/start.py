@@ -4,15 +4,13 @@ import math
 from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Fix, Related, Site
-from newton_lsp.physics.articulations import EQUALITIES
 from newton_lsp.physics.axes import DRIVE
 from newton_lsp.physics.dofs import Dof, posed_position
 from newton_lsp.physics.dynamics.controls import controls_of, controls_of_robot, leaders
 from newton_lsp.physics.dynamics.data import Controls
 from newton_lsp.physics.dynamics.figures import travel
 from newton_lsp.physics.engines import main_engine
-from newton_lsp.physics.mechanism import JOINT, joints
-from newton_lsp.physics.misspellings import is_misspelt
+from newton_lsp.physics.mechanism import EQUALITIES, JOINT, joints
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import info, join, warning
@@ -126,7 +124,7 @@ def target_outside_limits(prim: Prim) -> Iterator[Finding]:
         stroke = controls.upper - controls.lower
         allowed = max(_slack(dof), _SQUEEZE * stroke if stroke < math.inf else 0.0)
         name = dof.drive_attribute("targetPosition")
-        if _excess(controls, controls.target) <= allowed or not _is_active(prim) or is_misspelt(prim, name):
+        if _excess(controls, controls.target) <= allowed or not _is_active(prim):
             continue
         limit_site = _limit_site(dof, controls, controls.target)
         site = prim.value_site(name) if prim.authored(name) else limit_site
@@ -142,9 +140,7 @@ def target_outside_limits(prim: Prim) -> Iterator[Finding]:
 
 
 def _starts_outside(dof: Dof, controls: Controls) -> bool:
-    if _excess(controls, controls.start) <= _slack(dof) or not _is_active(dof.joint):
-        return False
-    return bool(dof.start_attribute) or not is_misspelt(dof.joint, state_attribute(dof))
+    return not (_excess(controls, controls.start) <= _slack(dof) or not _is_active(dof.joint))
 
 
 def _once_for_robot(alike: dict[Dof, Controls], site: Site) -> Finding:

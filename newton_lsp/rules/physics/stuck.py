@@ -11,7 +11,6 @@ from newton_lsp.physics.dynamics.figures import effort_unit, figure, travel
 from newton_lsp.physics.effective import joint_tuning
 from newton_lsp.physics.engines import main_engine, target_engines
 from newton_lsp.physics.mechanism import JOINT, JOINT_ENABLED
-from newton_lsp.physics.misspellings import is_misspelt
 from newton_lsp.physics.precedence import Quantity
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import check, rule
@@ -208,7 +207,7 @@ def drive_leaves_start_pose(prim: Prim) -> Iterator[Finding]:
         name, start = dof.drive_attribute("targetPosition"), dof.start_attribute
         is_in_range = all(controls.clamped(each) == each for each in (0.0, controls.start))
         is_far = abs(controls.start) > (_JUMP_ANGLE if dof.turns else _JUMP_METERS)
-        if start and is_far and is_in_range and not is_misspelt(prim, name):
+        if start and is_far and is_in_range:
             site = prim.value_site(name if prim.authored(name) else start)
             finding = info(
                 site,

@@ -17,7 +17,6 @@ from newton_lsp.physics.mechanism import (
     bodies_by_name,
     joints,
 )
-from newton_lsp.physics.misspellings import is_misspelt, meant_to_have
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error, info, warning
@@ -60,7 +59,7 @@ def missing_body(prim: Prim) -> Iterator[Finding]:
     ```
     """
     joint = joints.at(prim)
-    if not joint or joint.certain:
+    if not joint or not joint.doubt:
         return
     for end in ENDS:
         paths = prim.targets(end)
@@ -164,10 +163,10 @@ def joint_to_itself(prim: Prim) -> Iterator[Finding]:
     ```
     """
     joint = joints.at(prim)
-    if not (joint and joint.certain and joint.enabled and joint.body0 and joint.body0 is joint.body1):
+    if not (joint and not joint.doubt and joint.enabled and joint.body0 and joint.body0 is joint.body1):
         return
     parent, child = (target_of(prim, end) for end in ENDS)
-    if parent and child and not meant_to_have(child, BODY):
+    if parent and child:
         site = prim.target_site(ENDS[1], child.path)
         nested = child is not parent and not child.has(BODY)
         way_out = f"make {child.name} a rigid body of its own" if nested else "point one end at the other link"
@@ -213,14 +212,14 @@ def target_not_a_body(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    if (non_body := non_body_targets.at(prim)) and not meant_to_have(non_body.target, BODY):
+    if non_body := non_body_targets.at(prim):
         body = non_body.target.nearest(BODY)
         yield _disabled_link(non_body, body) if body else _no_body(non_body)
     joint = joints.at(prim)
-    if not joint or not joint.certain or not joint.enabled or any(joint.targets):
+    if not joint or joint.doubt or not joint.enabled or any(joint.targets):
         return
     # Targets that composition dropped, or that a stronger layer cleared, were not forgotten.
-    if not any(is_misspelt(prim, end) or any(each.targets for each in prim.opinions.get(end, ())) for end in ENDS):
+    if not any(any(each.targets for each in prim.opinions.get(end, ())) for end in ENDS):
         message = f"{prim.name} joins nothing, so the engine drops it; point {ENDS[1]} at the body that it moves"
         yield warning(prim.site(), message)
 

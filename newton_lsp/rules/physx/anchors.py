@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Related
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.anchors import FIXED_JOINT, anchors_of
+from newton_lsp.physics.anchors import anchors_of
 from newton_lsp.physics.articulations import enabled_roots
 from newton_lsp.physics.engines import target_engines
 from newton_lsp.physics.frames import free_axes
-from newton_lsp.physics.links import has_lost_part
-from newton_lsp.physics.mechanism import BODY, EXCLUDE, JOINT, KINEMATIC, ROOT, Joint, joints, mechanisms
+from newton_lsp.physics.links import doubt_about
+from newton_lsp.physics.mechanism import BODY, EXCLUDE, FIXED_JOINT, JOINT, KINEMATIC, ROOT, Joint, joints, mechanisms
 from newton_lsp.rules.fixes import Edit, exclusion, fix
 from newton_lsp.rules.physx.joint_values import articulation_tuning
 from newton_lsp.rules.registry import rule
@@ -165,7 +165,7 @@ def welded_anchor(prim: Prim) -> Iterator[Finding]:
 def _only_anchor(member: Prim) -> Joint | None:
     """Return the joint that ties a body's or joint's mechanism to the world, if it surely has just one."""
     mechanism = mechanisms.at(member)
-    if mechanism is None or not mechanism.certain or has_lost_part(member):
+    if mechanism is None or doubt_about(member):
         return None
     anchors = anchors_of(mechanism)
     return anchors[0] if len(anchors) == 1 and not anchors[0].has_lost_child else None

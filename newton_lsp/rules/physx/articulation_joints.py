@@ -8,7 +8,6 @@ from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.articulations import is_articulation_joint
 from newton_lsp.physics.axes import LIMIT, LIMITS, ONE_AXIS, is_locked
 from newton_lsp.physics.mechanism import EXCLUDE, JOINT
-from newton_lsp.physics.misspellings import is_misspelt
 from newton_lsp.physics.precedence import FLT_MAX
 from newton_lsp.rules.fixes import Edit, exclusion, fix
 from newton_lsp.rules.registry import rule
@@ -117,7 +116,7 @@ def one_sided_limit(prim: Prim) -> Iterator[Finding]:
             given, missing, stand_in = lower, upper, OUT_OF_REACH
         else:
             continue
-        if is_articulation_joint(prim) and not is_misspelt(prim, missing):
+        if is_articulation_joint(prim):
             site = prim.value_site(given)
             yield warning(
                 site,

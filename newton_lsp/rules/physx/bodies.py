@@ -7,7 +7,6 @@ from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.declarations import properties_of
 from newton_lsp.physics.engines import allowed_engines
 from newton_lsp.physics.mechanism import BODY, COLLIDER, body_of, is_dynamic, is_unjointed, resets_transform
-from newton_lsp.physics.misspellings import is_misspelt
 from newton_lsp.rules.fixes import Edit, fix, removal
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import info, show, tidy, warning
@@ -60,7 +59,7 @@ def triangle_mesh(prim: Prim) -> Iterator[Finding]:
     if body is None or body.has(_DEFORMABLE) or not body.complete or not is_dynamic(body):
         return
     authored = prim.authored(APPROXIMATION)
-    if (authored and not prim.has(_MESH_API)) or is_misspelt(prim, APPROXIMATION):
+    if authored and (not prim.has(_MESH_API)):
         return
     approximation = prim.token(APPROXIMATION) if authored else "none"
     if approximation == "sdf":

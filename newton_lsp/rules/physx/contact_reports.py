@@ -7,6 +7,7 @@ from newton_lsp.base.findings import Finding, Related
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.declarations import properties_of
 from newton_lsp.physics.effective import THRESHOLD, effective_threshold
+from newton_lsp.physics.links import doubt_about
 from newton_lsp.physics.mechanism import BODY, COLLIDER, ROOT, body_of, mechanisms
 from newton_lsp.physics.reporters import ACTORS, API, body_of_child_collider, is_actor, reporter_of
 from newton_lsp.rules.fixes import Edit, fix
@@ -192,7 +193,7 @@ def owner_silent(prim: Prim) -> Iterator[Finding]:
     """
     body = body_of_child_collider(prim)
     mechanism = mechanisms.at(body) if body else None
-    if body and mechanism and mechanism.certain and not reporter_of(body):
+    if body and mechanism and not doubt_about(body) and not reporter_of(body):
         site = prim.api_site(API)
         yield warning(
             site,

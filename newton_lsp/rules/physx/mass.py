@@ -7,7 +7,6 @@ from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.anchors import immobile_bodies
 from newton_lsp.physics.mass import MASS, MASS_API, has_inertia, parts_of
 from newton_lsp.physics.mechanism import BODY, COLLIDER, is_dynamic, is_welded
-from newton_lsp.physics.misspellings import is_misspelt, meant_to_have
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import show, tidy, warning
@@ -48,7 +47,7 @@ def default_mass(prim: Prim) -> Iterator[Finding]:
     is_held = is_welded(prim)
     if not (is_held or has_inertia(prim)) or not is_dynamic(prim) or immobile_bodies.at(prim):
         return
-    if is_misspelt(prim, MASS) or any(map(_may_have_mass, parts_of(prim))):
+    if any(map(_may_have_mass, parts_of(prim))):
         return
     site = prim.value_site(MASS) if prim.authored(MASS) else prim.api_site(BODY)
     edit, kilograms = Edit(prim, site), prim.scene.kilograms_per_unit
@@ -65,4 +64,4 @@ def default_mass(prim: Prim) -> Iterator[Finding]:
 
 
 def _may_have_mass(part: Prim) -> bool:
-    return part.has(COLLIDER) or not (part.complete and part.has_known_type) or meant_to_have(part, COLLIDER, MASS_API)
+    return part.has(COLLIDER) or not (part.complete and part.has_known_type)

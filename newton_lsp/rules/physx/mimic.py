@@ -10,9 +10,8 @@ from newton_lsp.physics.articulations import enabled_roots, why_standalone
 from newton_lsp.physics.axes import LIMITS, ONE_AXIS
 from newton_lsp.physics.dofs import is_newton_follower
 from newton_lsp.physics.engines import engine_that
-from newton_lsp.physics.links import has_lost_part
+from newton_lsp.physics.links import doubt_about
 from newton_lsp.physics.mechanism import JOINT, mechanisms
-from newton_lsp.physics.misspellings import is_misspelt
 from newton_lsp.physics.precedence import FLT_MAX
 from newton_lsp.rules.fixes import Edit, fix, removal
 from newton_lsp.rules.physx.articulation_joints import OUT_OF_REACH
@@ -234,7 +233,7 @@ def mimic_without_limits(prim: Prim) -> Iterator[Finding]:
         if leader is None or not leader.complete or _why_uncoupled(prim, leader):
             continue
         unlimited = [joint for joint in (prim, leader) if _is_unlimited_hinge(joint)]
-        if not unlimited or has_lost_part(prim):
+        if not unlimited or doubt_about(prim):
             continue
         site = prim.target_site(relationship, leader.path)
         names = join([joint.name for joint in unlimited], "and")
@@ -264,8 +263,7 @@ def _leader_relationships(prim: Prim) -> list[str]:
 def _is_unlimited_hinge(joint: Prim) -> bool:
     """Whether a revolute joint has neither limit. A single limit has a rule of its own."""
     limits = [joint.number(name) for name in LIMITS] if joint.has("PhysicsRevoluteJoint") else [None]
-    is_unlimited = all(limit is not None and abs(limit) >= FLT_MAX for limit in limits)
-    return is_unlimited and not any(is_misspelt(joint, name) for name in LIMITS if not joint.authored(name))
+    return all(limit is not None and abs(limit) >= FLT_MAX for limit in limits)
 
 
 def _why_uncoupled(prim: Prim, leader: Prim) -> str | None:
@@ -280,7 +278,7 @@ def _why_uncoupled(prim: Prim, leader: Prim) -> str | None:
     if reason := why_standalone(prim):
         return f"{reason}; mimic joints work only within an articulation"
     ours, theirs = enabled_roots(prim), enabled_roots(leader)
-    certain = all(mechanism and mechanism.certain for mechanism in map(mechanisms.at, (prim, leader)))
+    certain = all(mechanisms.at(each) and not doubt_about(each) for each in (prim, leader))
     if ours and (why_standalone(leader) or (certain and set(ours).isdisjoint(theirs))):
         return "the two joints are not in the same articulation"
     return None

@@ -1,16 +1,14 @@
 """Attributes that no engine will read under the name they have, or on the prim they are on."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import lru_cache
 from typing import Any
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Related, Tag
-from newton_lsp.catalog.catalog import Catalog
-from newton_lsp.catalog.entries import Kind, Property
-from newton_lsp.catalog.spelling import Guess, closest, looks_like_ours, near_miss
+from newton_lsp.catalog.attribute_spelling import guess_attribute
+from newton_lsp.catalog.entries import Property
+from newton_lsp.catalog.spelling import Guess, looks_like_ours
 from newton_lsp.physics.declarations import can_apply, declared_to_newton, unapplied_declarations
 from newton_lsp.physics.engines import target_engines
 from newton_lsp.physics.known_attributes import is_written_on_purpose
@@ -22,12 +20,8 @@ from newton_lsp.stage.types import Opinion, Prim
 from newton_lsp.syntax.address import Part
 from newton_lsp.syntax.changes import Rename
 
-# Shorter names are too easily one letter from another word.
-_SHORTEST_GUESSED = 6
-_OPEN_IN_USD = ("xformOp:", "primvars:", "inputs:", "outputs:")
 _SWITCHES = frozenset({"physics:collisionEnabled", "physics:rigidBodyEnabled", "physics:bodyEnabled"})
 """Each of these turns off all that its API does."""
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 
 
 @rule("SCHEMA.001", "unknown-attribute", partial=True)
@@ -60,7 +54,7 @@ def unknown_attribute(prim: Prim) -> Iterator[Finding]:
     """
     catalog, declared = prim.scene.catalog, prim.kind.properties
     for name, opinions in prim.opinions.items():
-        if name in declared or not (unknown := _as_unknown(catalog, prim.kind, name)):
+        if name in declared or not (unknown := guess_attribute(catalog, prim.kind, name)):
             continue
         guess, near = unknown
         if is_written_on_purpose(prim, name):
@@ -131,66 +125,6 @@ def _unread(prim: Prim, opinion: Opinion, guess: Guess | None, near: bool) -> Fi
 
 def _is_default(value: Any, prop: Property) -> bool:
     return isinstance(value, bool | int | float | str | tuple) and value == prop.default
-
-
-@lru_cache(maxsize=16384)
-def _as_unknown(catalog: Catalog, kind: Kind, name: str) -> tuple[Guess | None, bool] | None:
-    """Return None for a name to leave alone, else the name that was probably meant and whether it is a near miss."""
-    namespace = name.partition(":")[0]
-    if name.startswith(_OPEN_IN_USD) or (":" in name and catalog.declarations(name)) or catalog.is_open_name(name):
-        return None
-    own = [each for each in kind.properties if ":" not in each or catalog.declarations(each)]
-    ours = ":" in name and (looks_like_ours(name) or namespace in _namespaces(catalog))
-    known = [*own, *(each for each in catalog.physics_names() if ":" in each)] if ":" in name else own
-    if ours:
-        max_edits = 2
-    elif len(_last_word(name)) >= _SHORTEST_GUESSED:
-        max_edits = 1
-    else:
-        max_edits = 0
-    guess = near_miss(name, own, max_edits) or near_miss(name, known, max_edits)
-    if namespace == "newton" and catalog.is_open(kind):
-        return (guess, True) if guess and guess.evident else None
-    if guess and (guess.evident or not _is_numbered_sibling(name, guess.name)):
-        return guess, True
-    if not looks_like_ours(name) or namespace not in _namespaces(catalog):
-        return None
-    similar = _same_words(name, own) or closest(name, _in_namespace(own, namespace), 0.6, _last_word)
-    fitting = [each for each in _in_namespace(known, namespace) if _could_be_on(catalog, kind, each)]
-    similar = similar or closest(name, fitting, 0.8, _last_word)
-    return (Guess(similar, False) if similar else None), False
-
-
-def _could_be_on(catalog: Catalog, kind: Kind, name: str) -> bool:
-    return any(catalog.fits(prop.schema, kind) for prop in catalog.declarations(name))
-
-
-@lru_cache(maxsize=1)
-def _namespaces(catalog: Catalog) -> frozenset[str]:
-    return frozenset(name.partition(":")[0] for name in catalog.physics_names() if ":" in name)
-
-
-def _in_namespace(names: list[str], namespace: str) -> list[str]:
-    return [name for name in names if name.startswith(namespace + ":")]
-
-
-def _last_word(name: str) -> str:
-    return name.rpartition(":")[2]
-
-
-def _same_words(name: str, own: list[str]) -> str | None:
-    """Return the longest of the prim's own names whose words all occur in `name`, namespaces aside."""
-
-    def words(text: str) -> set[str]:
-        return {word.lower() for word in _WORD.findall(_last_word(text))}
-
-    fewer = [each for each in own if ":" in each and words(each) <= words(name)]
-    return max(fewer, key=lambda each: len(words(each)), default=None)
-
-
-def _is_numbered_sibling(name: str, known: str) -> bool:
-    """Whether `name` is a known name with a number or plural added, like `points2`, and so the author's own data."""
-    return not looks_like_ours(name) and name.rstrip("0123456789_s") == known.rstrip("s")
 
 
 def _all_schemas_known(prim: Prim) -> bool:

@@ -1,13 +1,16 @@
 """One asset under check: the stage of its root layer, and one more for each variant that this leaves unselected."""
 
+import functools
+import math
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
 
 from newton_lsp.base.findings import Finding, Severity, Site
 from newton_lsp.base.settings import Options
 from newton_lsp.catalog.load import load_catalog
+from newton_lsp.physics.mechanism import ENDS, JOINT
 from newton_lsp.rules.tool import NOT_ALL_CHECKED
+from newton_lsp.stage.cache import Assembly
 from newton_lsp.stage.layers import LayerGraph, Layers, compose
 from newton_lsp.stage.live_scene import BlankedSpecs, LiveScene
 from newton_lsp.stage.protocol import SpecKey
@@ -19,6 +22,8 @@ from newton_lsp.workers.checker.runner import LayerEdit, Runner
 
 MAX_ALTERNATIVES = 200
 MAX_ALTERNATIVE_PRIMS = 500_000
+_MOST_CHECKED_PRIMS, _MOST_EDITED_PRIMS = 1000, 50_000
+"""Past this size, a scene leaves out the prims of repeated instances. In the editor, that makes edits slow."""
 
 
 class Asset:
@@ -51,12 +56,13 @@ class Asset:
         return self._runners[()]
 
     def scene_with(self, made: tuple[Choice, ...]) -> LiveScene:
-        """Return the stage with these choices. It follows edits until one with other choices is asked for."""
+        """Return the whole stage with these choices. It follows edits until one with other choices is asked for."""
+        is_main = not made and not self.main.scene.repeats
         if made not in self._viewed:
             for runner in self._viewed.values():
                 runner.close()
-            self._viewed = {made: self._start(made)} if made else {}
-        return self._viewed[made].scene if made else self.main.scene
+            self._viewed = {} if is_main else {made: Runner(self._scene(made, math.inf))}
+        return self.main.scene if is_main else self._viewed[made].scene
 
     def close(self) -> None:
         for runner in (*self._runners.values(), *self._viewed.values()):
@@ -88,10 +94,7 @@ class Asset:
         for code in codes:
             if code not in self._current_codes:
                 self._current_codes.add(code)
-                # A finding that comes out the same stays the same object, and so need not be sent again.
-                old = {(each.site, each.message): each for each in self._by_code.get(code, ())}
-                new = [(each, old.get((each.site, each.message))) for each in self._confirmed_findings(code)]
-                self._by_code[code] = [same if same and same == each else each for each, same in new]
+                self._by_code[code] = list(self._confirmed_findings(code))
         yield from sorted((each for code in codes for each in self._by_code[code]), key=lambda each: each.prim or "")
         if self._left_out:
             message = (
@@ -176,7 +179,7 @@ class Asset:
         A scene poses and tunes the variant that it selects, and its overrides need not fit the others.
         """
         own_layers = self.main.scene.layer_stack(self.graph.root)
-        found_alone = cache(self._found_alone)
+        found_alone = functools.cache(self._found_alone)
         for made, finding in self._distinct_findings(code):
             is_own = not made or not made[0].variant_set or made[0].layer in own_layers
             if is_own or finding.site in found_alone(made[0].layer, code):
@@ -211,11 +214,42 @@ class Asset:
 
     def _start(self, made: tuple[Choice, ...]) -> Runner:
         self._current_codes.clear()
+        most_prims = _MOST_EDITED_PRIMS if self._with_facts and not made else _MOST_CHECKED_PRIMS
+        wanted_in = functools.partial(self._brought_into_view, made) if made else None
+        return Runner(self._scene(made, most_prims), wanted_in, self._with_facts and not made)
+
+    def _scene(self, made: tuple[Choice, ...], most_prims: float) -> LiveScene:
         stage = compose(self.graph, session_layer(made))
         # No engine will see what is under an inactive prim, so only its values are judged.
         partial = self._partial or any(not choice.variant_set for choice in made)
-        scene = LiveScene(stage, self.graph, load_catalog(), self._options, self._blanked, partial)
-        return Runner(scene, _scope(made), self._with_facts and not made)
+        return LiveScene(stage, self.graph, load_catalog(), self._options, self._blanked, partial, most_prims)
+
+    def _brought_into_view(self, made: tuple[Choice, ...], assembly: Assembly) -> list[Prim]:
+        """List the prims whose findings can lie in a spec that the last choice brings into view.
+
+        Those are the prims that have such a spec, and the joints that name one. If the choice also changes a prim
+        that was there before, they are the whole robot.
+        """
+        shown_before = [self._runners[made[:count]].scene.by_spec for count in range(len(made))]
+
+        def is_new(spec: SpecKey) -> bool:
+            return not any(spec in specs for specs in shown_before)
+
+        def is_overridden(prim: Prim) -> bool:
+            if all(map(is_new, prim.specs)) or not any(map(is_new, prim.specs)):
+                return False
+            written = [opinion.owner for opinions in prim.opinions.values() for opinion in opinions]
+            return any(map(is_new, (*written, *(spec_of(site) for _, site in prim.api_entries()))))
+
+        within = [prim for prim in assembly.prims if f"{prim.path}/".startswith(f"{made[-1].path}/")]
+        if within and any(map(is_overridden, (*within[0].ancestors(), *within))):
+            return within
+        new = {prim.path for prim in within if any(map(is_new, prim.specs))}
+        return [
+            prim
+            for prim in within
+            if prim.path in new or any(not new.isdisjoint(prim.targets(end)) for end in ENDS if prim.has(JOINT))
+        ]
 
 
 def spec_of(site: Site) -> SpecKey:

@@ -4,17 +4,34 @@ from functools import lru_cache
 from typing import Any, TypeVar, cast
 
 from newton_lsp.physics.articulations import why_standalone
+from newton_lsp.physics.dynamics.joint import dynamics_at
 from newton_lsp.physics.mechanism import JOINT, articulation_of, body_of
-from newton_lsp.stage.protocol import PrimFacts
+from newton_lsp.stage.derived import per_prim
 from newton_lsp.stage.types import Prim
 from newton_lsp.syntax.changes import Value
+from newton_lsp.workers.answers import PrimFacts
 
 T = TypeVar("T")
 
 
 def facts_of(prim: Prim) -> PrimFacts:
-    """Return all but the dynamics."""
-    catalog = prim.scene.catalog
+    body = body_of(prim)
+    member = prim if prim.has(JOINT) else body
+    root = articulation_of(member) if member else None
+    return PrimFacts(
+        prim.type,
+        prim.kind.applied,
+        prim.specs,
+        *_values_and_winners(prim),
+        body.path if body else None,
+        root.path if root else None,
+        prim.has(JOINT) and why_standalone(prim) is not None,
+        dynamics_at(prim),
+    )
+
+
+@per_prim
+def _values_and_winners(prim: Prim) -> tuple[dict[str, Value], dict[str, int]]:
     layered = len(prim.specs) > 1
     values: dict[str, Value] = {}
     winners: dict[str, int] = {}
@@ -24,21 +41,9 @@ def facts_of(prim: Prim) -> PrimFacts:
             continue
         if layered:
             winners[name] = prim.specs.index(winner.owner)
-        if catalog.declarations(name) and isinstance(winner.value, bool | int | float | str | tuple):
+        if prim.scene.catalog.declarations(name) and isinstance(winner.value, bool | int | float | str | tuple):
             values[name] = winner.value
-    body = body_of(prim)
-    member = prim if prim.has(JOINT) else body
-    root = articulation_of(member) if member else None
-    return PrimFacts(
-        prim.type,
-        prim.kind.applied,
-        prim.specs,
-        _shared(values),
-        _shared(winners),
-        body.path if body else None,
-        root.path if root else None,
-        prim.has(JOINT) and why_standalone(prim) is not None,
-    )
+    return _shared(values), _shared(winners)
 
 
 def _shared(table: dict[str, T]) -> dict[str, T]:

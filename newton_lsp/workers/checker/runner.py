@@ -4,33 +4,32 @@ import itertools
 import os
 import traceback
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple, TypeAlias
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 from pxr import Ar, Tf, Usd
 
 from newton_lsp.base.findings import Finding, Severity
+from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.entries import Kind
-from newton_lsp.physics.dynamics.joint import dynamics_at
 from newton_lsp.physics.engines import target_engines
 from newton_lsp.rules.registry import STAGE, Trigger, all_triggers, subject_of
 from newton_lsp.rules.tool import RULE_FAILED
+from newton_lsp.stage.cache import Assembly, Outdated
+from newton_lsp.stage.doubt import Doubt
 from newton_lsp.stage.live_scene import LiveScene, composition_errors
-from newton_lsp.stage.protocol import FactsInParts, PrimFacts, Revision, SpecKey
+from newton_lsp.stage.protocol import Revision, SpecKey
 from newton_lsp.stage.scene import Prim
-from newton_lsp.stage.stand_in import STAND_INS
-from newton_lsp.stage.tracking import Input, Reach, SceneEdit
+from newton_lsp.workers.answers import FactsInParts, PrimFacts
 from newton_lsp.workers.checker.facts import facts_of
-from newton_lsp.workers.checker.sifting import Sieve
 
 # These define schemas, for a tool with search paths and conventions of its own. Only their syntax is checked.
 _SCHEMA_SOURCES = ("schema.usda", "generatedSchema.usda")
 _MANY_PRIMS = 10_000
 """A check of more prims than this does not keep all that it derives, so a robot's first edit computes more."""
 _epochs = itertools.count()
-_Changed: TypeAlias = frozenset[Input] | None
-"""The inputs that have changed for a prim, or None if all may have."""
 
 
 class LayerEdit(NamedTuple):
@@ -39,27 +38,27 @@ class LayerEdit(NamedTuple):
     properties: Mapping[SpecKey, set[str]]
     subtrees: Sequence[tuple[SpecKey, str | None]]
     """Each is a spec, or the named child of one."""
-    keeps_outlines: bool = False
-    """Whether each of the properties was there before, and has the same type and fields."""
 
 
 class Runner:
-    def __init__(self, scene: LiveScene, within: str = "/", with_facts: bool = False) -> None:
+    def __init__(
+        self, scene: LiveScene, wanted_in: Callable[[Assembly], Sequence[Prim]] | None = None, with_facts: bool = False
+    ) -> None:
+        """`wanted_in` lists the prims of an assembly that are to be checked. Without it, all are."""
         self.scene = scene
-        self._within = within.rstrip("/") + "/"
+        self._wanted_in = wanted_in
         self._with_facts = with_facts
         self._engines = target_engines(scene)
-        self._plans: dict[tuple[Kind, bool, bool], list[Trigger]] = {}
-        self._reached: dict[tuple[int, _Changed], list[Trigger]] = {}
-        """The triggers of each plan that the last edits reach through these inputs."""
-        self._sieve = Sieve()
+        self._is_schema_source = os.path.basename(scene.graph.root) in _SCHEMA_SOURCES
+        self._wide: dict[str, tuple[Trigger, ...]] = {}
+        """For each prim, the triggers that read other prims of its assembly when they last ran."""
         self._findings: dict[str, dict[Trigger, list[Finding]]] = {}
         self._paths_by_code: defaultdict[str, set[str]] = defaultdict(set)
         self._changed_codes: set[str] = set()
         self._facts: dict[str, PrimFacts] = {}
         self._changed_at: dict[str, int] = {}
         self.revision = Revision(f"{os.getpid()}.{next(_epochs)}", 0)
-        self._due = Reach({"/", *(prim.path for prim in scene.prims())})
+        self._due = Outdated({scene.root, *scene.prims()})
         self._resynced: set[str] = set()
         self._listener = Tf.Notice.Register(Usd.Notice.ObjectsChanged, self._note_resyncs, scene.stage)
 
@@ -70,6 +69,8 @@ class Runner:
     def follow(self, edit: LayerEdit) -> bool:
         """Take in an edit. Return False if the scene must be made anew."""
         scene = self.scene
+        if scene.repeats:  # Any edit may set one apart.
+            return False
         resynced, self._resynced = self._resynced, set()
         structural = bool(resynced)
         for key, child in edit.subtrees:
@@ -82,26 +83,25 @@ class Runner:
             return False
         if structural and composition_errors(scene.stage) != scene.errors:
             return False
-        if scene.tracker.has_failed:
-            return False
-        try:
-            scene_edit = SceneEdit(structural, edit.keeps_outlines)
-            self._due.add(scene.update(edit.properties, _outermost(resynced), scene_edit))
-        except Exception:
-            # On a new scene, the same failure is reported with the rules that it costs.
-            return False
-        return not self._due.inputs_changed_for(STAND_INS) and target_engines(scene) == self._engines
+        outdated = scene.update(edit.properties, _outermost(resynced), structural)
+        self._due.prims |= outdated.prims
+        self._due.assemblies |= outdated.assemblies
+        return target_engines(scene) == self._engines
 
     def run(self) -> set[str]:
         """Run the rules that are due. Return the codes whose findings have changed since the last run."""
-        if paths := self._due.wholly.union(*self._due.partly.values()):
-            due, self._due, self._reached = self._due, Reach(), {}
+        due, self._due = self._due, Outdated()
+        if prims := due.prims.union(*(assembly.prims for assembly in due.assemblies)):
             self.revision = self.revision._replace(tick=self.revision.tick + 1)
+            for prim in prims:
+                if prim.is_removed and not self.scene.find(prim.path):
+                    self._forget(prim.path)
+            present = sorted((prim for prim in prims if not prim.is_removed), key=Prim.place)
             with Ar.ResolverContextBinder(self.scene.graph.context):
-                for path in sorted(map(str, paths)):  # Neighbours in a row keep their data in the caches.
-                    self._check(path, None if path in due.wholly else due.inputs_changed_for(path))
-                    if len(paths) > _MANY_PRIMS:
-                        self.scene.trim(path)
+                for assembly in dict.fromkeys(prim.assembly for prim in present):
+                    self._check(assembly, prims, due.prims)
+                    if len(prims) > _MANY_PRIMS:
+                        _free_memory_of(assembly)
         changed, self._changed_codes = self._changed_codes, set()
         return changed
 
@@ -128,38 +128,24 @@ class Runner:
     def _note_resyncs(self, notice: Any, _: Any) -> None:
         self._resynced.update(str(path) for path in notice.GetResyncedPaths() if not path.IsPropertyPath())
 
-    def _check(self, path: str, changed: _Changed) -> None:
-        """Run those of a prim's rules that have a changed input."""
-        prim = self.scene.find(path)
-        if prim is None or not (path + "/").startswith(self._within):
-            self._set_findings(path, {})
-            self._set_facts(path, None)
-            return
-        tracker = self.scene.tracker
-        tracker.reading_for = prim.path
-        try:
-            self._run_rules(prim, changed)
-            if self._with_facts and prim.parent:
-                self._collect_facts(prim, changed)
-        finally:
-            prim.forget_opinions()
-            tracker.reading_for, tracker.inputs = None, set()
+    def _check(self, assembly: Assembly, due: set[Prim], wholly_due: set[Prim]) -> None:
+        """Run all rules on the prims that are wholly due, and on the other due ones those that read beyond them."""
+        wanted = self._wanted_in(assembly) if self._wanted_in else assembly.prims
+        for prim in set(assembly.prims).difference(wanted):
+            self._forget(prim.path)
+        for prim in wanted:
+            if prim in due or prim.path not in self._wide:
+                is_new = prim in wholly_due or prim.path not in self._wide
+                self._run_rules(prim, self._plan(prim) if is_new else self._wide[prim.path])
+                if self._with_facts and prim.parent:
+                    facts = self.scene.cache.run(prim, assembly, facts_of, prim).value
+                    # Facts use what rules use, and those report its failure.
+                    self._set_facts(prim.path, None if isinstance(facts, Exception) else facts)
 
-    def _collect_facts(self, prim: Prim, changed: _Changed) -> None:
-        """Bring a prim's facts up to date. Its dynamics are apart, since they change with each link of the robot."""
-        tracker, old = self.scene.tracker, self._facts.get(prim.path)
-        facts, dynamics = old, old.dynamics if old else ()
-        try:
-            if changed is None or old is None or changed & tracker.inputs_of[dynamics_at]:
-                tracker.inputs = tracker.inputs_of[dynamics_at]
-                dynamics = dynamics_at(prim)
-            if changed is None or facts is None or changed & tracker.inputs_of[facts_of]:
-                tracker.inputs = tracker.inputs_of[facts_of]
-                facts = facts_of(prim)
-        except Exception:  # Facts use what rules use, and those report its failure.
-            self._set_facts(prim.path, None)
-        else:
-            self._set_facts(prim.path, facts if facts.dynamics is dynamics else facts._replace(dynamics=dynamics))
+    def _forget(self, path: str) -> None:
+        self._set_findings(path, {})
+        self._set_facts(path, None)
+        self._wide.pop(path, None)
 
     def _set_facts(self, path: str, facts: PrimFacts | None) -> None:
         if facts == self._facts.get(path):
@@ -172,27 +158,27 @@ class Runner:
             self._changed_at.pop(path, None)
             self._changed_at[path] = self.revision.tick
 
-    def _run_rules(self, prim: Prim, changed: _Changed) -> None:
-        tracker, plan = self.scene.tracker, self._plan(prim)
-        found: dict[Trigger, list[Finding]] = {}
-        if changed is None:
-            triggers = self._sieve.needed(prim, plan)
-        else:
-            if (id(plan), changed) not in self._reached:
-                self._reached[id(plan), changed] = [each for each in plan if changed & tracker.inputs_of[each]]
-            triggers = self._reached[id(plan), changed]
-            found = {each: kept for each, kept in self._findings.get(prim.path, {}).items() if each not in triggers}
+    def _run_rules(self, prim: Prim, triggers: Sequence[Trigger]) -> None:
+        cache, plan = self.scene.cache, self._plan(prim)
+        kept = self._findings.get(prim.path, {})
+        found = {trigger: findings for trigger, findings in kept.items() if trigger in plan and trigger not in triggers}
+        wide = []
+        cache.subject, cache.home = prim, prim.assembly
         for trigger in triggers:
-            tracker.read_blanked, tracker.inputs = False, tracker.inputs_of[trigger]
+            cache.is_local, cache.doubt = True, Doubt.NONE
             try:
                 for finding in trigger.check(prim):
-                    if not tracker.read_blanked:
+                    if not _is_consequence(trigger, cache.doubt):
                         code = finding.code or trigger.code
                         complete = replace(finding, code=code, prim=prim.path, subject=subject_of(code))
                         found.setdefault(trigger, []).append(complete)
             except Exception as error:
                 found.setdefault(trigger, []).append(_failure(trigger, prim, error))
-        if found or prim.path in self._findings:
+            if not cache.is_local:
+                wide.append(trigger)
+        cache.subject = cache.home = None
+        self._wide[prim.path] = _shared(tuple(wide))
+        if found != kept:  # Findings that come out the same stay the same objects, and need not be sent again.
             self._set_findings(prim.path, {trigger: found[trigger] for trigger in plan if trigger in found})
 
     def _set_findings(self, path: str, found: dict[Trigger, list[Finding]]) -> None:
@@ -208,21 +194,46 @@ class Runner:
         if found:
             self._findings[path] = found
 
-    def _plan(self, prim: Prim) -> list[Trigger]:
-        key = prim.kind, prim.complete, prim.parent is None
-        if key not in self._plans:
-            self._plans[key] = [trigger for trigger in all_triggers() if self._applies(trigger, prim)]
-        return self._plans[key]
+    def _plan(self, prim: Prim) -> tuple[Trigger, ...]:
+        if self._is_schema_source:
+            return ()
+        kind = prim.kind if prim.parent else None
+        triggers = _triggers_for(kind, prim.complete, self._engines, self.scene.options.profile)
+        # A repeat lacks its children, so only what is written on it is judged.
+        return tuple(each for each in triggers if each.partial) if prim in self.scene.repeats else triggers
 
-    def _applies(self, trigger: Trigger, prim: Prim) -> bool:
-        fits = STAGE in trigger.on if prim.parent is None else not trigger.on or prim.has(*trigger.on)
-        return (
-            fits
-            and os.path.basename(self.scene.graph.root) not in _SCHEMA_SOURCES
-            and (prim.complete or trigger.partial)
-            and (trigger.engine is None or trigger.engine in self._engines)
-            and trigger.profile in (None, self.scene.options.profile)
-        )
+
+@lru_cache(4096)
+def _triggers_for(
+    kind: Kind | None, is_complete: bool, engines: frozenset[Engine], profile: str
+) -> tuple[Trigger, ...]:
+    """List the triggers for a kind of prim, or with no kind, for the stage."""
+    return tuple(
+        trigger
+        for trigger in all_triggers()
+        if ((not trigger.on or not kind.schemas.isdisjoint(trigger.on)) if kind else STAGE in trigger.on)
+        and (is_complete or trigger.partial)
+        and (trigger.engine is None or trigger.engine in engines)
+        and trigger.profile in (None, profile)
+    )
+
+
+@lru_cache(4096)
+def _shared(triggers: tuple[Trigger, ...]) -> tuple[Trigger, ...]:
+    """Return one tuple for all prims that have the same triggers, which saves memory."""
+    return triggers
+
+
+def _is_consequence(trigger: Trigger, doubt: Doubt) -> bool:
+    """Return whether a finding may follow from another fault. What is written is judged whatever is misspelt."""
+    return bool(doubt & ~Doubt.SPELLING if trigger.partial else doubt)
+
+
+def _free_memory_of(assembly: Assembly) -> None:
+    assembly.results.clear()
+    for prim in assembly.prims:
+        prim.results = None
+        prim.forget_values()
 
 
 def _failure(trigger: Trigger, prim: Prim, error: Exception) -> Finding:

@@ -27,12 +27,13 @@ from newton_lsp.rules.usda import UNREADABLE
 from newton_lsp.stage.layers import Layers
 from newton_lsp.stage.live_scene import BlankedSpecs
 from newton_lsp.stage.placing import header_over
-from newton_lsp.stage.protocol import BufferEdit, CheckRequest, CheckResult, ReadError, Recheck, SpecKey
+from newton_lsp.stage.protocol import BufferEdit, CheckRequest, ReadError, SpecKey
 from newton_lsp.stage.read_errors import UnreadableLayer
 from newton_lsp.stage.reading import parse_patches
 from newton_lsp.stage.types import Scene
 from newton_lsp.syntax.address import Address
 from newton_lsp.syntax.changes import Blanked
+from newton_lsp.workers.answers import CheckResult, Recheck
 from newton_lsp.workers.checker.alternatives import choices_of
 from newton_lsp.workers.checker.asset import Asset, spec_of
 from newton_lsp.workers.checker.overridden import is_overridden_in
@@ -90,9 +91,8 @@ class Session:
             self._close_assets_of({path})
         properties, headers = self._record_blanked(path, blanked)
         subtrees: list[tuple[SpecKey, str | None]] = [(key, None) for key in headers]
-        keeps_outlines = not properties
         for patch, source in zip(patches, sources, strict=True):
-            keeps_outlines &= self.layers.patch(path, patch, source)
+            self.layers.patch(path, patch, source)
             owner = SpecKey(path, patch.owner)
             properties.setdefault(owner, set()).update(patch.properties)
             subtrees += [(owner, child) for child in patch.children]
@@ -100,7 +100,7 @@ class Session:
                 subtrees.append((owner, None))
         for asset in self._assets.values():
             if path in asset.graph.layers:
-                asset.follow(LayerEdit(properties, subtrees, keeps_outlines))
+                asset.follow(LayerEdit(properties, subtrees))
         return True
 
     def release(self, path: str) -> None:
@@ -150,7 +150,7 @@ class Session:
         """Return the degrees of freedom of the asset with this root layer, or why the layer cannot be read."""
         self._users.setdefault(path, set())
         asset = self._asset(CheckRequest(path, (location,), options), location, partial=False)
-        return asset.graph.unreadable or joint_table(asset.main.scene)
+        return asset.graph.unreadable or joint_table(asset.scene_with(()))
 
     def actions(self, request: CheckRequest, prim_path: str, spec_path: str, with_authoring: bool) -> list[Fix]:
         """Return the editor's actions for a prim of an asset that was checked, as edits of one of its specs."""

@@ -27,7 +27,7 @@ def assert_agrees(scene):
         for paths, descriptions in UsdPhysics.UsdPhysicsLoadStageFromPrimRange(scene.stage, ["/"]).values()
         for path, description in zip(paths, descriptions, strict=True)
     ]
-    ours = {each.prim.path: each for each in joints(scene).values()}
+    ours = {each.prim.path: each for each in joints.of_scene(scene).values()}
     for path, description in parsed:
         if isinstance(description, UsdPhysics.JointDesc):
             bodies = [end for end in (description.body0, description.body1) if end and is_body(scene.stage, end)]
@@ -39,7 +39,7 @@ def assert_agrees(scene):
         for member in description.articulatedJoints
         if not ours[str(member)].excluded
     }
-    table = mechanisms(scene).values()
+    table = mechanisms.of_scene(scene).values()
     assert {(root.path, link.prim.path) for each in table for root in each.roots for link in each.joints} == expected
     return len(expected)
 

@@ -11,7 +11,7 @@ demo: .venv/.base  ## Set up, and check an example robot with planted mistakes
 test: .venv/.dev  ## Run the Python tests
 	$(BIN)/python -m compileall -q newton_lsp
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal --ignore tests/engines/newton/test_solvers.py \
-		--ignore tests/harm/test_every_change.py
+		--ignore tests/harm/test_every_change.py --ignore tests/judge/test_built_robot.py
 
 test-fixes: .venv/.dev  ## Make every fix, port and action on every asset, and check that none does harm
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal tests/harm/test_every_change.py
@@ -35,6 +35,7 @@ test-editors: .venv/.dev  ## Drive the extension in a real VS Code, and the Neov
 
 test-engines: .venv/.dev .venv/physx-0.6/.ready .venv/physx-0.7/.ready  ## Run the tables in ovphysx and in Newton's solvers
 	NEWTON_LSP_ALL_SOLVERS=1 $(BIN)/pytest tests/engines/newton/test_solvers.py
+	NEWTON_LSP_MUTATIONS=1 $(BIN)/pytest -q -n 2 tests/judge
 	.venv/physx-0.6/bin/pytest -rs tests/engines/physx
 	.venv/physx-0.7/bin/pytest -rs tests/engines/physx
 

@@ -13,6 +13,7 @@ Behaviour = Literal[
     "converts attribute types",
     "couples only articulation joints",
     "drops drives without a limit",
+    "drops the inertia of a massless body",
     "ignores colliders on groups",
     "ignores stage units",
     "imports disabled articulations",
@@ -65,6 +66,7 @@ class EngineTable:
     reads: Mapping[str, Sequence[str]] = field(default_factory=dict)
     imports_file: str = ""
     ignored: Sequence[IgnoredRow] = ()
+    counts_at_default: Sequence[str] = ()
     ignored_colliders: Sequence[str] = ()
     ignored_instances: Sequence[str] = ()
     dropped_apis: Mapping[str, Sequence[str]] = field(default_factory=dict)

@@ -64,16 +64,16 @@ def diff_markdown(report: DiffReport) -> str:
 def diff_json(report: DiffReport) -> str:
     rows = []
     for section in report.sections:
-        rows += [_row(cause, sentence(cause)) | {"derived": False, "cause": None} for cause in section.causes]
-        rows += [
-            _row(effect, sentence(effect)) | {"derived": True, "cause": section.prim} for effect in section.effects
-        ]
+        variant = {"variant": section.variant or None}
+        rows += [_row(each, sentence(each)) | {"derived": False, "cause": None} | variant for each in section.causes]
+        for effect in section.effects:
+            rows.append(_row(effect, sentence(effect)) | {"derived": True, "cause": section.prim} | variant)
     return json.dumps(rows, indent=2, allow_nan=False)
 
 
 def _markdown_lines(section: Section) -> Iterator[str]:
-    heading = Code(section.prim) if section.prim and section.prim != "/" else _heading(section)
-    yield _markdown([heading])
+    is_prim = section.prim and section.prim != "/"
+    yield _markdown([Code(section.prim or ""), _in_variant(section)] if is_prim else [_heading(section)])
     for cause in section.causes:
         yield f"- {_markdown([sentence(cause)])}"
     indent = "  " if section.causes else ""
@@ -87,7 +87,11 @@ def _markdown(line: Line) -> str:
 
 
 def _heading(section: Section) -> str:
-    return "The stage" if section.prim == "/" else section.prim or _SHARED
+    return ("The stage" if section.prim == "/" else section.prim or _SHARED) + _in_variant(section)
+
+
+def _in_variant(section: Section) -> str:
+    return f" (with variant {section.variant})" if section.variant else ""
 
 
 def _verdict(report: DiffReport) -> str:

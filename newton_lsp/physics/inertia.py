@@ -146,11 +146,14 @@ def _solid_capsule(radius: float, half_height: float) -> MassProperties:
 
 
 def _solid_mesh(prim: Prim, scale: Vector) -> MassProperties | None:
-    """Add up the signed tetrahedra between the origin and each triangle."""
+    """Add up the signed tetrahedra between one apex and each triangle."""
     mesh = read_mesh(prim)
     if mesh is None or not mesh.is_sound:
         return None
     corners = (mesh.points * np.array(scale))[mesh.triangles]
+    # The apex matters only where the mesh has holes. Newton takes the middle of its box too.
+    apex = (corners.min(axis=(0, 1)) + corners.max(axis=(0, 1))) / 2 if len(corners) else np.zeros(3)
+    corners = corners - apex
     volumes = np.einsum("ti,ti->t", corners[:, 0], np.cross(corners[:, 1], corners[:, 2])) / 6
     if volumes.sum() < 0:  # The mesh is mirrored, or its faces are wound the other way.
         volumes = -volumes
@@ -161,7 +164,7 @@ def _solid_mesh(prim: Prim, scale: Vector) -> MassProperties | None:
     center = volumes @ sums / (4 * volume)
     points = np.concatenate((corners, sums[:, None]), axis=1).reshape(-1, 3)
     spread = (points.T * np.repeat(volumes, 4)) @ points / 20 - volume * np.outer(center, center)
-    return MassProperties(volume, center.tolist(), (np.trace(spread) * np.identity(3) - spread).tolist())
+    return MassProperties(volume, (center + apex).tolist(), (np.trace(spread) * np.identity(3) - spread).tolist())
 
 
 @per_prim

@@ -11,6 +11,7 @@ from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.entries import Kind
 from newton_lsp.catalog.units import unit_label, unit_on
 from newton_lsp.physics.declarations import declaration_on
+from newton_lsp.physics.precedence import FLT_MAX
 from newton_lsp.stage.types import Prim
 
 T = TypeVar("T", covariant=True)
@@ -58,7 +59,10 @@ def _si_unit_on(catalog: Catalog, kind: Kind, name: str) -> str:
 def si_number(prim: Prim, name: str, fallback: float = 0.0) -> float:
     """Return an attribute's number in SI units, or the fallback if it has none."""
     number = prim.number(name)
-    return fallback if number is None or math.isnan(number) else number * si_factor(prim, name)
+    if number is None or math.isnan(number):
+        return fallback
+    # Isaac Sim writes the largest float where it means infinity.
+    return number * si_factor(prim, name) if abs(number) < FLT_MAX * 0.99 else math.copysign(math.inf, number)
 
 
 def number_parameter(prim: Prim, name: str, fallback: float = 0.0) -> Parameter[float]:

@@ -4,10 +4,13 @@ import math
 from enum import StrEnum
 from typing import NamedTuple
 
+from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.axes import AXIS_INDEX
+from newton_lsp.physics.engines import target_engines
 from newton_lsp.physics.geometry import Vector
 from newton_lsp.physics.mechanism import COLLIDER
 from newton_lsp.physics.poses import Pose, pose_and_scale
+from newton_lsp.stage.doubt import Doubt
 from newton_lsp.stage.types import Prim
 
 
@@ -32,6 +35,7 @@ SHAPE_TYPES = {
     "Plane": ShapeType.PLANE,
     "Mesh": ShapeType.MESH,
 }
+_IGNORED_BY_SOME = frozenset(name for engine in Engine for name in engine.table.ignored_colliders)
 SIZES = frozenset({"size", "radius", "radiusTop", "radiusBottom", "height", "width", "length", "points"})
 """The attributes that give a shape its size."""
 
@@ -45,9 +49,19 @@ class Shape(NamedTuple):
 
 
 def collides(prim: Prim) -> bool:
-    """Return whether the prim is a shape with its collision switched on."""
-    is_collider = prim.live and prim.has(COLLIDER) and prim.type in SHAPE_TYPES
-    return is_collider and prim.flag("physics:collisionEnabled") is not False
+    """Return whether the prim is a shape with its collision switched on, of a type that a target engine collides."""
+    if not (prim.live and prim.has(COLLIDER) and prim.type in SHAPE_TYPES):
+        return False
+    if prim.type in _IGNORED_BY_SOME and is_ignored_by_targets(prim):
+        prim.scene.cache.doubt |= Doubt.UNSUPPORTED
+        return False
+    return prim.flag("physics:collisionEnabled") is not False
+
+
+def is_ignored_by_targets(shape: Prim) -> bool:
+    """Return whether there is a target engine, and none makes a collider of this type of prim."""
+    engines = target_engines(shape.scene)
+    return bool(engines) and all(shape.type in engine.table.ignored_colliders for engine in engines)
 
 
 def shape_of(prim: Prim) -> Shape | None:

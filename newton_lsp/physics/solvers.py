@@ -59,7 +59,8 @@ def target_time_step(scene: Scene) -> TimeStep:
         for name in filter(prim.authored, names):
             value = prim.number(name) or 0
             if 0 < value < math.inf:
-                return TimeStep(value if name == _IN_SECONDS else 1 / value, name)
+                # The importer rounds a step in seconds down to a whole number of steps per second.
+                return TimeStep(1 / (max(int(min(1 / value, 1e12)), 1) if name == _IN_SECONDS else value), name)
     return TimeStep(DEFAULT_TIME_STEP, None)
 
 

@@ -13,5 +13,7 @@ class Doubt(Flag):
     """The name of a property, a type or an API is misspelt."""
     COMPOSITION = auto()
     """A layer or a prim that it needs is not on the stage."""
+    UNSUPPORTED = auto()
+    """It rests on a type of prim that no target engine takes."""
     LOST_LINK = auto()
     """A link of its mechanism is no rigid body."""

@@ -12,7 +12,7 @@ from functools import cached_property, reduce
 from operator import itemgetter, or_
 from typing import Any, NamedTuple, TypeAlias, cast
 
-from pxr import Gf, Sdf, UsdGeom
+from pxr import Gf, Sdf, Usd, UsdGeom
 
 from newton_lsp.base.findings import Site
 from newton_lsp.base.settings import Options
@@ -21,6 +21,7 @@ from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.catalog.entries import Kind
 from newton_lsp.catalog.spelling import misspelt_schemas
 from newton_lsp.stage.cache import Assembly, Cache, Result
+from newton_lsp.stage.derived import per_prim
 from newton_lsp.stage.doubt import Doubt
 from newton_lsp.stage.layers import LayerGraph
 from newton_lsp.stage.numerics import Array, np
@@ -259,6 +260,10 @@ class Prim:
         material, _ = UsdShade.MaterialBindingAPI(self.usd).ComputeBoundMaterial("physics")
         return self.scene.prim(str(material.GetPath())) if material else None
 
+    def collects(self, collection: str, other: Prim) -> bool:
+        """Return whether one of its collections includes the other prim."""
+        return bool(_membership(self, collection).IsPathIncluded(other.path))
+
     # What each layer says
 
     @property
@@ -409,6 +414,12 @@ class Prim:
         unknown = (name for name in written if name not in self.kind.properties)
         meant = {each for name in unknown for each in names_meant(catalog, self.kind, name, known)}
         return dict.fromkeys(meant - written.keys(), Doubt.SPELLING) | dict.fromkeys(self.blanked or (), Doubt.SYNTAX)
+
+
+@per_prim
+def _membership(prim: Prim, collection: str) -> Any:
+    prim.scene.cache.note_list()  # A collection can include others, anywhere on the stage.
+    return Usd.CollectionAPI(prim.usd, collection).ComputeMembershipQuery()
 
 
 class CompositionError(NamedTuple):

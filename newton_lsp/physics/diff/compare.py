@@ -20,7 +20,24 @@ _UNITS = ("metres per unit", "kilograms per unit")
 
 
 def compare_versions(old: Version, new: Version) -> list[Section]:
-    """Return a section for each prim that changed, in the order of their paths. It is empty if none did."""
+    """Return a section for each prim that changed, in the order of their paths, and then those in variants."""
+    sections = _sections(old, new)
+    if not (old.values and new.values):
+        return sections
+    said = {_identity(cause) for section in sections for cause in section.causes}
+    for variant in dict.fromkeys([*old.variants, *new.variants]):
+        for section in _sections(old.with_variant(variant), new.with_variant(variant)):
+            if causes := [cause for cause in section.causes if _identity(cause) not in said]:
+                said.update(map(_identity, causes))
+                sections.append(section._replace(causes=causes, variant=variant.selections))
+    return sections
+
+
+def _identity(change: Change) -> tuple[object, ...]:
+    return change.prim, change.quantity, change.engine, *(side and side.value for side in (change.old, change.new))
+
+
+def _sections(old: Version, new: Version) -> list[Section]:
     engines = sorted({*old.values, *new.values})
     wholes = Wholes(old, new)
     changes = [

@@ -32,6 +32,12 @@ class Parent(NamedTuple):
     body: str | None
 
 
+class Variant(NamedTuple):
+    prim: str
+    selections: str
+    """The variant with those that it lies in, as a layer spells them."""
+
+
 @dataclass(frozen=True)
 class Version:
     """One version of an asset. With the defaults, it is a file that does not exist."""
@@ -48,6 +54,21 @@ class Version:
     """The joints that each actuator moves."""
     unresolved: frozenset[str] = frozenset()
     """The topmost prims with an arc that cannot be followed. For a sublayer, that is "/"."""
+    variants: Mapping[Variant, "Version"] = field(default_factory=dict)
+    """For each unselected variant, the part of the asset that it bears on."""
+    variants_left_out: int = 0
+    """The number of variants past the limit on how many are composed."""
+
+    def with_variant(self, variant: Variant) -> "Version":
+        """Return this version as it is with a variant selected, apart from the values that are derived."""
+        part = self.variants.get(variant, Version())
+        values = {
+            engine: {key: value for key, value in own.items() if key.prim not in part.roles}
+            | part.values.get(engine, {})
+            for engine, own in self.values.items()
+        }
+        placements, parents = {**self.placements, **part.placements}, {**self.parents, **part.parents}
+        return Version(values, {}, self.targets, placements, parents, unresolved=self.unresolved | part.unresolved)
 
     @cached_property
     def loaded_joints(self) -> set[str]:
@@ -98,6 +119,8 @@ class Section(NamedTuple):
     """None for the last section, which has the effects that no single prim accounts for."""
     causes: list[Change]
     effects: list[Change]
+    variant: str = ""
+    """The selections with which alone these changes show, if they lie in an unselected variant."""
 
 
 def lineage(path: str) -> list[str]:

@@ -1,6 +1,7 @@
 """Reads one version of an asset: its summary, in the terms that a reviewer thinks in."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 from newton_lsp.base.counting import count
@@ -12,7 +13,7 @@ from newton_lsp.physics.geometry import basis_of, quaternion_of
 from newton_lsp.physics.inertia import CENTER_OF_MASS
 from newton_lsp.physics.joint_tree import branch_of
 from newton_lsp.physics.mass import DENSITY, MASS, MASS_API, NEWTON_INERTIA, authored_amount, principal_moments
-from newton_lsp.physics.mechanism import BODY, ENDS
+from newton_lsp.physics.mechanism import BODY, ENDS, body_of
 from newton_lsp.physics.parameters import Parameter, number_parameter
 from newton_lsp.physics.poses import Pose, pose_and_scale
 from newton_lsp.physics.shapes import ShapeType
@@ -25,13 +26,18 @@ from newton_lsp.stage.types import Prim, Scene
 _ELEMENTS = {2: ("segment", "segments"), 3: ("triangle", "triangles"), 4: ("tetrahedron", "tetrahedra")}
 
 
-def read_version(scene: Scene) -> Version:
-    """Read the scene as each engine does that the settings allow."""
-    summaries = {engine: summarize(scene, engine) for engine in sorted(allowed_engines(scene))}
+def read_version(scene: Scene, only: Sequence[Prim] | None = None) -> Version:
+    """Read the scene as each engine does that the settings allow. With `only`, read these prims and derive nothing."""
+    paths = None if only is None else {each.path for prim in only for each in (prim, body_of(prim) or prim)}
+    summaries = {engine: summarize(scene, engine, paths) for engine in sorted(allowed_engines(scene))}
     prims = {path: prim for path in _paths_of(summaries) if (prim := scene.prim(path))}
     return Version(
-        values={engine: _values(summary, prims) for engine, summary in summaries.items()},
-        derived={engine: _totals(summary) | derived_values(scene, engine) for engine, summary in summaries.items()},
+        values={engine: _values(summary, prims, only is None) for engine, summary in summaries.items()},
+        derived={
+            engine: _totals(summary) | derived_values(scene, engine)
+            for engine, summary in summaries.items()
+            if only is None
+        },
         targets=target_engines(scene),
         placements={path: ScaledPose(*pose_and_scale(prim)) for path, prim in prims.items()},
         parents=_parents(scene),
@@ -60,7 +66,7 @@ def _parents(scene: Scene) -> dict[str, Parent]:
     }
 
 
-def _values(summary: Summary, prims: dict[str, Prim]) -> Values:
+def _values(summary: Summary, prims: dict[str, Prim], is_whole: bool) -> Values:
     scene = prims["/"].scene
     values: Values = {
         Key("/", "stage metres per unit"): Parameter(scene.meters_per_unit),
@@ -81,8 +87,9 @@ def _values(summary: Summary, prims: dict[str, Prim]) -> Values:
         del values[Key(collider.path, "collider size")]
         own = _sizes(collider) | _shares(prims[collider.path])
         values.update((Key(collider.path, f"collider {name}"), each) for name, each in own.items())
-    for root, bodies in _articulations(summary).items():
-        values[Key(root, "articulation bodies")] = Parameter(len(bodies))
+    if is_whole:
+        for root, bodies in _articulations(summary).items():
+            values[Key(root, "articulation bodies")] = Parameter(len(bodies))
     for joint in summary.joints:
         values.update((Key(joint.path, f"joint {name}"), each) for name, each in _local_frames(joint, prims).items())
     return values
@@ -150,9 +157,9 @@ def _local_frames(joint: JointItem, prims: dict[str, Prim]) -> dict[str, Paramet
     frames: dict[str, Parameter[object]] = {}
     for end, (frame, body) in enumerate(((joint.frame0, joint.body0), (joint.frame1, joint.body1))):
         paths = [body.value] if body.value else prims[joint.path].targets(ENDS[end])
-        if paths and paths[0] in prims:
+        if paths and (anchor := prims[joint.path].scene.prim(paths[0])) and (body.value or paths[0] in prims):
             in_world = Pose(frame.position.value, basis_of(frame.orientation.value))
-            local = pose_and_scale(prims[paths[0]])[0].inverse().compose(in_world)
+            local = pose_and_scale(anchor)[0].inverse().compose(in_world)
             frames[f"frame{end} position"] = replace(frame.position, value=tuple(local.position))
             frames[f"frame{end} orientation"] = replace(frame.orientation, value=tuple(quaternion_of(local.axes)))
     return frames

@@ -120,6 +120,8 @@ def _described(whole: _Whole, colliders: int) -> tuple[str, str]:
         case "collider":
             sizes = _listed(parameters("size", "radius", "height")) or value("mesh")
             return "collider", f"{value('shape')}, {sizes}" if sizes else str(value("shape"))
+        case "site":
+            return "site", str(value("type"))
         case "material":
             return "material", _listed(parameters("static friction", "dynamic friction", "restitution"))
         case "deformable":

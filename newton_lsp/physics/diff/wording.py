@@ -15,6 +15,7 @@ _NOUNS = {
     "body": ("body", "bodies"),
     "joint": ("joint", "joints"),
     "collider": ("collider", "colliders"),
+    "site": ("site", "sites"),
     "material": ("material", "materials"),
     "deformable": ("deformable", "deformables"),
     "articulation": ("articulation", "articulations"),

@@ -10,7 +10,6 @@ from newton_lsp.physics.inertia import principal_frame
 from newton_lsp.physics.joint_tree import branch_of
 from newton_lsp.physics.mechanism import joints
 from newton_lsp.physics.poses import Pose
-from newton_lsp.physics.precedence import FLT_MAX
 from newton_lsp.physics.summary.data import BodyItem, Frame, JointAxis, JointItem
 from newton_lsp.stage.types import Prim
 
@@ -55,16 +54,10 @@ def _axis(dof: Dof, axis: JointAxis, item: JointItem) -> DrawnAxis:
     leader = None
     if item.mimic and item.mimic.leader.value:
         leader = DrawnCoupling(item.mimic.leader.value, item.mimic.gearing.value, item.mimic.offset.value)
-    lower, upper = (_limit(dof, limit.value) for limit in (axis.lower_limit, axis.upper_limit))
-    authored = axis.start_position
-    start = authored.value if authored.site and math.isfinite(authored.value) else posed
-    return DrawnAxis(dof.name, dof.axis, dof.turns, lower, upper, posed, start, leader)
-
-
-def _limit(dof: Dof, limit: float) -> float | None:
-    """Return None for no limit. Isaac Sim writes FLT_MAX where it means infinity."""
-    written = math.degrees(limit) if dof.turns else limit / dof.joint.scene.meters_per_unit
-    return limit if abs(written) < FLT_MAX * 0.99 else None
+    lower, upper = (
+        limit.value if math.isfinite(limit.value) else None for limit in (axis.lower_limit, axis.upper_limit)
+    )
+    return DrawnAxis(dof.name, dof.axis, dof.turns, lower, upper, posed, axis.start_position.value, leader)
 
 
 def _placement(frame: Frame) -> Placement:

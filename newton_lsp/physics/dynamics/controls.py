@@ -1,9 +1,11 @@
 """Reads what limits, pushes and slows each degree of freedom of a joint. Nothing here depends on geometry."""
 
 import math
+from functools import cache
 from typing import NamedTuple
 
 from newton_lsp.catalog.engines import Engine
+from newton_lsp.catalog.solvers import SOLVERS
 from newton_lsp.physics.axes import ONE_AXIS
 from newton_lsp.physics.dofs import Dof, mimic_of, simulated_dofs
 from newton_lsp.physics.dynamics.actuators import MJC_JOINT_FORCE_RANGE, actuators_of, mjc_limit
@@ -12,12 +14,16 @@ from newton_lsp.physics.effective import COEFFICIENT, joint_tuning
 from newton_lsp.physics.gravity import physics_scene
 from newton_lsp.physics.mechanism import JOINT, mechanisms
 from newton_lsp.physics.parameters import is_read, si_factor, si_number
-from newton_lsp.physics.precedence import FLT_MAX, Effective, Quantity
+from newton_lsp.physics.precedence import Effective, Quantity
+from newton_lsp.physics.reading import solver_ignores
+from newton_lsp.physics.solvers import target_solver
 from newton_lsp.stage.cache import Assembly
 from newton_lsp.stage.derived import Table, per_prim
 from newton_lsp.stage.types import Prim
 
 _SPRING = "mjc:stiffness"
+_FIELDS = {"armature": "armature", "friction": "friction", "damping": "passive_damping"}
+"""The field of `Controls` for each quantity of the importer's table that is 0 in a solver that ignores it."""
 
 
 class Following(NamedTuple):
@@ -31,7 +37,7 @@ class Following(NamedTuple):
 @per_prim
 def controls_of(joint: Prim, engine: Engine) -> dict[Dof, Controls]:
     """Return the controls of each of the joint's `simulated_dofs`, as the engine reads them."""
-    return {dof: _controls(dof, engine) for dof in simulated_dofs(joint, engine)}
+    return {dof: _in_solver(_controls(dof, engine), joint, engine) for dof in simulated_dofs(joint, engine)}
 
 
 def controls_of_robot(joint: Prim, engine: Engine) -> dict[Dof, Controls]:
@@ -115,6 +121,26 @@ def _controls(dof: Dof, engine: Engine) -> Controls:
     )
 
 
+def _in_solver(controls: Controls, joint: Prim, engine: Engine) -> Controls:
+    """Take away what the engine imports and its solver then ignores."""
+    for quantity in _ignored_quantities(target_solver(joint.scene).solver.name, joint.type, engine):
+        if quantity in _FIELDS:
+            controls = controls._replace(**{_FIELDS[quantity]: 0.0})  # type: ignore[arg-type]
+        else:
+            drive = controls.drive and controls.drive._replace(max_force=math.inf)
+            actuators = (
+                each if each.outside_solver else each._replace(max_force=math.inf) for each in controls.actuators
+            )
+            controls = controls._replace(drive=drive, actuators=tuple(actuators), effort_limit=math.inf)
+    return controls
+
+
+@cache
+def _ignored_quantities(solver: str, joint_type: str, engine: Engine) -> list[str]:
+    quantities = (*_FIELDS, "effort limit") if engine.does("lets the user choose a solver") else ()
+    return [quantity for quantity in quantities if solver_ignores(SOLVERS[solver], quantity, joint_type)]
+
+
 def drive_gain_factor(dof: Dof, per_inertia: bool) -> float:
     """Return what turns a drive's stiffness and damping, as they are written, into SI units."""
     if per_inertia:
@@ -158,11 +184,9 @@ def _reference_position(dof: Dof) -> float:
 
 
 def _finite(joint: Prim, name: str, fallback: float) -> float:
-    """Return a finite number in SI units, or the fallback. Isaac Sim writes FLT_MAX where it means infinity."""
-    written = joint.number(name)
-    if written is None or not abs(written) < FLT_MAX * 0.99:
-        return fallback
-    return written * si_factor(joint, name)
+    """Return a finite number in SI units, or the fallback."""
+    number = si_number(joint, name, fallback)
+    return number if math.isfinite(number) else fallback
 
 
 def _in_si(joint: Prim, effective: Effective) -> float:

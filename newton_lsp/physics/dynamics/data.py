@@ -129,6 +129,8 @@ class DofDynamics(NamedTuple):
     is_stable: bool | None
     """None where stability is not judged."""
     instability: Instability | None
+    coupled_motors: tuple[Motor, ...]
+    """Its own motors and those of its followers, each with the gearing that it has while they all move together."""
 
     @property
     def main_motor(self) -> Motor | None:
@@ -186,7 +188,7 @@ class DofDynamics(NamedTuple):
         return (damping + self.controls.passive_damping) / critical if critical and damping is not None else None
 
     def _gain(self, index: int) -> float | None:
-        inertia, motors = self.effective_inertia, self.controls.motors
+        inertia, motors = self.effective_inertia, self.coupled_motors
         if inertia is None and any(motor.per_inertia or (index and motor.damping_ratio) for motor in motors):
             return None
         return sum((motor.gains(inertia or 0.0)[index] for motor in motors), 0.0)

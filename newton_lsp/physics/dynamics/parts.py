@@ -42,7 +42,10 @@ def body_part(body: Prim, engine: Engine) -> BodyPart:
         scale = 0.0
     elif is_read(body, _COMPENSATION, engine):
         scale -= body.number(_COMPENSATION) or 0.0
-    return BodyPart(mass_properties(body) or _UNKNOWN_MASS, scale)
+    mass = mass_properties(body) or _UNKNOWN_MASS
+    if not mass.mass and engine.does("drops the inertia of a massless body"):
+        mass = mass.scaled(0)
+    return BodyPart(mass, scale)
 
 
 @per_prim

@@ -57,7 +57,7 @@ def stability_of(dof: Dof, controls: Controls, engine: Engine) -> tuple[bool | N
     stepping = stepping_of(dof.joint.scene, engine)
     if stepping is None:
         return None, None
-    if not _is_at_risk(dof, stepping.as_simulated(controls), stepping):
+    if not _is_at_risk(dof, controls, stepping):
         return True, None
     first_body = first_body_of(dof.joint)
     found = _instabilities(first_body, engine) if first_body else None
@@ -73,7 +73,7 @@ def inertia_share(dof: Dof, engine: Engine) -> float | None:
     linkage, stepping = linkage_of(dof.joint, engine), stepping_of(dof.joint.scene, engine)
     if linkage is None or stepping is None or dof not in linkage.indices:
         return None
-    controls = {each: stepping.as_simulated(controls_of(each.joint, engine)[each]) for each in linkage.indices}
+    controls = {each: controls_of(each.joint, engine)[each] for each in linkage.indices}
     index = linkage.indices[dof]
     try:
         mobility = float(np.linalg.inv(_mass_matrix(linkage, controls))[index, index])
@@ -110,9 +110,7 @@ def _instabilities(first_body: Prim, engine: Engine) -> dict[Dof, Instability] |
     if linkage is None or stepping is None or len(linkage.coordinates) > _MOST_COORDINATES:
         return None
     joints = dict.fromkeys(dof.joint for dof in linkage.indices)
-    controls = {
-        dof: stepping.as_simulated(each) for joint in joints for dof, each in controls_of(joint, engine).items()
-    }
+    controls = {dof: each for joint in joints for dof, each in controls_of(joint, engine).items()}
     followers = [(leader, *following) for leader in controls for following in following_dofs(leader, engine)]
     if any(follower not in linkage.indices for _, follower, _ in followers):
         return None  # A follower in another mechanism adds an inertia that this linkage does not know.
@@ -166,8 +164,7 @@ class _System:
             for number, growth in culprits.items():
                 spring = springs[number]
                 mobility = float(self._response(springs, step)[number, number])
-                is_limited = self._stepping.limits_force or (spring.motor and spring.motor.outside_solver)
-                buzz = spring.max_force * step * mobility if is_limited else math.inf
+                buzz = spring.max_force * step * mobility
                 if buzz >= _SLOWEST_BUZZ[spring.dof.turns] and spring.dof not in found:
                     found[spring.dof] = Instability(spring.motor, growth, 1 / mobility, buzz, 0.0)
             for number in culprits:

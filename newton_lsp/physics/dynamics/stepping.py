@@ -4,9 +4,8 @@ import math
 from typing import NamedTuple
 
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.dynamics.data import Controls, Motor
+from newton_lsp.physics.dynamics.data import Motor
 from newton_lsp.physics.gravity import physics_scene
-from newton_lsp.physics.reading import solver_ignores
 from newton_lsp.physics.solvers import target_solver, target_time_step
 from newton_lsp.stage.derived import per_scene
 from newton_lsp.stage.types import Scene
@@ -20,18 +19,6 @@ class Stepping(NamedTuple):
     seconds: float
     explicit: frozenset[str]
     """Some of "stiffness", "motor damping" and "passive damping"."""
-    ignored: frozenset[str]
-    """Those of "armature", "damping" and "effort limit" that the solver ignores."""
-
-    @property
-    def limits_force(self) -> bool:
-        return "effort limit" not in self.ignored
-
-    def as_simulated(self, controls: Controls) -> Controls:
-        """Return the controls without the armature and the passive damping, if the solver ignores those."""
-        if "armature" in self.ignored:
-            controls = controls._replace(armature=0.0)
-        return controls._replace(passive_damping=0.0) if "damping" in self.ignored else controls
 
     def explicit_gains(self, motor: Motor | None) -> tuple[bool, bool]:
         """Return whether the stiffness, and the damping, of a motor or else of the joint itself are explicit."""
@@ -65,5 +52,4 @@ def _solver_stepping(scene: Scene) -> Stepping | None:
         if integrator not in solver.integrators:
             return None
         explicit = solver.integrators[integrator]
-    ignored = frozenset(each for each in ("armature", "damping", "effort limit") if solver_ignores(solver, each))
-    return Stepping(solver.class_name, target_time_step(scene).seconds, frozenset(explicit), ignored)
+    return Stepping(solver.class_name, target_time_step(scene).seconds, frozenset(explicit))

@@ -3,6 +3,8 @@
 import hashlib
 import math
 from collections.abc import Callable
+from fnmatch import fnmatchcase
+from functools import cache
 from typing import Any
 
 from newton_lsp.catalog.engines import Engine
@@ -29,7 +31,10 @@ def other_attributes(prim: Prim, engine: Engine, has_field: Callable[[str], bool
         if declared.type == "rel":
             value: object = tuple(prim.targets(name)) or None
         else:
-            value = None if _is_default(prim.get(name), declared) else _in_si(prim.get(name), si_factor(prim, name))
+            is_unset = _is_default(prim.get(name), declared) and not (
+                _counts_at_default(name, engine) and prim.authored(name)
+            )
+            value = None if is_unset else _in_si(prim.get(name), si_factor(prim, name))
         if value is not None:
             attributes[current_name] = Parameter(value, si_unit(prim, name), source_of(prim, name))
     return attributes
@@ -44,11 +49,15 @@ def digest(*parts: bytes) -> str:
 
 
 def _is_read(prim: Prim, declared: Property, engine: Engine) -> bool:
-    applies = declared.name in prim.kind.properties or declared.bare
     row = import_row(engine, declared.name)
     resolver = row.resolver_for(declared.name) if row else None
     if resolver and resolver.name not in prim.scene.options.newton_resolvers:
         return False
+    # A resolver reads another engine's attribute whether or not its API is applied.
+    is_borrowed = bool(
+        resolver and not engine.owns(declared.name) and prim.scene.catalog.fits(declared.schema, prim.kind)
+    )
+    applies = declared.name in prim.kind.properties or declared.bare or is_borrowed
     return applies and engine in declared.readers and is_physics(prim.scene.catalog, declared)
 
 
@@ -66,6 +75,11 @@ def _current_name(declared: Property) -> str:
     if deprecation and deprecation.replacement and not deprecation.on_material:
         return deprecation.replacement
     return declared.name
+
+
+@cache
+def _counts_at_default(name: str, engine: Engine) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in engine.table.counts_at_default)
 
 
 def _is_default(value: Any, declared: Property) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from newton_lsp.catalog.engines import Engine
+from newton_lsp.physics.actuation import TARGETS
 from newton_lsp.physics.arrays import POINTS
 from newton_lsp.physics.deformable.families import SIM_APIS, VOLUME, family_of
 from newton_lsp.physics.deformable.shapes import elements, read_deformable
@@ -12,10 +13,11 @@ from newton_lsp.physics.geometry import quaternion_of
 from newton_lsp.physics.gravity import GRAVITY_DIRECTION, GRAVITY_MAGNITUDE, gravity, physics_scene, up_index
 from newton_lsp.physics.inertia import CENTER_OF_MASS, mass_properties
 from newton_lsp.physics.joint_tree import branch_of
+from newton_lsp.physics.links import SITES
 from newton_lsp.physics.mass import DENSITY, DIAGONAL_INERTIA, MASS, NEWTON_INERTIA, PRINCIPAL_AXES
 from newton_lsp.physics.mechanism import BODY, JOINT, articulation_of, body_of, is_dynamic, is_enabled, joints
 from newton_lsp.physics.meshes import read_mesh
-from newton_lsp.physics.parameters import Parameter, number_parameter, source_of
+from newton_lsp.physics.parameters import Parameter, is_read, number_parameter, source_of
 from newton_lsp.physics.poses import Pose, pose_and_scale
 from newton_lsp.physics.shapes import Shape, ShapeType, collides, shape_of
 from newton_lsp.physics.summary.attributes import digest, other_attributes
@@ -29,16 +31,18 @@ from newton_lsp.physics.summary.data import (
     Numbers,
     OtherItem,
     Path,
+    SiteItem,
     Summary,
     SummaryItem,
 )
 from newton_lsp.physics.summary.joints import is_in_joint_item, joint_item
+from newton_lsp.stage.derived import per_scene
 from newton_lsp.stage.numerics import Array
 from newton_lsp.stage.types import Prim, Scene
 
 ItemType = TypeVar("ItemType", bound=SummaryItem)
 
-_MATERIAL = "PhysicsMaterialAPI"
+_MATERIAL, _GROUP = "PhysicsMaterialAPI", "PhysicsCollisionGroup"
 _APPROXIMATION = "physics:approximation"
 _FRICTION = ("physics:staticFriction", "physics:dynamicFriction", "physics:restitution")
 _MASS_PROPERTIES = frozenset({MASS, DENSITY, CENTER_OF_MASS, DIAGONAL_INERTIA, PRINCIPAL_AXES, NEWTON_INERTIA})
@@ -68,6 +72,7 @@ def summarize(scene: Scene, engine: Engine, paths: Iterable[str] | None = None) 
         gravity=Parameter(tuple(gravity(scene)), "m/s²", gravity_site),
         bodies=of_type(BodyItem),
         colliders=of_type(ColliderItem),
+        sites=of_type(SiteItem),
         joints=of_type(JointItem),
         materials=of_type(MaterialItem),
         deformables=of_type(DeformableItem),
@@ -97,6 +102,12 @@ def _items_of(prim: Prim, engine: Engine, geometries: dict[str, Geometry]) -> li
         items.append(deformable)
     elif collides(prim) and (shape := shape_of(prim)):
         items.append(_collider(prim, shape, engine, geometries))
+    elif (
+        (prim.has(*SITES) or prim in _on_tendons(prim.scene))
+        and (shape := shape_of(prim))
+        and is_read(prim, TARGETS, engine)
+    ):
+        items.append(_site(prim, shape))
     if prim.has(_MATERIAL):
         items.append(_material(prim))
     attributes = other_attributes(prim, engine, lambda name: _has_field(prim, name))
@@ -150,7 +161,8 @@ def _collider(prim: Prim, shape: Shape, engine: Engine, geometries: dict[str, Ge
     key, approximation = None, "none"
     if shape.type is ShapeType.MESH:
         mesh = read_mesh(prim)
-        key = add_geometry(geometries, mesh.points, mesh.triangles) if mesh and mesh.is_sound else None
+        winding = -1 if prim.token("orientation") == "leftHanded" else 1
+        key = add_geometry(geometries, mesh.points, mesh.triangles[:, ::winding]) if mesh and mesh.is_sound else None
         approximation = _approximation(prim, engine)
     return ColliderItem(
         path=prim.path,
@@ -163,7 +175,28 @@ def _collider(prim: Prim, shape: Shape, engine: Engine, geometries: dict[str, Ge
         geometry=Parameter(key, site=source_of(prim, POINTS)),
         approximation=Parameter(approximation, site=source_of(prim, _APPROXIMATION)),
         material=_collider_material(prim, engine),
+        groups=Parameter(
+            tuple(group.path for group in prim.scene.prims(_GROUP) if group.collects("colliders", prim)) or None
+        ),
     )
+
+
+def _site(prim: Prim, shape: Shape) -> SiteItem:
+    position, orientation = _pose(prim, shape.pose)
+    return SiteItem(
+        path=prim.path,
+        site=prim.site(),
+        type=Parameter(prim.type),
+        body=_path(body_of(prim)),
+        position=position,
+        orientation=orientation,
+        size=Parameter(tuple(shape.size), "m", source_of(prim, "size", "radius", "height", "xformOp:scale")),
+    )
+
+
+@per_scene
+def _on_tendons(scene: Scene) -> frozenset[Prim | None]:
+    return frozenset(scene.prim(path) for tendon in scene.prims("MjcTendon") for path in tendon.targets("mjc:path"))
 
 
 def _approximation(mesh: Prim, engine: Engine) -> str:

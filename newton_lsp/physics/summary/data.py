@@ -66,6 +66,19 @@ class ColliderItem(SummaryItem):
     """For a mesh, its key in `Summary.geometries`."""
     approximation: Parameter[str]
     material: Path
+    groups: Parameter[tuple[str, ...] | None]
+    """The collision groups that it is in."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SiteItem(SummaryItem):
+    """A shape that does not collide but marks a place: a site, or one that a tendon runs over."""
+
+    type: Parameter[str]
+    body: Path
+    position: Numbers
+    orientation: Numbers
+    size: Numbers
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -170,6 +183,7 @@ class Summary:
     gravity: Numbers
     bodies: tuple[BodyItem, ...]
     colliders: tuple[ColliderItem, ...]
+    sites: tuple[SiteItem, ...]
     joints: tuple[JointItem, ...]
     materials: tuple[MaterialItem, ...]
     deformables: tuple[DeformableItem, ...]
@@ -179,4 +193,12 @@ class Summary:
 
     @property
     def items(self) -> tuple[SummaryItem, ...]:
-        return *self.bodies, *self.colliders, *self.joints, *self.materials, *self.deformables, *self.others
+        return (
+            *self.bodies,
+            *self.colliders,
+            *self.sites,
+            *self.joints,
+            *self.materials,
+            *self.deformables,
+            *self.others,
+        )

@@ -68,7 +68,7 @@ def _axis(dof: Dof, engine: Engine) -> JointAxis:
         turns=dof.turns,
         lower_limit=number_parameter(joint, lower, -math.inf) if lower else Parameter(-math.inf, unit),
         upper_limit=number_parameter(joint, upper, math.inf) if upper else Parameter(math.inf, unit),
-        start_position=number_parameter(joint, start) if start else Parameter(0.0, unit),
+        start_position=Parameter(dof.start_position(engine), unit, source_of(joint, start) if start else None),
         armature=_tuning(joint, tuning[Quantity.ARMATURE]),
         friction=_tuning(joint, tuning[Quantity.FRICTION]),
         damping=_tuning(joint, tuning[Quantity.DAMPING]),

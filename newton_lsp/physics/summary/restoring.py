@@ -16,7 +16,7 @@ ARCS = frozenset({"subLayers", "references", "payload"})
 """A repaired arc brings in whatever its file holds, so there is nothing to hold it to."""
 
 _MASS = ("body mass", "body center of mass", "body inertia")
-_SHAPE = ("collider ", "deformable ", *_MASS)
+_SHAPE = ("collider ", "site ", "deformable ", *_MASS)
 _EVERYTHING = ("",)
 # For each pattern of names, the beginnings of the quantities that are computed from it.
 _FOLLOWING = {
@@ -30,6 +30,8 @@ _FOLLOWING = {
     **dict.fromkeys(("upAxis", "physics:gravity*"), ("up axis", "gravity")),
     **dict.fromkeys(("physics:axis", "limit:*"), ("joint ",)),
     **dict.fromkeys(("newton:mimic*", "physxMimicJoint:*"), ("joint mimic ", "newton:mimic", "physxMimicJoint:")),
+    **dict.fromkeys(("mjc:path", "*SiteAPI"), ("site ",)),
+    **dict.fromkeys(("collection:*", "PhysicsCollisionGroup"), ("collider groups",)),
     KINEMATIC: ("collider approximation",),
 }
 

@@ -7,9 +7,8 @@ from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.imports import ImportRow
 from newton_lsp.catalog.solvers import RESOLVERS, SOLVERS, Simulated, Solver
 from newton_lsp.physics.deformable.families import SIM_APIS, simulated
-from newton_lsp.physics.dofs import simulated_dofs
 from newton_lsp.physics.ignored import authored_on, ignored_values
-from newton_lsp.physics.mechanism import BODY, COLLIDER, EQUALITIES, EXCLUDE, JOINT, KINEMATIC, ROOT, joints
+from newton_lsp.physics.mechanism import BODY, COLLIDER, EQUALITIES, JOINT, KINEMATIC, ROOT, joints
 from newton_lsp.physics.mujoco import runs_in_mujoco
 from newton_lsp.physics.porting import Port, physx_tuning, port_of
 from newton_lsp.physics.precedence import Quantity
@@ -90,8 +89,7 @@ def not_simulated(prim: Prim) -> Iterator[Finding]:
     `SolverMuJoCo`, `SolverKamino` and `SolverSteel` simulate no cloth, soft body or cable. `SolverStyle3D` and
     `SolverImplicitMPM` move no robot. If your program couples two solvers, leave `solver` at `auto`.
 
-    `SolverMuJoCo` closes a loop only with a fixed, revolute or spherical joint, and skips any other. `SolverVBD`
-    and `SolverKamino` refuse a distance joint.
+    `SolverVBD` and `SolverKamino` refuse a distance joint.
 
     Bad, with `solver = "style3d"`:
 
@@ -118,27 +116,19 @@ def not_simulated(prim: Prim) -> Iterator[Finding]:
         )
 
 
-@check("NEWTON.SOL.102", on=JOINT, engine=Engine.NEWTON)
+@check("NEWTON.SOL.102", on="PhysicsDistanceJoint", engine=Engine.NEWTON)
 def joint_not_simulated(prim: Prim) -> Iterator[Finding]:
-    is_distance = prim.has("PhysicsDistanceJoint")
-    joint = joints.at(prim) if is_distance or prim.flag(EXCLUDE) else None
-    if joint is None or not joint.enabled or not joint.bodies or prim.has(*EQUALITIES):
-        return
-    choice = target_solver(prim.scene)
-    if is_distance:
-        row = Engine.NEWTON.imports["maximum distance"]
-        # MUJOCO.105 reports it for SolverMuJoCo.
-        if choice.solver.name in row.refused_by and not runs_in_mujoco(prim.scene):
-            yield error(prim.site(), f"{_subject(choice)} has no distance joint, and refuses the model; use SolverXPBD")
-        return
-    turns = [dof.turns for dof in simulated_dofs(prim, Engine.NEWTON)]
-    supported = choice.solver.loop_joint_axes
-    if supported and [turns.count(False), turns.count(True)] not in supported:
-        yield (warning if choice.is_named else info)(
-            prim.value_site(EXCLUDE),
-            f"{_subject(choice)} cannot close a loop with this {prim.type} and skips it, so the loop stays open; "
-            "exclude a fixed, revolute or spherical joint of the loop instead",
-        )
+    joint, choice = joints.at(prim), target_solver(prim.scene)
+    is_refused = choice.solver.name in Engine.NEWTON.imports["maximum distance"].refused_by
+    # MUJOCO.105 reports it for SolverMuJoCo.
+    if (
+        is_refused
+        and joint
+        and joint.enabled
+        and joint.bodies
+        and not (prim.has(*EQUALITIES) or runs_in_mujoco(prim.scene))
+    ):
+        yield error(prim.site(), f"{_subject(choice)} has no distance joint, and refuses the model; use SolverXPBD")
 
 
 def _able(simulated: Simulated) -> list[Solver]:

@@ -9,7 +9,7 @@ from newton_lsp.base.findings import Finding, Fix, Related, Site, Tag
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.solvers import SOLVERS
 from newton_lsp.physics.declarations import misfits
-from newton_lsp.physics.engines import allowed_engines, engine_that, label_of_engine_that
+from newton_lsp.physics.engines import allowed_engines, engine_that, label_of_engine_that, target_engines
 from newton_lsp.physics.geometry import Vector, scale_of
 from newton_lsp.physics.mechanism import BODY, COLLIDER, body_of
 from newton_lsp.physics.solvers import target_solver
@@ -22,7 +22,8 @@ SCALE = "xformOp:scale"
 _ROUND_SHAPES = ("Sphere", "Capsule", "Capsule_1", "Cylinder", "Cylinder_1", "Cone")
 _CROSS_SECTIONS = {"X": (1, 2), "Y": (0, 2), "Z": (0, 1)}
 _UNEVEN = 1.01
-_APIS_READ_ON_GROUPS = ("PhysxMeshMergeCollisionAPI", "PhysxTriggerAPI", "NewtonSDFCollisionAPI")
+_MERGING = "PhysxMeshMergeCollisionAPI"
+_APIS_READ_ON_GROUPS = ("PhysxTriggerAPI", "NewtonSDFCollisionAPI")
 
 
 @rule("PHYSICS.COL.002", "uneven-scale-on-round-shape", on=_ROUND_SHAPES)
@@ -104,6 +105,8 @@ def collider_without_shape(prim: Prim) -> Iterator[Finding]:
     """
     if prim.type not in ("", "Xform", "Scope") or prim.has(*_APIS_READ_ON_GROUPS):
         return
+    if prim.has(_MERGING) and Engine.NEWTON not in target_engines(prim.scene):
+        return
     catalog, below = prim.scene.catalog, list(_contents(prim))
     if misfits(catalog, prim.kind) or not all(each.complete and each.has_known_type for each in below):
         return
@@ -124,7 +127,7 @@ def collider_without_shape(prim: Prim) -> Iterator[Finding]:
         yield info(site, f"{message}; apply it only to the shapes that should", removal(prim, site, apis))
     elif shapes:
         body, is_refused = body_of(prim), _would_be_refused(shapes)
-        moved = None if is_refused else _move_down(prim, site, shapes, apis)
+        moved = None if is_refused or prim.has(_MERGING) else _move_down(prim, site, shapes, apis)
         first = ", once its mirroring is in the points, as SolverMuJoCo needs" if is_refused else ""
         finding = (warning if engine_that(prim.scene, "ignores colliders on groups") else info)(
             site,
@@ -134,7 +137,7 @@ def collider_without_shape(prim: Prim) -> Iterator[Finding]:
             moved,
             related=[Related(body.site(), "the body that lacks the collider")] if body and body is not prim else (),
         )
-        yield replace(finding, cause=COLLIDER + first)
+        yield replace(finding, cause=f"{COLLIDER} {bool(moved)}{first}")
     else:
         message = f"{COLLIDER} is on {prim.described} with no shape in it, so nothing collides; apply it to a shape"
         yield warning(site, message, removal(prim, site, apis))

@@ -12,7 +12,6 @@ from newton_lsp.physics.dynamics.figures import effort_unit, figure, inertia_uni
 from newton_lsp.physics.dynamics.holding import fails_at_rest, heaviest_hold, is_too_heavy, sag_of
 from newton_lsp.physics.dynamics.joint import dynamics_by_dof
 from newton_lsp.physics.dynamics.response import settling_seconds, travel_seconds
-from newton_lsp.physics.dynamics.stepping import stepping_of
 from newton_lsp.physics.effective import joint_tuning
 from newton_lsp.physics.engines import main_engine
 from newton_lsp.physics.fit import has_absurd_link
@@ -91,9 +90,8 @@ def fails_in_motion(prim: Prim) -> Iterator[Finding]:
 
 
 def _too_weak(dof: Dof, dynamics: DofDynamics, motor: Motor) -> Finding | None:
-    controls, scene = dynamics.controls, dof.joint.scene
-    stepping = stepping_of(scene, main_engine(scene))
-    if controls.max_force == math.inf or (stepping and not stepping.limits_force):
+    controls = dynamics.controls
+    if controls.max_force == math.inf:
         return None
     distance = min(controls.upper - controls.lower, _TURN if dof.turns else _SLIDE)
     hold, seconds = heaviest_hold(dynamics), travel_seconds(dynamics, distance)

@@ -12,7 +12,6 @@ from newton_lsp.physics.dynamics.data import Controls, DofDynamics, Motor
 from newton_lsp.physics.dynamics.figures import effort_unit, figure, travel
 from newton_lsp.physics.dynamics.holding import SAG_ANGLE, Hold, holds_of, is_too_heavy, least_sag, sag_of
 from newton_lsp.physics.dynamics.joint import dynamics_by_dof
-from newton_lsp.physics.dynamics.stepping import stepping_of
 from newton_lsp.physics.engines import main_engine
 from newton_lsp.physics.mechanism import JOINT
 from newton_lsp.rules.fixes import Edit, fix
@@ -71,9 +70,6 @@ def weak_drive(prim: Prim) -> Iterator[Finding]:
     ```
     """
     engine = main_engine(prim.scene)
-    stepping = stepping_of(prim.scene, engine)
-    if stepping and not stepping.limits_force:
-        return
     for dof, dynamics in dynamics_by_dof(prim, engine).items():
         motor, controls = dynamics.main_motor, dynamics.controls
         if motor is None or motor.shared or dynamics.leader or not 0 <= controls.max_force < math.inf:

@@ -13,6 +13,7 @@ from newton_lsp.physics.ignored import ignored_values
 from newton_lsp.physics.mechanism import COLLIDER
 from newton_lsp.physics.porting import Port
 from newton_lsp.physics.reading import Blame, import_row
+from newton_lsp.physics.shapes import is_ignored_by_targets
 from newton_lsp.physics.solvers import target_solver
 from newton_lsp.rules.gains import force_drive_fix
 from newton_lsp.rules.ignoring import once_per_layer, porting_fix, removal_fix, statement
@@ -109,13 +110,13 @@ def unsupported_collider_shape(prim: Prim) -> Iterator[Finding]:
     def Capsule "finger" (prepend apiSchemas = ["PhysicsCollisionAPI"]) {}
     ```
     """
-    engines = sorted(target_engines(prim.scene))
-    if not engines or any(prim.type not in engine.table.ignored_colliders for engine in engines):
+    if not is_ignored_by_targets(prim):
         return
     if not is_collider(prim) or prim.has(*SIM_APIS, PARTICLES) or enclosing_body(prim) or is_physx_deformable(prim):
         return
     shape = prim.type.removesuffix("_1") if prim.type.endswith("_1") else "Mesh"
-    message = f"{engines[0].label} makes no collider of {prim.described}, so nothing collides with it; use a {shape}"
+    engine = min(target_engines(prim.scene))
+    message = f"{engine.label} makes no collider of {prim.described}, so nothing collides with it; use a {shape}"
     yield error(prim.api_site(COLLIDER), message)
 
 

@@ -1,11 +1,13 @@
 """The other ways to compose a stage that bring hidden specs into view: unselected variants, inactive prims."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pxr import Sdf
 
+from newton_lsp.physics.mechanism import ENDS, JOINT
+from newton_lsp.stage.cache import Assembly
 from newton_lsp.stage.live_scene import LiveScene
 from newton_lsp.stage.protocol import SpecKey
 from newton_lsp.stage.scene import Prim
@@ -36,6 +38,35 @@ def choices(scene: LiveScene, within: str, tried: set[SpecKey]) -> Iterator[Choi
                 if fresh and not _is_ignored(choice, scene.options.ignore_variants):
                     tried.update(fresh)
                     yield choice._replace(instances=_instances_above(prim), layer=fresh[0].layer)
+
+
+def brought_into_view(choice: Choice, shown_before: Sequence[Container[SpecKey]], assembly: Assembly) -> list[Prim]:
+    """List the prims of an assembly that a choice can give other findings or values in the specs that it shows.
+
+    Those are the prims that have such a spec, and the joints that name one. If the choice also changes a prim that was
+    there before, they are the whole robot. `shown_before` are the specs of the stages without the choice.
+    """
+
+    def is_new(spec: SpecKey) -> bool:
+        return not any(spec in specs for specs in shown_before)
+
+    def is_overridden(prim: Prim) -> bool:
+        if all(map(is_new, prim.specs)) or not any(map(is_new, prim.specs)):
+            return False
+        written = [opinion.owner for opinions in prim.opinions.values() for opinion in opinions]
+        return any(map(is_new, (*written, *(SpecKey(site.layer, site.owner) for _, site in prim.api_entries()))))
+
+    within = [prim for prim in assembly.prims if f"{prim.path}/".startswith(f"{choice.path}/")]
+    if within and any(map(is_overridden, (*within[0].ancestors(), *within))):
+        return within
+    new = {prim.path for prim in within if any(map(is_new, prim.specs))}
+    naming = [prim for prim in within if prim.has(JOINT) and any(new.intersection(prim.targets(end)) for end in ENDS)]
+    return [prim for prim in within if prim.path in new or prim in naming]
+
+
+def described(made: Iterable[Choice]) -> str:
+    """Spell the variants among some choices as a layer does, with commas between them."""
+    return ", ".join(f'{choice.variant_set} = "{choice.variant}"' for choice in made if choice.variant_set)
 
 
 def choices_of(scene: LiveScene, selections: Iterable["VariantSelection"]) -> Iterator[Choice]:

@@ -8,7 +8,6 @@ from dataclasses import replace
 from newton_lsp.base.findings import Finding, Severity, Site
 from newton_lsp.base.settings import Options
 from newton_lsp.catalog.load import load_catalog
-from newton_lsp.physics.mechanism import ENDS, JOINT
 from newton_lsp.rules.tool import NOT_ALL_CHECKED
 from newton_lsp.stage.cache import Assembly
 from newton_lsp.stage.layers import LayerGraph, Layers, compose
@@ -17,7 +16,7 @@ from newton_lsp.stage.protocol import SpecKey
 from newton_lsp.stage.sites import layer_arcs, prim_specs
 from newton_lsp.stage.types import Prim
 from newton_lsp.syntax.address import Address
-from newton_lsp.workers.checker.alternatives import Choice, choices, session_layer
+from newton_lsp.workers.checker.alternatives import Choice, brought_into_view, choices, described, session_layer
 from newton_lsp.workers.checker.runner import LayerEdit, Runner
 
 MAX_ALTERNATIVES = 200
@@ -46,7 +45,7 @@ class Asset:
         """The findings as they are reported. Those of one code do not depend on those of another."""
         self._current_codes: set[str] = set()
         self._settled = False
-        self._left_out = 0
+        self.variants_left_out = 0
         self._arcs: dict[str, dict[str, Site]] = {}
         self._covered: dict[str, bool] = {}
 
@@ -96,10 +95,10 @@ class Asset:
                 self._current_codes.add(code)
                 self._by_code[code] = list(self._confirmed_findings(code))
         yield from sorted((each for code in codes for each in self._by_code[code]), key=lambda each: each.prim or "")
-        if self._left_out:
+        if self.variants_left_out:
             message = (
-                f"{self._left_out} variants were not checked, because the asset has more than can be composed at once; "
-                "name those that need no check in the ignore-variants setting"
+                f"{self.variants_left_out} variants were not checked, because the asset has more than can be composed "
+                "at once; name those that need no check in the ignore-variants setting"
             )
             yield Finding(NOT_ALL_CHECKED, Severity.WARNING, Site(self.graph.root, Address("/")), message)
 
@@ -198,10 +197,10 @@ class Asset:
         old, self._runners = self._runners, {}
         tried: set[SpecKey] = set()
         pending: list[tuple[Choice, ...]] = [()]
-        prims = self._left_out = 0
+        prims = self.variants_left_out = 0
         for made in pending:
             if len(self._runners) > MAX_ALTERNATIVES or prims > MAX_ALTERNATIVE_PRIMS:
-                self._left_out += 1
+                self.variants_left_out += 1
                 continue
             runner = self._runners[made] = old.pop(made) if made in old else self._start(made)
             prims += len(runner.scene.prims()) if made else 0
@@ -225,31 +224,16 @@ class Asset:
         return LiveScene(stage, self.graph, load_catalog(), self._options, self._blanked, partial, most_prims)
 
     def _brought_into_view(self, made: tuple[Choice, ...], assembly: Assembly) -> list[Prim]:
-        """List the prims whose findings can lie in a spec that the last choice brings into view.
-
-        Those are the prims that have such a spec, and the joints that name one. If the choice also changes a prim
-        that was there before, they are the whole robot.
-        """
         shown_before = [self._runners[made[:count]].scene.by_spec for count in range(len(made))]
+        return brought_into_view(made[-1], shown_before, assembly)
 
-        def is_new(spec: SpecKey) -> bool:
-            return not any(spec in specs for specs in shown_before)
-
-        def is_overridden(prim: Prim) -> bool:
-            if all(map(is_new, prim.specs)) or not any(map(is_new, prim.specs)):
-                return False
-            written = [opinion.owner for opinions in prim.opinions.values() for opinion in opinions]
-            return any(map(is_new, (*written, *(spec_of(site) for _, site in prim.api_entries()))))
-
-        within = [prim for prim in assembly.prims if f"{prim.path}/".startswith(f"{made[-1].path}/")]
-        if within and any(map(is_overridden, (*within[0].ancestors(), *within))):
-            return within
-        new = {prim.path for prim in within if any(map(is_new, prim.specs))}
-        return [
-            prim
-            for prim in within
-            if prim.path in new or any(not new.isdisjoint(prim.targets(end)) for end in ENDS if prim.has(JOINT))
-        ]
+    def variant_scenes(self) -> Iterator[tuple[tuple[Choice, ...], LiveScene, list[Prim]]]:
+        """Yield the stage of each unselected variant, with its choices and the prims that they bear on."""
+        self._settle()
+        for made, runner in self._runners.items():
+            if made and all(choice.variant_set for choice in made):
+                assemblies = dict.fromkeys(prim.assembly for prim in runner.scene.prims())
+                yield made, runner.scene, [prim for each in assemblies for prim in self._brought_into_view(made, each)]
 
 
 def spec_of(site: Site) -> SpecKey:
@@ -261,5 +245,4 @@ def _scope(made: tuple[Choice, ...]) -> str:
 
 
 def _when(made: tuple[Choice, ...]) -> str:
-    selections = ", ".join(f'{choice.variant_set} = "{choice.variant}"' for choice in made if choice.variant_set)
-    return f" (with variant {selections})" if selections else ""
+    return f" (with variant {selections})" if (selections := described(made)) else ""

@@ -1,16 +1,18 @@
-"""What `diff` asks the stage worker about one version of an asset. It needs no rules, and keeps no stage open."""
+"""What `diff` asks the stage worker about one version of an asset. It runs no rules, and keeps no stage open."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 
 from newton_lsp.base.files import needs_format_plugin, needs_other_resolver
 from newton_lsp.base.settings import Options
-from newton_lsp.catalog.load import load_catalog
-from newton_lsp.physics.diff.data import Version
+from newton_lsp.physics.diff.data import Variant, Version
 from newton_lsp.physics.diff.version import read_version
-from newton_lsp.stage.layers import LayerGraph, Layers, compose
-from newton_lsp.stage.live_scene import BlankedSpecs, LiveScene
+from newton_lsp.stage.layers import LayerGraph, Layers
+from newton_lsp.stage.live_scene import BlankedSpecs
 from newton_lsp.stage.protocol import NamedLayer
+from newton_lsp.workers.checker.alternatives import described
+from newton_lsp.workers.checker.asset import Asset
 
 
 class VersionReader:
@@ -24,11 +26,17 @@ class VersionReader:
         graph = self._graph(root, options.search_paths)
         if graph.unreadable:
             return graph.unreadable
-        scene = LiveScene(compose(graph), graph, load_catalog(), options, BlankedSpecs())
+        asset = Asset(self._layers, root, options, BlankedSpecs(), partial=False, with_facts=False)
         try:
-            return read_version(scene)
+            variants = {
+                Variant(made[-1].path, described(made)): read_version(scene, prims)
+                for made, scene, prims in asset.variant_scenes()
+            }
+            return replace(
+                read_version(asset.scene_with(())), variants=variants, variants_left_out=asset.variants_left_out
+            )
         finally:
-            scene.close()
+            asset.close()
 
     def named_layers(self, root: str, search_paths: Sequence[str]) -> list[NamedLayer]:
         """List each sublayer, reference and payload of an asset, those of unselected variants too."""

@@ -115,7 +115,11 @@ def _read(side: Side, location: str, options: Options, reader: "VersionReader") 
     for reason, asset in dict.fromkeys((each.unreadable, each.asset) for each in unread):
         by_reason.setdefault(reason, []).append(asset)
     notes = [f"{side.name}: {_unread_note(reason, assets)}" for reason, assets in by_reason.items()]
-    return SideReading(version, notes, any(each.is_damaged for each in unread), is_whole=not unread)
+    if version.variants_left_out:
+        left_out = count(version.variants_left_out, "variant")
+        notes.append(f"{side.name}: {left_out} could not be composed; name those to leave out in ignore-variants.")
+    may_differ = any(each.is_damaged for each in unread) or bool(version.variants_left_out)
+    return SideReading(version, notes, may_differ, is_whole=not (unread or version.variants_left_out))
 
 
 def _unread_note(reason: str | None, assets: list[str]) -> str:

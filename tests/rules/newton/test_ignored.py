@@ -120,7 +120,8 @@ def test_joints_that_a_solver_cannot_simulate():
         return arm(rest=joint("closer", "", "/arm/link", excluded, type=type))
 
     check(loop("Revolute"), solver="mujoco")
-    check(loop("Prismatic", "# expect: warning NEWTON.SOL.102 stays open"), solver="mujoco")
+    stays_open = loop("Prismatic", "# expect: warning MUJOCO.108 leaves this one open")
+    expect(stays_open, solver="mujoco", select="NEWTON.SOL MUJOCO.108")
     check(loop("Prismatic"), solver="xpbd")
     check(arm(type="PhysicsDistanceJoint", expect="error NEWTON.SOL.102 refuses"), solver="vbd")
 

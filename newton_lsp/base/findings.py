@@ -110,6 +110,17 @@ class Fix:
     """Why the proof did not find it safe, as a clause: "it changes the body mass of /crate"."""
 
 
+class Observation(NamedTuple):
+    """What a trial saw, and what to do about it."""
+
+    evidence: str
+    advice: str
+
+    @property
+    def message(self) -> str:
+        return f"{self.evidence}; {self.advice}"
+
+
 @dataclass(frozen=True)
 class Finding:
     code: str
@@ -128,3 +139,11 @@ class Finding:
     """The places of the other findings that it stands for."""
     is_unread: bool = False
     """Whether it is about an included layer that is there, and cannot be read."""
+    observation: Observation | None = None
+    """The two parts of a trial's message, for those who quote only one."""
+    trial: str = ""
+    """The trial whose motion shows it."""
+
+    @property
+    def evidence(self) -> str:
+        return self.observation.evidence if self.observation else self.message

@@ -7,10 +7,10 @@ from rich.cells import cell_len
 
 from newton_lsp.base.counting import count
 from newton_lsp.cli.streams import printable
-from newton_lsp.physics.axes import ONE_AXIS
 from newton_lsp.physics.dynamics.data import DofDynamics
 from newton_lsp.physics.dynamics.figures import figure, milliseconds, travel
 from newton_lsp.physics.dynamics.joint import JointTable
+from newton_lsp.physics.joints.axes import ONE_AXIS
 
 _HEADINGS = ("Joint", "Inertia", "Load", "Max force", "Stiffness", "Damping", "Hz", "ζ", "Start", "Limits", "")
 _NUMBERS = range(1, 9)

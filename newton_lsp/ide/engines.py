@@ -6,10 +6,10 @@ from typing import NamedTuple
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.ide.prims import Owner, number_at, scales_of, target_engines
 from newton_lsp.ide.snapshot import Snapshot
-from newton_lsp.physics.effective import THRESHOLD, effective_threshold
-from newton_lsp.physics.precedence import Effective, JointOpinions, effective, joint_axes, quantity_of
-from newton_lsp.physics.reading import Authored
-from newton_lsp.physics.solvers import SolverChoice, choose_solver
+from newton_lsp.physics.target.effective import THRESHOLD, effective_threshold
+from newton_lsp.physics.target.precedence import Effective, JointOpinions, effective, joint_axes, quantity_of
+from newton_lsp.physics.target.reading import Authored
+from newton_lsp.physics.target.solvers import SolverChoice, choose_solver
 from newton_lsp.syntax.tree import PROPERTIES, NodeKind
 
 

@@ -13,8 +13,8 @@ from newton_lsp.ide.prims import Owner, owner_of, place_of, scales_of
 from newton_lsp.ide.quantities import numbers_at
 from newton_lsp.ide.reference import meaning_of
 from newton_lsp.ide.snapshot import Snapshot
-from newton_lsp.physics.declarations import declaration_on
-from newton_lsp.physics.precedence import Cause
+from newton_lsp.physics.attributes.declarations import declaration_on
+from newton_lsp.physics.target.precedence import Cause
 from newton_lsp.syntax.address import Span
 from newton_lsp.syntax.tree import CONTAINERS, Cursor, NodeKind
 

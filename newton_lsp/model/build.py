@@ -18,7 +18,7 @@ from newton_lsp.model.importing import NotBuilt, explained, finalize, import_sta
 from newton_lsp.model.places import Places
 from newton_lsp.model.report import Report, Request, Result
 from newton_lsp.model.simulation import simulate
-from newton_lsp.physics.solvers import target_solver
+from newton_lsp.physics.target.solvers import target_solver
 from newton_lsp.stage.types import Scene
 
 # These codes hold in any engine. The other codes say what Newton in particular does.

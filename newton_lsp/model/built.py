@@ -9,7 +9,7 @@ import newton
 from newton_lsp.base.groups import Groups
 from newton_lsp.model.deformables import ImportedPrim, column
 from newton_lsp.model.places import Places
-from newton_lsp.physics.mechanism import BODY, is_enabled
+from newton_lsp.physics.mechanisms.mechanism import BODY, is_enabled
 from newton_lsp.stage.types import Prim
 
 WORLD = -1

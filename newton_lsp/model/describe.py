@@ -13,7 +13,7 @@ from newton_lsp.model.built import Built
 from newton_lsp.model.deformables import column
 from newton_lsp.model.report import Articulation, Body, Limit, ModelJoint, ModelShape, Report, Totals
 from newton_lsp.physics.dynamics.controls import leaders
-from newton_lsp.physics.mechanism import ROOT
+from newton_lsp.physics.mechanisms.mechanism import ROOT
 
 _UNLIMITED_JOINTS = ("free", "rod", "fixed")
 

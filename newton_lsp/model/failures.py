@@ -15,9 +15,9 @@ from newton_lsp.model.capture import prim_of_frames
 from newton_lsp.model.finite import non_finite_source
 from newton_lsp.model.importer_messages import named_prim, named_property, plain_words
 from newton_lsp.model.places import Places, prim_name
-from newton_lsp.physics.articulations import loop_closers
-from newton_lsp.physics.dofs import mimic_of
-from newton_lsp.physics.mechanism import BODY, COLLIDER, JOINT, joints
+from newton_lsp.physics.joints.dofs import mimic_of
+from newton_lsp.physics.mechanisms.articulations import loop_closers
+from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER, JOINT, joints
 from newton_lsp.stage.layers import name_of
 from newton_lsp.stage.sites import Arc, spec_arcs, sublayer_arcs
 from newton_lsp.stage.types import Prim, Scene

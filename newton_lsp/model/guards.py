@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from newton_lsp.base.findings import Finding, Severity
 from newton_lsp.model import report
 from newton_lsp.model.places import Places
-from newton_lsp.physics.arrays import POINTS, integers, numbers
+from newton_lsp.physics.bodies.meshes import COUNTS, INDICES, read_mesh
+from newton_lsp.physics.bodies.shapes import collides
 from newton_lsp.physics.deformable.families import enclosing_body, family_of
-from newton_lsp.physics.mechanism import BODY
-from newton_lsp.physics.meshes import COUNTS, INDICES, read_mesh
-from newton_lsp.physics.shapes import collides
+from newton_lsp.physics.mechanisms.mechanism import BODY
+from newton_lsp.physics.space.arrays import POINTS, integers, numbers
 from newton_lsp.stage.types import Prim
 
 _PACKAGES = {"convexDecomposition": "coacd", "meshSimplification": "fast_simplification"}

@@ -9,7 +9,7 @@ from newton_lsp.base.findings import Finding, Severity, Subject, Tag
 from newton_lsp.model import report
 from newton_lsp.model.capture import ImporterMessage
 from newton_lsp.model.places import Places
-from newton_lsp.physics.mechanism import COLLIDER, joints
+from newton_lsp.physics.mechanisms.mechanism import COLLIDER, joints
 from newton_lsp.stage.types import Prim
 
 _PATH = re.compile(r"(?<![\w/.:@])(?:/\w+)+")

@@ -13,7 +13,7 @@ from newton_lsp.model import deformables, failures, report
 from newton_lsp.model.guards import unsafe_meshes
 from newton_lsp.model.places import Places
 from newton_lsp.model.report import Request
-from newton_lsp.physics.solvers import target_resolvers
+from newton_lsp.physics.target.solvers import target_resolvers
 from newton_lsp.stage.types import Scene
 
 _PHYSICS_TYPES = ("Physics", "Mjc", "Material")

@@ -11,7 +11,7 @@ from newton_lsp.model import report
 from newton_lsp.model.built import Built
 from newton_lsp.model.places import prim_name
 from newton_lsp.model.report import figure
-from newton_lsp.physics.mass import (
+from newton_lsp.physics.bodies.mass import (
     DIAGONAL_INERTIA,
     INERTIA_ROUNDING,
     MASS,
@@ -19,7 +19,7 @@ from newton_lsp.physics.mass import (
     breaks_inertia_triangle,
     has_inertia,
 )
-from newton_lsp.physics.mechanism import JOINT
+from newton_lsp.physics.mechanisms.mechanism import JOINT
 
 # Iterative solvers struggle most when a light body has to hold up a heavy one.
 _CARRIED_RATIO = 1e3

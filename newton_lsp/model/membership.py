@@ -11,10 +11,10 @@ from newton_lsp.model import report
 from newton_lsp.model.built import Built
 from newton_lsp.model.importer_messages import reason_for_skipping
 from newton_lsp.model.places import prim_name
-from newton_lsp.physics.articulations import root_home, rootless_mechanism
 from newton_lsp.physics.deformable import families, shapes
-from newton_lsp.physics.links import target_of
-from newton_lsp.physics.mechanism import BODY, COLLIDER, ENDS, ROOT, Joint, is_enabled, joints
+from newton_lsp.physics.mechanisms.articulations import root_home, rootless_mechanism
+from newton_lsp.physics.mechanisms.links import target_of
+from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER, ENDS, ROOT, Joint, is_enabled, joints
 from newton_lsp.stage.types import Prim
 from newton_lsp.syntax.changes import ApplyApi
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from newton_lsp.base.findings import Finding, Related, Severity, Site, Subject
-from newton_lsp.physics.sources import source_site
+from newton_lsp.physics.attributes.sources import source_site
 from newton_lsp.stage.types import Prim, Scene
 from newton_lsp.syntax.address import Address
 

@@ -4,21 +4,21 @@ import math
 from collections.abc import Iterator
 
 from newton_lsp.base.findings import Fix, Site
-from newton_lsp.physics.dofs import dofs_of, posed_position
-from newton_lsp.physics.dynamics.joint import dynamics_by_dof, moved_joints
-from newton_lsp.physics.engines import main_engine
-from newton_lsp.physics.frames import joint_frame
-from newton_lsp.physics.geometry import degrees_from_cosine, dot, quaternion_of
-from newton_lsp.physics.inertia import (
+from newton_lsp.physics.bodies.inertia import (
     CENTER_OF_MASS,
     MassProperties,
     mass_from_colliders,
     mass_properties,
     principal_frame,
 )
-from newton_lsp.physics.mass import DIAGONAL_INERTIA, MASS_API, NEWTON_INERTIA, PRINCIPAL_AXES
-from newton_lsp.physics.mechanism import BODY, JOINT, joints
-from newton_lsp.physics.poses import pose_and_scale
+from newton_lsp.physics.bodies.mass import DIAGONAL_INERTIA, MASS_API, NEWTON_INERTIA, PRINCIPAL_AXES
+from newton_lsp.physics.dynamics.joint import dynamics_by_dof, moved_joints
+from newton_lsp.physics.joints.dofs import dofs_of, posed_position
+from newton_lsp.physics.joints.frames import joint_frame
+from newton_lsp.physics.mechanisms.mechanism import BODY, JOINT, joints
+from newton_lsp.physics.space.geometry import degrees_from_cosine, dot, quaternion_of
+from newton_lsp.physics.space.poses import pose_and_scale
+from newton_lsp.physics.target.engines import main_engine
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.gains import gains_fix, settling_damping, stability_fix
 from newton_lsp.rules.physics.frames import frame_changes, written

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from newton_lsp.base.findings import Fix, Restores, Site
-from newton_lsp.physics.declarations import declaration_on
-from newton_lsp.physics.mechanism import EXCLUDE
+from newton_lsp.physics.attributes.declarations import declaration_on
+from newton_lsp.physics.mechanisms.mechanism import EXCLUDE
 from newton_lsp.rules.reporting import join, tidy
 from newton_lsp.stage.types import Prim
 from newton_lsp.syntax.address import Address, Part

@@ -3,14 +3,14 @@
 import math
 
 from newton_lsp.base.findings import Fix, Site
-from newton_lsp.physics.dofs import Dof
 from newton_lsp.physics.dynamics.actuators import MJC_GAIN
 from newton_lsp.physics.dynamics.attributes import MotorAttribute, gain_attributes
 from newton_lsp.physics.dynamics.controls import drive_gain_factor
 from newton_lsp.physics.dynamics.data import DofDynamics, Motor, critical_damping
 from newton_lsp.physics.dynamics.joint import dynamics_by_dof
 from newton_lsp.physics.dynamics.stepping import stepping_of
-from newton_lsp.physics.engines import main_engine
+from newton_lsp.physics.joints.dofs import Dof
+from newton_lsp.physics.target.engines import main_engine
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.reporting import join, show, tidy
 from newton_lsp.syntax.changes import Change

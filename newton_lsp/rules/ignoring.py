@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from newton_lsp.base.findings import Finding, Fix, Site
-from newton_lsp.physics.declarations import declaration_on
-from newton_lsp.physics.porting import Port
+from newton_lsp.physics.attributes.declarations import declaration_on
+from newton_lsp.physics.target.porting import Port
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.reporting import show, tidy
 from newton_lsp.stage.types import Prim

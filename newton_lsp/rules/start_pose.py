@@ -5,14 +5,14 @@ from collections.abc import Iterable
 
 from newton_lsp.base.findings import Fix, Site
 from newton_lsp.base.proposals import Proposal
-from newton_lsp.physics.dofs import Dof
+from newton_lsp.physics.attributes.sources import has_text
 from newton_lsp.physics.drawing.requests import JointPosition
 from newton_lsp.physics.dynamics.controls import controls_of
 from newton_lsp.physics.dynamics.data import Controls
 from newton_lsp.physics.dynamics.figures import travel
-from newton_lsp.physics.engines import main_engine
-from newton_lsp.physics.mechanism import JOINT
-from newton_lsp.physics.sources import has_text
+from newton_lsp.physics.joints.dofs import Dof
+from newton_lsp.physics.mechanisms.mechanism import JOINT
+from newton_lsp.physics.target.engines import main_engine
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.reporting import tidy
 from newton_lsp.stage.types import Scene

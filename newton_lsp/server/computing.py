@@ -6,7 +6,7 @@ from lsprotocol import types
 
 from newton_lsp.base.findings import Fix
 from newton_lsp.ide.prims import owner_of
-from newton_lsp.physics.mechanism import BODY, JOINT
+from newton_lsp.physics.mechanisms.mechanism import BODY, JOINT
 from newton_lsp.server.core import Server
 from newton_lsp.stage.protocol import CheckRequest
 from newton_lsp.syntax.edit.text_edits import edits_for

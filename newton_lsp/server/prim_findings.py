@@ -7,7 +7,6 @@ from lsprotocol import types
 
 from newton_lsp.base.findings import Severity
 from newton_lsp.ide.prims import OWNERS
-from newton_lsp.model.trials.results import Trial, TrialReport
 from newton_lsp.server.core import NAME, Server
 from newton_lsp.server.model import path_in_params
 from newton_lsp.server.publishing import Publisher
@@ -20,7 +19,7 @@ def register(server: Server, publisher: Publisher) -> None:
     @server.feature(f"{NAME}/primFindings")
     def prim_findings(params: Any) -> list[dict[str, Any]]:
         path = path_in_params(server, params) or ""
-        analysis, trials = server.files.analyses.get(path), server.files.trials(path)
+        analysis = server.files.analyses.get(path)
         if analysis is None:
             return []
         return [
@@ -30,7 +29,7 @@ def register(server: Server, publisher: Publisher) -> None:
                 "message": diagnostic.message,
                 "prims": list(dict.fromkeys(_prims_of(diagnostic, analysis.composition))),
                 "location": types.Location(uri, server.range(published.buffer.document, diagnostic.span)),
-                "trial": _trial_of(diagnostic, trials.result) if trials else None,
+                "trial": diagnostic.trial or None,
             }
             for uri, published in publisher.published.items()
             if published.buffer.path in analysis.result.layers
@@ -47,13 +46,3 @@ def _prims_of(diagnostic: Diagnostic, composition: Composition) -> Iterator[str]
         spec = note.document.root.at(note.span.start).enclosing(OWNERS) if note.document else None
         if spec and (path := composition.paths.get(SpecKey(note.path, spec.path))):
             yield path
-
-
-def _trial_of(diagnostic: Diagnostic, report: TrialReport) -> Trial | None:
-    """Return the trial whose motion shows the diagnostic. A rule's finding quotes a trial's that was folded into it."""
-    texts = [diagnostic.message, *(note.message for note in diagnostic.notes)]
-    for result in report.results:
-        evidence = [finding.message.partition("; ")[0] for finding in result.findings]
-        if result.motion and any(each in text for each in evidence for text in texts):
-            return result.trial
-    return None

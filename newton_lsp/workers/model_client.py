@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
 
-from newton_lsp.base.findings import Finding, Severity, Site
+from newton_lsp.base.findings import Finding, Observation, Severity, Site
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.model import report
 from newton_lsp.model.comparing.results import EngineComparison
@@ -125,11 +125,9 @@ class ModelClient(Worker):
                     trials = service.run_trials(request)
             except WorkerError as error:
                 so_far = replace(progress.trials or TrialReport(engine.value), tainted=True)
-                message = (
-                    f"{so_far.solver or engine.label} {error} in the {so_far.next_trial.title()} trial; the next run "
-                    "starts it afresh"
-                )
-                trials = so_far.ended_by(_on_file(SOLVER_DIED, request, message))
+                evidence = f"{so_far.solver or engine.label} {error} in the {so_far.next_trial.title()} trial"
+                death = Observation(evidence, "the next run starts it afresh")
+                trials = so_far.ended_by(replace(_on_file(SOLVER_DIED, request, death.message), observation=death))
             if trials.tainted:
                 self.stop()
         return trials

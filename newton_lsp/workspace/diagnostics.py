@@ -52,6 +52,8 @@ class Diagnostic:
     """Whether it says that something was not checked, which nothing may hide."""
     is_known: bool = False
     """Whether the baseline has it."""
+    trial: str = ""
+    """The trial whose motion shows it."""
 
     def text_fixes(self, document: Document | None) -> list[TextFix]:
         if document is None:
@@ -199,6 +201,7 @@ class _Placer:
             finding.fixes,
             identities=tuple(Identity.of(finding.code, each) for each in (finding.site, *finding.also)),
             is_unchecked=is_unchecked(finding),
+            trial=finding.trial,
         )
         return diagnostic if site == finding.site else self._at_arc(diagnostic, FindingKey(finding.code, finding.site))
 

@@ -35,6 +35,7 @@ def _merge(group: list[Finding]) -> Finding:
         message=f"{first.message} (here and in {len(others)} other places)",
         fixes=tuple(fixes) or first.fixes,
         related=(*first.related, *related, *(place for each in listed for place in each.related)),
+        trial=next((each.trial for each in group if each.trial), ""),
         also=tuple(each.site for each in others),
     )
 

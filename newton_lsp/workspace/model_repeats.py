@@ -70,7 +70,7 @@ def _explains(finding: Finding, trial: Finding) -> bool:
 
 def _folded(finding: Finding, trial: Finding) -> Finding:
     """Give a finding the trial's evidence: in its message if that makes it graver, and else as a note."""
-    evidence = trial.message.partition("; ")[0]
+    evidence, finding = trial.evidence, replace(finding, trial=finding.trial or trial.trial)
     if trial.severity.rank < finding.severity.rank:
         return replace(finding, severity=trial.severity, message=f"{finding.message}. In a trial, {evidence}", cause="")
     if trial.message == finding.message:

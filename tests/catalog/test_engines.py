@@ -19,7 +19,7 @@ from newton_lsp.catalog.imports import IgnoredRow, ImportRow
 from newton_lsp.catalog.load import load_catalog
 from newton_lsp.catalog.solvers import SOLVERS, Resolver, Solver
 from newton_lsp.catalog.support_page import support_page
-from newton_lsp.physics.precedence import Quantity
+from newton_lsp.physics.target.precedence import Quantity
 from tests.paths import ROOT
 
 

@@ -6,8 +6,8 @@ import pytest
 
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.load import load_catalog
-from newton_lsp.physics.effective import effective_threshold
-from newton_lsp.physics.precedence import (
+from newton_lsp.physics.target.effective import effective_threshold
+from newton_lsp.physics.target.precedence import (
     FLT_MAX,
     Cause,
     JointOpinions,

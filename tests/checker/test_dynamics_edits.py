@@ -9,7 +9,7 @@ from tests.usda import driven_chain
 
 COUNT_CALLS = """
 import collections, sys
-from newton_lsp.physics import joint_tree
+from newton_lsp.physics.mechanisms import joint_tree
 sys.calls, sys.originals = collections.Counter(), [(joint_tree, "_branches", joint_tree._branches)]
 def counted(function):
     return lambda argument: sys.calls.update([function.__name__]) or function(argument)

@@ -223,7 +223,7 @@ def test_a_value_edit_rechecks_only_the_prim_and_its_readers():
 
 def test_a_shared_table_that_raises_after_an_edit_costs_only_the_rules_that_read_it():
     plant = (
-        "from newton_lsp.physics.mechanism import joints; compute = joints.compute\n"
+        "from newton_lsp.physics.mechanisms.mechanism import joints; compute = joints.compute\n"
         "def failing(assembly):\n"
         "    shoulder = assembly.prims[0].scene.prim('/World/Arm/Shoulder')\n"
         "    return 1 / shoulder.number('newton:velocityLimit') and compute(assembly)\n"

@@ -12,8 +12,8 @@ from pxr import Sdf, UsdPhysics
 from newton_lsp.base.findings import Severity
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.dynamics.joint import dynamics_of
-from newton_lsp.physics.solvers import target_time_step
 from newton_lsp.physics.summary.build import summarize
+from newton_lsp.physics.target.solvers import target_time_step
 from newton_lsp.stage.read_errors import UnreadableLayer
 from newton_lsp.workers.checker.runner import Runner
 from newton_lsp.workspace.configuration import Configuration

@@ -5,9 +5,9 @@ import math
 import pytest
 
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.solvers import physx_time_step
 from newton_lsp.physics.summary.between_engines import engine_differences
 from newton_lsp.physics.summary.build import summarize
+from newton_lsp.physics.target.solvers import physx_time_step
 from tests.model.trials.robots import BASE, LINK, MOUNT, hinge, mujoco_servo
 from tests.physics.scenes import scene_of
 from tests.usda import prim

@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 import pytest
 
-from newton_lsp.physics.inertia import mass_properties
+from newton_lsp.physics.bodies.inertia import mass_properties
 from tests.paths import CORPUS, needs_corpus
 from tests.physics.scenes import scene_of
 

@@ -1,7 +1,7 @@
 import pytest
 
-from newton_lsp.physics.engines import target_engines
-from newton_lsp.physics.solvers import target_resolvers, target_solver, target_time_step
+from newton_lsp.physics.target.engines import target_engines
+from newton_lsp.physics.target.solvers import target_resolvers, target_solver, target_time_step
 from tests.physics.scenes import scene_of
 from tests.usda import prim
 

@@ -16,8 +16,8 @@ from newton_lsp.ide.completion.suitability import Fit, Setting, suited_apis
 from newton_lsp.ide.completion.templates import Template, value_template
 from newton_lsp.ide.prims import Scales, scales_of
 from newton_lsp.ide.reference import Topic, declaration, default_of, is_bounded
-from newton_lsp.physics.effective import COEFFICIENT
-from newton_lsp.physics.precedence import quantity_of
+from newton_lsp.physics.target.effective import COEFFICIENT
+from newton_lsp.physics.target.precedence import quantity_of
 from newton_lsp.syntax.parser.tokens import LIST_OPERATIONS, SPECIFIERS
 from newton_lsp.syntax.tree import PROPERTIES, NodeKind
 from newton_lsp.syntax.value_types import TYPE_NAMES

@@ -12,7 +12,7 @@ from newton_lsp.ide.completion.namespace import namespace_of, nearest_first
 from newton_lsp.ide.completion.suitability import Fit, Setting
 from newton_lsp.ide.completion.templates import Slot, Template
 from newton_lsp.ide.prims import owner_of
-from newton_lsp.physics.mechanism import BODY, ROOT
+from newton_lsp.physics.mechanisms.mechanism import BODY, ROOT
 from newton_lsp.syntax.changes import ApplyApi
 from newton_lsp.syntax.tree import NodeKind
 

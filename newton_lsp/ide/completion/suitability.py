@@ -14,8 +14,8 @@ from newton_lsp.ide.completion.context import Context
 from newton_lsp.ide.engines import solver_of
 from newton_lsp.ide.prims import target_engines
 from newton_lsp.ide.snapshot import Snapshot
-from newton_lsp.physics.api_needs import bases_of, required_types, would_clash
-from newton_lsp.physics.reading import Authored, Blame, why_ignored
+from newton_lsp.physics.attributes.api_needs import bases_of, required_types, would_clash
+from newton_lsp.physics.target.reading import Authored, Blame, why_ignored
 
 _NOT_APPLIED = frozenset({"APISchemaBase", "ClipsAPI", "ConnectableAPI", "ModelAPI", "PrimvarsAPI", "XformCommonAPI"})
 """These are interfaces of USD's C++ library, and are never listed in `apiSchemas`."""

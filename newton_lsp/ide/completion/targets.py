@@ -12,9 +12,9 @@ from newton_lsp.ide.completion.items import MOST_ITEMS, Candidate, Category, Off
 from newton_lsp.ide.completion.namespace import Namespace, namespace_of, nearest_first, written_namespace
 from newton_lsp.ide.completion.values import quoted, strings
 from newton_lsp.ide.prims import OWNERS, composed_path
-from newton_lsp.physics.axes import ONE_AXIS
-from newton_lsp.physics.links import SITES
-from newton_lsp.physics.mechanism import BODY, ENDS
+from newton_lsp.physics.joints.axes import ONE_AXIS
+from newton_lsp.physics.mechanisms.links import SITES
+from newton_lsp.physics.mechanisms.mechanism import BODY, ENDS
 from newton_lsp.syntax.paths import absolute
 from newton_lsp.syntax.tree import NodeKind
 

@@ -9,7 +9,7 @@ from newton_lsp.ide.completion.context import Context
 from newton_lsp.ide.completion.items import Candidate, Category, Offer
 from newton_lsp.ide.completion.templates import Template
 from newton_lsp.ide.reference import meaning_of, spelled
-from newton_lsp.physics.declarations import declaration_on
+from newton_lsp.physics.attributes.declarations import declaration_on
 from newton_lsp.syntax.changes import Value
 from newton_lsp.syntax.literals import format_value, quote
 from newton_lsp.syntax.tree import PROPERTIES, NodeKind

@@ -14,8 +14,8 @@ from newton_lsp.ide.prims import Owner, Scales, place_of, scales_of, target_engi
 from newton_lsp.ide.quantities import Numbers, converted, measure, numbers_at
 from newton_lsp.ide.reference import declaration, describe_property, meaning_of, spelled
 from newton_lsp.ide.snapshot import Snapshot
-from newton_lsp.physics.declarations import declaration_on
-from newton_lsp.physics.effective import THRESHOLD
+from newton_lsp.physics.attributes.declarations import declaration_on
+from newton_lsp.physics.target.effective import THRESHOLD
 from newton_lsp.syntax.tree import Cursor, NodeKind
 
 _STAGES = {0.01: "centimetre ", 0.001: "millimetre "}

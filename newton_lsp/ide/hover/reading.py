@@ -9,7 +9,7 @@ from newton_lsp.ide.engines import Outcome, authored_at, solver_of
 from newton_lsp.ide.markup import Code, Line, code_list
 from newton_lsp.ide.prims import Owner, target_engines
 from newton_lsp.ide.snapshot import Snapshot
-from newton_lsp.physics.reading import Blame, import_row, rivals, why_ignored
+from newton_lsp.physics.target.reading import Blame, import_row, rivals, why_ignored
 
 
 def reading_lines(snapshot: Snapshot, owner: Owner, prop: Property, outcomes: Sequence[Outcome]) -> Iterator[Line]:

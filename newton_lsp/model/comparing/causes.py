@@ -11,7 +11,7 @@ from newton_lsp.model.report import figure
 from newton_lsp.model.trials.results import JITTER, NOT_REACHED, DofName
 from newton_lsp.model.trials.rig import Rig
 from newton_lsp.model.trials.wording import amount, collider_name
-from newton_lsp.physics.articulations import why_standalone
+from newton_lsp.physics.mechanisms.articulations import why_standalone
 from newton_lsp.physics.summary.between_engines import ACTUATOR, GRAVITY
 
 _COMMANDS = (
@@ -116,9 +116,9 @@ class TwoRuns:
         for joint in joints:
             for run, other in ((self.newton, self.physx), (self.physx, self.newton)):
                 for dof, miss in run.misses.items():
-                    if dof.joint == joint and miss.code == code and dof not in other.misses:
+                    if dof.joint == joint and miss.code == code and miss.observation and dof not in other.misses:
                         what = "shakes" if code == JITTER else "misses its target"
-                        advice = miss.message.partition("; ")[2]
+                        advice = miss.observation.advice
                         return f"{prim_name(joint)} {what} in {run.servos.simulator.solver} only: {advice}", miss.site
         return None
 

@@ -10,7 +10,7 @@ from pxr import Gf, Sdf, Usd, UsdGeom, UsdPhysics
 from newton_lsp.model.trials.results import Ground
 from newton_lsp.model.trials.rig import WORLD, Rig
 from newton_lsp.model.trials.simulator import Setup, Unavailable
-from newton_lsp.physics.mechanism import ROOT
+from newton_lsp.physics.mechanisms.mechanism import ROOT
 
 _KEPT_METADATA = frozenset(
     {"upAxis", "metersPerUnit", "kilogramsPerUnit", "timeCodesPerSecond"}

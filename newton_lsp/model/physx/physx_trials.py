@@ -13,7 +13,7 @@ from newton_lsp.model.trials.results import Trial, TrialOutcome, TrialReport, Tr
 from newton_lsp.model.trials.rig import Rig
 from newton_lsp.model.trials.runner import run_trials
 from newton_lsp.model.trials.simulator import Setup, Simulator
-from newton_lsp.physics.solvers import physx_time_step
+from newton_lsp.physics.target.solvers import physx_time_step
 
 _JOINT_TRIALS = (Trial.HOLD, Trial.TRACK, Trial.TRAVEL)
 

@@ -14,9 +14,9 @@ from newton_lsp.model.trials.results import DofName
 from newton_lsp.model.trials.rig import Rig
 from newton_lsp.model.trials.simulator import Contact, Reading, Servo
 from newton_lsp.model.trials.solids import moves_to
-from newton_lsp.physics.axes import AXIS_INDEX
-from newton_lsp.physics.gravity import gravity_in
-from newton_lsp.physics.mechanism import JOINT
+from newton_lsp.physics.joints.axes import AXIS_INDEX
+from newton_lsp.physics.mechanisms.mechanism import JOINT
+from newton_lsp.physics.space.gravity import gravity_in
 from newton_lsp.stage.numerics import Array
 
 SOLVER = "PhysX"

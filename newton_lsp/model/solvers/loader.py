@@ -22,8 +22,8 @@ from newton_lsp.model.solvers.stepping import NewtonSimulator
 from newton_lsp.model.trials import results
 from newton_lsp.model.trials.rig import Rig
 from newton_lsp.model.trials.simulator import Refused, Setup, Simulator, Unavailable
-from newton_lsp.physics.solvers import target_solver, target_time_step
 from newton_lsp.physics.summary.build import summarize
+from newton_lsp.physics.target.solvers import target_solver, target_time_step
 
 _MUJOCO, _VBD = SOLVERS["mujoco"], SOLVERS["vbd"]
 _DEFORMABLE_STEP = 1 / 240

@@ -15,7 +15,7 @@ from newton_lsp.model.solvers.refusals import traced
 from newton_lsp.model.trials.results import DofName
 from newton_lsp.model.trials.rig import Rig
 from newton_lsp.model.trials.simulator import Contact, Reading, Servo
-from newton_lsp.physics.axes import AXIS_INDEX
+from newton_lsp.physics.joints.axes import AXIS_INDEX
 from newton_lsp.stage.numerics import Array
 
 _SCALAR_JOINTS = (newton.JointType.PRISMATIC, newton.JointType.REVOLUTE, newton.JointType.D6)

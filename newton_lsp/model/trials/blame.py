@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from newton_lsp.base.findings import Finding, Related, Severity, Site, Subject
+from newton_lsp.base.findings import Finding, Observation, Related, Severity, Site, Subject
 from newton_lsp.model.places import prim_name
 from newton_lsp.model.report import figure
 from newton_lsp.model.trials import results
@@ -12,6 +12,7 @@ from newton_lsp.model.trials.rig import WORLD, Rig
 from newton_lsp.model.trials.run import Diverged, Run
 from newton_lsp.model.trials.servos import TOLERANCE, Follower, Servos, Tracking
 from newton_lsp.model.trials.simulator import Contact, Servo
+from newton_lsp.model.trials.verdict import observed
 from newton_lsp.model.trials.wording import amount, collider_name, overlap, solver_and_step
 
 _ACTUATOR_TARGETS = {"MjcActuator": "mjc:target", "NewtonActuator": "newton:targets"}
@@ -51,8 +52,8 @@ def divergence(rig: Rig, error: Diverged) -> Finding:
         or _start_overlap(rig, run, prim)
         or fallback
     )
-    message = f"{prim_name(prim)} {event} after {figure(run.time)} s {solver_and_step(simulator)}; {cause.words}"
-    return _finding(servos, results.DIVERGED, Severity.ERROR, message, cause, prim)
+    evidence = f"{prim_name(prim)} {event} after {figure(run.time)} s {solver_and_step(simulator)}"
+    return _finding(servos, results.DIVERGED, Severity.ERROR, evidence, cause, prim)
 
 
 def miss(servos: Servos, run: Run, tracking: Tracking, code: str) -> Finding:
@@ -69,9 +70,9 @@ def miss(servos: Servos, run: Run, tracking: Tracking, code: str) -> Finding:
         or _weak_servo(servos, tracking)
     )
     position = f"{amount(tracking.position, turns)} after {figure(run.time)} s"
-    message = f"{name}, with its target at {target}, is at {position} {where}; {cause.words}"
+    evidence = f"{name}, with its target at {target}, is at {position} {where}"
     is_grave = tracking.error > _GROSS_ERROR and not cause.may_be_meant
-    return _finding(servos, code, Severity.WARNING if is_grave else Severity.INFO, message, cause, servo.prim)
+    return _finding(servos, code, Severity.WARNING if is_grave else Severity.INFO, evidence, cause, servo.prim)
 
 
 def stray_follower(servos: Servos, run: Run, follower: Follower) -> Finding:
@@ -81,18 +82,18 @@ def stray_follower(servos: Servos, run: Run, follower: Follower) -> Finding:
     words = "check that the solver enforces mimic joints, and that no drive or contact holds this one back"
     cause = _outside_limits(servos, follower, leader_position)
     cause = cause or _Cause(_mimic_site(servos.rig, joint), joint, words, Subject.GEARING)
-    message = (
+    evidence = (
         f"{prim_name(joint)} is at {amount(run.now.positions[follower.dof], turns)}, not "
         f"{amount(follower.position_for(leader_position), turns)}, with its leader "
         f"{prim_name(servos.joint(follower.leader))} at {amount(leader_position, servos.axis(follower.leader).turns)}, "
-        f"{solver_and_step(run.simulator)}; {cause.words}"
+        f"{solver_and_step(run.simulator)}"
     )
-    return _finding(servos, results.NOT_FOLLOWED, Severity.WARNING, message, cause, joint)
+    return _finding(servos, results.NOT_FOLLOWED, Severity.WARNING, evidence, cause, joint)
 
 
-def _finding(servos: Servos, code: str, severity: Severity, message: str, cause: _Cause, seen_on: str) -> Finding:
+def _finding(servos: Servos, code: str, severity: Severity, evidence: str, cause: _Cause, seen_on: str) -> Finding:
     related = () if cause.prim == seen_on else (Related(servos.rig.places.site(seen_on), "where it shows"),)
-    return Finding(code, severity, cause.site, message, cause.prim, related=related, subject=cause.subject)
+    return observed(code, severity, cause.site, cause.prim, Observation(evidence, cause.words), cause.subject, related)
 
 
 def _is_overloaded(servo: Servo, tracking: Tracking) -> bool:
@@ -112,13 +113,15 @@ def _jitter(servos: Servos, run: Run, tracking: Tracking) -> Finding:
         cause = _servo_cause(servos, servo, "stiffness", words)
     else:
         cause = _servo_cause(servos, servo, "damping", "raise its damping")
-    message = (
+    evidence = (
         f"{prim_name(servo.prim)}, with its target at {amount(tracking.target, turns)}, still swings through "
         f"{amount(tracking.swing, turns)} at {amount(tracking.speed, turns)}/s after {figure(run.time)} s "
-        f"{solver_and_step(run.simulator)}; {cause.words}"
+        f"{solver_and_step(run.simulator)}"
     )
     is_grave = tracking.swing > TOLERANCE * span or tracking.speed > 3 * span
-    return _finding(servos, results.JITTER, Severity.WARNING if is_grave else Severity.INFO, message, cause, servo.prim)
+    return _finding(
+        servos, results.JITTER, Severity.WARNING if is_grave else Severity.INFO, evidence, cause, servo.prim
+    )
 
 
 def _servo_cause(servos: Servos, servo: Servo, setting: str, words: str, may_be_meant: bool = False) -> _Cause:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from newton_lsp.base.counting import count
-from newton_lsp.base.findings import Finding, Severity, Subject
+from newton_lsp.base.findings import Finding, Observation, Severity, Subject
 from newton_lsp.model.places import prim_name
 from newton_lsp.model.report import figure
 from newton_lsp.model.trials import results
@@ -15,7 +15,7 @@ from newton_lsp.model.trials.rig import Rig
 from newton_lsp.model.trials.run import Run
 from newton_lsp.model.trials.simulator import Load, Reading, Setup
 from newton_lsp.model.trials.solids import Solids, moves_to
-from newton_lsp.model.trials.verdict import failed, passed
+from newton_lsp.model.trials.verdict import failed, observed, passed
 from newton_lsp.model.trials.wording import length, solver_and_step
 from newton_lsp.stage.numerics import Array
 
@@ -90,21 +90,16 @@ def _restless(rig: Rig, run: Run, dropped: _Dropped, start: Array, window: Array
     name, when = prim_name(dropped.base), f"{figure(run.time)} s after a drop {solver_and_step(run.simulator)}"
     severity = Severity.WARNING
     if heights.max() < 0:
-        message = (
-            f"{name} is {length(-heights[-1])} below the ground {when}; check that its colliders are not filtered "
-            "out, and that their contact is stiff enough for its mass"
-        )
+        evidence = f"{name} is {length(-heights[-1])} below the ground {when}"
+        advice = "check that its colliders are not filtered out, and that their contact is stiff enough for its mass"
     elif np.ptp(heights) < _REST * dropped.size:
         return None
     elif heights.max() > start[dropped.solids].mean() + dropped.size:
-        message = (
-            f"{name} is thrown {length(heights.max())} high {when}, higher than it fell from; check its start "
-            "velocity, its drives, its inertia and the stiffness of its contact"
-        )
+        evidence = f"{name} is thrown {length(heights.max())} high {when}, higher than it fell from"
+        advice = "check its start velocity, its drives, its inertia and the stiffness of its contact"
     else:
         severity = Severity.INFO
-        message = (
-            f"{name} still moves up and down by {length(np.ptp(heights))} {when}; if it should come to rest, add "
-            "damping or friction to its joints, or lower its restitution"
-        )
-    return rig.places.finding(results.NO_REST, severity, dropped.base, message, subject=Subject.COLLIDER)
+        evidence = f"{name} still moves up and down by {length(np.ptp(heights))} {when}"
+        advice = "if it should come to rest, add damping or friction to its joints, or lower its restitution"
+    site = rig.places.site(dropped.base)
+    return observed(results.NO_REST, severity, site, dropped.base, Observation(evidence, advice), Subject.COLLIDER)

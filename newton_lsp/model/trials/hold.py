@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from newton_lsp.base.counting import count
-from newton_lsp.base.findings import Finding, Related, Severity, Subject
+from newton_lsp.base.findings import Finding, Observation, Related, Severity, Subject
 from newton_lsp.model.report import figure
 from newton_lsp.model.trials import blame, results
 from newton_lsp.model.trials.results import Trial, TrialResult
@@ -13,7 +13,7 @@ from newton_lsp.model.trials.run import Run
 from newton_lsp.model.trials.servos import Servos
 from newton_lsp.model.trials.simulator import Load, Setup
 from newton_lsp.model.trials.solids import Solids
-from newton_lsp.model.trials.verdict import failed, passed
+from newton_lsp.model.trials.verdict import failed, observed, passed
 from newton_lsp.model.trials.wording import overlap
 
 _FIRST_SECONDS = 0.5
@@ -52,11 +52,9 @@ def _links_inside_each_other(rig: Rig, run: Run) -> Iterator[Finding]:
         is_one_robot = rig.base_of(rig.body_of(other)) == rig.base_of(rig.body_of(collider))
         least_depth = max(_LEAST_DEPTH, _DEEP_SHARE * min(map(solids.thickness, contact.colliders)))
         if is_one_robot and contact.depth > least_depth:
-            message = (
-                f"{overlap(contact)}, and {run.simulator.solver} pushes the two links apart; move one, or filter "
-                "collisions between them"
-            )
+            evidence = f"{overlap(contact)}, and {run.simulator.solver} pushes the two links apart"
+            observation = Observation(evidence, "move one, or filter collisions between them")
             site, related = rig.places.site(collider), (Related(rig.places.site(other), "the other collider"),)
-            yield Finding(
-                results.STARTS_INSIDE, Severity.WARNING, site, message, collider, (), related, subject=Subject.OVERLAP
+            yield observed(
+                results.STARTS_INSIDE, Severity.WARNING, site, collider, observation, Subject.OVERLAP, related
             )

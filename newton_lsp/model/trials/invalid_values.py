@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from newton_lsp.base.findings import Finding, Severity, Subject
 from newton_lsp.model.places import Places
 from newton_lsp.model.trials.results import REFUSED
-from newton_lsp.physics.declarations import declaration_on, is_physics
-from newton_lsp.physics.mass import MASS_API
+from newton_lsp.physics.attributes.declarations import declaration_on, is_physics
+from newton_lsp.physics.bodies.mass import MASS_API
 
 
 def invalid_values(places: Places) -> Iterator[Finding]:

@@ -43,7 +43,7 @@ class DofName(NamedTuple):
     joint: str
     """The path of the joint's prim."""
     axis: str
-    """See `physics.dofs.Dof.name`."""
+    """See `physics.joints.dofs.Dof.name`."""
 
 
 class Ground(NamedTuple):
@@ -137,7 +137,7 @@ class TrialReport:
         """Complete an unfinished report: the next trial fails with the finding, and the rest are skipped."""
         finished = list(Trial).index(self.next_trial)
         current, *rest = list(Trial)[finished:]
-        failure = TrialResult(current, TrialOutcome.FAILED, finding.message.partition("; ")[0], (finding,))
+        failure = TrialResult(current, TrialOutcome.FAILED, finding.evidence, (finding,))
         not_run = (skipped(trial, f"{current.title()} did not finish") for trial in rest)
         return replace(self, results=(*self.results[:finished], failure, *not_run))
 

@@ -11,7 +11,7 @@ from newton_lsp.model.places import Places
 from newton_lsp.model.trials.results import DofName
 from newton_lsp.physics.dynamics.data import DofDynamics
 from newton_lsp.physics.dynamics.joint import dynamics_of
-from newton_lsp.physics.mechanism import KINEMATIC
+from newton_lsp.physics.mechanisms.mechanism import KINEMATIC
 from newton_lsp.physics.summary.data import BodyItem, ColliderItem, JointAxis, JointItem, Summary
 
 _PARTICLES = "NewtonPointsDeformableSimAPI"

@@ -3,7 +3,7 @@
 import numpy as np
 
 from newton_lsp.base.counting import count
-from newton_lsp.base.findings import Finding, Related, Severity, Subject
+from newton_lsp.base.findings import Finding, Observation, Related, Severity, Subject
 from newton_lsp.model.places import prim_name
 from newton_lsp.model.report import figure
 from newton_lsp.model.trials import results
@@ -11,7 +11,7 @@ from newton_lsp.model.trials.results import Trial, TrialResult
 from newton_lsp.model.trials.rig import Rig
 from newton_lsp.model.trials.run import Run, points_of
 from newton_lsp.model.trials.simulator import Load, Reading, Setup
-from newton_lsp.model.trials.verdict import failed, passed
+from newton_lsp.model.trials.verdict import failed, observed, passed
 from newton_lsp.model.trials.wording import solver_and_step
 from newton_lsp.stage.numerics import Array
 
@@ -47,18 +47,18 @@ def _size(reading: Reading, edges: Array) -> float:
 
 def _deformed(rig: Rig, run: Run, prim: str, ratio: float) -> Finding:
     """Report a deformable on the stiffness of its material, if that is authored."""
-    message = (
+    observation = Observation(
         f"{prim_name(prim)} {'stretches' if ratio > 1 else 'shrinks'} to {figure(ratio)} times its rest size in "
-        f"{figure(run.time)} s {solver_and_step(run.simulator)}; raise its material's stiffness, or check its density, "
-        "thickness and attachments"
+        f"{figure(run.time)} s {solver_and_step(run.simulator)}",
+        "raise its material's stiffness, or check its density, thickness and attachments",
     )
     item = next((each for each in rig.summary.deformables if each.path == prim), None)
     material = rig.places.prim(item.material.value) if item else None
     names = material.opinions if material else ()
     stiffness = next((name for name in names if name.lower().endswith(("stretchstiffness", "youngsmodulus"))), None)
     if material is None or stiffness is None:
-        return rig.places.finding(results.DEFORMED, Severity.WARNING, prim, message, subject=Subject.DEFORMABLE)
-    related = (Related(rig.places.site(prim), "the deformable"),)
-    return rig.places.finding(
-        results.DEFORMED, Severity.WARNING, material.path, message, stiffness, related, Subject.DEFORMABLE
-    )
+        return observed(
+            results.DEFORMED, Severity.WARNING, rig.places.site(prim), prim, observation, Subject.DEFORMABLE
+        )
+    site, related = rig.places.site(material.path, stiffness), (Related(rig.places.site(prim), "the deformable"),)
+    return observed(results.DEFORMED, Severity.WARNING, site, material.path, observation, Subject.DEFORMABLE, related)

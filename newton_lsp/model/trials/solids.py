@@ -14,7 +14,7 @@ from scipy.spatial import ConvexHull, QhullError
 
 from newton_lsp.model.trials.rig import WORLD, Rig
 from newton_lsp.model.trials.simulator import Reading, Simulator
-from newton_lsp.physics.geometry import Vector, basis_of
+from newton_lsp.physics.space.geometry import Vector, basis_of
 from newton_lsp.physics.summary.data import ColliderItem, Geometry
 from newton_lsp.stage.numerics import Array
 

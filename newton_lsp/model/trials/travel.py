@@ -11,7 +11,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from newton_lsp.base.counting import count
-from newton_lsp.base.findings import Finding, Related, Severity, Subject
+from newton_lsp.base.findings import Finding, Observation, Related, Severity, Subject
 from newton_lsp.model.places import prim_name
 from newton_lsp.model.trials import results
 from newton_lsp.model.trials.results import DofName, Motion, Trial, TrialResult
@@ -19,9 +19,9 @@ from newton_lsp.model.trials.rig import WORLD, Rig
 from newton_lsp.model.trials.run import MotionRecorder
 from newton_lsp.model.trials.simulator import Load, Reading, Setup, Simulator
 from newton_lsp.model.trials.solids import Solids, moves_to, transform
-from newton_lsp.model.trials.verdict import failed, passed
+from newton_lsp.model.trials.verdict import failed, observed, passed
 from newton_lsp.model.trials.wording import amount, collider_name, length
-from newton_lsp.physics.axes import AXIS_INDEX
+from newton_lsp.physics.joints.axes import AXIS_INDEX
 from newton_lsp.stage.numerics import Array
 
 # "At once" is within this share of the range, and within this angle.
@@ -89,14 +89,14 @@ def _blocked(poser: "_Poser", dof: DofName) -> tuple[Finding, _Hit] | None:
     if follower and mimic and not rig.carries(dof.joint, link) and not rig.carries(dof.joint, obstacle):
         prim, site, subject = follower.joint, mimic.gearing.site, Subject.GEARING
         advice = f"that link follows through {prim_name(prim)}, so check the sign of its gearing"
-    message = (
+    evidence = (
         f"moving {prim_name(dof.joint)} by {amount(hit.move, axis.turns)}, in a range of "
         f"{amount(axis.lower_limit.value, axis.turns)} to {amount(axis.upper_limit.value, axis.turns)}, drives "
-        f"{prim_name(link)} {length(hit.depth)} into {collider_name(solids.paths[hit.obstacle])}; {advice}"
+        f"{prim_name(link)} {length(hit.depth)} into {collider_name(solids.paths[hit.obstacle])}"
     )
     related = (Related(rig.places.site(solids.paths[hit.obstacle]), "the collider in the way"),)
     site = site or rig.places.site(prim)
-    return Finding(results.BLOCKED, Severity.WARNING, site, message, prim, related=related, subject=subject), hit
+    return observed(results.BLOCKED, Severity.WARNING, site, prim, Observation(evidence, advice), subject, related), hit
 
 
 class _Poser:

@@ -4,8 +4,22 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from newton_lsp.base.counting import count
-from newton_lsp.base.findings import Finding, Related
+from newton_lsp.base.findings import Finding, Observation, Related, Severity, Site, Subject
 from newton_lsp.model.trials.results import Motion, Trial, TrialOutcome, TrialResult
+
+
+def observed(
+    code: str,
+    severity: Severity,
+    site: Site,
+    prim: str,
+    observation: Observation,
+    subject: Subject,
+    related: tuple[Related, ...] = (),
+) -> Finding:
+    return Finding(
+        code, severity, site, observation.message, prim, (), related, subject=subject, observation=observation
+    )
 
 
 def failed(trial: Trial, findings: Iterable[Finding], motion: Motion | None = None) -> TrialResult:
@@ -14,8 +28,8 @@ def failed(trial: Trial, findings: Iterable[Finding], motion: Motion | None = No
     for finding in sorted(findings, key=lambda finding: finding.severity.rank):
         setting = finding.site.property_name.rpartition(":")[2]
         kinds.setdefault((finding.code, setting), {}).setdefault(finding.site, finding)
-    merged = tuple(_merged(*alike.values()) for alike in kinds.values())
-    return TrialResult(trial, TrialOutcome.FAILED, merged[0].message.partition("; ")[0], merged, motion)
+    merged = tuple(replace(_merged(*alike.values()), trial=trial if motion else "") for alike in kinds.values())
+    return TrialResult(trial, TrialOutcome.FAILED, merged[0].evidence, merged, motion)
 
 
 def passed(trial: Trial, detail: str, motion: Motion | None = None) -> TrialResult:

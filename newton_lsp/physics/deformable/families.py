@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from newton_lsp.physics.engines import engine_that
-from newton_lsp.physics.mechanism import BODY as RIGID_BODY
-from newton_lsp.physics.mechanism import COLLIDER, ROOT
+from newton_lsp.physics.mechanisms.mechanism import BODY as RIGID_BODY
+from newton_lsp.physics.mechanisms.mechanism import COLLIDER, ROOT
+from newton_lsp.physics.target.engines import engine_that
 from newton_lsp.stage.types import Prim
 
 

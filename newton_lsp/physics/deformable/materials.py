@@ -2,9 +2,9 @@
 
 import math
 
-from newton_lsp.physics.arrays import numbers
 from newton_lsp.physics.deformable.families import CABLE, CLOTH, Family, family_of
 from newton_lsp.physics.deformable.shapes import Cable, element_counts
+from newton_lsp.physics.space.arrays import numbers
 from newton_lsp.stage.derived import per_scene
 from newton_lsp.stage.numerics import Array, np
 from newton_lsp.stage.types import Prim, Scene

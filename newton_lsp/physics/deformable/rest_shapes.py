@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 
-from newton_lsp.physics.arrays import integers, lengths, numbers, stray_indices, turned
 from newton_lsp.physics.deformable.shapes import SHORTEST, Cable, Cloth, SoftBody, area_normals, edge_ends, elements
+from newton_lsp.physics.space.arrays import integers, lengths, numbers, stray_indices, turned
 from newton_lsp.stage.numerics import Array, np
 from newton_lsp.stage.types import Prim
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from newton_lsp.physics.arrays import POINTS, integers, lengths, numbers, stray_indices, to_world
+from newton_lsp.physics.bodies.meshes import PolygonMesh, read_mesh
 from newton_lsp.physics.deformable.families import CABLE, CLOTH, is_soft_body, simulated
-from newton_lsp.physics.meshes import PolygonMesh, read_mesh
+from newton_lsp.physics.space.arrays import POINTS, integers, lengths, numbers, stray_indices, to_world
 from newton_lsp.stage.numerics import Array, np
 from newton_lsp.stage.types import Prim
 

@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass, field
 
-from newton_lsp.physics.arrays import integers, lengths, stray_indices
 from newton_lsp.physics.deformable.attachments import (
     ATTACHMENT,
     INDICES,
@@ -15,6 +14,7 @@ from newton_lsp.physics.deformable.attachments import (
 )
 from newton_lsp.physics.deformable.materials import point_radii
 from newton_lsp.physics.deformable.shapes import Cable, sound_cable
+from newton_lsp.physics.space.arrays import integers, lengths, stray_indices
 from newton_lsp.stage.cache import Assembly
 from newton_lsp.stage.derived import Table
 from newton_lsp.stage.numerics import Array, np

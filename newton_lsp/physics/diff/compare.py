@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.axes import ONE_AXIS
+from newton_lsp.physics.attributes.parameters import Parameter
 from newton_lsp.physics.diff.data import MASS_PROPERTIES, UNKNOWN, Change, Section, Values, Version
 from newton_lsp.physics.diff.effects import Causes
 from newton_lsp.physics.diff.moves import Moves
 from newton_lsp.physics.diff.wholes import Wholes, with_parts_folded
-from newton_lsp.physics.parameters import Parameter
+from newton_lsp.physics.joints.axes import ONE_AXIS
 from newton_lsp.physics.summary.compare import Difference, differing_values, is_same
 
 _NOTICEABLE = 0.005

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from newton_lsp.physics.bodies.mass import DENSITY
 from newton_lsp.physics.diff.data import MASS_PROPERTIES, UNKNOWN, Change, Section, Version, lineage
-from newton_lsp.physics.mass import DENSITY
 
 _WEIGHING = (*MASS_PROPERTIES, "density", "body", "collider", "shape", "size", "radius", "height", "scale", "mesh")
 """The quantities of a body or a collider that bear on the body's mass properties."""

@@ -6,21 +6,21 @@ from dataclasses import replace
 
 from newton_lsp.base.counting import count
 from newton_lsp.catalog.engines import Engine
+from newton_lsp.physics.attributes.parameters import Parameter, number_parameter
+from newton_lsp.physics.bodies.inertia import CENTER_OF_MASS
+from newton_lsp.physics.bodies.mass import DENSITY, MASS, MASS_API, NEWTON_INERTIA, authored_amount, principal_moments
+from newton_lsp.physics.bodies.shapes import ShapeType
 from newton_lsp.physics.diff.data import UNKNOWN, Parent, ScaledPose, Values, Version, lineage
 from newton_lsp.physics.dynamics.joint import moved_joints
-from newton_lsp.physics.engines import allowed_engines, target_engines
-from newton_lsp.physics.geometry import basis_of, quaternion_of
-from newton_lsp.physics.inertia import CENTER_OF_MASS
-from newton_lsp.physics.joint_tree import branch_of
-from newton_lsp.physics.mass import DENSITY, MASS, MASS_API, NEWTON_INERTIA, authored_amount, principal_moments
-from newton_lsp.physics.mechanism import BODY, ENDS, body_of
-from newton_lsp.physics.parameters import Parameter, number_parameter
-from newton_lsp.physics.poses import Pose, pose_and_scale
-from newton_lsp.physics.shapes import ShapeType
+from newton_lsp.physics.mechanisms.joint_tree import branch_of
+from newton_lsp.physics.mechanisms.mechanism import BODY, ENDS, body_of
+from newton_lsp.physics.space.geometry import basis_of, quaternion_of
+from newton_lsp.physics.space.poses import Pose, pose_and_scale
 from newton_lsp.physics.summary.build import has_physics_type, summarize
 from newton_lsp.physics.summary.compare import Key, values_of
 from newton_lsp.physics.summary.data import BodyItem, ColliderItem, Geometry, JointItem, Summary
 from newton_lsp.physics.summary.derived import derived_values
+from newton_lsp.physics.target.engines import allowed_engines, target_engines
 from newton_lsp.stage.types import Prim, Scene
 
 _ELEMENTS = {2: ("segment", "segments"), 3: ("triangle", "triangles"), 4: ("tetrahedron", "tetrahedra")}

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from newton_lsp.base.counting import count
+from newton_lsp.physics.attributes.parameters import Parameter
 from newton_lsp.physics.diff.data import UNKNOWN, Change, Version, lineage
 from newton_lsp.physics.diff.wording import counted_roles, spelt
-from newton_lsp.physics.parameters import Parameter
 
 _JOINT_PART = re.compile(r"((?:\w+ )?drive|mimic|(?:rot|trans)[XYZ]) (.+)")
 

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterable
 
 from newton_lsp.base.counting import count
+from newton_lsp.physics.attributes.parameters import Parameter
 from newton_lsp.physics.diff.data import MASS_PROPERTIES, UNKNOWN, Change
 from newton_lsp.physics.dynamics.figures import figure
-from newton_lsp.physics.geometry import Vector, basis_of
-from newton_lsp.physics.parameters import Parameter
+from newton_lsp.physics.space.geometry import Vector, basis_of
 
 _IN_DEGREES = {"rad": "°", "rad/s": "°/s"}
 _NOUNS = {

@@ -33,7 +33,7 @@ class DrawnShape(Struct, frozen=True, tag_field="kind", tag="shape"):
     shape: str
     placement: Placement
     size: Point
-    """See `physics.shapes.Shape`."""
+    """See `physics.bodies.shapes.Shape`."""
     mesh: str | None = None
     approximation: str = "none"
 

@@ -1,12 +1,12 @@
 """Draws cables, cloth and soft bodies, and the sites that attachments join."""
 
-from newton_lsp.physics.arrays import integers, numbers, stray_indices, to_world
 from newton_lsp.physics.deformable.attachments import COORDS, INDICES, TYPES, Source, is_enabled, sources
 from newton_lsp.physics.deformable.families import CABLE, VOLUME
 from newton_lsp.physics.deformable.materials import default_thickness, thicknesses
 from newton_lsp.physics.deformable.shapes import elements, read_deformable
 from newton_lsp.physics.drawing.data import DrawnAttachment, DrawnDeformable, DrawnMesh
 from newton_lsp.physics.drawing.meshes import Meshes, add_mesh, points_of
+from newton_lsp.physics.space.arrays import integers, numbers, stray_indices, to_world
 from newton_lsp.physics.summary.data import DeformableItem, Summary
 from newton_lsp.stage.numerics import Array, np
 from newton_lsp.stage.types import Prim

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import msgspec
 
 from newton_lsp.catalog.engines import Engine
+from newton_lsp.physics.bodies.shapes import SHAPE_TYPES
 from newton_lsp.physics.deformable.attachments import ATTACHMENT
 from newton_lsp.physics.deformable.families import FAMILIES
 from newton_lsp.physics.drawing.data import DrawnShape, Figure
@@ -13,8 +14,7 @@ from newton_lsp.physics.drawing.deformables import attachment_figure, deformable
 from newton_lsp.physics.drawing.meshes import Meshes
 from newton_lsp.physics.drawing.rigid import body_figure, joint_figure
 from newton_lsp.physics.drawing.shapes import collider_shape, visual_shape
-from newton_lsp.physics.mechanism import BODY, JOINT
-from newton_lsp.physics.shapes import SHAPE_TYPES
+from newton_lsp.physics.mechanisms.mechanism import BODY, JOINT
 from newton_lsp.physics.summary.build import summarize
 from newton_lsp.stage.derived import per_prim
 from newton_lsp.stage.types import Prim

@@ -16,7 +16,7 @@ class VariantSelection(Struct, frozen=True):
 class JointPosition(Struct, frozen=True):
     joint: str
     axis: str
-    """See `physics.dofs.Dof.name`."""
+    """See `physics.joints.dofs.Dof.name`."""
     position: float
     """It is in metres or radians."""
 

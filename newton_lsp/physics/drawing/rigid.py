@@ -3,13 +3,13 @@
 import math
 
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.dofs import Dof, posed_position, simulated_dofs
+from newton_lsp.physics.bodies.inertia import principal_frame
 from newton_lsp.physics.drawing.data import DrawnAxis, DrawnBody, DrawnCoupling, DrawnJoint, Placement
-from newton_lsp.physics.geometry import basis_of, quaternion_of
-from newton_lsp.physics.inertia import principal_frame
-from newton_lsp.physics.joint_tree import branch_of
-from newton_lsp.physics.mechanism import joints
-from newton_lsp.physics.poses import Pose
+from newton_lsp.physics.joints.dofs import Dof, posed_position, simulated_dofs
+from newton_lsp.physics.mechanisms.joint_tree import branch_of
+from newton_lsp.physics.mechanisms.mechanism import joints
+from newton_lsp.physics.space.geometry import basis_of, quaternion_of
+from newton_lsp.physics.space.poses import Pose
 from newton_lsp.physics.summary.data import BodyItem, Frame, JointAxis, JointItem
 from newton_lsp.stage.types import Prim
 

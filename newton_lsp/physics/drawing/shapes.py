@@ -3,16 +3,16 @@
 from msgspec.structs import replace
 
 from newton_lsp.catalog.engines import Engine
+from newton_lsp.physics.attributes.parameters import is_read
+from newton_lsp.physics.bodies.meshes import read_mesh
+from newton_lsp.physics.bodies.shapes import ShapeType, shape_of
 from newton_lsp.physics.drawing.data import DrawnMesh, DrawnShape, Placement
 from newton_lsp.physics.drawing.meshes import Meshes, add_mesh, box_of, hull_of, pack, points_of
-from newton_lsp.physics.geometry import basis_of, quaternion_of
-from newton_lsp.physics.mechanism import body_of
-from newton_lsp.physics.meshes import read_mesh
-from newton_lsp.physics.parameters import is_read
-from newton_lsp.physics.poses import Pose
-from newton_lsp.physics.shapes import ShapeType, shape_of
-from newton_lsp.physics.solvers import target_solver
+from newton_lsp.physics.mechanisms.mechanism import body_of
+from newton_lsp.physics.space.geometry import basis_of, quaternion_of
+from newton_lsp.physics.space.poses import Pose
 from newton_lsp.physics.summary.data import ColliderItem, Summary
+from newton_lsp.physics.target.solvers import target_solver
 from newton_lsp.stage.numerics import np
 from newton_lsp.stage.types import Prim
 

@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-from newton_lsp.physics.actuation import ACTUATOR
-from newton_lsp.physics.dofs import Dof
+from newton_lsp.physics.attributes.parameters import si_factor
 from newton_lsp.physics.dynamics.actuators import (
     MJC_BIAS,
     MJC_FORCE_RANGE,
@@ -14,7 +13,8 @@ from newton_lsp.physics.dynamics.actuators import (
 )
 from newton_lsp.physics.dynamics.controls import drive_gain_factor
 from newton_lsp.physics.dynamics.data import Motor
-from newton_lsp.physics.parameters import si_factor
+from newton_lsp.physics.joints.actuation import ACTUATOR
+from newton_lsp.physics.joints.dofs import Dof
 from newton_lsp.stage.types import Prim
 
 

@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.solvers import SOLVERS
-from newton_lsp.physics.axes import ONE_AXIS
-from newton_lsp.physics.dofs import Dof, mimic_of, simulated_dofs
+from newton_lsp.physics.attributes.parameters import is_read, si_factor, si_number
 from newton_lsp.physics.dynamics.actuators import MJC_JOINT_FORCE_RANGE, actuators_of, mjc_limit
 from newton_lsp.physics.dynamics.data import Controls, Motor
-from newton_lsp.physics.effective import COEFFICIENT, joint_tuning
-from newton_lsp.physics.gravity import physics_scene
-from newton_lsp.physics.mechanism import JOINT, mechanisms
-from newton_lsp.physics.parameters import is_read, si_factor, si_number
-from newton_lsp.physics.precedence import Effective, Quantity
-from newton_lsp.physics.reading import solver_ignores
-from newton_lsp.physics.solvers import target_solver
+from newton_lsp.physics.joints.axes import ONE_AXIS
+from newton_lsp.physics.joints.dofs import Dof, mimic_of, simulated_dofs
+from newton_lsp.physics.mechanisms.mechanism import JOINT, mechanisms
+from newton_lsp.physics.space.gravity import physics_scene
+from newton_lsp.physics.target.effective import COEFFICIENT, joint_tuning
+from newton_lsp.physics.target.precedence import Effective, Quantity
+from newton_lsp.physics.target.reading import solver_ignores
+from newton_lsp.physics.target.solvers import target_solver
 from newton_lsp.stage.cache import Assembly
 from newton_lsp.stage.derived import Table, per_prim
 from newton_lsp.stage.types import Prim

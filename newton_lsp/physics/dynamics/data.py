@@ -44,7 +44,7 @@ class Controls(NamedTuple):
     """What limits, pushes and slows one degree of freedom."""
 
     axis: str
-    """See `physics.dofs.Dof.name`."""
+    """See `physics.joints.dofs.Dof.name`."""
     turns: bool
     lower: float
     upper: float

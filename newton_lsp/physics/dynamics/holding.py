@@ -4,9 +4,9 @@ import math
 from typing import NamedTuple
 
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.dofs import Dof
 from newton_lsp.physics.dynamics.controls import controls_of_robot
 from newton_lsp.physics.dynamics.data import Controls, DofDynamics
+from newton_lsp.physics.joints.dofs import Dof
 
 _PROBES = [math.radians(degrees) for degrees in range(1, 181)]
 _LOAD_ACCURACY = 1.01

@@ -4,16 +4,16 @@ import math
 from typing import NamedTuple
 
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.actuation import ACTUATOR
-from newton_lsp.physics.dofs import Dof
 from newton_lsp.physics.dynamics.actuators import MJC_ACTUATOR, transmissions
 from newton_lsp.physics.dynamics.controls import controls_of, following_dofs, leaders
 from newton_lsp.physics.dynamics.data import Controls, DofDynamics, Load, Motor
 from newton_lsp.physics.dynamics.linkage import Linkage, linkage_of
 from newton_lsp.physics.dynamics.stability import stability_of
 from newton_lsp.physics.dynamics.stepping import Stepping, stepping_of
-from newton_lsp.physics.engines import main_engine
-from newton_lsp.physics.mechanism import EQUALITIES, JOINT, joints
+from newton_lsp.physics.joints.actuation import ACTUATOR
+from newton_lsp.physics.joints.dofs import Dof
+from newton_lsp.physics.mechanisms.mechanism import EQUALITIES, JOINT, joints
+from newton_lsp.physics.target.engines import main_engine
 from newton_lsp.stage.derived import per_prim
 from newton_lsp.stage.types import Prim, Scene
 

@@ -10,16 +10,16 @@ from operator import add, mul
 from typing import NamedTuple
 
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.dofs import Dof
 from newton_lsp.physics.dynamics.data import Load
 from newton_lsp.physics.dynamics.parts import BodyPart, body_part, joint_part
-from newton_lsp.physics.frames import free_axes
-from newton_lsp.physics.geometry import IDENTITY, Vector, combine, cross, dot
-from newton_lsp.physics.gravity import gravity_in
-from newton_lsp.physics.joint_tree import Branch, trees
-from newton_lsp.physics.links import doubt_about
-from newton_lsp.physics.mechanism import Joint, first_body_of
-from newton_lsp.physics.poses import Pose, pose_and_scale
+from newton_lsp.physics.joints.dofs import Dof
+from newton_lsp.physics.joints.frames import free_axes
+from newton_lsp.physics.mechanisms.joint_tree import Branch, trees
+from newton_lsp.physics.mechanisms.links import doubt_about
+from newton_lsp.physics.mechanisms.mechanism import Joint, first_body_of
+from newton_lsp.physics.space.geometry import IDENTITY, Vector, combine, cross, dot
+from newton_lsp.physics.space.gravity import gravity_in
+from newton_lsp.physics.space.poses import Pose, pose_and_scale
 from newton_lsp.stage.derived import per_prim
 from newton_lsp.stage.types import Prim
 

@@ -4,13 +4,13 @@ import math
 from typing import NamedTuple
 
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.dofs import Dof, simulated_dofs
-from newton_lsp.physics.frames import LOCAL_POSITIONS, LOCAL_ROTATIONS, joint_frame
-from newton_lsp.physics.geometry import IDENTITY, basis_of
-from newton_lsp.physics.inertia import MassProperties, mass_properties
-from newton_lsp.physics.mechanism import joints
-from newton_lsp.physics.parameters import is_read
-from newton_lsp.physics.poses import Pose, pose_and_scale
+from newton_lsp.physics.attributes.parameters import is_read
+from newton_lsp.physics.bodies.inertia import MassProperties, mass_properties
+from newton_lsp.physics.joints.dofs import Dof, simulated_dofs
+from newton_lsp.physics.joints.frames import LOCAL_POSITIONS, LOCAL_ROTATIONS, joint_frame
+from newton_lsp.physics.mechanisms.mechanism import joints
+from newton_lsp.physics.space.geometry import IDENTITY, basis_of
+from newton_lsp.physics.space.poses import Pose, pose_and_scale
 from newton_lsp.stage.derived import per_prim
 from newton_lsp.stage.types import Prim
 

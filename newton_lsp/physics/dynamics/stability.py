@@ -15,12 +15,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.dofs import Dof
 from newton_lsp.physics.dynamics.controls import controls_of, following_dofs
 from newton_lsp.physics.dynamics.data import Controls, Instability, Motor
 from newton_lsp.physics.dynamics.linkage import Linkage, linkage_of
 from newton_lsp.physics.dynamics.stepping import Stepping, stepping_of
-from newton_lsp.physics.mechanism import first_body_of
+from newton_lsp.physics.joints.dofs import Dof
+from newton_lsp.physics.mechanisms.mechanism import first_body_of
 from newton_lsp.stage.derived import per_prim
 from newton_lsp.stage.numerics import Array, np
 from newton_lsp.stage.types import Prim

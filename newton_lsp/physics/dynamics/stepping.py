@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.dynamics.data import Motor
-from newton_lsp.physics.gravity import physics_scene
-from newton_lsp.physics.solvers import target_solver, target_time_step
+from newton_lsp.physics.space.gravity import physics_scene
+from newton_lsp.physics.target.solvers import target_solver, target_time_step
 from newton_lsp.stage.derived import per_scene
 from newton_lsp.stage.types import Scene
 

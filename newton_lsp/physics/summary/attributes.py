@@ -9,9 +9,9 @@ from typing import Any
 
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.entries import Property
-from newton_lsp.physics.declarations import declaration_on, is_physics
-from newton_lsp.physics.parameters import Parameter, si_factor, si_unit, source_of
-from newton_lsp.physics.reading import import_row
+from newton_lsp.physics.attributes.declarations import declaration_on, is_physics
+from newton_lsp.physics.attributes.parameters import Parameter, si_factor, si_unit, source_of
+from newton_lsp.physics.target.reading import import_row
 from newton_lsp.stage.types import Prim
 
 _LONGEST_ARRAY = 64

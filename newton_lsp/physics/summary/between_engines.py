@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.gravity import gravity_in
-from newton_lsp.physics.ignored import is_lost
-from newton_lsp.physics.parameters import Parameter, source_of
+from newton_lsp.physics.attributes.parameters import Parameter, source_of
+from newton_lsp.physics.space.gravity import gravity_in
 from newton_lsp.physics.summary.compare import Difference, Key, differing_values, values_of
 from newton_lsp.physics.summary.data import Summary
+from newton_lsp.physics.target.ignored import is_lost
 from newton_lsp.stage.types import Scene
 
 GRAVITY = Key("/", "gravity")

@@ -5,21 +5,29 @@ from dataclasses import replace
 from typing import TypeVar
 
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.actuation import TARGETS
-from newton_lsp.physics.arrays import POINTS
+from newton_lsp.physics.attributes.parameters import Parameter, is_read, number_parameter, source_of
+from newton_lsp.physics.bodies.inertia import CENTER_OF_MASS, mass_properties
+from newton_lsp.physics.bodies.mass import DENSITY, DIAGONAL_INERTIA, MASS, NEWTON_INERTIA, PRINCIPAL_AXES
+from newton_lsp.physics.bodies.meshes import read_mesh
+from newton_lsp.physics.bodies.shapes import Shape, ShapeType, collides, shape_of
 from newton_lsp.physics.deformable.families import SIM_APIS, VOLUME, family_of
 from newton_lsp.physics.deformable.shapes import elements, read_deformable
-from newton_lsp.physics.geometry import quaternion_of
-from newton_lsp.physics.gravity import GRAVITY_DIRECTION, GRAVITY_MAGNITUDE, gravity, physics_scene, up_index
-from newton_lsp.physics.inertia import CENTER_OF_MASS, mass_properties
-from newton_lsp.physics.joint_tree import branch_of
-from newton_lsp.physics.links import SITES
-from newton_lsp.physics.mass import DENSITY, DIAGONAL_INERTIA, MASS, NEWTON_INERTIA, PRINCIPAL_AXES
-from newton_lsp.physics.mechanism import BODY, JOINT, articulation_of, body_of, is_dynamic, is_enabled, joints
-from newton_lsp.physics.meshes import read_mesh
-from newton_lsp.physics.parameters import Parameter, is_read, number_parameter, source_of
-from newton_lsp.physics.poses import Pose, pose_and_scale
-from newton_lsp.physics.shapes import Shape, ShapeType, collides, shape_of
+from newton_lsp.physics.joints.actuation import TARGETS
+from newton_lsp.physics.mechanisms.joint_tree import branch_of
+from newton_lsp.physics.mechanisms.links import SITES
+from newton_lsp.physics.mechanisms.mechanism import (
+    BODY,
+    JOINT,
+    articulation_of,
+    body_of,
+    is_dynamic,
+    is_enabled,
+    joints,
+)
+from newton_lsp.physics.space.arrays import POINTS
+from newton_lsp.physics.space.geometry import quaternion_of
+from newton_lsp.physics.space.gravity import GRAVITY_DIRECTION, GRAVITY_MAGNITUDE, gravity, physics_scene, up_index
+from newton_lsp.physics.space.poses import Pose, pose_and_scale
 from newton_lsp.physics.summary.attributes import digest, other_attributes
 from newton_lsp.physics.summary.data import (
     BodyItem,

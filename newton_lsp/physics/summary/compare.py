@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass
 from typing import Any, NamedTuple
 
-from newton_lsp.physics.parameters import Parameter
+from newton_lsp.physics.attributes.parameters import Parameter
 from newton_lsp.physics.summary.data import JointAxis, Summary
 
 _TOLERANCE = 1e-5

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 from newton_lsp.base.findings import Site
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.parameters import Parameter
+from newton_lsp.physics.attributes.parameters import Parameter
 
 Number: TypeAlias = Parameter[float]
 Numbers: TypeAlias = Parameter[tuple[float, ...]]
@@ -61,7 +61,7 @@ class ColliderItem(SummaryItem):
     position: Numbers
     orientation: Numbers
     size: Numbers
-    """See `physics.shapes.Shape`."""
+    """See `physics.bodies.shapes.Shape`."""
     geometry: Parameter[str | None]
     """For a mesh, its key in `Summary.geometries`."""
     approximation: Parameter[str]
@@ -107,7 +107,7 @@ class JointAxis:
     """One degree of freedom of a joint."""
 
     name: str
-    """See `physics.dofs.Dof`."""
+    """See `physics.joints.dofs.Dof`."""
     axis: Parameter[str]
     """The axis of the joint's frames: "X", "Y" or "Z"."""
     turns: bool

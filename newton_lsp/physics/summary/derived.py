@@ -1,9 +1,9 @@
 """The values that follow from an asset's physics and are written nowhere, such as a joint's damping ratio."""
 
 from newton_lsp.catalog.engines import Engine
+from newton_lsp.physics.attributes.parameters import Parameter
 from newton_lsp.physics.dynamics.figures import effort_unit, inertia_unit
 from newton_lsp.physics.dynamics.joint import all_dynamics
-from newton_lsp.physics.parameters import Parameter
 from newton_lsp.physics.summary.compare import Key
 from newton_lsp.stage.types import Scene
 

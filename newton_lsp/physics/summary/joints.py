@@ -3,17 +3,17 @@
 import math
 
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.axes import AXIS, AXIS_INDEX, LIMITS
-from newton_lsp.physics.dofs import Dof, dofs_of, mimic_of, simulated_dofs
+from newton_lsp.physics.attributes.parameters import Parameter, number_parameter, si_factor, si_unit, source_of
 from newton_lsp.physics.dynamics.actuators import actuators_of
 from newton_lsp.physics.dynamics.data import Motor
-from newton_lsp.physics.effective import joint_tuning
-from newton_lsp.physics.frames import LOCAL_POSITIONS, LOCAL_ROTATIONS, joint_frame
-from newton_lsp.physics.geometry import IDENTITY, quaternion_of
-from newton_lsp.physics.mechanism import ENDS, Joint
-from newton_lsp.physics.parameters import Parameter, number_parameter, si_factor, si_unit, source_of
-from newton_lsp.physics.precedence import Effective, Quantity, quantity_of
+from newton_lsp.physics.joints.axes import AXIS, AXIS_INDEX, LIMITS
+from newton_lsp.physics.joints.dofs import Dof, dofs_of, mimic_of, simulated_dofs
+from newton_lsp.physics.joints.frames import LOCAL_POSITIONS, LOCAL_ROTATIONS, joint_frame
+from newton_lsp.physics.mechanisms.mechanism import ENDS, Joint
+from newton_lsp.physics.space.geometry import IDENTITY, quaternion_of
 from newton_lsp.physics.summary.data import ActuatorGains, Coupling, Drive, Frame, JointAxis, JointItem, Number
+from newton_lsp.physics.target.effective import joint_tuning
+from newton_lsp.physics.target.precedence import Effective, Quantity, quantity_of
 from newton_lsp.stage.types import Prim
 
 _DRIVE_SETTINGS = ("stiffness", "damping", "maxForce", "targetPosition", "targetVelocity")

@@ -1,6 +1,6 @@
 """Finds the part of a scene where an edit of one prim shows in the summary, so that only that part is compared."""
 
-from newton_lsp.physics.mechanism import BODY, COLLIDER, body_of, joints, joints_of_body
+from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER, body_of, joints, joints_of_body
 from newton_lsp.stage.types import Prim
 from newton_lsp.syntax.changes import Patch
 

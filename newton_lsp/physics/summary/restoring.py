@@ -6,9 +6,9 @@ from fnmatch import fnmatchcase
 from functools import cache
 
 from newton_lsp.catalog.catalog import Catalog
-from newton_lsp.physics.frames import with_axis_reversed
-from newton_lsp.physics.mass import DENSITY, DIAGONAL_INERTIA, MASS, NEWTON_INERTIA, PRINCIPAL_AXES
-from newton_lsp.physics.mechanism import BODY_ENABLED, ENDS, EXCLUDE, JOINT_ENABLED, KINEMATIC, ROOT
+from newton_lsp.physics.bodies.mass import DENSITY, DIAGONAL_INERTIA, MASS, NEWTON_INERTIA, PRINCIPAL_AXES
+from newton_lsp.physics.joints.frames import with_axis_reversed
+from newton_lsp.physics.mechanisms.mechanism import BODY_ENABLED, ENDS, EXCLUDE, JOINT_ENABLED, KINEMATIC, ROOT
 from newton_lsp.physics.summary.compare import Difference
 from newton_lsp.physics.summary.data import Frame, JointItem
 

@@ -4,18 +4,18 @@ import math
 from itertools import product
 
 from newton_lsp.base.findings import Fix, Site
-from newton_lsp.physics.arrays import is_flattened, to_world
-from newton_lsp.physics.bounds import box_of, shapes_of, whole_box
+from newton_lsp.physics.bodies.bounds import box_of, shapes_of, whole_box
+from newton_lsp.physics.bodies.fit import LONGEST_METERS
+from newton_lsp.physics.bodies.inertia import CENTER_OF_MASS, mass_properties
+from newton_lsp.physics.bodies.mass import MASS, has_inertia
+from newton_lsp.physics.bodies.meshes import read_mesh
+from newton_lsp.physics.bodies.shapes import SHAPE_TYPES, ShapeType, collides, drawn_half_extents, shape_of
 from newton_lsp.physics.deformable import families
-from newton_lsp.physics.fit import LONGEST_METERS
-from newton_lsp.physics.geometry import rotation_of
-from newton_lsp.physics.inertia import CENTER_OF_MASS, mass_properties
-from newton_lsp.physics.links import SITES
-from newton_lsp.physics.mass import MASS, has_inertia
-from newton_lsp.physics.mechanism import BODY, COLLIDER, JOINT, ROOT, body_of
-from newton_lsp.physics.meshes import read_mesh
-from newton_lsp.physics.poses import pose_and_scale
-from newton_lsp.physics.shapes import SHAPE_TYPES, ShapeType, collides, drawn_half_extents, shape_of
+from newton_lsp.physics.mechanisms.links import SITES
+from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER, JOINT, ROOT, body_of
+from newton_lsp.physics.space.arrays import is_flattened, to_world
+from newton_lsp.physics.space.geometry import rotation_of
+from newton_lsp.physics.space.poses import pose_and_scale
 from newton_lsp.rules.authoring.children import new_child, unused_name
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.physics.frames import written

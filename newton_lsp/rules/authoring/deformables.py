@@ -2,17 +2,17 @@
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Fix, Site
-from newton_lsp.physics.arrays import POINTS, integers, numbers, stray_indices, to_world
+from newton_lsp.physics.bodies.mass import DIAGONAL_INERTIA, MASS_API
+from newton_lsp.physics.bodies.meshes import read_mesh
 from newton_lsp.physics.deformable import families
 from newton_lsp.physics.deformable.attachments import ATTACHMENT, COORDS, INDICES, TYPES, sources
 from newton_lsp.physics.deformable.families import CLOTH, VOLUME, Family
 from newton_lsp.physics.deformable.shapes import TETS, Cable, read_deformable, signed_volumes, without_area
-from newton_lsp.physics.engines import engine_that, target_engines
-from newton_lsp.physics.gravity import up_index
-from newton_lsp.physics.mass import DIAGONAL_INERTIA, MASS_API
-from newton_lsp.physics.mechanism import BODY, COLLIDER, KINEMATIC
-from newton_lsp.physics.meshes import read_mesh
-from newton_lsp.physics.solvers import target_solver
+from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER, KINEMATIC
+from newton_lsp.physics.space.arrays import POINTS, integers, numbers, stray_indices, to_world
+from newton_lsp.physics.space.gravity import up_index
+from newton_lsp.physics.target.engines import engine_that, target_engines
+from newton_lsp.physics.target.solvers import target_solver
 from newton_lsp.rules.authoring.children import new_child, own_path, parent_site, unused_name
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.physics.frames import written

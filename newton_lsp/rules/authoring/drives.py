@@ -4,16 +4,16 @@ import math
 from collections.abc import Iterator
 
 from newton_lsp.base.findings import Fix, Site
-from newton_lsp.physics.axes import DRIVE
-from newton_lsp.physics.dofs import Dof
+from newton_lsp.physics.attributes.parameters import si_factor
 from newton_lsp.physics.dynamics.controls import controls_of, drive_gain_factor
 from newton_lsp.physics.dynamics.data import DofDynamics, Motor
 from newton_lsp.physics.dynamics.joint import dynamics_of
 from newton_lsp.physics.dynamics.stability import inertia_share
 from newton_lsp.physics.dynamics.stepping import stepping_of
-from newton_lsp.physics.engines import main_engine
-from newton_lsp.physics.mechanism import JOINT
-from newton_lsp.physics.parameters import si_factor
+from newton_lsp.physics.joints.axes import DRIVE
+from newton_lsp.physics.joints.dofs import Dof
+from newton_lsp.physics.mechanisms.mechanism import JOINT
+from newton_lsp.physics.target.engines import main_engine
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.gains import NEW_FREQUENCY, rounded_up, settling_damping
 from newton_lsp.rules.reporting import show, tidy

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from newton_lsp.base.findings import Fix, Site
-from newton_lsp.physics.articulations import root_home
-from newton_lsp.physics.geometry import IDENTITY, dot, quaternion_of, rotation_of
-from newton_lsp.physics.links import doubt_about
-from newton_lsp.physics.mechanism import BODY, ENDS, ROOT, Mechanism, is_dynamic, mechanisms
-from newton_lsp.physics.poses import Pose, pose_and_scale
+from newton_lsp.physics.mechanisms.articulations import root_home
+from newton_lsp.physics.mechanisms.links import doubt_about
+from newton_lsp.physics.mechanisms.mechanism import BODY, ENDS, ROOT, Mechanism, is_dynamic, mechanisms
+from newton_lsp.physics.space.geometry import IDENTITY, dot, quaternion_of, rotation_of
+from newton_lsp.physics.space.poses import Pose, pose_and_scale
 from newton_lsp.rules.authoring.children import new_child, own_path, path_in_layer, unused_name
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.physics.frames import written

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Fix, Site
-from newton_lsp.physics.arrays import non_finite_points, stray_indices
+from newton_lsp.physics.space.arrays import non_finite_points, stray_indices
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.reporting import error, show
 from newton_lsp.stage.numerics import Array, np

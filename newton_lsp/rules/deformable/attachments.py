@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding
-from newton_lsp.physics.arrays import integers, numbers
 from newton_lsp.physics.deformable.attachments import (
     ATTACHMENT,
     COORDS,
@@ -21,7 +20,8 @@ from newton_lsp.physics.deformable.attachments import (
 )
 from newton_lsp.physics.deformable.families import BODY, CABLE, FAMILIES, Family, is_known
 from newton_lsp.physics.deformable.shapes import element_counts
-from newton_lsp.physics.mechanism import body_of
+from newton_lsp.physics.mechanisms.mechanism import body_of
+from newton_lsp.physics.space.arrays import integers, numbers
 from newton_lsp.rules.deformable.arrays import describe_stray, remove_properties
 from newton_lsp.rules.deformable.sources import dangling_source, is_unset, retarget_to_geometry, unset_source
 from newton_lsp.rules.fixes import Edit, fix

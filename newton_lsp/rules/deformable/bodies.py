@@ -20,7 +20,7 @@ from newton_lsp.physics.deformable.families import (
     is_physx_deformable,
     members,
 )
-from newton_lsp.physics.mechanism import BODY as RIGID_BODY
+from newton_lsp.physics.mechanisms.mechanism import BODY as RIGID_BODY
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import check, declare, of_applied, rule
 from newton_lsp.rules.reporting import error, info, warning

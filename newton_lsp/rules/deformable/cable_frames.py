@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding
-from newton_lsp.physics.arrays import numbers, to_world
 from newton_lsp.physics.deformable.families import CABLE
 from newton_lsp.physics.deformable.rest_shapes import (
     NORMALS,
@@ -15,6 +14,7 @@ from newton_lsp.physics.deformable.rest_shapes import (
     sets_no_twist,
 )
 from newton_lsp.physics.deformable.shapes import Cable, sound_cable
+from newton_lsp.physics.space.arrays import numbers, to_world
 from newton_lsp.rules.deformable.arrays import and_more, describe_non_finite, first, remove_properties
 from newton_lsp.rules.fixes import fix
 from newton_lsp.rules.registry import rule

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Fix, Related, Site
-from newton_lsp.physics.arrays import POINTS, integers, is_flattened, numbers
 from newton_lsp.physics.deformable.families import CABLE, simulated
 from newton_lsp.physics.deformable.shapes import CURVE_COUNTS, Cable, read_cable
+from newton_lsp.physics.space.arrays import POINTS, integers, is_flattened, numbers
 from newton_lsp.rules.deformable.arrays import and_more, describe_non_finite, first, missing_array, rewrite
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule

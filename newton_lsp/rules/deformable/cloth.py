@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Related
-from newton_lsp.physics.arrays import POINTS, is_flattened
+from newton_lsp.physics.bodies.meshes import COUNTS, INDICES, PolygonMesh, read_mesh
 from newton_lsp.physics.deformable.families import CLOTH, simulated
 from newton_lsp.physics.deformable.shapes import read_cloth, without_area
-from newton_lsp.physics.meshes import COUNTS, INDICES, PolygonMesh, read_mesh
+from newton_lsp.physics.space.arrays import POINTS, is_flattened
 from newton_lsp.rules.deformable.arrays import and_more, describe_non_finite, describe_stray, first, missing_array
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error, show

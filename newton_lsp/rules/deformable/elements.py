@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Fix, Site, Tag
-from newton_lsp.physics.arrays import numbers
 from newton_lsp.physics.deformable.families import CLOTH, SIM_APIS, VOLUME, family_of, simulated
 from newton_lsp.physics.deformable.materials import (
     MASSES,
@@ -15,6 +14,7 @@ from newton_lsp.physics.deformable.materials import (
     default_thickness,
 )
 from newton_lsp.physics.deformable.shapes import Cable, Cloth, element_counts, elements, read_deformable
+from newton_lsp.physics.space.arrays import numbers
 from newton_lsp.rules.deformable.arrays import and_more, first, remove_properties
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import of_applied, rule

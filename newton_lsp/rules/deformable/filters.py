@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Related
-from newton_lsp.physics.arrays import integers
 from newton_lsp.physics.deformable.attachments import Source, sources
 from newton_lsp.physics.deformable.families import BODY, CABLE
 from newton_lsp.physics.deformable.shapes import sound_cable
-from newton_lsp.physics.mechanism import BODY as RIGID_BODY
+from newton_lsp.physics.mechanisms.mechanism import BODY as RIGID_BODY
+from newton_lsp.physics.space.arrays import integers
 from newton_lsp.rules.deformable.arrays import describe_stray, remove_properties
 from newton_lsp.rules.deformable.sources import dangling_source, retarget_to_geometry, unset_source
 from newton_lsp.rules.fixes import Edit, fix

@@ -13,7 +13,7 @@ from newton_lsp.physics.deformable.families import (
     simulated,
 )
 from newton_lsp.physics.deformable.materials import PHYSICS_BINDING, UNAPPLIED_SHEAR
-from newton_lsp.physics.engines import engine_that
+from newton_lsp.physics.target.engines import engine_that
 from newton_lsp.rules.deformable.arrays import remove_properties
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import check, declare, of_applied, rule

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Related, Tag
-from newton_lsp.physics.arrays import POINTS, numbers
+from newton_lsp.physics.bodies.meshes import read_mesh
 from newton_lsp.physics.deformable.families import (
     CABLE,
     CLOTH,
@@ -17,8 +17,8 @@ from newton_lsp.physics.deformable.families import (
     is_collider,
     simulated,
 )
-from newton_lsp.physics.mechanism import COLLIDER
-from newton_lsp.physics.meshes import read_mesh
+from newton_lsp.physics.mechanisms.mechanism import COLLIDER
+from newton_lsp.physics.space.arrays import POINTS, numbers
 from newton_lsp.rules.deformable.arrays import describe_non_finite, remove_properties
 from newton_lsp.rules.deformable.cloth import describe_bad_faces
 from newton_lsp.rules.fixes import Edit, fix

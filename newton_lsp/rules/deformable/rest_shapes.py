@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding
-from newton_lsp.physics.arrays import integers, lengths, numbers
 from newton_lsp.physics.deformable.families import CLOTH, VOLUME
 from newton_lsp.physics.deformable.rest_shapes import (
     REST_POINTS,
@@ -26,6 +25,7 @@ from newton_lsp.physics.deformable.shapes import (
     signed_volumes,
     without_area,
 )
+from newton_lsp.physics.space.arrays import integers, lengths, numbers
 from newton_lsp.rules.deformable.arrays import (
     and_more,
     describe_non_finite,

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding
-from newton_lsp.physics.arrays import POINTS, is_flattened
 from newton_lsp.physics.deformable.families import VOLUME
 from newton_lsp.physics.deformable.rest_shapes import REST_POINTS, REST_TETS
 from newton_lsp.physics.deformable.shapes import (
@@ -14,6 +13,7 @@ from newton_lsp.physics.deformable.shapes import (
     signed_volumes,
     unchecked_soft_body,
 )
+from newton_lsp.physics.space.arrays import POINTS, is_flattened
 from newton_lsp.rules.deformable.arrays import (
     and_more,
     describe_non_finite,

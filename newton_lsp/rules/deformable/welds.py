@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Fix, Related, Site
-from newton_lsp.physics.arrays import lengths
 from newton_lsp.physics.deformable.attachments import (
     ATTACHMENT,
     INDICES,
@@ -18,7 +17,8 @@ from newton_lsp.physics.deformable.attachments import (
 from newton_lsp.physics.deformable.families import CABLE, COLLISION_ENABLED, collides
 from newton_lsp.physics.deformable.materials import PHYSICS_BINDING, cable_response, has_known_material
 from newton_lsp.physics.deformable.welds import Weld, WeldGraph, read_weld, weld_graphs
-from newton_lsp.physics.mechanism import COLLIDER
+from newton_lsp.physics.mechanisms.mechanism import COLLIDER
+from newton_lsp.physics.space.arrays import lengths
 from newton_lsp.rules.deformable.arrays import and_more, describe_stray, first, rewrite
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding
-from newton_lsp.physics.axes import ONE_AXIS
-from newton_lsp.physics.links import SITES
-from newton_lsp.physics.mujoco import why_not_in_tree
+from newton_lsp.physics.joints.axes import ONE_AXIS
+from newton_lsp.physics.mechanisms.links import SITES
+from newton_lsp.physics.target.mujoco import why_not_in_tree
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import check, rule
 from newton_lsp.rules.reporting import error, show, warning

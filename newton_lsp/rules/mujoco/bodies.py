@@ -4,18 +4,18 @@ from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.gravity import physics_scene
-from newton_lsp.physics.joint_tree import branches_above
-from newton_lsp.physics.mass import DIAGONAL_INERTIA, MASS, MASS_API
-from newton_lsp.physics.mechanism import BODY, KINEMATIC, is_enabled, mechanisms
-from newton_lsp.physics.mujoco import (
+from newton_lsp.physics.bodies.mass import DIAGONAL_INERTIA, MASS, MASS_API
+from newton_lsp.physics.mechanisms.joint_tree import branches_above
+from newton_lsp.physics.mechanisms.mechanism import BODY, KINEMATIC, is_enabled, mechanisms
+from newton_lsp.physics.space.gravity import physics_scene
+from newton_lsp.physics.target.mujoco import (
     has_nothing_to_move,
     is_refused_as_massless,
     is_weld,
     parent_joint,
     runs_in_mujoco,
 )
-from newton_lsp.physics.solvers import target_solver
+from newton_lsp.physics.target.solvers import target_solver
 from newton_lsp.rules.fixes import Edit, fix, move, removal
 from newton_lsp.rules.registry import check, rule
 from newton_lsp.rules.reporting import error, info, show

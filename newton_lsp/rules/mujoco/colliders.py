@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Fix, Site
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.arrays import POINTS, turned
+from newton_lsp.physics.bodies.shapes import ShapeType, collides, shape_of
 from newton_lsp.physics.deformable.families import enclosing_body, family_of, is_physx_deformable
-from newton_lsp.physics.geometry import combine, cross, dot
-from newton_lsp.physics.mechanism import COLLIDER, body_of
-from newton_lsp.physics.mujoco import runs_in_mujoco
-from newton_lsp.physics.shapes import ShapeType, collides, shape_of
+from newton_lsp.physics.mechanisms.mechanism import COLLIDER, body_of
+from newton_lsp.physics.space.arrays import POINTS, turned
+from newton_lsp.physics.space.geometry import combine, cross, dot
+from newton_lsp.physics.target.mujoco import runs_in_mujoco
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import check, rule
 from newton_lsp.rules.reporting import error, show, tidy

@@ -4,17 +4,17 @@ from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Related, Site
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.actuation import LEADER
-from newton_lsp.physics.articulations import parallel_joints
-from newton_lsp.physics.axes import AXIS, ONE_AXIS
-from newton_lsp.physics.dofs import dofs_of, mimic_of, simulated_dofs
-from newton_lsp.physics.effective import joint_tuning
-from newton_lsp.physics.frames import joint_frame
-from newton_lsp.physics.geometry import Vector, dot
-from newton_lsp.physics.mechanism import EQUALITIES, EXCLUDE, JOINT, joints
-from newton_lsp.physics.mujoco import JOINT_EQUALITY, axis_count, parent_joint, runs_in_mujoco, why_not_in_tree
-from newton_lsp.physics.precedence import Quantity
-from newton_lsp.physics.solvers import target_solver
+from newton_lsp.physics.joints.actuation import LEADER
+from newton_lsp.physics.joints.axes import AXIS, ONE_AXIS
+from newton_lsp.physics.joints.dofs import dofs_of, mimic_of, simulated_dofs
+from newton_lsp.physics.joints.frames import joint_frame
+from newton_lsp.physics.mechanisms.articulations import parallel_joints
+from newton_lsp.physics.mechanisms.mechanism import EQUALITIES, EXCLUDE, JOINT, joints
+from newton_lsp.physics.space.geometry import Vector, dot
+from newton_lsp.physics.target.effective import joint_tuning
+from newton_lsp.physics.target.mujoco import JOINT_EQUALITY, axis_count, parent_joint, runs_in_mujoco, why_not_in_tree
+from newton_lsp.physics.target.precedence import Quantity
+from newton_lsp.physics.target.solvers import target_solver
 from newton_lsp.rules.registry import check, rule
 from newton_lsp.rules.reporting import error, info, warning
 from newton_lsp.stage.types import Prim

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.actuation import MIMIC_API
-from newton_lsp.physics.declarations import meanings
-from newton_lsp.physics.mechanism import BODY, COLLIDER, EQUALITIES, JOINT
-from newton_lsp.physics.mujoco import JOINT_EQUALITY
+from newton_lsp.physics.attributes.declarations import meanings
+from newton_lsp.physics.joints.actuation import MIMIC_API
+from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER, EQUALITIES, JOINT
+from newton_lsp.physics.target.mujoco import JOINT_EQUALITY
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import check, rule
 from newton_lsp.rules.reporting import info, join, warning

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Related, Site
-from newton_lsp.physics.mechanism import JOINT
+from newton_lsp.physics.mechanisms.mechanism import JOINT
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error, show, tidy, warning

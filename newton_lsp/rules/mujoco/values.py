@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.declarations import meanings
-from newton_lsp.physics.mechanism import COLLIDER, JOINT
-from newton_lsp.physics.mujoco import runs_in_mujoco, total_axis_count
+from newton_lsp.physics.attributes.declarations import meanings
+from newton_lsp.physics.mechanisms.mechanism import COLLIDER, JOINT
+from newton_lsp.physics.target.mujoco import runs_in_mujoco, total_axis_count
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import check, rule
 from newton_lsp.rules.reporting import error, join, show, tidy, warning

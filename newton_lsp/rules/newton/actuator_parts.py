@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.actuation import ACTUATOR, TARGETS
-from newton_lsp.physics.axes import ONE_AXIS
-from newton_lsp.physics.mechanism import JOINT_ENABLED
-from newton_lsp.physics.mujoco import axis_count
+from newton_lsp.physics.joints.actuation import ACTUATOR, TARGETS
+from newton_lsp.physics.joints.axes import ONE_AXIS
+from newton_lsp.physics.mechanisms.mechanism import JOINT_ENABLED
+from newton_lsp.physics.target.mujoco import axis_count
 from newton_lsp.rules.registry import check, rule
 from newton_lsp.rules.reporting import error
 from newton_lsp.stage.types import Prim

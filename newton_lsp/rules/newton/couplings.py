@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Fix, Related, Site
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.actuation import MIMIC_API
-from newton_lsp.physics.axes import ONE_AXIS
-from newton_lsp.physics.dofs import Mimic, dofs_of, mimic_of
-from newton_lsp.physics.engines import engine_that
-from newton_lsp.physics.mechanism import JOINT, joints, mechanisms
-from newton_lsp.physics.mujoco import JOINT_EQUALITY, axis_count
+from newton_lsp.physics.joints.actuation import MIMIC_API
+from newton_lsp.physics.joints.axes import ONE_AXIS
+from newton_lsp.physics.joints.dofs import Mimic, dofs_of, mimic_of
+from newton_lsp.physics.mechanisms.mechanism import JOINT, joints, mechanisms
+from newton_lsp.physics.target.engines import engine_that
+from newton_lsp.physics.target.mujoco import JOINT_EQUALITY, axis_count
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error, tidy

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from newton_lsp.base.findings import Finding, Fix, Site, Tag
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.entries import Deprecation, Property
-from newton_lsp.physics.axes import ONE_AXIS
-from newton_lsp.physics.declarations import meanings
+from newton_lsp.physics.attributes.declarations import meanings
+from newton_lsp.physics.joints.axes import ONE_AXIS
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import check, rule
 from newton_lsp.rules.reporting import hint, tidy, warning

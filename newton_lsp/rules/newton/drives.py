@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding
 from newton_lsp.catalog.entries import Kind, Property
-from newton_lsp.physics.actuation import ACTUATOR, TARGETS, actuated_joints
-from newton_lsp.physics.axes import DRIVE, ONE_AXIS
-from newton_lsp.physics.dofs import is_newton_follower
-from newton_lsp.physics.mechanism import EXCLUDE, JOINT
+from newton_lsp.physics.joints.actuation import ACTUATOR, TARGETS, actuated_joints
+from newton_lsp.physics.joints.axes import DRIVE, ONE_AXIS
+from newton_lsp.physics.joints.dofs import is_newton_follower
+from newton_lsp.physics.mechanisms.mechanism import EXCLUDE, JOINT
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import check, rule
 from newton_lsp.rules.reporting import error, join, show, warning

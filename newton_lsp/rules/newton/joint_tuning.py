@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding
-from newton_lsp.physics.mechanism import FIXED_JOINT, JOINT, joints_of_body
+from newton_lsp.physics.mechanisms.mechanism import FIXED_JOINT, JOINT, joints_of_body
 from newton_lsp.rules.fixes import Edit, fix, move
 from newton_lsp.rules.registry import of_schemas, rule
 from newton_lsp.rules.reporting import error

@@ -4,8 +4,16 @@ from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Related
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.joint_tree import reversed_joints
-from newton_lsp.physics.mechanism import EQUALITIES, EXCLUDE, JOINT, KINEMATIC, articulation_of, is_dynamic, joints
+from newton_lsp.physics.mechanisms.joint_tree import reversed_joints
+from newton_lsp.physics.mechanisms.mechanism import (
+    EQUALITIES,
+    EXCLUDE,
+    JOINT,
+    KINEMATIC,
+    articulation_of,
+    is_dynamic,
+    joints,
+)
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error

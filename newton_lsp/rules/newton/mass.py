@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Fix, Related, Site
-from newton_lsp.physics.inertia import standard_tensor
-from newton_lsp.physics.mass import (
+from newton_lsp.physics.bodies.inertia import standard_tensor
+from newton_lsp.physics.bodies.mass import (
     DIAGONAL_INERTIA,
     INERTIA_ROUNDING,
     NEWTON_INERTIA,
@@ -14,7 +14,7 @@ from newton_lsp.physics.mass import (
     newton_tensor,
     symmetric_tensor,
 )
-from newton_lsp.physics.shapes import collides
+from newton_lsp.physics.bodies.shapes import collides
 from newton_lsp.rules.fixes import Edit, fix, move
 from newton_lsp.rules.newton.placement import misplaced
 from newton_lsp.rules.registry import check, of_schemas, rule

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.arrays import POINTS
+from newton_lsp.physics.bodies.meshes import COUNTS, INDICES
 from newton_lsp.physics.deformable.families import enclosing_body, family_of
-from newton_lsp.physics.engines import has_physics
-from newton_lsp.physics.mechanism import COLLIDER
-from newton_lsp.physics.meshes import COUNTS, INDICES
+from newton_lsp.physics.mechanisms.mechanism import COLLIDER
+from newton_lsp.physics.space.arrays import POINTS
+from newton_lsp.physics.target.engines import has_physics
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error, join, show

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding
-from newton_lsp.physics.actuation import LEADER, MIMIC_API, MIMIC_ENABLED
-from newton_lsp.physics.mechanism import JOINT
+from newton_lsp.physics.joints.actuation import LEADER, MIMIC_API, MIMIC_ENABLED
+from newton_lsp.physics.mechanisms.mechanism import JOINT
 from newton_lsp.rules.fixes import Edit, fix, removal
 from newton_lsp.rules.newton.placement import misplaced
 from newton_lsp.rules.registry import of_schemas, rule

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding
-from newton_lsp.physics.declarations import misfits
+from newton_lsp.physics.attributes.declarations import misfits
 from newton_lsp.rules.fixes import removal
 from newton_lsp.rules.reporting import error
 from newton_lsp.stage.types import Prim

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Fix, Restores, Site
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.axes import AXIS, ONE_AXIS
-from newton_lsp.physics.frames import LOCAL_POSITIONS, LOCAL_ROTATIONS, with_axis_reversed
-from newton_lsp.physics.joint_tree import reversed_joints
-from newton_lsp.physics.links import doubt_about
-from newton_lsp.physics.mechanism import ENDS, JOINT, joints
+from newton_lsp.physics.joints.axes import AXIS, ONE_AXIS
+from newton_lsp.physics.joints.frames import LOCAL_POSITIONS, LOCAL_ROTATIONS, with_axis_reversed
+from newton_lsp.physics.mechanisms.joint_tree import reversed_joints
+from newton_lsp.physics.mechanisms.links import doubt_about
+from newton_lsp.physics.mechanisms.mechanism import ENDS, JOINT, joints
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error, tidy

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.mechanism import COLLIDER
+from newton_lsp.physics.mechanisms.mechanism import COLLIDER
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import check, rule
 from newton_lsp.rules.reporting import error, show, tidy

@@ -7,13 +7,13 @@ from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.imports import ImportRow
 from newton_lsp.catalog.solvers import RESOLVERS, SOLVERS, Simulated, Solver
 from newton_lsp.physics.deformable.families import SIM_APIS, simulated
-from newton_lsp.physics.ignored import authored_on, ignored_values
-from newton_lsp.physics.mechanism import BODY, COLLIDER, EQUALITIES, JOINT, KINEMATIC, ROOT, joints
-from newton_lsp.physics.mujoco import runs_in_mujoco
-from newton_lsp.physics.porting import Port, physx_tuning, port_of
-from newton_lsp.physics.precedence import Quantity
-from newton_lsp.physics.reading import Blame, rivals
-from newton_lsp.physics.solvers import SolverChoice, target_solver
+from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER, EQUALITIES, JOINT, KINEMATIC, ROOT, joints
+from newton_lsp.physics.target.ignored import authored_on, ignored_values
+from newton_lsp.physics.target.mujoco import runs_in_mujoco
+from newton_lsp.physics.target.porting import Port, physx_tuning, port_of
+from newton_lsp.physics.target.precedence import Quantity
+from newton_lsp.physics.target.reading import Blame, rivals
+from newton_lsp.physics.target.solvers import SolverChoice, target_solver
 from newton_lsp.rules.ignoring import once_per_layer, porting_fix, removal_fix, statement
 from newton_lsp.rules.registry import check, rule
 from newton_lsp.rules.reporting import error, info, join, warning

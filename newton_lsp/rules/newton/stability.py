@@ -5,17 +5,17 @@ from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Related
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.dofs import Dof
 from newton_lsp.physics.dynamics.attributes import gain_attributes
 from newton_lsp.physics.dynamics.data import DofDynamics, Instability
 from newton_lsp.physics.dynamics.figures import figure, inertia_unit, milliseconds
 from newton_lsp.physics.dynamics.joint import dynamics_by_dof
 from newton_lsp.physics.dynamics.stepping import Stepping, stepping_of
-from newton_lsp.physics.effective import joint_tuning
-from newton_lsp.physics.gravity import physics_scene
-from newton_lsp.physics.mechanism import JOINT
-from newton_lsp.physics.precedence import Quantity
-from newton_lsp.physics.solvers import target_time_step
+from newton_lsp.physics.joints.dofs import Dof
+from newton_lsp.physics.mechanisms.mechanism import JOINT
+from newton_lsp.physics.space.gravity import physics_scene
+from newton_lsp.physics.target.effective import joint_tuning
+from newton_lsp.physics.target.precedence import Quantity
+from newton_lsp.physics.target.solvers import target_time_step
 from newton_lsp.rules.gains import site_of, stability_fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import show, warning

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.bounds import whole_box
-from newton_lsp.physics.fit import written_mass
-from newton_lsp.physics.mechanism import BODY, COLLIDER, JOINT
+from newton_lsp.physics.bodies.bounds import whole_box
+from newton_lsp.physics.bodies.fit import written_mass
+from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER, JOINT
 from newton_lsp.rules.fixes import fix
 from newton_lsp.rules.registry import STAGE, rule
 from newton_lsp.rules.reporting import show, warning

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Tag
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.effective import COEFFICIENT, joint_tuning, tuned
-from newton_lsp.physics.engines import target_engines
-from newton_lsp.physics.porting import physx_tuning, port_of
-from newton_lsp.physics.precedence import Quantity, quantity_of
-from newton_lsp.physics.solvers import target_solver
+from newton_lsp.physics.target.effective import COEFFICIENT, joint_tuning, tuned
+from newton_lsp.physics.target.engines import target_engines
+from newton_lsp.physics.target.porting import physx_tuning, port_of
+from newton_lsp.physics.target.precedence import Quantity, quantity_of
+from newton_lsp.physics.target.solvers import target_solver
 from newton_lsp.rules.ignoring import once_per_layer, porting_fix, removal_fix, statement
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import hint, show, warning

@@ -9,12 +9,12 @@ from newton_lsp.base.findings import Finding, Related
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.entries import Kind, Unit
 from newton_lsp.catalog.units import degree_exponent, unit_on
-from newton_lsp.physics.axes import LIMITS
-from newton_lsp.physics.declarations import meanings
-from newton_lsp.physics.frames import LOCAL_ROTATIONS
-from newton_lsp.physics.geometry import normalized
-from newton_lsp.physics.mass import MASS_API, PRINCIPAL_AXES
-from newton_lsp.physics.mechanism import BODY, COLLIDER, JOINT
+from newton_lsp.physics.attributes.declarations import meanings
+from newton_lsp.physics.bodies.mass import MASS_API, PRINCIPAL_AXES
+from newton_lsp.physics.joints.axes import LIMITS
+from newton_lsp.physics.joints.frames import LOCAL_ROTATIONS
+from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER, JOINT
+from newton_lsp.physics.space.geometry import normalized
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import check, rule
 from newton_lsp.rules.reporting import info, join, show, tidy, warning

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Fix, Related, Site
-from newton_lsp.physics.articulations import (
+from newton_lsp.physics.mechanisms.articulations import (
     MERGEABLE,
     extra_roots,
     joints_anchored_to,
@@ -12,10 +12,19 @@ from newton_lsp.physics.articulations import (
     root_home,
     wrong_root_place,
 )
-from newton_lsp.physics.engines import engine_that
-from newton_lsp.physics.guests import Guest, guests
-from newton_lsp.physics.links import doubt_about
-from newton_lsp.physics.mechanism import BODY, EXCLUDE, JOINT, JOINT_ENABLED, ROOT, articulation_of, joints, mechanisms
+from newton_lsp.physics.mechanisms.guests import Guest, guests
+from newton_lsp.physics.mechanisms.links import doubt_about
+from newton_lsp.physics.mechanisms.mechanism import (
+    BODY,
+    EXCLUDE,
+    JOINT,
+    JOINT_ENABLED,
+    ROOT,
+    articulation_of,
+    joints,
+    mechanisms,
+)
+from newton_lsp.physics.target.engines import engine_that
 from newton_lsp.rules.fixes import Edit, exclusion, fix, removal
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error, info, join, warning

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Fix, Related, Site, Tag
-from newton_lsp.physics.axes import DRIVE, LIMIT, LIMITS, is_locked
-from newton_lsp.physics.declarations import properties_of
-from newton_lsp.physics.engines import engine_that
-from newton_lsp.physics.mechanism import JOINT
+from newton_lsp.physics.attributes.declarations import properties_of
+from newton_lsp.physics.joints.axes import DRIVE, LIMIT, LIMITS, is_locked
+from newton_lsp.physics.mechanisms.mechanism import JOINT
+from newton_lsp.physics.target.engines import engine_that
 from newton_lsp.rules.fixes import Edit, fix, removal
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error, hint, join, show, tidy, warning

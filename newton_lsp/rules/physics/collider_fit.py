@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from newton_lsp.base.findings import Finding, Related
-from newton_lsp.physics.anchors import immobile_bodies
-from newton_lsp.physics.bounds import box_of, shapes_of
+from newton_lsp.physics.attributes.parameters import si_number
+from newton_lsp.physics.bodies.bounds import box_of, shapes_of
+from newton_lsp.physics.bodies.fit import Mismatch, collider_misfit
+from newton_lsp.physics.bodies.hollows import has_open_hollow
+from newton_lsp.physics.bodies.mass import has_inertia, parts_of
+from newton_lsp.physics.bodies.shapes import collides
 from newton_lsp.physics.dynamics.figures import figure, travel
-from newton_lsp.physics.fit import Mismatch, collider_misfit
-from newton_lsp.physics.hollows import has_open_hollow
-from newton_lsp.physics.mass import has_inertia, parts_of
-from newton_lsp.physics.mechanism import BODY, COLLIDER, body_of, is_dynamic, joints_of_body
-from newton_lsp.physics.mujoco import runs_in_mujoco
-from newton_lsp.physics.parameters import si_number
-from newton_lsp.physics.shapes import collides
+from newton_lsp.physics.mechanisms.anchors import immobile_bodies
+from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER, body_of, is_dynamic, joints_of_body
+from newton_lsp.physics.target.mujoco import runs_in_mujoco
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import info, show, warning

@@ -8,11 +8,11 @@ from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Fix, Related, Site, Tag
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.solvers import SOLVERS
-from newton_lsp.physics.declarations import misfits
-from newton_lsp.physics.engines import allowed_engines, engine_that, label_of_engine_that, target_engines
-from newton_lsp.physics.geometry import Vector, scale_of
-from newton_lsp.physics.mechanism import BODY, COLLIDER, body_of
-from newton_lsp.physics.solvers import target_solver
+from newton_lsp.physics.attributes.declarations import misfits
+from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER, body_of
+from newton_lsp.physics.space.geometry import Vector, scale_of
+from newton_lsp.physics.target.engines import allowed_engines, engine_that, label_of_engine_that, target_engines
+from newton_lsp.physics.target.solvers import target_solver
 from newton_lsp.rules.fixes import Edit, fix, removal
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import hint, info, show, tidy, warning

@@ -5,18 +5,18 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from newton_lsp.base.findings import Finding, Related
-from newton_lsp.physics.dofs import Dof
+from newton_lsp.physics.bodies.fit import has_absurd_link
 from newton_lsp.physics.dynamics.attributes import MotorAttribute, force_attributes, gain_attributes
 from newton_lsp.physics.dynamics.data import DofDynamics, Motor
 from newton_lsp.physics.dynamics.figures import effort_unit, figure, inertia_unit, travel
 from newton_lsp.physics.dynamics.holding import fails_at_rest, heaviest_hold, is_too_heavy, sag_of
 from newton_lsp.physics.dynamics.joint import dynamics_by_dof
 from newton_lsp.physics.dynamics.response import settling_seconds, travel_seconds
-from newton_lsp.physics.effective import joint_tuning
-from newton_lsp.physics.engines import main_engine
-from newton_lsp.physics.fit import has_absurd_link
-from newton_lsp.physics.mechanism import JOINT
-from newton_lsp.physics.precedence import Quantity
+from newton_lsp.physics.joints.dofs import Dof
+from newton_lsp.physics.mechanisms.mechanism import JOINT
+from newton_lsp.physics.target.effective import joint_tuning
+from newton_lsp.physics.target.engines import main_engine
+from newton_lsp.physics.target.precedence import Quantity
 from newton_lsp.rules.gains import gains_fix, settling_damping, site_of
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import show, warning

@@ -4,16 +4,16 @@ import math
 from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Related
-from newton_lsp.physics.axes import DRIVE
-from newton_lsp.physics.dofs import Dof
 from newton_lsp.physics.dynamics.attributes import force_attributes, gain_attributes
 from newton_lsp.physics.dynamics.controls import controls_of, controls_of_robot, leaders
 from newton_lsp.physics.dynamics.data import Controls, DofDynamics, Motor
 from newton_lsp.physics.dynamics.figures import effort_unit, figure, travel
 from newton_lsp.physics.dynamics.holding import SAG_ANGLE, Hold, holds_of, is_too_heavy, least_sag, sag_of
 from newton_lsp.physics.dynamics.joint import dynamics_by_dof
-from newton_lsp.physics.engines import main_engine
-from newton_lsp.physics.mechanism import JOINT
+from newton_lsp.physics.joints.axes import DRIVE
+from newton_lsp.physics.joints.dofs import Dof
+from newton_lsp.physics.mechanisms.mechanism import JOINT
+from newton_lsp.physics.target.engines import main_engine
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.gains import NEW_FREQUENCY, gains_fix, rounded_up, settling_damping, site_of
 from newton_lsp.rules.registry import rule

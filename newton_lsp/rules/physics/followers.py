@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Related
-from newton_lsp.physics.axes import ONE_AXIS
-from newton_lsp.physics.dofs import mimic_of
+from newton_lsp.physics.attributes.parameters import si_number
 from newton_lsp.physics.dynamics.controls import controls_of, leaders
 from newton_lsp.physics.dynamics.figures import travel
-from newton_lsp.physics.engines import main_engine
-from newton_lsp.physics.parameters import si_number
+from newton_lsp.physics.joints.axes import ONE_AXIS
+from newton_lsp.physics.joints.dofs import mimic_of
+from newton_lsp.physics.target.engines import main_engine
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import show, warning

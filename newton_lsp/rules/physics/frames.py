@@ -5,12 +5,27 @@ from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Related, Site
 from newton_lsp.catalog.units import unit_label
-from newton_lsp.physics.articulations import parallel_joints
-from newton_lsp.physics.declarations import misfits
-from newton_lsp.physics.frames import LOCAL_POSITIONS, LOCAL_ROTATIONS, FreeAxes, JointFrame, free_axes, joint_frame
-from newton_lsp.physics.geometry import IDENTITY, Vector, combine, degrees_from_cosine, dot, quaternion_of, rotation_of
-from newton_lsp.physics.links import target_of
-from newton_lsp.physics.mechanism import BODY, ENDS, EQUALITIES, JOINT, Joint, articulation_of, joints
+from newton_lsp.physics.attributes.declarations import misfits
+from newton_lsp.physics.joints.frames import (
+    LOCAL_POSITIONS,
+    LOCAL_ROTATIONS,
+    FreeAxes,
+    JointFrame,
+    free_axes,
+    joint_frame,
+)
+from newton_lsp.physics.mechanisms.articulations import parallel_joints
+from newton_lsp.physics.mechanisms.links import target_of
+from newton_lsp.physics.mechanisms.mechanism import BODY, ENDS, EQUALITIES, JOINT, Joint, articulation_of, joints
+from newton_lsp.physics.space.geometry import (
+    IDENTITY,
+    Vector,
+    combine,
+    degrees_from_cosine,
+    dot,
+    quaternion_of,
+    rotation_of,
+)
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import join, tidy, warning

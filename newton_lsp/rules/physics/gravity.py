@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding
-from newton_lsp.physics.gravity import GRAVITY_DIRECTION, GRAVITY_MAGNITUDE, up_index
+from newton_lsp.physics.space.gravity import GRAVITY_DIRECTION, GRAVITY_MAGNITUDE, up_index
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import show, tidy, warning

@@ -6,15 +6,15 @@ from functools import partial
 from newton_lsp.base.findings import Finding, Tag
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.imports import IgnoredRow, ImportRow
+from newton_lsp.physics.bodies.shapes import is_ignored_by_targets
 from newton_lsp.physics.deformable.families import PARTICLES, SIM_APIS, enclosing_body, is_collider, is_physx_deformable
-from newton_lsp.physics.dofs import dofs_of
-from newton_lsp.physics.engines import target_engines
-from newton_lsp.physics.ignored import ignored_values
-from newton_lsp.physics.mechanism import COLLIDER
-from newton_lsp.physics.porting import Port
-from newton_lsp.physics.reading import Blame, import_row
-from newton_lsp.physics.shapes import is_ignored_by_targets
-from newton_lsp.physics.solvers import target_solver
+from newton_lsp.physics.joints.dofs import dofs_of
+from newton_lsp.physics.mechanisms.mechanism import COLLIDER
+from newton_lsp.physics.target.engines import target_engines
+from newton_lsp.physics.target.ignored import ignored_values
+from newton_lsp.physics.target.porting import Port
+from newton_lsp.physics.target.reading import Blame, import_row
+from newton_lsp.physics.target.solvers import target_solver
 from newton_lsp.rules.gains import force_drive_fix
 from newton_lsp.rules.ignoring import once_per_layer, porting_fix, removal_fix, statement
 from newton_lsp.rules.registry import check, declare, rule

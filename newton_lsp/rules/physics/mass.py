@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Related, Tag
-from newton_lsp.physics.declarations import misfits
-from newton_lsp.physics.mass import (
+from newton_lsp.physics.attributes.declarations import misfits
+from newton_lsp.physics.bodies.mass import (
     DENSITY,
     DIAGONAL_INERTIA,
     MASS,
@@ -18,8 +18,8 @@ from newton_lsp.physics.mass import (
     parts_of,
     principal_moments,
 )
-from newton_lsp.physics.mechanism import BODY, COLLIDER, body_of, is_dynamic, is_welded
-from newton_lsp.physics.mujoco import is_refused_as_massless
+from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER, body_of, is_dynamic, is_welded
+from newton_lsp.physics.target.mujoco import is_refused_as_massless
 from newton_lsp.rules.fixes import Edit, fix, move
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import hint, join, show, tidy, warning

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from newton_lsp.base.findings import Finding, Related, Tag
-from newton_lsp.physics.bounds import box_of, shapes_of
-from newton_lsp.physics.dynamics.figures import figure
-from newton_lsp.physics.fit import LONGEST_METERS, mass_box, written_mass, written_mass_of_robot
-from newton_lsp.physics.inertia import DEFAULT_DENSITY, mass_from_colliders
-from newton_lsp.physics.mass import (
+from newton_lsp.physics.bodies.bounds import box_of, shapes_of
+from newton_lsp.physics.bodies.fit import LONGEST_METERS, mass_box, written_mass, written_mass_of_robot
+from newton_lsp.physics.bodies.inertia import DEFAULT_DENSITY, mass_from_colliders
+from newton_lsp.physics.bodies.mass import (
     DENSITY,
     DIAGONAL_INERTIA,
     MASS,
@@ -20,8 +19,9 @@ from newton_lsp.physics.mass import (
     has_own_density,
     parts_of,
 )
-from newton_lsp.physics.mechanism import BODY, COLLIDER, body_of, is_dynamic
-from newton_lsp.physics.shapes import SHAPE_TYPES, collides
+from newton_lsp.physics.bodies.shapes import SHAPE_TYPES, collides
+from newton_lsp.physics.dynamics.figures import figure
+from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER, body_of, is_dynamic
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import check, rule
 from newton_lsp.rules.reporting import info, show, warning

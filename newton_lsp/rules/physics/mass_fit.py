@@ -5,14 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from newton_lsp.base.findings import Finding, Fix, Site
-from newton_lsp.physics.bounds import Box, shapes_of, with_joints
-from newton_lsp.physics.dynamics.figures import figure, travel
-from newton_lsp.physics.dynamics.parts import body_part
-from newton_lsp.physics.engines import main_engine
-from newton_lsp.physics.fit import box_density, mass_box, written_mass
-from newton_lsp.physics.geometry import Vector, dot
-from newton_lsp.physics.inertia import CENTER_OF_MASS, MassProperties
-from newton_lsp.physics.mass import (
+from newton_lsp.physics.bodies.bounds import Box, shapes_of, with_joints
+from newton_lsp.physics.bodies.fit import box_density, mass_box, written_mass
+from newton_lsp.physics.bodies.inertia import CENTER_OF_MASS, MassProperties
+from newton_lsp.physics.bodies.mass import (
     DIAGONAL_INERTIA,
     MASS,
     MASS_API,
@@ -22,7 +18,11 @@ from newton_lsp.physics.mass import (
     has_inertia,
     principal_moments,
 )
-from newton_lsp.physics.mechanism import BODY
+from newton_lsp.physics.dynamics.figures import figure, travel
+from newton_lsp.physics.dynamics.parts import body_part
+from newton_lsp.physics.mechanisms.mechanism import BODY
+from newton_lsp.physics.space.geometry import Vector, dot
+from newton_lsp.physics.target.engines import main_engine
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import info, show, tidy, warning

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Related
-from newton_lsp.physics.arrays import POINTS, non_finite_points
-from newton_lsp.physics.mechanism import COLLIDER
-from newton_lsp.physics.meshes import COUNTS, INDICES, PolygonMesh, read_mesh
+from newton_lsp.physics.bodies.meshes import COUNTS, INDICES, PolygonMesh, read_mesh
+from newton_lsp.physics.mechanisms.mechanism import COLLIDER
+from newton_lsp.physics.space.arrays import POINTS, non_finite_points
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error, join, show, warning

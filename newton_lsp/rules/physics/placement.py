@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding
-from newton_lsp.physics.declarations import misfits
-from newton_lsp.physics.mechanism import BODY
+from newton_lsp.physics.attributes.declarations import misfits
+from newton_lsp.physics.mechanisms.mechanism import BODY
 from newton_lsp.rules.fixes import removal
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import join, warning

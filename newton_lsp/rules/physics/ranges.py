@@ -1,7 +1,7 @@
 """The codes under which UsdPhysics values outside their range are reported. The ranges are catalog data."""
 
 from newton_lsp.catalog.entries import Kind, Property
-from newton_lsp.physics.mechanism import BODY, COLLIDER, JOINT
+from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER, JOINT
 from newton_lsp.rules.registry import declare, of_schemas
 
 _SHAPES = frozenset({"Capsule", "Capsule_1", "Cone", "Cube", "Cylinder", "Cylinder_1", "Plane", "Sphere"})

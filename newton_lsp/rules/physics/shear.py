@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from newton_lsp.base.findings import Finding, Related
-from newton_lsp.physics.geometry import Basis, dot, scale_of
-from newton_lsp.physics.mechanism import BODY, is_enabled
+from newton_lsp.physics.mechanisms.mechanism import BODY, is_enabled
+from newton_lsp.physics.space.geometry import Basis, dot, scale_of
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import warning
 from newton_lsp.stage.types import Prim

@@ -6,14 +6,14 @@ from dataclasses import replace
 
 from newton_lsp.base.findings import Finding, Related
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.axes import DRIVE
+from newton_lsp.physics.attributes.parameters import si_factor, si_number, si_unit
 from newton_lsp.physics.dynamics.controls import controls_of
-from newton_lsp.physics.effective import is_tuned
-from newton_lsp.physics.engines import engine_that, main_engine
-from newton_lsp.physics.gravity import PHYSICS_SCENE
-from newton_lsp.physics.mechanism import JOINT, ROOT
-from newton_lsp.physics.parameters import si_factor, si_number, si_unit
-from newton_lsp.physics.precedence import Quantity
+from newton_lsp.physics.joints.axes import DRIVE
+from newton_lsp.physics.mechanisms.mechanism import JOINT, ROOT
+from newton_lsp.physics.space.gravity import PHYSICS_SCENE
+from newton_lsp.physics.target.effective import is_tuned
+from newton_lsp.physics.target.engines import engine_that, main_engine
+from newton_lsp.physics.target.precedence import Quantity
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import check, rule
 from newton_lsp.rules.reporting import info, show, tidy, warning

@@ -4,13 +4,13 @@ import math
 from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Fix, Related, Site
-from newton_lsp.physics.axes import DRIVE
-from newton_lsp.physics.dofs import Dof, posed_position
 from newton_lsp.physics.dynamics.controls import controls_of, controls_of_robot, leaders
 from newton_lsp.physics.dynamics.data import Controls
 from newton_lsp.physics.dynamics.figures import travel
-from newton_lsp.physics.engines import main_engine
-from newton_lsp.physics.mechanism import EQUALITIES, JOINT, joints
+from newton_lsp.physics.joints.axes import DRIVE
+from newton_lsp.physics.joints.dofs import Dof, posed_position
+from newton_lsp.physics.mechanisms.mechanism import EQUALITIES, JOINT, joints
+from newton_lsp.physics.target.engines import main_engine
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import info, join, warning

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Fix, Related, Site
 from newton_lsp.catalog.spelling import closest
-from newton_lsp.physics.engines import engine_that
-from newton_lsp.physics.links import NonBodyTarget, non_body_targets, target_of
-from newton_lsp.physics.mass import MASS_API
-from newton_lsp.physics.mechanism import (
+from newton_lsp.physics.bodies.mass import MASS_API
+from newton_lsp.physics.mechanisms.links import NonBodyTarget, non_body_targets, target_of
+from newton_lsp.physics.mechanisms.mechanism import (
     BODY,
     BODY_ENABLED,
     COLLIDER,
@@ -17,6 +16,7 @@ from newton_lsp.physics.mechanism import (
     bodies_by_name,
     joints,
 )
+from newton_lsp.physics.target.engines import engine_that
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error, info, warning

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from newton_lsp.base.findings import Finding, Related
-from newton_lsp.physics.axes import AXIS, LIMITS, ONE_AXIS
-from newton_lsp.physics.dofs import dofs_of
 from newton_lsp.physics.dynamics.controls import controls_of
 from newton_lsp.physics.dynamics.data import Controls
 from newton_lsp.physics.dynamics.figures import figure, travel
-from newton_lsp.physics.engines import main_engine
-from newton_lsp.physics.geometry import degrees_from_cosine
-from newton_lsp.physics.mechanism import joints
-from newton_lsp.physics.twins import Twins, is_on_right, twins_around
+from newton_lsp.physics.joints.axes import AXIS, LIMITS, ONE_AXIS
+from newton_lsp.physics.joints.dofs import dofs_of
+from newton_lsp.physics.mechanisms.mechanism import joints
+from newton_lsp.physics.mechanisms.twins import Twins, is_on_right, twins_around
+from newton_lsp.physics.space.geometry import degrees_from_cosine
+from newton_lsp.physics.target.engines import main_engine
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import warning
 from newton_lsp.stage.types import Prim

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from newton_lsp.base.findings import Finding, Related
-from newton_lsp.physics.axes import LIMITS
-from newton_lsp.physics.bounds import whole_box
+from newton_lsp.physics.attributes.parameters import si_factor
+from newton_lsp.physics.bodies.bounds import whole_box
+from newton_lsp.physics.bodies.mass import DENSITY, MASS, MASS_API, authored_amount
 from newton_lsp.physics.dynamics.figures import figure, travel
-from newton_lsp.physics.gravity import EARTH, GRAVITY_MAGNITUDE, PHYSICS_SCENE
-from newton_lsp.physics.mass import DENSITY, MASS, MASS_API, authored_amount
-from newton_lsp.physics.mechanism import joints
-from newton_lsp.physics.parameters import si_factor
+from newton_lsp.physics.joints.axes import LIMITS
+from newton_lsp.physics.mechanisms.mechanism import joints
+from newton_lsp.physics.space.gravity import EARTH, GRAVITY_MAGNITUDE, PHYSICS_SCENE
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.physics.angles import before_degrees
 from newton_lsp.rules.registry import check, rule

@@ -4,12 +4,22 @@ from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Related
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.anchors import anchors_of
-from newton_lsp.physics.articulations import enabled_roots
-from newton_lsp.physics.engines import target_engines
-from newton_lsp.physics.frames import free_axes
-from newton_lsp.physics.links import doubt_about
-from newton_lsp.physics.mechanism import BODY, EXCLUDE, FIXED_JOINT, JOINT, KINEMATIC, ROOT, Joint, joints, mechanisms
+from newton_lsp.physics.joints.frames import free_axes
+from newton_lsp.physics.mechanisms.anchors import anchors_of
+from newton_lsp.physics.mechanisms.articulations import enabled_roots
+from newton_lsp.physics.mechanisms.links import doubt_about
+from newton_lsp.physics.mechanisms.mechanism import (
+    BODY,
+    EXCLUDE,
+    FIXED_JOINT,
+    JOINT,
+    KINEMATIC,
+    ROOT,
+    Joint,
+    joints,
+    mechanisms,
+)
+from newton_lsp.physics.target.engines import target_engines
 from newton_lsp.rules.fixes import Edit, exclusion, fix
 from newton_lsp.rules.physx.joint_values import articulation_tuning
 from newton_lsp.rules.registry import rule

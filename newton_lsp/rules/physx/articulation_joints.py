@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Site
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.articulations import is_articulation_joint
-from newton_lsp.physics.axes import LIMIT, LIMITS, ONE_AXIS, is_locked
-from newton_lsp.physics.mechanism import EXCLUDE, JOINT
-from newton_lsp.physics.precedence import FLT_MAX
+from newton_lsp.physics.joints.axes import LIMIT, LIMITS, ONE_AXIS, is_locked
+from newton_lsp.physics.mechanisms.articulations import is_articulation_joint
+from newton_lsp.physics.mechanisms.mechanism import EXCLUDE, JOINT
+from newton_lsp.physics.target.precedence import FLT_MAX
 from newton_lsp.rules.fixes import Edit, exclusion, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import join, show, warning

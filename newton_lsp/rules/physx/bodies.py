@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Fix, Related, Site
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.declarations import properties_of
-from newton_lsp.physics.engines import allowed_engines
-from newton_lsp.physics.mechanism import BODY, COLLIDER, body_of, is_dynamic, is_unjointed, resets_transform
+from newton_lsp.physics.attributes.declarations import properties_of
+from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER, body_of, is_dynamic, is_unjointed, resets_transform
+from newton_lsp.physics.target.engines import allowed_engines
 from newton_lsp.rules.fixes import Edit, fix, removal
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import info, show, tidy, warning

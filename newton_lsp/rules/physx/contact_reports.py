@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Related
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.declarations import properties_of
-from newton_lsp.physics.effective import THRESHOLD, effective_threshold
-from newton_lsp.physics.links import doubt_about
-from newton_lsp.physics.mechanism import BODY, COLLIDER, ROOT, body_of, mechanisms
-from newton_lsp.physics.reporters import ACTORS, API, body_of_child_collider, is_actor, reporter_of
+from newton_lsp.physics.attributes.declarations import properties_of
+from newton_lsp.physics.bodies.reporters import ACTORS, API, body_of_child_collider, is_actor, reporter_of
+from newton_lsp.physics.mechanisms.links import doubt_about
+from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER, ROOT, body_of, mechanisms
+from newton_lsp.physics.target.effective import THRESHOLD, effective_threshold
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import declare, of_schemas, rule
 from newton_lsp.rules.reporting import info, show, tidy, warning

@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Related
-from newton_lsp.physics.articulations import why_standalone
-from newton_lsp.physics.precedence import joint_axes
+from newton_lsp.physics.mechanisms.articulations import why_standalone
+from newton_lsp.physics.target.precedence import joint_axes
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.physx.joint_values import AXIS_API
 from newton_lsp.rules.registry import rule

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.gravity import (
+from newton_lsp.physics.space.gravity import (
     EARTH,
     GRAVITY_DIRECTION,
     GRAVITY_MAGNITUDE,

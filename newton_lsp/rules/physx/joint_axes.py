@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from newton_lsp.base.findings import Finding, Fix, Tag
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.articulations import enabled_roots, is_articulation_joint, why_standalone
-from newton_lsp.physics.declarations import properties_of
-from newton_lsp.physics.effective import tuned
-from newton_lsp.physics.engines import allowed_engines, target_engines
-from newton_lsp.physics.mechanism import JOINT
+from newton_lsp.physics.attributes.declarations import properties_of
+from newton_lsp.physics.mechanisms.articulations import enabled_roots, is_articulation_joint, why_standalone
+from newton_lsp.physics.mechanisms.mechanism import JOINT
+from newton_lsp.physics.target.effective import tuned
+from newton_lsp.physics.target.engines import allowed_engines, target_engines
 from newton_lsp.rules.fixes import Edit, fix, removal
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import hint, info, join, show, warning

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Restores, Tag
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.declarations import properties_of
-from newton_lsp.physics.effective import COEFFICIENT, joint_opinions, tuned
-from newton_lsp.physics.engines import target_engines
-from newton_lsp.physics.precedence import Quantity, effective, joint_axes, quantity_of
+from newton_lsp.physics.attributes.declarations import properties_of
+from newton_lsp.physics.target.effective import COEFFICIENT, joint_opinions, tuned
+from newton_lsp.physics.target.engines import target_engines
+from newton_lsp.physics.target.precedence import Quantity, effective, joint_axes, quantity_of
 from newton_lsp.rules.fixes import Edit, fix, removal
 from newton_lsp.rules.physx.joint_values import AXIS_API, JOINT_API
 from newton_lsp.rules.registry import rule

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Related, Tag
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.articulations import lacks_root, root_home, rootless_mechanism, why_standalone
-from newton_lsp.physics.declarations import meanings
-from newton_lsp.physics.effective import COEFFICIENT, joint_tuning, tuned
-from newton_lsp.physics.engines import engine_that, target_engines
-from newton_lsp.physics.mechanism import JOINT, ROOT
-from newton_lsp.physics.precedence import Cause, Effective, joint_axes, quantity_of
+from newton_lsp.physics.attributes.declarations import meanings
+from newton_lsp.physics.mechanisms.articulations import lacks_root, root_home, rootless_mechanism, why_standalone
+from newton_lsp.physics.mechanisms.mechanism import JOINT, ROOT
+from newton_lsp.physics.target.effective import COEFFICIENT, joint_tuning, tuned
+from newton_lsp.physics.target.engines import engine_that, target_engines
+from newton_lsp.physics.target.precedence import Cause, Effective, joint_axes, quantity_of
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import declare, of_schemas, rule
 from newton_lsp.rules.reporting import hint, info, show, tidy, warning

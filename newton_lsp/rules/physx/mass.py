@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.anchors import immobile_bodies
-from newton_lsp.physics.mass import MASS, MASS_API, has_inertia, parts_of
-from newton_lsp.physics.mechanism import BODY, COLLIDER, is_dynamic, is_welded
+from newton_lsp.physics.bodies.mass import MASS, MASS_API, has_inertia, parts_of
+from newton_lsp.physics.mechanisms.anchors import immobile_bodies
+from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER, is_dynamic, is_welded
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import show, tidy, warning

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 from newton_lsp.base.findings import Finding, Related
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.actuation import LEADER, MIMIC_API
-from newton_lsp.physics.articulations import enabled_roots, why_standalone
-from newton_lsp.physics.axes import LIMITS, ONE_AXIS
-from newton_lsp.physics.dofs import is_newton_follower
-from newton_lsp.physics.engines import engine_that
-from newton_lsp.physics.links import doubt_about
-from newton_lsp.physics.mechanism import JOINT, mechanisms
-from newton_lsp.physics.precedence import FLT_MAX
+from newton_lsp.physics.joints.actuation import LEADER, MIMIC_API
+from newton_lsp.physics.joints.axes import LIMITS, ONE_AXIS
+from newton_lsp.physics.joints.dofs import is_newton_follower
+from newton_lsp.physics.mechanisms.articulations import enabled_roots, why_standalone
+from newton_lsp.physics.mechanisms.links import doubt_about
+from newton_lsp.physics.mechanisms.mechanism import JOINT, mechanisms
+from newton_lsp.physics.target.engines import engine_that
+from newton_lsp.physics.target.precedence import FLT_MAX
 from newton_lsp.rules.fixes import Edit, fix, removal
 from newton_lsp.rules.physx.articulation_joints import OUT_OF_REACH
 from newton_lsp.rules.physx.joint_axes import change_instance

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from newton_lsp.base.findings import Finding, Related
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.mechanism import BODY, COLLIDER, body_of, is_dynamic
-from newton_lsp.physics.shapes import collides
+from newton_lsp.physics.bodies.shapes import collides
+from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER, body_of, is_dynamic
 from newton_lsp.rules.fixes import removal
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error

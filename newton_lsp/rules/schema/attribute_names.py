@@ -9,9 +9,9 @@ from newton_lsp.base.findings import Finding, Related, Tag
 from newton_lsp.catalog.attribute_spelling import guess_attribute
 from newton_lsp.catalog.entries import Property
 from newton_lsp.catalog.spelling import Guess, looks_like_ours
-from newton_lsp.physics.declarations import can_apply, declared_to_newton, unapplied_declarations
-from newton_lsp.physics.engines import target_engines
-from newton_lsp.physics.known_attributes import is_written_on_purpose
+from newton_lsp.physics.attributes.declarations import can_apply, declared_to_newton, unapplied_declarations
+from newton_lsp.physics.attributes.known_attributes import is_written_on_purpose
+from newton_lsp.physics.target.engines import target_engines
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import hint, info, join, warning

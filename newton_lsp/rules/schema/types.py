@@ -11,7 +11,7 @@ from typing import Any
 
 from newton_lsp.base.findings import Finding, Fix
 from newton_lsp.catalog.entries import Property
-from newton_lsp.physics.declarations import is_physics, meanings, unapplied_declarations
+from newton_lsp.physics.attributes.declarations import is_physics, meanings, unapplied_declarations
 from newton_lsp.rules.fixes import fix
 from newton_lsp.rules.registry import claimant, rule
 from newton_lsp.rules.reporting import error, hint, tidy, warning

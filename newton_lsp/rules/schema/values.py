@@ -9,7 +9,7 @@ from newton_lsp.base.findings import Finding, Fix, Site
 from newton_lsp.catalog.entries import Property, Range
 from newton_lsp.catalog.spelling import closest
 from newton_lsp.catalog.wording import describe_range
-from newton_lsp.physics.declarations import is_physics, meanings
+from newton_lsp.physics.attributes.declarations import is_physics, meanings
 from newton_lsp.rules.fixes import fix
 from newton_lsp.rules.registry import claimant, declare, rule
 from newton_lsp.rules.reporting import error, join, show, tidy, warning

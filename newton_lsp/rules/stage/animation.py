@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding
-from newton_lsp.physics.blocks import is_misread_if_blocked
-from newton_lsp.physics.declarations import is_physics
-from newton_lsp.physics.mechanism import BODY, COLLIDER, KINEMATIC
-from newton_lsp.physics.shapes import SIZES
+from newton_lsp.physics.attributes.blocks import is_misread_if_blocked
+from newton_lsp.physics.attributes.declarations import is_physics
+from newton_lsp.physics.bodies.shapes import SIZES
+from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER, KINEMATIC
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error, show, tidy, warning

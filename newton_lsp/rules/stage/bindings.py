@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Related
-from newton_lsp.physics.engines import engine_that, label_of_engine_that, target_engines
-from newton_lsp.physics.shapes import collides
+from newton_lsp.physics.bodies.shapes import collides
+from newton_lsp.physics.target.engines import engine_that, label_of_engine_that, target_engines
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error, warning

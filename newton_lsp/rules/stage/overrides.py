@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Related, Site
 from newton_lsp.catalog.spelling import closest
-from newton_lsp.physics.links import is_detached
-from newton_lsp.physics.mechanism import BODY, COLLIDER, JOINT
-from newton_lsp.physics.shapes import SIZES
+from newton_lsp.physics.bodies.shapes import SIZES
+from newton_lsp.physics.mechanisms.links import is_detached
+from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER, JOINT
 from newton_lsp.rules.fixes import fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import info, join, warning

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Site
 from newton_lsp.catalog.spelling import closest
-from newton_lsp.physics.actuation import TARGETS
-from newton_lsp.physics.declarations import is_physics
-from newton_lsp.physics.mechanism import COLLIDER, ENDS
+from newton_lsp.physics.attributes.declarations import is_physics
+from newton_lsp.physics.joints.actuation import TARGETS
+from newton_lsp.physics.mechanisms.mechanism import COLLIDER, ENDS
 from newton_lsp.rules.fixes import fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error, info, warning

@@ -5,7 +5,7 @@ from typing import Any
 
 from newton_lsp.base.findings import Finding, Site
 from newton_lsp.catalog.spelling import closest
-from newton_lsp.physics.mechanism import BODY, COLLIDER
+from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error, join, show, warning

@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Related
-from newton_lsp.physics.geometry import scale_of
-from newton_lsp.physics.mechanism import BODY
+from newton_lsp.physics.mechanisms.mechanism import BODY
+from newton_lsp.physics.space.geometry import scale_of
 from newton_lsp.rules.registry import STAGE, rule
 from newton_lsp.rules.reporting import show, tidy, warning
 from newton_lsp.stage.types import Prim, Scene

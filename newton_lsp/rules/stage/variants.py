@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding
 from newton_lsp.catalog.spelling import closest
-from newton_lsp.physics.mechanism import BODY, COLLIDER
+from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER
 from newton_lsp.rules.fixes import fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import join, show, warning

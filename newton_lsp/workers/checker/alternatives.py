@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pxr import Sdf
 
-from newton_lsp.physics.mechanism import ENDS, JOINT
+from newton_lsp.physics.mechanisms.mechanism import ENDS, JOINT
 from newton_lsp.stage.cache import Assembly
 from newton_lsp.stage.live_scene import LiveScene
 from newton_lsp.stage.protocol import SpecKey

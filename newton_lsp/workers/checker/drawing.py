@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 from newton_lsp.physics.drawing.data import DrawingUpdate, DrawnMesh, DrawnShape, DrawnVariantSet, Figure, SentDrawing
 from newton_lsp.physics.drawing.figures import DRAWN, drawing_of
 from newton_lsp.physics.drawing.meshes import TRIANGLE_BUDGET, Meshes, box_of, over_budget
-from newton_lsp.physics.engines import main_engine
-from newton_lsp.physics.gravity import up_index
+from newton_lsp.physics.space.gravity import up_index
+from newton_lsp.physics.target.engines import main_engine
 from newton_lsp.stage.derived import per_prim
 from newton_lsp.stage.layers import LayerGraph
 from newton_lsp.stage.types import Prim, Scene

@@ -3,9 +3,9 @@
 from functools import lru_cache
 from typing import Any, TypeVar, cast
 
-from newton_lsp.physics.articulations import why_standalone
 from newton_lsp.physics.dynamics.joint import dynamics_at
-from newton_lsp.physics.mechanism import JOINT, articulation_of, body_of
+from newton_lsp.physics.mechanisms.articulations import why_standalone
+from newton_lsp.physics.mechanisms.mechanism import JOINT, articulation_of, body_of
 from newton_lsp.stage.derived import per_prim
 from newton_lsp.stage.types import Prim
 from newton_lsp.syntax.changes import Value

@@ -1,7 +1,7 @@
 """Recognises the findings that a layer has dealt with, by overriding what a layer that it includes says."""
 
 from newton_lsp.base.findings import Finding, Site
-from newton_lsp.physics.blocks import is_misread_if_blocked
+from newton_lsp.physics.attributes.blocks import is_misread_if_blocked
 from newton_lsp.stage.types import Prim
 from newton_lsp.workers.checker.asset import Asset, spec_of
 

@@ -6,7 +6,7 @@ from typing import Any
 from newton_lsp.base.findings import Site
 from newton_lsp.base.proposals import Proposal, address_of
 from newton_lsp.base.settings import Options
-from newton_lsp.physics.blocks import is_misread_if_blocked
+from newton_lsp.physics.attributes.blocks import is_misread_if_blocked
 from newton_lsp.stage.dropped import api_replacement
 from newton_lsp.stage.layers import LayerGraph
 from newton_lsp.stage.live_scene import LiveScene

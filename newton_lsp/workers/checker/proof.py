@@ -14,13 +14,13 @@ from newton_lsp.base.findings import Fix
 from newton_lsp.base.proposals import Claims, Proposal
 from newton_lsp.base.settings import Options
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.declarations import meanings
-from newton_lsp.physics.engines import target_engines
-from newton_lsp.physics.parameters import Parameter
+from newton_lsp.physics.attributes.declarations import meanings
+from newton_lsp.physics.attributes.parameters import Parameter
 from newton_lsp.physics.summary.build import summarize
 from newton_lsp.physics.summary.compare import Difference, Key, differing_values, values_of
 from newton_lsp.physics.summary.reach import reach_of
 from newton_lsp.physics.summary.restoring import ARCS, is_restored, reversed_item
+from newton_lsp.physics.target.engines import target_engines
 from newton_lsp.rules.reporting import join
 from newton_lsp.stage.changing import CannotChange, changed, patches_of
 from newton_lsp.stage.layers import Layers

@@ -14,7 +14,7 @@ from pxr import Ar, Tf, Usd
 from newton_lsp.base.findings import Finding, Severity
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.entries import Kind
-from newton_lsp.physics.engines import target_engines
+from newton_lsp.physics.target.engines import target_engines
 from newton_lsp.rules.registry import STAGE, Trigger, all_triggers, subject_of
 from newton_lsp.rules.tool import RULE_FAILED
 from newton_lsp.stage.cache import Assembly, Outdated

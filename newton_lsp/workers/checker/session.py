@@ -17,9 +17,9 @@ from newton_lsp.base.proposals import Proposal, Verdicts
 from newton_lsp.base.settings import Options
 from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.catalog.load import load_catalog
+from newton_lsp.physics.attributes.sources import source_site
 from newton_lsp.physics.dynamics.joint import JointTable, joint_table
-from newton_lsp.physics.engines import has_physics, target_engines
-from newton_lsp.physics.sources import source_site
+from newton_lsp.physics.target.engines import has_physics, target_engines
 from newton_lsp.rules.actions import actions_on
 from newton_lsp.rules.registry import all_rules
 from newton_lsp.rules.tool import NOT_ALL_CHECKED

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from newton_lsp.base.findings import Fix, Site
 from newton_lsp.base.proposals import Proposal, address_of
-from newton_lsp.physics.porting import sources_of, translated
+from newton_lsp.physics.target.porting import sources_of, translated
 from newton_lsp.rules.reporting import tidy
 from newton_lsp.stage.live_scene import LiveScene
 from newton_lsp.stage.opinions import Opinion

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+from newton_lsp.base.files import location_of
 from newton_lsp.workspace.batch.fixes import fix_files, prove_fixes, related_files
 from newton_lsp.workspace.batch.one_file import FileReport, Job, Shown, check_again, check_file
 from newton_lsp.workspace.buffers import read_buffer
@@ -60,21 +61,39 @@ def _in_parallel(
             workspace.put(buffer)
         idle.put(workspace)
 
-    def check(path: str) -> FileReport[Shown]:
-        workspace = idle.get()
+    def check(paths: Sequence[str]) -> list[FileReport[Shown]]:
+        workspace, reports = idle.get(), []
         try:
-            return check_file(workspace, path, job)
+            for path in paths:
+                reports.append(check_file(workspace, path, job))
+                on_checked()
         finally:
             idle.put(workspace)
-            on_checked()
+        return reports
 
+    groups = _by_asset(job, workspaces[0])
     if len(workspaces) == 1:
-        return [check(path) for path in job.names]
-    pool = ThreadPoolExecutor(len(workspaces))
-    try:
-        return list(pool.map(check, job.names))
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+        checked = list(map(check, groups))
+    else:
+        pool = ThreadPoolExecutor(len(workspaces))
+        try:
+            checked = list(pool.map(check, groups))
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+    by_path = {report.path: report for reports in checked for report in reports}
+    return [by_path[path] for path in job.names]
+
+
+def _by_asset(job: Job[Shown], workspace: Workspace) -> list[list[str]]:
+    """Group the files by the asset that they are judged in. A worker keeps that from one file to the next."""
+    if len(job.names) == 1:
+        return [list(job.names)]
+    groups: dict[str, list[str]] = {}
+    for path, name in job.names.items():
+        location = location_of(name)
+        root = workspace.analyzer.includers.chain(location, workspace.configuration.settings_for(location))[0]
+        groups.setdefault(root, []).append(path)
+    return sorted(groups.values(), key=len, reverse=True)
 
 
 def _open_broken(reports: Sequence[FileReport[Shown]], workspace: Workspace) -> set[str]:

@@ -10,7 +10,7 @@ import pytest
 from newton_lsp.catalog.load import load_catalog
 from newton_lsp.catalog.solvers import RESOLVERS, SOLVERS
 from newton_lsp.catalog.units import degree_exponent
-from newton_lsp.physics.declarations import declaration_on
+from newton_lsp.physics.attributes.declarations import declaration_on
 from tests.usda import body, joint, placed, prim
 
 # Our schemas must be registered before Newton first asks OpenUSD for one.

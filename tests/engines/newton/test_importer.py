@@ -7,7 +7,7 @@ import pytest
 
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.solvers import RESOLVERS, SOLVERS
-from newton_lsp.physics.reading import Authored, Blame, listed_names, rivals, why_ignored
+from newton_lsp.physics.target.reading import Authored, Blame, listed_names, rivals, why_ignored
 from tests.engines.newton.probes import PROBES, UNOBSERVED_READS
 from tests.engines.newton.rigs import CATALOG, Loaded, Rig
 from tests.harness import findings

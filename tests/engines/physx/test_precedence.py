@@ -8,8 +8,8 @@ import pytest
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.load import load_catalog
 from newton_lsp.model.physx.runtime import VERSION
-from newton_lsp.physics.effective import COEFFICIENT
-from newton_lsp.physics.precedence import JointOpinions, Quantity, effective
+from newton_lsp.physics.target.effective import COEFFICIENT
+from newton_lsp.physics.target.precedence import JointOpinions, Quantity, effective
 from tests.engines.physx import observations as see
 from tests.engines.physx.rigs import one_joint
 

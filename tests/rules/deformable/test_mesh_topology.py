@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from newton_lsp.physics.meshes import PolygonMesh
+from newton_lsp.physics.bodies.meshes import PolygonMesh
 
 POINTS = np.zeros((5, 3))
 

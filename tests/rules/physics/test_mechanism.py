@@ -7,7 +7,7 @@ from pxr import Usd, UsdPhysics
 
 from newton_lsp.base.settings import Options
 from newton_lsp.catalog.load import load_catalog
-from newton_lsp.physics.mechanism import joints, mechanisms
+from newton_lsp.physics.mechanisms.mechanism import joints, mechanisms
 from newton_lsp.stage.layers import Layers, compose
 from newton_lsp.stage.live_scene import BlankedSpecs, LiveScene
 from tests.harness import layer

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.precedence import JointOpinions, Quantity, effective, joint_axes
+from newton_lsp.physics.target.precedence import JointOpinions, Quantity, effective, joint_axes
 from tests.harness import catalog, expect, findings, fixed
 from tests.usda import arm, body, joint
 

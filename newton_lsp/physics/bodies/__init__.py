@@ -1,0 +1,1 @@
+"""One body: its mass and its shapes."""

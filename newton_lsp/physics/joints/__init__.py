@@ -1,0 +1,1 @@
+"""One joint: its frames, its axes and what moves them."""

@@ -1,0 +1,1 @@
+"""How joints connect bodies: mechanisms, their trees and their roots."""

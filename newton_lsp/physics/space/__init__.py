@@ -1,0 +1,1 @@
+"""Vectors, poses, arrays of points and gravity."""

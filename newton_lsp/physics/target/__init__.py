@@ -1,0 +1,1 @@
+"""What the target engines and their solvers read, and what they ignore."""

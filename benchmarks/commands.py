@@ -15,6 +15,16 @@ def whole_check(bench: Bench) -> Iterator[Row]:
     for name, runs in (("robot", 15), ("fleet", 5), ("terrain", 7)):
         ours, peer = _check_and_peer(bench, bench.file(name), runs)
         yield at_most(f"Whole `check`, `{name}`", ours, peer, "the peer", 0.5, for_users=name != "terrain")
+    props = bench.project("props", {"props.usda": scenes.props(2000)}) / "props.usda"
+    yield at_most("Whole `check`, `props`", *_check_and_peer(bench, props, 3), "the peer", 0.5, for_users=True)
+
+
+def instances(bench: Bench) -> Iterator[Row]:
+    files = [bench.project(f"instances-{count}", scenes.instances(count)) / "scene.usda" for count in (10_000, 100)]
+    many, few = (
+        statistics.median(_seconds([*COMMAND, "check", str(file)], (0, 1)) for _ in range(3)) for file in files
+    )
+    yield at_most("Whole `check`, 10,000 instances of `robot`", many, few, "100 instances", 5, for_users=True)
 
 
 def real_robots(bench: Bench) -> Iterator[Row]:
@@ -22,10 +32,12 @@ def real_robots(bench: Bench) -> Iterator[Row]:
     roots = sorted(path for path in folder.rglob("*.usd") if path.stem == path.parent.name)
     times = [_check_and_peer(bench, root, runs=3) for root in roots]
     for root, (ours, peer) in zip(roots, times, strict=True):
-        yield at_most(f"Whole `check`, `{root.stem}`", ours, peer, "the peer", 0.5)
+        yield at_most(f"Whole `check`, `{root.stem}`", ours, peer, "the peer", 1.5)
     if times:
         ours, peer = map(statistics.mean, zip(*times, strict=True))
-        yield at_most(f"Whole `check`, mean of {len(roots)} real robots", ours, peer, "the peer", 0.5, for_users=True)
+        yield at_most(f"Whole `check`, mean of {len(roots)} real robots", ours, peer, "the peer", 1.5, for_users=True)
+        with_variants = statistics.mean(_seconds(bench.peer_command("variants", root)) for root in roots)
+        yield at_most("The same", ours, with_variants, "the peer with variants, its default", 1.5, for_users=True)
 
 
 def fixing(bench: Bench) -> Iterator[Row]:

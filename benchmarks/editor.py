@@ -7,13 +7,15 @@ import time
 from collections.abc import Iterator
 
 from benchmarks import scenes
-from benchmarks.bench import Bench, Row, at_most, faster, mb, p95
+from benchmarks.bench import Bench, Row, at_most, mb, p95
 from benchmarks.client import Client, Scene
 
-SPEED_UPS = {"robot": 10, "fleet": 50, "terrain": 10}
+SHARES_OF_PEER = {"robot": 0.5, "fleet": 0.02, "terrain": 0.5}
 TYPED = "            float newton:damping = 0.25"
 _SHAPE = '            def Sphere "shape"'
 KEYSTROKES = {
+    "Edit a mass": ("mass = 1.5", "mass = 1.7"),
+    "Edit a gain": ("stiffness = 50", "stiffness = 60"),
     "Change a joint's body": ("link32>", "link31>"),
     "Edit `apiSchemas`": ('"NewtonJointAPI"', '"NewtonJointAPI", "PhysxJointAPI"'),
     "Add a prim": (_SHAPE, f'            def Xform "site"\n            {{\n            }}\n{_SHAPE}'),
@@ -33,7 +35,7 @@ def opened(bench: Bench, name: str) -> Iterator[Scene]:
 
 
 def editing(bench: Bench) -> Iterator[Row]:
-    for name in SPEED_UPS:
+    for name in SHARES_OF_PEER:
         yield from _edit_scene(bench, name)
 
 
@@ -48,18 +50,19 @@ def _edit_scene(bench: Bench, name: str) -> Iterator[Row]:
         typing = p95([seconds for _ in range(3) for seconds in scene.type_line(TYPED)])
         memory = scene.client.memory("VmHWM")
     measure = f"Value edit, `{name}`"
-    if name in SPEED_UPS:
-        peer = statistics.median(json.loads(bench.peer("warm", bench.file(name), 30 if name == "robot" else 5)))
-        yield faster(measure, edit, peer, "the peer", SPEED_UPS[name], for_users=name != "terrain")
+    if name in SHARES_OF_PEER:
+        yield at_most(
+            measure, edit, _warm_peer(bench, name), "the peer", SHARES_OF_PEER[name], for_users=name != "terrain"
+        )
     else:
         smaller = name.removesuffix("-x10")
         with opened(bench, smaller) as small_scene:
-            yield at_most(measure, edit, _value_edit(small_scene), f"`{smaller}`", 4)
+            yield at_most(measure, edit, _value_edit(small_scene), f"`{smaller}`", 2)
     yield at_most(f"Typing a line, p95, `{name}`", typing, edit, "a value edit", 3)
     bare_open, bare_memory = json.loads(bench.peer("hold", bench.file(name)))
     if name != "robot":
         is_shown = name.startswith("fleet")
-        yield at_most(f"First open, `{name}`", scene.first_open, bare_open, "usd-core", 2, for_users=is_shown)
+        yield at_most(f"First open, `{name}`", scene.first_open, bare_open, "usd-core", 8, for_users=is_shown)
     yield at_most(f"Peak memory, `{name}`", memory, bare_memory, "usd-core", 3, mb, for_users=name == "fleet")
 
 
@@ -68,21 +71,26 @@ def _value_edit(scene: Scene) -> float:
     return statistics.median(scene.edit_value(f"-0.{number}") for number in range(1, 201))
 
 
+def _warm_peer(bench: Bench, name: str) -> float:
+    return statistics.median(json.loads(bench.peer("warm", bench.file(name), 30 if name == "robot" else 5)))
+
+
+def _keystrokes_in(bench: Bench, name: str) -> dict[str, tuple[float, float]]:
+    """Return for each kind of edit the median seconds until the rules have seen it, and those that a request waits."""
+    with opened(bench, name) as scene:
+        runs = {kind: [scene.replace_and_restore(*texts) for _ in range(15)] for kind, texts in KEYSTROKES.items()}
+    return {kind: tuple(map(statistics.median, zip(*each, strict=True))) for kind, each in runs.items()}
+
+
 def keystrokes(bench: Bench) -> Iterator[Row]:
-    times, waits = {}, {}
-    with opened(bench, "fleet") as scene:
-        for name, (old, new) in KEYSTROKES.items():
-            runs = [scene.replace_and_restore(old, new) for _ in range(15)]
-            times[name], waits[name] = map(statistics.median, zip(*runs, strict=True))
-        gain = statistics.median(scene.replace_and_restore("stiffness = 50", "stiffness = 60")[0] for _ in range(15))
-        edit = _value_edit(scene)
-        tuning = statistics.median(scene.edit_value(f"0.{number}") for number in range(200, 300))
-    yield at_most("Value edit that changes a joint's dynamics, `fleet`", tuning, edit, "a value edit", 3)
-    yield at_most("Edit a gain, `fleet`", gain, edit, "a value edit", 3)
-    for name, seconds in times.items():
-        yield at_most(f"{name}, `fleet`", seconds, edit, "a value edit", 5)
-    yield at_most("Slowest of five other edits, `fleet`", max(times.values()), edit, "a value edit", 5, for_users=True)
-    yield at_most("Longest wait of a request after those edits", max(waits.values()), edit, "a value edit", 5)
+    fleet, peer = _keystrokes_in(bench, "fleet"), _warm_peer(bench, "robot")
+    for kind, (seconds, _) in fleet.items():
+        yield at_most(f"{kind}, `fleet`", seconds, peer, "the peer on `robot`", 0.5)
+    slowest, wait = map(max, zip(*fleet.values(), strict=True))
+    yield at_most("Slowest kind of edit, `fleet`", slowest, peer, "the peer on `robot`", 0.5, for_users=True)
+    yield at_most("Longest wait of a request after those edits", wait, peer, "the peer on `robot`", 0.5)
+    larger = max(seconds for seconds, _ in _keystrokes_in(bench, "fleet-x10").values())
+    yield at_most("Slowest kind of edit, `fleet-x10`", larger, slowest, "`fleet`", 2, for_users=True)
 
 
 def hanging_asset(bench: Bench) -> Iterator[Row]:

@@ -1,5 +1,6 @@
 """The peer, run by the Python of its own environment: `peer.py once FILE`, or `peer.py warm FILE REPEATS`.
 
+`variants FILE` is `once` with every variant, which is the peer's default.
 `hold FILE` is no validation: it opens the stage with usd-core alone and prints the seconds and the peak bytes.
 """
 
@@ -13,10 +14,10 @@ _FAMILIES = ("physics_rigid_bodies", "physics_driven_joints", "physics_materials
 _USD_PHYSICS = ("ArticulationChecker", "ColliderChecker", "MassChecker", "PhysicsJointChecker", "RigidBodyChecker")
 
 
-def engine():
+def engine(variants=False):
     import usd_validation_nvidia
 
-    validator = usd_validation_nvidia.ValidationEngine(init_rules=False, variants=False)
+    validator = usd_validation_nvidia.ValidationEngine(init_rules=False, variants=variants)
     for family in _FAMILIES:
         module = importlib.import_module(
             f"simready.foundation.tier_newton.rules_and_reqs.physics_bodies.{family}.validation"
@@ -50,8 +51,8 @@ def main(mode, file, *more):
 
     if mode == "warm":
         print(json.dumps(warm(file, int(more[0]))))
-    elif mode == "once":
-        print(len(engine().validate(Usd.Stage.Open(file)).issues()))
+    elif mode in ("once", "variants"):
+        print(len(engine(variants=mode == "variants").validate(Usd.Stage.Open(file)).issues()))
     else:
         Usd.Stage.CreateInMemory()  # This loads the schemas, which a running server has done too.
         began = time.perf_counter()

@@ -23,6 +23,7 @@ SECTIONS = {
         editor.hanging_asset,
         editor.soak,
         commands.whole_check,
+        commands.instances,
         commands.real_robots,
         commands.fixing,
         simulation.model,

@@ -110,6 +110,32 @@ def nested_instances(depth: int) -> str:
     return text
 
 
+def props(count: int) -> str:
+    """Return a scene of loose props, no two of which have the same size, mass and place."""
+    shapes = (("Cube", "size"), ("Sphere", "radius"), ("Cylinder", "radius"), ("Capsule", "height"))
+    apis = '["PhysicsRigidBodyAPI", "PhysicsCollisionAPI", "PhysicsMassAPI"]'
+    bodies = "".join(
+        f'    def {shapes[n % 4][0]} "prop{n}" (prepend apiSchemas = {apis})\n    {{\n'
+        f"        double {shapes[n % 4][1]} = {0.2 + n / 10_000}\n"
+        f"        float physics:mass = {20 + n / 100}\n"
+        f"        double3 xformOp:translate = ({n % 50 * 5}, {n // 50 * 5}, 3)\n"
+        '        uniform token[] xformOpOrder = ["xformOp:translate"]\n    }\n'
+        for n in range(count)
+    )
+    return f'{HEADER}def Xform "World"\n{{\n{bodies}}}\n'
+
+
+def instances(count: int) -> dict[str, str]:
+    """Return the files of a scene that instances the robot."""
+    arcs = "instanceable = true; references = @./robot.usda@</World/robot0>"
+    copies = "".join(
+        f'    def Xform "copy{n}" ({arcs})\n    {{\n'
+        f"        double3 xformOp:translate = ({n % 100}, {n // 100}, 0)\n    }}\n"
+        for n in range(count)
+    )
+    return {"scene.usda": f'{HEADER}def Xform "World"\n{{\n{copies}}}\n', "robot.usda": scene(*SCENES["robot"])}
+
+
 SCENES = {
     "robot": (1, 34),  # 100 prims
     "fleet": (50, 34),  # 5,000 prims

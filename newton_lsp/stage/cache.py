@@ -16,7 +16,7 @@ from newton_lsp.stage.doubt import Doubt
 from newton_lsp.stage.types import Prim
 
 
-class Result(NamedTuple):
+class CachedResult(NamedTuple):
     value: Any
     """It is the exception if the function raised one, so that a failing function does not run again for each prim."""
     doubt: Doubt
@@ -32,7 +32,7 @@ class Assembly:
     def __init__(self, prims: tuple[Prim, ...] = ()) -> None:
         self.prims = prims
         """Its prims, in the order of the stage."""
-        self.results: dict[Hashable, Result] = {}
+        self.results: dict[Hashable, CachedResult] = {}
         self.readers: set[Assembly] = set()
         """The other assemblies that have read from it."""
 
@@ -49,7 +49,7 @@ class SceneValue(Assembly):
     def __init__(self, compute: Callable[[], object]) -> None:
         super().__init__()
         self.compute = compute
-        self.result: Result | None = None
+        self.result: CachedResult | None = None
 
 
 @dataclass(slots=True)
@@ -78,14 +78,14 @@ class Cache:
         self.child_readers: defaultdict[Prim, set[Assembly]] = defaultdict(set)
         """The assemblies that have listed a prim's children, or have looked in vain for a prim below it."""
 
-    def run(self, subject: Prim | None, home: Assembly, function: Callable[..., Any], *arguments: Any) -> Result:
+    def run(self, subject: Prim | None, home: Assembly, function: Callable[..., Any], *arguments: Any) -> CachedResult:
         outer = self.subject, self.home, self.is_local, self.doubt
         self.subject, self.home, self.is_local, self.doubt = subject, home, True, Doubt.NONE
         try:
             value = function(*arguments)
         except Exception as error:
             value = error
-        result = Result(value, self.doubt, self.is_local)
+        result = CachedResult(value, self.doubt, self.is_local)
         self.subject, self.home, self.is_local, self.doubt = outer
         return result
 
@@ -106,7 +106,7 @@ class Cache:
         if self.home:
             self.list_readers[schemas].add(self.home)
 
-    def result_of(self, scene_value: SceneValue) -> Result:
+    def result_of(self, scene_value: SceneValue) -> CachedResult:
         if scene_value.result is None:
             scene_value.result = self.run(None, scene_value, scene_value.compute)
         return scene_value.result
@@ -120,7 +120,7 @@ class Invalidation:
         self.unformed: set[Assembly] = set()
         """The dropped assemblies that have not been formed anew since."""
         self._cache = cache
-        self._old_values: dict[SceneValue, Result] = {}
+        self._old_values: dict[SceneValue, CachedResult] = {}
 
     def drop_prims(self, prims: Iterable[Prim]) -> None:
         """Drop the results of these prims, those of their assemblies, and all that was derived from those."""

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable, Mapping
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, cast
 
-from newton_lsp.stage.cache import Assembly, Result, SceneValue
+from newton_lsp.stage.cache import Assembly, CachedResult, SceneValue
 from newton_lsp.stage.doubt import Doubt
 from newton_lsp.stage.types import Prim, Scene
 
@@ -77,7 +77,7 @@ def per_scene(compute: Callable[[Scene], T]) -> Callable[[Scene], T]:
     return cached
 
 
-def _value_of(result: Result) -> Any:
+def _value_of(result: CachedResult) -> Any:
     if isinstance(result.value, Exception):
         raise result.value
     return result.value

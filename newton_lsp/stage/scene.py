@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import sys
 from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from functools import cached_property, reduce
 from operator import itemgetter, or_
 from typing import Any, NamedTuple, TypeAlias, cast
@@ -20,8 +20,7 @@ from newton_lsp.catalog.attribute_spelling import names_meant
 from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.catalog.entries import Kind
 from newton_lsp.catalog.spelling import misspelt_schemas
-from newton_lsp.stage.cache import Assembly, Cache, Result
-from newton_lsp.stage.derived import per_prim
+from newton_lsp.stage.cache import Assembly, Cache, CachedResult
 from newton_lsp.stage.doubt import Doubt
 from newton_lsp.stage.layers import LayerGraph
 from newton_lsp.stage.numerics import Array, np
@@ -74,7 +73,7 @@ class Prim:
         self._children: Sequence[Prim] = ()
         self._index = 0
         self.assembly = _NO_ASSEMBLY
-        self.results: dict[Hashable, Result] | None = None
+        self.results: dict[Hashable, CachedResult] | None = None
         """What has been derived from this prim alone."""
         self._opinions: dict[str, list[Opinion]] | None = None
         self._doubts: dict[str, Doubt] | None = None
@@ -260,9 +259,11 @@ class Prim:
         material, _ = UsdShade.MaterialBindingAPI(self.usd).ComputeBoundMaterial("physics")
         return self.scene.prim(str(material.GetPath())) if material else None
 
-    def collects(self, collection: str, other: Prim) -> bool:
-        """Return whether one of its collections includes the other prim."""
-        return bool(_membership(self, collection).IsPathIncluded(other.path))
+    def collection(self, name: str) -> Callable[[str], bool]:
+        """Return a function that says whether this collection of the prim includes a path."""
+        self._note_read()
+        self.scene.cache.note_list()  # A collection can include others, anywhere on the stage.
+        return cast("Callable[[str], bool]", Usd.CollectionAPI(self.usd, name).ComputeMembershipQuery().IsPathIncluded)
 
     # What each layer says
 
@@ -414,12 +415,6 @@ class Prim:
         unknown = (name for name in written if name not in self.kind.properties)
         meant = {each for name in unknown for each in names_meant(catalog, self.kind, name, known)}
         return dict.fromkeys(meant - written.keys(), Doubt.SPELLING) | dict.fromkeys(self.blanked or (), Doubt.SYNTAX)
-
-
-@per_prim
-def _membership(prim: Prim, collection: str) -> Any:
-    prim.scene.cache.note_list()  # A collection can include others, anywhere on the stage.
-    return Usd.CollectionAPI(prim.usd, collection).ComputeMembershipQuery()
 
 
 class CompositionError(NamedTuple):

@@ -80,7 +80,10 @@ def test_a_buffer_that_kills_the_worker_is_reported_and_not_sent_again():
 
 def test_a_rule_that_raises_costs_only_its_own_findings():
     with project(select="NEWTON.DJ.002") as opened:
-        plant = "from newton_lsp.rules.registry import check; check('SCHEMA.001')(lambda prim: 1 / 0)"
+        plant = (
+            "from newton_lsp.rules.registry import check; check('SCHEMA.001')(lambda prim: 1 / 0)\n"
+            "from newton_lsp.workers.checker.runner import _triggers_for; _triggers_for.cache_clear()"
+        )
         opened.workspace.worker.call("builtins:exec", plant, {})
         try:
             failure, found = opened.found(JOINT)

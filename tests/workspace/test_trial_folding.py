@@ -1,6 +1,8 @@
 """A trial's finding that repeats another is folded into it."""
 
-from newton_lsp.base.findings import Finding, Severity, Site, Subject
+from dataclasses import replace
+
+from newton_lsp.base.findings import Finding, Observation, Severity, Site, Subject
 from newton_lsp.syntax.address import Address, Part
 from newton_lsp.workspace.model_repeats import with_trials
 
@@ -14,7 +16,8 @@ def rule(severity, path="/hinge.damping", subject=Subject.DRIVE):
     return finding("RULE", severity, path, subject | Subject.ANY_RULE)
 
 
-DIVERGED = finding("TRIAL.002", "error", "/hinge.stiffness", Subject.DRIVE, "hinge runs away; raise the damping")
+SEEN = Observation("hinge runs away", "raise the damping")
+DIVERGED = replace(finding("TRIAL.002", "error", "/hinge.stiffness", Subject.DRIVE, SEEN.message), observation=SEEN)
 REFUSED = finding("TRIAL.001", "error", "/hinge.leader", Subject.ANY_RULE)
 
 

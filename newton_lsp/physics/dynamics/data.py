@@ -129,8 +129,18 @@ class DofDynamics(NamedTuple):
     is_stable: bool | None
     """None where stability is not judged."""
     instability: Instability | None
-    coupled_motors: tuple[Motor, ...]
-    """Its own motors and those of its followers, each with the gearing that it has while they all move together."""
+    follower_motors: tuple[Motor, ...]
+    """The motors of the joints that mimic this one, each with its gearing to this one."""
+
+    @property
+    def coupled_motors(self) -> list[Motor]:
+        """Its own motors and its followers'. A tendon over several of these joints is one, with the summed gearing."""
+        motors: dict[object, Motor] = {}
+        for index, motor in enumerate((*self.controls.motors, *self.follower_motors)):
+            first = motors.setdefault(motor.prim if motor.shared else index, motor)
+            if first is not motor:
+                motors[motor.prim] = first._replace(gearing=first.gearing + motor.gearing)
+        return list(motors.values())
 
     @property
     def main_motor(self) -> Motor | None:

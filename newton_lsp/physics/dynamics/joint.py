@@ -6,7 +6,7 @@ from typing import NamedTuple
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.dynamics.actuators import MJC_ACTUATOR, transmissions
 from newton_lsp.physics.dynamics.controls import controls_of, following_dofs, leaders
-from newton_lsp.physics.dynamics.data import Controls, DofDynamics, Load, Motor
+from newton_lsp.physics.dynamics.data import DofDynamics, Load, Motor
 from newton_lsp.physics.dynamics.linkage import Linkage, linkage_of
 from newton_lsp.physics.dynamics.stability import stability_of
 from newton_lsp.physics.dynamics.stepping import Stepping, stepping_of
@@ -55,7 +55,7 @@ def dynamics_of(joint: Prim, engine: Engine) -> tuple[DofDynamics, ...]:
             in_loop = any(share.coordinate in linkage.in_loops for share in shares)
             bears_load = not (in_loop or leader or coordinate.outweighs_base)
         is_stable, instability = stability_of(dof, own, engine)
-        motors = _coupled_motors(dof, own, engine)
+        motors = _follower_motors(dof, engine)
         found.append(
             DofDynamics(joint.path, own, load, coupled_load, leader, bears_load, is_stable, instability, motors)
         )
@@ -100,18 +100,12 @@ def all_dynamics(scene: Scene, engine: Engine) -> list[DofDynamics]:
     return found
 
 
-def _coupled_motors(leader: Dof, controls: Controls, engine: Engine) -> tuple[Motor, ...]:
-    """List the motors that move a leader. A tendon over the leader and a follower counts once, with both gearings."""
-    motors = list(controls.motors)
-    for follower, gearing in following_dofs(leader, engine):
-        of_follower = controls_of(follower.joint, engine)[follower].motors
-        for motor in of_follower:
-            same = next((index for index, each in enumerate(motors) if each.shared and each.prim == motor.prim), None)
-            if same is None:
-                motors.append(motor._replace(gearing=motor.gearing * gearing))
-            else:
-                motors[same] = motor._replace(gearing=motors[same].gearing + motor.gearing * gearing)
-    return tuple(motors)
+def _follower_motors(leader: Dof, engine: Engine) -> tuple[Motor, ...]:
+    return tuple(
+        motor._replace(gearing=motor.gearing * gearing)
+        for follower, gearing in following_dofs(leader, engine)
+        for motor in controls_of(follower.joint, engine)[follower].motors
+    )
 
 
 def _follower_shares(leader: Dof, linkage: Linkage, engine: Engine) -> list[_Share]:

@@ -1,6 +1,6 @@
 """Builds the summary of a composed scene."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import TypeVar
 
@@ -44,7 +44,7 @@ from newton_lsp.physics.summary.data import (
     SummaryItem,
 )
 from newton_lsp.physics.summary.joints import is_in_joint_item, joint_item
-from newton_lsp.stage.derived import per_scene
+from newton_lsp.stage.derived import per_prim, per_scene
 from newton_lsp.stage.numerics import Array
 from newton_lsp.stage.types import Prim, Scene
 
@@ -183,10 +183,13 @@ def _collider(prim: Prim, shape: Shape, engine: Engine, geometries: dict[str, Ge
         geometry=Parameter(key, site=source_of(prim, POINTS)),
         approximation=Parameter(approximation, site=source_of(prim, _APPROXIMATION)),
         material=_collider_material(prim, engine),
-        groups=Parameter(
-            tuple(group.path for group in prim.scene.prims(_GROUP) if group.collects("colliders", prim)) or None
-        ),
+        groups=Parameter(tuple(group.path for group in prim.scene.prims(_GROUP) if _members(group)(prim.path)) or None),
     )
+
+
+@per_prim
+def _members(group: Prim) -> Callable[[str], bool]:
+    return group.collection("colliders")
 
 
 def _site(prim: Prim, shape: Shape) -> SiteItem:

@@ -208,7 +208,8 @@ def dropped_loop_joint(prim: Prim) -> Iterator[Finding]:
     if prim.type not in ("PhysicsPrismaticJoint", JOINT) or not _closes_loop(prim) or not runs_in_mujoco(prim.scene):
         return
     turns = [dof.turns for dof in simulated_dofs(prim, Engine.NEWTON)]
-    if [turns.count(False), turns.count(True)] not in target_solver(prim.scene).solver.loop_joint_axes:
+    # A generic joint without axes is no fixed joint to the solver.
+    if not turns or [turns.count(False), turns.count(True)] not in target_solver(prim.scene).solver.loop_joint_axes:
         message = "SolverMuJoCo closes loops only with fixed, revolute and spherical joints, so it leaves this one open"
         yield _ignored(prim, prim.name_site(EXCLUDE), f"{message}; exclude another joint of the loop")
 

@@ -29,14 +29,17 @@ class Choice(NamedTuple):
 
 
 def choices(scene: LiveScene, within: str, tried: set[SpecKey]) -> Iterator[Choice]:
-    """Yield a choice for each spec that `scene` hides below `within` and `tried` lacks, and add it to `tried`."""
+    """Yield a choice for each spec that `scene` hides below `within`, unless `tried` has it.
+
+    Each spec that is met is added to `tried`, shown or not, so that no later stage chooses it again.
+    """
     prefix = within.rstrip("/") + "/"
     for prim in scene.prims():
         if (prim.has_variant_sets or not prim.live) and (prim.path + "/").startswith(prefix):
             for hidden, choice in _hidden_specs(scene, prim):
                 fresh = [key for key in hidden if key not in tried and key not in scene.by_spec]
+                tried.update(hidden)
                 if fresh and not _is_ignored(choice, scene.options.ignore_variants):
-                    tried.update(fresh)
                     yield choice._replace(instances=_instances_above(prim), layer=fresh[0].layer)
 
 

@@ -132,13 +132,18 @@ def ignored_on(rig):
     physx = (name.replace("__INSTANCE_NAME__", "*") for name in CATALOG.declarers if name.startswith("physx"))
     for name in sorted({*listed_names(NEWTON), *map(rig.name, physx)}):
         prop = rig.declaration(name)
-        if prop is None or not prop.schema or not rig.takes(name):
+        if prop is None or not (prop.schema or not prop.readers) or not rig.takes(name):
             continue
         ignored = why_ignored(NEWTON, SOLVERS["mujoco"], tuple(RESOLVERS), Authored(kind, rig.values.get), name)
         is_lost = ignored.blame in (Blame.ENGINE, Blame.PRIM_TYPE) if ignored else NEWTON not in prop.readers
         # Applying another API of UsdPhysics would make the prim something else.
         is_in_place = prop.schema in kind.schemas or rig.is_joint or not prop.schema.startswith("Physics")
-        if is_lost and is_in_place and CATALOG.fits(prop.schema, kind) and changed_value(prop) is not None:
+        if (
+            is_lost
+            and is_in_place
+            and (not prop.schema or CATALOG.fits(prop.schema, kind))
+            and changed_value(prop) is not None
+        ):
             yield prop
 
 

@@ -62,8 +62,8 @@ def _prim_of(place: object) -> str:
 def ours(file: str) -> dict[Verdict, str]:
     """Every prim's findings, before those that share a line are merged."""
     from newton_lsp.base.settings import Options
+    from newton_lsp.stage.doubt import BlankedSpecs
     from newton_lsp.stage.layers import Layers
-    from newton_lsp.stage.live_scene import BlankedSpecs
     from newton_lsp.workers.checker.asset import Asset
 
     asset = Asset(Layers(), file, Options(profile="simready"), BlankedSpecs(), partial=False, with_facts=False)

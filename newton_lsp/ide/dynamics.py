@@ -7,7 +7,6 @@ from newton_lsp.ide.markup import Block, Bullets, Code, Line, Paragraph, Strong
 from newton_lsp.ide.prims import Owner, number_at, scales_of
 from newton_lsp.ide.snapshot import Snapshot
 from newton_lsp.physics.attributes.parameters import si_factor_on
-from newton_lsp.physics.dynamics.actuators import MJC_BIAS, MJC_GAIN, NEWTON_GAINS
 from newton_lsp.physics.dynamics.data import DofDynamics
 from newton_lsp.physics.dynamics.figures import (
     damping_unit,
@@ -18,6 +17,7 @@ from newton_lsp.physics.dynamics.figures import (
     stiffness_unit,
     travel,
 )
+from newton_lsp.physics.joints.actuators import MJC_BIAS, MJC_GAIN, NEWTON_GAINS
 from newton_lsp.syntax.tree import Cursor, NodeKind
 
 _DRIVE_FIELDS = {"stiffness": "stiffness", "damping": "damping", "maxForce": "max_force"}

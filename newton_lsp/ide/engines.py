@@ -9,7 +9,6 @@ from newton_lsp.ide.snapshot import Snapshot
 from newton_lsp.physics.target.effective import THRESHOLD, effective_threshold
 from newton_lsp.physics.target.precedence import Effective, JointOpinions, effective, joint_axes, quantity_of
 from newton_lsp.physics.target.reading import Authored
-from newton_lsp.physics.target.solvers import SolverChoice, choose_solver
 from newton_lsp.syntax.tree import PROPERTIES, NodeKind
 
 
@@ -29,22 +28,15 @@ def outcomes(snapshot: Snapshot, owner: Owner, name: str) -> Iterator[Outcome]:
     if (found := quantity_of(name)) is None or "PhysicsJoint" not in owner.kind.schemas:
         return
     quantity, axis = found
-    resolvers = snapshot.settings.options.newton_resolvers
+    resolvers = snapshot.target.resolvers
     joint = JointOpinions(owner.kind, _numbers(owner), not (owner.facts and owner.facts.standalone), resolvers)
     for engine in engines:
         by_result: dict[Effective, list[str]] = {}
         for each in (axis,) if axis else joint_axes(owner.kind) or ("",):
-            result = effective(quantity, engine, joint, each, snapshot.settings.options.physx_version)
+            result = effective(quantity, engine, joint, each, snapshot.target.physx_version)
             by_result.setdefault(result, []).append(each)
         for result, axes in by_result.items():
             yield Outcome(engine, tuple(axes) if len(by_result) > 1 else (), result)
-
-
-def solver_of(snapshot: Snapshot) -> SolverChoice:
-    """Return the solver for rigid bodies, as the settings and the last check give it."""
-    scenes = (prim for prim in snapshot.composition.prims.values() if prim.type == "PhysicsScene")
-    apis = {api for prim in scenes for api in snapshot.catalog.kind(prim.type, prim.apis).schemas}
-    return choose_solver(snapshot.settings.options.solver, apis)
 
 
 def authored_at(owner: Owner) -> Authored:

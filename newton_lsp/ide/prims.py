@@ -103,7 +103,7 @@ def scales_of(snapshot: Snapshot) -> Scales:
 
 def target_engines(snapshot: Snapshot) -> list[Engine]:
     """Return the engines that the asset is meant for, or all of them if it names none."""
-    return sorted(snapshot.composition.engines or Engine)
+    return sorted(snapshot.target.engines or Engine)
 
 
 def number_at(value: Cursor | None) -> float | None:

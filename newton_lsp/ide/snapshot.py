@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from newton_lsp.base.settings import Settings
 from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.model.report import Report
+from newton_lsp.physics.target.data import SceneSettings, Target, choose_target
 from newton_lsp.syntax.document import Document
 from newton_lsp.workspace.buffers import Buffer
 from newton_lsp.workspace.composition import Composition
@@ -30,6 +31,11 @@ class Snapshot:
     """It returns the text of any layer, open or on disk, by its real path, and None for a binary layer."""
     model_is_stale: bool = False
     """This says whether the asset has changed since the model was built."""
+
+    @property
+    def target(self) -> Target:
+        """The target of the last check, or before the first one that of the settings alone."""
+        return self.composition.target or choose_target(self.settings.options, SceneSettings())
 
     @staticmethod
     def of(workspace: Workspace, buffer: Buffer, catalog: Catalog) -> "Snapshot":

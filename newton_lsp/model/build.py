@@ -18,7 +18,7 @@ from newton_lsp.model.importing import NotBuilt, explained, finalize, import_sta
 from newton_lsp.model.places import Places
 from newton_lsp.model.report import Report, Request, Result
 from newton_lsp.model.simulation import simulate
-from newton_lsp.physics.target.solvers import target_solver
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.stage.types import Scene
 
 # These codes hold in any engine. The other codes say what Newton in particular does.
@@ -27,7 +27,7 @@ _ENGINE_NEUTRAL = (report.NON_FINITE, report.MASS_RATIO, report.PENETRATION)
 
 def build_scene(scene: Scene, request: Request) -> Result:
     places = Places(scene, request.file)
-    builder, (solver, is_named) = newton.ModelBuilder(), target_solver(scene)
+    builder, (solver, is_named) = newton.ModelBuilder(), target_of(scene).rigid_solver
     try:
         with explained(builder, places), listening() as messages:
             imported, notes = import_stage(builder, request, places, solver if is_named else None)

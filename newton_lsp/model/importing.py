@@ -8,12 +8,12 @@ import newton
 import warp as wp
 
 from newton_lsp.base.findings import Finding, Severity
-from newton_lsp.catalog.solvers import SOLVERS, Solver
+from newton_lsp.catalog.solvers import RESOLVERS, SOLVERS, Solver
 from newton_lsp.model import deformables, failures, report
 from newton_lsp.model.guards import unsafe_meshes
 from newton_lsp.model.places import Places
 from newton_lsp.model.report import Request
-from newton_lsp.physics.target.solvers import target_resolvers
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.stage.types import Scene
 
 _PHYSICS_TYPES = ("Physics", "Mjc", "Material")
@@ -74,7 +74,7 @@ def _resolvers(builder: Any, request: Request, scene: Scene, solver: Solver | No
     names = {name for prim in prims for name in (prim.type, *prim.kind.applied, *prim.opinions)}
     resolvers = [
         resolver
-        for resolver in target_resolvers(scene)
+        for resolver in map(RESOLVERS.__getitem__, target_of(scene).resolvers)
         if resolver.is_default or resolver.engine in request.targets or any(map(resolver.owns, names))
     ]
     solvers = [SOLVERS[resolver.needs_solver] for resolver in resolvers if resolver.needs_solver]

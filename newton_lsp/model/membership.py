@@ -13,7 +13,7 @@ from newton_lsp.model.importer_messages import reason_for_skipping
 from newton_lsp.model.places import prim_name
 from newton_lsp.physics.deformable import families, shapes
 from newton_lsp.physics.mechanisms.articulations import root_home, rootless_mechanism
-from newton_lsp.physics.mechanisms.links import target_of
+from newton_lsp.physics.mechanisms.links import prim_at_end
 from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER, ENDS, ROOT, Joint, is_enabled, joints
 from newton_lsp.stage.types import Prim
 from newton_lsp.syntax.changes import ApplyApi
@@ -66,7 +66,7 @@ def _missing_rigid(built: Built) -> Iterator[_Missing]:
 def _joint_is_expected(joint: Joint) -> bool:
     if not joint.enabled or any(api.startswith("MjcEquality") for api in joint.prim.kind.applied):
         return False
-    targets = [target for end in ENDS if (target := target_of(joint.prim, end))]
+    targets = [target for end in ENDS if (target := prim_at_end(joint.prim, end))]
     return all(is_enabled(target) and not target.scene.deactivated(target.path) for target in targets)
 
 

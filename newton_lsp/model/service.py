@@ -18,8 +18,9 @@ from newton_lsp.model.places import Places
 from newton_lsp.model.report import Request, Result, Step
 from newton_lsp.model.trials import results
 from newton_lsp.model.trials.results import TrialReport
+from newton_lsp.stage.doubt import BlankedSpecs
 from newton_lsp.stage.layers import Layers, compose
-from newton_lsp.stage.live_scene import BlankedSpecs, LiveScene
+from newton_lsp.stage.live_scene import LiveScene
 from newton_lsp.stage.read_errors import UnreadableLayer
 from newton_lsp.stage.types import Scene
 from newton_lsp.syntax.address import Address

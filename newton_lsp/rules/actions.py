@@ -18,7 +18,7 @@ from newton_lsp.physics.joints.frames import joint_frame
 from newton_lsp.physics.mechanisms.mechanism import BODY, JOINT, joints
 from newton_lsp.physics.space.geometry import degrees_from_cosine, dot, quaternion_of
 from newton_lsp.physics.space.poses import pose_and_scale
-from newton_lsp.physics.target.engines import main_engine
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.gains import gains_fix, settling_damping, stability_fix
 from newton_lsp.rules.physics.frames import frame_changes, written
@@ -42,7 +42,7 @@ def actions_on(prim: Prim, site: Site) -> list[Fix]:
 
 def _gain_actions(prim: Prim, site: Site) -> Iterator[Fix | None]:
     for joint in moved_joints(prim):
-        rows = dynamics_by_dof(joint, main_engine(prim.scene))
+        rows = dynamics_by_dof(joint, target_of(prim.scene).engine)
         for dof, dynamics in rows.items():
             motor = dynamics.main_motor
             if motor is None or motor.prim != prim.path:
@@ -92,7 +92,7 @@ def _frames_from_poses(prim: Prim, site: Site) -> Iterator[Fix | None]:
         return
     is_apart = math.dist(first.origin, second.origin) * prim.scene.meters_per_unit > _SAME_METERS
     is_turned = degrees_from_cosine(min(map(dot, first.axes, second.axes))) > _SAME_DEGREES
-    starts = {dof: dof.start_position(main_engine(prim.scene)) for dof in dofs_of(prim)}
+    starts = {dof: dof.start_position(target_of(prim.scene).engine) for dof in dofs_of(prim)}
     is_posed_at_start = any(
         start and math.isclose(posed_position(dof) or 0.0, start, rel_tol=1e-3) for dof, start in starts.items()
     )

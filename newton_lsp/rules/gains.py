@@ -3,14 +3,15 @@
 import math
 
 from newton_lsp.base.findings import Fix, Site
-from newton_lsp.physics.dynamics.actuators import MJC_GAIN
 from newton_lsp.physics.dynamics.attributes import MotorAttribute, gain_attributes
-from newton_lsp.physics.dynamics.controls import drive_gain_factor
-from newton_lsp.physics.dynamics.data import DofDynamics, Motor, critical_damping
+from newton_lsp.physics.dynamics.data import DofDynamics
 from newton_lsp.physics.dynamics.joint import dynamics_by_dof
 from newton_lsp.physics.dynamics.stepping import stepping_of
+from newton_lsp.physics.joints.actuators import MJC_GAIN
 from newton_lsp.physics.joints.dofs import Dof
-from newton_lsp.physics.target.engines import main_engine
+from newton_lsp.physics.joints.motor import Motor, critical_damping
+from newton_lsp.physics.robot.axes import drive_gain_factor
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.reporting import join, show, tidy
 from newton_lsp.syntax.changes import Change
@@ -37,7 +38,7 @@ def settling_damping(dof: Dof, dynamics: DofDynamics, motor: Motor, stiffness: f
     """Return the damping that the motor needs at a stiffness: the critical one, or more if the time step asks."""
     controls, scene = dynamics.controls, dof.joint.scene
     critical = critical_damping(stiffness + controls.passive_stiffness, dynamics.effective_inertia or 0.0)
-    stepping = stepping_of(scene, main_engine(scene))
+    stepping = stepping_of(scene, target_of(scene).engine)
     return max(critical - controls.passive_damping, stepping.safe_damping(stiffness, motor) if stepping else 0.0)
 
 
@@ -63,7 +64,7 @@ def gains_fix(
 
 def stability_fix(site: Site, dof: Dof, dynamics: DofDynamics, motor: Motor) -> Fix | None:
     """Return a fix that makes the motor stable at the target's time step, or None if it needs none."""
-    stepping = stepping_of(dof.joint.scene, main_engine(dof.joint.scene))
+    stepping = stepping_of(dof.joint.scene, target_of(dof.joint.scene).engine)
     if stepping is None or dynamics.instability is None or dynamics.instability.motor != motor:
         return None
     stiffness, damping = motor.gains(dynamics.effective_inertia or 0.0)
@@ -78,7 +79,7 @@ def stability_fix(site: Site, dof: Dof, dynamics: DofDynamics, motor: Motor) -> 
 
 def force_drive_fix(site: Site, dof: Dof) -> Fix | None:
     """Return a fix that turns an acceleration drive into the force drive that acts alike at the start pose."""
-    dynamics = dynamics_by_dof(dof.joint, main_engine(dof.joint.scene)).get(dof)
+    dynamics = dynamics_by_dof(dof.joint, target_of(dof.joint.scene).engine).get(dof)
     if dynamics is None or not dynamics.effective_inertia:
         return None
     factor = dynamics.effective_inertia * drive_gain_factor(dof, True) / drive_gain_factor(dof, False)

@@ -12,7 +12,7 @@ from newton_lsp.physics.dynamics.data import Controls
 from newton_lsp.physics.dynamics.figures import travel
 from newton_lsp.physics.joints.dofs import Dof
 from newton_lsp.physics.mechanisms.mechanism import JOINT
-from newton_lsp.physics.target.engines import main_engine
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.reporting import tidy
 from newton_lsp.stage.types import Scene
@@ -24,7 +24,7 @@ def start_pose(scene: Scene, positions: Iterable[JointPosition]) -> list[Proposa
     proposals = []
     for wanted in positions:
         joint = scene.prim(wanted.joint)
-        axes = controls_of(joint, main_engine(scene)) if joint and joint.has(JOINT) else {}
+        axes = controls_of(joint, target_of(scene).engine) if joint and joint.has(JOINT) else {}
         dof = next((dof for dof in axes if dof.name == wanted.axis), None)
         if dof is None:
             return f"The stage has no joint {wanted.joint} that moves on the axis {wanted.axis}."

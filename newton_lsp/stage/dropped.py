@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from newton_lsp.base.findings import Site
+from newton_lsp.stage.doubt import Doubt
 from newton_lsp.stage.protocol import SpecKey
 from newton_lsp.stage.sites import is_over, listed, prim_specs, spec_arcs, specs_from
 from newton_lsp.stage.types import Prim, Scene
@@ -122,7 +123,7 @@ def api_replacement(prim: Prim) -> Replacement | None:
 
 def undefined_ancestor(prim: Prim) -> Prim | None:
     """Return the `over` that keeps a `def` off the stage, if that lies in a complete prim and nothing defines it."""
-    if prim.live or not prim.resolved or not prim.usd.HasDefiningSpecifier() or prim.usd.IsAbstract():
+    if prim.live or Doubt.COMPOSITION in prim.doubt or not prim.usd.HasDefiningSpecifier() or prim.usd.IsAbstract():
         return None
     if not prim.usd.IsActive():
         return None

@@ -3,7 +3,6 @@
 import bisect
 import math
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 from pxr import Sdf, Usd
@@ -13,20 +12,13 @@ from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.stage.assemblies import form_assemblies
 from newton_lsp.stage.cache import Invalidation, Outdated
 from newton_lsp.stage.copies import likeness_of
+from newton_lsp.stage.doubt import BlankedSpecs, Doubt
 from newton_lsp.stage.layers import LayerGraph, name_of
 from newton_lsp.stage.protocol import SpecKey
 from newton_lsp.stage.scene import BINDING, TRANSFORM, CompositionError, Prim, Scene, Schemas, select
 
 _EVERY_PRIM = Usd.TraverseInstanceProxies(Usd.PrimAllPrimsPredicate)
 _INHERITED = (TRANSFORM, BINDING, "collection:")
-
-
-@dataclass(slots=True)
-class BlankedSpecs:
-    """The broken statements that were kept from OpenUSD. Rules say nothing about what is absent there."""
-
-    headers: set[SpecKey] = field(default_factory=set)
-    properties: dict[SpecKey, frozenset[str]] = field(default_factory=dict)
 
 
 class LiveScene(Scene):
@@ -40,16 +32,18 @@ class LiveScene(Scene):
         partial: bool = False,
         most_prims: float = math.inf,
     ) -> None:
-        """Once the scene has `most_prims`, an instance that only repeats an earlier one gets no children."""
-        super().__init__(stage, graph, catalog, options, partial)
+        """A `partial` scene is only a piece of some larger asset, so that nothing on it is complete.
+
+        Once the scene has `most_prims`, an instance that only repeats an earlier one gets no children.
+        """
+        super().__init__(stage, graph, catalog, options, blanked)
         self.errors = composition_errors(stage)
         self.by_spec: dict[SpecKey, list[Prim]] = {}
-        self._blanked = blanked
         self._layer_names: dict[Any, str] = {}
         self.repeats: set[Prim] = set()
         self._most_prims = most_prims
         self._likenesses: set[Hashable] = set()
-        self.root = self._add_root()
+        self.root = self._add_root(partial)
         self.root.adopt([self._add_tree(child, self.root) for child in self._usd_children(self.root)])
         self._most_prims = math.inf
         self._add_named_repeats()
@@ -104,7 +98,7 @@ class LiveScene(Scene):
     def _change_properties(self, key: SpecKey, names: set[str], invalidation: Invalidation) -> None:
         is_inherited = any(name.startswith(_INHERITED) for name in names)
         for prim in self.by_spec[key]:
-            prim.blanked = self._blanked_names(prim.specs)
+            prim.doubt = prim.doubt & Doubt.COMPOSITION | self.blanked.doubt_about(prim.specs)
             changed = prim.subtree() if is_inherited else [prim]
             for each in changed:
                 each.forget_values()
@@ -157,19 +151,18 @@ class LiveScene(Scene):
     def _usd_children(self, prim: Prim) -> Any:
         return prim.usd.GetFilteredChildren(_EVERY_PRIM)
 
-    def _add_root(self) -> Prim:
+    def _add_root(self, partial: bool) -> Prim:
         root = self._prims["/"] = Prim(self, self.stage.GetPseudoRoot(), "/", None, self.catalog.kind("", ()), ())
         has_blanked_header = any(
-            SpecKey(name, "/") in self._blanked.headers for name in self.layer_stack(self.graph.root)
+            SpecKey(name, "/") in self.blanked.headers for name in self.layer_stack(self.graph.root)
         )
         needs_other_resolver = any(
             asset not in self.graph.links[name]
             for name in self.layer_stack(self.graph.root)
             for asset in self.graph.layers[name].subLayerPaths
         )
-        root.resolved = root.complete = not (
-            self.partial or has_blanked_header or needs_other_resolver or "/" in self.errors
-        )
+        if partial or has_blanked_header or needs_other_resolver or "/" in self.errors:
+            root.doubt, root.complete = Doubt.COMPOSITION, False
         return root
 
     def _add_tree(self, top: Any, parent: Prim) -> Prim:
@@ -209,11 +202,13 @@ class LiveScene(Scene):
         kind = self.catalog.kind(usd.GetTypeName(), tuple(usd.GetPrimTypeInfo().GetAppliedAPISchemas()))
         prim = self._prims[path] = Prim(self, usd, path, parent, kind, specs)
         prim.live = usd.IsDefined() and usd.IsActive() and not usd.IsAbstract()
-        prim.resolved = parent.resolved and path not in self.errors
-        prim.complete = prim.live and prim.resolved and self._blanked.headers.isdisjoint(specs)
+        if Doubt.COMPOSITION in parent.doubt or path in self.errors:
+            prim.doubt = Doubt.COMPOSITION
+        prim.complete = prim.live and not prim.doubt and self.blanked.headers.isdisjoint(specs)
+        if self.blanked.doubt_about(specs):
+            prim.doubt |= Doubt.SYNTAX
         self.kinds[kind] += 1
         prim.has_variant_sets = usd.HasVariantSets()
-        prim.blanked = self._blanked_names(specs)
         for key in specs:
             self.by_spec.setdefault(key, []).append(prim)
         return prim
@@ -237,12 +232,6 @@ class LiveScene(Scene):
             for prim in self.by_spec.get(SpecKey(key.layer, str(path)), ())
             if prim.usd.IsInstance() and prim.assembly.prims
         ]
-
-    def _blanked_names(self, specs: tuple[SpecKey, ...]) -> frozenset[str] | None:
-        by_spec = self._blanked.properties
-        if not by_spec:
-            return None
-        return frozenset(name for key in specs for name in by_spec.get(key, ())) or None
 
 
 def composition_errors(stage: Any) -> dict[str, list[CompositionError]]:

@@ -21,7 +21,7 @@ from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.catalog.entries import Kind
 from newton_lsp.catalog.spelling import misspelt_schemas
 from newton_lsp.stage.cache import Assembly, Cache, CachedResult
-from newton_lsp.stage.doubt import Doubt
+from newton_lsp.stage.doubt import BlankedSpecs, Doubt
 from newton_lsp.stage.layers import LayerGraph
 from newton_lsp.stage.numerics import Array, np
 from newton_lsp.stage.opinions import Opinion, plain
@@ -42,9 +42,9 @@ class Prim:
     """The record of a composed prim, compared by identity. An edit of its type or metadata replaces its subtree."""
 
     __slots__ = (
-        "_children", "_doubts", "_index", "_opinions", "_targets", "_world", "assembly", "blanked", "complete",
-        "has_variant_sets", "is_removed", "kind", "live", "misspelt_schemas", "parent", "path", "resolved", "results",
-        "scene", "specs", "usd",
+        "_children", "_doubts", "_index", "_opinions", "_targets", "_world", "assembly", "complete", "doubt",
+        "has_variant_sets", "is_removed", "kind", "live", "misspelt_schemas", "parent", "path", "results", "scene",
+        "specs", "usd",
     )  # fmt: skip
 
     def __init__(
@@ -60,16 +60,14 @@ class Prim:
         """Its prim and variant specs, strongest first."""
         self.live = True
         """Whether an engine sees it: defined, active and no class."""
-        self.resolved = True
-        """Whether every arc to it and to its ancestors could be followed."""
+        self.doubt = Doubt.NONE
+        """Why it may lack something: an arc to it or to an ancestor leads nowhere, or a statement of it is broken."""
         self.complete = True
-        """Whether it is live, and all that composes it is known."""
+        """Whether it is live, and its type, its APIs and its arcs are all known."""
         self.is_removed = False
         self.misspelt_schemas = misspelt_schemas(scene.catalog, kind)
         """The types and APIs that it lacks only because a name is misspelt."""
         self.has_variant_sets = False
-        self.blanked: frozenset[str] | None = None
-        """The properties whose statements are broken, and were kept from OpenUSD."""
         self._children: Sequence[Prim] = ()
         self._index = 0
         self.assembly = _NO_ASSEMBLY
@@ -414,7 +412,8 @@ class Prim:
         catalog, known = self.scene.catalog, self.scene.options.known_attributes
         unknown = (name for name in written if name not in self.kind.properties)
         meant = {each for name in unknown for each in names_meant(catalog, self.kind, name, known)}
-        return dict.fromkeys(meant - written.keys(), Doubt.SPELLING) | dict.fromkeys(self.blanked or (), Doubt.SYNTAX)
+        broken = self.scene.blanked.properties_of(self.specs)
+        return dict.fromkeys(meant - written.keys(), Doubt.SPELLING) | dict.fromkeys(broken, Doubt.SYNTAX)
 
 
 class CompositionError(NamedTuple):
@@ -429,13 +428,14 @@ class Scene:
     root: Prim
     errors: dict[str, list[CompositionError]]
 
-    def __init__(self, stage: Any, graph: LayerGraph, catalog: Catalog, options: Options, partial: bool) -> None:
+    def __init__(
+        self, stage: Any, graph: LayerGraph, catalog: Catalog, options: Options, blanked: BlankedSpecs
+    ) -> None:
         self.stage = stage
         self.graph = graph
         self.catalog = catalog
         self.options = options
-        self.partial = partial
-        """Whether this is only a piece of some larger asset, so that nothing on it is complete."""
+        self.blanked = blanked
         self.cache = Cache()
         self.sdf_layers: dict[str, Any] = {}
         self.kinds: Counter[Kind] = Counter()

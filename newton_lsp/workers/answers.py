@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from newton_lsp.base.findings import Finding, Site
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.dynamics.data import DofDynamics
+from newton_lsp.physics.target.data import Target
 from newton_lsp.stage.protocol import Revision, SpecKey
 from newton_lsp.syntax.changes import Value
 
@@ -57,13 +58,18 @@ class CheckResult:
     """For each layer with no report of its own, the arc in the checked layer that brings it in."""
     layers: frozenset[str] = frozenset()
     """Every layer of the asset, missing ones too."""
-    engines: frozenset[Engine] = frozenset()
+    target: Target | None = None
+    """It is None if the root layer could not be composed."""
     has_physics: bool = False
     meters_per_unit: float = 1.0
     kilograms_per_unit: float = 1.0
     revision: Revision | None = None
     facts: Mapping[str, PrimFacts | None] = field(default_factory=dict)
     """By composed path. Within the epoch of `known`, only the changes; None for a prim that is gone."""
+
+    @property
+    def engines(self) -> frozenset[Engine]:
+        return self.target.engines if self.target else frozenset()
 
 
 class Recheck(NamedTuple):

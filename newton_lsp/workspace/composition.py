@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from newton_lsp.catalog.engines import Engine
+from newton_lsp.physics.target.data import Target
 from newton_lsp.stage.protocol import Revision, SpecKey
 from newton_lsp.workers.answers import CheckResult, PrimFacts
 
@@ -35,7 +35,7 @@ class Composition:
 
     root: str = ""
     """The location of the asset's root layer."""
-    engines: frozenset[Engine] = frozenset()
+    target: Target | None = None
     meters_per_unit: float = 1.0
     kilograms_per_unit: float = 1.0
     revision: Revision | None = None
@@ -65,7 +65,7 @@ class Composition:
                 prims.pop(path, None)
         return Composition(
             result.root,
-            result.engines,
+            result.target,
             result.meters_per_unit,
             result.kilograms_per_unit,
             result.revision,

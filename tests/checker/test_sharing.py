@@ -3,8 +3,8 @@
 import pytest
 
 from newton_lsp.base.settings import Options
+from newton_lsp.stage.doubt import BlankedSpecs
 from newton_lsp.stage.layers import Layers
-from newton_lsp.stage.live_scene import BlankedSpecs
 from newton_lsp.workers.checker import asset as assets
 from tests.harness import layer
 from tests.usda import body, joint, placed, prim

@@ -12,8 +12,8 @@ from pxr import Sdf, UsdPhysics
 from newton_lsp.base.findings import Severity
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.dynamics.joint import dynamics_of
-from newton_lsp.physics.summary.build import summarize
-from newton_lsp.physics.target.solvers import target_time_step
+from newton_lsp.physics.robot.build import build_robot
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.stage.read_errors import UnreadableLayer
 from newton_lsp.workers.checker.runner import Runner
 from newton_lsp.workspace.configuration import Configuration
@@ -47,8 +47,8 @@ def close(ours, theirs, tolerance=2e-3):
     return np.allclose(ours, theirs, rtol=0, atol=tolerance * np.abs(theirs).max() + 1e-9)
 
 
-def of_bodies(summary, builder):
-    if {body.path for body in summary.bodies} != set(builder.body_label):
+def of_bodies(robot, builder):
+    if {body.path for body in robot.bodies} != set(builder.body_label):
         yield "the bodies"
         return
     parents = {}
@@ -57,7 +57,7 @@ def of_bodies(summary, builder):
     ):
         if articulation >= 0:
             parents[child] = builder.body_label[parent] if parent >= 0 else None
-    for body in summary.bodies:
+    for body in robot.bodies:
         index = builder.body_label.index(body.path)
         if body.articulation.value and parents.get(index) != body.parent:
             yield f"the parent of {body.path}: {body.parent}, {parents.get(index)}"
@@ -72,38 +72,38 @@ def of_bodies(summary, builder):
         yield from (f"the {name} of {body.path}: {pair}" for name, pair in pairs.items() if not close(*pair))
 
 
-def of_colliders(summary, builder, stage):
+def of_colliders(robot, builder, stage):
     shapes = {
         label: index
         for index, label in enumerate(builder.shape_label)
         if builder.shape_flags[index] & newton.ShapeFlags.COLLIDE_SHAPES
     }
-    if odd := {collider.path for collider in summary.colliders} ^ set(shapes):
+    if odd := {collider.path for collider in robot.colliders} ^ set(shapes):
         yield f"the colliders {sorted(odd)}"
         return
-    for collider in summary.colliders:
+    for collider in robot.colliders:
         body = builder.shape_body[shapes[collider.path]]
         if collider.body.value != (builder.body_label[body] if body >= 0 else None):
             yield f"the body of {collider.path}"
     theirs = set(map(frozenset, builder.shape_collision_filter_pairs))
-    filters = Filters(summary, stage)
-    for first, second in itertools.combinations(summary.colliders[:150], 2):
+    filters = Filters(robot, stage)
+    for first, second in itertools.combinations(robot.colliders[:150], 2):
         is_filtered = frozenset((shapes[first.path], shapes[second.path])) in theirs
         if first.body.value != second.body.value and filters.keep_apart(first, second) != is_filtered:
             yield f"the filter between {first.path} and {second.path}, which Newton has as {is_filtered}"
 
 
 class Filters:
-    """Works out from a summary which colliders do not collide."""
+    """Works out from a built robot which colliders do not collide."""
 
-    def __init__(self, summary, stage):
+    def __init__(self, robot, stage):
         self.items = {}
-        for item in summary.items:
+        for item in robot.items:
             self.items.setdefault(item.path, {}).update({name: each.value for name, each in item.attributes.items()})
-        self.roots = {body.path: body.articulation.value for body in summary.bodies}
+        self.roots = {body.path: body.articulation.value for body in robot.bodies}
         self.joined = {
             frozenset((joint.body0.value, joint.body1.value))
-            for joint in summary.joints
+            for joint in robot.joints
             if not self.items[joint.path].get("physics:collisionEnabled")
         }
         self.groups = UsdPhysics.CollisionGroup.ComputeCollisionGroupTable(stage)
@@ -129,9 +129,9 @@ class Filters:
         return any(path in (second.path, second.body.value) for paths in named for path in paths)
 
 
-def of_joints(summary, builder, scene):
-    pairs = [frozenset((joint.body0.value, joint.body1.value)) for joint in summary.joints]
-    for joint, pair in zip(summary.joints, pairs, strict=True):
+def of_joints(robot, builder, scene):
+    pairs = [frozenset((joint.body0.value, joint.body1.value)) for joint in robot.joints]
+    for joint, pair in zip(robot.joints, pairs, strict=True):
         # Newton merges the joints on one pair of bodies, and gives a ball joint no limits or gains.
         if pairs.count(pair) > 1 or joint.type.value in ("PhysicsSphericalJoint", "PhysicsDistanceJoint"):
             continue
@@ -161,13 +161,13 @@ def of_joints(summary, builder, scene):
             yield from (f"the {name} of {joint.path}: {both}" for name, both in values.items() if not close(*both))
 
 
-def of_actuators_and_tendons(summary, builder):
+def of_actuators_and_tendons(robot, builder):
     for type, field in (("MjcActuator", "mujoco:actuator_label"), ("MjcTendon", "mujoco:tendon_label")):
-        ours = {item.path for item in summary.others if item.type.value == type}
+        ours = {item.path for item in robot.others if item.type.value == type}
         labels = builder.custom_attributes[field].values or ()
         if odd := ours ^ set(labels.values() if isinstance(labels, dict) else labels):
             yield f"the prims {sorted(odd)}"
-    ours = sum(item.type.value == "NewtonActuator" for item in summary.others)
+    ours = sum(item.type.value == "NewtonActuator" for item in robot.others)
     if ours != sum(len(entry.indices) for entry in builder.actuator_entries.values()):
         yield "the number of Newton's actuators"
 
@@ -178,14 +178,14 @@ def test_the_built_robot_is_newtons(path):
         scene = scene_of(Path(path), target="newton")
     except (UnreadableLayer, UnicodeError):
         pytest.skip("OpenUSD cannot read it")
-    if not is_complete_robot(scene) or (summary := summarize(scene, Engine.NEWTON)).deformables:
+    if not is_complete_robot(scene) or (robot := build_robot(scene, Engine.NEWTON)).deformables:
         pytest.skip("it is no complete robot")
     builder, result = imported(scene.stage)
     disagreements = [
-        *of_bodies(summary, builder),
-        *of_colliders(summary, builder, scene.stage),
-        *of_joints(summary, builder, scene),
-        *of_actuators_and_tendons(summary, builder),
+        *of_bodies(robot, builder),
+        *of_colliders(robot, builder, scene.stage),
+        *of_joints(robot, builder, scene),
+        *of_actuators_and_tendons(robot, builder),
     ]
     assert not disagreements, "\n".join(disagreements[:4])
-    assert math.isclose(target_time_step(scene).seconds, result["physics_dt"] or 0.001, rel_tol=1e-4)
+    assert math.isclose(target_of(scene).newton_step.seconds, result["physics_dt"] or 0.001, rel_tol=1e-4)

@@ -13,7 +13,7 @@ from newton_lsp.physics.diff.compare import compare_versions
 from newton_lsp.physics.diff.wording import sentence
 from newton_lsp.physics.drawing.rigid import joint_figure
 from newton_lsp.physics.dynamics.joint import all_dynamics
-from newton_lsp.physics.summary.build import summarize
+from newton_lsp.physics.robot.build import build_robot
 from newton_lsp.workers.checker.versions import VersionReader
 from tests.harness import findings
 from tests.paths import CORPUS, needs_corpus
@@ -29,8 +29,8 @@ def codes(name, **settings):
 
 def built(name):
     scene = scene_of(CASES / name, target="newton")
-    summary = summarize(scene, Engine.NEWTON)
-    return summary, {each.prim.rpartition("/")[2]: each for each in all_dynamics(scene, Engine.NEWTON)}, scene
+    robot = build_robot(scene, Engine.NEWTON)
+    return robot, {each.prim.rpartition("/")[2]: each for each in all_dynamics(scene, Engine.NEWTON)}, scene
 
 
 @pytest.mark.parametrize(
@@ -51,19 +51,19 @@ def test_the_rules_judge_the_robot_that_the_solver_has(name, solver, present, ab
 
 
 def test_a_start_position_and_a_force_limit_have_one_value():
-    summary, dynamics, _ = built("generic-start.usda")
-    assert summary.joints[-1].axes[0].start_position.value == dynamics["Elbow"].controls.start == pytest.approx(0.3)
-    summary, dynamics, _ = built("largest-float.usda")
-    limits = {joint.path: joint.axes[0].drive.max_force.value for joint in summary.joints if joint.axes}
+    robot, dynamics, _ = built("generic-start.usda")
+    assert robot.joints[-1].axes[0].start_position.value == dynamics["Elbow"].controls.start == pytest.approx(0.3)
+    robot, dynamics, _ = built("largest-float.usda")
+    limits = {joint.path: joint.axes[0].drive.max_force.value for joint in robot.joints if joint.axes}
     assert limits == {each.prim: each.controls.max_force for each in dynamics.values()} and math.inf in limits.values()
 
 
 def test_the_trials_hang_each_link_where_the_tree_does():
-    summary, _, scene = built("generic-weld.usda")
-    assert Rig(summary, Places(scene, scene.graph.root)).floating == {}
-    summary, _, scene = built("loop.usda")
-    (excluded,) = (each.path for each in summary.joints if "physics:excludeFromArticulation" in each.attributes)
-    rig = Rig(summary, Places(scene, scene.graph.root))
+    robot, _, scene = built("generic-weld.usda")
+    assert Rig(robot, Places(scene, scene.graph.root)).floating == {}
+    robot, _, scene = built("loop.usda")
+    (excluded,) = (each.path for each in robot.joints if "physics:excludeFromArticulation" in each.attributes)
+    rig = Rig(robot, Places(scene, scene.graph.root))
     assert excluded in rig.loop_joints and not any(rig.carries(excluded, body) for body in rig.bodies)
 
 
@@ -73,7 +73,7 @@ def test_a_frame_without_mass_adds_no_inertia():
 
 def test_the_preview_starts_a_joint_with_a_turned_frame_where_the_engine_does():
     scene = scene_of(arm("quatf physics:localRot0 = (0.9238795, 0.3826834, 0, 0)"))
-    item = summarize(scene, Engine.NEWTON).joints[-1]
+    item = build_robot(scene, Engine.NEWTON).joints[-1]
     (axis,) = joint_figure(scene.find(item.path), item, Engine.NEWTON).axes
     assert (axis.start, abs(math.degrees(axis.posed))) == (0, pytest.approx(45))
 

@@ -6,9 +6,10 @@ from pathlib import Path
 from newton_lsp.base.settings import Options
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.load import load_catalog
-from newton_lsp.physics.summary.build import summarize
+from newton_lsp.physics.robot.build import build_robot
+from newton_lsp.stage.doubt import BlankedSpecs
 from newton_lsp.stage.layers import Layers, compose
-from newton_lsp.stage.live_scene import BlankedSpecs, LiveScene
+from newton_lsp.stage.live_scene import LiveScene
 from tests.harness import layer
 
 
@@ -23,5 +24,5 @@ def scene_of(source, **options):
         return LiveScene(compose(graph), graph, load_catalog(), Options(**options), BlankedSpecs())
 
 
-def summary_of(source, engine="newton", **options):
-    return summarize(scene_of(source, **options), Engine(engine))
+def robot_of(source, engine="newton", **options):
+    return build_robot(scene_of(source, **options), Engine(engine))

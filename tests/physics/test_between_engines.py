@@ -5,9 +5,9 @@ import math
 import pytest
 
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.summary.between_engines import engine_differences
-from newton_lsp.physics.summary.build import summarize
-from newton_lsp.physics.target.solvers import physx_time_step
+from newton_lsp.physics.robot.between_engines import engine_differences
+from newton_lsp.physics.robot.build import build_robot
+from newton_lsp.physics.target.scene import target_of
 from tests.model.trials.robots import BASE, LINK, MOUNT, hinge, mujoco_servo
 from tests.physics.scenes import scene_of
 from tests.usda import prim
@@ -16,7 +16,7 @@ from tests.usda import prim
 def differences(*prims, **options):
     """Map each quantity that differs to its values in Newton and in PhysX."""
     scene = scene_of(prim("Xform", "W", BASE, MOUNT, LINK, *prims, apis="ArticulationRoot"), **options)
-    found = engine_differences(scene, summarize(scene, Engine.NEWTON), summarize(scene, Engine.PHYSX))
+    found = engine_differences(scene, build_robot(scene, Engine.NEWTON), build_robot(scene, Engine.PHYSX))
     return {key.quantity: (newton and newton.value, physx and physx.value) for key, newton, physx in found}
 
 
@@ -75,4 +75,4 @@ def test_an_actuator_is_one_difference_on_its_joint():
 )
 def test_physx_time_step(statement, options, rate):
     scene = scene_of(prim("PhysicsScene", "scene", statement, apis="NewtonSceneAPI PhysxSceneAPI"), **options)
-    assert physx_time_step(scene) == 1 / rate
+    assert target_of(scene).physx_step.seconds == 1 / rate

@@ -9,12 +9,10 @@ from newton_lsp.catalog import entries
 from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.entries import Schema
-from newton_lsp.catalog.solvers import Solver
 from newton_lsp.ide.completion.context import Context
-from newton_lsp.ide.engines import solver_of
 from newton_lsp.ide.prims import target_engines
-from newton_lsp.ide.snapshot import Snapshot
 from newton_lsp.physics.attributes.api_needs import bases_of, required_types, would_clash
+from newton_lsp.physics.target.data import Target
 from newton_lsp.physics.target.reading import Authored, Blame, why_ignored
 
 _NOT_APPLIED = frozenset({"APISchemaBase", "ClipsAPI", "ConnectableAPI", "ModelAPI", "PrimvarsAPI", "XformCommonAPI"})
@@ -40,9 +38,7 @@ class Setting(NamedTuple):
     engines: tuple[Engine, ...]
     is_chosen: bool
     """True if the settings or the scene name the engines. Another engine's attributes would then be reported."""
-    physx_version: str
-    solver: Solver
-    resolvers: tuple[str, ...]
+    target: Target
     in_body: bool
     in_articulation: bool
 
@@ -54,10 +50,8 @@ class Setting(NamedTuple):
         asked_for = any(engine.owns(context.typed.lower()) for engine in Engine)
         return Setting(
             tuple(target_engines(snapshot)),
-            not asked_for and (snapshot.settings.options.target != "auto" or _scene_names_engine(snapshot)),
-            snapshot.settings.options.physx_version,
-            solver_of(snapshot).solver,
-            snapshot.settings.options.newton_resolvers,
+            not asked_for and snapshot.target.is_named,
+            snapshot.target,
             bool(facts and facts.body),
             bool(facts and facts.articulation),
         )
@@ -70,10 +64,10 @@ class Setting(NamedTuple):
         """Return the engine or solver that would ignore the attribute on such a prim, unless some target acts on it."""
         # An attribute that needs another beside it is not lost yet, so every other counts as set.
         prim = Authored(kind, lambda _: True, self.in_articulation)
-        found = [why_ignored(engine, self.solver, self.resolvers, prim, name) for engine in self.engines]
+        found = [why_ignored(engine, self.target, prim, name) for engine in self.engines]
         if not found[0] or not all(found):
             return None
-        return self.solver.class_name if found[0].blame is Blame.SOLVER else self.engines[0].label
+        return self.target.solver.class_name if found[0].blame is Blame.SOLVER else self.engines[0].label
 
 
 class Suited(NamedTuple):
@@ -106,14 +100,8 @@ def suited_apis(catalog: Catalog, kind: entries.Kind, setting: Setting) -> list[
 
 
 def is_current(schema: Schema, setting: Setting) -> bool:
-    dropped = schema.engine and schema.engine.has_dropped(schema.name, setting.physx_version)
+    dropped = schema.engine and schema.engine.has_dropped(schema.name, setting.target.physx_version)
     return not (schema.deprecation or dropped or schema.name in _NOT_APPLIED)
-
-
-def _scene_names_engine(snapshot: Snapshot) -> bool:
-    schemas = snapshot.catalog.schemas
-    apis = (api for prim in snapshot.composition.prims.values() if prim.type == "PhysicsScene" for api in prim.apis)
-    return any(api in schemas and schemas[api].engine for api in apis)
 
 
 def _fit(schema: Schema, kind: entries.Kind, setting: Setting, meant_for: set[str]) -> Fit:

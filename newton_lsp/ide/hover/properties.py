@@ -78,7 +78,7 @@ def _unread(snapshot: Snapshot, owner: Owner, prop: Property) -> Iterator[Line]:
         yield ["This prim does not have ", Code(prop.schema), ", which declares it"]
     elif not prop.readers:
         yield ["No engine reads it from USD"]
-    elif snapshot.composition.engines:
+    elif snapshot.target.engines:
         yield from ([f"{each.label} does not read it"] for each in target_engines(snapshot) if each not in prop.readers)
 
 

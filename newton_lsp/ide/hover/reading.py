@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.entries import Property
 from newton_lsp.catalog.imports import IgnoredRow, ImportRow
-from newton_lsp.ide.engines import Outcome, authored_at, solver_of
+from newton_lsp.ide.engines import Outcome, authored_at
 from newton_lsp.ide.markup import Code, Line, code_list
 from newton_lsp.ide.prims import Owner, target_engines
 from newton_lsp.ide.snapshot import Snapshot
@@ -26,12 +26,12 @@ def reading_lines(snapshot: Snapshot, owner: Owner, prop: Property, outcomes: Se
 
 def is_lost_to_solver(snapshot: Snapshot, owner: Owner, engine: Engine, name: str) -> bool:
     row = import_row(engine, name)
-    return row is not None and row.is_ignored_by(solver_of(snapshot).solver.name, owner.kind.type)
+    return row is not None and row.is_ignored_by(snapshot.target.solver.name, owner.kind.type)
 
 
 def _attribute_lines(snapshot: Snapshot, owner: Owner, engine: Engine, name: str) -> Iterator[Line]:
-    prim, resolvers = authored_at(owner), snapshot.settings.options.newton_resolvers
-    ignored = why_ignored(engine, solver_of(snapshot).solver, resolvers, prim, name)
+    prim, resolvers = authored_at(owner), snapshot.target.resolvers
+    ignored = why_ignored(engine, snapshot.target, prim, name)
     blame, row = ignored or (None, import_row(engine, name))
     if isinstance(row, IgnoredRow):
         condition: Line = [" without ", Code(row.unless_set)] if row.unless_set else []
@@ -55,7 +55,7 @@ def _route_lines(snapshot: Snapshot, owner: Owner, row: ImportRow, name: str) ->
     resolver = row.resolver_for(name)
     if resolver and not resolver.is_default:
         yield [Code(name), " is read only with ", Code(resolver.class_name), ", which is not Newton's default"]
-    solver, is_named = solver_of(snapshot)
+    solver, is_named = snapshot.target.rigid_solver
     if not row.without or "rigid bodies" not in solver.simulates:
         return
     subject: Line = [Code(solver.class_name), "" if is_named else " (assumed)"]

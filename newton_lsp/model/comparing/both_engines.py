@@ -16,14 +16,14 @@ from newton_lsp.model.trials import blame
 from newton_lsp.model.trials.results import DofName
 from newton_lsp.model.trials.run import Diverged
 from newton_lsp.model.trials.simulator import Refused, Setup, Unavailable
-from newton_lsp.physics.summary.between_engines import engine_differences
-from newton_lsp.physics.summary.compare import Difference
+from newton_lsp.physics.robot.between_engines import engine_differences
+from newton_lsp.physics.robot.compare import Difference
 
 
 def compare(places: Places, request: Request) -> EngineComparison:
     """Run both engines at Newton's time step, so that what differs comes from the asset and not from the step."""
     with NewtonLoader(places, request) as newton, PhysXLoader(places, newton.time_step) as physx:
-        differences = engine_differences(places.scene, newton.rig.summary, physx.rig.summary)
+        differences = engine_differences(places.scene, newton.rig.robot, physx.rig.robot)
         disagreements = tuple(_disagreement(places, each) for each in differences)
         comparison = EngineComparison(newton.solver.class_name, newton.time_step, disagreements)
         progress(comparison)

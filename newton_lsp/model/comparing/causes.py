@@ -12,7 +12,7 @@ from newton_lsp.model.trials.results import JITTER, NOT_REACHED, DofName
 from newton_lsp.model.trials.rig import Rig
 from newton_lsp.model.trials.wording import amount, collider_name
 from newton_lsp.physics.mechanisms.articulations import why_standalone
-from newton_lsp.physics.summary.between_engines import ACTUATOR, GRAVITY
+from newton_lsp.physics.robot.between_engines import ACTUATOR, GRAVITY
 
 _COMMANDS = (
     ACTUATOR,

@@ -15,7 +15,7 @@ class Disagreement(NamedTuple):
 
     prim: str
     quantity: str
-    """See `physics.summary.compare.Key`."""
+    """See `physics.robot.compare.Key`."""
     newton: Parameter[object] | None
     """None, as for `physx`, where the engine does not act on it."""
     physx: Parameter[object] | None

@@ -12,14 +12,14 @@ from newton_lsp.model.places import Places
 from newton_lsp.model.trials import results
 from newton_lsp.model.trials.rig import Rig
 from newton_lsp.model.trials.simulator import Refused, Setup, Simulator, Unavailable
-from newton_lsp.physics.summary.build import summarize
+from newton_lsp.physics.robot.build import build_robot
 
 
 class PhysXLoader:
     """Use it in a `with` block. The engine holds one stage at a time, so its simulators take turns."""
 
     def __init__(self, places: Places, time_step: float) -> None:
-        self.rig = Rig(summarize(places.scene, Engine.PHYSX), places)
+        self.rig = Rig(build_robot(places.scene, Engine.PHYSX), places)
         self._time_step = time_step
         self._attached: AttachedStage | None = None
         self._attached_text = ""

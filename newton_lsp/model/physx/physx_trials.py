@@ -13,13 +13,13 @@ from newton_lsp.model.trials.results import Trial, TrialOutcome, TrialReport, Tr
 from newton_lsp.model.trials.rig import Rig
 from newton_lsp.model.trials.runner import run_trials
 from newton_lsp.model.trials.simulator import Setup, Simulator
-from newton_lsp.physics.target.solvers import physx_time_step
+from newton_lsp.physics.target.scene import target_of
 
 _JOINT_TRIALS = (Trial.HOLD, Trial.TRACK, Trial.TRAVEL)
 
 
 def physx_trials(places: Places) -> TrialReport:
-    time_step = physx_time_step(places.scene)
+    time_step = target_of(places.scene).physx_step.seconds
     report = TrialReport(Engine.PHYSX.value, SOLVER, time_step)
     progress(report)
     with PhysXLoader(places, time_step) as loader:

@@ -45,7 +45,7 @@ class PhysXSimulator:
         self.servos: Sequence[Servo] = list(self._servos())
         self.particles: Sequence[str] = ()
         self.edges: Mapping[str, Array] = {}
-        self.gravity: Array = np.array(gravity_in(rig.places.scene)[rig.summary.engine])
+        self.gravity: Array = np.array(gravity_in(rig.places.scene)[rig.robot.engine])
         velocities = read_binding(self._stage.bind("RIGID_BODY_VELOCITY", *rig.bodies)).reshape(-1, 6)[:, :3]
         self.start_speed = float(np.nan_to_num(np.linalg.norm(velocities, axis=1)).max(initial=0.0)) * self._meters
         axes = [rig.axes[dof] for dof in self.dofs]

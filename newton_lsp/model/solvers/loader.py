@@ -22,8 +22,8 @@ from newton_lsp.model.solvers.stepping import NewtonSimulator
 from newton_lsp.model.trials import results
 from newton_lsp.model.trials.rig import Rig
 from newton_lsp.model.trials.simulator import Refused, Setup, Simulator, Unavailable
-from newton_lsp.physics.summary.build import summarize
-from newton_lsp.physics.target.solvers import target_solver, target_time_step
+from newton_lsp.physics.robot.build import build_robot
+from newton_lsp.physics.target.scene import target_of
 
 _MUJOCO, _VBD = SOLVERS["mujoco"], SOLVERS["vbd"]
 _DEFORMABLE_STEP = 1 / 240
@@ -49,10 +49,10 @@ class NewtonLoader:
     """Use it in a `with` block. There Newton runs on the CPU, whose results repeat exactly, and says nothing."""
 
     def __init__(self, places: Places, request: Request) -> None:
-        self.rig = Rig(summarize(places.scene, Engine.NEWTON), places)
+        self.rig = Rig(build_robot(places.scene, Engine.NEWTON), places)
         has_deformables = self.rig.has_deformables
-        self.solver = target_solver(places.scene, "deformables" if has_deformables else "rigid bodies").solver
-        step = target_time_step(places.scene)
+        self.solver = target_of(places.scene).solver_for("deformables" if has_deformables else "rigid bodies")
+        step = target_of(places.scene).newton_step
         self.time_step = _DEFORMABLE_STEP if has_deformables and step.source is None else step.seconds
         self.tainted = False
         """Whether a failed import may have damaged the process's memory."""

@@ -12,7 +12,7 @@ from newton_lsp.model.trials.results import DofName
 from newton_lsp.physics.dynamics.data import DofDynamics
 from newton_lsp.physics.dynamics.joint import dynamics_of
 from newton_lsp.physics.mechanisms.mechanism import KINEMATIC
-from newton_lsp.physics.summary.data import BodyItem, ColliderItem, JointAxis, JointItem, Summary
+from newton_lsp.physics.robot.data import BodyItem, BuiltRobot, ColliderItem, JointAxis, JointItem
 
 _PARTICLES = "NewtonPointsDeformableSimAPI"
 WORLD = ""
@@ -29,29 +29,29 @@ class TreeBranch(NamedTuple):
 
 @dataclass(frozen=True)
 class Rig:
-    summary: Summary
+    robot: BuiltRobot
     places: Places
 
     @cached_property
     def bodies(self) -> dict[str, BodyItem]:
-        return {body.path: body for body in self.summary.bodies}
+        return {body.path: body for body in self.robot.bodies}
 
     @cached_property
     def joints(self) -> dict[str, JointItem]:
-        return {joint.path: joint for joint in self.summary.joints}
+        return {joint.path: joint for joint in self.robot.joints}
 
     @cached_property
     def colliders(self) -> dict[str, ColliderItem]:
-        return {collider.path: collider for collider in self.summary.colliders}
+        return {collider.path: collider for collider in self.robot.colliders}
 
     @cached_property
     def axes(self) -> dict[DofName, JointAxis]:
-        return {DofName(joint.path, axis.name): axis for joint in self.summary.joints for axis in joint.axes}
+        return {DofName(joint.path, axis.name): axis for joint in self.robot.joints for axis in joint.axes}
 
     @cached_property
     def has_deformables(self) -> bool:
-        """Whether there is a cable, cloth or soft body, or a cloud of particles, which the summary leaves out."""
-        return bool(self.summary.deformables) or any(prim.has(_PARTICLES) for prim in self.places.scene.prims())
+        """Whether there is a cable, cloth or soft body, or a cloud of particles, which the built robot leaves out."""
+        return bool(self.robot.deformables) or any(prim.has(_PARTICLES) for prim in self.places.scene.prims())
 
     @property
     def has_moving_parts(self) -> bool:
@@ -59,7 +59,7 @@ class Rig:
 
     def dynamics(self, dof: DofName) -> DofDynamics | None:
         joint = self.places.prim(dof.joint)
-        of_joint = dynamics_of(joint, self.summary.engine) if joint else ()
+        of_joint = dynamics_of(joint, self.robot.engine) if joint else ()
         return next((each for each in of_joint if each.controls.axis == dof.axis), None)
 
     def body_of(self, collider: str) -> str:
@@ -81,7 +81,7 @@ class Rig:
     @cached_property
     def _followers(self) -> dict[str | None, list[JointItem]]:
         followers = defaultdict(list)
-        for joint in self.summary.joints:
+        for joint in self.robot.joints:
             if joint.mimic:
                 followers[joint.mimic.leader.value].append(joint)
         return followers
@@ -95,7 +95,7 @@ class Rig:
     def tree(self) -> dict[str, TreeBranch]:
         """The branch that each body hangs from, parents first. The base of a floating robot has none."""
         children: dict[str, list[BodyItem]] = defaultdict(list)
-        for body in self.summary.bodies:
+        for body in self.robot.bodies:
             children[body.parent or WORLD].append(body)
         bodies = list(children[WORLD])
         for body in bodies:
@@ -121,7 +121,7 @@ class Rig:
         """The joints that are part of a closed loop, and so cannot move alone."""
         in_tree = {joint.path for branch in self.tree.values() for joint in branch.joints}
         paths: set[str] = set()
-        for closer in self.summary.joints:
+        for closer in self.robot.joints:
             if closer.path not in in_tree and _ties(closer):
                 first, second = (
                     {joint.path for branch in self.branches_above(end) for joint in branch.joints}

@@ -58,7 +58,7 @@ def run_trials(rig: Rig, load: Load) -> Iterator[TrialResult]:
 
 
 def _reason_to_skip(trial: Trial, rig: Rig, earlier: list[TrialResult]) -> str | None:
-    if not rig.has_moving_parts and rig.summary.complete:
+    if not rig.has_moving_parts and rig.robot.complete:
         return "the asset has nothing that moves"
     # Settle has a solver of its own.
     if earlier and earlier[0].outcome is not TrialOutcome.PASSED and trial is not Trial.SETTLE:

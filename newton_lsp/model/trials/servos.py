@@ -11,7 +11,7 @@ import numpy as np
 from newton_lsp.model.trials.rig import Rig
 from newton_lsp.model.trials.run import Run
 from newton_lsp.model.trials.simulator import Reading, Servo, Simulator
-from newton_lsp.physics.summary.data import JointAxis
+from newton_lsp.physics.robot.data import JointAxis
 from newton_lsp.stage.numerics import Array
 
 # Errors are judged as a share of a joint's span: its range, but kept between these bounds, in radians or metres.

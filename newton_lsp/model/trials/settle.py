@@ -21,7 +21,7 @@ _MOST_CHANGE = 1.5
 
 
 def settle(rig: Rig, load: Load) -> TrialResult:
-    if not rig.summary.deformables:
+    if not rig.robot.deformables:
         return results.skipped(Trial.SETTLE, "the asset has no cable, cloth or soft body")
     simulator = load(Setup(for_deformables=True))
     if not simulator.edges:
@@ -52,7 +52,7 @@ def _deformed(rig: Rig, run: Run, prim: str, ratio: float) -> Finding:
         f"{figure(run.time)} s {solver_and_step(run.simulator)}",
         "raise its material's stiffness, or check its density, thickness and attachments",
     )
-    item = next((each for each in rig.summary.deformables if each.path == prim), None)
+    item = next((each for each in rig.robot.deformables if each.path == prim), None)
     material = rig.places.prim(item.material.value) if item else None
     names = material.opinions if material else ()
     stiffness = next((name for name in names if name.lower().endswith(("stretchstiffness", "youngsmodulus"))), None)

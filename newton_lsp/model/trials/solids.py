@@ -14,8 +14,8 @@ from scipy.spatial import ConvexHull, QhullError
 
 from newton_lsp.model.trials.rig import WORLD, Rig
 from newton_lsp.model.trials.simulator import Reading, Simulator
+from newton_lsp.physics.robot.data import ColliderItem, Geometry
 from newton_lsp.physics.space.geometry import Vector, basis_of
-from newton_lsp.physics.summary.data import ColliderItem, Geometry
 from newton_lsp.stage.numerics import Array
 
 Moves = Mapping[str, Array]
@@ -53,8 +53,8 @@ class Solids:
         self.is_exact: list[bool] = []
         """False where the solid is the convex hull of a collider that has hollows."""
         spec = mujoco.MjSpec()
-        for collider in rig.summary.colliders:
-            self._add(spec, collider, rig.summary.geometries)
+        for collider in rig.robot.colliders:
+            self._add(spec, collider, rig.robot.geometries)
         self.bodies = [rig.body_of(path) for path in self.paths]
         self._by_body: dict[str, list[int]] = {}
         for solid, body in enumerate(self.bodies):

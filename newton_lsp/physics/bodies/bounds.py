@@ -70,7 +70,7 @@ def shapes_of(body: Prim) -> BodyShapes:
     """Return the shapes that move with a body. There are none if a part of it is unknown or misspelt."""
     shapes = BodyShapes([], [])
     for part in parts_of(body):
-        if not part.resolved or part.blanked or not part.has_known_type or part.misspelt_schemas & {COLLIDER, "Gprim"}:
+        if part.doubt or not part.has_known_type or part.misspelt_schemas & {COLLIDER, "Gprim"}:
             return BodyShapes([], [])
         if collides(part):
             shapes.colliders.append(part)

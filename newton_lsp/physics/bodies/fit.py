@@ -10,7 +10,7 @@ from newton_lsp.physics.dynamics.parts import body_part
 from newton_lsp.physics.mechanisms.anchors import immobile_bodies
 from newton_lsp.physics.mechanisms.links import doubt_about
 from newton_lsp.physics.mechanisms.mechanism import first_body_of, is_dynamic, mechanisms
-from newton_lsp.physics.target.engines import main_engine
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.stage.derived import per_prim
 from newton_lsp.stage.types import Prim
 
@@ -99,7 +99,7 @@ def _has_absurd_mass(body: Prim) -> bool:
     box = mass_box(body)
     if box is None:
         return False
-    mass, center, inertia = body_part(body, main_engine(body.scene)).mass
+    mass, center, inertia = body_part(body, target_of(body.scene).engine).mass
     reach = _ABSURD_DIAGONALS * box.diagonal
     return math.dist(center, box.center) > reach or max(inertia[axis][axis] for axis in range(3)) > mass * reach**2
 

@@ -73,7 +73,7 @@ def mass_from_colliders(body: Prim, any_density: bool = False) -> MassProperties
     A caller that scales the result allows `any_density`, which spares a lone collider the search for its material.
     """
     parts = list(parts_of(body))
-    if not all(part.resolved and not part.blanked for part in parts):
+    if any(part.doubt for part in parts):
         return None
     colliders = [part for part in parts if collides(part)]
     density = DEFAULT_DENSITY if any_density and len(colliders) == 1 else None

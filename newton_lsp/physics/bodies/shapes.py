@@ -9,7 +9,7 @@ from newton_lsp.physics.joints.axes import AXIS_INDEX
 from newton_lsp.physics.mechanisms.mechanism import COLLIDER
 from newton_lsp.physics.space.geometry import Vector
 from newton_lsp.physics.space.poses import Pose, pose_and_scale
-from newton_lsp.physics.target.engines import target_engines
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.stage.doubt import Doubt
 from newton_lsp.stage.types import Prim
 
@@ -60,7 +60,7 @@ def collides(prim: Prim) -> bool:
 
 def is_ignored_by_targets(shape: Prim) -> bool:
     """Return whether there is a target engine, and none makes a collider of this type of prim."""
-    engines = target_engines(shape.scene)
+    engines = target_of(shape.scene).engines
     return bool(engines) and all(shape.type in engine.table.ignored_colliders for engine in engines)
 
 

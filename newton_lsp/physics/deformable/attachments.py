@@ -11,10 +11,10 @@ from newton_lsp.physics.deformable.families import (
     VOLUME,
     Family,
     geometries,
-    is_known,
     is_soft_body,
     simulated,
 )
+from newton_lsp.physics.mechanisms.mechanism import is_fully_composed
 from newton_lsp.stage.types import Prim
 
 ATTACHMENT = "PhysicsAttachment"
@@ -49,7 +49,7 @@ class Source:
     def is_no_deformable(self) -> bool:
         """Whether the target is surely not meant as simulation geometry. One that Newton skips is meant as such."""
         prim = self.prim
-        if prim is None or not is_known(prim) or not prim.has_known_type or prim.has(*SIM_APIS, VOLUME.type):
+        if prim is None or not is_fully_composed(prim) or not prim.has_known_type or prim.has(*SIM_APIS, VOLUME.type):
             return False
         return bool(geometries(prim)) if prim.has(BODY) else not _lacks_only_its_api(prim)
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from newton_lsp.physics.mechanisms.mechanism import BODY as RIGID_BODY
-from newton_lsp.physics.mechanisms.mechanism import COLLIDER, ROOT
-from newton_lsp.physics.target.engines import engine_that
+from newton_lsp.physics.mechanisms.mechanism import COLLIDER, ROOT, is_fully_composed
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.stage.types import Prim
 
 
@@ -32,11 +32,6 @@ ENABLED, KINEMATIC, COLLISION_ENABLED = "physics:bodyEnabled", "physics:kinemati
 def family_of(prim: Prim) -> Family | None:
     """Return the family whose prim type and simulation API the prim has."""
     return next((family for family in FAMILIES if prim.has(family.api) and prim.has(family.type)), None)
-
-
-def is_known(prim: Prim) -> bool:
-    """Return whether nothing is missing from the prim or from the ancestors that could make it part of a body."""
-    return prim.complete and all(ancestor.complete for ancestor in prim.ancestors())
 
 
 def governing_body(prim: Prim) -> Prim | None:
@@ -67,7 +62,7 @@ def members(body: Prim) -> Iterator[Prim]:
 def simulated(prim: Prim) -> Family | None:
     """Return the prim's family, if Newton goes on to read its geometry."""
     family = family_of(prim)
-    if family is None or not is_known(prim):
+    if family is None or not is_fully_composed(prim):
         return None
     body = governing_body(prim)
     if body and (body.has(RIGID_BODY) or geometries(body)[0] is not prim):
@@ -84,8 +79,8 @@ def is_bare_volume(prim: Prim) -> bool:
     return (
         prim.has(VOLUME.type)
         and not prim.has(*SIM_APIS)
-        and engine_that(prim.scene, "simulates bare tet meshes") is not None
-        and is_known(prim)
+        and target_of(prim.scene).engine_that("simulates bare tet meshes") is not None
+        and is_fully_composed(prim)
         and enclosing_body(prim) is None
         and not any(map(is_physx_deformable, (prim, *prim.ancestors())))
     )
@@ -127,4 +122,6 @@ def has_own_switches(prim: Prim) -> bool:
     """Return whether Newton reads `physics:bodyEnabled` and `physics:kinematicEnabled` on this prim."""
     if prim.has(BODY):
         return not prim.has(RIGID_BODY) and bool(geometries(prim))
-    return is_bare_volume(prim) or (family_of(prim) is not None and is_known(prim) and governing_body(prim) is None)
+    return is_bare_volume(prim) or (
+        family_of(prim) is not None and is_fully_composed(prim) and governing_body(prim) is None
+    )

@@ -84,7 +84,7 @@ def weld_graphs(assembly: Assembly) -> dict[Prim, WeldGraph]:
     nodes: dict[tuple[Prim, int], set[tuple[Prim, int]]] = {}
     for prim in assembly.having(ATTACHMENT):
         weld = read_weld(prim) if prim.complete else None
-        if weld and weld.holds and not prim.blanked:
+        if weld and weld.holds and not prim.doubt:
             _add(weld, table, nodes)
     for graph in {id(graph): graph for graph in table.values()}.values():
         graph.cables.sort(key=lambda cable: cable.path)

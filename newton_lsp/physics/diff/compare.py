@@ -10,7 +10,7 @@ from newton_lsp.physics.diff.effects import Causes
 from newton_lsp.physics.diff.moves import Moves
 from newton_lsp.physics.diff.wholes import Wholes, with_parts_folded
 from newton_lsp.physics.joints.axes import ONE_AXIS
-from newton_lsp.physics.summary.compare import Difference, differing_values, is_same
+from newton_lsp.physics.robot.compare import Difference, differing_values, is_same
 
 _NOTICEABLE = 0.005
 """A joint's dynamics count as changed from this share of their value on."""

@@ -7,9 +7,9 @@ from typing import NamedTuple, TypeAlias
 
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.attributes.parameters import Parameter
+from newton_lsp.physics.robot.compare import Key
 from newton_lsp.physics.space.geometry import Vector
 from newton_lsp.physics.space.poses import Pose
-from newton_lsp.physics.summary.compare import Key
 
 Values: TypeAlias = dict[Key, Parameter[object]]
 

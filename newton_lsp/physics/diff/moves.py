@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from newton_lsp.physics.attributes.parameters import Parameter
 from newton_lsp.physics.diff.data import UNKNOWN, Change, Version, lineage
 from newton_lsp.physics.diff.wording import counted_roles
+from newton_lsp.physics.robot.compare import Key, differing_values
 from newton_lsp.physics.space.geometry import quaternion_of
 from newton_lsp.physics.space.poses import Pose
-from newton_lsp.physics.summary.compare import Key, differing_values
 
 _POSE = ("position", "orientation")
 _SCALED = ("position", "size", "radius", "height", "scale", "centre of mass", "frame0 position", "frame1 position")

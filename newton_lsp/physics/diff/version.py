@@ -1,4 +1,4 @@
-"""Reads one version of an asset: its summary, in the terms that a reviewer thinks in."""
+"""Reads one version of an asset: its built robot, in the terms that a reviewer thinks in."""
 
 import math
 from collections.abc import Sequence
@@ -11,16 +11,17 @@ from newton_lsp.physics.bodies.inertia import CENTER_OF_MASS
 from newton_lsp.physics.bodies.mass import DENSITY, MASS, MASS_API, NEWTON_INERTIA, authored_amount, principal_moments
 from newton_lsp.physics.bodies.shapes import ShapeType
 from newton_lsp.physics.diff.data import UNKNOWN, Parent, ScaledPose, Values, Version, lineage
+from newton_lsp.physics.diff.derived import derived_values
 from newton_lsp.physics.dynamics.joint import moved_joints
 from newton_lsp.physics.mechanisms.joint_tree import branch_of
 from newton_lsp.physics.mechanisms.mechanism import BODY, ENDS, body_of
+from newton_lsp.physics.robot.build import build_robot, has_physics_type
+from newton_lsp.physics.robot.compare import Key, values_of
+from newton_lsp.physics.robot.data import BodyItem, BuiltRobot, ColliderItem, Geometry, JointItem
 from newton_lsp.physics.space.geometry import basis_of, quaternion_of
 from newton_lsp.physics.space.poses import Pose, pose_and_scale
-from newton_lsp.physics.summary.build import has_physics_type, summarize
-from newton_lsp.physics.summary.compare import Key, values_of
-from newton_lsp.physics.summary.data import BodyItem, ColliderItem, Geometry, JointItem, Summary
-from newton_lsp.physics.summary.derived import derived_values
-from newton_lsp.physics.target.engines import allowed_engines, target_engines
+from newton_lsp.physics.target.scene import target_of
+from newton_lsp.stage.doubt import Doubt
 from newton_lsp.stage.types import Prim, Scene
 
 _ELEMENTS = {2: ("segment", "segments"), 3: ("triangle", "triangles"), 4: ("tetrahedron", "tetrahedra")}
@@ -29,16 +30,14 @@ _ELEMENTS = {2: ("segment", "segments"), 3: ("triangle", "triangles"), 4: ("tetr
 def read_version(scene: Scene, only: Sequence[Prim] | None = None) -> Version:
     """Read the scene as each engine does that the settings allow. With `only`, read these prims and derive nothing."""
     paths = None if only is None else {each.path for prim in only for each in (prim, body_of(prim) or prim)}
-    summaries = {engine: summarize(scene, engine, paths) for engine in sorted(allowed_engines(scene))}
-    prims = {path: prim for path in _paths_of(summaries) if (prim := scene.prim(path))}
+    robots = {engine: build_robot(scene, engine, paths) for engine in sorted(target_of(scene).allowed_engines)}
+    prims = {path: prim for path in _paths_of(robots) if (prim := scene.prim(path))}
     return Version(
-        values={engine: _values(summary, prims, only is None) for engine, summary in summaries.items()},
+        values={engine: _values(robot, prims, only is None) for engine, robot in robots.items()},
         derived={
-            engine: _totals(summary) | derived_values(scene, engine)
-            for engine, summary in summaries.items()
-            if only is None
+            engine: _totals(robot) | derived_values(scene, engine) for engine, robot in robots.items() if only is None
         },
-        targets=target_engines(scene),
+        targets=target_of(scene).engines,
         placements={path: ScaledPose(*pose_and_scale(prim)) for path, prim in prims.items()},
         parents=_parents(scene),
         actuated={
@@ -48,13 +47,13 @@ def read_version(scene: Scene, only: Sequence[Prim] | None = None) -> Version:
     )
 
 
-def _paths_of(summaries: dict[Engine, Summary]) -> set[str]:
+def _paths_of(robots: dict[Engine, BuiltRobot]) -> set[str]:
     """Return the paths of the prims that have physics, and of their ancestors."""
-    return {"/", *(path for summary in summaries.values() for item in summary.items for path in lineage(item.path))}
+    return {"/", *(path for robot in robots.values() for item in robot.items for path in lineage(item.path))}
 
 
 def _starts_gap(prim: Prim) -> bool:
-    return not prim.resolved and (prim.parent is None or prim.parent.resolved)
+    return Doubt.COMPOSITION in prim.doubt and not (prim.parent and Doubt.COMPOSITION in prim.parent.doubt)
 
 
 def _parents(scene: Scene) -> dict[str, Parent]:
@@ -66,31 +65,31 @@ def _parents(scene: Scene) -> dict[str, Parent]:
     }
 
 
-def _values(summary: Summary, prims: dict[str, Prim], is_whole: bool) -> Values:
+def _values(robot: BuiltRobot, prims: dict[str, Prim], is_whole: bool) -> Values:
     scene = prims["/"].scene
     values: Values = {
         Key("/", "stage metres per unit"): Parameter(scene.meters_per_unit),
         Key("/", "stage kilograms per unit"): Parameter(scene.kilograms_per_unit),
     }
-    for (path, quantity), parameter in values_of(summary).items():
+    for (path, quantity), parameter in values_of(robot).items():
         if path == "/":
             values[Key(path, f"stage {quantity}")] = parameter
         elif quantity.endswith(" geometry"):
-            geometry = summary.geometries.get(str(parameter.value))
+            geometry = robot.geometries.get(str(parameter.value))
             values[Key(path, quantity.replace("geometry", "mesh"))] = _mesh(parameter, geometry)
         elif quantity != "other type" or has_physics_type(prims[path]):
             values[Key(path, quantity)] = parameter
-    for body in summary.bodies:
+    for body in robot.bodies:
         del values[Key(body.path, "body center of mass")], values[Key(body.path, "body articulation")]
         values.update((Key(body.path, f"body {name}"), each) for name, each in _masses(body, prims[body.path]).items())
-    for collider in summary.colliders:
+    for collider in robot.colliders:
         del values[Key(collider.path, "collider size")]
         own = _sizes(collider) | _shares(prims[collider.path])
         values.update((Key(collider.path, f"collider {name}"), each) for name, each in own.items())
     if is_whole:
-        for root, bodies in _articulations(summary).items():
+        for root, bodies in _articulations(robot).items():
             values[Key(root, "articulation bodies")] = Parameter(len(bodies))
-    for joint in summary.joints:
+    for joint in robot.joints:
         values.update((Key(joint.path, f"joint {name}"), each) for name, each in _local_frames(joint, prims).items())
     return values
 
@@ -165,18 +164,18 @@ def _local_frames(joint: JointItem, prims: dict[str, Prim]) -> dict[str, Paramet
     return frames
 
 
-def _articulations(summary: Summary) -> dict[str, list[BodyItem]]:
+def _articulations(robot: BuiltRobot) -> dict[str, list[BodyItem]]:
     bodies: dict[str, list[BodyItem]] = {}
-    for body in summary.bodies:
+    for body in robot.bodies:
         if body.articulation.value:
             bodies.setdefault(body.articulation.value, []).append(body)
     return bodies
 
 
-def _totals(summary: Summary) -> Values:
+def _totals(robot: BuiltRobot) -> Values:
     """Return the mass of all bodies, and that of each articulation."""
-    groups = {Key("/", "stage total mass"): list(summary.bodies)}
-    groups |= {Key(root, "articulation total mass"): bodies for root, bodies in _articulations(summary).items()}
+    groups = {Key("/", "stage total mass"): list(robot.bodies)}
+    groups |= {Key(root, "articulation total mass"): bodies for root, bodies in _articulations(robot).items()}
     totals: Values = {}
     for key, bodies in groups.items():
         masses = [body.mass.value for body in bodies]

@@ -1,1 +1,1 @@
-"""What a view draws of an asset: its summary, with the geometry that only a picture needs."""
+"""What a view draws of an asset: its built robot, with the geometry that only a picture needs."""

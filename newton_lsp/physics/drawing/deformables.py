@@ -6,17 +6,17 @@ from newton_lsp.physics.deformable.materials import default_thickness, thickness
 from newton_lsp.physics.deformable.shapes import elements, read_deformable
 from newton_lsp.physics.drawing.data import DrawnAttachment, DrawnDeformable, DrawnMesh
 from newton_lsp.physics.drawing.meshes import Meshes, add_mesh, points_of
+from newton_lsp.physics.robot.data import BuiltRobot, DeformableItem
 from newton_lsp.physics.space.arrays import integers, numbers, stray_indices, to_world
-from newton_lsp.physics.summary.data import DeformableItem, Summary
 from newton_lsp.stage.numerics import Array, np
 from newton_lsp.stage.types import Prim
 
 _TET_FACES = ((0, 2, 1), (0, 1, 3), (1, 2, 3), (0, 3, 2))
 
 
-def deformable_figure(prim: Prim, item: DeformableItem, summary: Summary, meshes: Meshes) -> DrawnDeformable | None:
+def deformable_figure(prim: Prim, item: DeformableItem, robot: BuiltRobot, meshes: Meshes) -> DrawnDeformable | None:
     """Return the figure, or None if a point is not finite. A soft body is drawn by its surface."""
-    geometry = summary.geometries[item.geometry.value or ""]
+    geometry = robot.geometries[item.geometry.value or ""]
     family, radius = item.family.value, None
     mesh = DrawnMesh(geometry.points, _surface(geometry.elements) if family == VOLUME.noun else geometry.elements)
     if not np.isfinite(points_of(mesh)).all():

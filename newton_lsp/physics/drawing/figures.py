@@ -15,7 +15,7 @@ from newton_lsp.physics.drawing.meshes import Meshes
 from newton_lsp.physics.drawing.rigid import body_figure, joint_figure
 from newton_lsp.physics.drawing.shapes import collider_shape, visual_shape
 from newton_lsp.physics.mechanisms.mechanism import BODY, JOINT
-from newton_lsp.physics.summary.build import summarize
+from newton_lsp.physics.robot.build import build_robot
 from newton_lsp.stage.derived import per_prim
 from newton_lsp.stage.types import Prim
 
@@ -33,17 +33,17 @@ class PrimDrawing(NamedTuple):
 def drawing_of(prim: Prim, engine: Engine) -> PrimDrawing:
     """Return the prim's figures, without those that hold a number that is not finite."""
     meshes: Meshes = {}
-    summary = summarize(prim.scene, engine, [prim.path])
-    colliders = [collider_shape(prim, item, summary, meshes) for item in summary.colliders]
+    robot = build_robot(prim.scene, engine, [prim.path])
+    colliders = [collider_shape(prim, item, robot, meshes) for item in robot.colliders]
     figures: list[Figure | None] = [
-        *map(body_figure, summary.bodies),
+        *map(body_figure, robot.bodies),
         *colliders,
-        *(joint_figure(prim, item, engine) for item in summary.joints),
-        *(deformable_figure(prim, item, summary, meshes) for item in summary.deformables),
+        *(joint_figure(prim, item, engine) for item in robot.joints),
+        *(deformable_figure(prim, item, robot, meshes) for item in robot.deformables),
     ]
     if prim.has(ATTACHMENT):
         figures.append(attachment_figure(prim))
-    if not summary.deformables and not any(map(_is_as_authored, colliders)):
+    if not robot.deformables and not any(map(_is_as_authored, colliders)):
         figures.append(visual_shape(prim, meshes))
     return PrimDrawing(tuple(each for each in figures if each and _is_finite(msgspec.to_builtins(each))), meshes)
 

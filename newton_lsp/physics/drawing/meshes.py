@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from newton_lsp.physics.drawing.data import DrawnMesh, DrawnShape
 from newton_lsp.physics.drawing.hulls import bounding_box, convex_hull
-from newton_lsp.physics.summary.attributes import digest
+from newton_lsp.physics.robot.attributes import digest
 from newton_lsp.stage.numerics import Array, np
 
 TRIANGLE_BUDGET = 1_000_000

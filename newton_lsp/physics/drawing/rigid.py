@@ -5,12 +5,13 @@ import math
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.bodies.inertia import principal_frame
 from newton_lsp.physics.drawing.data import DrawnAxis, DrawnBody, DrawnCoupling, DrawnJoint, Placement
-from newton_lsp.physics.joints.dofs import Dof, posed_position, simulated_dofs
+from newton_lsp.physics.joints.dofs import Dof, posed_position
 from newton_lsp.physics.mechanisms.joint_tree import branch_of
 from newton_lsp.physics.mechanisms.mechanism import joints
+from newton_lsp.physics.robot.axes import axes_of
+from newton_lsp.physics.robot.data import BodyItem, Frame, JointAxis, JointItem
 from newton_lsp.physics.space.geometry import basis_of, quaternion_of
 from newton_lsp.physics.space.poses import Pose
-from newton_lsp.physics.summary.data import BodyItem, Frame, JointAxis, JointItem
 from newton_lsp.stage.types import Prim
 
 
@@ -30,12 +31,11 @@ def body_figure(item: BodyItem) -> DrawnBody:
 
 
 def joint_figure(prim: Prim, item: JointItem, engine: Engine) -> DrawnJoint:
-    dofs = {dof.name: dof for dof in simulated_dofs(prim, engine)}
     return DrawnJoint(
         type=item.type.value,
         bodies=(item.body0.value, item.body1.value),
         frames=(_placement(item.frame0), _placement(item.frame1)),
-        axes=tuple(_axis(dofs[axis.name], axis, item) for axis in item.axes if axis.name in dofs),
+        axes=tuple(_axis(dof, axis, item) for dof, axis in axes_of(prim, engine).items()),
         child=_carried_end(prim),
     )
 

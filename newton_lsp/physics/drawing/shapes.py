@@ -9,10 +9,10 @@ from newton_lsp.physics.bodies.shapes import ShapeType, shape_of
 from newton_lsp.physics.drawing.data import DrawnMesh, DrawnShape, Placement
 from newton_lsp.physics.drawing.meshes import Meshes, add_mesh, box_of, hull_of, pack, points_of
 from newton_lsp.physics.mechanisms.mechanism import body_of
+from newton_lsp.physics.robot.data import BuiltRobot, ColliderItem
 from newton_lsp.physics.space.geometry import basis_of, quaternion_of
 from newton_lsp.physics.space.poses import Pose
-from newton_lsp.physics.summary.data import ColliderItem, Summary
-from newton_lsp.physics.target.solvers import target_solver
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.stage.numerics import np
 from newton_lsp.stage.types import Prim
 
@@ -22,7 +22,7 @@ _MOST_HULL_CORNERS = 256
 """More corners than this would not show, and would be slow to find."""
 
 
-def collider_shape(prim: Prim, item: ColliderItem, summary: Summary, meshes: Meshes) -> DrawnShape | None:
+def collider_shape(prim: Prim, item: ColliderItem, robot: BuiltRobot, meshes: Meshes) -> DrawnShape | None:
     """Return a collider's figure, or None if it is a mesh that cannot be read."""
     placement = Placement(item.position.value, item.orientation.value)
     shape = DrawnShape("collider", item.body.value, item.shape.value, placement, item.size.value)
@@ -30,11 +30,11 @@ def collider_shape(prim: Prim, item: ColliderItem, summary: Summary, meshes: Mes
         return shape
     if item.geometry.value is None:
         return None
-    geometry = summary.geometries[item.geometry.value]
+    geometry = robot.geometries[item.geometry.value]
     mesh = DrawnMesh(geometry.points, geometry.elements)
     approximation = item.approximation.value
     is_whole = approximation in ("none", "meshSimplification")
-    if is_whole and summary.engine is Engine.NEWTON and target_solver(prim.scene).solver.collides_hulls:
+    if is_whole and robot.engine is Engine.NEWTON and target_of(prim.scene).solver.collides_hulls:
         approximation = "convexHull"
     shape = replace(shape, approximation=approximation)
     if approximation == "boundingSphere":
@@ -42,7 +42,7 @@ def collider_shape(prim: Prim, item: ColliderItem, summary: Summary, meshes: Mes
     if approximation == "boundingCube":
         mesh = box_of(mesh)
     elif approximation == "convexHull":
-        mesh = hull_of(mesh, _hull_corners(prim, summary.engine))
+        mesh = hull_of(mesh, _hull_corners(prim, robot.engine))
     return replace(shape, mesh=add_mesh(meshes, mesh))
 
 
@@ -71,7 +71,7 @@ def _is_rendered(prim: Prim) -> bool:
 
 
 def _hull_corners(prim: Prim, engine: Engine) -> int:
-    names = Engine.NEWTON.imports["hull vertex limit"].in_order(prim.scene.options.newton_resolvers)
+    names = Engine.NEWTON.imports["hull vertex limit"].in_order(target_of(prim.scene).resolvers)
     limits = (prim.number(name) for name in names if prim.authored(name) and is_read(prim, name, engine))
     limit = next(limits, None)
     if limit is None:

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from newton_lsp.physics.attributes.parameters import si_factor
-from newton_lsp.physics.dynamics.actuators import (
+from newton_lsp.physics.joints.actuation import ACTUATOR
+from newton_lsp.physics.joints.actuators import (
     MJC_BIAS,
     MJC_FORCE_RANGE,
     MJC_JOINT_FORCE_RANGE,
@@ -11,10 +12,9 @@ from newton_lsp.physics.dynamics.actuators import (
     NEWTON_GAINS,
     newton_factors,
 )
-from newton_lsp.physics.dynamics.controls import drive_gain_factor
-from newton_lsp.physics.dynamics.data import Motor
-from newton_lsp.physics.joints.actuation import ACTUATOR
 from newton_lsp.physics.joints.dofs import Dof
+from newton_lsp.physics.joints.motor import Motor
+from newton_lsp.physics.robot.axes import drive_gain_factor
 from newton_lsp.stage.types import Prim
 
 

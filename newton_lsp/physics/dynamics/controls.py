@@ -1,29 +1,24 @@
-"""Reads what limits, pushes and slows each degree of freedom of a joint. Nothing here depends on geometry."""
+"""Works out what the target's solver uses of each built axis, and which joints follow which."""
 
 import math
 from functools import cache
 from typing import NamedTuple
 
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.catalog.solvers import SOLVERS
-from newton_lsp.physics.attributes.parameters import is_read, si_factor, si_number
-from newton_lsp.physics.dynamics.actuators import MJC_JOINT_FORCE_RANGE, actuators_of, mjc_limit
-from newton_lsp.physics.dynamics.data import Controls, Motor
+from newton_lsp.catalog.solvers import Solver
+from newton_lsp.physics.dynamics.data import Controls
 from newton_lsp.physics.joints.axes import ONE_AXIS
-from newton_lsp.physics.joints.dofs import Dof, mimic_of, simulated_dofs
+from newton_lsp.physics.joints.dofs import Dof
+from newton_lsp.physics.joints.motor import Motor
 from newton_lsp.physics.mechanisms.mechanism import JOINT, mechanisms
-from newton_lsp.physics.space.gravity import physics_scene
-from newton_lsp.physics.target.effective import COEFFICIENT, joint_tuning
-from newton_lsp.physics.target.precedence import Effective, Quantity
+from newton_lsp.physics.robot.axes import axes_of, coupling_of
+from newton_lsp.physics.robot.data import JointAxis, Number
+from newton_lsp.physics.target.effective import COEFFICIENT
 from newton_lsp.physics.target.reading import solver_ignores
-from newton_lsp.physics.target.solvers import target_solver
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.stage.cache import Assembly
 from newton_lsp.stage.derived import Table, per_prim
 from newton_lsp.stage.types import Prim
-
-_SPRING = "mjc:stiffness"
-_FIELDS = {"armature": "armature", "friction": "friction", "damping": "passive_damping"}
-"""The field of `Controls` for each quantity of the importer's table that is 0 in a solver that ignores it."""
 
 
 class Following(NamedTuple):
@@ -36,8 +31,9 @@ class Following(NamedTuple):
 
 @per_prim
 def controls_of(joint: Prim, engine: Engine) -> dict[Dof, Controls]:
-    """Return the controls of each of the joint's `simulated_dofs`, as the engine reads them."""
-    return {dof: _in_solver(_controls(dof, engine), joint, engine) for dof in simulated_dofs(joint, engine)}
+    """Return the controls of each of the joint's axes. A value that is invalid, or ignored by the solver, is unset."""
+    ignored = _ignored_quantities(target_of(joint.scene).solver, joint.type, engine)
+    return {dof: _controls(joint, axis, ignored) for dof, axis in axes_of(joint, engine).items()}
 
 
 def controls_of_robot(joint: Prim, engine: Engine) -> dict[Dof, Controls]:
@@ -65,10 +61,10 @@ def leaders(assembly: Assembly) -> dict[Prim, Following]:
     """Map each joint that mimics another to that coupling."""
     table = {}
     for joint in assembly.having("NewtonMimicAPI", "PhysxMimicJointAPI"):
-        mimic = mimic_of(joint) if joint.has(JOINT) else None
-        leader = joint.scene.prim(joint.targets(mimic.leader)[0]) if mimic else None
-        if mimic and leader and leader is not joint:
-            table[joint] = Following(joint, leader, mimic.sign * si_number(joint, mimic.gearing, 1.0))
+        coupling = coupling_of(joint) if joint.has(JOINT) else None
+        leader = joint.scene.prim(coupling.leader.value or "") if coupling else None
+        if coupling and leader and leader is not joint:
+            table[joint] = Following(joint, leader, coupling.gearing.value)
     return table
 
 
@@ -87,74 +83,41 @@ def _followers(assembly: Assembly) -> dict[Prim, list[Following]]:
     return table
 
 
-def _controls(dof: Dof, engine: Engine) -> Controls:
-    joint = dof.joint
-    tuning = joint_tuning(joint, engine, dof.name)
-    reads_mujoco = joint.type in ONE_AXIS and is_read(joint, _SPRING, engine)
-    lower, upper = -math.inf, math.inf
-    if names := dof.limit_attributes:
-        # MuJoCo's limits count from its own zero, at which the authored pose has the position `mjc:ref`.
-        shift = _reference_position(dof) if reads_mujoco else 0.0
-        lower, upper = _finite(joint, names[0], -math.inf) - shift, _finite(joint, names[1], math.inf) - shift
+@cache
+def _ignored_quantities(solver: Solver, joint_type: str, engine: Engine) -> frozenset[str]:
+    quantities = (
+        ("armature", "friction", "damping", "effort limit") if engine.does("lets the user choose a solver") else ()
+    )
+    return frozenset(quantity for quantity in quantities if solver_ignores(solver, quantity, joint_type))
+
+
+def _controls(joint: Prim, axis: JointAxis, ignored: frozenset[str]) -> Controls:
     drive, target, target_velocity = None, 0.0, 0.0
-    if dof.has_drive:
-        drive = _drive(dof, engine)
-        target = _finite(joint, dof.drive_attribute("targetPosition"), 0.0)
-        target_velocity = _finite(joint, dof.drive_attribute("targetVelocity"), 0.0)
-    drive, actuators = _merged(drive, actuators_of(joint, engine))
-    friction = tuning[Quantity.FRICTION]
+    if built := axis.drive:
+        gains = built.stiffness.value, built.damping.value
+        drive = Motor(joint.path, *gains, _finite(built.max_force, math.inf), per_inertia=built.per_inertia)
+        target, target_velocity = _finite(built.target_position, 0.0), _finite(built.target_velocity, 0.0)
+    drive, actuators = _merged(drive, axis.actuators)
+    if "effort limit" in ignored:
+        drive = drive and drive._replace(max_force=math.inf)
+        actuators = tuple(each if each.outside_solver else each._replace(max_force=math.inf) for each in actuators)
+    is_coefficient = axis.friction.site is not None and axis.friction.site.property_name == COEFFICIENT
     return Controls(
-        axis=dof.name,
-        turns=dof.turns,
-        lower=lower,
-        upper=upper,
-        start=dof.start_position(engine),
-        armature=_in_si(joint, tuning[Quantity.ARMATURE]),
-        friction=0.0 if friction.source == COEFFICIENT else _in_si(joint, friction),
-        passive_stiffness=max(_finite(joint, _SPRING, 0.0), 0.0) if reads_mujoco else 0.0,
-        passive_damping=_in_si(joint, tuning[Quantity.DAMPING]),
+        axis=axis.name,
+        turns=axis.turns,
+        lower=_finite(axis.lower_limit, -math.inf),
+        upper=_finite(axis.upper_limit, math.inf),
+        start=axis.start_position.value,
+        armature=0.0 if "armature" in ignored else _amount(axis.armature.value),
+        friction=0.0 if "friction" in ignored or is_coefficient else _amount(axis.friction.value),
+        passive_stiffness=_amount(axis.spring_stiffness),
+        passive_damping=0.0 if "damping" in ignored else _amount(axis.damping.value),
         drive=drive,
         target=target,
         target_velocity=target_velocity,
         actuators=actuators,
-        effort_limit=mjc_limit(joint, MJC_JOINT_FORCE_RANGE, "mjc:actuatorfrclimited") if reads_mujoco else math.inf,
+        effort_limit=math.inf if "effort limit" in ignored else axis.effort_limit,
     )
-
-
-def _in_solver(controls: Controls, joint: Prim, engine: Engine) -> Controls:
-    """Take away what the engine imports and its solver then ignores."""
-    for quantity in _ignored_quantities(target_solver(joint.scene).solver.name, joint.type, engine):
-        if quantity in _FIELDS:
-            controls = controls._replace(**{_FIELDS[quantity]: 0.0})  # type: ignore[arg-type]
-        else:
-            drive = controls.drive and controls.drive._replace(max_force=math.inf)
-            actuators = (
-                each if each.outside_solver else each._replace(max_force=math.inf) for each in controls.actuators
-            )
-            controls = controls._replace(drive=drive, actuators=tuple(actuators), effort_limit=math.inf)
-    return controls
-
-
-@cache
-def _ignored_quantities(solver: str, joint_type: str, engine: Engine) -> list[str]:
-    quantities = (*_FIELDS, "effort limit") if engine.does("lets the user choose a solver") else ()
-    return [quantity for quantity in quantities if solver_ignores(SOLVERS[solver], quantity, joint_type)]
-
-
-def drive_gain_factor(dof: Dof, per_inertia: bool) -> float:
-    """Return what turns a drive's stiffness and damping, as they are written, into SI units."""
-    if per_inertia:
-        return math.degrees(1) if dof.turns else 1.0
-    return si_factor(dof.joint, dof.drive_attribute("stiffness"))
-
-
-def _drive(dof: Dof, engine: Engine) -> Motor:
-    joint, type_name = dof.joint, dof.drive_attribute("type")
-    per_inertia = joint.token(type_name) == "acceleration" and is_read(joint, type_name, engine)
-    factor = drive_gain_factor(dof, per_inertia)
-    stiffness, damping = (factor * (joint.number(dof.drive_attribute(name)) or 0) for name in ("stiffness", "damping"))
-    max_force = _finite(joint, dof.drive_attribute("maxForce"), math.inf)
-    return Motor(joint.path, stiffness, damping, max_force, per_inertia=per_inertia)
 
 
 def _merged(drive: Motor | None, actuators: tuple[Motor, ...]) -> tuple[Motor | None, tuple[Motor, ...]]:
@@ -174,23 +137,10 @@ def _merged(drive: Motor | None, actuators: tuple[Motor, ...]) -> tuple[Motor | 
     return None, (actuator._replace(max_force=max_force),)
 
 
-def _reference_position(dof: Dof) -> float:
-    position = dof.joint.number("mjc:ref")
-    if not position:
-        return 0.0
-    settings = physics_scene(dof.joint.scene)
-    in_radians = settings is not None and settings.token("mjc:compiler:angle") == "radian"
-    return math.radians(position) if dof.turns and not in_radians else position
+def _finite(number: Number, fallback: float) -> float:
+    return number.value if math.isfinite(number.value) else fallback
 
 
-def _finite(joint: Prim, name: str, fallback: float) -> float:
-    """Return a finite number in SI units, or the fallback."""
-    number = si_number(joint, name, fallback)
-    return number if math.isfinite(number) else fallback
-
-
-def _in_si(joint: Prim, effective: Effective) -> float:
-    """Convert a tuning value. One that is invalid has a finding of its own, and counts as 0."""
-    if effective.source is None or not 0 < effective.value < math.inf:
-        return 0.0
-    return effective.value * si_factor(joint, effective.source)
+def _amount(value: float) -> float:
+    """Return 0 for an amount that is negative or not finite, which has a finding of its own."""
+    return value if 0 < value < math.inf else 0.0

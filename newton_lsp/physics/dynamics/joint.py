@@ -4,16 +4,17 @@ import math
 from typing import NamedTuple
 
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.dynamics.actuators import MJC_ACTUATOR, transmissions
 from newton_lsp.physics.dynamics.controls import controls_of, following_dofs, leaders
-from newton_lsp.physics.dynamics.data import DofDynamics, Load, Motor
+from newton_lsp.physics.dynamics.data import DofDynamics, Load
 from newton_lsp.physics.dynamics.linkage import Linkage, linkage_of
 from newton_lsp.physics.dynamics.stability import stability_of
 from newton_lsp.physics.dynamics.stepping import Stepping, stepping_of
 from newton_lsp.physics.joints.actuation import ACTUATOR
+from newton_lsp.physics.joints.actuators import MJC_ACTUATOR, transmissions
 from newton_lsp.physics.joints.dofs import Dof
+from newton_lsp.physics.joints.motor import Motor
 from newton_lsp.physics.mechanisms.mechanism import EQUALITIES, JOINT, joints
-from newton_lsp.physics.target.engines import main_engine
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.stage.derived import per_prim
 from newton_lsp.stage.types import Prim, Scene
 
@@ -71,8 +72,8 @@ def dynamics_by_dof(joint: Prim, engine: Engine) -> dict[Dof, DofDynamics]:
 
 
 def dynamics_at(prim: Prim) -> tuple[DofDynamics, ...]:
-    """Return the dynamics of the prim's `moved_joints`, in the scene's `main_engine`."""
-    return tuple(each for joint in moved_joints(prim) for each in dynamics_of(joint, main_engine(prim.scene)))
+    """Return the dynamics of the prim's `moved_joints`, in the target's engine."""
+    return tuple(each for joint in moved_joints(prim) for each in dynamics_of(joint, target_of(prim.scene).engine))
 
 
 def moved_joints(prim: Prim) -> list[Prim]:
@@ -83,7 +84,7 @@ def moved_joints(prim: Prim) -> list[Prim]:
 
 
 def joint_table(scene: Scene) -> JointTable:
-    engine = main_engine(scene)
+    engine = target_of(scene).engine
     return JointTable(engine, stepping_of(scene, engine), all_dynamics(scene, engine))
 
 

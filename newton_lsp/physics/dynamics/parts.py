@@ -1,4 +1,4 @@
-"""What a linkage needs to know of each body and joint. Each is read apart, so that an edit reads only one again."""
+"""What a linkage needs to know of each body and joint."""
 
 import math
 from typing import NamedTuple
@@ -6,9 +6,10 @@ from typing import NamedTuple
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.attributes.parameters import is_read
 from newton_lsp.physics.bodies.inertia import MassProperties, mass_properties
-from newton_lsp.physics.joints.dofs import Dof, simulated_dofs
+from newton_lsp.physics.joints.dofs import Dof
 from newton_lsp.physics.joints.frames import LOCAL_POSITIONS, LOCAL_ROTATIONS, joint_frame
 from newton_lsp.physics.mechanisms.mechanism import joints
+from newton_lsp.physics.robot.axes import axes_of
 from newton_lsp.physics.space.geometry import IDENTITY, basis_of
 from newton_lsp.physics.space.poses import Pose, pose_and_scale
 from newton_lsp.stage.derived import per_prim
@@ -50,9 +51,9 @@ def body_part(body: Prim, engine: Engine) -> BodyPart:
 
 @per_prim
 def joint_part(joint: Prim, engine: Engine) -> JointPart:
-    dofs = simulated_dofs(joint, engine)
-    starts = [dof.start_position(engine) for dof in dofs]
-    return JointPart((_local_frame(joint, 0), _local_frame(joint, 1)), dofs, starts)
+    axes = axes_of(joint, engine)
+    starts = [axis.start_position.value for axis in axes.values()]
+    return JointPart((_local_frame(joint, 0), _local_frame(joint, 1)), list(axes), starts)
 
 
 def _local_frame(prim: Prim, end: int) -> Pose:

@@ -16,10 +16,11 @@ from typing import NamedTuple
 
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.dynamics.controls import controls_of, following_dofs
-from newton_lsp.physics.dynamics.data import Controls, Instability, Motor
+from newton_lsp.physics.dynamics.data import Controls, Instability
 from newton_lsp.physics.dynamics.linkage import Linkage, linkage_of
 from newton_lsp.physics.dynamics.stepping import Stepping, stepping_of
 from newton_lsp.physics.joints.dofs import Dof
+from newton_lsp.physics.joints.motor import Motor
 from newton_lsp.physics.mechanisms.mechanism import first_body_of
 from newton_lsp.stage.derived import per_prim
 from newton_lsp.stage.numerics import Array, np

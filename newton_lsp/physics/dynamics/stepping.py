@@ -4,13 +4,9 @@ import math
 from typing import NamedTuple
 
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.dynamics.data import Motor
-from newton_lsp.physics.space.gravity import physics_scene
-from newton_lsp.physics.target.solvers import target_solver, target_time_step
-from newton_lsp.stage.derived import per_scene
+from newton_lsp.physics.joints.motor import Motor
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.stage.types import Scene
-
-_INTEGRATOR = "mjc:option:integrator"
 
 
 class Stepping(NamedTuple):
@@ -40,16 +36,9 @@ class Stepping(NamedTuple):
 
 def stepping_of(scene: Scene, engine: Engine) -> Stepping | None:
     """Return how the engine steps the scene, or None if its drives cannot diverge or we cannot tell when they do."""
-    return _solver_stepping(scene) if engine.does("lets the user choose a solver") else None
-
-
-@per_scene
-def _solver_stepping(scene: Scene) -> Stepping | None:
-    solver, settings = target_solver(scene).solver, physics_scene(scene)
-    explicit = solver.explicit_gains
-    if solver.integrators and settings and settings.authored(_INTEGRATOR):
-        integrator = settings.token(_INTEGRATOR) or ""
-        if integrator not in solver.integrators:
-            return None
-        explicit = solver.integrators[integrator]
-    return Stepping(solver.class_name, target_time_step(scene).seconds, frozenset(explicit))
+    target = target_of(scene)
+    solver, is_chosen = target.solver, bool(target.solver.integrators) and target.integrator is not None
+    explicit = solver.integrators.get(target.integrator or "") if is_chosen else solver.explicit_gains
+    if explicit is None or not engine.does("lets the user choose a solver"):
+        return None
+    return Stepping(solver.class_name, target.newton_step.seconds, frozenset(explicit))

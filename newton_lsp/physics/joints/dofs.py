@@ -9,7 +9,8 @@ from newton_lsp.physics.joints.axes import AXIS_INDEX, DRIVE, LIMIT, LIMITS, ONE
 from newton_lsp.physics.joints.frames import free_axes, joint_frame
 from newton_lsp.physics.mechanisms.mechanism import JOINT
 from newton_lsp.physics.space.geometry import dot
-from newton_lsp.physics.target.reading import import_row
+from newton_lsp.physics.target.reading import lacks_resolver
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.stage.types import Prim
 
 _LETTERS = tuple(AXIS_INDEX)
@@ -53,9 +54,7 @@ class Dof(NamedTuple):
     def start_attribute_in(self, engine: Engine) -> str | None:
         """Return `start_attribute`, unless the engine reads it through a resolver that is left out."""
         name = self.start_attribute
-        row = import_row(engine, name) if name else None
-        resolver = row.resolver_for(name) if row and name else None
-        return None if resolver and resolver.name not in self.joint.scene.options.newton_resolvers else name
+        return None if name and lacks_resolver(engine, target_of(self.joint.scene), name) else name
 
     def start_position(self, engine: Engine) -> float:
         """Return the position in metres or radians that the engine starts it at."""

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from newton_lsp.physics.joints.axes import AXIS, AXIS_INDEX, is_locked
-from newton_lsp.physics.mechanisms.links import target_of
+from newton_lsp.physics.mechanisms.links import prim_at_end
 from newton_lsp.physics.mechanisms.mechanism import ENDS
 from newton_lsp.physics.space.geometry import IDENTITY, Basis, Vector, basis_of, combine, rotation_of
 from newton_lsp.stage.types import Prim
@@ -36,7 +36,7 @@ def joint_frame(joint: Prim, end: int) -> JointFrame | None:
     position, rotation = joint.vector(LOCAL_POSITIONS[end]), joint.vector(LOCAL_ROTATIONS[end], 4)
     if not position or not rotation:
         return None
-    target = target_of(joint, ENDS[end])
+    target = prim_at_end(joint, ENDS[end])
     matrix = target.world if target else _WORLD
     origin = [offset + start for offset, start in zip(combine(position, matrix), matrix[3], strict=False)]
     axes = rotation_of(matrix) if 0 < math.hypot(*rotation) < math.inf else None

@@ -8,7 +8,7 @@ from newton_lsp.base.groups import Groups
 from newton_lsp.physics.joints.axes import AXIS, ONE_AXIS
 from newton_lsp.physics.mechanisms.guests import guests_in
 from newton_lsp.physics.mechanisms.joint_tree import trees
-from newton_lsp.physics.mechanisms.links import doubt_about, target_of
+from newton_lsp.physics.mechanisms.links import doubt_about, prim_at_end
 from newton_lsp.physics.mechanisms.mechanism import (
     BODY,
     ENDS,
@@ -26,9 +26,10 @@ from newton_lsp.physics.mechanisms.mechanism import (
     mechanisms,
     mechanisms_in,
 )
-from newton_lsp.physics.target.engines import engine_that
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.stage.cache import Assembly
 from newton_lsp.stage.derived import Table, per_prim, per_scene
+from newton_lsp.stage.doubt import Doubt
 from newton_lsp.stage.types import Prim, Scene
 
 _Pair: TypeAlias = frozenset[Prim | None]
@@ -42,7 +43,7 @@ def lacks_root(mechanism: Mechanism) -> bool:
     if mechanism.roots or doubt_about(mechanism.bodies[0]):
         return False
     around = {each.prim.nearest(ROOT) for each in mechanism.joints}
-    anchors = {target_of(each.prim, end) for each in mechanism.joints if len(each.bodies) == 1 for end in ENDS}
+    anchors = {prim_at_end(each.prim, end) for each in mechanism.joints if len(each.bodies) == 1 for end in ENDS}
     return not any(root and root.has(ROOT) and wrong_root_place(root) for root in around | anchors)
 
 
@@ -82,7 +83,7 @@ def wrong_root_place(root: Prim) -> str | None:
 def joints_anchored_to(anchor: Prim) -> list[Prim]:
     """List the joints that tie a mechanism without a root to this prim, which is no rigid body."""
     rootless = (prim for prim in anchor.scene.prims(JOINT) if rootless_mechanism(prim))
-    return [prim for prim in rootless if any(target_of(prim, end) is anchor for end in ENDS)]
+    return [prim for prim in rootless if any(prim_at_end(prim, end) is anchor for end in ENDS)]
 
 
 @articulation_table
@@ -125,7 +126,9 @@ def _by_pair(mechanism: Mechanism) -> dict[_Pair, list[Joint]]:
         if joint.doubt or joint.body0 is joint.body1 or prim.type not in _TREE_TYPES or prim.has(*EQUALITIES):
             continue
         # PhysX keeps distance joints, and all joints to the world but one, out of the tree by itself.
-        if (prim.type != _DISTANCE and len(joint.bodies) == 2) or engine_that(scene, "puts every joint in the tree"):
+        if (prim.type != _DISTANCE and len(joint.bodies) == 2) or target_of(scene).engine_that(
+            "puts every joint in the tree"
+        ):
             pairs.setdefault(frozenset((joint.body0, joint.body1)), []).append(joint)
     return pairs
 
@@ -144,7 +147,7 @@ def _holds_only_joints(root: Prim) -> bool:
 def articulation_roots(scene: Scene) -> tuple[Prim, ...] | None:
     """Return the roots, or None if there are none but a part that could not be composed may hold one."""
     roots = tuple(scene.prims(ROOT))
-    return roots if roots or all(prim.resolved for prim in scene.prims()) else None
+    return roots if roots or all(Doubt.COMPOSITION not in prim.doubt for prim in scene.prims()) else None
 
 
 @Table

@@ -19,7 +19,7 @@ from newton_lsp.physics.mechanisms.mechanism import (
     mechanisms,
     mechanisms_in,
 )
-from newton_lsp.physics.target.engines import engine_that
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.stage.cache import Assembly
 from newton_lsp.stage.derived import Table
 from newton_lsp.stage.types import Prim
@@ -120,7 +120,7 @@ def _pairs_by_precedence(mechanism: Mechanism) -> list[tuple[Joint, ...]]:
         by_pair.setdefault(frozenset((joint.body0, joint.body1)), []).append(joint)
     firsts = sorted((each[0] for each in by_pair.values()), key=lambda each: (not each.body1, len(each.bodies)))
     spare_anchors = {guest.anchor for guest in guests_in(mechanism)}
-    if not engine_that(mechanism.bodies[0].scene, "puts every joint in the tree"):
+    if not target_of(mechanism.bodies[0].scene).engine_that("puts every joint in the tree"):
         to_world = [joint.prim for joint in firsts if len(joint.bodies) == 1 and joint.prim not in spare_anchors]
         spare_anchors.update(to_world[1:])
     parent_joints: dict[Prim, Joint] = {}

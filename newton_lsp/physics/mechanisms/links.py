@@ -43,7 +43,7 @@ class NonBodyTarget(NamedTuple):
     """The link of an articulation that is tied to the world instead of to the target."""
 
 
-def target_of(joint: Prim, end: str) -> Prim | None:
+def prim_at_end(joint: Prim, end: str) -> Prim | None:
     """Return the prim that the engine reads for one end of a joint."""
     row = joints.at(joint)
     paths = row.targets[ENDS.index(end)] if row else ()
@@ -95,7 +95,7 @@ def non_body_targets(assembly: Assembly) -> dict[Prim, NonBodyTarget]:
     by_target: dict[Prim, list[End]] = {}
     for joint in known:
         for end, body in zip(ENDS, (joint.body0, joint.body1), strict=True):
-            if not body and (target := target_of(joint.prim, end)) and _may_be_link(target, End(joint, end)):
+            if not body and (target := prim_at_end(joint.prim, end)) and _may_be_link(target, End(joint, end)):
                 by_target.setdefault(target, []).append(End(joint, end))
     classified = (_classify(target, ends) for target, ends in by_target.items())
     return {each.ends[0].joint.prim: each for each in classified if each}

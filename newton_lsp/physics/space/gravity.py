@@ -5,10 +5,10 @@ import math
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.attributes.parameters import is_read
 from newton_lsp.physics.space.geometry import Vector, normalized
+from newton_lsp.physics.target.scene import physics_scene, target_of
 from newton_lsp.stage.derived import per_scene
 from newton_lsp.stage.types import Prim, Scene
 
-PHYSICS_SCENE = "PhysicsScene"
 PHYSX_SCENE_API = "PhysxSceneAPI"
 GRAVITY_MAGNITUDE = "physics:gravityMagnitude"
 GRAVITY_DIRECTION = "physics:gravityDirection"
@@ -21,11 +21,6 @@ def up_index(scene: Scene) -> int:
     return 2 if scene.metadata("upAxis") == "Z" else 1
 
 
-def physics_scene(scene: Scene) -> Prim | None:
-    """Return the PhysicsScene prim that engines read, which is the first."""
-    return next(iter(scene.prims(PHYSICS_SCENE)), None)
-
-
 def earths_gravity(scene: Scene) -> Vector:
     return tuple(-EARTH if axis == up_index(scene) else 0.0 for axis in range(3))
 
@@ -34,7 +29,7 @@ def api_that_hides_gravity(prim: Prim, engine: Engine) -> str | None:
     """Return the API on a physics scene that makes the engine use Earth's gravity, whatever is authored."""
     if prim.has(PHYSX_SCENE_API):
         return None
-    version = prim.scene.options.physx_version
+    version = target_of(prim.scene).physx_version
     for api in prim.kind.applied:
         if api == "MjcSceneAPI" and engine.does("loses gravity to MuJoCo's scene API", version):
             return api

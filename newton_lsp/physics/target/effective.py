@@ -1,14 +1,14 @@
 """The values that an engine uses, where they are not simply the authored ones."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from newton_lsp.base.settings import Options
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.entries import Kind, Property
 from newton_lsp.physics.mechanisms.articulations import why_standalone
 from newton_lsp.physics.target.precedence import FLT_MAX, Effective, JointOpinions, Quantity, effective, quantity_of
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.stage.types import Prim
 
 COEFFICIENT = "physxJoint:jointFriction"
@@ -19,7 +19,15 @@ def joint_tuning(joint: Prim, engine: Engine, axis: str | None = None) -> dict[Q
     """Return the armature, velocity limit, friction and damping that the engine uses on an axis of the joint."""
     opinions = joint_opinions(joint)
     numbers = tuple((name, value) for name, value in opinions.values.items() if type(value) in (int, float))
-    return _tuning(joint.kind, numbers, opinions.in_articulation, joint.scene.options, engine, axis)
+    return _tuning(
+        joint.kind,
+        numbers,
+        opinions.in_articulation,
+        target_of(joint.scene).physx_version,
+        opinions.resolvers,
+        engine,
+        axis,
+    )
 
 
 @lru_cache(1024)
@@ -27,18 +35,19 @@ def _tuning(
     kind: Kind,
     numbers: tuple[tuple[str, object], ...],
     in_articulation: bool,
-    options: Options,
+    version: str,
+    resolvers: Sequence[str],
     engine: Engine,
     axis: str | None,
 ) -> dict[Quantity, Effective]:
     """Follow the engine's precedence. It is cached, since the joints of a scene share a few tunings."""
-    opinions = JointOpinions(kind, dict(numbers), in_articulation, options.newton_resolvers)
-    return {quantity: effective(quantity, engine, opinions, axis, options.physx_version) for quantity in Quantity}
+    opinions = JointOpinions(kind, dict(numbers), in_articulation, resolvers)
+    return {quantity: effective(quantity, engine, opinions, axis, version) for quantity in Quantity}
 
 
 def joint_opinions(joint: Prim) -> JointOpinions:
     values = {name: joint.get(name) for name in joint.opinions if quantity_of(name) and joint.authored(name)}
-    return JointOpinions(joint.kind, values, why_standalone(joint) is None, joint.scene.options.newton_resolvers)
+    return JointOpinions(joint.kind, values, why_standalone(joint) is None, target_of(joint.scene).resolvers)
 
 
 def effective_threshold(authored: float | None, meters_per_unit: float) -> Effective:

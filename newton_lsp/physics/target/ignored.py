@@ -11,9 +11,8 @@ from newton_lsp.physics.attributes.parameters import si_number
 from newton_lsp.physics.mechanisms.articulations import why_standalone
 from newton_lsp.physics.mechanisms.mechanism import JOINT
 from newton_lsp.physics.target.effective import is_tuned
-from newton_lsp.physics.target.engines import target_engines
 from newton_lsp.physics.target.reading import Authored, Blame, Ignored, listed_names, rivals, why_ignored
-from newton_lsp.physics.target.solvers import target_solver
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.stage.types import Prim
 
 
@@ -29,16 +28,16 @@ def ignored_values(prim: Prim, engine: Engine, *blames: Blame) -> Iterator[Ignor
     names = [name for name in prim.opinions if name in listed]
     if not names:
         return
-    solver, resolvers = target_solver(prim.scene).solver, prim.scene.options.newton_resolvers
+    target = target_of(prim.scene)
     values = authored_on(prim, engine)
     for name in names:
-        ignored = why_ignored(engine, solver, resolvers, values, name)
+        ignored = why_ignored(engine, target, values, name)
         if ignored is None or ignored.blame not in blames:
             continue
         prop = declaration_on(prim.scene.catalog, prim.kind, name)
         if prop is None or not _is_in_force(prim, prop) or _is_harmless(prim, prop, ignored):
             continue
-        is_replaced = rivals(engine, resolvers, values, name)[:1] not in ([], [name])
+        is_replaced = rivals(engine, target.resolvers, values, name)[:1] not in ([], [name])
         if not is_replaced and not _is_read_elsewhere(prim, prop, engine):
             yield IgnoredValue(name, *ignored)
 
@@ -48,8 +47,8 @@ def is_lost(prim: Prim, engine: Engine, name: str) -> bool:
     prop = declaration_on(prim.scene.catalog, prim.kind, name)
     if prop is None:
         return False
-    solver, resolvers = target_solver(prim.scene).solver, prim.scene.options.newton_resolvers
-    if ignored := why_ignored(engine, solver, resolvers, authored_on(prim, engine), name):
+    target = target_of(prim.scene)
+    if ignored := why_ignored(engine, target, authored_on(prim, engine), name):
         return not _is_harmless(prim, prop, ignored)
     return engine not in prop.readers and is_tuned(prim, prop)
 
@@ -87,9 +86,9 @@ def _is_harmless(prim: Prim, prop: Property, ignored: Ignored) -> bool:
 
 def _is_read_elsewhere(prim: Prim, prop: Property, engine: Engine) -> bool:
     """Whether another target acts on the value. If all of them ignore it, the first one reports that."""
-    solver, resolvers = target_solver(prim.scene).solver, prim.scene.options.newton_resolvers
-    for other in target_engines(prim.scene) - {engine}:
-        if why_ignored(other, solver, resolvers, authored_on(prim, other), prop.name):
+    target = target_of(prim.scene)
+    for other in target.engines - {engine}:
+        if why_ignored(other, target, authored_on(prim, other), prop.name):
             if other < engine:
                 return True
         elif other in prop.readers:

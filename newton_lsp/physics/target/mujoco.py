@@ -19,20 +19,14 @@ from newton_lsp.physics.mechanisms.mechanism import (
     joints_of_body,
     mechanisms,
 )
-from newton_lsp.physics.target.engines import target_engines
-from newton_lsp.physics.target.solvers import target_solver
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.stage.derived import per_scene
+from newton_lsp.stage.doubt import Doubt
 from newton_lsp.stage.types import Prim, Scene
 
 JOINT_EQUALITY = "MjcEqualityJointAPI"
 _LEAST_MASS = 1e-15
 """MuJoCo takes a smaller mass for none."""
-
-
-@per_scene
-def runs_in_mujoco(scene: Scene) -> bool:
-    """Whether Newton is a target, and SolverMuJoCo is named or assumed as its solver."""
-    return Engine.NEWTON in target_engines(scene) and target_solver(scene).solver.name == "mujoco"
 
 
 def axis_count(joint: Prim) -> int:
@@ -72,7 +66,7 @@ def is_weld(joint: Prim) -> bool:
 
 def is_refused_as_massless(body: Prim) -> bool:
     """Whether SolverMuJoCo is the solver, and refuses the body because it and all that is welded on weigh nothing."""
-    if not runs_in_mujoco(body.scene) or _may_have_mass(body) or not is_enabled(body):
+    if not target_of(body.scene).runs_in_mujoco or _may_have_mass(body) or not is_enabled(body):
         return False
     mechanism = mechanisms.at(body)
     if mechanism is None or doubt_about(body):
@@ -99,9 +93,10 @@ def _may_have_mass(body: Prim) -> bool:
         return True
     return any(
         (part.has(COLLIDER) and part.flag("physics:collisionEnabled") is not False)
-        or not (part.has_known_type and part.resolved)
+        or part.doubt
+        or not part.has_known_type
         for part in parts_of(body)
-        if part.live or not part.resolved
+        if part.live or part.doubt
     )
 
 
@@ -118,7 +113,8 @@ def has_nothing_to_move(scene: Scene) -> bool:
     if scene.prims(BODY, "TetMesh") or not scene.prims(COLLIDER):
         return False
     return all(
-        prim.resolved and not _is_deformable(prim) and BODY not in prim.misspelt_schemas for prim in scene.prims()
+        Doubt.COMPOSITION not in prim.doubt and not _is_deformable(prim) and BODY not in prim.misspelt_schemas
+        for prim in scene.prims()
     )
 
 

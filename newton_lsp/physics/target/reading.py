@@ -13,6 +13,7 @@ from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.entries import Kind
 from newton_lsp.catalog.imports import IgnoredRow, ImportRow
 from newton_lsp.catalog.solvers import Solver
+from newton_lsp.physics.target.data import Target
 
 _AXES = ("angular", "linear", "transX", "transY", "transZ", "rotX", "rotY", "rotZ")
 
@@ -44,7 +45,7 @@ class Ignored(NamedTuple):
     row: ImportRow | IgnoredRow
 
 
-def why_ignored(engine: Engine, solver: Solver, resolvers: Sequence[str], prim: Authored, name: str) -> Ignored | None:
+def why_ignored(engine: Engine, target: Target, prim: Authored, name: str) -> Ignored | None:
     """Return why the attribute has no effect on this prim, if a row says so. Being overridden does not count."""
     for ignored in _ignored_rows(engine).get(name, ()):
         if _holds(ignored, prim):
@@ -55,15 +56,21 @@ def why_ignored(engine: Engine, solver: Solver, resolvers: Sequence[str], prim: 
     if not prim.kind.is_one_of(row.on):
         is_other_joint = "PhysicsJoint" in prim.kind.schemas and row.on[0].endswith("Joint")
         return Ignored(Blame.PRIM_TYPE, row) if is_other_joint else None
-    resolver = row.resolver_for(name)
-    if resolver and resolver.name not in resolvers:
+    if lacks_resolver(engine, target, name):
         return Ignored(Blame.RESOLVER, row)
-    return Ignored(Blame.SOLVER, row) if row.is_ignored_by(solver.name, prim.kind.type) else None
+    return Ignored(Blame.SOLVER, row) if row.is_ignored_by(target.solver.name, prim.kind.type) else None
 
 
 def solver_ignores(solver: Solver, quantity: str, prim_type: str = "") -> bool:
     """Whether one of Newton's solvers ignores a quantity of the importer's table, such as "armature"."""
     return Engine.NEWTON.imports[quantity].is_ignored_by(solver.name, prim_type)
+
+
+def lacks_resolver(engine: Engine, target: Target, name: str) -> bool:
+    """Return whether the engine reads an attribute through a resolver that the target leaves out."""
+    row = import_row(engine, name)
+    resolver = row.resolver_for(name) if row else None
+    return resolver is not None and resolver.name not in target.resolvers
 
 
 def import_row(engine: Engine, name: str) -> ImportRow | None:

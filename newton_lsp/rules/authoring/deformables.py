@@ -11,8 +11,7 @@ from newton_lsp.physics.deformable.shapes import TETS, Cable, read_deformable, s
 from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER, KINEMATIC
 from newton_lsp.physics.space.arrays import POINTS, integers, numbers, stray_indices, to_world
 from newton_lsp.physics.space.gravity import up_index
-from newton_lsp.physics.target.engines import engine_that, target_engines
-from newton_lsp.physics.target.solvers import target_solver
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.authoring.children import new_child, own_path, parent_site, unused_name
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.physics.frames import written
@@ -92,10 +91,10 @@ def _may_become(prim: Prim, family: Family) -> bool:
         return False
     if prim.nearest(families.BODY) or families.is_physx_deformable(prim):
         return False
-    if target_engines(scene) and not engine_that(scene, "simulates bare tet meshes"):
+    if target_of(scene).engines and not target_of(scene).engine_that("simulates bare tet meshes"):
         return False
     is_in_si = scene.meters_per_unit == scene.kilograms_per_unit == 1
-    return is_in_si and "deformables" in target_solver(scene, "deformables").solver.simulates
+    return is_in_si and "deformables" in target_of(scene).solver_for("deformables").simulates
 
 
 def _simulate(prim: Prim, site: Site, family: Family, material: dict[str, Value]) -> list[Change | None]:

@@ -5,15 +5,17 @@ from collections.abc import Iterator
 
 from newton_lsp.base.findings import Fix, Site
 from newton_lsp.physics.attributes.parameters import si_factor
-from newton_lsp.physics.dynamics.controls import controls_of, drive_gain_factor
-from newton_lsp.physics.dynamics.data import DofDynamics, Motor
+from newton_lsp.physics.dynamics.controls import controls_of
+from newton_lsp.physics.dynamics.data import DofDynamics
 from newton_lsp.physics.dynamics.joint import dynamics_of
 from newton_lsp.physics.dynamics.stability import inertia_share
 from newton_lsp.physics.dynamics.stepping import stepping_of
 from newton_lsp.physics.joints.axes import DRIVE
 from newton_lsp.physics.joints.dofs import Dof
+from newton_lsp.physics.joints.motor import Motor
 from newton_lsp.physics.mechanisms.mechanism import JOINT
-from newton_lsp.physics.target.engines import main_engine
+from newton_lsp.physics.robot.axes import drive_gain_factor
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.gains import NEW_FREQUENCY, rounded_up, settling_damping
 from newton_lsp.rules.reporting import show, tidy
@@ -27,7 +29,7 @@ def add_drives(joint: Prim, site: Site) -> Iterator[Fix | None]:
     """Yield a drive that holds the start position, for each degree of freedom that nothing moves yet."""
     if not joint.has(JOINT):
         return
-    engine = main_engine(joint.scene)
+    engine = target_of(joint.scene).engine
     rows = dynamics_of(joint, engine)
     drivable = joint.scene.catalog.instances_for(DRIVE, joint.kind)
     for dof, dynamics in zip(controls_of(joint, engine), rows, strict=False):
@@ -60,7 +62,7 @@ def _gains(dof: Dof, dynamics: DofDynamics) -> tuple[float, float]:
         for_weight = math.hypot(load.gravity, load.gravity_slope) / _SAG_RADIANS
     else:
         for_weight = abs(load.gravity) / _SAG_METERS
-    motor, engine = Motor(dof.joint.path), main_engine(dof.joint.scene)
+    motor, engine = Motor(dof.joint.path), target_of(dof.joint.scene).engine
     stiffness = max(inertia * (math.tau * NEW_FREQUENCY) ** 2, for_weight)
     damping = settling_damping(dof, dynamics, motor, stiffness)
     stepping = stepping_of(dof.joint.scene, engine)

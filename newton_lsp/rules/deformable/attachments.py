@@ -18,9 +18,9 @@ from newton_lsp.physics.deformable.attachments import (
     site_type,
     sources,
 )
-from newton_lsp.physics.deformable.families import BODY, CABLE, FAMILIES, Family, is_known
+from newton_lsp.physics.deformable.families import BODY, CABLE, FAMILIES, Family
 from newton_lsp.physics.deformable.shapes import element_counts
-from newton_lsp.physics.mechanisms.mechanism import body_of
+from newton_lsp.physics.mechanisms.mechanism import body_of, is_fully_composed
 from newton_lsp.physics.space.arrays import integers, numbers
 from newton_lsp.rules.deformable.arrays import describe_stray, remove_properties
 from newton_lsp.rules.deformable.sources import dangling_source, is_unset, retarget_to_geometry, unset_source
@@ -121,7 +121,7 @@ def _names_cable_body(holder: Source) -> bool:
 
 def _is_not_rigid(holder: Source) -> bool:
     if holder.prim:
-        return is_known(holder.prim) and body_of(holder.prim) is None
+        return is_fully_composed(holder.prim) and body_of(holder.prim) is None
     return is_unset(holder)
 
 

@@ -16,11 +16,11 @@ from newton_lsp.physics.deformable.families import (
     geometries,
     governing_body,
     has_own_switches,
-    is_known,
     is_physx_deformable,
     members,
 )
 from newton_lsp.physics.mechanisms.mechanism import BODY as RIGID_BODY
+from newton_lsp.physics.mechanisms.mechanism import is_fully_composed
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import check, declare, of_applied, rule
 from newton_lsp.rules.reporting import error, info, warning
@@ -92,7 +92,7 @@ def body_without_geometry(prim: Prim) -> Iterator[Finding]:
 
 @check(INCOMPLETE, on=PARTICLES)
 def particles_without_body(prim: Prim) -> Iterator[Finding]:
-    if prim.has("Points") and is_known(prim) and governing_body(prim) is None:
+    if prim.has("Points") and is_fully_composed(prim) and governing_body(prim) is None:
         site = prim.api_site(PARTICLES)
         yield error(
             site,
@@ -321,7 +321,7 @@ def distant_body(prim: Prim) -> Iterator[Finding]:
     ```
     """
     family = family_of(prim)
-    if family is None or prim.parent is None or governing_body(prim) or not is_known(prim):
+    if family is None or prim.parent is None or governing_body(prim) or not is_fully_composed(prim):
         return
     body = enclosing_body(prim.parent)
     if body and not body.has(RIGID_BODY):

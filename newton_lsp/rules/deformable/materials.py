@@ -13,7 +13,7 @@ from newton_lsp.physics.deformable.families import (
     simulated,
 )
 from newton_lsp.physics.deformable.materials import PHYSICS_BINDING, UNAPPLIED_SHEAR
-from newton_lsp.physics.target.engines import engine_that
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.deformable.arrays import remove_properties
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import check, declare, of_applied, rule
@@ -144,7 +144,7 @@ def unread_material(prim: Prim) -> Iterator[Finding]:
             fix(f"Apply {family.material_api}", Edit(material, site).apply(family.material_api)),
             related=[Related(material.site(), "the material")],
         )
-    elif family is VOLUME and not engine_that(prim.scene, "reads omniphysics materials"):
+    elif family is VOLUME and not target_of(prim.scene).engine_that("reads omniphysics materials"):
         yield from _vendor_names(material)
 
 

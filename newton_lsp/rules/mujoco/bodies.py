@@ -7,15 +7,8 @@ from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.bodies.mass import DIAGONAL_INERTIA, MASS, MASS_API
 from newton_lsp.physics.mechanisms.joint_tree import branches_above
 from newton_lsp.physics.mechanisms.mechanism import BODY, KINEMATIC, is_enabled, mechanisms
-from newton_lsp.physics.space.gravity import physics_scene
-from newton_lsp.physics.target.mujoco import (
-    has_nothing_to_move,
-    is_refused_as_massless,
-    is_weld,
-    parent_joint,
-    runs_in_mujoco,
-)
-from newton_lsp.physics.target.solvers import target_solver
+from newton_lsp.physics.target.mujoco import has_nothing_to_move, is_refused_as_massless, is_weld, parent_joint
+from newton_lsp.physics.target.scene import physics_scene, target_of
 from newton_lsp.rules.fixes import Edit, fix, move, removal
 from newton_lsp.rules.registry import check, rule
 from newton_lsp.rules.reporting import error, info, show
@@ -114,7 +107,7 @@ def sleep_policy(prim: Prim) -> Iterator[Finding]:
     ```
     """
     has_policy = _SLEEP in prim.opinions and prim.token(_SLEEP) in ("never", "allowed", "init")
-    if has_policy and runs_in_mujoco(prim.scene) and _first_to_move(prim) is not prim:
+    if has_policy and target_of(prim.scene).runs_in_mujoco and _first_to_move(prim) is not prim:
         site = prim.name_site(_SLEEP)
         yield error(
             site,
@@ -143,7 +136,7 @@ def kinematic_without_equalities(prim: Prim) -> Iterator[Finding]:
         return
     settings = physics_scene(prim.scene)
     for name in ("mjc:flag:constraint", "mjc:flag:equality"):
-        if settings and settings.flag(name) is False and runs_in_mujoco(prim.scene):
+        if settings and settings.flag(name) is False and target_of(prim.scene).runs_in_mujoco:
             yield error(
                 settings.value_site(name),
                 f"{name} is false, so SolverMuJoCo cannot hold the kinematic body {prim.name}, and refuses the model; "
@@ -175,6 +168,7 @@ def nothing_to_move(prim: Prim) -> Iterator[Finding]:
     ```
     """
     scene = prim.scene
-    if runs_in_mujoco(scene) and target_solver(scene).is_named and has_nothing_to_move(scene):
+    target = target_of(scene)
+    if target.runs_in_mujoco and target.rigid_solver.is_named and has_nothing_to_move(scene):
         message = "every collider here is static, so SolverMuJoCo refuses this stage unless it is loaded with a body"
         yield info(prim.site(), message)

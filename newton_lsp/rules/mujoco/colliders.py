@@ -10,7 +10,7 @@ from newton_lsp.physics.deformable.families import enclosing_body, family_of, is
 from newton_lsp.physics.mechanisms.mechanism import COLLIDER, body_of
 from newton_lsp.physics.space.arrays import POINTS, turned
 from newton_lsp.physics.space.geometry import combine, cross, dot
-from newton_lsp.physics.target.mujoco import runs_in_mujoco
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import check, rule
 from newton_lsp.rules.reporting import error, show, tidy
@@ -78,7 +78,7 @@ def mirrored_mesh(prim: Prim) -> Iterator[Finding]:
 
 def _is_mesh_for_mujoco(prim: Prim) -> bool:
     """Whether the solver is given this collider as a mesh, and not as a box, a sphere or a deformable."""
-    if prim.type != "Mesh" or not runs_in_mujoco(prim.scene) or not collides(prim):
+    if prim.type != "Mesh" or not target_of(prim.scene).runs_in_mujoco or not collides(prim):
         return False
     is_bounded = prim.has("PhysicsMeshCollisionAPI") and prim.token(_APPROXIMATION) in (
         "boundingCube",
@@ -155,7 +155,7 @@ def flat_mesh(prim: Prim) -> Iterator[Finding]:
     def Plane "floor" (prepend apiSchemas = ["PhysicsCollisionAPI"]) {}
     ```
     """
-    points = prim.array(POINTS, 3) if prim.has(COLLIDER) and runs_in_mujoco(prim.scene) else None
+    points = prim.array(POINTS, 3) if prim.has(COLLIDER) and target_of(prim.scene).runs_in_mujoco else None
     if points is None or len(points) < 3 or _is_plainly_solid(prim, points) or not _is_mesh_for_mujoco(prim):
         return
     placed = turned(prim, points)
@@ -211,7 +211,7 @@ def too_few_hull_vertices(prim: Prim) -> Iterator[Finding]:
 @check("MUJOCO.102", on=("Cube", "Sphere", "Capsule", "Cylinder", "Cone"), engine=Engine.NEWTON)
 def shape_without_size(prim: Prim) -> Iterator[Finding]:
     zeros = [name for name in ("size", "radius", "height") if name in prim.opinions and prim.number(name) == 0]
-    shape = shape_of(prim) if zeros and collides(prim) and runs_in_mujoco(prim.scene) else None
+    shape = shape_of(prim) if zeros and collides(prim) and target_of(prim.scene).runs_in_mujoco else None
     if shape and (not any(shape.size) or shape.type is ShapeType.CONE):
         message = f"{zeros[0]} is 0, so {_REFUSES}; give {prim.name} a size, or switch its collision off"
         yield error(prim.value_site(zeros[0]), message)
@@ -241,7 +241,7 @@ def plane_on_body(prim: Prim) -> Iterator[Finding]:
     def Plane "floor" (prepend apiSchemas = ["PhysicsCollisionAPI"]) {}
     ```
     """
-    body = body_of(prim) if collides(prim) and runs_in_mujoco(prim.scene) else None
+    body = body_of(prim) if collides(prim) and target_of(prim.scene).runs_in_mujoco else None
     if body:
         message = f"this plane belongs to the rigid body {body.name}, so {_REFUSES}; make it static, or use a thin Cube"
         yield error(prim.site(COLLIDER), message)

@@ -12,9 +12,9 @@ from newton_lsp.physics.mechanisms.articulations import parallel_joints
 from newton_lsp.physics.mechanisms.mechanism import EQUALITIES, EXCLUDE, JOINT, joints
 from newton_lsp.physics.space.geometry import Vector, dot
 from newton_lsp.physics.target.effective import joint_tuning
-from newton_lsp.physics.target.mujoco import JOINT_EQUALITY, axis_count, parent_joint, runs_in_mujoco, why_not_in_tree
+from newton_lsp.physics.target.mujoco import JOINT_EQUALITY, axis_count, parent_joint, why_not_in_tree
 from newton_lsp.physics.target.precedence import Quantity
-from newton_lsp.physics.target.solvers import target_solver
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.registry import check, rule
 from newton_lsp.rules.reporting import error, info, warning
 from newton_lsp.stage.types import Prim
@@ -128,7 +128,7 @@ def distance_joint(prim: Prim) -> Iterator[Finding]:
     ```
     """
     joint = joints.at(prim)
-    if joint and joint.enabled and joint.bodies and not prim.has(*EQUALITIES) and runs_in_mujoco(prim.scene):
+    if joint and joint.enabled and joint.bodies and not prim.has(*EQUALITIES) and target_of(prim.scene).runs_in_mujoco:
         yield error(
             prim.site(),
             "SolverMuJoCo has no distance joint, and refuses the model; use a spatial MjcTendon with a range, or set "
@@ -139,7 +139,7 @@ def distance_joint(prim: Prim) -> Iterator[Finding]:
 @check("MUJOCO.105", on=tuple(ONE_AXIS), engine=Engine.NEWTON)
 def axis_used_twice(prim: Prim) -> Iterator[Finding]:
     merged = [joint.prim for joint in parallel_joints.at(prim) or ()]
-    direction = _direction(prim) if merged and runs_in_mujoco(prim.scene) else None
+    direction = _direction(prim) if merged and target_of(prim.scene).runs_in_mujoco else None
     if direction is None or _has_armature(prim):
         return
     for other in merged[: merged.index(prim)]:
@@ -205,18 +205,22 @@ def dropped_loop_joint(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    if prim.type not in ("PhysicsPrismaticJoint", JOINT) or not _closes_loop(prim) or not runs_in_mujoco(prim.scene):
+    if (
+        prim.type not in ("PhysicsPrismaticJoint", JOINT)
+        or not _closes_loop(prim)
+        or not target_of(prim.scene).runs_in_mujoco
+    ):
         return
     turns = [dof.turns for dof in simulated_dofs(prim, Engine.NEWTON)]
     # A generic joint without axes is no fixed joint to the solver.
-    if not turns or [turns.count(False), turns.count(True)] not in target_solver(prim.scene).solver.loop_joint_axes:
+    if not turns or [turns.count(False), turns.count(True)] not in target_of(prim.scene).solver.loop_joint_axes:
         message = "SolverMuJoCo closes loops only with fixed, revolute and spherical joints, so it leaves this one open"
         yield _ignored(prim, prim.name_site(EXCLUDE), f"{message}; exclude another joint of the loop")
 
 
 @check("MUJOCO.108", on=("NewtonMimicAPI", "PhysxMimicJointAPI"), engine=Engine.NEWTON)
 def dropped_coupling(prim: Prim) -> Iterator[Finding]:
-    mimic = mimic_of(prim) if runs_in_mujoco(prim.scene) and not prim.has(JOINT_EQUALITY) else None
+    mimic = mimic_of(prim) if target_of(prim.scene).runs_in_mujoco and not prim.has(JOINT_EQUALITY) else None
     leader = prim.scene.prim(prim.targets(mimic.leader)[0]) if mimic else None
     if mimic and leader and (excluded := next(filter(_closes_loop, (prim, leader)), None)):
         message = f"{excluded.name} is excluded from the articulation, so SolverMuJoCo drops this coupling"
@@ -236,4 +240,4 @@ def _closes_loop(prim: Prim) -> bool:
 
 
 def _ignored(prim: Prim, site: Site, message: str) -> Finding:
-    return (warning if target_solver(prim.scene).is_named else info)(site, message)
+    return (warning if target_of(prim.scene).rigid_solver.is_named else info)(site, message)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Related
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.dynamics.actuators import MJC_ACTUATOR, MJC_BIAS, MJC_GAIN, actuators_of, transmissions
 from newton_lsp.physics.dynamics.controls import controls_of_robot, leaders
+from newton_lsp.physics.joints.actuators import MJC_ACTUATOR, MJC_BIAS, MJC_GAIN, actuators_of, transmissions
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import show, warning
 from newton_lsp.stage.types import Prim

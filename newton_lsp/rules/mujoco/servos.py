@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Related
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.physics.dynamics.actuators import MJC_ACTUATOR, MJC_GEAR, servo_range, transmissions
 from newton_lsp.physics.dynamics.controls import controls_of
 from newton_lsp.physics.dynamics.figures import travel
+from newton_lsp.physics.joints.actuators import MJC_ACTUATOR, MJC_GEAR, servo_range, transmissions
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import warning
 from newton_lsp.stage.types import Prim

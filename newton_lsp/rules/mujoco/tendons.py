@@ -8,7 +8,8 @@ from newton_lsp.base.findings import Finding
 from newton_lsp.physics.joints.axes import ONE_AXIS
 from newton_lsp.physics.mechanisms.links import SITES
 from newton_lsp.physics.mechanisms.mechanism import JOINT
-from newton_lsp.physics.target.mujoco import axis_count, runs_in_mujoco, why_not_in_tree
+from newton_lsp.physics.target.mujoco import axis_count, why_not_in_tree
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error, show, warning
@@ -86,7 +87,7 @@ def _fixed_path(prim: Prim, targets: list[Prim]) -> Iterator[Finding]:
         elif target.type not in ONE_AXIS:
             outcome = _LEAVES_OUT if target.type == JOINT else _REFUSES
             yield error(site, f"{target.name} is {target.described}, so {outcome}; {way_out}")
-        elif axis_count(target) > 1 and runs_in_mujoco(prim.scene):
+        elif axis_count(target) > 1 and target_of(prim.scene).runs_in_mujoco:
             yield warning(
                 site,
                 f"{target.name} shares its two bodies with another joint, so {_LEAVES_OUT}, which then acts on its "

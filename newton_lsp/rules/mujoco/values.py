@@ -7,7 +7,8 @@ from newton_lsp.base.findings import Finding
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.attributes.declarations import meanings
 from newton_lsp.physics.mechanisms.mechanism import COLLIDER, JOINT
-from newton_lsp.physics.target.mujoco import runs_in_mujoco, total_axis_count
+from newton_lsp.physics.target.mujoco import total_axis_count
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import check, rule
 from newton_lsp.rules.reporting import error, join, show, tidy, warning
@@ -72,7 +73,7 @@ def solver_method(prim: Prim) -> Iterator[Finding]:
 
 @check("MUJOCO.003", on="PhysicsScene", engine=Engine.NEWTON)
 def refused_options(prim: Prim) -> Iterator[Finding]:
-    if not runs_in_mujoco(prim.scene):
+    if not target_of(prim.scene).runs_in_mujoco:
         return
     if prim.token(_JACOBIAN) == "dense" and (axes := total_axis_count(prim.scene)) > _MOST_DENSE_AXES:
         site = prim.value_site(_JACOBIAN)

@@ -9,8 +9,8 @@ from newton_lsp.physics.joints.actuation import MIMIC_API
 from newton_lsp.physics.joints.axes import ONE_AXIS
 from newton_lsp.physics.joints.dofs import Mimic, dofs_of, mimic_of
 from newton_lsp.physics.mechanisms.mechanism import JOINT, joints, mechanisms
-from newton_lsp.physics.target.engines import engine_that
 from newton_lsp.physics.target.mujoco import JOINT_EQUALITY, axis_count
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error, tidy
@@ -180,7 +180,7 @@ def mimic_ends(prim: Prim) -> Iterator[Finding]:
         return
     mimic, leader = coupling
     reason = _why_no_engine_couples(prim, leader)
-    if reason and not prim.has(MIMIC_API) and engine_that(prim.scene, "couples only articulation joints"):
+    if reason and not prim.has(MIMIC_API) and target_of(prim.scene).engine_that("couples only articulation joints"):
         return  # The rules on PhysX's mimic joints report it.
     reason = reason or _unlike_axes(prim, leader)
     if reason:

@@ -9,7 +9,7 @@ from newton_lsp.physics.bodies.meshes import COUNTS, INDICES
 from newton_lsp.physics.deformable.families import enclosing_body, family_of
 from newton_lsp.physics.mechanisms.mechanism import COLLIDER
 from newton_lsp.physics.space.arrays import POINTS
-from newton_lsp.physics.target.engines import has_physics
+from newton_lsp.physics.target.scene import has_physics
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error, join, show

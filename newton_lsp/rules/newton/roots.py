@@ -7,7 +7,7 @@ from newton_lsp.base.findings import Finding, Related
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.mechanisms.articulations import articulation_roots, lacks_root, root_home, rootless_joints
 from newton_lsp.physics.mechanisms.mechanism import JOINT, ROOT, articulation_of, joints, mechanisms
-from newton_lsp.physics.target.engines import has_physics
+from newton_lsp.physics.target.scene import has_physics
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import STAGE, check, of_schemas, rule
 from newton_lsp.rules.reporting import error, warning

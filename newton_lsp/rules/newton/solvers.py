@@ -8,12 +8,12 @@ from newton_lsp.catalog.imports import ImportRow
 from newton_lsp.catalog.solvers import RESOLVERS, SOLVERS, Simulated, Solver
 from newton_lsp.physics.deformable.families import SIM_APIS, simulated
 from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER, EQUALITIES, JOINT, KINEMATIC, ROOT, joints
+from newton_lsp.physics.target.data import SolverChoice
 from newton_lsp.physics.target.ignored import authored_on, ignored_values
-from newton_lsp.physics.target.mujoco import runs_in_mujoco
 from newton_lsp.physics.target.porting import Port, physx_tuning, port_of
 from newton_lsp.physics.target.precedence import Quantity
 from newton_lsp.physics.target.reading import Blame, rivals
-from newton_lsp.physics.target.solvers import SolverChoice, target_solver
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.ignoring import once_per_layer, porting_fix, removal_fix, statement
 from newton_lsp.rules.registry import check, rule
 from newton_lsp.rules.reporting import error, info, join, warning
@@ -59,7 +59,7 @@ def ignored_by_solver(prim: Prim) -> Iterator[Finding]:
 
 
 def _is_ignored(prim: Prim, name: str, row: ImportRow) -> Finding:
-    choice, site = target_solver(prim.scene), prim.name_site(name)
+    choice, site = target_of(prim.scene).rigid_solver, prim.name_site(name)
     others = [each.class_name for each in _able("rigid bodies") if not row.is_ignored_by(each.name, prim.type)]
     return (warning if choice.is_named and not row.is_minor else info)(
         site,
@@ -107,7 +107,7 @@ def not_simulated(prim: Prim) -> Iterator[Finding]:
     if family is None and (not prim.has(ROOT) or prim.flag(KINEMATIC)):
         return
     needed: Simulated = "deformables" if family else "rigid bodies"
-    solver = target_solver(prim.scene, needed).solver
+    solver = target_of(prim.scene).solver_for(needed)
     if needed not in solver.simulates:
         yield warning(
             prim.api_site(family.api if family else ROOT),
@@ -118,7 +118,7 @@ def not_simulated(prim: Prim) -> Iterator[Finding]:
 
 @check("NEWTON.SOL.102", on="PhysicsDistanceJoint", engine=Engine.NEWTON)
 def joint_not_simulated(prim: Prim) -> Iterator[Finding]:
-    joint, choice = joints.at(prim), target_solver(prim.scene)
+    joint, choice = joints.at(prim), target_of(prim.scene).rigid_solver
     is_refused = choice.solver.name in Engine.NEWTON.imports["maximum distance"].refused_by
     # MUJOCO.105 reports it for SolverMuJoCo.
     if (
@@ -126,7 +126,7 @@ def joint_not_simulated(prim: Prim) -> Iterator[Finding]:
         and joint
         and joint.enabled
         and joint.bodies
-        and not (prim.has(*EQUALITIES) or runs_in_mujoco(prim.scene))
+        and not (prim.has(*EQUALITIES) or target_of(prim.scene).runs_in_mujoco)
     ):
         yield error(prim.site(), f"{_subject(choice)} has no distance joint, and refuses the model; use SolverXPBD")
 
@@ -161,7 +161,7 @@ def resolver_not_passed(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    if len(prim.scene.options.newton_resolvers) == len(RESOLVERS):
+    if len(target_of(prim.scene).resolvers) == len(RESOLVERS):
         return
     for name, _, row in ignored_values(prim, Engine.NEWTON, Blame.RESOLVER):
         assert isinstance(row, ImportRow)

@@ -12,10 +12,9 @@ from newton_lsp.physics.dynamics.joint import dynamics_by_dof
 from newton_lsp.physics.dynamics.stepping import Stepping, stepping_of
 from newton_lsp.physics.joints.dofs import Dof
 from newton_lsp.physics.mechanisms.mechanism import JOINT
-from newton_lsp.physics.space.gravity import physics_scene
 from newton_lsp.physics.target.effective import joint_tuning
 from newton_lsp.physics.target.precedence import Quantity
-from newton_lsp.physics.target.solvers import target_time_step
+from newton_lsp.physics.target.scene import physics_scene, target_of
 from newton_lsp.rules.gains import site_of, stability_fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import show, warning
@@ -108,7 +107,7 @@ def _report(dof: Dof, dynamics: DofDynamics, instability: Instability, stepping:
 
 
 def _step_source(scene: Scene) -> list[Related]:
-    settings, source = physics_scene(scene), target_time_step(scene).source
+    settings, source = physics_scene(scene), target_of(scene).newton_step.source
     if settings and source and settings.authored(source):
         return [Related(settings.value_site(source), "the time step")]
     return []

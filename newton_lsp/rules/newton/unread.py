@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from newton_lsp.base.findings import Finding, Tag
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.target.effective import COEFFICIENT, joint_tuning, tuned
-from newton_lsp.physics.target.engines import target_engines
 from newton_lsp.physics.target.porting import physx_tuning, port_of
 from newton_lsp.physics.target.precedence import Quantity, quantity_of
-from newton_lsp.physics.target.solvers import target_solver
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.ignoring import once_per_layer, porting_fix, removal_fix, statement
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import hint, show, warning
@@ -62,7 +61,7 @@ def unread_tuning(prim: Prim) -> Iterator[Finding]:
     ```
     """
     for prop in tuned(prim, "physx"):
-        if not prop.readers or not prop.readers.isdisjoint(target_engines(prim.scene)):
+        if not prop.readers or not prop.readers.isdisjoint(target_of(prim.scene).engines):
             continue
         found = quantity_of(prop.name)
         finding = _unread_quantity(prim, prop.name, found[0]) if found else _unread_setting(prim, prop.name)
@@ -86,7 +85,7 @@ def _unread_quantity(prim: Prim, name: str, quantity: Quantity) -> Finding | Non
     if meant is None or (used.source and (Engine.NEWTON.owns(used.source) or used.value == meant.value)):
         return None
     site, own = prim.name_site(name), row.attributes[0]
-    solver, is_named = target_solver(prim.scene)
+    solver, is_named = target_of(prim.scene).rigid_solver
     message = f"Newton does not read {statement(prim, name)}, so "
     message += f"it takes {show(used.value)} from {used.source}" if used.source else f"this joint has no {quantity}"
     if not prim.kind.is_one_of(row.on):

@@ -24,7 +24,7 @@ from newton_lsp.physics.mechanisms.mechanism import (
     joints,
     mechanisms,
 )
-from newton_lsp.physics.target.engines import engine_that
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.fixes import Edit, exclusion, fix, removal
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error, info, join, warning
@@ -141,7 +141,7 @@ def joints_on_one_pair(prim: Prim) -> Iterator[Finding]:
         effect = "Newton merges only revolute and prismatic joints, while PhysX keeps just one"
     elif len(joint.bodies) == 2 and joint.body0 is not first.body0:
         effect = "with body0 and body1 exchanged they are a loop to every engine"
-    elif engine := engine_that(prim.scene, "keeps only one parallel joint"):
+    elif engine := target_of(prim.scene).engine_that("keeps only one parallel joint"):
         effect = f"{engine.label} keeps just one of them, although Newton merges them"
         # Tools add PhysxSceneAPI to scenes that only ever run in MuJoCo.
         if prim.has("MjcJointAPI") and prim.scene.options.target == "auto":
@@ -183,7 +183,7 @@ def several_roots(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    refuser = engine_that(prim.scene, "refuses nested roots")
+    refuser = target_of(prim.scene).engine_that("refuses nested roots")
     if other := extra_roots.at(prim):
         reason = (
             f"{other.name} is already the root of these bodies, so Newton imports them twice and PhysX drops a root"
@@ -192,7 +192,7 @@ def several_roots(prim: Prim) -> Iterator[Finding]:
         reason = f"it lies inside the root {other.name}, and {refuser.label} rejects nested roots"
     else:
         return
-    imports_disabled = engine_that(prim.scene, "imports disabled articulations")
+    imports_disabled = target_of(prim.scene).engine_that("imports disabled articulations")
     if not imports_disabled and any(_is_switched_off(root) for root in (prim, other)):
         return
     site, guest = prim.api_site(ROOT), guests.at(prim)
@@ -252,7 +252,7 @@ def root_without_bodies(prim: Prim) -> Iterator[Finding]:
         homes = dict.fromkeys(map(root_home, rootless.values()))
         applied = (Edit(home, site).apply(ROOT) for home in homes)
         move = fix(f"Move {ROOT} to {join([home.name for home in homes], 'and')}", *applied, *taken.changes)
-    refuser = engine_that(prim.scene, "refuses joints that a root misses") if rootless else None
+    refuser = target_of(prim.scene).engine_that("refuses joints that a root misses") if rootless else None
     consequence = f" and {refuser.label} refuses the joints" if refuser else ""
     yield (error if refuser else warning)(
         site,
@@ -267,7 +267,7 @@ def root_without_bodies(prim: Prim) -> Iterator[Finding]:
 def _on_disabled_body(root: Prim, site: Site) -> Finding:
     anchored = joints_anchored_to(root)
     has_links = any(len(mechanism.bodies) > 1 for mechanism in filter(None, map(mechanisms.at, anchored)))
-    refuser = engine_that(root.scene, "refuses joints that a root misses") if has_links else None
+    refuser = target_of(root.scene).engine_that("refuses joints that a root misses") if has_links else None
     consequence = f" and {refuser.label} refuses the joints" if refuser else ""
     return (error if refuser else warning)(
         site,

@@ -6,7 +6,7 @@ from newton_lsp.base.findings import Finding, Fix, Related, Site, Tag
 from newton_lsp.physics.attributes.declarations import properties_of
 from newton_lsp.physics.joints.axes import DRIVE, LIMIT, LIMITS, is_locked
 from newton_lsp.physics.mechanisms.mechanism import JOINT
-from newton_lsp.physics.target.engines import engine_that
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.fixes import Edit, fix, removal
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error, hint, join, show, tidy, warning
@@ -140,7 +140,7 @@ def _immobile_axis(joint: Prim, axis: str) -> Iterator[Finding]:
             removal(joint, site, [drive]),
             related=[Related(joint.value_site(f"limit:{axis}:physics:low"), "the limit that locks it")],
         )
-    elif not joint.has(limit) and (engine := engine_that(joint.scene, "drops drives without a limit")):
+    elif not joint.has(limit) and (engine := target_of(joint.scene).engine_that("drops drives without a limit")):
         site = joint.api_site(drive)
         yield warning(
             site,

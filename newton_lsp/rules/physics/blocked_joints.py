@@ -10,8 +10,8 @@ from newton_lsp.physics.dynamics.figures import effort_unit, figure, travel
 from newton_lsp.physics.joints.axes import DRIVE, LIMITS, ONE_AXIS
 from newton_lsp.physics.mechanisms.mechanism import JOINT, JOINT_ENABLED
 from newton_lsp.physics.target.effective import joint_tuning
-from newton_lsp.physics.target.engines import main_engine, target_engines
 from newton_lsp.physics.target.precedence import Quantity
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import check, rule
 from newton_lsp.rules.reporting import info, show, warning
@@ -53,7 +53,7 @@ def joint_cannot_move(prim: Prim) -> Iterator[Finding]:
     lower, upper = map(prim.number, LIMITS)
     if lower is None or lower != upper or not math.isfinite(lower) or prim.flag(JOINT_ENABLED) is False:
         return
-    is_driven = any(controls.motors for controls in controls_of(prim, main_engine(prim.scene)).values())
+    is_driven = any(controls.motors for controls in controls_of(prim, target_of(prim.scene).engine).values())
     site = prim.value_site(LIMITS[1])
     finding = (warning if is_driven else info)(
         site,
@@ -70,7 +70,7 @@ def speed_limit_of_zero(prim: Prim) -> Iterator[Finding]:
     for name in _PHYSX_SPEED_LIMITS:
         if name not in prim.opinions or prim.number(name) != 0:
             continue
-        used = (joint_tuning(prim, engine)[Quantity.VELOCITY_LIMIT] for engine in target_engines(prim.scene))
+        used = (joint_tuning(prim, engine)[Quantity.VELOCITY_LIMIT] for engine in target_of(prim.scene).engines)
         if any(limit.source == name for limit in used):
             site = prim.value_site(name)
             finding = warning(
@@ -111,7 +111,7 @@ def friction_beats_drive(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    engine = main_engine(prim.scene)
+    engine = target_of(prim.scene).engine
     for dof, controls in controls_of(prim, engine).items():
         if not 0 < controls.max_force <= controls.friction or not controls.motors or leaders.at(prim):
             continue
@@ -154,7 +154,7 @@ def spring_holds_velocity_drive(prim: Prim) -> Iterator[Finding]:
     """
     if not any(name.endswith("targetVelocity") and prim.number(name) for name in prim.opinions):
         return
-    for dof, controls in controls_of(prim, main_engine(prim.scene)).items():
+    for dof, controls in controls_of(prim, target_of(prim.scene).engine).items():
         drive = controls.drive
         if not drive or not 0 < abs(controls.target_velocity) < math.inf or controls.target:
             continue
@@ -201,7 +201,7 @@ def drive_leaves_start_pose(prim: Prim) -> Iterator[Finding]:
     """
     if not any(name.endswith(":position") for name in prim.opinions):
         return
-    for dof, controls in controls_of(prim, main_engine(prim.scene)).items():
+    for dof, controls in controls_of(prim, target_of(prim.scene).engine).items():
         if not controls.leaves_start or controls.target or controls.target_velocity or leaders.at(prim):
             continue
         name, start = dof.drive_attribute("targetPosition"), dof.start_attribute

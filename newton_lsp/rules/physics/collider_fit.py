@@ -14,7 +14,7 @@ from newton_lsp.physics.bodies.shapes import collides
 from newton_lsp.physics.dynamics.figures import figure, travel
 from newton_lsp.physics.mechanisms.anchors import immobile_bodies
 from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER, body_of, is_dynamic, joints_of_body
-from newton_lsp.physics.target.mujoco import runs_in_mujoco
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import info, show, warning
@@ -172,7 +172,7 @@ def approximation_loses_shape(prim: Prim) -> Iterator[Finding]:
     approximation = prim.token(_APPROXIMATION) if is_written else "none"
     if approximation in _CONVEX:
         subject = f"{_APPROXIMATION} is {show(approximation)}"
-    elif approximation in _TRIANGLES and runs_in_mujoco(prim.scene):
+    elif approximation in _TRIANGLES and target_of(prim.scene).runs_in_mujoco:
         subject = "SolverMuJoCo takes the convex hull of a triangle mesh"
     else:
         return

@@ -11,8 +11,7 @@ from newton_lsp.catalog.solvers import SOLVERS
 from newton_lsp.physics.attributes.declarations import misfits
 from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER, body_of
 from newton_lsp.physics.space.geometry import Vector, scale_of
-from newton_lsp.physics.target.engines import allowed_engines, engine_that, label_of_engine_that, target_engines
-from newton_lsp.physics.target.solvers import target_solver
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.fixes import Edit, fix, removal
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import hint, info, show, tidy, warning
@@ -61,7 +60,7 @@ def uneven_scale(prim: Prim) -> Iterator[Finding]:
     if not axes or not _is_uneven(scale, axes) or _is_switched_off(prim):
         return
     chain = [prim, *prim.ancestors()]
-    if any(each.blanked for each in chain):
+    if any(each.doubt for each in chain):
         return
     source = next((each for each in chain if _is_uneven(each.vector(SCALE) or (1, 1, 1), (0, 1, 2))), None)
     site = source.value_site(SCALE) if source else prim.site()
@@ -105,7 +104,7 @@ def collider_without_shape(prim: Prim) -> Iterator[Finding]:
     """
     if prim.type not in ("", "Xform", "Scope") or prim.has(*_APIS_READ_ON_GROUPS):
         return
-    if prim.has(_MERGING) and Engine.NEWTON not in target_engines(prim.scene):
+    if prim.has(_MERGING) and Engine.NEWTON not in target_of(prim.scene).engines:
         return
     catalog, below = prim.scene.catalog, list(_contents(prim))
     if misfits(catalog, prim.kind) or not all(each.complete and each.has_known_type for each in below):
@@ -117,7 +116,7 @@ def collider_without_shape(prim: Prim) -> Iterator[Finding]:
         return
     shapes = [shape for shape in shapes if not _is_switched_off(shape)]
     apis = [api for api in prim.kind.applied if api.endswith("CollisionAPI")]
-    engine = label_of_engine_that(prim.scene, "ignores colliders on groups")
+    engine = target_of(prim.scene).label_of_engine_that("ignores colliders on groups")
     bare = [shape for shape in shapes if not shape.has(COLLIDER)]
     if shapes and not bare:
         message = f"{COLLIDER} is not needed on {prim.described}, whose shapes have their own; remove it"
@@ -129,7 +128,7 @@ def collider_without_shape(prim: Prim) -> Iterator[Finding]:
         body, is_refused = body_of(prim), _would_be_refused(shapes)
         moved = None if is_refused or prim.has(_MERGING) else _move_down(prim, site, shapes, apis)
         first = ", once its mirroring is in the points, as SolverMuJoCo needs" if is_refused else ""
-        finding = (warning if engine_that(prim.scene, "ignores colliders on groups") else info)(
+        finding = (warning if target_of(prim.scene).engine_that("ignores colliders on groups") else info)(
             site,
             f"{COLLIDER} is on {prim.described}; Isaac Sim passes it down, but in {engine} nothing here collides, "
             "and in ovphysx at most its direct children, so apply it to the "
@@ -170,7 +169,9 @@ def _contents(group: Prim) -> Iterator[Prim]:
 def _would_be_refused(shapes: list[Prim]) -> bool:
     """Return whether one of the shapes is a mirrored mesh, and the asset may run in a solver that refuses those."""
     scene = shapes[0].scene
-    may_run_in_mujoco = Engine.NEWTON in allowed_engines(scene) and target_solver(scene).solver is SOLVERS["mujoco"]
+    may_run_in_mujoco = (
+        Engine.NEWTON in target_of(scene).allowed_engines and target_of(scene).solver is SOLVERS["mujoco"]
+    )
     return may_run_in_mujoco and any(shape.type == "Mesh" and shape.is_mirrored for shape in shapes)
 
 

@@ -7,16 +7,17 @@ from dataclasses import replace
 from newton_lsp.base.findings import Finding, Related
 from newton_lsp.physics.bodies.fit import has_absurd_link
 from newton_lsp.physics.dynamics.attributes import MotorAttribute, force_attributes, gain_attributes
-from newton_lsp.physics.dynamics.data import DofDynamics, Motor
+from newton_lsp.physics.dynamics.data import DofDynamics
 from newton_lsp.physics.dynamics.figures import effort_unit, figure, inertia_unit, travel
 from newton_lsp.physics.dynamics.holding import fails_at_rest, heaviest_hold, is_too_heavy, sag_of
 from newton_lsp.physics.dynamics.joint import dynamics_by_dof
 from newton_lsp.physics.dynamics.response import settling_seconds, travel_seconds
 from newton_lsp.physics.joints.dofs import Dof
+from newton_lsp.physics.joints.motor import Motor
 from newton_lsp.physics.mechanisms.mechanism import JOINT
 from newton_lsp.physics.target.effective import joint_tuning
-from newton_lsp.physics.target.engines import main_engine
 from newton_lsp.physics.target.precedence import Quantity
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.gains import gains_fix, settling_damping, site_of
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import show, warning
@@ -77,7 +78,7 @@ def fails_in_motion(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    engine = main_engine(prim.scene)
+    engine = target_of(prim.scene).engine
     for dof, dynamics in dynamics_by_dof(prim, engine).items():
         motor, controls = dynamics.main_motor, dynamics.controls
         if motor is None or motor.shared or dynamics.leader or controls.target_velocity or controls.max_force < 0:
@@ -176,5 +177,5 @@ def _is_mostly_armature(dynamics: DofDynamics) -> bool:
 def _armature_note(dof: Dof, dynamics: DofDynamics) -> list[Related]:
     if not _is_mostly_armature(dynamics):
         return []
-    source = joint_tuning(dof.joint, main_engine(dof.joint.scene), dof.name)[Quantity.ARMATURE].source
+    source = joint_tuning(dof.joint, target_of(dof.joint.scene).engine, dof.name)[Quantity.ARMATURE].source
     return [Related(dof.joint.value_site(source), "the armature")] if source else []

@@ -6,14 +6,15 @@ from collections.abc import Iterator
 from newton_lsp.base.findings import Finding, Related
 from newton_lsp.physics.dynamics.attributes import force_attributes, gain_attributes
 from newton_lsp.physics.dynamics.controls import controls_of, controls_of_robot, leaders
-from newton_lsp.physics.dynamics.data import Controls, DofDynamics, Motor
+from newton_lsp.physics.dynamics.data import Controls, DofDynamics
 from newton_lsp.physics.dynamics.figures import effort_unit, figure, travel
 from newton_lsp.physics.dynamics.holding import SAG_ANGLE, Hold, holds_of, is_too_heavy, least_sag, sag_of
 from newton_lsp.physics.dynamics.joint import dynamics_by_dof
 from newton_lsp.physics.joints.axes import DRIVE
 from newton_lsp.physics.joints.dofs import Dof
+from newton_lsp.physics.joints.motor import Motor
 from newton_lsp.physics.mechanisms.mechanism import JOINT
-from newton_lsp.physics.target.engines import main_engine
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.gains import NEW_FREQUENCY, gains_fix, rounded_up, settling_damping, site_of
 from newton_lsp.rules.registry import rule
@@ -69,7 +70,7 @@ def weak_drive(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    engine = main_engine(prim.scene)
+    engine = target_of(prim.scene).engine
     for dof, dynamics in dynamics_by_dof(prim, engine).items():
         motor, controls = dynamics.main_motor, dynamics.controls
         if motor is None or motor.shared or dynamics.leader or not 0 <= controls.max_force < math.inf:
@@ -125,7 +126,7 @@ def soft_drive(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    engine = main_engine(prim.scene)
+    engine = target_of(prim.scene).engine
     for dof, dynamics in dynamics_by_dof(prim, engine).items():
         motor, controls, stiffness = dynamics.main_motor, dynamics.controls, dynamics.stiffness
         if motor is None or motor.shared or motor.offsets_load or not stiffness or not 0 < stiffness < math.inf:
@@ -169,7 +170,7 @@ def target_without_gain(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    engine = main_engine(prim.scene)
+    engine = target_of(prim.scene).engine
     for dof, controls in controls_of(prim, engine).items():
         idle = _idle_target(dof, controls)
         if idle is None:
@@ -254,7 +255,7 @@ def _idle_target(dof: Dof, controls: Controls) -> tuple[str, str] | None:
 def _report_idle(dof: Dof, target: str, gain: str) -> Finding:
     joint, target_name, gain_name = dof.joint, dof.drive_attribute(target), dof.drive_attribute(gain)
     site = joint.value_site(gain_name if joint.authored(gain_name) else target_name)
-    dynamics = dynamics_by_dof(joint, main_engine(joint.scene)).get(dof)
+    dynamics = dynamics_by_dof(joint, target_of(joint.scene).engine).get(dof)
     repair = None
     if dynamics and dynamics.controls.drive and dynamics.effective_inertia:
         drive, rate = dynamics.controls.drive, math.tau * NEW_FREQUENCY

@@ -9,7 +9,7 @@ from newton_lsp.physics.dynamics.controls import controls_of, leaders
 from newton_lsp.physics.dynamics.figures import travel
 from newton_lsp.physics.joints.axes import ONE_AXIS
 from newton_lsp.physics.joints.dofs import mimic_of
-from newton_lsp.physics.target.engines import main_engine
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import show, warning
@@ -64,7 +64,7 @@ def follower_leaves_limits(prim: Prim) -> Iterator[Finding]:
     if not following or not mimic:
         return
     pair = prim, following.leader
-    found = [each for joint in pair for each in controls_of(joint, main_engine(prim.scene)).values()]
+    found = [each for joint in pair for each in controls_of(joint, target_of(prim.scene).engine).values()]
     if len(found) != 2 or not all(joint.type in ONE_AXIS for joint in pair):
         return
     own, leader = found

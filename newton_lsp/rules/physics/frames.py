@@ -15,7 +15,7 @@ from newton_lsp.physics.joints.frames import (
     joint_frame,
 )
 from newton_lsp.physics.mechanisms.articulations import parallel_joints
-from newton_lsp.physics.mechanisms.links import target_of
+from newton_lsp.physics.mechanisms.links import prim_at_end
 from newton_lsp.physics.mechanisms.mechanism import BODY, ENDS, EQUALITIES, JOINT, Joint, articulation_of, joints
 from newton_lsp.physics.space.geometry import (
     IDENTITY,
@@ -123,7 +123,7 @@ def _may_be_apart(joint: Joint, frames: tuple[JointFrame, JointFrame]) -> bool:
     # The other joints on the same pair of bodies free more axes.
     if parallel_joints.at(joint.prim) or joint.prim.has(*EQUALITIES):
         return True
-    targets = [target for end in ENDS if (target := target_of(joint.prim, end))]
+    targets = [target for end in ENDS if (target := prim_at_end(joint.prim, end))]
     if not all(_is_placed(prim) for target in targets for prim in (target, *target.ancestors())):
         return True
     if len(joint.bodies) == 2 or not articulation_of(joint.prim):
@@ -134,7 +134,7 @@ def _may_be_apart(joint: Joint, frames: tuple[JointFrame, JointFrame]) -> bool:
 
 def _is_placed(prim: Prim) -> bool:
     """Whether its transform at the default time is the one that was meant: not half typed, nor only animated."""
-    if prim.blanked or not prim.has_known_type or BODY in misfits(prim.scene.catalog, prim.kind):
+    if prim.doubt or not prim.has_known_type or BODY in misfits(prim.scene.catalog, prim.kind):
         return False
     order = prim.get("xformOpOrder")
     operations = [name.removeprefix("!invert!") for name in order] if isinstance(order, list) else []

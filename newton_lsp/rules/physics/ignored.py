@@ -10,11 +10,10 @@ from newton_lsp.physics.bodies.shapes import is_ignored_by_targets
 from newton_lsp.physics.deformable.families import PARTICLES, SIM_APIS, enclosing_body, is_collider, is_physx_deformable
 from newton_lsp.physics.joints.dofs import dofs_of
 from newton_lsp.physics.mechanisms.mechanism import COLLIDER
-from newton_lsp.physics.target.engines import target_engines
 from newton_lsp.physics.target.ignored import ignored_values
 from newton_lsp.physics.target.porting import Port
 from newton_lsp.physics.target.reading import Blame, import_row
-from newton_lsp.physics.target.solvers import target_solver
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.gains import force_drive_fix
 from newton_lsp.rules.ignoring import once_per_layer, porting_fix, removal_fix, statement
 from newton_lsp.rules.registry import check, declare, rule
@@ -86,7 +85,7 @@ def _never_read(engine: Engine, prim: Prim, name: str, row: IgnoredRow) -> Findi
 def _replacement(engine: Engine, prim: Prim, name: str, row: IgnoredRow) -> Port | None:
     """Return the attribute that has the wanted effect in the target's solver. A switch becomes the number 1."""
     imported = import_row(engine, row.instead)
-    if imported is None or imported.is_ignored_by(target_solver(prim.scene).solver.name, prim.type):
+    if imported is None or imported.is_ignored_by(target_of(prim.scene).solver.name, prim.type):
         return None
     return Port(row.instead, float(prim.get(name)))
 
@@ -115,7 +114,7 @@ def unsupported_collider_shape(prim: Prim) -> Iterator[Finding]:
     if not is_collider(prim) or prim.has(*SIM_APIS, PARTICLES) or enclosing_body(prim) or is_physx_deformable(prim):
         return
     shape = prim.type.removesuffix("_1") if prim.type.endswith("_1") else "Mesh"
-    engine = min(target_engines(prim.scene))
+    engine = min(target_of(prim.scene).engines)
     message = f"{engine.label} makes no collider of {prim.described}, so nothing collides with it; use a {shape}"
     yield error(prim.api_site(COLLIDER), message)
 

@@ -22,7 +22,7 @@ from newton_lsp.physics.dynamics.figures import figure, travel
 from newton_lsp.physics.dynamics.parts import body_part
 from newton_lsp.physics.mechanisms.mechanism import BODY
 from newton_lsp.physics.space.geometry import Vector, dot
-from newton_lsp.physics.target.engines import main_engine
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import info, show, tidy, warning
@@ -217,7 +217,7 @@ def mass_does_not_fit(prim: Prim) -> Iterator[Finding]:
 
 
 def _properties(body: Prim) -> MassProperties:
-    return body_part(body, main_engine(body.scene)).mass
+    return body_part(body, target_of(body.scene).engine).mass
 
 
 def _greatest_moments(body: MassProperties, box: Box) -> Vector:

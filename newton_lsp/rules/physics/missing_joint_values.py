@@ -9,7 +9,7 @@ from newton_lsp.physics.joints.axes import AXIS, DRIVE, ONE_AXIS
 from newton_lsp.physics.mechanisms.articulations import parallel_joints, written_axes_around
 from newton_lsp.physics.mechanisms.loose_links import loose_link
 from newton_lsp.physics.mechanisms.mechanism import ROOT
-from newton_lsp.physics.target.engines import main_engine
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import warning
 from newton_lsp.stage.types import Prim
@@ -117,7 +117,7 @@ def stiffness_left_out(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    engine = main_engine(prim.scene)
+    engine = target_of(prim.scene).engine
     for dof, controls in controls_of(prim, engine).items():
         name, drive = dof.drive_attribute("stiffness"), controls.drive
         if not drive or not drive.damping > 0 or drive.stiffness or prim.authored(name) or _is_half_written(prim, name):
@@ -199,4 +199,4 @@ def joint_left_out(prim: Prim) -> Iterator[Finding]:
 
 def _is_half_written(prim: Prim, name: str) -> bool:
     """Whether the attribute may be there, but misspelt, half typed or in a layer that is missing."""
-    return bool(prim.blanked) or not prim.complete or name in prim.opinions
+    return bool(prim.doubt) or not prim.complete or name in prim.opinions

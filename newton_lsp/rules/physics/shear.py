@@ -55,7 +55,7 @@ def sheared_body(prim: Prim) -> Iterator[Finding]:
     if not _is_sheared(prim.world) or not is_enabled(prim):
         return
     chain = [*prim.ancestors(), prim]
-    if any(each.blanked for each in chain):
+    if any(each.doubt for each in chain):
         return
     source = next((each for each in chain if len(set(map(abs, each.vector(_SCALE) or ()))) > 1), None)
     yield warning(

@@ -10,10 +10,9 @@ from newton_lsp.physics.attributes.parameters import si_factor, si_number, si_un
 from newton_lsp.physics.dynamics.controls import controls_of
 from newton_lsp.physics.joints.axes import DRIVE
 from newton_lsp.physics.mechanisms.mechanism import JOINT, ROOT
-from newton_lsp.physics.space.gravity import PHYSICS_SCENE
 from newton_lsp.physics.target.effective import is_tuned
-from newton_lsp.physics.target.engines import engine_that, main_engine
 from newton_lsp.physics.target.precedence import Quantity
+from newton_lsp.physics.target.scene import PHYSICS_SCENE, target_of
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import check, rule
 from newton_lsp.rules.reporting import info, show, tidy, warning
@@ -74,7 +73,9 @@ def joint_tuning(prim: Prim) -> Iterator[Finding]:
         names = _written(prim, quantity)
         if len(names) < 2:
             continue
-        if engine_that(prim.scene, "overrides newton joint tuning"):  # PHYSX.JT.004 reports what PhysX overrides.
+        if target_of(prim.scene).engine_that(
+            "overrides newton joint tuning"
+        ):  # PHYSX.JT.004 reports what PhysX overrides.
             names = [name for name in names if not Engine.PHYSX.owns(name)]
         declared = [each for name in names for each in prim.scene.catalog.declarations(name)[:1]]
         values = {each.name: si_number(prim, each.name) for each in declared if is_tuned(prim, each)}
@@ -113,7 +114,7 @@ def effort_note(prim: Prim) -> Iterator[Finding]:
     effort = prim.number(_URDF_EFFORT) if _URDF_EFFORT in prim.opinions else None
     if not effort or not 0 < effort < math.inf:
         return
-    for dof, controls in controls_of(prim, main_engine(prim.scene)).items():
+    for dof, controls in controls_of(prim, target_of(prim.scene).engine).items():
         if controls.drive and controls.drive.has_gain and controls.max_force == math.inf:
             site, name = prim.name_site(_URDF_EFFORT), dof.drive_attribute("maxForce")
             finding = info(

@@ -10,7 +10,7 @@ from newton_lsp.physics.dynamics.figures import travel
 from newton_lsp.physics.joints.axes import DRIVE
 from newton_lsp.physics.joints.dofs import Dof, posed_position
 from newton_lsp.physics.mechanisms.mechanism import EQUALITIES, JOINT, joints
-from newton_lsp.physics.target.engines import main_engine
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import info, join, warning
@@ -57,7 +57,7 @@ def start_outside_limits(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    engine = main_engine(prim.scene)
+    engine = target_of(prim.scene).engine
     for dof, controls in controls_of(prim, engine).items():
         if not _starts_outside(dof, controls):
             continue
@@ -118,7 +118,7 @@ def target_outside_limits(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    for dof, controls in controls_of(prim, main_engine(prim.scene)).items():
+    for dof, controls in controls_of(prim, target_of(prim.scene).engine).items():
         if not controls.leaves_start or leaders.at(prim):
             continue
         stroke = controls.upper - controls.lower

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from newton_lsp.base.findings import Finding, Fix, Related, Site
 from newton_lsp.catalog.spelling import closest
 from newton_lsp.physics.bodies.mass import MASS_API
-from newton_lsp.physics.mechanisms.links import NonBodyTarget, non_body_targets, target_of
+from newton_lsp.physics.mechanisms.links import NonBodyTarget, non_body_targets, prim_at_end
 from newton_lsp.physics.mechanisms.mechanism import (
     BODY,
     BODY_ENABLED,
@@ -16,7 +16,7 @@ from newton_lsp.physics.mechanisms.mechanism import (
     bodies_by_name,
     joints,
 )
-from newton_lsp.physics.target.engines import engine_that
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error, info, warning
@@ -75,7 +75,7 @@ def missing_body(prim: Prim) -> Iterator[Finding]:
             )
         elif paths and joint.enabled and joint.bodies and (inactive := prim.scene.deactivated(paths[0])):
             site = prim.target_site(end, paths[0])
-            is_refused = end == ENDS[1] and engine_that(prim.scene, "refuses a joint without a child")
+            is_refused = end == ENDS[1] and target_of(prim.scene).engine_that("refuses a joint without a child")
             yield (error if is_refused else warning)(
                 site,
                 f"{end} is <{paths[0]}>, but {inactive.name} is deactivated, so the joint ties "
@@ -165,7 +165,7 @@ def joint_to_itself(prim: Prim) -> Iterator[Finding]:
     joint = joints.at(prim)
     if not (joint and not joint.doubt and joint.enabled and joint.body0 and joint.body0 is joint.body1):
         return
-    parent, child = (target_of(prim, end) for end in ENDS)
+    parent, child = (prim_at_end(prim, end) for end in ENDS)
     if parent and child:
         site = prim.target_site(ENDS[1], child.path)
         nested = child is not parent and not child.has(BODY)
@@ -256,7 +256,10 @@ def _disabled_link(non_body: NonBodyTarget, body: Prim) -> Finding:
 
 def _breaks_import(non_body: NonBodyTarget) -> bool:
     """Whether a target engine fails, as Newton does: the pinned link gets the world as a second parent."""
-    return non_body.pinned is not None and engine_that(non_body.target.scene, "refuses a pinned link") is not None
+    return (
+        non_body.pinned is not None
+        and target_of(non_body.target.scene).engine_that("refuses a pinned link") is not None
+    )
 
 
 def _sites(non_body: NonBodyTarget) -> list[Site]:

@@ -13,7 +13,7 @@ from newton_lsp.physics.joints.dofs import dofs_of
 from newton_lsp.physics.mechanisms.mechanism import joints
 from newton_lsp.physics.mechanisms.twins import Twins, is_on_right, twins_around
 from newton_lsp.physics.space.geometry import degrees_from_cosine
-from newton_lsp.physics.target.engines import main_engine
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import warning
 from newton_lsp.stage.types import Prim
@@ -147,7 +147,7 @@ def twins_differ(prim: Prim) -> Iterator[Finding]:
 
 
 def _sides(twins: Twins) -> _Sides | None:
-    engine = main_engine(twins.left.scene)
+    engine = target_of(twins.left.scene).engine
     found = [each for joint in (twins.left, twins.right) for each in controls_of(joint, engine).values()]
     return _Sides(found[0], found[1], math.copysign(1, twins.cosine)) if len(found) == 2 else None
 

@@ -11,7 +11,8 @@ from newton_lsp.physics.bodies.mass import DENSITY, MASS, MASS_API, authored_amo
 from newton_lsp.physics.dynamics.figures import figure, travel
 from newton_lsp.physics.joints.axes import LIMITS
 from newton_lsp.physics.mechanisms.mechanism import joints
-from newton_lsp.physics.space.gravity import EARTH, GRAVITY_MAGNITUDE, PHYSICS_SCENE
+from newton_lsp.physics.space.gravity import EARTH, GRAVITY_MAGNITUDE
+from newton_lsp.physics.target.scene import PHYSICS_SCENE
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.physics.angles import before_degrees
 from newton_lsp.rules.registry import check, rule

@@ -19,7 +19,7 @@ from newton_lsp.physics.mechanisms.mechanism import (
     joints,
     mechanisms,
 )
-from newton_lsp.physics.target.engines import target_engines
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.fixes import Edit, exclusion, fix
 from newton_lsp.rules.physx.joint_values import articulation_tuning
 from newton_lsp.rules.registry import rule
@@ -114,7 +114,7 @@ def kinematic_link(prim: Prim) -> Iterator[Finding]:
         return
     # Newton refuses a kinematic child too, and has a rule for that.
     is_child = any(joint.body0 and joint.body1 is prim for joint in mechanism.joints)
-    if is_child and Engine.NEWTON in target_engines(prim.scene):
+    if is_child and Engine.NEWTON in target_of(prim.scene).engines:
         return
     site = prim.value_site(KINEMATIC)
     is_held = is_child or bool(anchors_of(mechanism))  # A kinematic base that only becomes dynamic falls.

@@ -6,7 +6,7 @@ from newton_lsp.base.findings import Finding, Fix, Related, Site
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.attributes.declarations import properties_of
 from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER, body_of, is_dynamic, is_unjointed, resets_transform
-from newton_lsp.physics.target.engines import allowed_engines
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.fixes import Edit, fix, removal
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import info, show, tidy, warning
@@ -71,7 +71,7 @@ def triangle_mesh(prim: Prim) -> Iterator[Finding]:
     applied = [] if prim.has(_MESH_API) else [edit.apply(_MESH_API)]
     subject = f"{APPROXIMATION} is {show(approximation)}," if authored else f"without {APPROXIMATION} this is"
     # Newton collides the mesh as it is, and may simulate an asset from which only PhysX is inferred.
-    is_safe = all(engine.does("replaces dynamic meshes with hulls") for engine in allowed_engines(prim.scene))
+    is_safe = all(engine.does("replaces dynamic meshes with hulls") for engine in target_of(prim.scene).allowed_engines)
     yield warning(
         site,
         f"{subject} a triangle mesh, which PhysX replaces with its convex hull on a dynamic body;"

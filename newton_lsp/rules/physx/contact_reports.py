@@ -10,6 +10,7 @@ from newton_lsp.physics.bodies.reporters import ACTORS, API, body_of_child_colli
 from newton_lsp.physics.mechanisms.links import doubt_about
 from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER, ROOT, body_of, mechanisms
 from newton_lsp.physics.target.effective import THRESHOLD, effective_threshold
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import declare, of_schemas, rule
 from newton_lsp.rules.reporting import info, show, tidy, warning
@@ -144,7 +145,7 @@ def report_pairs(prim: Prim) -> Iterator[Finding]:
     else:
         state = f"has {count(len(dead), 'target')} and PhysX simulates none" if dead else "is empty"
     effect = "no contact is reported"
-    if not paths and Engine.PHYSX.does("reports all contacts for empty pairs", prim.scene.options.physx_version):
+    if not paths and Engine.PHYSX.does("reports all contacts for empty pairs", target_of(prim.scene).physx_version):
         effect = "PhysX 0.6 reports every contact and 0.7 none"
     site = prim.value_site(PAIRS)
     only_opinion = len(prim.opinions[PAIRS]) == 1
@@ -161,7 +162,7 @@ def _why_dead(prim: Prim, path: str) -> str | None:
     if target is None:
         return "does not exist" if prim.scene.surely_missing(path) else None
     if not target.live:
-        return "is not active or not defined" if target.resolved else None
+        return None if target.doubt else "is not active or not defined"
     return "is no body or collider" if target.complete and target.has_known_type and not target.has(*ACTORS) else None
 
 

@@ -9,13 +9,12 @@ from newton_lsp.physics.space.gravity import (
     EARTH,
     GRAVITY_DIRECTION,
     GRAVITY_MAGNITUDE,
-    PHYSICS_SCENE,
     PHYSX_SCENE_API,
     api_that_hides_gravity,
     earths_gravity,
     gravity,
-    physics_scene,
 )
+from newton_lsp.physics.target.scene import PHYSICS_SCENE, physics_scene
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import show, warning

@@ -9,7 +9,7 @@ from newton_lsp.physics.attributes.declarations import properties_of
 from newton_lsp.physics.mechanisms.articulations import enabled_roots, is_articulation_joint, why_standalone
 from newton_lsp.physics.mechanisms.mechanism import JOINT
 from newton_lsp.physics.target.effective import tuned
-from newton_lsp.physics.target.engines import allowed_engines, target_engines
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.fixes import Edit, fix, removal
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import hint, info, join, show, warning
@@ -76,7 +76,7 @@ def _unread(prim: Prim, api: str, instance: str, read: tuple[str, ...]) -> Findi
     if api == _LIMIT and is_articulation_joint(prim):
         # No instance name makes PhysX soften this limit, so a rename only helps an engine that reads the API too.
         readers = {engine for prop in tuned(prim, tuple(names)) for engine in prop.readers} - {Engine.PHYSX}
-        reader = min(readers & target_engines(prim.scene), default=None)
+        reader = min(readers & target_of(prim.scene).engines, default=None)
         if reader is None:
             message = f"PhysX ignores {entry}, and under any name, since an articulation joint's limits are always hard"
             return info(site, message, removal(prim, site, [entry]))
@@ -143,7 +143,7 @@ def limit_in_articulation(prim: Prim) -> Iterator[Finding]:
     ```
     """
     # Newton's own assets set their limit springs through this API, and it alone makes PhysX an inferred target.
-    others = allowed_engines(prim.scene) - {Engine.PHYSX}
+    others = target_of(prim.scene).allowed_engines - {Engine.PHYSX}
     read = [f"{_LIMIT}:{instance}" for instance in prim.scene.catalog.instances_for(_LIMIT, prim.kind)]
     props = [prop for prop in tuned(prim, "physxLimit:") if prop.schema in read and others.isdisjoint(prop.readers)]
     if not props or not enabled_roots(prim) or why_standalone(prim):

@@ -6,8 +6,8 @@ from newton_lsp.base.findings import Finding, Restores, Tag
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.attributes.declarations import properties_of
 from newton_lsp.physics.target.effective import COEFFICIENT, joint_opinions, tuned
-from newton_lsp.physics.target.engines import target_engines
 from newton_lsp.physics.target.precedence import Quantity, effective, joint_axes, quantity_of
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.fixes import Edit, fix, removal
 from newton_lsp.rules.physx.joint_values import AXIS_API, JOINT_API
 from newton_lsp.rules.registry import rule
@@ -42,7 +42,7 @@ def joint_api_removed(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    version = prim.scene.options.physx_version
+    version = target_of(prim.scene).physx_version
     if not Engine.PHYSX.has_dropped(JOINT_API, version):
         return
     gone = f"PhysX {version} no longer has {JOINT_API}"
@@ -84,6 +84,6 @@ def _moves(prim: Prim, name: str, edit: Edit) -> Iterator[Change | None]:
             if not prim.has(f"{AXIS_API}:{axis}"):
                 yield edit.apply(f"{AXIS_API}:{axis}")
             yield edit.set(f"physxJointAxis:{axis}:{name.partition(':')[2]}", value)
-    for engine in sorted(target_engines(prim.scene)):
-        if value and effective(quantity, engine, joint, None, prim.scene.options.physx_version).source == name:
+    for engine in sorted(target_of(prim.scene).engines):
+        if value and effective(quantity, engine, joint, None, target_of(prim.scene).physx_version).source == name:
             yield edit.set(engine.precedence[quantity][0].attribute, value)

@@ -10,8 +10,8 @@ from newton_lsp.physics.attributes.declarations import meanings
 from newton_lsp.physics.mechanisms.articulations import lacks_root, root_home, rootless_mechanism, why_standalone
 from newton_lsp.physics.mechanisms.mechanism import JOINT, ROOT
 from newton_lsp.physics.target.effective import COEFFICIENT, joint_tuning, tuned
-from newton_lsp.physics.target.engines import engine_that, target_engines
 from newton_lsp.physics.target.precedence import Cause, Effective, joint_axes, quantity_of
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import declare, of_schemas, rule
 from newton_lsp.rules.reporting import hint, info, show, tidy, warning
@@ -137,9 +137,9 @@ def outside_articulation(prim: Prim) -> Iterator[Finding]:
 def articulation_tuning(prim: Prim) -> list[str]:
     """Return the attributes that are set on the joint and take effect only in an articulation."""
     names = [prop.name for prop in tuned(prim, ("physxJointAxis:", "physxDrivePerformanceEnvelope:"))]
-    if not Engine.PHYSX.has_dropped(JOINT_API, prim.scene.options.physx_version):
+    if not Engine.PHYSX.has_dropped(JOINT_API, target_of(prim.scene).physx_version):
         names += [prop.name for prop in tuned(prim, "physxJoint:")]
-    engines = target_engines(prim.scene)
+    engines = target_of(prim.scene).engines
     if engines and all(engine.does("tunes only articulation joints") for engine in engines):
         borrowed = (name for name in prim.opinions if quantity_of(name) and not Engine.PHYSX.owns(name))
         names += [name for name in borrowed if 0 < (prim.number(name) or 0) < math.inf]
@@ -224,7 +224,7 @@ def overridden(prim: Prim) -> Iterator[Finding]:
         value = prim.number(name) or 0.0
         if len(winners) < len(joint_axes(prim.kind)) or not 0 < value < math.inf:
             continue
-        if not Engine.PHYSX.owns(name) and not engine_that(prim.scene, "overrides newton joint tuning"):
+        if not Engine.PHYSX.owns(name) and not target_of(prim.scene).engine_that("overrides newton joint tuning"):
             continue
         winner = next((each for each in winners if name == COEFFICIENT or tidy(each.value) != tidy(value)), None)
         # A negative winner has a finding of its own.
@@ -232,7 +232,7 @@ def overridden(prim: Prim) -> Iterator[Finding]:
             continue
         reason = next(loss.reason for loss in winner.lost if loss.name == name)
         site = prim.value_site(name)
-        other_readers = (meanings(prim, name)[0].readers & target_engines(prim.scene)) - {Engine.PHYSX}
+        other_readers = (meanings(prim, name)[0].readers & target_of(prim.scene).engines) - {Engine.PHYSX}
         yield info(
             site,
             f"PhysX does not use {name} = {show(value)} because {reason}",

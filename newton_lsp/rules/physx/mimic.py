@@ -11,8 +11,8 @@ from newton_lsp.physics.joints.dofs import is_newton_follower
 from newton_lsp.physics.mechanisms.articulations import enabled_roots, why_standalone
 from newton_lsp.physics.mechanisms.links import doubt_about
 from newton_lsp.physics.mechanisms.mechanism import JOINT, mechanisms
-from newton_lsp.physics.target.engines import engine_that
 from newton_lsp.physics.target.precedence import FLT_MAX
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.fixes import Edit, fix, removal
 from newton_lsp.rules.physx.articulation_joints import OUT_OF_REACH
 from newton_lsp.rules.physx.joint_axes import change_instance
@@ -271,7 +271,7 @@ def _why_uncoupled(prim: Prim, leader: Prim) -> str | None:
         return f"that is {leader.described}; name a joint"
     if leader is prim and prim.type != JOINT:
         return "that is this joint itself; name the joint to follow"
-    if not engine_that(prim.scene, "couples only articulation joints"):
+    if not target_of(prim.scene).engine_that("couples only articulation joints"):
         return None
     if not leader.scene.catalog.instances_for(API, leader.kind):
         return f"that is {leader.described}; name a revolute, prismatic or generic joint"

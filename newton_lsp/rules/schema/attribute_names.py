@@ -11,7 +11,7 @@ from newton_lsp.catalog.entries import Property
 from newton_lsp.catalog.spelling import Guess, looks_like_ours
 from newton_lsp.physics.attributes.declarations import can_apply, declared_to_newton, unapplied_declarations
 from newton_lsp.physics.attributes.known_attributes import is_written_on_purpose
-from newton_lsp.physics.target.engines import target_engines
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import hint, info, join, warning
@@ -158,7 +158,7 @@ def _is_switched_off(prim: Prim, name: str) -> bool:
 
 def _is_read_anyway(prim: Prim, props: tuple[Property, ...]) -> bool:
     """Whether every target engine reads this attribute of another engine's API, which it does without the API."""
-    engines, prop = target_engines(prim.scene), props[0]
+    engines, prop = target_of(prim.scene).engines, props[0]
     schema = prim.scene.catalog.schemas.get(prop.schema.partition(":")[0])
     is_foreign = schema and schema.engine and schema.engine not in engines and schema.engine.owns(prop.name)
     return bool(engines and is_foreign and engines <= prop.readers and can_apply(prim.scene.catalog, prim.kind, prop))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Related
 from newton_lsp.physics.bodies.shapes import collides
-from newton_lsp.physics.target.engines import engine_that, label_of_engine_that, target_engines
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error, warning
@@ -106,15 +106,15 @@ def _malformed(prim: Prim, name: str, paths: list[str], targets: list[Prim]) -> 
 def _without_api(prim: Prim, name: str, material: Prim) -> Iterator[Finding]:
     """Report the colliders that the binding is meant for, and that an engine asks for no material."""
     # With no target, only OpenUSD's own demand holds: that the prim with the binding has the API.
-    is_invalid = not prim.has(_API) and not target_engines(prim.scene)
-    if not is_invalid and not engine_that(prim.scene, "needs the binding API on each collider"):
+    is_invalid = not prim.has(_API) and not target_of(prim.scene).engines
+    if not is_invalid and not target_of(prim.scene).engine_that("needs the binding API on each collider"):
         return
     candidates = (each for each in (prim, *prim.descendants()) if not each.has(_API) and collides(each))
     colliders = [each for each in candidates if each.material is material and _nearest_binder(each, name) is prim]
     if not colliders:
         return
     site = prim.name_site(name)
-    engine = label_of_engine_that(prim.scene, "needs the binding API on each collider")
+    engine = target_of(prim.scene).label_of_engine_that("needs the binding API on each collider")
     subject = colliders[0].name + (f" and {count(len(colliders) - 1, 'other collider')}" if colliders[1:] else "")
     yield warning(
         site,

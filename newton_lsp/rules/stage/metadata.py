@@ -7,7 +7,7 @@ from dataclasses import replace
 from newton_lsp.base.findings import Finding, Fix
 from newton_lsp.catalog.spelling import closest
 from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER
-from newton_lsp.physics.target.engines import has_physics
+from newton_lsp.physics.target.scene import has_physics
 from newton_lsp.rules.fixes import fix
 from newton_lsp.rules.registry import STAGE, rule
 from newton_lsp.rules.reporting import error, info, show, warning

@@ -9,6 +9,7 @@ from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error, join, show, warning
+from newton_lsp.stage.doubt import Doubt
 from newton_lsp.stage.types import Prim
 from newton_lsp.syntax.changes import Change, Retype
 
@@ -48,7 +49,7 @@ def transform_op_not_applied(prim: Prim) -> Iterator[Finding]:
     ```
     """
     written = [name for name in prim.opinions if name.startswith(_OP)]
-    if prim.blanked or not (written or _ORDER in prim.opinions):
+    if Doubt.SYNTAX in prim.doubt or not (written or _ORDER in prim.opinions):
         return
     opinion = prim.opinion(_ORDER)
     order = opinion.value if opinion and opinion.value is not None else []

@@ -83,7 +83,7 @@ def _no_such_variant(group: VariantSet, selection: str) -> Finding:
 def _unselected(prim: Prim, group: VariantSet) -> Iterator[Finding]:
     if not is_as_authored(prim.scene):
         return
-    if any(each.has(BODY, COLLIDER) or not each.resolved for each in (prim, *prim.descendants())):
+    if any(each.has(BODY, COLLIDER) or each.doubt for each in (prim, *prim.descendants())):
         return
     with_physics = [
         name

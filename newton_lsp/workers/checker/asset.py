@@ -10,8 +10,9 @@ from newton_lsp.base.settings import Options
 from newton_lsp.catalog.load import load_catalog
 from newton_lsp.rules.tool import NOT_ALL_CHECKED
 from newton_lsp.stage.cache import Assembly
+from newton_lsp.stage.doubt import BlankedSpecs
 from newton_lsp.stage.layers import LayerGraph, Layers, compose
-from newton_lsp.stage.live_scene import BlankedSpecs, LiveScene
+from newton_lsp.stage.live_scene import LiveScene
 from newton_lsp.stage.protocol import SpecKey
 from newton_lsp.stage.sites import layer_arcs, prim_specs
 from newton_lsp.stage.types import Prim

@@ -7,9 +7,10 @@ from typing import NamedTuple, TypeAlias
 
 from newton_lsp.base.settings import Options
 from newton_lsp.catalog.load import load_catalog
-from newton_lsp.physics.summary.reach import partners_of
+from newton_lsp.physics.robot.reach import partners_of
+from newton_lsp.stage.doubt import BlankedSpecs
 from newton_lsp.stage.layers import LayerGraph, compose
-from newton_lsp.stage.live_scene import BlankedSpecs, LiveScene
+from newton_lsp.stage.live_scene import LiveScene
 from newton_lsp.stage.protocol import SpecKey
 from newton_lsp.stage.scene import Prim
 from newton_lsp.workers.checker.alternatives import Choice, session_layer

@@ -10,7 +10,7 @@ from newton_lsp.physics.drawing.data import DrawingUpdate, DrawnMesh, DrawnShape
 from newton_lsp.physics.drawing.figures import DRAWN, drawing_of
 from newton_lsp.physics.drawing.meshes import TRIANGLE_BUDGET, Meshes, box_of, over_budget
 from newton_lsp.physics.space.gravity import up_index
-from newton_lsp.physics.target.engines import main_engine
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.stage.derived import per_prim
 from newton_lsp.stage.layers import LayerGraph
 from newton_lsp.stage.types import Prim, Scene
@@ -27,7 +27,7 @@ def update_for(
     Return None when the seconds are up. The figures that were made by then are kept.
     """
     deadline = time.monotonic() + seconds
-    engine = main_engine(scene)
+    engine = target_of(scene).engine
     prims: dict[str, tuple[Figure, ...]] = {}
     meshes: Meshes = {}
     mesh_shapes: list[DrawnShape] = []

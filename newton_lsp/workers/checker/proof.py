@@ -1,4 +1,4 @@
-"""Decides which of the fixes that rules propose as safe are so, by comparing the summary before and after them.
+"""Decides which of the fixes that rules propose as safe are so, by comparing the built robot before and after them.
 
 Fixes are tried together. A value that changes is blamed on the fix that reaches it, and only where several do are
 they tried again in halves. So the number of compositions hardly grows with the number of fixes.
@@ -16,11 +16,11 @@ from newton_lsp.base.settings import Options
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.attributes.declarations import meanings
 from newton_lsp.physics.attributes.parameters import Parameter
-from newton_lsp.physics.summary.build import summarize
-from newton_lsp.physics.summary.compare import Difference, Key, differing_values, values_of
-from newton_lsp.physics.summary.reach import reach_of
-from newton_lsp.physics.summary.restoring import ARCS, is_restored, reversed_item
-from newton_lsp.physics.target.engines import target_engines
+from newton_lsp.physics.robot.build import build_robot
+from newton_lsp.physics.robot.compare import Difference, Key, differing_values, values_of
+from newton_lsp.physics.robot.reach import reach_of
+from newton_lsp.physics.robot.restoring import ARCS, is_restored, reversed_item
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.reporting import join
 from newton_lsp.stage.changing import CannotChange, changed, patches_of
 from newton_lsp.stage.layers import Layers
@@ -183,7 +183,7 @@ def _needs_trial(fix: Fix) -> bool:
 
 
 def _may_do_harm(proposal: Proposal, prims: Sequence[Prim]) -> bool:
-    """Return whether comparing summaries could speak against a fix of these prims.
+    """Return whether comparing built robots could speak against a fix of these prims.
 
     It cannot if the fix edits just the property that it restores, or a name that no engine knows, and no other spec has
     an opinion to hide: whatever changes then follows from that property. This spares most corrected spellings the cost.
@@ -207,13 +207,13 @@ def _witness(
 ) -> _Witness:
     reach = {index: _reach(proposals[index], scene) for index in edited}
     witness = _Witness(combination, reach)
-    for engine in sorted(target_engines(scene) or Engine):
-        witness.values[engine] = values_of(summarize(scene, engine, frozenset().union(*reach.values())))
+    for engine in sorted(target_of(scene).engines or Engine):
+        witness.values[engine] = values_of(build_robot(scene, engine, frozenset().union(*reach.values())))
     for index, prims in edited.items():
         if proposals[index].fix.restores.joint_direction:
             for engine in witness.values:
-                summary = summarize(scene, engine, {prim.path for prim in prims})
-                turned = replace(summary, joints=tuple(map(reversed_item, summary.joints)))
+                robot = build_robot(scene, engine, {prim.path for prim in prims})
+                turned = replace(robot, joints=tuple(map(reversed_item, robot.joints)))
                 witness.promised[index, engine] = values_of(turned)
     for version in {proposals[index].fix.restores.physx_version for index in edited} - {""}:
         fixes = {i: proposals[i].fix for i in edited if proposals[i].fix.restores.physx_version == version}
@@ -233,7 +233,7 @@ def _promise_values_of_version(witness: _Witness, version: str, fixes: Mapping[i
     with contextlib.closing(witness.combination._replace(options=options).compose()) as scene:
         for index, fix in fixes.items():
             for engine in witness.values:
-                values = values_of(summarize(scene, engine, witness.reach[index])).items()
+                values = values_of(build_robot(scene, engine, witness.reach[index])).items()
                 witness.promised[index, engine] = {
                     key: value for key, value in values if value.site and value.site.property_name == fix.migrates
                 }
@@ -256,7 +256,7 @@ def _compare(
             expected = {key: value for key, value in before.items() if key.prim in reaching}
             for index in shown:
                 expected.update(witness.promised.get((index, engine), {}))
-            after = values_of(summarize(scene, engine, reaching))
+            after = values_of(build_robot(scene, engine, reaching))
             outcome[engine] = {key: value for key, value in before.items() if key.prim not in reaching} | after
             for difference in differing_values(expected, after):
                 suspects = reaching[difference.key.prim]

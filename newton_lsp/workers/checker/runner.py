@@ -14,7 +14,7 @@ from pxr import Ar, Tf, Usd
 from newton_lsp.base.findings import Finding, Severity
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.entries import Kind
-from newton_lsp.physics.target.engines import target_engines
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.registry import STAGE, Trigger, all_triggers, subject_of
 from newton_lsp.rules.tool import RULE_FAILED
 from newton_lsp.stage.cache import Assembly, Outdated
@@ -48,7 +48,7 @@ class Runner:
         self.scene = scene
         self._wanted_in = wanted_in
         self._with_facts = with_facts
-        self._engines = target_engines(scene)
+        self._engines = target_of(scene).engines
         self._is_schema_source = os.path.basename(scene.graph.root) in _SCHEMA_SOURCES
         self._wide: dict[str, tuple[Trigger, ...]] = {}
         """For each prim, the triggers that read other prims of its assembly when they last ran."""
@@ -86,7 +86,7 @@ class Runner:
         outdated = scene.update(edit.properties, _outermost(resynced), structural)
         self._due.prims |= outdated.prims
         self._due.assemblies |= outdated.assemblies
-        return target_engines(scene) == self._engines
+        return target_of(scene).engines == self._engines
 
     def run(self) -> set[str]:
         """Run the rules that are due. Return the codes whose findings have changed since the last run."""

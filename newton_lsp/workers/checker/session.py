@@ -19,13 +19,13 @@ from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.catalog.load import load_catalog
 from newton_lsp.physics.attributes.sources import source_site
 from newton_lsp.physics.dynamics.joint import JointTable, joint_table
-from newton_lsp.physics.target.engines import has_physics, target_engines
+from newton_lsp.physics.target.scene import has_physics, target_of
 from newton_lsp.rules.actions import actions_on
 from newton_lsp.rules.registry import all_rules
 from newton_lsp.rules.tool import NOT_ALL_CHECKED
 from newton_lsp.rules.usda import UNREADABLE
+from newton_lsp.stage.doubt import BlankedSpecs, Doubt
 from newton_lsp.stage.layers import Layers
-from newton_lsp.stage.live_scene import BlankedSpecs
 from newton_lsp.stage.placing import header_over
 from newton_lsp.stage.protocol import BufferEdit, CheckRequest, ReadError, SpecKey
 from newton_lsp.stage.read_errors import UnreadableLayer
@@ -158,7 +158,7 @@ class Session:
 
         asset = self._assets.get(_AssetKey(request.roots[0], request.options, False, request.with_facts))
         prim = asset.main.scene.find(prim_path) if asset and not asset.graph.unreadable else None
-        if asset is None or prim is None or prim.blanked:
+        if asset is None or prim is None or Doubt.SYNTAX in prim.doubt:
             return []
         site = Site(request.path, Address(spec_path))
         found = authoring_actions(prim, site) if with_authoring else []
@@ -256,7 +256,7 @@ class Session:
             (*kept, *_hindered_elsewhere(request, obstacle or asset.lost_sublayer(), arcs)),
             arcs,
             layers,
-            target_engines(scene),
+            target_of(scene),
             has_physics(scene),
             scene.meters_per_unit,
             scene.kilograms_per_unit,

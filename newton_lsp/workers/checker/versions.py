@@ -8,8 +8,8 @@ from newton_lsp.base.files import needs_format_plugin, needs_other_resolver
 from newton_lsp.base.settings import Options
 from newton_lsp.physics.diff.data import Variant, Version
 from newton_lsp.physics.diff.version import read_version
+from newton_lsp.stage.doubt import BlankedSpecs
 from newton_lsp.stage.layers import LayerGraph, Layers
-from newton_lsp.stage.live_scene import BlankedSpecs
 from newton_lsp.stage.protocol import NamedLayer
 from newton_lsp.workers.checker.alternatives import described
 from newton_lsp.workers.checker.asset import Asset

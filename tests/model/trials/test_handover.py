@@ -8,7 +8,7 @@ from newton_lsp.model.physx.handover import flat_layer, text_for
 from newton_lsp.model.places import Places
 from newton_lsp.model.trials.rig import Rig
 from newton_lsp.model.trials.simulator import Setup, Unavailable
-from newton_lsp.physics.summary.build import summarize
+from newton_lsp.physics.robot.build import build_robot
 from tests.model.trials.robots import box
 from tests.physics.scenes import scene_of
 from tests.usda import joint, prim
@@ -53,7 +53,7 @@ def Xform "part" {{
 
 def handed_over(source, **setup):
     scene = scene_of(source)
-    rig = Rig(summarize(scene, Engine.PHYSX), Places(scene, "asset.usda"))
+    rig = Rig(build_robot(scene, Engine.PHYSX), Places(scene, "asset.usda"))
     return text_for(flat_layer(scene.stage), rig, Setup(**setup))
 
 

@@ -3,11 +3,11 @@
 import pytest
 
 from newton_lsp.catalog.engines import Engine
+from newton_lsp.physics.diff.derived import derived_values
 from newton_lsp.physics.dynamics.joint import all_dynamics
-from newton_lsp.physics.summary.compare import differing_values
-from newton_lsp.physics.summary.derived import derived_values
+from newton_lsp.physics.robot.compare import differing_values
 from tests.physics.dynamics.rigs import InMuJoCo
-from tests.physics.scenes import scene_of, summary_of
+from tests.physics.scenes import robot_of, scene_of
 from tests.usda import body, joint, prim, robot
 
 DRIVE = "float drive:angular:physics:stiffness = 2\nfloat drive:angular:physics:damping = 0.5"
@@ -52,9 +52,9 @@ def test_each_joint_has_the_solvers_gains(source):
         assert [row.stiffness, row.damping] == pytest.approx(gains, rel=1e-4)
 
 
-def test_the_summary_has_the_gains_of_actuators():
-    _, first, second = summary_of(SOURCES["tendon"]).joints
-    gains = [(each.path, each.stiffness, each.damping) for item in (first, second) for each in item.axes[0].actuators]
+def test_the_robot_has_the_gains_of_actuators():
+    _, first, second = robot_of(SOURCES["tendon"]).joints
+    gains = [(each.prim, *each.gains(0)) for item in (first, second) for each in item.axes[0].actuators]
     assert gains == [("/r/servo", 25, 0.75), ("/r/servo", 400, 12)]
 
 

@@ -8,8 +8,9 @@ from pxr import Usd, UsdPhysics
 from newton_lsp.base.settings import Options
 from newton_lsp.catalog.load import load_catalog
 from newton_lsp.physics.mechanisms.mechanism import joints, mechanisms
+from newton_lsp.stage.doubt import BlankedSpecs
 from newton_lsp.stage.layers import Layers, compose
-from newton_lsp.stage.live_scene import BlankedSpecs, LiveScene
+from newton_lsp.stage.live_scene import LiveScene
 from tests.harness import layer
 from tests.paths import CORPUS, needs_corpus
 from tests.usda import joint, prim

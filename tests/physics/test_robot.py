@@ -3,9 +3,9 @@ import pickle
 
 import pytest
 
-from newton_lsp.physics.summary.compare import differences
+from newton_lsp.physics.robot.compare import differences
 from tests.paths import CASES, ROOT, needs_corpus
-from tests.physics.scenes import summary_of
+from tests.physics.scenes import robot_of
 
 ARM = (ROOT / "examples" / "arm.usda").read_text(encoding="utf-8")
 
@@ -13,13 +13,13 @@ ARM = (ROOT / "examples" / "arm.usda").read_text(encoding="utf-8")
 def changed(old, new, engine="newton"):
     """Return the names of the values that differ when `old` is replaced by `new` in the example arm."""
     assert old in ARM
-    found = differences(summary_of(ARM, engine), summary_of(ARM.replace(old, new), engine))
+    found = differences(robot_of(ARM, engine), robot_of(ARM.replace(old, new), engine))
     return [(each.key.prim.rpartition("/")[2], each.key.quantity) for each in found]
 
 
 def test_values_are_in_radians_and_name_their_place():
-    summary = summary_of(ARM)
-    shoulder = next(joint for joint in summary.joints if joint.path.endswith("Shoulder"))
+    robot = robot_of(ARM)
+    shoulder = next(joint for joint in robot.joints if joint.path.endswith("Shoulder"))
     (axis,) = shoulder.axes
     assert (shoulder.body0.value, shoulder.body1.value) == ("/World/Arm/Base", "/World/Arm/Upper")
     assert shoulder.frame0.position.value == pytest.approx((0, 0, 0.2))
@@ -28,9 +28,9 @@ def test_values_are_in_radians_and_name_their_place():
     assert axis.velocity_limit.value == pytest.approx(math.pi)
     assert axis.armature.site.address.path == "/World/Arm/Shoulder.newton:armature"
     assert (axis.drive.max_force.value, axis.drive.max_force.site) == (math.inf, None)
-    assert [body.mass.value for body in summary.bodies] == [4, 2, 1]
-    assert summary.gravity.value == (0, 0, -9.81)
-    assert summary.complete
+    assert [body.mass.value for body in robot.bodies] == [4, 2, 1]
+    assert robot.gravity.value == (0, 0, -9.81)
+    assert robot.complete
 
 
 def test_a_stage_in_centimetres_and_grams_is_the_same_as_one_in_si():
@@ -50,8 +50,8 @@ def test_a_stage_in_centimetres_and_grams_is_the_same_as_one_in_si():
             float drive:linear:physics:stiffness = {mass}
         }}
     """
-    si = summary_of(source.format(meters=1, kilograms=1, length=0.2, mass=3))
-    assert not differences(si, summary_of(source.format(meters=0.01, kilograms=0.001, length=20, mass=3000)))
+    si = robot_of(source.format(meters=1, kilograms=1, length=0.2, mass=3))
+    assert not differences(si, robot_of(source.format(meters=0.01, kilograms=0.001, length=20, mass=3000)))
 
 
 @pytest.mark.parametrize(
@@ -77,7 +77,7 @@ def test_each_engine_has_its_own_effective_values():
 
 
 def test_a_cloth_has_its_points_and_triangles():
-    summary = summary_of("""
+    robot = robot_of("""
         def Mesh "cloth" (prepend apiSchemas = ["PhysicsSurfaceDeformableSimAPI", "PhysicsCollisionAPI"])
         {
             point3f[] points = [(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0)]
@@ -85,19 +85,19 @@ def test_a_cloth_has_its_points_and_triangles():
             int[] faceVertexIndices = [0, 1, 2, 3]
         }
     """)
-    (cloth,) = summary.deformables
-    geometry = summary.geometries[cloth.geometry.value]
+    (cloth,) = robot.deformables
+    geometry = robot.geometries[cloth.geometry.value]
     assert (cloth.family.value, len(geometry.points), len(geometry.elements)) == ("cloth", 4 * 3 * 4, 2 * 3 * 4)
-    assert not summary.colliders
+    assert not robot.colliders
 
 
 def test_a_missing_layer_makes_it_incomplete():
-    assert not summary_of('def "robot" (prepend references = @./absent.usda@) {}').complete
+    assert not robot_of('def "robot" (prepend references = @./absent.usda@) {}').complete
 
 
 @needs_corpus
 def test_every_case_gives_plain_data_that_equals_itself():
     for path in sorted([*CASES.glob("deformables/*.usda"), *CASES.glob("rules/*-values.usda")]):
-        summary = summary_of(path)
-        assert b"numpy" not in (pickled := pickle.dumps(summary))
-        assert not differences(summary, pickle.loads(pickled)), path
+        robot = robot_of(path)
+        assert b"numpy" not in (pickled := pickle.dumps(robot))
+        assert not differences(robot, pickle.loads(pickled)), path

@@ -11,11 +11,12 @@ from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.entries import Property
 from newton_lsp.physics.attributes.declarations import declaration_on, is_physics
 from newton_lsp.physics.attributes.parameters import Parameter, si_factor, si_unit, source_of
-from newton_lsp.physics.target.reading import import_row
+from newton_lsp.physics.target.reading import import_row, lacks_resolver
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.stage.types import Prim
 
 _LONGEST_ARRAY = 64
-"""A longer array is summarised by its length and a digest."""
+"""A longer array is given by its length and a digest."""
 
 
 def other_attributes(prim: Prim, engine: Engine, has_field: Callable[[str], bool]) -> dict[str, Parameter[object]]:
@@ -51,7 +52,7 @@ def digest(*parts: bytes) -> str:
 def _is_read(prim: Prim, declared: Property, engine: Engine) -> bool:
     row = import_row(engine, declared.name)
     resolver = row.resolver_for(declared.name) if row else None
-    if resolver and resolver.name not in prim.scene.options.newton_resolvers:
+    if lacks_resolver(engine, target_of(prim.scene), declared.name):
         return False
     # A resolver reads another engine's attribute whether or not its API is applied.
     is_borrowed = bool(

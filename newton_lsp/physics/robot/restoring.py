@@ -1,4 +1,4 @@
-"""Says which values of the summary a fix may change, given what it claims to restore."""
+"""Says which values of the built robot a fix may change, given what it claims to restore."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -9,8 +9,8 @@ from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.physics.bodies.mass import DENSITY, DIAGONAL_INERTIA, MASS, NEWTON_INERTIA, PRINCIPAL_AXES
 from newton_lsp.physics.joints.frames import with_axis_reversed
 from newton_lsp.physics.mechanisms.mechanism import BODY_ENABLED, ENDS, EXCLUDE, JOINT_ENABLED, KINEMATIC, ROOT
-from newton_lsp.physics.summary.compare import Difference
-from newton_lsp.physics.summary.data import Frame, JointItem
+from newton_lsp.physics.robot.compare import Difference
+from newton_lsp.physics.robot.data import Frame, JointItem
 
 ARCS = frozenset({"subLayers", "references", "payload"})
 """A repaired arc brings in whatever its file holds, so there is nothing to hold it to."""
@@ -32,6 +32,7 @@ _FOLLOWING = {
     **dict.fromkeys(("newton:mimic*", "physxMimicJoint:*"), ("joint mimic ", "newton:mimic", "physxMimicJoint:")),
     **dict.fromkeys(("mjc:path", "*SiteAPI"), ("site ",)),
     **dict.fromkeys(("collection:*", "PhysicsCollisionGroup"), ("collider groups",)),
+    "mjc:ref": tuple(f"joint {axis} {end} limit" for axis in ("angular", "linear") for end in ("lower", "upper")),
     KINEMATIC: ("collider approximation",),
 }
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.attributes.parameters import is_read, si_factor
-from newton_lsp.physics.dynamics.data import Motor
 from newton_lsp.physics.joints.actuation import ACTUATOR, TARGETS
 from newton_lsp.physics.joints.axes import ONE_AXIS
+from newton_lsp.physics.joints.motor import Motor
 from newton_lsp.stage.cache import Assembly
 from newton_lsp.stage.derived import Table
 from newton_lsp.stage.types import Prim

@@ -4,7 +4,7 @@ from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.attributes.parameters import Parameter
 from newton_lsp.physics.dynamics.figures import effort_unit, inertia_unit
 from newton_lsp.physics.dynamics.joint import all_dynamics
-from newton_lsp.physics.summary.compare import Key
+from newton_lsp.physics.robot.compare import Key
 from newton_lsp.stage.types import Scene
 
 

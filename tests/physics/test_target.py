@@ -1,7 +1,6 @@
 import pytest
 
-from newton_lsp.physics.target.engines import target_engines
-from newton_lsp.physics.target.solvers import target_resolvers, target_solver, target_time_step
+from newton_lsp.physics.target.scene import target_of
 from tests.physics.scenes import scene_of
 from tests.usda import prim
 
@@ -24,21 +23,22 @@ def physics_scene(*lines, apis="", **options):
     ],
 )
 def test_the_solver_is_named_or_assumed(apis, setting, simulated, expected):
-    solver, is_named = target_solver(physics_scene(apis=apis, solver=setting), simulated)
+    target = target_of(physics_scene(apis=apis, solver=setting))
+    solver, is_named = target.rigid_solver if simulated == "rigid bodies" else target.deformable_solver
     assert (solver.name, is_named) == expected
 
 
 def test_naming_a_solver_makes_newton_a_target():
-    assert target_engines(physics_scene(apis="PhysxSceneAPI", solver="xpbd")) == {"newton", "physx"}
-    assert target_engines(physics_scene(solver="xpbd", target="physx")) == {"physx"}
+    assert target_of(physics_scene(apis="PhysxSceneAPI", solver="xpbd")).engines == {"newton", "physx"}
+    assert target_of(physics_scene(solver="xpbd", target="physx")).engines == {"physx"}
 
 
 def test_the_time_step_follows_the_setting_and_then_the_resolvers():
     steps = ("uniform double mjc:option:timestep = 0.004", "uint physxScene:timeStepsPerSecond = 50")
-    assert target_time_step(physics_scene(*steps, time_step=0.01)) == (0.01, "time-step")
-    assert target_time_step(physics_scene(*steps)) == (0.004, "mjc:option:timestep")
+    assert target_of(physics_scene(*steps, time_step=0.01)).newton_step == (0.01, "time-step")
+    assert target_of(physics_scene(*steps)).newton_step == (0.004, "mjc:option:timestep")
     isaac_lab = physics_scene(*steps, newton_resolvers=("newton", "physx"))
-    assert target_time_step(isaac_lab) == (0.02, "physxScene:timeStepsPerSecond")
-    assert [each.class_name for each in target_resolvers(isaac_lab)] == ["SchemaResolverNewton", "SchemaResolverPhysx"]
-    assert target_time_step(physics_scene(*steps, newton_resolvers=("newton",))) == (0.001, None)
-    assert target_time_step(physics_scene("int newton:timeStepsPerSecond = 0")) == (0.001, None)
+    assert target_of(isaac_lab).newton_step == (0.02, "physxScene:timeStepsPerSecond")
+    assert target_of(isaac_lab).resolvers == ("newton", "physx")
+    assert target_of(physics_scene(*steps, newton_resolvers=("newton",))).newton_step == (0.001, None)
+    assert target_of(physics_scene("int newton:timeStepsPerSecond = 0")).newton_step == (0.001, None)

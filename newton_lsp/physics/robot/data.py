@@ -1,4 +1,4 @@
-"""What a summary holds. It pickles, and can be read without OpenUSD or numpy.
+"""What a built robot holds. It pickles, and can be read without OpenUSD or numpy.
 
 Numbers are in SI units and radians. Poses are in world space, and quaternions have their real part first.
 """
@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeAlias
 from newton_lsp.base.findings import Site
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.attributes.parameters import Parameter
+from newton_lsp.physics.joints.motor import Motor
 
 Number: TypeAlias = Parameter[float]
 Numbers: TypeAlias = Parameter[tuple[float, ...]]
@@ -27,7 +28,7 @@ class Geometry(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SummaryItem:
+class Item:
     """A prim that has physics. A prim that has several roles, such as a body that collides, has an item for each."""
 
     path: str
@@ -37,7 +38,7 @@ class SummaryItem:
 
 
 @dataclass(frozen=True, kw_only=True)
-class BodyItem(SummaryItem):
+class BodyItem(Item):
     position: Numbers
     orientation: Numbers
     mass: Parameter[float | None]
@@ -54,7 +55,7 @@ class BodyItem(SummaryItem):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ColliderItem(SummaryItem):
+class ColliderItem(Item):
     body: Path
     """None for a static collider."""
     shape: Parameter[str]
@@ -63,7 +64,7 @@ class ColliderItem(SummaryItem):
     size: Numbers
     """See `physics.bodies.shapes.Shape`."""
     geometry: Parameter[str | None]
-    """For a mesh, its key in `Summary.geometries`."""
+    """For a mesh, its key in `BuiltRobot.geometries`."""
     approximation: Parameter[str]
     material: Path
     groups: Parameter[tuple[str, ...] | None]
@@ -71,7 +72,7 @@ class ColliderItem(SummaryItem):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SiteItem(SummaryItem):
+class SiteItem(Item):
     """A shape that does not collide but marks a place: a site, or one that a tendon runs over."""
 
     type: Parameter[str]
@@ -88,23 +89,13 @@ class Drive:
     max_force: Number
     target_position: Number
     target_velocity: Number
-
-
-@dataclass(frozen=True, kw_only=True)
-class ActuatorGains:
-    """What one MuJoCo or Newton actuator does at a joint, with its gear and its tendon's coefficient applied."""
-
-    path: str
-    stiffness: float
-    damping: float
-    damping_ratio: float
-    """A MuJoCo actuator may ask for this instead of a damping."""
-    max_force: float
+    per_inertia: bool
+    """Whether the gains give an acceleration."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class JointAxis:
-    """One degree of freedom of a joint."""
+    """One degree of freedom of a joint, as the engine imports it. `dynamics.controls` says what its solver uses."""
 
     name: str
     """See `physics.joints.dofs.Dof`."""
@@ -119,8 +110,11 @@ class JointAxis:
     damping: Number
     velocity_limit: Number
     drive: Drive | None
-    actuators: tuple[ActuatorGains, ...] = ()
-    """A comparison passes over these, since each actuator has an item with the attributes that they come from."""
+    actuators: tuple[Motor, ...]
+    """A comparison passes over this field and the next two, since it has the attributes that they come from."""
+    spring_stiffness: float
+    effort_limit: float
+    """The joint's own limit on all of its motors together."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -139,7 +133,7 @@ class Coupling:
 
 
 @dataclass(frozen=True, kw_only=True)
-class JointItem(SummaryItem):
+class JointItem(Item):
     type: Parameter[str]
     body0: Path
     """None, as for `body1`, where the end is fixed in the world."""
@@ -151,30 +145,30 @@ class JointItem(SummaryItem):
 
 
 @dataclass(frozen=True, kw_only=True)
-class MaterialItem(SummaryItem):
+class MaterialItem(Item):
     static_friction: Number
     dynamic_friction: Number
     restitution: Number
 
 
 @dataclass(frozen=True, kw_only=True)
-class DeformableItem(SummaryItem):
+class DeformableItem(Item):
     family: Parameter[str]
     geometry: Parameter[str | None]
-    """Its key in `Summary.geometries`, where the points are in world space."""
+    """Its key in `BuiltRobot.geometries`, where the points are in world space."""
     material: Path
 
 
 @dataclass(frozen=True, kw_only=True)
-class OtherItem(SummaryItem):
+class OtherItem(Item):
     """An attachment, actuator, collision group or other prim of a physics type, or one that only has physics APIs."""
 
     type: Parameter[str]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Summary:
-    """An asset as one engine sees it, with its selected variants. Items are in the order of the stage."""
+class BuiltRobot:
+    """What one engine builds from a scene, or from some of its prims. Items are in the order of the stage."""
 
     engine: Engine
     complete: bool
@@ -192,7 +186,7 @@ class Summary:
     """Each mesh once, under a digest of its content."""
 
     @property
-    def items(self) -> tuple[SummaryItem, ...]:
+    def items(self) -> tuple[Item, ...]:
         return (
             *self.bodies,
             *self.colliders,

@@ -1,4 +1,4 @@
-"""Builds the summary of a composed scene."""
+"""Gathers the built robot of a composed scene from what is derived for each prim."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -24,31 +24,32 @@ from newton_lsp.physics.mechanisms.mechanism import (
     is_enabled,
     joints,
 )
-from newton_lsp.physics.space.arrays import POINTS
-from newton_lsp.physics.space.geometry import quaternion_of
-from newton_lsp.physics.space.gravity import GRAVITY_DIRECTION, GRAVITY_MAGNITUDE, gravity, physics_scene, up_index
-from newton_lsp.physics.space.poses import Pose, pose_and_scale
-from newton_lsp.physics.summary.attributes import digest, other_attributes
-from newton_lsp.physics.summary.data import (
+from newton_lsp.physics.robot.attributes import digest, other_attributes
+from newton_lsp.physics.robot.data import (
     BodyItem,
+    BuiltRobot,
     ColliderItem,
     DeformableItem,
     Geometry,
+    Item,
     JointItem,
     MaterialItem,
     Numbers,
     OtherItem,
     Path,
     SiteItem,
-    Summary,
-    SummaryItem,
 )
-from newton_lsp.physics.summary.joints import is_in_joint_item, joint_item
+from newton_lsp.physics.robot.joints import is_in_joint_item, joint_item
+from newton_lsp.physics.space.arrays import POINTS
+from newton_lsp.physics.space.geometry import quaternion_of
+from newton_lsp.physics.space.gravity import GRAVITY_DIRECTION, GRAVITY_MAGNITUDE, gravity, up_index
+from newton_lsp.physics.space.poses import Pose, pose_and_scale
+from newton_lsp.physics.target.scene import physics_scene
 from newton_lsp.stage.derived import per_prim, per_scene
 from newton_lsp.stage.numerics import Array
 from newton_lsp.stage.types import Prim, Scene
 
-ItemType = TypeVar("ItemType", bound=SummaryItem)
+ItemType = TypeVar("ItemType", bound=Item)
 
 _MATERIAL, _GROUP = "PhysicsMaterialAPI", "PhysicsCollisionGroup"
 _APPROXIMATION = "physics:approximation"
@@ -59,12 +60,12 @@ _POSITION_OPS = ("xformOp:translate", "xformOp:transform")
 _ORIENTATION_OPS = ("xformOp:orient", "xformOp:rotateXYZ", "xformOp:transform")
 
 
-def summarize(scene: Scene, engine: Engine, paths: Iterable[str] | None = None) -> Summary:
-    """Return the scene's physics as the engine reads it. With `paths`, only those prims get items."""
+def build_robot(scene: Scene, engine: Engine, paths: Iterable[str] | None = None) -> BuiltRobot:
+    """Return what the engine builds from the scene. With `paths`, only those prims get items."""
     geometries: dict[str, Geometry] = {}
     chosen = scene.prims() if paths is None else filter(None, map(scene.prim, sorted(paths)))
     prims = [prim for prim in chosen if prim.live and prim.parent]
-    items: list[SummaryItem] = []
+    items: list[Item] = []
     for prim in prims:
         items += _items_of(prim, engine, geometries)
 
@@ -73,9 +74,9 @@ def summarize(scene: Scene, engine: Engine, paths: Iterable[str] | None = None) 
 
     settings = physics_scene(scene)
     gravity_site = source_of(settings, GRAVITY_MAGNITUDE, GRAVITY_DIRECTION) if settings else None
-    return Summary(
+    return BuiltRobot(
         engine=engine,
-        complete=scene.root.complete and all(prim.complete and not prim.blanked for prim in prims),
+        complete=scene.root.complete and all(prim.complete and not prim.doubt for prim in prims),
         up_axis=Parameter("XYZ"[up_index(scene)], site=scene.metadata_site("upAxis")),
         gravity=Parameter(tuple(gravity(scene)), "m/s²", gravity_site),
         bodies=of_type(BodyItem),
@@ -97,9 +98,9 @@ def add_geometry(geometries: dict[str, Geometry], points: Array, indices: Array)
     return key
 
 
-def _items_of(prim: Prim, engine: Engine, geometries: dict[str, Geometry]) -> list[SummaryItem]:
+def _items_of(prim: Prim, engine: Engine, geometries: dict[str, Geometry]) -> list[Item]:
     """Return an item for each of the prim's roles. The first carries the attributes that no field stands for."""
-    items: list[SummaryItem] = []
+    items: list[Item] = []
     if joint := joints.at(prim):
         if not joint.enabled:
             return []

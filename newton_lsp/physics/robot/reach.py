@@ -1,4 +1,4 @@
-"""Finds the part of a scene where an edit of one prim shows in the summary, so that only that part is compared."""
+"""Finds the part of a scene where an edit of one prim shows in the built robot, so that only that part is compared."""
 
 from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER, body_of, joints, joints_of_body
 from newton_lsp.stage.types import Prim
@@ -8,7 +8,7 @@ from newton_lsp.syntax.changes import Patch
 def reach_of(prim: Prim, patch: Patch) -> set[Prim]:
     """Return the prims whose values an edit of this one changes, if it changes any.
 
-    Any other value of the summary follows from theirs, so it can change only if one of theirs does.
+    Any other value of the built robot follows from theirs, so it can change only if one of theirs does.
     """
     edited = {prim, *prim.descendants(), body_of(prim) or prim}
     if not patch.header and not any(name.startswith("xformOp") for name in patch.properties):

@@ -1,4 +1,4 @@
-"""Compares two summaries, value by value."""
+"""Compares two built robots, value by value."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -6,7 +6,7 @@ from dataclasses import fields, is_dataclass
 from typing import Any, NamedTuple
 
 from newton_lsp.physics.attributes.parameters import Parameter
-from newton_lsp.physics.summary.data import JointAxis, Summary
+from newton_lsp.physics.robot.data import BuiltRobot, JointAxis
 
 _TOLERANCE = 1e-5
 """Layers hold most numbers in single precision, and a fix writes seven digits."""
@@ -14,7 +14,7 @@ _NEARLY_ZERO = {"m": 1e-7, "rad": 1e-7}
 
 
 class Key(NamedTuple):
-    """The name of one value in a summary."""
+    """The name of one value in a built robot."""
 
     prim: str
     """The path on the stage. The stage's own values, such as gravity, are at "/"."""
@@ -25,22 +25,22 @@ class Key(NamedTuple):
 class Difference(NamedTuple):
     key: Key
     old: Parameter[object] | None
-    """None, as for `new`, where that summary has no such value."""
+    """None, as for `new`, where that built robot has no such value."""
     new: Parameter[object] | None
 
 
-def values_of(summary: Summary) -> dict[Key, Parameter[object]]:
-    """Return every value of the summary under its name."""
-    values = {Key("/", quantity): parameter for quantity, parameter in _named_values(summary, "")}
-    for item in summary.items:
+def values_of(robot: BuiltRobot) -> dict[Key, Parameter[object]]:
+    """Return every value of the built robot under its name."""
+    values = {Key("/", quantity): parameter for quantity, parameter in _named_values(robot, "")}
+    for item in robot.items:
         role = type(item).__name__.removesuffix("Item").lower()
         values.update((Key(item.path, quantity), parameter) for quantity, parameter in _named_values(item, f"{role} "))
         values.update((Key(item.path, name), parameter) for name, parameter in item.attributes.items())
     return values
 
 
-def differences(old: Summary, new: Summary) -> list[Difference]:
-    """Return the values that differ by more than rounding, or that only one of the summaries has."""
+def differences(old: BuiltRobot, new: BuiltRobot) -> list[Difference]:
+    """Return the values that differ by more than rounding, or that only one of the built robots has."""
     return differing_values(values_of(old), values_of(new))
 
 

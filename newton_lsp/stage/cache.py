@@ -60,6 +60,8 @@ class Outdated:
     """Nothing that was derived for these holds any more."""
     assemblies: set[Assembly] = field(default_factory=set)
     """For the other prims of these, only the local results still hold."""
+    readers: set[Prim] = field(default_factory=set)
+    """The prims that are outdated because something outside their assembly has changed."""
 
 
 class Cache:
@@ -161,6 +163,7 @@ class Invalidation:
             if isinstance(reader, SceneValue) and reader.result:
                 self._old_values.setdefault(reader, reader.result)
                 reader.result = None
+        self.outdated.readers.update(prim for reader in readers for prim in reader.prims)
         prims = [prim for reader in readers for prim in reader.prims if not prim.is_removed]
         self._drop_local_results(prims)
         return {prim.assembly for prim in prims}

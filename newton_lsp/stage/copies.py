@@ -1,9 +1,19 @@
-"""Recognises the instances that only repeat earlier ones, so that a scene need not hold the prims of thousands."""
+"""Recognises the parts of a scene that only repeat earlier ones, so that a check need not go through thousands.
 
-from collections.abc import Hashable
+A repeat is composed from the same specs as earlier prims, so its findings would have the same places, and the scene
+leaves its children out. A copy is written out again in the same words, so it takes over the findings of the earlier
+ones.
+"""
 
-from newton_lsp.stage.scene import TRANSFORM, Prim
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
+from typing import NamedTuple
 
+from newton_lsp.stage.protocol import SpecKey
+from newton_lsp.stage.scene import TRANSFORM, Prim, Scene
+
+ORIGINALS = 2
+"""So many are checked in full. A joint to the world can fit where one of them stands, but not where both do."""
 _PHYSICS_ABOVE = (
     "PhysicsRigidBodyAPI",
     "PhysicsCollisionAPI",
@@ -11,28 +21,109 @@ _PHYSICS_ABOVE = (
     "PhysicsDeformableBodyAPI",
 )
 _DIGITS = 4
+_SMALLEST_COPY = 20
+"""Fewer prims than this are checked faster than they are compared."""
 
 
-def likeness_of(instance: Prim) -> Hashable | None:
-    """Return all that the findings in an instance depend on, or None for an instance that is part of something else.
+class Copy(NamedTuple):
+    prims: list[Prim]
+    """Its top prim and all below, in the order of the stage."""
+    originals: tuple[list[Prim], ...]
+    """The same for each of the earlier prims that it copies."""
 
-    They do not depend on where it stands or which way it faces, but on its scale and on which way is up.
-    """
-    if any(each.has(*_PHYSICS_ABOVE) for each in instance.ancestors()):
+
+def likeness_of(top: Prim) -> Hashable | None:
+    """Return all that the findings below a prim depend on, or None for a prim that is part of something else."""
+    surroundings = _surroundings_of(top)
+    return surroundings and (surroundings, *_specs_with_children(top))
+
+
+def copies_in(scene: Scene) -> list[Copy]:
+    """List the outermost copies. A prim that a relationship leads into from outside is no copy, and has none."""
+    copies = list(_siblings_worded_alike(scene.root))
+    if not copies:
+        return []
+    # A copy names what its originals name.
+    copied = {prim for copy in copies for prim in copy.prims[1:]}
+    named = _named_from_outside(prim for prim in scene.prims() if prim not in copied)
+    return [copy for copy in copies if named.isdisjoint(prims[0] for prims in (copy.prims, *copy.originals))]
+
+
+def targets_of(prim: Prim) -> Iterator[Prim]:
+    """Yield the prim at, or else nearest above, each target of the prim's relationships."""
+    relationships = [name for name, opinions in prim.opinions.items() if opinions[0].is_relationship]
+    return (prim.scene.nearest(path.partition(".")[0]) for name in relationships for path in prim.targets(name))
+
+
+def _siblings_worded_alike(root: Prim) -> Iterator[Copy]:
+    parents = [root]
+    for parent in parents:
+        by_kinds: defaultdict[Hashable, list[list[Prim]]] = defaultdict(list)
+        for child in parent.children:
+            if len(prims := child.subtree()) >= _SMALLEST_COPY:
+                by_kinds[tuple(prim.kind for prim in prims)].append(prims)
+        for group in by_kinds.values():
+            originals: defaultdict[Hashable, list[list[Prim]]] = defaultdict(list)
+            for prims in group:
+                wording = _wording_of(prims) if len(group) > ORIGINALS else None
+                if wording is None:
+                    parents.append(prims[0])
+                elif len(originals[wording]) < ORIGINALS:
+                    originals[wording].append(prims)
+                else:
+                    yield Copy(prims, tuple(originals[wording]))
+
+
+def _named_from_outside(prims: Iterable[Prim]) -> set[Prim]:
+    """Return each prim at or below which a relationship of these prims ends, unless it starts there too."""
+    named: set[Prim] = set()
+    for prim in prims:
+        for target in targets_of(prim):
+            above: Prim | None = target
+            while above and above is not prim and not prim.is_below(above):
+                named.add(above)
+                above = above.parent
+    return named
+
+
+def _wording_of(prims: list[Prim]) -> Hashable | None:
+    """Return `likeness_of` with the specs' text in place of their paths, or None if the prims do not stand alone."""
+    top, members = prims[0], set(prims)
+    assemblies = {prim.assembly for prim in prims}
+    if any(prim.doubt for prim in prims):
+        return None
+    if not all(members.issuperset(assembly.prims) for assembly in assemblies):
+        return None
+    surroundings = _surroundings_of(top)
+    return surroundings and (surroundings, *(_text_below(top, key) for key in _specs_with_children(top)))
+
+
+def _text_below(top: Prim, key: SpecKey) -> Hashable:
+    """Return the text of the children of a prim's own spec. A spec that an arc brings in stands for its own text."""
+    if key.path != top.path:
+        return key
+    children = top.scene.sdf_layers[key.layer].GetPrimAtPath(key.path).nameChildren
+    return key.layer, hash("".join(child.GetAsText() for child in children).replace(f"<{top.path}/", "<./"))
+
+
+def _specs_with_children(top: Prim) -> list[SpecKey]:
+    return [key for key in top.specs if top.scene.sdf_layers[key.layer].GetPrimAtPath(key.path).nameChildren]
+
+
+def _surroundings_of(top: Prim) -> Hashable | None:
+    """Return what a prim and its ancestors give to those below. Its scale and tilt count, but not its place."""
+    if any(each.has(*_PHYSICS_ABOVE) for each in top.ancestors()):
         return None
     written = [
         (name, opinion.fields, str(opinion.value) if name == "xformOpOrder" else opinion.type)
         if name.startswith(TRANSFORM)
         else (name, opinion.owner)
-        for prim in (instance, *instance.ancestors())
+        for prim in (top, *top.ancestors())
         for name, opinions in prim.opinions.items()
         for opinion in opinions
     ]
-    layers = instance.scene.sdf_layers
-    with_children = [key for key in instance.specs if layers[key.layer].GetPrimAtPath(key.path).nameChildren]
-    rows = [row[:3] for row in instance.world[:3]]
-    up = 2 if instance.scene.metadata("upAxis") == "Z" else 1
+    rows = [row[:3] for row in top.world[:3]]
+    up = 2 if top.scene.metadata("upAxis") == "Z" else 1
     products = [sum(a * b for a, b in zip(first, second, strict=True)) for first in rows for second in rows]
     shape = (round(number, _DIGITS) for number in (*products, *(row[up] for row in rows)))
-    prototype = instance.usd.GetPrototype().GetPath()
-    return prototype, instance.kind, instance.complete, instance.is_mirrored, *written, *with_children, *shape
+    return top.kind, top.complete, top.usd.IsInstance(), top.is_mirrored, *written, *shape

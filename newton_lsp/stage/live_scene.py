@@ -2,6 +2,7 @@
 
 import bisect
 import math
+from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -11,7 +12,7 @@ from newton_lsp.base.settings import Options
 from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.stage.assemblies import form_assemblies
 from newton_lsp.stage.cache import Invalidation, Outdated
-from newton_lsp.stage.copies import likeness_of
+from newton_lsp.stage.copies import ORIGINALS, likeness_of, targets_of
 from newton_lsp.stage.doubt import BlankedSpecs, Doubt
 from newton_lsp.stage.layers import LayerGraph, name_of
 from newton_lsp.stage.protocol import SpecKey
@@ -34,7 +35,7 @@ class LiveScene(Scene):
     ) -> None:
         """A `partial` scene is only a piece of some larger asset, so that nothing on it is complete.
 
-        Once the scene has `most_prims`, an instance that only repeats an earlier one gets no children.
+        Once the scene has `most_prims`, a prim that only repeats earlier ones gets no children.
         """
         super().__init__(stage, graph, catalog, options, blanked)
         self.errors = composition_errors(stage)
@@ -42,7 +43,7 @@ class LiveScene(Scene):
         self._layer_names: dict[Any, str] = {}
         self.repeats: set[Prim] = set()
         self._most_prims = most_prims
-        self._likenesses: set[Hashable] = set()
+        self._likenesses: Counter[Hashable] = Counter()
         self.root = self._add_root(partial)
         self.root.adopt([self._add_tree(child, self.root) for child in self._usd_children(self.root)])
         self._most_prims = math.inf
@@ -174,23 +175,21 @@ class LiveScene(Scene):
         pending = [top]
         while pending:
             prim = pending.pop()
-            if len(self._prims) > self._most_prims and prim.usd.IsInstance() and self._is_repeat(prim):
+            if len(self._prims) > self._most_prims and len(prim.specs) > 1 and self._is_repeat(prim):
                 self.repeats.add(prim)
             elif children := [self._add(child, prim) for child in self._usd_children(prim)]:
                 prim.adopt(children)
                 pending.extend(reversed(children))
 
-    def _is_repeat(self, instance: Prim) -> bool:
-        likeness = likeness_of(instance)
-        is_repeat = likeness is not None and likeness in self._likenesses
-        self._likenesses.add(likeness)
-        return is_repeat
+    def _is_repeat(self, prim: Prim) -> bool:
+        likeness = likeness_of(prim) if self._usd_children(prim) else None
+        self._likenesses[likeness] += 1
+        return likeness is not None and self._likenesses[likeness] > ORIGINALS
 
     def _add_named_repeats(self) -> None:
         """Give a repeat its children after all, if a relationship leads to it or into it."""
         for prim in self.root.subtree() if self.repeats else ():
-            relationships = [name for name, opinions in prim.opinions.items() if opinions[0].is_relationship]
-            for target in (self.nearest(path) for name in relationships for path in prim.targets(name)):
+            for target in targets_of(prim):
                 if target in self.repeats and target is not prim:
                     self.repeats.remove(target)
                     self._add_below(target)

@@ -34,6 +34,8 @@ def make_rigid(prim: Prim, site: Site) -> Fix | None:
     """Make an Xform or a shape a rigid body. If it has no collider it gets some, since they give it its mass."""
     if not (prim.type == "Xform" or prim.type in SHAPE_TYPES) or prim.nearest(BODY, *_DEFORMABLE):
         return None
+    if any(each.has(COLLIDER) for each in prim.ancestors()):
+        return None  # That group's collider would lose the shape.
     parts = _parts(prim)
     if not rotation_of(prim.world) or any(part.has(*_NOT_IN_A_BODY) or not part.complete for part in parts):
         return None
@@ -94,6 +96,8 @@ def _can_collide(prim: Prim, moves: bool = True) -> bool:
     """Return whether every engine takes the shape as it is drawn."""
     shape = shape_of(prim)
     if shape is None or prim.type.endswith("_1") or not rotation_of(prim.world):
+        return False
+    if prim.flag("physics:collisionEnabled") is False:
         return False
     if shape.type is ShapeType.PLANE:
         return not moves

@@ -136,13 +136,16 @@ def joints_on_one_pair(prim: Prim) -> Iterator[Finding]:
     if not partners or partners[0].prim is prim or doubt_about(prim):
         return
     first, joint = partners[0], next(each for each in partners if each.prim is prim)
-    report = error
+    report, is_loop = error, True
+    ways_out = f"use one joint with all the axes, put a link between them, or set {EXCLUDE}"
     if not (first.prim.has(*MERGEABLE) and prim.has(*MERGEABLE)):
         effect = "Newton merges only revolute and prismatic joints, while PhysX keeps just one"
     elif len(joint.bodies) == 2 and joint.body0 is not first.body0:
         effect = "with body0 and body1 exchanged they are a loop to every engine"
     elif engine := target_of(prim.scene).engine_that("keeps only one parallel joint"):
         effect = f"{engine.label} keeps just one of them, although Newton merges them"
+        # Their axes are meant to add up, and an excluded joint would lock those of the other.
+        ways_out, is_loop = "use one joint with all the axes, or put a link between them", False
         # Tools add PhysxSceneAPI to scenes that only ever run in MuJoCo.
         if prim.has("MjcJointAPI") and prim.scene.options.target == "auto":
             report = info
@@ -151,9 +154,8 @@ def joints_on_one_pair(prim: Prim) -> Iterator[Finding]:
     site = prim.site()
     yield report(
         site,
-        f"{prim.name} connects the same bodies as {first.prim.name}, and {effect}; use one joint with all the axes, "
-        f"put a link between them, or set {EXCLUDE}",
-        exclusion(prim, site) if report is error else None,
+        f"{prim.name} connects the same bodies as {first.prim.name}, and {effect}; {ways_out}",
+        exclusion(prim, site) if is_loop else None,
         related=[Related(first.prim.site(), "the first joint on these bodies")],
     )
 

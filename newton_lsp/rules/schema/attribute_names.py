@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from newton_lsp.base.counting import count
-from newton_lsp.base.findings import Finding, Related, Tag
+from newton_lsp.base.findings import Finding, Fix, Related, Tag
 from newton_lsp.catalog.attribute_spelling import guess_attribute
 from newton_lsp.catalog.entries import Property
 from newton_lsp.catalog.spelling import Guess, looks_like_ours
@@ -115,12 +115,22 @@ def _unread(prim: Prim, opinion: Opinion, guess: Guess | None, near: bool) -> Fi
     site, message = opinion.site(Part.NAME), f"no engine reads {opinion.name}, so it is ignored"
     if not guess:
         return replace(warning(site, message), cause=opinion.name)
-    rename = fix(f"Rename to {guess.name}", Rename(opinion.path, guess.name), safe=guess.evident, restores=guess.name)
+    rename = _renaming(prim, opinion, guess)
     meant = prim.kind.properties.get(guess.name)
     is_harmless = not near and meant and _is_default(opinion.value, meant)
     report = info if is_harmless else warning
     finding = report(site, f"{message}; did you mean {guess.name}?", None if guess.name in prim.opinions else rename)
     return finding if near else replace(finding, cause=opinion.name)
+
+
+def _renaming(prim: Prim, opinion: Opinion, guess: Guess) -> Fix | None:
+    """Rename an attribute. If the prim lacks the API of the right name too, the fix applies it, and is then unsafe."""
+    title, rename = f"Rename to {guess.name}", Rename(opinion.path, guess.name)
+    is_declared = guess.name in prim.kind.properties or not prim.complete or not _all_schemas_known(prim)
+    props = () if is_declared else unapplied_declarations(prim.scene.catalog, prim.kind, guess.name)
+    if props and not _is_read_anyway(prim, props) and (apis := _wanted_apis(prim, props)):
+        return fix(f"{title} and apply {apis[0]}", rename, Edit(prim, opinion.site()).apply(apis[0]))
+    return fix(title, rename, safe=guess.evident, restores=guess.name)
 
 
 def _is_default(value: Any, prop: Property) -> bool:

@@ -23,7 +23,7 @@ from newton_lsp.workers.checker.runner import LayerEdit, Runner
 MAX_ALTERNATIVES = 200
 MAX_ALTERNATIVE_PRIMS = 500_000
 _MOST_CHECKED_PRIMS, _MOST_EDITED_PRIMS = 1000, 50_000
-"""Past this size, a scene leaves out the prims of repeated instances. In the editor, that makes edits slow."""
+"""Past this size, a scene leaves out the children of repeats. In the editor, that makes edits slow."""
 
 
 class Asset:

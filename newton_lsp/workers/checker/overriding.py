@@ -7,6 +7,7 @@ from newton_lsp.base.findings import Site
 from newton_lsp.base.proposals import Proposal, address_of
 from newton_lsp.base.settings import Options
 from newton_lsp.physics.attributes.blocks import is_misread_if_blocked
+from newton_lsp.rules.schema.types import stores_alike
 from newton_lsp.stage.dropped import api_replacement
 from newton_lsp.stage.layers import LayerGraph
 from newton_lsp.stage.live_scene import LiveScene
@@ -141,10 +142,13 @@ class _Translation:
         opinions = self._prim.opinions[name]
         weaker = [each for each in opinions if each.has_value and self._rank(each.owner) > self._rank(self._spec)]
         value = self._value_of(weaker[0]) if weaker and shows_weaker else None
-        if value is None and (declared := self._prim.kind.properties.get(name)) and not own.is_relationship:
+        declared = self._prim.kind.properties.get(name)
+        if value is not None and declared and not stores_alike(weaker[0].type, declared.type):
+            raise Inexpressible("it would have to copy a value of the wrong type")
+        if value is None and declared and not own.is_relationship:
             default = declared.default if is_misread_if_blocked(self._prim, name) else None
             return self._statement(name, declared.type, default, own.uniform)
-        return self._statement(name, own.type, value, own.uniform)
+        return self._statement(name, own.type if value is None else weaker[0].type, value, own.uniform)
 
     def _statement(self, name: str, type_name: str, value: Any, uniform: bool = False) -> _Override:
         address = Address(f"{self._place.path}.{name}", Part.VALUE)

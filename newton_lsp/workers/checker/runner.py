@@ -18,12 +18,14 @@ from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.registry import STAGE, Trigger, all_triggers, subject_of
 from newton_lsp.rules.tool import RULE_FAILED
 from newton_lsp.stage.cache import Assembly, Outdated
+from newton_lsp.stage.copies import copies_in
 from newton_lsp.stage.doubt import Doubt
 from newton_lsp.stage.live_scene import LiveScene, composition_errors
 from newton_lsp.stage.protocol import Revision, SpecKey
 from newton_lsp.stage.scene import Prim
 from newton_lsp.workers.answers import FactsInParts, PrimFacts
 from newton_lsp.workers.checker.facts import facts_of
+from newton_lsp.workers.checker.sharing import Original, Sharing, moved
 
 # These define schemas, for a tool with search paths and conventions of its own. Only their syntax is checked.
 _SCHEMA_SOURCES = ("schema.usda", "generatedSchema.usda")
@@ -59,6 +61,9 @@ class Runner:
         self._changed_at: dict[str, int] = {}
         self.revision = Revision(f"{os.getpid()}.{next(_epochs)}", 0)
         self._due = Outdated({scene.root, *scene.prims()})
+        self._sharing = Sharing(() if wanted_in else copies_in(scene))
+        self._is_fresh = True
+        """Whether the scene has been neither checked nor edited."""
         self._resynced: set[str] = set()
         self._listener = Tf.Notice.Register(Usd.Notice.ObjectsChanged, self._note_resyncs, scene.stage)
 
@@ -71,6 +76,7 @@ class Runner:
         scene = self.scene
         if scene.repeats:  # Any edit may set one apart.
             return False
+        self._is_fresh = False
         resynced, self._resynced = self._resynced, set()
         structural = bool(resynced)
         for key, child in edit.subtrees:
@@ -84,7 +90,7 @@ class Runner:
         if structural and composition_errors(scene.stage) != scene.errors:
             return False
         outdated = scene.update(edit.properties, _outermost(resynced), structural)
-        self._due.prims |= outdated.prims
+        self._due.prims |= outdated.prims.union(self._sharing.set_apart(outdated))
         self._due.assemblies |= outdated.assemblies
         return target_of(scene).engines == self._engines
 
@@ -102,6 +108,7 @@ class Runner:
                     self._check(assembly, prims, due.prims)
                     if len(prims) > _MANY_PRIMS:
                         _free_memory_of(assembly)
+        self._is_fresh = False
         changed, self._changed_codes = self._changed_codes, set()
         return changed
 
@@ -134,13 +141,31 @@ class Runner:
         for prim in set(assembly.prims).difference(wanted):
             self._forget(prim.path)
         for prim in wanted:
-            if prim in due or prim.path not in self._wide:
+            if self._is_fresh and (shared := self._sharing.originals_of(prim)):
+                self._take_over(prim, *shared)
+            elif prim in due or prim.path not in self._wide:
                 is_new = prim in wholly_due or prim.path not in self._wide
                 self._run_rules(prim, self._plan(prim) if is_new else self._wide[prim.path])
                 if self._with_facts and prim.parent:
                     facts = self.scene.cache.run(prim, assembly, facts_of, prim).value
                     # Facts use what rules use, and those report its failure.
                     self._set_facts(prim.path, None if isinstance(facts, Exception) else facts)
+
+    def _take_over(self, prim: Prim, top: str, originals: list[Original]) -> None:
+        """Give a prim of a copy what its originals have. A rule runs on it only if it says different things of them."""
+        (first, in_first), (last, in_last) = ((each, self._findings.get(each.path, {})) for each in originals)
+        taken, differing = {}, []
+        for trigger in in_last | in_first:
+            if moved(in_last.get(trigger), last.top, first.top) == in_first.get(trigger):
+                taken[trigger] = moved(in_last[trigger], last.top, top)
+            else:
+                differing.append(trigger)
+        if taken:
+            self._set_findings(prim.path, taken)
+        if differing:
+            self._run_rules(prim, differing)
+        if facts := self._facts.get(last.path):
+            self._set_facts(prim.path, moved(facts, last.top, top))
 
     def _forget(self, path: str) -> None:
         self._set_findings(path, {})

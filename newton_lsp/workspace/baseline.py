@@ -67,11 +67,10 @@ class KnownFindings:
     def __init__(self, baseline: Baseline | None) -> None:
         self._baseline = baseline or Baseline("")
         self._taken: Counter[Identity] = Counter()
+        self.is_empty = not self._baseline.entries
 
     def take(self, identities: Iterable[Identity]) -> bool:
         """Use up an entry for each of a finding's places, or return False if some place has none."""
-        if not self._baseline.entries:
-            return False
         wanted = Counter(identities)
         if any(self._taken[each] + number > self._baseline.counts[each] for each, number in wanted.items()):
             return False

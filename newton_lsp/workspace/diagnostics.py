@@ -46,14 +46,18 @@ class Diagnostic:
     """Best first. `text_fixes` turns them into edits."""
     origin: FindingKey | None = None
     """Set if the finding lies in another layer, and stands here at the arc that brings it in."""
-    identities: tuple[Identity, ...] = ()
-    """The identity of each place that it stands for, its own first."""
+    sites: tuple[Site, ...] = ()
+    """Each place in a layer that it stands for, its own first."""
     is_unchecked: bool = False
     """Whether it says that something was not checked, which nothing may hide."""
     is_known: bool = False
     """Whether the baseline has it."""
     trial: str = ""
     """The trial whose motion shows it."""
+
+    @property
+    def identities(self) -> tuple[Identity, ...]:
+        return tuple(Identity.of(self.code, site) for site in self.sites)
 
     def text_fixes(self, document: Document | None) -> list[TextFix]:
         if document is None:
@@ -118,9 +122,9 @@ def diagnose(
 
 
 def _with_baseline(diagnostic: Diagnostic, known: KnownFindings) -> Diagnostic:
-    is_known = not diagnostic.is_unchecked and (
-        known.take(diagnostic.identities) or known.take_with_folded(diagnostic.identities[0])
-    )
+    if diagnostic.is_unchecked or known.is_empty:
+        return diagnostic
+    is_known = known.take(diagnostic.identities) or known.take_with_folded(diagnostic.identities[0])
     return replace(diagnostic, is_known=True) if is_known else diagnostic
 
 
@@ -180,8 +184,7 @@ class _Placer:
             finding.code, _severity(finding), finding.span, finding.message, None, notes, tag, finding.fixes
         )
         spec = buffer.document.root.at(finding.span.start).path if buffer.document else "/"
-        identity = Identity.of(finding.code, Site(buffer.path, Address(spec)))
-        return replace(diagnostic, identities=(identity,), is_unchecked=is_unchecked(finding))
+        return replace(diagnostic, sites=(Site(buffer.path, Address(spec)),), is_unchecked=is_unchecked(finding))
 
     def _of_finding(self, finding: Finding) -> Diagnostic | None:
         site = self._surroundings.ownership.site_for(finding, self._surroundings.excluded)
@@ -199,7 +202,7 @@ class _Placer:
             notes,
             finding.tag,
             finding.fixes,
-            identities=tuple(Identity.of(finding.code, each) for each in (finding.site, *finding.also)),
+            sites=(finding.site, *finding.also),
             is_unchecked=is_unchecked(finding),
             trial=finding.trial,
         )

@@ -24,7 +24,7 @@ class Ownership(NamedTuple):
     """What the check of one file gives it to show."""
 
     path: str
-    own: frozenset[FindingKey] = frozenset()
+    own: Sequence[Finding] = ()
     """The findings that lie in the file itself."""
     arcs: Mapping[str, Site] = {}
     """For each included layer whose findings it may show, the arc that they stand at."""
@@ -40,7 +40,7 @@ class Ownership(NamedTuple):
 
 
 def ownership_of(request: CheckRequest, result: CheckResult) -> Ownership:
-    own = frozenset(FindingKey(each.code, each.site) for each in result.findings if each.site.layer == request.path)
+    own = [each for each in result.findings if each.site.layer == request.path]
     others = (request.shown & result.layers).difference([request.path], result.arcs)
     has_reporting_layers = bool(others and others.difference(map(real_path, request.roots)))
     return Ownership(request.path, own, result.arcs, has_reporting_layers)
@@ -55,7 +55,7 @@ def layers_of_other_assets(request: CheckRequest, result: CheckResult, root_of: 
 
 def shown_in_own_layers(files: Iterable[Ownership]) -> set[FindingKey]:
     """Return the findings that these files show themselves, and that no arc therefore shows."""
-    return {key for file in files for key in file.own}
+    return {FindingKey(finding.code, finding.site) for file in files for finding in file.own}
 
 
 def assign_to_arcs(files: Sequence[tuple[Ownership, set[FindingKey]]]) -> dict[str, set[FindingKey]]:

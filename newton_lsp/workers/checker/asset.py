@@ -4,6 +4,7 @@ import functools
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from operator import attrgetter
 
 from newton_lsp.base.findings import Finding, Severity, Site
 from newton_lsp.base.settings import Options
@@ -95,7 +96,7 @@ class Asset:
             if code not in self._current_codes:
                 self._current_codes.add(code)
                 self._by_code[code] = list(self._confirmed_findings(code))
-        yield from sorted((each for code in codes for each in self._by_code[code]), key=lambda each: each.prim or "")
+        yield from sorted((each for code in codes for each in self._by_code[code]), key=attrgetter("prim"))
         if self.variants_left_out:
             message = (
                 f"{self.variants_left_out} variants were not checked, because the asset has more than can be composed "
@@ -164,10 +165,9 @@ class Asset:
         for made, runner in self._runners.items():
             shown_before = [self._runners[made[:count]].scene.by_spec for count in range(len(made))]
             for of_prim in runner.findings(code):
-                repeats: dict[Site, int] = {}
-                for finding in of_prim:
-                    repeats[finding.site] = repeats.get(finding.site, 0) + 1
-                    key = finding.site, repeats[finding.site]
+                for index, finding in enumerate(of_prim):
+                    # One prim may have several findings on one place.
+                    key = finding.site, index and sum(each.site == finding.site for each in of_prim[:index])
                     was_shown = shown_before and any(spec_of(finding.site) in specs for specs in shown_before)
                     if key not in seen and not was_shown:
                         seen.add(key)

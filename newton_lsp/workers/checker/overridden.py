@@ -8,7 +8,7 @@ from newton_lsp.workers.checker.asset import Asset, spec_of
 
 def is_overridden_in(layer: str, finding: Finding, asset: Asset) -> bool:
     """Return whether the finding is on an included property, which the layer overrides wherever it is used."""
-    if len(asset.graph.layers) == 1 or not finding.site.property_name:
+    if not finding.site.property_name:
         return False
     verdicts = (_overrides(layer, finding.site, prim) for prim in asset.prims_of(spec_of(finding.site)))
     return next(verdicts, False) and all(verdicts)

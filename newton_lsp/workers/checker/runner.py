@@ -55,7 +55,7 @@ class Runner:
         self._wide: dict[str, tuple[Trigger, ...]] = {}
         """For each prim, the triggers that read other prims of its assembly when they last ran."""
         self._findings: dict[str, dict[Trigger, list[Finding]]] = {}
-        self._paths_by_code: defaultdict[str, set[str]] = defaultdict(set)
+        self._by_code: defaultdict[str, dict[str, list[Finding]]] = defaultdict(dict)
         self._changed_codes: set[str] = set()
         self._facts: dict[str, PrimFacts] = {}
         self._changed_at: dict[str, int] = {}
@@ -115,12 +115,11 @@ class Runner:
     @property
     def codes(self) -> list[str]:
         """The codes that the last run left findings of."""
-        return [code for code, paths in self._paths_by_code.items() if paths]
+        return [code for code, by_path in self._by_code.items() if by_path]
 
     def findings(self, code: str) -> Iterator[list[Finding]]:
         """Yield the findings with a code for each prim that has some, in the order of their paths."""
-        for path in sorted(self._paths_by_code[code]):
-            yield [each for found in self._findings[path].values() for each in found if each.code == code]
+        return map(self._by_code[code].__getitem__, sorted(self._by_code[code]))
 
     def facts_since(self, known: Revision | None) -> Mapping[str, PrimFacts | None]:
         if known is None or known.epoch != self.revision.epoch:
@@ -213,9 +212,9 @@ class Runner:
             if before != after:
                 self._changed_codes.update(finding.code for finding in before + after)
         for finding in itertools.chain(*old.values()):
-            self._paths_by_code[finding.code].discard(path)
+            self._by_code[finding.code].pop(path, None)
         for finding in itertools.chain(*found.values()):
-            self._paths_by_code[finding.code].add(path)
+            self._by_code[finding.code].setdefault(path, []).append(finding)
         if found:
             self._findings[path] = found
 

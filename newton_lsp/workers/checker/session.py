@@ -249,11 +249,12 @@ class Session:
         findings = [*asset.findings(), *self._findings_on_unused_specs(asset, request)]
         arcs = asset.arcs_from(path, request.shown)
         scene = asset.main.scene
-        reported = (finding for finding in findings if finding.site.layer == path or finding.site.layer in arcs)
-        kept = [finding for finding in reported if not is_overridden_in(path, finding, asset)]
+        if len(asset.graph.layers) > 1:
+            reported = (finding for finding in findings if finding.site.layer == path or finding.site.layer in arcs)
+            findings = [finding for finding in reported if not is_overridden_in(path, finding, asset)]
         return CheckResult(
             root,
-            (*kept, *_hindered_elsewhere(request, obstacle or asset.lost_sublayer(), arcs)),
+            (*findings, *_hindered_elsewhere(request, obstacle or asset.lost_sublayer(), arcs)),
             arcs,
             layers,
             target_of(scene),

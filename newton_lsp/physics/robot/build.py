@@ -31,12 +31,12 @@ from newton_lsp.physics.robot.data import (
     ColliderItem,
     DeformableItem,
     Geometry,
-    Item,
     JointItem,
     MaterialItem,
     Numbers,
     OtherItem,
     Path,
+    RobotItem,
     SiteItem,
 )
 from newton_lsp.physics.robot.joints import is_in_joint_item, joint_item
@@ -49,7 +49,7 @@ from newton_lsp.stage.derived import per_prim, per_scene
 from newton_lsp.stage.numerics import Array
 from newton_lsp.stage.types import Prim, Scene
 
-ItemType = TypeVar("ItemType", bound=Item)
+ItemType = TypeVar("ItemType", bound=RobotItem)
 
 _MATERIAL, _GROUP = "PhysicsMaterialAPI", "PhysicsCollisionGroup"
 _APPROXIMATION = "physics:approximation"
@@ -65,7 +65,7 @@ def build_robot(scene: Scene, engine: Engine, paths: Iterable[str] | None = None
     geometries: dict[str, Geometry] = {}
     chosen = scene.prims() if paths is None else filter(None, map(scene.prim, sorted(paths)))
     prims = [prim for prim in chosen if prim.live and prim.parent]
-    items: list[Item] = []
+    items: list[RobotItem] = []
     for prim in prims:
         items += _items_of(prim, engine, geometries)
 
@@ -98,9 +98,9 @@ def add_geometry(geometries: dict[str, Geometry], points: Array, indices: Array)
     return key
 
 
-def _items_of(prim: Prim, engine: Engine, geometries: dict[str, Geometry]) -> list[Item]:
+def _items_of(prim: Prim, engine: Engine, geometries: dict[str, Geometry]) -> list[RobotItem]:
     """Return an item for each of the prim's roles. The first carries the attributes that no field stands for."""
-    items: list[Item] = []
+    items: list[RobotItem] = []
     if joint := joints.at(prim):
         if not joint.enabled:
             return []

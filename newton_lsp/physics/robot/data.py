@@ -28,7 +28,7 @@ class Geometry(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Item:
+class RobotItem:
     """A prim that has physics. A prim that has several roles, such as a body that collides, has an item for each."""
 
     path: str
@@ -38,7 +38,7 @@ class Item:
 
 
 @dataclass(frozen=True, kw_only=True)
-class BodyItem(Item):
+class BodyItem(RobotItem):
     position: Numbers
     orientation: Numbers
     mass: Parameter[float | None]
@@ -55,7 +55,7 @@ class BodyItem(Item):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ColliderItem(Item):
+class ColliderItem(RobotItem):
     body: Path
     """None for a static collider."""
     shape: Parameter[str]
@@ -72,7 +72,7 @@ class ColliderItem(Item):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SiteItem(Item):
+class SiteItem(RobotItem):
     """A shape that does not collide but marks a place: a site, or one that a tendon runs over."""
 
     type: Parameter[str]
@@ -133,7 +133,7 @@ class Coupling:
 
 
 @dataclass(frozen=True, kw_only=True)
-class JointItem(Item):
+class JointItem(RobotItem):
     type: Parameter[str]
     body0: Path
     """None, as for `body1`, where the end is fixed in the world."""
@@ -145,14 +145,14 @@ class JointItem(Item):
 
 
 @dataclass(frozen=True, kw_only=True)
-class MaterialItem(Item):
+class MaterialItem(RobotItem):
     static_friction: Number
     dynamic_friction: Number
     restitution: Number
 
 
 @dataclass(frozen=True, kw_only=True)
-class DeformableItem(Item):
+class DeformableItem(RobotItem):
     family: Parameter[str]
     geometry: Parameter[str | None]
     """Its key in `BuiltRobot.geometries`, where the points are in world space."""
@@ -160,7 +160,7 @@ class DeformableItem(Item):
 
 
 @dataclass(frozen=True, kw_only=True)
-class OtherItem(Item):
+class OtherItem(RobotItem):
     """An attachment, actuator, collision group or other prim of a physics type, or one that only has physics APIs."""
 
     type: Parameter[str]
@@ -186,7 +186,7 @@ class BuiltRobot:
     """Each mesh once, under a digest of its content."""
 
     @property
-    def items(self) -> tuple[Item, ...]:
+    def items(self) -> tuple[RobotItem, ...]:
         return (
             *self.bodies,
             *self.colliders,

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import pytest
 
+from newton_lsp.base.settings import Options
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.catalog.solvers import RESOLVERS, SOLVERS
+from newton_lsp.physics.target.data import SceneSettings, choose_target
 from newton_lsp.physics.target.reading import Authored, Blame, listed_names, rivals, why_ignored
 from tests.engines.newton.probes import PROBES, UNOBSERVED_READS
 from tests.engines.newton.rigs import CATALOG, Loaded, Rig
@@ -134,7 +135,7 @@ def ignored_on(rig):
         prop = rig.declaration(name)
         if prop is None or not (prop.schema or not prop.readers) or not rig.takes(name):
             continue
-        ignored = why_ignored(NEWTON, SOLVERS["mujoco"], tuple(RESOLVERS), Authored(kind, rig.values.get), name)
+        ignored = why_ignored(NEWTON, choose_target(Options(), SceneSettings()), Authored(kind, rig.values.get), name)
         is_lost = ignored.blame in (Blame.ENGINE, Blame.PRIM_TYPE) if ignored else NEWTON not in prop.readers
         # Applying another API of UsdPhysics would make the prim something else.
         is_in_place = prop.schema in kind.schemas or rig.is_joint or not prop.schema.startswith("Physics")

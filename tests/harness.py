@@ -4,7 +4,10 @@
         def PhysicsRevoluteJoint "j" {
             float newton:armature = -1  # expect: error NEWTON.DJ.002 must be at least 0
         }
-    ''', select="NEWTON")
+    ''')
+
+All rules are on, so that a second finding for one mistake fails the test. Pass `select` only for a snippet that has
+other faults on purpose, or lacks what a whole robot needs.
 
 A snippet without `#usda` gets a header, for a stage in metres with Z up. Keyword arguments are settings
 (`target="physx"`, `physx_version="0.7"`), and `files` are other files beside it, by relative path.

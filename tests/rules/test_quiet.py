@@ -69,7 +69,7 @@ def test_an_attribute_that_the_only_target_reads_without_its_api():
 def test_one_habit_on_every_joint_is_one_finding_with_one_fix():
     joints = [joint(f"j{n}", "/r/base", f"/r/b{n}", "float physxJoint:armature = 0.1") for n in range(5)]
     source = robot(body("base"), *(body(f"b{n}") for n in range(5)), *joints)
-    (found,) = findings(source, target="physx", select="SCHEMA")
+    (found,) = findings(source, target="physx")
     assert found.message.endswith("(here and in 4 other places)") and len(found.diagnostic.notes) == 4
     assert found.fixes["Apply PhysxJointAPI, in all 5 places"].count('"PhysxJointAPI"') == 5
 

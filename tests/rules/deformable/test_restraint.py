@@ -26,7 +26,7 @@ UNRESOLVED = 'def Xform "lost" (references = @lost.usda@) {}\n'
     ],
 )
 def test_nothing_is_said_of_what_is_incomplete(source):
-    assert [each.message for each in findings(source, select="DEFORM") if each.code.startswith("DEFORM")] == []
+    assert [each.message for each in findings(source) if each.code.startswith("DEFORM")] == []
 
 
 @pytest.mark.parametrize(
@@ -48,21 +48,19 @@ def test_slips_of_name_type_and_token_are_left_to_the_schema_rules(source):
 
 
 def test_a_bare_tet_mesh_is_judged_only_for_newton():
-    assert [each.code for each in findings(soft(INVERTED, apis=[]), select="DEFORM", target="newton")] == [
-        "DEFORM.VOL.002"
-    ]
-    expect(soft(INVERTED, apis=[]), select="DEFORM")
-    expect(soft(INVERTED, apis=[]), select="DEFORM", target="physx")
+    assert [each.code for each in findings(soft(INVERTED, apis=[]), target="newton")] == ["DEFORM.VOL.002"]
+    expect(soft(INVERTED, apis=[]))
+    expect(soft(INVERTED, apis=[]), target="physx")
 
 
 def test_physx_deformables_are_left_alone():
-    expect(soft(INVERTED, apis=["OmniPhysicsVolumeDeformableSimAPI"]), select="DEFORM", target="both")
-    expect(body(soft(INVERTED, apis=[]), apis=["OmniPhysicsDeformableBodyAPI"]), select="DEFORM", target="both")
+    expect(soft(INVERTED, apis=["OmniPhysicsVolumeDeformableSimAPI"]), target="both")
+    expect(body(soft(INVERTED, apis=[]), apis=["OmniPhysicsDeformableBodyAPI"]), target="both")
 
 
 def test_a_flat_sheet_at_a_slant_has_no_folds():
     points = "point3f[] points = [(0, 0, 0), (1, 0, 0.3333), (1, 1, 0.6667), (0, 1, 0.3333)]"
-    expect(cloth(points), select="DEFORM")
+    expect(cloth(points))
 
 
 def test_a_rigid_body_s_mass_is_not_claimed():

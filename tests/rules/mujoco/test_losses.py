@@ -79,17 +79,17 @@ def test_mujoco_replaces_constraint_parameters_that_make_no_sense(written, used,
         mujoco.mj_forward(model, data)
         return data.efc_KBIP[0]
 
-    assert [each.code for each in findings(rig(j=written), select="MUJOCO")] == ["MUJOCO.003"]
+    assert [each.code for each in findings(rig(j=written))] == ["MUJOCO.003"]
     assert limit_constraint(written) == pytest.approx(limit_constraint(used), rel=1e-3)
 
 
 def test_solref_on_a_joint_becomes_the_limits():
-    repaired = fixed(rig(j=mjc(solref=[0.05, 1.0])), "Rename to mjc:solreflimit", select="MUJOCO")
+    repaired = fixed(rig(j=mjc(solref=[0.05, 1.0])), "Rename to mjc:solreflimit")
     assert solve(repaired).jnt_solref[0] == pytest.approx([0.05, 1])
 
 
 def test_a_short_array_is_filled_up_as_in_mjcf():
-    repaired = fixed(rig(j=mjc(solimplimit=[0.95, 0.99, 0.002])), "Fill up", select="MUJOCO")
+    repaired = fixed(rig(j=mjc(solimplimit=[0.95, 0.99, 0.002])), "Fill up")
     assert solve(repaired).jnt_solimp[0] == pytest.approx([0.95, 0.99, 0.002, 0.5, 2])
 
 
@@ -105,9 +105,9 @@ def test_a_short_array_is_filled_up_as_in_mjcf():
     ],
 )
 def test_a_misspelt_name_is_reported_without_its_consequences(source):
-    assert [each.code[:6] for each in findings(source, select="MUJOCO SCHEMA")] == ["SCHEMA"]
+    assert [each.code[:6] for each in findings(source)] == ["SCHEMA"]
 
 
 def test_a_name_of_the_scene_is_not_suggested_on_a_collider():
-    (found,) = findings(rig(b=prim("Cube", "box", mjc(friction=1.0), apis="Collision")), select="SCHEMA")
+    (found,) = findings(rig(b=prim("Cube", "box", mjc(friction=1.0), apis="Collision")))
     assert "mjc:option" not in found.message

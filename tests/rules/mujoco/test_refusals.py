@@ -214,8 +214,8 @@ def test_the_importers_refusals_hold_for_every_solver():
 
 def test_a_static_stage_is_mentioned_only_where_the_solver_is_named():
     floor = prim("PhysicsScene", "scene") + BOX
-    assert findings(floor, select="MUJOCO", target="newton") == []
-    assert [each.severity for each in findings(floor, select="MUJOCO", solver="mujoco")] == ["info"]
+    assert findings(floor, target="newton") == []
+    assert [each.severity for each in findings(floor, solver="mujoco")] == ["info"]
     with pytest.raises(ValueError, match="at least one joint"):
         solve(floor)
 
@@ -227,13 +227,13 @@ def test_one_mirror_above_several_meshes_is_one_finding_on_its_scale():
 
 def test_mirroring_the_points_leaves_the_mesh_where_it_was():
     source = rig(b=mesh("float3[] extent = [(0, 0, 0), (0.1, 0.1, 0.1)]", scale=(-2, 1, 1)))
-    repaired = fixed(source, "Mirror the points", select="MUJOCO", target="newton")
+    repaired = fixed(source, "Mirror the points", target="newton")
     assert "extent = [(-0.1, 0, 0), (0, 0.1, 0.1)]" in repaired
     assert solve(repaired).body_ipos[-1] == pytest.approx([-0.05, 0.025, 0.025])
 
 
 def test_the_mass_that_the_fix_gives_is_accepted():
-    repaired = fixed(rig(child(), b=""), "Give it a mass", select="MUJOCO", target="newton")
+    repaired = fixed(rig(child(), b=""), "Give it a mass", target="newton")
     assert solve(repaired).body_mass[2] == pytest.approx(0.001)
 
 
@@ -248,16 +248,14 @@ def test_the_mass_that_the_fix_gives_is_accepted():
 def test_a_chained_mimic_is_given_the_combined_coefficients(middle):
     """The middle joint is at 10° - 2 j, and the last at 5° + 3 times that."""
     last = follower("to_c", NEWTON, "float newton:mimicCoef1 = 3", "float newton:mimicCoef0 = 5", name="d")
-    repaired = fixed(rig(middle, last), "Follow j", select="NEWTON.DJ", target="newton")
+    repaired = fixed(rig(middle, last), "Follow j", target="newton")
     assert solve(repaired).eq_data[1, :2] == pytest.approx([0.6108652, -6])
 
 
 def test_the_new_leader_is_spelt_as_the_referenced_layer_sees_it():
     world = 'def Xform "world" {\n def "hand" (references = @hand.usda@) {}\n}'
     files = {"world.usda": world}
-    repaired = fixed(
-        chain(PHYSX, PHYSX), "Follow j", name="hand.usda", files=files, select="NEWTON.DJ", target="newton"
-    )
+    repaired = fixed(chain(PHYSX, PHYSX), "Follow j", name="hand.usda", files=files, target="newton")
     assert repaired.count("referenceJoint = [</r/j>]") == 2
     assert "physxMimicJoint:rotX:gearing = -1" in repaired
 
@@ -268,5 +266,5 @@ def test_a_drawn_mesh_with_an_index_beyond_its_points():
 
 
 def test_a_coupling_that_neither_engine_makes_is_one_finding():
-    found = findings(rig(follower("mount", PHYSX)), select="NEWTON.DJ PHYSX.JT.010", target="both")
+    found = findings(rig(follower("mount", PHYSX)), target="both")
     assert [each.code for each in found] == ["PHYSX.JT.010"]

@@ -70,7 +70,7 @@ def test_only_mujoco_can_make_one_body_weightless():
     )
     assert "mjc:gravcomp = 1" in fixed(source, "Add mjc:", target="newton")
     check(source)
-    (finding,) = findings(source, select=CODES, solver="xpbd", target="newton")
+    (finding,) = findings(source, solver="xpbd", target="newton")
     assert "gravcomp" not in finding.message
 
 
@@ -121,7 +121,7 @@ def test_joints_that_a_solver_cannot_simulate():
 
     check(loop("Revolute"), solver="mujoco")
     stays_open = loop("Prismatic", "# expect: warning MUJOCO.108 leaves this one open")
-    expect(stays_open, solver="mujoco", select="NEWTON.SOL MUJOCO.108")
+    expect(stays_open, solver="mujoco")
     check(loop("Prismatic"), solver="xpbd")
     check(arm(type="PhysicsDistanceJoint", expect="error NEWTON.SOL.102 refuses"), solver="vbd")
 

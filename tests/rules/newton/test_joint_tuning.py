@@ -52,4 +52,4 @@ def test_tuning_belongs_on_a_joint():
 def test_a_misplaced_api_goes_with_its_attributes():
     source = 'def Xform "a" (apiSchemas = ["PhysicsMassAPI", "NewtonJointAPI"]) {\n  float newton:damping = 1\n}\n'
     after = 'def Xform "a" (apiSchemas = ["PhysicsMassAPI"]) {\n}\n'
-    assert fixed(source, "Remove NewtonJointAPI and", select=CODE) == layer(after)
+    assert fixed(source, "Remove NewtonJointAPI and") == layer(after)

@@ -66,7 +66,7 @@ def test_the_message_names_the_value_the_rule_and_the_consequence():
 def test_bands_are_swapped():
     bands = "uniform float newton:sdfNarrowBandInner = {}", "uniform float newton:sdfNarrowBandOuter = {}"
     before = collider(bands[0].format(0.03), bands[1].format(-0.02))
-    assert fixed(before, "Swap", select=CODE) == layer(collider(bands[0].format(-0.02), bands[1].format(0.03)))
+    assert fixed(before, "Swap") == layer(collider(bands[0].format(-0.02), bands[1].format(0.03)))
 
 
 def test_the_band_of_the_stronger_layer_takes_the_blame():
@@ -91,4 +91,4 @@ def test_hydroelastic_contact_gets_a_source():
 
 def test_the_api_needs_a_shape():
     source = 'def Xform "a" (prepend apiSchemas = ["NewtonSDFCollisionAPI"])\n{\n}\n'
-    assert fixed(source, "Remove", select="NEWTON.COL") == layer('def Xform "a"\n{\n}\n')
+    assert fixed(source, "Remove") == layer('def Xform "a"\n{\n}\n')

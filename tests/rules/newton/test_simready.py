@@ -47,7 +47,7 @@ def test_mesh_representations():
 
 def test_other_newton_values():
     line = "float newton:rollingFriction = -1  # expect: error NEWTON.VAL.101"
-    expect(prim("Material", "NewtonMaterialAPI", line), select="NEWTON")
+    expect(prim("Material", "NewtonMaterialAPI", line))
 
 
 def motor(apis='"NewtonPDControlAPI"', targets="</arm/elbow>", line="", marker="", comment=""):
@@ -74,7 +74,7 @@ def motor(apis='"NewtonPDControlAPI"', targets="</arm/elbow>", line="", marker="
     ids=["no law", "two laws", "no target", "no joint", "mimics itself"],
 )
 def test_what_fails_newtons_import(source):
-    expect(source, select="NEWTON")
+    expect(source)
     with pytest.raises(ValueError):
         build(source)
 

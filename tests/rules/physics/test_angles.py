@@ -19,7 +19,7 @@ def limits(lower, upper, **more):
     [(1.57, 90), (3.14, 180), (3.1415, 180), (3.1415927, 180), (0.785, 45), (0.5236, 30), (2.0944, 120), (12.566, 720)],
 )
 def test_fractions_of_pi(number, degrees):
-    assert f"upperLimit = {degrees}\n" in fixed(limits(0, number), "Convert", select=SELECT).replace(".0\n", "\n")
+    assert f"upperLimit = {degrees}\n" in fixed(limits(0, number), "Convert").replace(".0\n", "\n")
 
 
 @pytest.mark.parametrize("number", [0.52, 1.05, 1.5, 1.58, 3, 3.1, 3.1437, 2.8973, 0.785123, 90, 157, "inf", "nan"])
@@ -47,7 +47,7 @@ def test_angles_of_any_engine(name):
 
 
 def test_angular_velocity():
-    assert "(0, 0, -180)" in fixed(body("a", "vector3f physics:angularVelocity = (0, 0, -3.14)"), "Conv", select=SELECT)
+    assert "(0, 0, -180)" in fixed(body("a", "vector3f physics:angularVelocity = (0, 0, -3.14)"), "Conv")
 
 
 def test_per_radian_twin():
@@ -70,6 +70,6 @@ def test_quaternions():
 
 
 def test_normalising_an_orientation_turns_the_body():
-    (found,) = findings(body("a", placed(orient=(1, 1, 0, 0))), select=SELECT)
+    (found,) = findings(body("a", placed(orient=(1, 1, 0, 0))))
     assert found.fixes
     assert not found.safe

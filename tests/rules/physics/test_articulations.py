@@ -11,7 +11,7 @@ SELECT = "PHYSICS.ART"
 
 
 def test_the_joint_that_gives_a_second_parent_closes_the_loop():
-    expect(robot(LINKS, joint("bc", B, C), joint("ac", A, C, expect=LOOP), joint("ab", A, B)), select=SELECT)
+    expect(robot(LINKS, joint("bc", B, C), joint("ac", A, C, expect=LOOP), joint("ab", A, B)))
 
 
 @pytest.mark.parametrize(
@@ -30,7 +30,7 @@ def test_joints_outside_the_tree_close_no_loop(closer):
 
 
 def test_a_loop_needs_an_articulation():
-    expect(prim("Xform", "r", LINKS, joint("ab", A, B), joint("bc", B, C), joint("ac", A, C)), select=SELECT)
+    expect(prim("Xform", "r", LINKS, joint("ab", A, B), joint("bc", B, C), joint("ac", A, C)))
 
 
 @pytest.mark.parametrize(("target", "finding"), [("newton", LOOP), ("physx", None)])
@@ -60,12 +60,12 @@ def test_joints_on_one_pair(target, second):
 
 def test_doubled_roots():
     gripper = body("b", apis="NewtonArticulationRootAPI PhysxArticulationAPI", expect="error PHYSICS.ART.003 a is")
-    expect(prim("Xform", "r", body("a", apis="ArticulationRoot"), gripper, joint("j", A, B)), select=SELECT)
+    expect(prim("Xform", "r", body("a", apis="ArticulationRoot"), gripper, joint("j", A, B)))
 
 
 def test_roots_of_separate_robots():
     excluded = joint("j", "/r/a", "/s/a", "uniform bool physics:excludeFromArticulation = true")
-    expect(robot(LINKS) + robot(LINKS, name="s") + excluded, select=SELECT, target="both")
+    expect(robot(LINKS) + robot(LINKS, name="s") + excluded, target="both")
 
 
 @pytest.mark.parametrize(("target", "finding"), [("newton", None), ("physx", "error PHYSICS.ART.003 nested")])
@@ -76,5 +76,5 @@ def test_nested_root_with_bodies_of_its_own(target, finding):
 
 def test_roots_without_bodies():
     group = prim("Scope", "joints", joint("j", A, B), apis="ArticulationRoot", expect="warning PHYSICS.ART.004")
-    expect(prim("Xform", "r", LINKS, group), select=SELECT)
-    expect(prim("Xform", "r", LINKS, joint("j", None, A, apis="ArticulationRoot")), select=SELECT)
+    expect(prim("Xform", "r", LINKS, group))
+    expect(prim("Xform", "r", LINKS, joint("j", None, A, apis="ArticulationRoot")))

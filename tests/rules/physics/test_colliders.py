@@ -26,13 +26,13 @@ def mesh(points=POINTS, counts="3, 3, 3, 3", indices=INDICES, apis="Collision"):
 )
 def test_scale_of_round_shapes(type, axis, scale, uneven):
     statements = placed(scale=scale), f'uniform token axis = "{axis}"' if axis else ""
-    found = findings(prim(type, "a", *statements, apis="Collision") + prim(type, "seen", *statements), select="PHYSICS")
+    found = findings(prim(type, "a", *statements, apis="Collision") + prim(type, "seen", *statements))
     assert [each.code for each in found] == ["PHYSICS.COL.002"] * uneven
 
 
 def test_inherited_scale_is_reported_once_where_it_is_written():
     balls = prim("Sphere", "left", apis="Collision") + prim("Sphere", "right", apis="Collision")
-    (found,) = findings(prim("Xform", "g", placed(scale=(1, 2, 1)), balls), select="PHYSICS")
+    (found,) = findings(prim("Xform", "g", placed(scale=(1, 2, 1)), balls))
     assert found.text == "(1, 2, 1)"
 
 
@@ -50,13 +50,13 @@ def test_inherited_scale_is_reported_once_where_it_is_written():
     ],
 )
 def test_invalid_meshes(source, severity, words):
-    (found,) = findings(source, select="PHYSICS")
+    (found,) = findings(source)
     assert (found.code, found.severity) == ("PHYSICS.COL.003", severity)
     assert words in found.message
 
 
 def test_indices_from_one():
-    assert INDICES in fixed(mesh(indices="1, 3, 2, 1, 2, 4, 1, 4, 3, 2, 3, 4"), "Subtract", select="PHYSICS")
+    assert INDICES in fixed(mesh(indices="1, 3, 2, 1, 2, 4, 1, 4, 3, 2, 3, 4"), "Subtract")
 
 
 @pytest.mark.parametrize(
@@ -70,7 +70,7 @@ def test_indices_from_one():
     ],
 )
 def test_meshes_that_are_not_judged_invalid(source):
-    assert not [each for each in findings(source, select="PHYSICS") if each.code.startswith("PHYSICS")]
+    assert not [each for each in findings(source) if each.code.startswith("PHYSICS")]
 
 
 @pytest.mark.parametrize(
@@ -85,17 +85,17 @@ def test_meshes_that_are_not_judged_invalid(source):
 )
 def test_collider_on_a_group(target, contents, severity):
     group = prim("Xform", "g", contents, apis="Collision", expect=f"{severity} PHYSICS.COL.004")
-    expect(group, select="PHYSICS", target=target)
+    expect(group, target=target)
 
 
 def test_collider_moves_down_with_its_attributes():
     hull = 'uniform token physics:approximation = "convexHull"'
-    after = fixed(prim("Xform", "g", hull, mesh(apis=""), apis="Collision MeshCollision"), "Move", select="PHYSICS")
+    after = fixed(prim("Xform", "g", hull, mesh(apis=""), apis="Collision MeshCollision"), "Move")
     assert after.index('def Mesh "m"') < after.index("PhysicsCollisionAPI") < after.index(hull)
 
 
 def test_merged_meshes_collide_as_a_group():
-    expect(prim("Xform", "g", mesh(apis=""), apis="Collision PhysxMeshMergeCollisionAPI"), select="PHYSICS")
+    expect(prim("Xform", "g", mesh(apis=""), apis="Collision PhysxMeshMergeCollisionAPI"))
 
 
 @pytest.mark.parametrize(
@@ -110,7 +110,7 @@ def test_merged_meshes_collide_as_a_group():
     ],
 )
 def test_api_on_the_wrong_prim(type, apis, words):
-    expect(prim(type, "a", body("b"), apis=apis, expect=f"warning PHYSICS.BODY.002 {words}"), select="PHYSICS")
+    expect(prim(type, "a", body("b"), apis=apis, expect=f"warning PHYSICS.BODY.002 {words}"))
 
 
 @pytest.mark.parametrize(

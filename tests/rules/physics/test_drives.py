@@ -53,13 +53,13 @@ def test_a_drive_is_weak_just_where_the_arm_falls(share, holds):
 
 def test_the_fix_of_a_weak_drive_holds_the_arm():
     source = rig(hinge(stiffness=100, damping=2, maxForce="1  # expect: warning PHYSICS.DRV.001 takes 9.81 N·m"))
-    expect(source, select=OURS)
-    assert abs(settles_at(fixed(source, "Allow twice the load: 19.7", select=OURS))) < 1
+    expect(source)
+    assert abs(settles_at(fixed(source, "Allow twice the load: 19.7"))) < 1
 
 
 def test_a_hanging_arm_is_judged_at_its_target():
     force = "5  # expect: warning PHYSICS.DRV.001 at its target of 90°"
-    expect(rig(hinge(stiffness=100, maxForce=force, targetPosition=90), center=(0, 0, -0.5)), select=OURS)
+    expect(rig(hinge(stiffness=100, maxForce=force, targetPosition=90), center=(0, 0, -0.5)))
     assert codes(rig(hinge(stiffness=100, maxForce=5, targetPosition=20), center=(0, 0, -0.5))) == []
 
 
@@ -81,7 +81,7 @@ def test_a_force_limit_without_gains_is_at_most_an_info():
 
 def test_a_force_limit_of_zero_is_reported_without_any_load():
     force = "0  # expect: warning PHYSICS.DRV.001 exerts nothing"
-    expect(rig(hinge(stiffness=100, maxForce=force), center=(0, 0, 0)), select=OURS)
+    expect(rig(hinge(stiffness=100, maxForce=force), center=(0, 0, 0)))
 
 
 def mjc_actuator(stiffness, force):
@@ -100,7 +100,7 @@ def mjc_actuator(stiffness, force):
 def test_a_mujoco_actuator_is_judged_and_fixed_like_a_drive(stiffness, force, title):
     source = rig(hinge(), mjc_actuator(stiffness, force))
     assert abs(settles_at(source)) > 10
-    assert abs(settles_at(fixed(source, title, select=OURS))) < 1.1
+    assert abs(settles_at(fixed(source, title))) < 1.1
 
 
 def test_a_newton_actuator_is_soft_only_without_an_integral_gain():
@@ -108,7 +108,7 @@ def test_a_newton_actuator_is_soft_only_without_an_integral_gain():
         gains = "rel newton:targets = </r/j>", "float newton:kp = 10", *statements
         return rig(hinge(), prim("NewtonActuator", "motor", *gains, apis="NewtonPIDControlAPI"))
 
-    assert "float newton:kp = 563" in fixed(source(), "Stiffen", select=OURS)
+    assert "float newton:kp = 563" in fixed(source(), "Stiffen")
     assert codes(source("float newton:ki = 5")) == []
 
 
@@ -118,7 +118,7 @@ def test_a_newton_actuator_is_soft_only_without_an_integral_gain():
 def test_the_sag_is_that_of_the_solver(center, stiffness):
     source = rig(hinge(stiffness=stiffness, damping=0.05), center=center)
     sag = abs(math.degrees(InMuJoCo(source).run(0.002, 10000).qpos[0]))
-    reported = [float(each.message.partition(" by ")[2].partition("°")[0]) for each in findings(source, select=OURS)]
+    reported = [float(each.message.partition(" by ")[2].partition("°")[0]) for each in findings(source)]
     assert reported == ([pytest.approx(sag, abs=1)] if sag > 10 else [])
 
 
@@ -143,10 +143,10 @@ def test_an_acceleration_drive_is_soft_only_where_it_runs_as_a_force_drive():
 
 def test_a_target_needs_its_gain():
     source = rig(hinge(targetPosition="45  # expect: warning PHYSICS.DRV.003 targetPosition of 45 has no effect"))
-    expect(source, select=OURS)
-    assert settles_at(fixed(source, "Tune it", select=OURS), 45) == pytest.approx(45, abs=0.5)
+    expect(source)
+    assert settles_at(fixed(source, "Tune it"), 45) == pytest.approx(45, abs=0.5)
     damping = "0  # expect: warning PHYSICS.DRV.003 targetVelocity of 90"
-    expect(rig(hinge(damping=damping, targetVelocity=90)), select=OURS)
+    expect(rig(hinge(damping=damping, targetVelocity=90)))
 
 
 def test_a_target_that_nobody_waits_for_needs_no_gain():
@@ -171,26 +171,26 @@ def test_a_start_outside_the_limits_is_reported_where_it_throws_the_joint(lower,
     assert codes(source) == (["warning PHYSICS.START.001"] if is_thrown else [])
     if is_thrown:
         assert peak_speed(source) > 5
-        source = fixed(source, "Start at 20°", select=OURS)
+        source = fixed(source, "Start at 20°")
     assert peak_speed(source) < 1
 
 
 def test_a_written_start_is_reported_where_it_is_written():
     state = "float state:angular:physics:position = 120  # expect: warning PHYSICS.START.001 starts at 120°"
     source = rig(hinge(limits(-90, 90), state, apis="PhysicsJointStateAPI:angular", stiffness=100, targetPosition=120))
-    expect(source, select=OURS)
-    assert "targetPosition = 90" in fixed(source, "Start at 90°", select=OURS)
+    expect(source)
+    assert "targetPosition = 90" in fixed(source, "Start at 90°")
 
 
 def test_the_fix_starts_the_joint_where_its_bodies_are_posed():
     posed = link("other", (0.5, 0, 0), placed(orient=(0.9659258, 0, 0.258819, 0)))
     source = rig(posed, hinge(limits(20, 90), body="other"))
-    assert "state:angular:physics:position = 30" in fixed(source, "Start at 30°", select=OURS, target="newton")
+    assert "state:angular:physics:position = 30" in fixed(source, "Start at 30°", target="newton")
 
 
 def test_a_default_start_that_a_program_is_likely_to_replace_is_one_info():
     knees = hinge(limits(20, 90)), link("other"), hinge(limits(-90, -20), name="k", body="other")
-    (found,) = findings(rig(*knees), select=OURS)
+    (found,) = findings(rig(*knees))
     assert (found.severity, found.message.partition(";")[0]) == ("info", "j and k start at 0, outside their limits")
     assert codes(rig(hinge(limits(20, 90)), mjc_actuator(2000, 100))) == ["info PHYSICS.START.001"]
 
@@ -198,7 +198,7 @@ def test_a_default_start_that_a_program_is_likely_to_replace_is_one_info():
 def test_a_target_may_squeeze_a_little_past_its_limit():
     assert codes(rig(hinge(limits(0, 50), stiffness=100, targetPosition=54))) == []
     target = "56  # expect: warning PHYSICS.START.002 outside the limits of 0° to 50°"
-    expect(rig(hinge(limits(0, 50), stiffness=100, targetPosition=target)), select=OURS)
+    expect(rig(hinge(limits(0, 50), stiffness=100, targetPosition=target)))
 
 
 def test_the_default_target_can_be_outside_the_limits():

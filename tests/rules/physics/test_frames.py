@@ -116,7 +116,7 @@ def test_fixes_make_the_frames_meet_for_openusd(seed):
     frames = f"point3f physics:localPos0 = {vector(-2)}", f"quatf physics:localRot0 = {quaternion()}"
     outer = body("b", placed(vector(-2), quaternion()), prim("Xform", "mount", pose()))
     source = body("a", pose()) + outer + joint("j", "/a", "/b/mount", *frames, type="Fixed")
-    (found,) = findings(source, select="PHYSICS.JT.008")
+    (found,) = findings(source)
     assert len(found.fixes) == 2
     for text in found.fixes.values():
         assert Gf.IsClose(*parsed_frames(text), 1e-4)

@@ -16,16 +16,16 @@ def hinge(*statements, **more):
 
 
 def test_missing_body():
-    (found,) = expect(ends("</Base>  # expect: error PHYSICS.JT.002 mean </base>", "</arm>"), select="PHYSICS")
+    (found,) = expect(ends("</Base>  # expect: error PHYSICS.JT.002 mean </base>", "</arm>"))
     assert found.safe == ["Change to </base>"]
-    (found,) = expect(ends("</base>", "</gone>  # expect: error PHYSICS.JT.002"), select="PHYSICS")
+    (found,) = expect(ends("</base>", "</gone>  # expect: error PHYSICS.JT.002"))
     assert not found.fixes
 
 
 def test_missing_body_is_repaired_in_the_layer_that_names_it():
     asset = prim("Xform", "robot", PAIR, joint("j", "/robot/links/base", "/robot/arm"))
     scene = {"scene.usda": 'def "left" (references = @main.usda@) {}'}
-    assert "</robot/base>" in fixed(asset, "Change to", files=scene, select="PHYSICS")
+    assert "</robot/base>" in fixed(asset, "Change to", files=scene)
 
 
 def test_a_body_may_hide_behind_an_unresolved_reference():
@@ -33,28 +33,28 @@ def test_a_body_may_hide_behind_an_unresolved_reference():
 
 
 def test_several_targets():
-    (found,) = expect(body("c") + ends("</base>", "[</arm>, </c>]  # expect: warning PHYSICS.JT.003"), select="PHYSICS")
+    (found,) = expect(body("c") + ends("</base>", "[</arm>, </c>]  # expect: warning PHYSICS.JT.003"))
     assert found.text == "</c>"
 
 
 def test_joint_to_itself():
-    expect(ends("</arm>", "</arm>  # expect: error PHYSICS.JT.004 other link"), select="PHYSICS")
+    expect(ends("</arm>", "</arm>  # expect: error PHYSICS.JT.004 other link"))
 
 
 def test_targets_that_are_no_body():
     post = prim("Xform", "post", prim("Cube", "box", apis="Collision")) + prim("Xform", "marker")
-    expect(post + ends("</marker>  # expect: warning PHYSICS.JT.005", "</arm>"), select="PHYSICS")
-    expect(post + ends("</post>  # expect: info PHYSICS.JT.005", "</arm>"), select="PHYSICS")
-    expect(post + ends("</base>", "</post>  # expect: warning PHYSICS.JT.005"), select="PHYSICS")
-    expect(post + ends("</marker>", "</post>  # expect: warning PHYSICS.JT.005 neither"), select="PHYSICS.JT.005")
-    expect(joint("j", None, None, expect="warning PHYSICS.JT.005 joins nothing"), select="PHYSICS")
+    expect(post + ends("</marker>  # expect: warning PHYSICS.JT.005", "</arm>"))
+    expect(post + ends("</post>  # expect: info PHYSICS.JT.005", "</arm>"))
+    expect(post + ends("</base>", "</post>  # expect: warning PHYSICS.JT.005"))
+    expect(post + ends("</marker>", "</post>  # expect: warning PHYSICS.JT.005 neither"))
+    expect(joint("j", None, None, expect="warning PHYSICS.JT.005 joins nothing"))
 
 
 @pytest.mark.parametrize("anchor", [None, "/r", "/r/wall", "/r/off", "/r/base/visual"])
 def test_normal_anchors(anchor):
     parts = body("base", prim("Xform", "visual")) + body("arm") + prim("Cube", "wall", apis="Collision")
     disabled = body("off", "bool physics:rigidBodyEnabled = false")
-    expect(prim("Xform", "r", parts, disabled, joint("j", anchor, "/r/arm")), select="PHYSICS")
+    expect(prim("Xform", "r", parts, disabled, joint("j", anchor, "/r/arm")))
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def test_limit_order(type, lower, upper, wrong):
 
 @pytest.mark.parametrize("statement", ["float physics:breakForce = -1", "float physics:lowerLimit = nan"])
 def test_joint_ranges(statement):
-    expect(hinge(f"{statement}  # expect: error PHYSICS.JT.001"), select="PHYSICS SCHEMA")
+    expect(hinge(f"{statement}  # expect: error PHYSICS.JT.001"))
 
 
 @pytest.mark.parametrize(
@@ -83,15 +83,15 @@ def test_joint_ranges(statement):
 )
 def test_drive_on_an_absent_axis(type, axis):
     apis = f"PhysicsDriveAPI:{axis}"
-    expect(hinge(DRIVE.format(axis), type=type, apis=apis, expect="warning PHYSICS.JT.007"), select="PHYSICS SCHEMA")
-    expect(hinge(type=type, apis=apis, expect="hint PHYSICS.JT.007"), select="PHYSICS SCHEMA")
+    expect(hinge(DRIVE.format(axis), type=type, apis=apis, expect="warning PHYSICS.JT.007"))
+    expect(hinge(type=type, apis=apis, expect="hint PHYSICS.JT.007"))
 
 
 def test_values_move_to_the_axis_that_is_read():
     drive = hinge(DRIVE.format("rotZ"), apis="PhysicsDriveAPI:rotZ")
-    assert DRIVE.format("angular") in fixed(drive, "Change to", select="PHYSICS")
+    assert DRIVE.format("angular") in fixed(drive, "Change to")
     limit = hinge("float limit:rotX:physics:high = 30", apis="PhysicsLimitAPI:rotX")
-    assert "float physics:upperLimit = 30" in fixed(limit, "Move", select="PHYSICS")
+    assert "float physics:upperLimit = 30" in fixed(limit, "Move")
 
 
 def test_drives_of_a_generic_joint():

@@ -27,7 +27,7 @@ def link(name, *statements, **more):
     ],
 )
 def test_each_range_has_its_code(type, apis, statement, code):
-    expect(prim(type, "a", f"{statement}  # expect: error PHYSICS.{code}", apis=apis), select="PHYSICS SCHEMA")
+    expect(prim(type, "a", f"{statement}  # expect: error PHYSICS.{code}", apis=apis))
 
 
 def test_fallbacks_mean_unset():
@@ -36,7 +36,7 @@ def test_fallbacks_mean_unset():
         float3 physics:diagonalInertia = (0, 0, 0)
         quatf physics:principalAxes = (0, 0, 0, 0)
         point3f physics:centerOfMass = (-inf, -inf, -inf)"""
-    expect(body("a", fallbacks, apis="Mass"), select="PHYSICS")
+    expect(body("a", fallbacks, apis="Mass"))
 
 
 @pytest.mark.parametrize(
@@ -53,7 +53,6 @@ def test_missing_inertia():
         link("massive", MASS, prim("Cube", "visual"), expect="warning PHYSICS.MAS.003 mass of 2")
         + link("massless", expect="warning PHYSICS.MAS.003 no mass")
         + link("outer", MASS, body("inner"), expect="warning PHYSICS.MAS.003"),
-        select="PHYSICS",
     )
 
 
@@ -71,30 +70,27 @@ def test_bodies_that_need_no_inertia():
 
 
 def test_suggested_inertia_is_a_ball_of_water():
-    assert "(0.00489, 0.00489, 0.00489)" in fixed(link("a", MASS), "Write the inertia", select="PHYSICS")
+    assert "(0.00489, 0.00489, 0.00489)" in fixed(link("a", MASS), "Write the inertia")
 
 
 def test_density_beside_mass():
     found = expect(
         body("a", MASS, f"{DENSITY}  # expect: warning PHYSICS.MAS.004", apis="Mass")
         + body("b", MASS, INERTIA, f"{DENSITY}  # expect: hint PHYSICS.MAS.004", apis="Mass"),
-        select="PHYSICS",
     )
     assert found[0].safe == found[1].safe == []
 
 
 def test_density_that_still_counts_or_was_overridden():
     shapes = prim("Cube", "light", apis="Collision") + prim("Cube", "heavy", MASS, apis="Collision Mass")
-    expect(link("a", MASS, DENSITY, shapes), select="PHYSICS")
+    expect(link("a", MASS, DENSITY, shapes))
     asset = {"crate.usda": body("crate", DENSITY, apis="Mass")}
-    expect(f'def "a" (references = @crate.usda@) {{ {MASS}; }}', files=asset, select="PHYSICS")
+    expect(f'def "a" (references = @crate.usda@) {{ {MASS}; }}', files=asset)
 
 
 def test_mass_on_a_visual():
     unread = prim("Cube", "visual", f"{MASS}  # expect: warning PHYSICS.MAS.005", apis="Mass")
-    expect(
-        body("a", unread) + body("b", MASS, prim("Cube", "visual", MASS, apis="Mass"), apis="Mass"), select="PHYSICS"
-    )
+    expect(body("a", unread) + body("b", MASS, prim("Cube", "visual", MASS, apis="Mass"), apis="Mass"))
 
 
 def test_negative_gravity():
@@ -103,5 +99,4 @@ def test_negative_gravity():
         prim("PhysicsScene", "up", f"{magnitude}  # expect: warning PHYSICS.SCN.002", direction.format(-1))
         + prim("PhysicsScene", "down", magnitude, direction.format(1))
         + prim("PhysicsScene", "earth", "float physics:gravityMagnitude = -inf"),
-        select="PHYSICS",
     )

@@ -70,4 +70,4 @@ def test_a_slip_gets_one_finding(robot, prim, values, code, words):
     ],
 )
 def test_what_an_author_may_mean_is_not_reported(robot, prim, values):
-    assert findings(planted(robot, prim, values), target="newton", select="PHYSICS") == []
+    assert findings(planted(robot, prim, values), target="newton") == []

@@ -62,7 +62,6 @@ def test_a_scene_can_declare_names_to_newton():
             float newton:paint = 1  # expect: warning SCHEMA.001 no engine reads newton:paint
         }
         """,
-        select="SCHEMA",
     )
 
 
@@ -82,13 +81,12 @@ def test_kinds_of_schema_are_not_interchangeable():
         def Xform "b" (prepend apiSchemas = ["PhysicsFixedJoint"]) {}  # expect: warning SCHEMA.002 is a prim type
         def Xform "c" (prepend apiSchemas = ["PhysicsMassAPI:x"]) {}  # expect: error SCHEMA.008 takes no instance
         """,
-        select="SCHEMA",
     )
 
 
 def test_an_attribute_gets_its_api():
     line = "float physxJoint:armature = 1"
-    assert fixed(prim(line), "Apply", select="SCHEMA") == layer(prim(line, apis='"PhysxJointAPI"'))
+    assert fixed(prim(line), "Apply") == layer(prim(line, apis='"PhysxJointAPI"'))
 
 
 def test_an_attribute_of_another_type_is_one_finding():
@@ -113,10 +111,10 @@ def test_the_api_may_come_from_another_layer_and_is_not_missed_where_composition
 
 def test_a_retired_api_is_one_hint_and_a_retired_attribute_is_renamed():
     line = "float physxResidualReporting:rmsResidualPositionIteration = 0"
-    (found,) = findings(prim(line, "PhysicsScene", '"PhysxResidualReportingAPI"'), select="SCHEMA")
+    (found,) = findings(prim(line, "PhysicsScene", '"PhysxResidualReportingAPI"'))
     assert (found.severity, found.diagnostic.tag) == ("hint", "deprecated")
     scene = prim("uint physxScene:gpuMaxSoftBodyContacts = 8", "PhysicsScene", '"PhysxSceneAPI"')
-    assert "gpuMaxDeformableVolumeContacts = 8" in fixed(scene, "Rename", select="SCHEMA")
+    assert "gpuMaxDeformableVolumeContacts = 8" in fixed(scene, "Rename")
 
 
 @pytest.mark.parametrize(

@@ -91,7 +91,7 @@ def test_a_layer_behind_an_expression_is_checked():
         def "tool" (references = @`"./${TOOL}.usda"`@) {}
     """
     drill = 'def Cube "drill" (prepend apiSchemas = ["PhysicsMassAPI"]) {\nfloat physics:mass = -1\n}'
-    (found,) = findings(source, files={"drill.usda": drill}, select="PHYSICS.MAS")
+    (found,) = findings(source, files={"drill.usda": drill})
     assert found.message.startswith("drill.usda:4: physics:mass")
 
 

@@ -110,7 +110,7 @@ def test_newton_sees_the_opinion_once_instancing_is_off():
 @pytest.mark.parametrize("arc", ["references", "inherits"])
 def test_an_explicit_list_of_apis(arc, apis, severities):
     source = f'def Cube "crate" ({arc} = </Template>; {apis}) {{}}\nclass Cube "Template" ({BODY}) {{}}'
-    found = findings(source, select="STAGE")
+    found = findings(source)
     assert [each.severity for each in found] == severities
     for each in found:
         assert (built(source).body_count, built(each.fixes["Prepend the list"]).body_count) == (0, 1)

@@ -11,7 +11,7 @@ USER = 'def "a" (references = @./part.usd@) {\n}\n'
 
 def test_a_missing_layer_is_reported_once_and_its_spelling_fixed_everywhere():
     source = 'def "a" (references = @./Parts/part.usda@) {}\ndef "b" (payload = @./Parts/part.usda@) {}\n'
-    (found,) = findings(source, files={"parts/Part.usda": PART}, select="STAGE")
+    (found,) = findings(source, files={"parts/Part.usda": PART})
     assert found.message.endswith("did you mean ./parts/Part.usda? (here and in 1 other place)")
     assert found.fixes[found.safe[0]] == layer(source.replace("Parts/part", "parts/Part"))
 
@@ -34,7 +34,6 @@ def test_each_kind_of_broken_arc():
             "plain.usda": "#usda 1.0\n" + PART,
             "wrong.usda": '#usda 1.0\n(defaultPrim = "other")\n' + PART,
         },
-        select="STAGE",
     )
 
 
@@ -48,7 +47,7 @@ def test_each_kind_of_broken_arc():
     ],
 )
 def test_a_layer_that_cannot_be_read_says_why(content, words):
-    (found,) = findings(USER, files={"part.usd": content}, select="STAGE")
+    (found,) = findings(USER, files={"part.usd": content})
     assert found.code == "STAGE.001" and words in found.message
 
 
@@ -67,14 +66,14 @@ def test_a_pipe_or_device_is_not_opened(source, make, words):
 
 def test_layers_that_include_each_other():
     files = {"other.usda": "#usda 1.0\n(subLayers = [@./main.usda@])\n"}
-    found = findings("#usda 1.0\n(subLayers = [@./other.usda@])\n", files=files, select="STAGE")
+    found = findings("#usda 1.0\n(subLayers = [@./other.usda@])\n", files=files)
     assert found and all("cycle" in each.message for each in found)
 
 
 def test_search_paths_resolve_bare_names():
     source, files = 'def "a" (references = @part.usda@) {}', {"library/part.usda": PART}
-    assert [each.code for each in findings(source, files=files, select="STAGE")] == ["STAGE.001"]
-    assert findings(source, files=files, select="STAGE", search_paths=["library"]) == []
+    assert [each.code for each in findings(source, files=files)] == ["STAGE.001"]
+    assert findings(source, files=files, search_paths=["library"]) == []
 
 
 def test_dead_targets():
@@ -90,23 +89,23 @@ def test_dead_targets():
             def "far" (references = @omniverse://server/looks.usd@) {}
         }
     """
-    expect(source, select="STAGE.003")
-    assert "[</w/box>, </w/crate>]" in fixed(source, "Change", select="STAGE.003")
+    expect(source)
+    assert "[</w/box>, </w/crate>]" in fixed(source, "Change")
 
 
 def test_a_target_outside_the_referenced_prim_is_dropped():
     part = 'def Cube "part" {\n rel material:binding = </paint>\n}\ndef Material "paint" {}\n'
-    (found,) = findings(USER, files={"part.usd": part}, select="STAGE")
+    (found,) = findings(USER, files={"part.usd": part})
     assert found.message.startswith("part.usd:4:") and "outside the referenced prim" in found.message
 
 
 def test_units_and_axis_matter_only_on_a_root_with_physics():
     scene = 'def PhysicsScene "s" {\n}\n'
-    assert findings("#usda 1.0\n" + PART, select="STAGE") == []
-    assert [each.code for each in findings("#usda 1.0\n" + scene, select="STAGE")] == ["STAGE.005", "STAGE.006"]
+    assert findings("#usda 1.0\n" + PART) == []
+    assert [each.code for each in findings("#usda 1.0\n" + scene)] == ["STAGE.005", "STAGE.006"]
     root = '#usda 1.0\n(subLayers = [@./main.usda@]; metersPerUnit = 1; upAxis = "Z")\n'
-    assert findings("#usda 1.0\n" + scene, files={"root.usda": root}, select="STAGE") == []
-    found = findings('#usda 1.0\n(metersPerUnit = 0; upAxis = "z")\n' + scene, select="STAGE")
+    assert findings("#usda 1.0\n" + scene, files={"root.usda": root}) == []
+    found = findings('#usda 1.0\n(metersPerUnit = 0; upAxis = "z")\n' + scene)
     assert [(each.severity, each.text, len(each.safe)) for each in found] == [("error", "0", 0), ("error", '"z"', 1)]
 
 

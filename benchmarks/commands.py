@@ -20,11 +20,16 @@ def whole_check(bench: Bench) -> Iterator[Row]:
 
 
 def instances(bench: Bench) -> Iterator[Row]:
-    files = [bench.project(f"instances-{count}", scenes.instances(count)) / "scene.usda" for count in (10_000, 100)]
-    many, few = (
-        statistics.median(_seconds([*COMMAND, "check", str(file)], (0, 1)) for _ in range(3)) for file in files
-    )
-    yield at_most("Whole `check`, 10,000 instances of `robot`", many, few, "100 instances", 5, for_users=True)
+    checks, diffs = [], []
+    for count in (10_000, 100):
+        files = scenes.instances(count)
+        heavier = files | {"robot.usda": files["robot.usda"].replace("mass = 1.5", "mass = 2", 1)}
+        old = str(bench.project(f"instances-{count}", files) / "scene.usda")
+        new = str(bench.project(f"heavier-{count}", heavier) / "scene.usda")
+        checks.append(statistics.median(_seconds([*COMMAND, "check", old], (0, 1)) for _ in range(3)))
+        diffs.append(statistics.median(_seconds([*COMMAND, "diff", old, new], (1,)) for _ in range(3)))
+    yield at_most("Whole `check`, 10,000 instances of `robot`", *checks, "100 instances", 5, for_users=True)
+    yield at_most("`diff` of a mass in those", *diffs, "100 instances", 5, for_users=True)
 
 
 def real_robots(bench: Bench) -> Iterator[Row]:

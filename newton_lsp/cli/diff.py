@@ -4,17 +4,18 @@ import argparse
 import os
 from typing import TYPE_CHECKING
 
+from newton_lsp.base.counting import count
 from newton_lsp.base.files import location_of
-from newton_lsp.base.settings import CHOICES
+from newton_lsp.base.settings import CHOICES, Options
 from newton_lsp.cli.diff_report import DiffReport, diff_json, diff_markdown, diff_text
 from newton_lsp.cli.rows import shown_name
 from newton_lsp.cli.streams import complain, printable
-from newton_lsp.physics.diff.compare import compare_versions
+from newton_lsp.physics.diff.compare import compare_versions, unlike_repeats, unlisted_repeats
 from newton_lsp.workers.stage_client import first_stage_client
 from newton_lsp.workers.supervisor import WorkerError
 from newton_lsp.workspace.configuration import Configuration
 from newton_lsp.workspace.diff.driver import layer_versions, side_alone, side_in_asset
-from newton_lsp.workspace.diff.sides import Side, UnreadableSide, moved_submodules, read_side, side_named
+from newton_lsp.workspace.diff.sides import Side, SideReading, UnreadableSide, moved_submodules, read_side, side_named
 
 if TYPE_CHECKING:
     from newton_lsp.workers.checker.versions import VersionReader
@@ -77,14 +78,12 @@ def _report(old: Side, new: Side, configuration: Configuration, reader: "Version
     options = configuration.settings_for((new if new.exists else old).location).options
     if configuration.errors:
         raise UnreadableSide(*configuration.errors)
-    readings = []
-    for side in (old, new):
-        try:
-            readings.append(read_side(side, options, reader))
-        except WorkerError as error:
-            raise UnreadableSide(f"{side.name} could not be read, because OpenUSD {error}") from None
-    before, after = readings
+    before, after = (_read(side, options, reader, frozenset()) for side in (old, new))
+    if unlike := unlike_repeats(before.version, after.version):
+        before, after = (_read(side, options, reader, unlike) for side in (old, new))
     sections, notes = compare_versions(before.version, after.version), before.notes + after.notes
+    for original, number in unlisted_repeats(after.version, sections).items():
+        notes.append(f"What changed inside {original} holds for {count(number, 'more prim')} made of the same specs.")
     if not (sections or before.version.roles or after.version.roles):
         notes.append("Neither side defines any physics. If this layer is part of an asset, compare that one's root.")
     moved = moved_submodules(old, new)
@@ -92,6 +91,13 @@ def _report(old: Side, new: Side, configuration: Configuration, reader: "Version
         notes.append(f"The submodule {folder} changed, and is not all checked out; run `git submodule update --init`.")
     may_differ = before.has_unreadable_layer or after.has_unreadable_layer or bool(moved)
     return DiffReport(old.name, new.name, sections, notes, may_differ, before.is_whole and after.is_whole)
+
+
+def _read(side: Side, options: Options, reader: "VersionReader", expanded: frozenset[str]) -> SideReading:
+    try:
+        return read_side(side, options, reader, expanded)
+    except WorkerError as error:
+        raise UnreadableSide(f"{side.name} could not be read, because OpenUSD {error}") from None
 
 
 def _report_for_git(words: list[str], configuration: Configuration, reader: "VersionReader") -> DiffReport:

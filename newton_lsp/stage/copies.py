@@ -33,9 +33,10 @@ class Copy(NamedTuple):
 
 
 def likeness_of(top: Prim) -> Hashable | None:
-    """Return all that the findings below a prim depend on, or None for a prim that is part of something else."""
-    surroundings = _surroundings_of(top)
-    return surroundings and (surroundings, *_specs_with_children(top))
+    """Return all that the findings below a prim depend on. A leaf, and a part of something else, have no likeness."""
+    specs = _specs_with_children(top)
+    surroundings = _surroundings_of(top) if specs else None
+    return surroundings and (surroundings, *specs)
 
 
 def copies_in(scene: Scene) -> list[Copy]:

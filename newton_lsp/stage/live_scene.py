@@ -2,8 +2,7 @@
 
 import bisect
 import math
-from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from typing import Any
 
 from pxr import Sdf, Usd
@@ -41,9 +40,8 @@ class LiveScene(Scene):
         self.errors = composition_errors(stage)
         self.by_spec: dict[SpecKey, list[Prim]] = {}
         self._layer_names: dict[Any, str] = {}
-        self.repeats: set[Prim] = set()
         self._most_prims = most_prims
-        self._likenesses: Counter[Hashable] = Counter()
+        self._originals: dict[Hashable, list[Prim]] = {}
         self.root = self._add_root(partial)
         self.root.adopt([self._add_tree(child, self.root) for child in self._usd_children(self.root)])
         self._most_prims = math.inf
@@ -58,6 +56,15 @@ class LiveScene(Scene):
         inside = (f"{top.path}/", f"{top.path}{{")
         keys = [key for key in self.by_spec if key.path.startswith(inside) and key.layer == top.layer]
         return [prim for key in (top, *keys) for prim in self.by_spec.get(key, ())]
+
+    def expand(self, paths: Collection[str]) -> None:
+        """Give the repeats at these paths their children. No rule may have run on the scene."""
+        for prim in [prim for prim in self.repeats if prim.path in paths]:
+            del self.repeats[prim]
+            self._add_below(prim)
+        if paths:
+            self._lists.clear()
+            form_assemblies(self.root.subtree())
 
     def close(self) -> None:
         """Free the stage and the layers now. Prims refer to each other, and would keep them until a collection."""
@@ -175,23 +182,27 @@ class LiveScene(Scene):
         pending = [top]
         while pending:
             prim = pending.pop()
-            if len(self._prims) > self._most_prims and len(prim.specs) > 1 and self._is_repeat(prim):
-                self.repeats.add(prim)
+            if len(self._prims) > self._most_prims and len(prim.specs) > 1 and (original := self._original_of(prim)):
+                self.repeats[prim] = original
             elif children := [self._add(child, prim) for child in self._usd_children(prim)]:
                 prim.adopt(children)
                 pending.extend(reversed(children))
 
-    def _is_repeat(self, prim: Prim) -> bool:
-        likeness = likeness_of(prim) if self._usd_children(prim) else None
-        self._likenesses[likeness] += 1
-        return likeness is not None and self._likenesses[likeness] > ORIGINALS
+    def _original_of(self, prim: Prim) -> Prim | None:
+        """Return the prim that this one repeats. If there is none, it may be the original of later ones."""
+        likeness = likeness_of(prim)
+        originals = self._originals.setdefault(likeness, []) if likeness else []
+        if len(originals) == ORIGINALS:
+            return originals[-1]
+        originals.append(prim)
+        return None
 
     def _add_named_repeats(self) -> None:
         """Give a repeat its children after all, if a relationship leads to it or into it."""
         for prim in self.root.subtree() if self.repeats else ():
             for target in targets_of(prim):
                 if target in self.repeats and target is not prim:
-                    self.repeats.remove(target)
+                    del self.repeats[target]
                     self._add_below(target)
 
     def _add(self, usd: Any, parent: Prim) -> Prim:

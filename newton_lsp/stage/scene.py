@@ -440,6 +440,8 @@ class Scene:
         self.sdf_layers: dict[str, Any] = {}
         self.kinds: Counter[Kind] = Counter()
         """How many prims there are of each kind."""
+        self.repeats: dict[Prim, Prim] = {}
+        """Each prim whose children are left out, with the earlier prim that it repeats."""
         self._prims: dict[str, Prim] = {}
         self._lists: dict[Schemas, list[Prim]] = {}
 

@@ -7,7 +7,10 @@ from pathlib import Path
 import pytest
 from pxr import Sdf, Usd, UsdUtils
 
+from newton_lsp.workers.checker import asset as assets
+from tests.checker.test_sharing import PART, instance
 from tests.diff.arm import ARM, HEAVIER, root_over
+from tests.harness import layer
 from tests.paths import CORPUS, needs_corpus
 
 LOWER = 'def Xform "lower" (prepend apiSchemas = ["PhysicsRigidBodyAPI"])'
@@ -166,3 +169,30 @@ def test_binary_and_packaged_layers_compare_with_text(diff):
 def test_a_flattened_robot_has_no_difference(diff, robot):
     Usd.Stage.Open(str(CORPUS / robot)).Export("flat.usdc")
     assert diff(CORPUS / robot, "flat.usdc")[0] == 0
+
+
+@pytest.fixture
+def crowd(diff, monkeypatch):
+    """Return a function from a change in a scene of 30 instanced crates to the lines of its diff."""
+    monkeypatch.setattr(assets, "_MOST_CHECKED_PRIMS", 8)
+    scene = layer(PART.replace("size = 0.2", "size = 0.1") + "".join(map(instance, range(30))))
+
+    def lines(old, new):
+        Path("old.usda").write_text(scene)
+        Path("new.usda").write_text(scene.replace(old, new))
+        return diff("old.usda", "new.usda")[1].splitlines()
+
+    return lines
+
+
+def test_a_change_in_an_instanced_part_is_listed_for_its_first_instances(crowd):
+    lines = crowd("size = 0.1", "size = 0.2")
+    assert "    ↳ total mass: 30 → 240 kg" in lines and "/copy29/crate" not in lines
+    assert lines[-2] == "What changed inside /copy3 holds for 26 more prims made of the same specs."
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "changed"), [("(20, 0, 0)", "(20, 5, 0)", {"/copy20"}), ("copy20", "other", {"/copy20", "/other"})]
+)
+def test_a_change_of_one_instance_among_many_is_found(crowd, old, new, changed):
+    assert {f"/{line.split('/')[1]}" for line in crowd(old, new) if line.startswith("/")} == changed

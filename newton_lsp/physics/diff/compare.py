@@ -1,11 +1,12 @@
 """Compares two versions of an asset, and tells the causes from their effects."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.attributes.parameters import Parameter
-from newton_lsp.physics.diff.data import MASS_PROPERTIES, UNKNOWN, Change, Section, Values, Version
+from newton_lsp.physics.diff.data import MASS_PROPERTIES, UNKNOWN, Change, Section, Values, Version, lineage
 from newton_lsp.physics.diff.effects import Causes
 from newton_lsp.physics.diff.moves import Moves
 from newton_lsp.physics.diff.wholes import Wholes, with_parts_folded
@@ -31,6 +32,28 @@ def compare_versions(old: Version, new: Version) -> list[Section]:
                 said.update(map(_identity, causes))
                 sections.append(section._replace(causes=causes, variant=variant.selections))
     return sections
+
+
+def unlike_repeats(old: Version, new: Version) -> frozenset[str]:
+    """Return the repeats that must be read in full, because no other prim is sure to have changed as they have."""
+
+    def original(path: str, version: Version) -> str:
+        return version.repeats[path].original if path in version.repeats else path
+
+    def is_alike(path: str) -> bool:
+        before, after = old.repeats[path], new.repeats[path]
+        first, second = before.original, after.original
+        is_same_part = first == original(second, old) or second == original(first, new)
+        return is_same_part and before.placement == after.placement
+
+    in_both = old.repeats.keys() & new.repeats.keys()
+    return frozenset(old.repeats.keys() | new.repeats.keys()) - set(filter(is_alike, in_both))
+
+
+def unlisted_repeats(version: Version, sections: list[Section]) -> Counter[str]:
+    """Count the repeats of each original that has a change inside it."""
+    around = {path for section in sections for path in lineage(section.prim or "/")[1:]}
+    return Counter(each.original for each in version.repeats.values() if each.original in around)
 
 
 def _identity(change: Change) -> tuple[object, ...]:

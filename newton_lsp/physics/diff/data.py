@@ -32,6 +32,13 @@ class Parent(NamedTuple):
     body: str | None
 
 
+class Repeat(NamedTuple):
+    """A prim that is composed from the same specs as an earlier one. What is below it is not read."""
+
+    original: str
+    placement: ScaledPose
+
+
 class Variant(NamedTuple):
     prim: str
     selections: str
@@ -54,6 +61,7 @@ class Version:
     """The joints that each actuator moves."""
     unresolved: frozenset[str] = frozenset()
     """The topmost prims with an arc that cannot be followed. For a sublayer, that is "/"."""
+    repeats: Mapping[str, Repeat] = field(default_factory=dict)
     variants: Mapping[Variant, "Version"] = field(default_factory=dict)
     """For each unselected variant, the part of the asset that it bears on."""
     variants_left_out: int = 0

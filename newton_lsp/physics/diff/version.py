@@ -1,7 +1,8 @@
 """Reads one version of an asset: its built robot, in the terms that a reviewer thinks in."""
 
 import math
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from newton_lsp.base.counting import count
@@ -10,7 +11,7 @@ from newton_lsp.physics.attributes.parameters import Parameter, number_parameter
 from newton_lsp.physics.bodies.inertia import CENTER_OF_MASS
 from newton_lsp.physics.bodies.mass import DENSITY, MASS, MASS_API, NEWTON_INERTIA, authored_amount, principal_moments
 from newton_lsp.physics.bodies.shapes import ShapeType
-from newton_lsp.physics.diff.data import UNKNOWN, Parent, ScaledPose, Values, Version, lineage
+from newton_lsp.physics.diff.data import UNKNOWN, Parent, Repeat, ScaledPose, Values, Version, lineage
 from newton_lsp.physics.diff.derived import derived_values
 from newton_lsp.physics.dynamics.joint import moved_joints
 from newton_lsp.physics.mechanisms.joint_tree import branch_of
@@ -29,13 +30,16 @@ _ELEMENTS = {2: ("segment", "segments"), 3: ("triangle", "triangles"), 4: ("tetr
 
 def read_version(scene: Scene, only: Sequence[Prim] | None = None) -> Version:
     """Read the scene as each engine does that the settings allow. With `only`, read these prims and derive nothing."""
+    repeats = _repeats(scene) if only is None else {}
     paths = None if only is None else {each.path for prim in only for each in (prim, body_of(prim) or prim)}
     robots = {engine: build_robot(scene, engine, paths) for engine in sorted(target_of(scene).allowed_engines)}
     prims = {path: prim for path in _paths_of(robots) if (prim := scene.prim(path))}
     return Version(
         values={engine: _values(robot, prims, only is None) for engine, robot in robots.items()},
         derived={
-            engine: _totals(robot) | derived_values(scene, engine) for engine, robot in robots.items() if only is None
+            engine: _totals(robot, repeats) | derived_values(scene, engine)
+            for engine, robot in robots.items()
+            if only is None
         },
         targets=target_of(scene).engines,
         placements={path: ScaledPose(*pose_and_scale(prim)) for path, prim in prims.items()},
@@ -44,12 +48,17 @@ def read_version(scene: Scene, only: Sequence[Prim] | None = None) -> Version:
             path: [joint.path for joint in moved] for path, prim in prims.items() if (moved := moved_joints(prim))
         },
         unresolved=frozenset(prim.path for prim in (scene.root, *scene.prims()) if _starts_gap(prim)),
+        repeats=repeats,
     )
 
 
 def _paths_of(robots: dict[Engine, BuiltRobot]) -> set[str]:
     """Return the paths of the prims that have physics, and of their ancestors."""
     return {"/", *(path for robot in robots.values() for item in robot.items for path in lineage(item.path))}
+
+
+def _repeats(scene: Scene) -> dict[str, Repeat]:
+    return {prim.path: Repeat(first.path, ScaledPose(*pose_and_scale(prim))) for prim, first in scene.repeats.items()}
 
 
 def _starts_gap(prim: Prim) -> bool:
@@ -172,9 +181,13 @@ def _articulations(robot: BuiltRobot) -> dict[str, list[BodyItem]]:
     return bodies
 
 
-def _totals(robot: BuiltRobot) -> Values:
+def _totals(robot: BuiltRobot, repeats: Mapping[str, Repeat]) -> Values:
     """Return the mass of all bodies, and that of each articulation."""
-    groups = {Key("/", "stage total mass"): list(robot.bodies)}
+    counts = Counter(each.original for each in repeats.values())
+    # A repeat's top prim is on the scene, so only the bodies below the original stand for others too.
+    times = (math.prod(1 + counts[path] for path in lineage(body.path)[1:]) for body in robot.bodies)
+    every = [body for body, number in zip(robot.bodies, times, strict=True) for _ in range(number)]
+    groups = {Key("/", "stage total mass"): every}
     groups |= {Key(root, "articulation total mass"): bodies for root, bodies in _articulations(robot).items()}
     totals: Values = {}
     for key, bodies in groups.items():

@@ -21,20 +21,22 @@ class VersionReader:
     def __init__(self) -> None:
         self._layers = Layers()
 
-    def version(self, root: str, options: Options) -> Version | str:
-        """Return the physics of the asset with this root layer, or why that layer cannot be read."""
+    def version(self, root: str, options: Options, expanded: frozenset[str] = frozenset()) -> Version | str:
+        """Return the physics of the asset with this root layer, or why that layer cannot be read.
+
+        The repeats at the `expanded` paths are read in full.
+        """
         graph = self._graph(root, options.search_paths)
         if graph.unreadable:
             return graph.unreadable
         asset = Asset(self._layers, root, options, BlankedSpecs(), partial=False, with_facts=False)
         try:
+            asset.main.scene.expand(expanded)
             variants = {
                 Variant(made[-1].path, described(made)): read_version(scene, prims)
                 for made, scene, prims in asset.variant_scenes()
             }
-            return replace(
-                read_version(asset.scene_with(())), variants=variants, variants_left_out=asset.variants_left_out
-            )
+            return replace(read_version(asset.main.scene), variants=variants, variants_left_out=asset.variants_left_out)
         finally:
             asset.close()
 

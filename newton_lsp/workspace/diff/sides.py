@@ -85,14 +85,14 @@ def moved_submodules(old: Side, new: Side) -> list[str]:
     return sorted(moved)
 
 
-def read_side(side: Side, options: Options, reader: "VersionReader") -> SideReading:
+def read_side(side: Side, options: Options, reader: "VersionReader", expanded: frozenset[str]) -> SideReading:
     """Have the stage worker read a side. Raises `UnreadableSide` and `WorkerError`."""
     if not side.exists:
         return SideReading(Version(), [])
     if not has_utf8_name(side.location):
         raise UnreadableSide(f"{side.name} has a name that is not UTF-8, which OpenUSD cannot open")
     if side.read is None:
-        return _read(side, side.location, options, reader)
+        return _read(side, side.location, options, reader, expanded)
     with tempfile.TemporaryDirectory(prefix="newton-lsp-", ignore_cleanup_errors=True) as folder:
         copy = _Copy(real_path(folder), side.location, side.read)
         options = replace(options, search_paths=tuple(map(copy.place_of, options.search_paths)))
@@ -100,14 +100,16 @@ def read_side(side: Side, options: Options, reader: "VersionReader") -> SideRead
             layers = copy.fill(options, reader)
         except GitError as error:
             raise UnreadableSide(f"{side.name} cannot be read: {error}") from None
-        reading = _read(side, copy.root, options, reader)
+        reading = _read(side, copy.root, options, reader, expanded)
     strays = [each.asset for each in layers if each.path and not each.unreadable and not copy.holds(each.path)]
     notes = [f"{side.name}: {asset} was read from the disk, where its path leads." for asset in dict.fromkeys(strays)]
     return reading._replace(notes=reading.notes + notes)
 
 
-def _read(side: Side, location: str, options: Options, reader: "VersionReader") -> SideReading:
-    version = reader.version(location, options)
+def _read(
+    side: Side, location: str, options: Options, reader: "VersionReader", expanded: frozenset[str]
+) -> SideReading:
+    version = reader.version(location, options, expanded)
     if isinstance(version, str):
         raise UnreadableSide(f"{side.name} {version}")
     unread = [each for each in reader.named_layers(location, options.search_paths) if each.unreadable]

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import is_dataclass
+from operator import is_
 from typing import Any, NamedTuple, TypeVar
 
 from newton_lsp.stage.cache import Outdated
@@ -50,20 +51,23 @@ class Sharing:
 
 
 def moved(data: T, old: str, new: str) -> T:
-    """Return plain data with each path at or below the prim `old` put at the same place under `new`."""
+    """Return plain data with each path at or below the prim `old` put at the same place under `new`.
+
+    A part without such a path stays the same object, which saves memory.
+    """
     prefixes = f"{old}/", f"{old}.", f"{old}{{"
 
     def move(value: Any) -> Any:
         kind = type(value)
         if kind is str:
             return new + value[len(old) :] if value == old or value.startswith(prefixes) else value
-        if kind is float or not value:
+        if kind is float or not value or not (isinstance(value, tuple | list) or is_dataclass(value)):
             return value
-        if kind is tuple or kind is list:
-            return kind(map(move, value))
-        if isinstance(value, tuple):
-            return kind._make(map(move, value))
-        return kind(*map(move, vars(value).values())) if is_dataclass(value) else value
+        before = value if isinstance(value, tuple | list) else vars(value).values()
+        after = list(map(move, before))
+        if all(map(is_, before, after)):
+            return value
+        return kind(after) if kind is tuple or kind is list else kind(*after)
 
     result: T = move(data)
     return result

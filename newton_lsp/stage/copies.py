@@ -5,15 +5,15 @@ leaves its children out. A copy is written out again in the same words, so it ta
 ones.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
+from operator import mul
 from typing import NamedTuple
 
 from newton_lsp.stage.protocol import SpecKey
 from newton_lsp.stage.scene import TRANSFORM, Prim, Scene
 
-ORIGINALS = 2
-"""So many are checked in full. A joint to the world can fit where one of them stands, but not where both do."""
 _PHYSICS_ABOVE = (
     "PhysicsRigidBodyAPI",
     "PhysicsCollisionAPI",
@@ -32,6 +32,32 @@ class Copy(NamedTuple):
     """The same for each of the earlier prims that it copies."""
 
 
+class Originals:
+    """Chooses the prims that stand for others of their likeness.
+
+    They are the first two that stand apart, since a joint to the world can fit one place and no other.
+    """
+
+    def __init__(self) -> None:
+        self._by_likeness: defaultdict[Hashable, list[Prim]] = defaultdict(list)
+
+    def of(self, prim: Prim, likeness: Hashable) -> tuple[Prim, Prim] | None:
+        """Return the originals of a prim, or None if it has to be checked itself."""
+        known = self._by_likeness[likeness]
+        if len(known) == 2:
+            return known[0], known[1]
+        if not known or known[0].world[3] != prim.world[3]:
+            known.append(prim)
+            return None
+        return (known[0], known[0]) if known[0].world == prim.world else None
+
+
+def has_upright_gravity(scene: Scene) -> bool:
+    """Return whether gravity is along the up axis. If it is not, prims that face different ways are not alike."""
+    directions = (prim.vector("physics:gravityDirection") or () for prim in scene.prims("PhysicsScene"))
+    return not any(number for each in directions for axis, number in enumerate(each) if axis != _up_axis(scene))
+
+
 def likeness_of(top: Prim) -> Hashable | None:
     """Return all that the findings below a prim depend on. A leaf, and a part of something else, have no likeness."""
     specs = _specs_with_children(top)
@@ -42,7 +68,7 @@ def likeness_of(top: Prim) -> Hashable | None:
 def copies_in(scene: Scene) -> list[Copy]:
     """List the outermost copies. A prim that a relationship leads into from outside is no copy, and has none."""
     copies = list(_siblings_worded_alike(scene.root))
-    if not copies:
+    if not copies or not has_upright_gravity(scene):
         return []
     # A copy names what its originals name.
     copied = {prim for copy in copies for prim in copy.prims[1:]}
@@ -64,15 +90,13 @@ def _siblings_worded_alike(root: Prim) -> Iterator[Copy]:
             if len(prims := child.subtree()) >= _SMALLEST_COPY:
                 by_kinds[tuple(prim.kind for prim in prims)].append(prims)
         for group in by_kinds.values():
-            originals: defaultdict[Hashable, list[list[Prim]]] = defaultdict(list)
+            originals, subtrees = Originals(), {prims[0]: prims for prims in group}
             for prims in group:
-                wording = _wording_of(prims) if len(group) > ORIGINALS else None
+                wording = _wording_of(prims) if len(group) > 2 else None
                 if wording is None:
                     parents.append(prims[0])
-                elif len(originals[wording]) < ORIGINALS:
-                    originals[wording].append(prims)
-                else:
-                    yield Copy(prims, tuple(originals[wording]))
+                elif found := originals.of(prims[0], wording):
+                    yield Copy(prims, tuple(map(subtrees.__getitem__, found)))
 
 
 def _named_from_outside(prims: Iterable[Prim]) -> set[Prim]:
@@ -123,8 +147,19 @@ def _surroundings_of(top: Prim) -> Hashable | None:
         for name, opinions in prim.opinions.items()
         for opinion in opinions
     ]
-    rows = [row[:3] for row in top.world[:3]]
-    up = 2 if top.scene.metadata("upAxis") == "Z" else 1
-    products = [sum(a * b for a, b in zip(first, second, strict=True)) for first in rows for second in rows]
-    shape = (round(number, _DIGITS) for number in (*products, *(row[up] for row in rows)))
+    world = top.world
+    rows = [row[:3] for row in world[:3]]
+    if not math.isfinite(sum(map(sum, world))):
+        return None
+    # Each length is rounded by its own size, so that a small scale is told from another as well as a large one is.
+    lengths = [math.hypot(*row) for row in rows]
+    axes = [[number / (length or 1.0) for number in row] for row, length in zip(rows, lengths, strict=True)]
+    cosines = [sum(map(mul, axes[index - 1], axis)) for index, axis in enumerate(axes)]
+    up = _up_axis(top.scene)
+    angles = (round(number, _DIGITS) for number in (*cosines, *(axis[up] for axis in axes)))
+    shape = (*angles, *(f"{length:.{_DIGITS}e}" for length in lengths))
     return top.kind, top.complete, top.usd.IsInstance(), top.is_mirrored, *written, *shape
+
+
+def _up_axis(scene: Scene) -> int:
+    return 2 if scene.metadata("upAxis") == "Z" else 1

@@ -2,7 +2,7 @@
 
 import bisect
 import math
-from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from pxr import Sdf, Usd
@@ -11,7 +11,7 @@ from newton_lsp.base.settings import Options
 from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.stage.assemblies import form_assemblies
 from newton_lsp.stage.cache import Invalidation, Outdated
-from newton_lsp.stage.copies import ORIGINALS, likeness_of, targets_of
+from newton_lsp.stage.copies import Originals, has_upright_gravity, likeness_of, targets_of
 from newton_lsp.stage.doubt import BlankedSpecs, Doubt
 from newton_lsp.stage.layers import LayerGraph, name_of
 from newton_lsp.stage.protocol import SpecKey
@@ -41,11 +41,13 @@ class LiveScene(Scene):
         self.by_spec: dict[SpecKey, list[Prim]] = {}
         self._layer_names: dict[Any, str] = {}
         self._most_prims = most_prims
-        self._originals: dict[Hashable, list[Prim]] = {}
+        self._originals = Originals()
         self.root = self._add_root(partial)
         self.root.adopt([self._add_tree(child, self.root) for child in self._usd_children(self.root)])
         self._most_prims = math.inf
         self._add_named_repeats()
+        if self.repeats and not has_upright_gravity(self):
+            self.expand({prim.path for prim in self.repeats})
         form_assemblies(self.root.subtree())
 
     def find(self, path: str) -> Prim | None:
@@ -189,13 +191,9 @@ class LiveScene(Scene):
                 pending.extend(reversed(children))
 
     def _original_of(self, prim: Prim) -> Prim | None:
-        """Return the prim that this one repeats. If there is none, it may be the original of later ones."""
         likeness = likeness_of(prim)
-        originals = self._originals.setdefault(likeness, []) if likeness else []
-        if len(originals) == ORIGINALS:
-            return originals[-1]
-        originals.append(prim)
-        return None
+        originals = self._originals.of(prim, likeness) if likeness else None
+        return originals[-1] if originals else None
 
     def _add_named_repeats(self) -> None:
         """Give a repeat its children after all, if a relationship leads to it or into it."""

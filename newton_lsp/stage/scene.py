@@ -5,6 +5,7 @@ Each read tells the scene's cache where it went, so that an edit drops only what
 
 from __future__ import annotations
 
+import math
 import sys
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
@@ -478,6 +479,14 @@ class Scene:
         if schemas not in self._lists:
             self._lists[schemas] = select(self._lists[()], schemas)
         return self._lists[schemas]
+
+    def count_with_repeats(self, prim: Prim) -> int:
+        """Return how many prims this one stands for: itself, and its like below each repeat of an ancestor."""
+        return math.prod(1 + self._repeat_counts[above] for above in prim.ancestors()) if self.repeats else 1
+
+    @cached_property
+    def _repeat_counts(self) -> Counter[Prim]:
+        return Counter(self.repeats.values())
 
     def all_kinds(self) -> list[Kind]:
         self.cache.note_list()

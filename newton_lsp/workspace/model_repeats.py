@@ -95,6 +95,7 @@ def _say_the_same(finding: Finding, rule: Finding) -> bool:
     if (ours.layer, ours.address.path) == (theirs.layer, theirs.address.path):
         return True
     if finding.code == report.IMPORTER_WARNING and theirs.property_name:
-        # The importer warns of each property apart, so another property counts only where a message names it.
-        return ours.property_name in rule.message or theirs.property_name in finding.message
+        # The importer warns of each property apart, so another counts only if the rule or the importer names both.
+        named = {each.site.property_name for each in rule.related}
+        return ours.property_name in named or theirs.property_name in finding.message
     return bool(shared)

@@ -142,3 +142,48 @@ def test_an_edit_reaches_the_copies_that_it_bears_on(tmp_path, monkeypatch, seed
         if editor.document.findings:  # The edit has given two prims one name.
             break
         assert editor.outcome() == unshared_outcome(monkeypatch, tmp_path / "fresh.usda", str(editor.document.text))
+
+
+def swinging(name, place, *on_mount):
+    """Return a robot whose drive is too weak if the link's weight pulls along X."""
+    drive = (f"float drive:angular:physics:{each}" for each in ("stiffness = 10", "damping = 1", "maxForce = 1"))
+    frame = 'uniform token physics:axis = "Y"', "point3f physics:localPos1 = (0, 0, -0.5)"
+    return prim(
+        "Xform",
+        name,
+        place,
+        body("base", "double size = 0.1"),
+        joint("mount", "", f"/{name}/base", *on_mount, type="Fixed"),
+        body("link", "double size = 0.1", "float physics:mass = 2", placed((0, 0, 0.5)), apis="Mass"),
+        joint("hinge", f"/{name}/base", f"/{name}/link", *frame, *drive, apis="PhysicsDriveAPI:angular"),
+        *(prim("Xform", f"mark{number}") for number in range(19)),
+        apis="ArticulationRoot",
+    )
+
+
+SMALL, QUARTER_TURN = (0.001, 0.001, 0.001), (0.70710678, 0, 0, 0.70710678)
+AS_BODY = '</part>; prepend apiSchemas = ["PhysicsRigidBodyAPI"]'
+SEEMING_ALIKE = {
+    "PHYSICS.COL.002": PART
+    + "".join(instance(n, scale=SMALL) for n in range(5))
+    + instance(5, scale=(0.003, 0.001, 0.001)),
+    "MUJOCO.003": prim("PhysicsScene", "scene", 'uniform token mjc:option:jacobian = "dense"', apis="MjcSceneAPI")
+    + PART
+    + "".join(map(instance, range(20))),
+    "MUJOCO.104": 'class Xform "part" {\ndef Sphere "ball" {\n}\n}\n'
+    + "".join(map(instance, range(6))).replace("</part>", AS_BODY),
+    "PHYSICS.JT.008": "".join(
+        swinging(f"r{n}", placed((x, 0, 0)), "point3f physics:localPos0 = (1, 0, 0)") for n, x in enumerate((1, 1, 5))
+    ),
+    "PHYSICS.DRV.001": prim("PhysicsScene", "scene", "vector3f physics:gravityDirection = (0, -1, 0)")
+    + "".join(swinging(f"r{n}", placed((n, 0, 0), QUARTER_TURN if n == 2 else (1, 0, 0, 0))) for n in range(3)),
+}
+
+
+@pytest.mark.parametrize("code", SEEMING_ALIKE)
+def test_parts_that_only_seem_alike_lose_no_finding(tmp_path, monkeypatch, code):
+    with monkeypatch.context() as patch:
+        patch.setattr(runner, "copies_in", lambda _: [])
+        _, whole = checked(tmp_path, SEEMING_ALIKE[code])
+    monkeypatch.setattr(assets, "_MOST_CHECKED_PRIMS", 0)
+    assert checked(tmp_path, SEEMING_ALIKE[code])[1] == whole and code in dict(whole)

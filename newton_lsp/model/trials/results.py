@@ -99,7 +99,7 @@ class TrialResult:
 
 @dataclass(frozen=True, slots=True)
 class TrialReport:
-    """The results of all six trials, in their order."""
+    """The results of all trials, in their order."""
 
     engine: str
     solver: str | None = None

@@ -1,4 +1,4 @@
-"""Runs the six trials in their order, in any engine."""
+"""Runs the trials in their order, in any engine."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace

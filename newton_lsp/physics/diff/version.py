@@ -1,7 +1,6 @@
 """Reads one version of an asset: its built robot, in the terms that a reviewer thinks in."""
 
 import math
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -30,14 +29,13 @@ _ELEMENTS = {2: ("segment", "segments"), 3: ("triangle", "triangles"), 4: ("tetr
 
 def read_version(scene: Scene, only: Sequence[Prim] | None = None) -> Version:
     """Read the scene as each engine does that the settings allow. With `only`, read these prims and derive nothing."""
-    repeats = _repeats(scene) if only is None else {}
     paths = None if only is None else {each.path for prim in only for each in (prim, body_of(prim) or prim)}
     robots = {engine: build_robot(scene, engine, paths) for engine in sorted(target_of(scene).allowed_engines)}
     prims = {path: prim for path in _paths_of(robots) if (prim := scene.prim(path))}
     return Version(
         values={engine: _values(robot, prims, only is None) for engine, robot in robots.items()},
         derived={
-            engine: _totals(robot, repeats) | derived_values(scene, engine)
+            engine: _totals(robot, prims) | derived_values(scene, engine)
             for engine, robot in robots.items()
             if only is None
         },
@@ -48,7 +46,7 @@ def read_version(scene: Scene, only: Sequence[Prim] | None = None) -> Version:
             path: [joint.path for joint in moved] for path, prim in prims.items() if (moved := moved_joints(prim))
         },
         unresolved=frozenset(prim.path for prim in (scene.root, *scene.prims()) if _starts_gap(prim)),
-        repeats=repeats,
+        repeats=_repeats(scene) if only is None else {},
     )
 
 
@@ -181,12 +179,10 @@ def _articulations(robot: BuiltRobot) -> dict[str, list[BodyItem]]:
     return bodies
 
 
-def _totals(robot: BuiltRobot, repeats: Mapping[str, Repeat]) -> Values:
+def _totals(robot: BuiltRobot, prims: Mapping[str, Prim]) -> Values:
     """Return the mass of all bodies, and that of each articulation."""
-    counts = Counter(each.original for each in repeats.values())
-    # A repeat's top prim is on the scene, so only the bodies below the original stand for others too.
-    times = (math.prod(1 + counts[path] for path in lineage(body.path)[1:]) for body in robot.bodies)
-    every = [body for body, number in zip(robot.bodies, times, strict=True) for _ in range(number)]
+    scene = prims["/"].scene
+    every = [body for body in robot.bodies for _ in range(scene.count_with_repeats(prims[body.path]))]
     groups = {Key("/", "stage total mass"): every}
     groups |= {Key(root, "articulation total mass"): bodies for root, bodies in _articulations(robot).items()}
     totals: Values = {}

@@ -38,7 +38,7 @@ def ignored_values(prim: Prim, engine: Engine, *blames: Blame) -> Iterator[Ignor
         if prop is None or not _is_in_force(prim, prop) or _is_harmless(prim, prop, ignored):
             continue
         is_replaced = rivals(engine, target.resolvers, values, name)[:1] not in ([], [name])
-        if not is_replaced and not _is_read_elsewhere(prim, prop, engine):
+        if not is_replaced and not _is_read_elsewhere(prim, prop, engine, ignored):
             yield IgnoredValue(name, *ignored)
 
 
@@ -84,12 +84,12 @@ def _is_harmless(prim: Prim, prop: Property, ignored: Ignored) -> bool:
     return bool(row.matters_with) and not any(prim.number(name.replace("*", axis)) for name in row.matters_with)
 
 
-def _is_read_elsewhere(prim: Prim, prop: Property, engine: Engine) -> bool:
-    """Whether another target acts on the value. If all of them ignore it, the first one reports that."""
+def _is_read_elsewhere(prim: Prim, prop: Property, engine: Engine, ignored: Ignored) -> bool:
+    """Whether another target acts on the value. If all of them ignore it, the first that loses most reports that."""
     target = target_of(prim.scene)
     for other in target.engines - {engine}:
-        if why_ignored(other, target, authored_on(prim, other), prop.name):
-            if other < engine:
+        if theirs := why_ignored(other, target, authored_on(prim, other), prop.name):
+            if (theirs.row.is_minor, other) < (ignored.row.is_minor, engine):
                 return True
         elif other in prop.readers:
             return True

@@ -103,8 +103,9 @@ def _may_have_mass(body: Prim) -> bool:
 @per_scene
 def total_axis_count(scene: Scene) -> int:
     """Return the degrees of freedom of the whole stage. A body without a parent has six."""
-    parents = (parent_joint(body) for body in scene.prims(BODY) if is_enabled(body))
-    return sum(axis_count(joint.prim) if joint else 6 for joint in parents)
+    parents = {body: parent_joint(body) for body in scene.prims(BODY) if is_enabled(body)}
+    counts = {body: axis_count(joint.prim) if joint else 6 for body, joint in parents.items()}
+    return sum(number * scene.count_with_repeats(body) for body, number in counts.items())
 
 
 @per_scene

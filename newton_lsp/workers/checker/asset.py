@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from operator import attrgetter
 
@@ -149,8 +149,13 @@ class Asset:
     def _run_rules(self) -> list[str]:
         """Bring the findings of each stage up to date, and return their codes."""
         self._settle()
-        for runner in self._runners.values():
-            self._current_codes -= runner.run()
+        for made, runner in self._runners.items():
+            changed = runner.run()
+            if changed and (expanded := runner.repeats_with_own_findings()):
+                runner.close()
+                self._runners[made] = self._start(made, expanded)
+                changed = self._runners[made].run()
+            self._current_codes -= changed
         if self._owners:
             self._current_codes.clear()
         return sorted({code for runner in self._runners.values() for code in runner.codes})
@@ -212,11 +217,13 @@ class Asset:
             self._current_codes.clear()
         self._settled = True
 
-    def _start(self, made: tuple[Choice, ...]) -> Runner:
+    def _start(self, made: tuple[Choice, ...], expanded: Collection[str] = ()) -> Runner:
         self._current_codes.clear()
         most_prims = _MOST_EDITED_PRIMS if self._with_facts and not made else _MOST_CHECKED_PRIMS
         wanted_in = functools.partial(self._brought_into_view, made) if made else None
-        return Runner(self._scene(made, most_prims), wanted_in, self._with_facts and not made)
+        scene = self._scene(made, most_prims)
+        scene.expand(expanded)
+        return Runner(scene, wanted_in, self._with_facts and not made)
 
     def _scene(self, made: tuple[Choice, ...], most_prims: float) -> LiveScene:
         stage = compose(self.graph, session_layer(made))

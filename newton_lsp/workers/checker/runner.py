@@ -121,6 +121,25 @@ class Runner:
         """Yield the findings with a code for each prim that has some, in the order of their paths."""
         return map(self._by_code[code].__getitem__, sorted(self._by_code[code]))
 
+    def repeats_with_own_findings(self) -> set[str]:
+        """Return the repeats whose original has a finding in its own spec, which each of them would have in theirs."""
+        if not self.scene.repeats:
+            return set()
+        own_specs = {prim: {key.path for key in prim.specs} for prim in set(self.scene.repeats.values())}
+        blamed = {
+            finding.site.owner
+            for path, found in self._findings.items()
+            for trigger, findings in found.items()
+            for finding in findings
+            # A partial rule runs on a repeat itself.
+            if not (trigger.partial and self.scene.find(path) in own_specs)
+        }
+        return {
+            prim.path
+            for prim, original in self.scene.repeats.items()
+            if not blamed.isdisjoint(own_specs[original] - {key.path for key in prim.specs})
+        }
+
     def facts_since(self, known: Revision | None) -> Mapping[str, PrimFacts | None]:
         if known is None or known.epoch != self.revision.epoch:
             return FactsInParts(self._facts)

@@ -135,6 +135,8 @@ class Finding:
     subject: Subject = Subject.NONE
     cause: str = ""
     """What findings of this code share if they have one cause. Many such findings in a layer are folded into one."""
+    is_said_once: bool = False
+    """Whether its cause is about the whole robot or scene, so that even two such findings are folded."""
     also: tuple[Site, ...] = ()
     """The places of the other findings that it stands for."""
     is_unread: bool = False

@@ -17,6 +17,7 @@ class ImportRow:
     on: Sequence[str]
     attributes: Sequence[str]
     without: str = ""
+    advice: str = ""
     ignored_by: Sequence[str] = ()
     ignored_on: Mapping[str, Sequence[str]] = field(default_factory=dict)
     refused_by: Sequence[str] = ()

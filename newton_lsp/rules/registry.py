@@ -22,6 +22,9 @@ STAGE = "/"
 _EDITOR_ACTIONS = ("newton_lsp.rules.authoring", "newton_lsp.rules.start_pose")
 """These declare no rule, and a check starts faster without them."""
 
+MERGED = {"NEWTON.MAS.101": "PHYSICS.MAS.002", "newton-inertia-impossible": "PHYSICS.MAS.002"}
+"""The rule that each former code or name is now part of. Stored settings, comments and baselines still have those."""
+
 # A rule has the subjects of its family, and those of its own code.
 _SUBJECTS = {
     "STAGE": Subject.COMPOSITION,
@@ -156,6 +159,7 @@ def all_triggers() -> list[Trigger]:
 def codes_for(selector: str) -> frozenset[str]:
     """Return the codes that a selector stands for: a code, a family such as "PHYSX.JT", a rule's name or "ALL"."""
     wanted = selector.upper().removesuffix("*").rstrip(".")
+    wanted = MERGED.get(selector) or MERGED.get(wanted, wanted)
     return frozenset(
         code
         for code, entry in all_rules().items()

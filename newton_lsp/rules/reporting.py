@@ -7,13 +7,13 @@ from typing import Any, Protocol
 from newton_lsp.base.findings import Finding, Fix, Related, Severity, Site, Tag
 
 
-class _Reporter(Protocol):
+class Reporter(Protocol):
     def __call__(
         self, site: Site, message: str, *fixes: Fix | None, related: Iterable[Related] = (), tag: Tag | None = None
     ) -> Finding: ...
 
 
-def _reporter(severity: Severity) -> _Reporter:
+def _reporter(severity: Severity) -> Reporter:
     def report(
         site: Site, message: str, *fixes: Fix | None, related: Iterable[Related] = (), tag: Tag | None = None
     ) -> Finding:

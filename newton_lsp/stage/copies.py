@@ -35,21 +35,25 @@ class Copy(NamedTuple):
 class Originals:
     """Chooses the prims that stand for others of their likeness.
 
-    They are the first two that stand apart, since a joint to the world can fit one place and no other.
+    They are the first two that stand apart, since a joint to the world can fit one place and no other. The first that
+    stands just where an earlier one does is checked too, since a floor must not be there twice.
     """
 
     def __init__(self) -> None:
         self._by_likeness: defaultdict[Hashable, list[Prim]] = defaultdict(list)
+        self._twins: dict[Hashable, Prim] = {}
 
     def of(self, prim: Prim, likeness: Hashable) -> tuple[Prim, Prim] | None:
         """Return the originals of a prim, or None if it has to be checked itself."""
         known = self._by_likeness[likeness]
+        if known and known[0].world == prim.world:
+            twin = self._twins.setdefault(likeness, prim)
+            return None if twin is prim else (known[0], twin)
         if len(known) == 2:
             return known[0], known[1]
         if not known or known[0].world[3] != prim.world[3]:
             known.append(prim)
-            return None
-        return (known[0], known[0]) if known[0].world == prim.world else None
+        return None
 
 
 def has_upright_gravity(scene: Scene) -> bool:

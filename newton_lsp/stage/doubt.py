@@ -19,6 +19,8 @@ class Doubt(Flag):
     """A layer or a prim that it needs is not on the stage."""
     UNSUPPORTED = auto()
     """It rests on a type of prim that no target engine takes."""
+    UNIT = auto()
+    """It rests on lengths, and the stage does not state their unit."""
     LOST_LINK = auto()
     """A link of its mechanism is no rigid body."""
 

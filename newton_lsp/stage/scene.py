@@ -27,7 +27,7 @@ from newton_lsp.stage.layers import LayerGraph
 from newton_lsp.stage.numerics import Array, np
 from newton_lsp.stage.opinions import Opinion, plain
 from newton_lsp.stage.protocol import SpecKey
-from newton_lsp.stage.sites import Arc, defining_spec, listed, spec_arcs, sublayer_arcs
+from newton_lsp.stage.sites import Arc, defining_spec, layer_arcs, listed, spec_arcs, sublayer_arcs
 from newton_lsp.syntax.address import Address, Part
 
 Schemas: TypeAlias = tuple[str, ...]
@@ -450,6 +450,15 @@ class Scene:
     def meters_per_unit(self) -> float:
         return _usable_unit(UsdGeom.GetStageMetersPerUnit(self.stage))
 
+    def doubt_lengths(self) -> None:
+        """Note that the running function judges sizes, which are in doubt while the stage does not state its unit."""
+        if not self._states_unit:
+            self.cache.doubt |= Doubt.UNIT
+
+    @cached_property
+    def _states_unit(self) -> bool:
+        return self.metadata("metersPerUnit") is not None
+
     @cached_property
     def kilograms_per_unit(self) -> float:
         return _usable_unit(self.stage.GetMetadata("kilogramsPerUnit"))
@@ -503,6 +512,14 @@ class Scene:
 
     def sublayers(self, layer: str) -> list[Arc]:
         return list(sublayer_arcs(layer, self.graph.layers[layer]))
+
+    def named_assets(self, layer: str) -> list[str]:
+        """List the asset paths of a layer's sublayers, references and payloads, as they are written."""
+        return sorted(filter(None, self.graph.layers[layer].GetCompositionAssetDependencies()))
+
+    def arcs_to(self, layer: str, asset: str) -> list[Arc]:
+        self.cache.note_list()
+        return [arc for arc in layer_arcs(layer, self.graph.layers[layer]) if arc.asset == asset]
 
     def writes_prim(self, layer: str, path: str) -> bool:
         """Whether a layer of the graph, or one of its sublayers, has a spec at `path`."""

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from newton_lsp.base.files import real_path, special_kind
 from newton_lsp.base.findings import Site
+from newton_lsp.rules.registry import MERGED
 from newton_lsp.syntax.address import Part
 
 FORMAT_VERSION = 2
@@ -138,5 +139,6 @@ def _entry_of(item: Any, folder: str, version: int) -> BaselineEntry:
     if not all(isinstance(field, str) for field in fields) or not isinstance(item.get("via", ""), str):
         raise ValueError(f"the finding {json.dumps(item)[:200]} needs the strings {', '.join(Identity._fields)}")
     layer, shown_in = (real_path(os.path.join(folder, item.get(key, item["layer"]))) for key in ("layer", "via"))
+    code = MERGED.get(item["code"], item["code"])
     with_folded = version == 1 or item.get("with_folded") is True
-    return BaselineEntry(Identity(layer, item["prim"], item["property"], item["code"]), shown_in, with_folded)
+    return BaselineEntry(Identity(layer, item["prim"], item["property"], code), shown_in, with_folded)

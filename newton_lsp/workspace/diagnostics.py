@@ -150,7 +150,7 @@ class _Placer:
         if len(group) == 1:
             yield from (_with_baseline(each, known) for each in self.place(group[0]))
             return
-        findings = cast("list[Finding]", group)
+        findings = self._unsuppressed(cast("list[Finding]", group))
         whole = folded(findings)
         placed = [diagnostic for finding in whole for diagnostic in self.place(finding)]
         if len(whole) > 1 or not placed or not self._surroundings.baseline:
@@ -170,6 +170,15 @@ class _Placer:
             diagnostic.is_unchecked or not self._silenced(self._buffer.path, diagnostic.code, diagnostic.span)
         ):
             yield diagnostic
+
+    def _unsuppressed(self, group: list[Finding]) -> list[Finding]:
+        """Leave out the findings that a comment silences. One on the first of a cause stands for all, once folded."""
+        comments = map(self._suppressions_of, {self._buffer.path, group[0].site.layer})
+        if not any(each and not each.is_empty for each in comments):
+            return group
+        kept = [finding for finding in group if any(self.place(finding))]
+        is_whole_silenced = group[0].cause and kept[:1] != group[:1] and len(folded(group)) == 1
+        return [] if is_whole_silenced else kept
 
     def unused_suppressions(self, was_checked: Callable[[str], bool]) -> Iterator[Diagnostic]:
         """Yield the suppressions that silenced nothing. Every finding must have been placed first."""
@@ -213,12 +222,14 @@ class _Placer:
         if key in self._surroundings.shown_in_own_layers:
             self._silenced(self._buffer.path, key.code, diagnostic.span)  # A suppression here is still in use.
             return None
-        origin = self._note(key.site, "the fault is here")
+        # The spec's path is given once: in the message, unless a binary root's report names the prim anyway.
+        origin = Note(layer, self._document(layer), self._span(key.site) or _START, "the fault is here")
         is_hidden = self._silenced(layer, key.code, origin.span) or self._surroundings.ignored(layer, key.code)
         if is_hidden and not diagnostic.is_unchecked:
             return None
         line = f":{origin.document.text.position(origin.span.start)[0] + 1}" if origin.document else ""
-        where = line or (f" <{address.path}>" if address.path != "/" else "")
+        is_named = address.path == "/" or (self._buffer.document is None and diagnostic.prim)
+        where = line or ("" if is_named else f" <{address.path}>")
         message = f"{os.path.basename(layer)}{where}: {diagnostic.message}"
         return replace(diagnostic, message=message, notes=(origin, *diagnostic.notes), fixes=(), origin=key)
 

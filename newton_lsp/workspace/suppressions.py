@@ -37,6 +37,7 @@ class Suppressions:
     def __init__(self, document: Document) -> None:
         self._document = document
         self._directives = list(_directives(document))
+        self.is_empty = not self._directives
         self._by_line: dict[int | None, list[_Directive]] = {}
         for directive in self._directives:
             self._by_line.setdefault(directive.line, []).append(directive)
@@ -47,7 +48,7 @@ class Suppressions:
         self._used: set[tuple[int | None, str]] = set()
 
     def silences(self, code: str, span: Span) -> bool:
-        if not self._directives:
+        if self.is_empty:
             return False
         lines = self._document.text.position(span.start)[0], None
         matching = {

@@ -1,5 +1,6 @@
 """Finds the schema declaration behind an authored name, for rules, hover, hints and completion alike."""
 
+import itertools
 from functools import cache, lru_cache
 
 from newton_lsp.catalog.catalog import Catalog
@@ -104,3 +105,12 @@ def can_apply(catalog: Catalog, kind: Kind, prop: Property) -> bool:
     if not schema or not schema.is_api or schema.deprecation or not catalog.fits(api, kind):
         return False
     return not schema.instances or instance in catalog.instances_for(api, kind)
+
+
+def bears_on_physics(prim: Prim) -> bool:
+    """Whether the prim has physics, or may place one that has. A light, a shader or a visual does not."""
+    schemas = prim.scene.catalog.schemas
+    return any(
+        not each.complete or any(schemas[name].physics for name in each.kind.schemas if name in schemas)
+        for each in itertools.chain([prim], prim.descendants())
+    )

@@ -5,11 +5,12 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from newton_lsp.physics.bodies.bounds import Box, box_of, is_drawn, shapes_of, whole_box
-from newton_lsp.physics.bodies.mass import MASS, MASS_API, authored_amount
+from newton_lsp.physics.bodies.mass import MASS, MASS_API, authored_amount, parts_of
+from newton_lsp.physics.bodies.meshes import INDICES
 from newton_lsp.physics.dynamics.parts import body_part
 from newton_lsp.physics.mechanisms.anchors import immobile_bodies
 from newton_lsp.physics.mechanisms.links import doubt_about
-from newton_lsp.physics.mechanisms.mechanism import first_body_of, is_dynamic, mechanisms
+from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER, first_body_of, is_dynamic, is_welded, mechanisms
 from newton_lsp.physics.target.scene import target_of
 from newton_lsp.stage.derived import per_prim
 from newton_lsp.stage.types import Prim
@@ -19,6 +20,9 @@ _LIKE_SIZE, _MOST_DISPLACED = 0.1, 0.2
 _SAME_SIZE, _MOST_SHIFTED = 0.005, 0.02
 """These four are shares of the diagonal of what is drawn."""
 _MARKER_METERS, _MARKER_KILOGRAMS = 0.01, 0.05
+_DUMMY_KILOGRAMS, _DUMMY_SHARE = 0.001, 0.001
+"""Exporters give a frame 1 g or less. A thousandth of a robot is below what its other masses are known to."""
+_BOX_CORNERS = 36
 _ABSURD_DIAGONALS = 10
 _THINNEST = 0.01
 """A sheet counts as this share of its diagonal thick."""
@@ -48,7 +52,7 @@ def collider_misfit(body: Prim) -> ColliderMisfit | None:
         return None
     if colliding.diagonal * _MOST_SMALLER < drawn.diagonal:
         return ColliderMisfit(Mismatch.SIZE, colliding, drawn)
-    if not _stand_for_visuals(body, colliders, visuals):
+    if not _stand_for_visuals(colliders, visuals):
         return None
     if colliding.diagonal > drawn.diagonal * _MOST_LARGER:
         return ColliderMisfit(Mismatch.SIZE, colliding, drawn)
@@ -65,20 +69,55 @@ def _is_displaced(colliding: Box, drawn: Box) -> bool:
     return drawn.distance(colliding) > _MOST_DISPLACED * drawn.diagonal
 
 
-def _stand_for_visuals(body: Prim, colliders: list[Prim], visuals: list[Prim]) -> bool:
-    """Whether the colliders are meant to have the shape of the visuals. A drawn collider may just be another part."""
+def _stand_for_visuals(colliders: list[Prim], visuals: list[Prim]) -> bool:
+    """Whether the colliders are meant to have the shape of the visuals.
+
+    A drawn collider may just be another part of the body, unless it is the same mesh as a visual.
+    """
     if not any(map(is_drawn, colliders)):
         return True
-    return all("vis" in visual.path.removeprefix(body.path).lower() for visual in visuals)
+    colliding = set(map(_faces_of, colliders)) - {None}
+    return all(_faces_of(visual) in colliding for visual in visuals)
+
+
+def _faces_of(shape: Prim) -> bytes | None:
+    """Return the corners of a mesh's faces. Those of a box say nothing, since all boxes have the same."""
+    corners = shape.array(INDICES) if shape.type == "Mesh" else None
+    return corners.tobytes() if corners is not None and len(corners) > _BOX_CORNERS else None
 
 
 def mass_box(body: Prim) -> Box | None:
     """Return the box that holds a moving body's mass, or None if its shapes are no guide to that."""
+    body.scene.doubt_lengths()
     if not is_dynamic(body) or immobile_bodies.at(body) or doubt_about(body) or collider_misfit(body):
         return None
     box = whole_box(body)
     is_marker = box is not None and box.diagonal < _MARKER_METERS and 0 < written_mass(body) < _MARKER_KILOGRAMS
     return None if is_marker else box
+
+
+def inertia_matters(body: Prim) -> bool:
+    """Whether a body's inertia bears on any motion. That of a fixed base, or of a dummy link, does not."""
+    if not body.live or not body.has(BODY):
+        return True
+    if immobile_bodies.at(body):
+        return False
+    is_light = 0 < written_mass(body) <= max(_DUMMY_KILOGRAMS, _DUMMY_SHARE * written_mass_of_robot(body))
+    return not (is_light and (is_welded(body) or not shapes_of(body).colliders))
+
+
+def robot_has_no_collider(member: Prim) -> bool:
+    """Whether a body is one of several links, and surely none of them has a collider."""
+    first_body = first_body_of(member)
+    return first_body is not None and _has_no_collider(first_body)
+
+
+@per_prim
+def _has_no_collider(first_body: Prim) -> bool:
+    mechanism = mechanisms.at(first_body)
+    if mechanism is None or len(mechanism.bodies) < 2 or doubt_about(first_body):
+        return False
+    return not any(part.doubt or part.has(COLLIDER) for body in mechanism.bodies for part in parts_of(body))
 
 
 def has_absurd_link(member: Prim) -> bool:

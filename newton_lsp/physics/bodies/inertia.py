@@ -77,7 +77,7 @@ def mass_from_colliders(body: Prim, any_density: bool = False) -> MassProperties
         return None
     colliders = [part for part in parts if collides(part)]
     density = DEFAULT_DENSITY if any_density and len(colliders) == 1 else None
-    shares = [_collider_share(collider, body, density) for collider in colliders]
+    shares = [collider_share(collider, body, density) for collider in colliders]
     known = [share for share in shares if share]
     if len(known) < len(shares):
         return None
@@ -175,7 +175,7 @@ def _solid_in_world(collider: Prim) -> MassProperties | None:
     return solid.to_world(shape.pose) if shape and solid else None
 
 
-def _collider_share(collider: Prim, body: Prim, density: float | None) -> MassProperties | None:
+def collider_share(collider: Prim, body: Prim, density: float | None = None) -> MassProperties | None:
     """Return what one collider adds to its body, in world space."""
     solid = _solid_in_world(collider)
     if solid is None:

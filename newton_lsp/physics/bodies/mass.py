@@ -14,6 +14,10 @@ DENSITY = "physics:density"
 DIAGONAL_INERTIA = "physics:diagonalInertia"
 PRINCIPAL_AXES = "physics:principalAxes"
 NEWTON_INERTIA = "newton:inertia"
+DENSEST = 25_000
+"""No material has this many kilograms in a cubic metre. Osmium has 22,590."""
+NOTICEABLE_SHARE = 0.05
+"""A body's mass counts as changed from this share on. Data sheets and CAD models differ by about as much."""
 INERTIA_ROUNDING = 0.01
 """The relative error to allow in a moment of inertia, since exporters round to three or four digits."""
 
@@ -75,3 +79,14 @@ def newton_tensor(prim: Prim) -> Array | None:
 
 def symmetric_tensor(xx: float, yy: float, zz: float, xy: float, xz: float, yz: float) -> Array:
     return np.array([[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]], dtype=float)
+
+
+def why_impossible(tensor: Array) -> str | None:
+    """Say why no body has this tensor and what Newton does about it, or return None if a body could have it."""
+    low, middle, high = np.linalg.eigvalsh(tensor).tolist()
+    if low < -1e-12 * high:
+        return f"has the negative principal moment {low:.7g}, so Newton ignores it"
+    if breaks_inertia_triangle((low, middle, high)):
+        moments = f"({low:.7g}, {middle:.7g}, {high:.7g})"
+        return f"has the principal moments {moments}; the largest exceeds the sum of the others, so Newton changes them"
+    return None

@@ -152,3 +152,10 @@ def signed_volumes(prim: Prim, world_points: Array, tets: Array) -> Array:
     a, b, c = (world_points.take(tets[:, corner], axis=0) - hubs for corner in (1, 2, 3))
     flipped = (prim.token(ORIENTATION) == "leftHanded") != (np.linalg.det(np.array(prim.world)[:3, :3]) < 0)
     return np.asarray(np.einsum("ij,ij->i", np.cross(a, b), c) * (-1 if flipped else 1))
+
+
+def thinness(points: Array, triangles: Array) -> Array:
+    """Return the least height of each triangle as a share of its longest edge."""
+    corners = points[triangles]
+    longest = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).max(axis=1)
+    return np.asarray(lengths(area_normals(points, triangles)) / longest**2)

@@ -69,6 +69,7 @@ class Linkage(NamedTuple):
 
 def linkage_of(prim: Prim, engine: Engine) -> Linkage | None:
     """Return the linkage that a body or joint is part of, or None if a missing part could change its shape."""
+    prim.scene.doubt_lengths()
     first_body = first_body_of(prim)
     return _linkage(first_body, engine) if first_body else None
 

@@ -4,10 +4,18 @@ from itertools import product
 from typing import NamedTuple
 
 from newton_lsp.physics.bodies.bounds import Box, around, whole_box
+from newton_lsp.physics.bodies.mass import parts_of
 from newton_lsp.physics.mechanisms.anchors import anchors_of
 from newton_lsp.physics.mechanisms.articulations import loop_closers
 from newton_lsp.physics.mechanisms.links import doubt_about
-from newton_lsp.physics.mechanisms.mechanism import Mechanism, is_dynamic, joints_in, mechanisms, mechanisms_in
+from newton_lsp.physics.mechanisms.mechanism import (
+    Mechanism,
+    is_dynamic,
+    joints_in,
+    joints_of_body,
+    mechanisms,
+    mechanisms_in,
+)
 from newton_lsp.physics.space.poses import pose_and_scale
 from newton_lsp.stage.cache import Assembly
 from newton_lsp.stage.derived import Table
@@ -40,6 +48,23 @@ def loose_link(root: Prim) -> LooseLink | None:
         if neighbour := _neighbour(base, rest):
             return LooseLink(base, neighbour)
     return None
+
+
+@Table
+def loose_frames(assembly: Assembly) -> dict[Prim, Prim]:
+    """Map to its root each body that has no shape and no joint, beside the links of a robot. It is no object either."""
+    with_joints = {root for each in mechanisms_in(assembly) if each.joints for root in each.roots}
+    alone = (each for each in mechanisms_in(assembly) if not each.joints and with_joints.intersection(each.roots))
+    return {
+        body: mechanism.roots[0]
+        for mechanism in alone
+        for body in mechanism.bodies
+        if is_dynamic(body) and not joints_of_body.at(body) and not doubt_about(body) and _is_shapeless(body)
+    }
+
+
+def _is_shapeless(body: Prim) -> bool:
+    return not any(part.doubt or not part.has_known_type or part.has("Gprim") for part in parts_of(body))
 
 
 @Table

@@ -64,9 +64,12 @@ def is_weld(joint: Prim) -> bool:
     return joint.has("PhysicsFixedJoint") or (joint.type == JOINT and not simulated_dofs(joint, Engine.NEWTON))
 
 
-def is_refused_as_massless(body: Prim) -> bool:
-    """Whether SolverMuJoCo is the solver, and refuses the body because it and all that is welded on weigh nothing."""
-    if not target_of(body.scene).runs_in_mujoco or _may_have_mass(body) or not is_enabled(body):
+def is_refused_as_massless(body: Prim, groups_collide: bool = True) -> bool:
+    """Whether SolverMuJoCo is the solver, and refuses the body because it and all that is welded on weigh nothing.
+
+    With `groups_collide`, a collider on a group counts as if it were on the shapes, where it was meant to be.
+    """
+    if not target_of(body.scene).runs_in_mujoco or _may_have_mass(body, groups_collide) or not is_enabled(body):
         return False
     mechanism = mechanisms.at(body)
     if mechanism is None or doubt_about(body):
@@ -81,10 +84,10 @@ def is_refused_as_massless(body: Prim) -> bool:
     welded = [body]
     for each in welded:
         welded.extend(child for child in _welded_children(each) if child not in welded)
-    return not any(map(_may_have_mass, welded))
+    return not any(_may_have_mass(each, groups_collide) for each in welded)
 
 
-def _may_have_mass(body: Prim) -> bool:
+def _may_have_mass(body: Prim, groups_collide: bool) -> bool:
     """Whether the body has a mass or a collider, or has a fault that may hide one."""
     mass = body.number(MASS)
     if mass and 0 < mass < _LEAST_MASS:
@@ -92,7 +95,11 @@ def _may_have_mass(body: Prim) -> bool:
     if mass or _is_deformable(body) or misfits(body.scene.catalog, body.kind):
         return True
     return any(
-        (part.has(COLLIDER) and part.flag("physics:collisionEnabled") is not False)
+        (
+            part.has(COLLIDER)
+            and (groups_collide or part.has("Gprim"))
+            and part.flag("physics:collisionEnabled") is not False
+        )
         or part.doubt
         or not part.has_known_type
         for part in parts_of(body)

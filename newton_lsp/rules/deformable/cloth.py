@@ -6,12 +6,14 @@ from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Related
 from newton_lsp.physics.bodies.meshes import COUNTS, INDICES, PolygonMesh, read_mesh
 from newton_lsp.physics.deformable.families import CLOTH, simulated
-from newton_lsp.physics.deformable.shapes import read_cloth, without_area
+from newton_lsp.physics.deformable.shapes import read_cloth, thinness, without_area
 from newton_lsp.physics.space.arrays import POINTS, is_flattened
 from newton_lsp.rules.deformable.arrays import and_more, describe_non_finite, describe_stray, first, missing_array
 from newton_lsp.rules.registry import rule
-from newton_lsp.rules.reporting import error, show
+from newton_lsp.rules.reporting import error, show, warning
 from newton_lsp.stage.types import Prim
+
+_THINNEST = 1e-3
 
 
 @rule("DEFORM.CLOTH.001", "cloth-topology", on=CLOTH.api)
@@ -113,4 +115,47 @@ def degenerate_face(prim: Prim) -> Iterator[Finding]:
             f"the triangle {show(corners)} of face {cloth.face_of_triangle[first(flat)]} has no area"
             f"{and_more(flat, 'such triangles')}, so Newton skips the whole cloth; {way_out}",
             related=[Related(prim.name_site(other), f"{other} is set here")],
+        )
+
+
+@rule("DEFORM.CLOTH.007", "cloth-sliver", on=CLOTH.api)
+def sliver(prim: Prim) -> Iterator[Finding]:
+    """A cloth has a triangle that is over a thousand times as long as it is high.
+
+    Such a sliver is far stiffer than its neighbours and has almost no mass, so the cloth can blow up with a material
+    that suits an even mesh. In `SolverVBD` a towel lies still with slivers of 1 to 500, and blows up with 1 to 5,000.
+
+    Bad:
+
+    ```usda
+    def Mesh "towel" (prepend apiSchemas = ["PhysicsSurfaceDeformableSimAPI", "PhysicsCollisionAPI"])
+    {
+        point3f[] points = [(0, 0, 0), (1, 0, 0), (1, 0.0001, 0), (0, 1, 0)]
+        int[] faceVertexCounts = [3, 3]
+        int[] faceVertexIndices = [0, 1, 2, 0, 2, 3]
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def Mesh "towel" (prepend apiSchemas = ["PhysicsSurfaceDeformableSimAPI", "PhysicsCollisionAPI"])
+    {
+        point3f[] points = [(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0)]
+        int[] faceVertexCounts = [3, 3]
+        int[] faceVertexIndices = [0, 1, 2, 0, 2, 3]
+    }
+    ```
+    """
+    cloth = read_cloth(prim)
+    if cloth is None or without_area(cloth.world_points, cloth.triangles).any():
+        return
+    shares = thinness(cloth.world_points, cloth.triangles)
+    if (thin := shares < _THINNEST).any():
+        corners = tuple(cloth.triangles[first(thin)].tolist())
+        yield warning(
+            prim.value_site(POINTS),
+            f"the triangle {show(corners)} is {1 / shares[first(thin)]:,.0f} times as long as it is high"
+            f"{and_more(thin, 'such slivers')}, so the cloth may blow up; merge its close points, or remesh it",
+            related=[Related(prim.site(), "the cloth")],
         )

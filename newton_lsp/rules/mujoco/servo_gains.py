@@ -7,7 +7,7 @@ from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.dynamics.controls import controls_of_robot, leaders
 from newton_lsp.physics.joints.actuators import MJC_ACTUATOR, MJC_BIAS, MJC_GAIN, actuators_of, transmissions
 from newton_lsp.rules.registry import rule
-from newton_lsp.rules.reporting import show, warning
+from newton_lsp.rules.reporting import info, show, warning
 from newton_lsp.stage.types import Prim
 
 _BIAS_TYPE, _TARGET = "mjc:biasType", "mjc:target"
@@ -86,6 +86,7 @@ def servos_share_joint(prim: Prim) -> Iterator[Finding]:
 
     This is what a copied actuator leaves when its target is not changed. The two servos pull against each other, and
     the other joint hangs limp. A velocity servo or a motor beside a position servo is not reported.
+    A program may use one of the two at a time, so it is an info.
 
     Bad:
 
@@ -158,9 +159,9 @@ def servos_share_joint(prim: Prim) -> Iterator[Finding]:
     robot = controls_of_robot(joint, Engine.NEWTON)
     limp = next((dof.joint for dof, each in robot.items() if not each.motors and not leaders.at(dof.joint)), None)
     if limp:
-        yield warning(
+        yield info(
             prim.value_site(_TARGET),
             f"{first.name} and {prim.name} are both position servos of {joint.name}, so they pull against each other, "
-            f"while {limp.name} has no motor; correct the target of one of them",
+            f"while {limp.name} has no motor; one of them may have the wrong target",
             related=[Related(first.site(), "the other servo")],
         )

@@ -4,21 +4,22 @@ from collections.abc import Iterator
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Fix, Related, Site
+from newton_lsp.physics.bodies.fit import inertia_matters
 from newton_lsp.physics.bodies.inertia import standard_tensor
 from newton_lsp.physics.bodies.mass import (
     DIAGONAL_INERTIA,
     INERTIA_ROUNDING,
     NEWTON_INERTIA,
     PRINCIPAL_AXES,
-    breaks_inertia_triangle,
     newton_tensor,
     symmetric_tensor,
+    why_impossible,
 )
 from newton_lsp.physics.bodies.shapes import collides
 from newton_lsp.rules.fixes import Edit, fix, move
 from newton_lsp.rules.newton.placement import misplaced
 from newton_lsp.rules.registry import check, of_schemas, rule
-from newton_lsp.rules.reporting import error, show, warning
+from newton_lsp.rules.reporting import error, info, show, warning
 from newton_lsp.stage.numerics import Array, np
 from newton_lsp.stage.types import Prim
 from newton_lsp.syntax.address import Address
@@ -97,53 +98,18 @@ def _malformed(site: Site, numbers: list[float]) -> Iterator[Finding]:
     yield error(site, f"{NEWTON_INERTIA} {reason}, or Newton ignores it", rewrite, removal)
 
 
-def _why_impossible(tensor: Array) -> str | None:
-    """Say why no body has this tensor and what Newton does about it, or return None if a body could have it."""
-    low, middle, high = np.linalg.eigvalsh(tensor).tolist()
-    if low < -1e-12 * high:
-        return f"has the negative principal moment {show(low)}, so Newton ignores it"
-    if breaks_inertia_triangle((low, middle, high)):
-        moments = show((low, middle, high))
-        return f"has the principal moments {moments}; the largest exceeds the sum of the others, so Newton changes them"
-    return None
-
-
-@rule("NEWTON.MAS.101", "newton-inertia-impossible", on=API)
+@check("PHYSICS.MAS.002", on=API)
 def impossible_tensor(prim: Prim) -> Iterator[Finding]:
-    """No real body has this `newton:inertia`.
-
-    The principal moments of a tensor are at least 0, and none exceeds the sum of the other two. Newton ignores a tensor
-    that breaks the first rule, and changes one that breaks the second. The usual cause is URDF's order (Ixx, Ixy, Ixz,
-    Iyy, Iyz, Izz) in place of Newton's.
-
-    Bad:
-
-    ```usda
-    def Cube "link" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI", "NewtonMassAPI"])
-    {
-        double[] newton:inertia = [0.2, 0, 0, 0.2, 0, 0.1]
-    }
-    ```
-
-    Good:
-
-    ```usda
-    def Cube "link" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI", "NewtonMassAPI"])
-    {
-        double[] newton:inertia = [0.2, 0.2, 0.1, 0, 0, 0]
-    }
-    ```
-    """
     tensor = newton_tensor(prim)
-    if tensor is None or not (reason := _why_impossible(tensor)):
+    if tensor is None or not (reason := why_impossible(tensor)):
         return
     site = prim.value_site(NEWTON_INERTIA)
     edit = Edit(prim, site)
     xx, xy, xz, yy, yz, zz = (tensor[at] for at in _ORDER)
     from_urdf = symmetric_tensor(xx, yy, zz, xy, xz, yz)
-    yield warning(
+    yield (warning if inertia_matters(prim) else info)(
         site,
-        f"{NEWTON_INERTIA} {reason}; the order is Ixx, Iyy, Izz, Ixy, Ixz, Iyz",
+        f"{NEWTON_INERTIA} {reason}; check the numbers, whose order is Ixx, Iyy, Izz, Ixy, Ixz, Iyz",
         _replacement("Reorder from URDF's order", edit, from_urdf),
         fix(f"Remove {NEWTON_INERTIA}", edit.remove(NEWTON_INERTIA)),
     )
@@ -180,7 +146,7 @@ def tensors_disagree(prim: Prim) -> Iterator[Finding]:
     ```
     """
     tensor = newton_tensor(prim)
-    if tensor is None or _why_impossible(tensor) or (rows := standard_tensor(prim)) is None:
+    if tensor is None or why_impossible(tensor) or (rows := standard_tensor(prim)) is None:
         return
     axes = prim.vector(PRINCIPAL_AXES, 4)
     if not axes or not np.isfinite(axes).all():
@@ -194,7 +160,7 @@ def tensors_disagree(prim: Prim) -> Iterator[Finding]:
     cause = "it is not in the body's frame" if same_moments else "its principal moments differ"
     site = prim.value_site(NEWTON_INERTIA)
     edit = Edit(prim, site)
-    yield warning(
+    yield (warning if inertia_matters(prim) else info)(
         site,
         f"{NEWTON_INERTIA} disagrees with {DIAGONAL_INERTIA} and {PRINCIPAL_AXES}, which give "
         f"{show(_written(standard))}; {cause}, so Newton and other engines turn the body differently",
@@ -205,7 +171,7 @@ def tensors_disagree(prim: Prim) -> Iterator[Finding]:
 
 
 def _replacement(title: str, edit: Edit, tensor: Array) -> Fix | None:
-    return None if _why_impossible(tensor) else fix(title, edit.set(NEWTON_INERTIA, _written(tensor)))
+    return None if why_impossible(tensor) else fix(title, edit.set(NEWTON_INERTIA, _written(tensor)))
 
 
 def _written(tensor: Array) -> list[Value]:

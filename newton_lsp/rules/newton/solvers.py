@@ -1,6 +1,7 @@
 """Values that Newton could use, but that are lost to the target's solver or resolvers."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from newton_lsp.base.findings import Finding
 from newton_lsp.catalog.engines import Engine
@@ -14,9 +15,9 @@ from newton_lsp.physics.target.porting import Port, physx_tuning, port_of
 from newton_lsp.physics.target.precedence import Quantity
 from newton_lsp.physics.target.reading import Blame, rivals
 from newton_lsp.physics.target.scene import target_of
-from newton_lsp.rules.ignoring import once_per_layer, porting_fix, removal_fix, statement
+from newton_lsp.rules.ignoring import once_per_layer, porting_fix, statement
 from newton_lsp.rules.registry import check, rule
-from newton_lsp.rules.reporting import error, info, join, warning
+from newton_lsp.rules.reporting import error, info, warning
 from newton_lsp.stage.types import Prim
 
 _SIMULATED = (JOINT, BODY, COLLIDER, "PhysicsMaterialAPI")
@@ -30,7 +31,9 @@ def ignored_by_solver(prim: Prim) -> Iterator[Finding]:
     effort limit. The [support matrix](../support.md) has every solver.
 
     It is a warning when the `solver` setting or an API on the physics scene names the solver, and an info when the
-    solver is only assumed. A default, a zero, and a limit too large to be reached are not reported.
+    solver is only assumed. Each quantity is reported once for a layer. There is no fix, since to remove the value would
+    change nothing here, and lose it for other solvers. A default, a zero, and a limit too large to be reached are not
+    reported.
 
     Bad:
 
@@ -55,18 +58,15 @@ def ignored_by_solver(prim: Prim) -> Iterator[Finding]:
     for name, _, row in ignored_values(prim, Engine.NEWTON, Blame.SOLVER):
         assert isinstance(row, ImportRow)
         finding = _has_stand_in(prim, name, row) if row.stand_in else _is_ignored(prim, name, row)
-        yield once_per_layer(finding, name)
+        yield replace(once_per_layer(finding, row.quantity), is_said_once=True)
 
 
 def _is_ignored(prim: Prim, name: str, row: ImportRow) -> Finding:
-    choice, site = target_of(prim.scene).rigid_solver, prim.name_site(name)
-    others = [each.class_name for each in _able("rigid bodies") if not row.is_ignored_by(each.name, prim.type)]
-    return (warning if choice.is_named and not row.is_minor else info)(
-        site,
-        f"{_subject(choice)} ignores {statement(prim, name)}, so {row.without}; remove it, or use {join(others)}",
-        # A bulk fix must not drop a value on the strength of an assumption.
-        removal_fix(prim, site, name) if choice.is_named else None,
-    )
+    choice, usual = target_of(prim.scene).rigid_solver, _able("rigid bodies")[0]
+    advice = f"{usual.class_name} simulates it" if not row.is_ignored_by(usual.name, prim.type) else row.advice
+    message = f"{_subject(choice)} ignores {statement(prim, name)}, so {row.without}"
+    report = warning if choice.is_named and not row.is_minor else info
+    return report(prim.name_site(name), f"{message}; {advice}" if advice else message)
 
 
 def _subject(choice: SolverChoice) -> str:

@@ -180,6 +180,7 @@ def non_unit_quaternion(prim: Prim) -> Iterator[Finding]:
     Engines scale a joint's `localRot` to length 1, and read (0, 0, 0, 0) as no rotation. OpenUSD does not scale
     `xformOp:orient`: it takes the angle from the first number alone, so (1, 1, 0, 0) does not turn at all. The real
     part comes first, and no rotation is (1, 0, 0, 0). A `physics:principalAxes` of zeros is the fallback, and valid.
+    One that the engine scales to an evident rotation, such as (1, 1, 0, 0), gets an info.
 
     Bad:
 
@@ -214,7 +215,7 @@ def non_unit_quaternion(prim: Prim) -> Iterator[Finding]:
         # With unlike numbers, one of them may be mistyped, and scaling would hide it.
         is_evident = not length or (name != _ORIENT and len({abs(number) for number in value if number}) == 1)
         site = prim.value_site(name)
-        yield warning(
+        yield (info if is_evident and length else warning)(
             site,
             f"{name} is {show(value)}, {effect}; write {show(unit)}",
             fix(f"Change to {show(unit)}", Edit(prim, site).set(name, unit), safe=is_evident),

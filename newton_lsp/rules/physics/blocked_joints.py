@@ -8,7 +8,7 @@ from newton_lsp.base.findings import Finding, Related
 from newton_lsp.physics.dynamics.controls import controls_of, leaders
 from newton_lsp.physics.dynamics.figures import effort_unit, figure, travel
 from newton_lsp.physics.joints.axes import DRIVE, LIMITS, ONE_AXIS
-from newton_lsp.physics.mechanisms.mechanism import JOINT, JOINT_ENABLED
+from newton_lsp.physics.mechanisms.mechanism import FIXED_JOINT, JOINT, JOINT_ENABLED, mechanisms
 from newton_lsp.physics.target.effective import joint_tuning
 from newton_lsp.physics.target.precedence import Quantity
 from newton_lsp.physics.target.scene import target_of
@@ -30,7 +30,7 @@ def joint_cannot_move(prim: Prim) -> Iterator[Finding]:
 
     URDF exporters write 0 for a limit that nobody filled in, and converters keep it. In USD a limit that is not written
     is no limit, and 0 is 0. Equal limits are also a way to lock a joint, so they are a warning only if a drive or an
-    actuator is meant to move it.
+    actuator is meant to move it, or if they lock every joint of a robot.
 
     Bad:
 
@@ -50,19 +50,26 @@ def joint_cannot_move(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    lower, upper = map(prim.number, LIMITS)
-    if lower is None or lower != upper or not math.isfinite(lower) or prim.flag(JOINT_ENABLED) is False:
+    if not _is_locked(prim):
         return
+    mechanism = mechanisms.at(prim)
+    moving = [each.prim for each in mechanism.joints if not each.prim.has(FIXED_JOINT)] if mechanism else []
+    is_frozen = len(moving) > 1 and all(map(_is_locked, moving))
     is_driven = any(controls.motors for controls in controls_of(prim, target_of(prim.scene).engine).values())
-    site = prim.value_site(LIMITS[1])
-    finding = (warning if is_driven else info)(
+    site, others = prim.value_site(LIMITS[1]), ", and neither can any other joint of the robot" if is_frozen else ""
+    finding = (warning if is_driven or is_frozen else info)(
         site,
-        f"both limits are {show(lower)}, so {prim.name} cannot move; give it its range, remove the limits to have "
-        "none, or use a PhysicsFixedJoint",
+        f"both limits are {show(prim.number(LIMITS[0]))}, so {prim.name} cannot move{others}; give it its range, "
+        "remove the limits to have none, or use a PhysicsFixedJoint",
         fix("Remove both limits", *map(Edit(prim, site).remove, LIMITS)),
         related=[Related(prim.value_site(LIMITS[0]), "the lower limit")],
     )
-    yield replace(finding, cause="limits")
+    yield replace(finding, cause=f"limits{others}", is_said_once=is_frozen)
+
+
+def _is_locked(joint: Prim) -> bool:
+    lower, upper = map(joint.number, LIMITS) if joint.type in ONE_AXIS else (None, None)
+    return lower is not None and lower == upper and math.isfinite(lower) and joint.flag(JOINT_ENABLED) is not False
 
 
 @check(_LOCKED, on=tuple(ONE_AXIS))

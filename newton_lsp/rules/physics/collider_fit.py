@@ -1,4 +1,4 @@
-"""Colliders that are missing, or that do not have the shape that is drawn."""
+"""Colliders that do not have the shape that is drawn."""
 
 import math
 from collections.abc import Iterator
@@ -9,11 +9,9 @@ from newton_lsp.physics.attributes.parameters import si_number
 from newton_lsp.physics.bodies.bounds import box_of, shapes_of
 from newton_lsp.physics.bodies.fit import Mismatch, collider_misfit
 from newton_lsp.physics.bodies.hollows import has_open_hollow
-from newton_lsp.physics.bodies.mass import has_inertia, parts_of
 from newton_lsp.physics.bodies.shapes import collides
 from newton_lsp.physics.dynamics.figures import figure, travel
-from newton_lsp.physics.mechanisms.anchors import immobile_bodies
-from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER, body_of, is_dynamic, joints_of_body
+from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER, body_of, joints_of_body
 from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
@@ -26,48 +24,6 @@ _TRIANGLES = ("none", "meshSimplification")
 _MARGINS = ("newton:contactMargin", "physxCollision:restOffset")
 _USUAL_MARGIN, _WIDEST_MARGIN = 0.002, 0.25
 _SLENDER = 3
-
-
-@rule("PHYSICS.FIT.010", "link-without-collider", on=BODY)
-def link_without_collider(prim: Prim) -> Iterator[Finding]:
-    """A moving body is drawn, but has no collider, so it passes through everything.
-
-    Many robots leave out the colliders of inner links on purpose, so this is an info, and one for a whole layer where
-    it repeats. A body whose collider is switched off is not reported. One that also lacks an inertia has its own rule.
-
-    Bad:
-
-    ```usda
-    def Cube "torso" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsMassAPI"])
-    {
-        double size = 0.2
-        float physics:mass = 5
-        float3 physics:diagonalInertia = (0.03, 0.03, 0.03)
-    }
-    ```
-
-    Good:
-
-    ```usda
-    def Cube "torso" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsMassAPI", "PhysicsCollisionAPI"])
-    {
-        double size = 0.2
-        float physics:mass = 5
-        float3 physics:diagonalInertia = (0.03, 0.03, 0.03)
-    }
-    ```
-    """
-    if not has_inertia(prim) or any(part.has(COLLIDER) for part in parts_of(prim)):
-        return
-    visuals = shapes_of(prim).visuals
-    if visuals and is_dynamic(prim) and not immobile_bodies.at(prim):
-        site = prim.site(BODY)
-        finding = info(
-            site,
-            f"{prim.name} is drawn but has no collider, so it passes through the ground and everything else; apply "
-            f"{COLLIDER} to a shape of it, if it should touch things",
-        )
-        yield replace(finding, cause="no collider")
 
 
 @rule("PHYSICS.FIT.011", "collider-does-not-fit", on=BODY)

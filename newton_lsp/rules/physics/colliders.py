@@ -9,18 +9,20 @@ from newton_lsp.base.findings import Finding, Fix, Related, Site, Tag
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.solvers import SOLVERS
 from newton_lsp.physics.attributes.declarations import misfits
+from newton_lsp.physics.mechanisms.joint_tree import Branch, branches_above
 from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER, body_of
 from newton_lsp.physics.space.geometry import Vector, scale_of
+from newton_lsp.physics.target.mujoco import is_refused_as_massless, is_weld
 from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.fixes import Edit, fix, removal
 from newton_lsp.rules.registry import rule
-from newton_lsp.rules.reporting import hint, info, show, tidy, warning
+from newton_lsp.rules.reporting import error, hint, info, show, tidy, warning
 from newton_lsp.stage.types import Prim
 
 SCALE = "xformOp:scale"
 _ROUND_SHAPES = ("Sphere", "Capsule", "Capsule_1", "Cylinder", "Cylinder_1", "Cone")
 _CROSS_SECTIONS = {"X": (1, 2), "Y": (0, 2), "Z": (0, 1)}
-_UNEVEN = 1.01
+_UNEVEN, _FAR_TOO_UNEVEN = 1.01, 1.1
 _MERGING = "PhysxMeshMergeCollisionAPI"
 _APIS_READ_ON_GROUPS = ("PhysxTriggerAPI", "NewtonSDFCollisionAPI")
 
@@ -31,7 +33,7 @@ def uneven_scale(prim: Prim) -> Iterator[Finding]:
 
     Engines have no ellipsoids or oval cylinders in UsdPhysics. They scale the radius by the largest factor, so the
     collider is fatter than it is drawn. Stretching a cylinder, cone or capsule along its axis is fine. For an oval
-    shape, use a mesh with a convex hull.
+    shape, use a mesh with a convex hull. A difference from 1% is an info, and from 10% a warning.
 
     Bad:
 
@@ -64,7 +66,7 @@ def uneven_scale(prim: Prim) -> Iterator[Finding]:
         return
     source = next((each for each in chain if _is_uneven(each.vector(SCALE) or (1, 1, 1), (0, 1, 2))), None)
     site = source.value_site(SCALE) if source else prim.site()
-    yield warning(
+    yield (warning if _is_uneven(scale, axes, _FAR_TOO_UNEVEN) else info)(
         site,
         f"the {prim.type} collider {prim.name} is scaled by {show(tuple(map(tidy, scale)))}, but engines keep it round "
         f"and scale its radius by {show(tidy(max(scale[axis] for axis in axes)))}; scale it evenly, or use a mesh",
@@ -80,7 +82,8 @@ def collider_without_shape(prim: Prim) -> Iterator[Finding]:
     Newton reads the API only on a shape, so nothing in the group collides. In ovphysx it reaches the group's direct
     children if the program loads the stage with `PopulationDomain.ALL`, and no shape with `PHYSICS`. Isaac Sim passes
     it down to the shapes, and many assets made there rely on that: this is a warning when Newton is a target, and
-    otherwise only worth knowing. A group with `PhysxMeshMergeCollisionAPI` or `PhysxTriggerAPI` is left alone.
+    otherwise only worth knowing. It is an error where it leaves a moving body without mass in `SolverMuJoCo`. A
+    group with `PhysxMeshMergeCollisionAPI` or `PhysxTriggerAPI` is left alone.
 
     Bad:
 
@@ -128,10 +131,14 @@ def collider_without_shape(prim: Prim) -> Iterator[Finding]:
         body, is_refused = body_of(prim), _would_be_refused(shapes)
         moved = None if is_refused or prim.has(_MERGING) else _move_down(prim, site, shapes, apis)
         first = ", once its mirroring is in the points, as SolverMuJoCo needs" if is_refused else ""
-        finding = (warning if target_of(prim.scene).engine_that("ignores colliders on groups") else info)(
+        report = warning if target_of(prim.scene).engine_that("ignores colliders on groups") else info
+        effect = "and in ovphysx at most its direct children, so"
+        if massless := _left_without_mass(body):
+            report, effect = error, f"so {massless.name} has no mass and SolverMuJoCo refuses the model;"
+        finding = report(
             site,
             f"{COLLIDER} is on {prim.described}; Isaac Sim passes it down, but in {engine} nothing here collides, "
-            "and in ovphysx at most its direct children, so apply it to the "
+            f"{effect} apply it to the "
             f"{count(len(shapes), 'shape') if len(shapes) > 1 else 'shape'} below{first}",
             moved,
             related=[Related(body.site(), "the body that lacks the collider")] if body and body is not prim else (),
@@ -142,13 +149,23 @@ def collider_without_shape(prim: Prim) -> Iterator[Finding]:
         yield warning(site, message, removal(prim, site, apis))
 
 
+def _left_without_mass(body: Prim | None) -> Prim | None:
+    """Return the moving body that the solver refuses, since this one gets no mass from the colliders on its groups."""
+    moving = next((each.body for each in branches_above(body) if not _is_welded(each)), None) if body else None
+    return moving if moving and is_refused_as_massless(moving, groups_collide=False) else None
+
+
+def _is_welded(branch: Branch) -> bool:
+    return bool(branch.joints) and is_weld(branch.joints[0].prim)
+
+
 def _is_switched_off(prim: Prim) -> bool:
     return prim.flag("physics:collisionEnabled") is False
 
 
-def _is_uneven(scale: Vector, axes: tuple[int, ...]) -> bool:
+def _is_uneven(scale: Vector, axes: tuple[int, ...], ratio: float = _UNEVEN) -> bool:
     factors = [abs(scale[axis]) for axis in axes]
-    return min(factors) * _UNEVEN < max(factors) < math.inf
+    return min(factors) * ratio < max(factors) < math.inf
 
 
 def _even_scale(prim: Prim, site: Site, world: Vector, axes: tuple[int, ...]) -> Fix | None:

@@ -20,7 +20,7 @@ from newton_lsp.physics.target.precedence import Quantity
 from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.gains import gains_fix, settling_damping, site_of
 from newton_lsp.rules.registry import rule
-from newton_lsp.rules.reporting import show, warning
+from newton_lsp.rules.reporting import info, show, warning
 from newton_lsp.stage.types import Prim
 
 _SAG = math.radians(20)
@@ -45,6 +45,7 @@ def fails_in_motion(prim: Prim) -> Iterator[Finding]:
     - It needs over 3 s to come within 5% of a new target. Either its damping is far above its stiffness, as when the
       two are swapped, or it swings at less than 2 Hz with little damping and no friction.
 
+    A hinge without limits whose damping is far above its stiffness is taken for a wheel, and gets an info.
     Followers, joints on a tendon and drives with a target velocity are left out. A machine that is meant to be this
     slow, such as a crane, can suppress the finding.
 
@@ -81,7 +82,7 @@ def fails_in_motion(prim: Prim) -> Iterator[Finding]:
     engine = target_of(prim.scene).engine
     for dof, dynamics in dynamics_by_dof(prim, engine).items():
         motor, controls = dynamics.main_motor, dynamics.controls
-        if motor is None or motor.shared or dynamics.leader or controls.target_velocity or controls.max_force < 0:
+        if motor is None or motor.shared or dynamics.leader or controls.target_velocity or controls.max_force <= 0:
             continue
         if not 0 < (dynamics.stiffness or 0) < math.inf or not controls.lower < controls.upper:
             continue
@@ -123,6 +124,8 @@ def _too_slow(dof: Dof, dynamics: DofDynamics, motor: Motor) -> Finding | None:
     if (dynamics.damping_ratio or 0) > 1:
         if dynamics.controls.passive_damping > (dynamics.damping or 0):
             return None
+        if dof.turns and dynamics.controls.upper - dynamics.controls.lower == math.inf:
+            return _driven_by_speed(dof, stiffness, damping)
         effect = (
             f"{damping.label} is {show(damping.number)} beside a stiffness of {show(stiffness.number)}, so "
             f"{dof.joint.name} creeps and needs {figure(seconds, 2)} s to reach a target; lower it, or swap the two"
@@ -143,6 +146,14 @@ def _too_slow(dof: Dof, dynamics: DofDynamics, motor: Motor) -> Finding | None:
     is_enough = math.tau * frequency > 1
     repair = gains_fix("Damp it critically", site, dof, dynamics, motor, gains) if is_enough else None
     return _of_value(warning(site, effect, repair, related=_armature_note(dof, dynamics)), blamed, "slow")
+
+
+def _driven_by_speed(dof: Dof, stiffness: MotorAttribute, damping: MotorAttribute) -> Finding:
+    message = (
+        f"{damping.label} is far above the stiffness, so {dof.joint.name} follows a speed and only creeps to a "
+        "position; for a wheel that is right, and the stiffness can be 0"
+    )
+    return _of_value(info(site_of(damping, stiffness), message), damping, "damped")
 
 
 def _too_soft(dof: Dof, dynamics: DofDynamics, motor: Motor) -> Finding | None:

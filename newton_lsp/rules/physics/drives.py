@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 from newton_lsp.base.findings import Finding, Related
 from newton_lsp.physics.dynamics.attributes import force_attributes, gain_attributes
@@ -33,7 +34,7 @@ def weak_drive(prim: Prim) -> Iterator[Finding]:
     The load is gravity's effort on the joint and its mimic followers at the start pose, less the joint's friction. If
     no other drive has somewhere to go, the load at the drive's target counts too. The limit is `maxForce`, or that of
     an actuator. The threshold is the load itself: in `SolverMuJoCo` an arm holds at 1.05 times its load, and falls at
-    0.95 times. A limit of 0 switches a drive off whatever the load.
+    0.95 times. A limit of 0 is a way to make a joint passive, so it is an info, unless every drive of a robot has it.
 
     Nothing is said of a joint on a loop, which shares its load, nor of one that outweighs a floating base. A drive
     without gains may be meant to be limp, so it gets an info. The fix allows twice the load.
@@ -75,12 +76,13 @@ def weak_drive(prim: Prim) -> Iterator[Finding]:
         motor, controls = dynamics.main_motor, dynamics.controls
         if motor is None or motor.shared or dynamics.leader or not 0 <= controls.max_force < math.inf:
             continue
+        if not controls.max_force:
+            if motor.has_gain:
+                yield from _report_switched_off(dof, motor)
+            continue
         heaviest = max(holds_of(dof, dynamics, engine), key=lambda hold: abs(hold.effort), default=None)
-        if heaviest and is_too_heavy(heaviest, controls):
-            if motor.has_gain or (motor is controls.drive and controls.max_force):
-                yield from _report_weak(dof, controls, motor, heaviest)
-        elif motor.stiffness > 0 and not controls.max_force:
-            yield from _report_switched_off(dof, motor)
+        if heaviest and is_too_heavy(heaviest, controls) and (motor.has_gain or motor is controls.drive):
+            yield from _report_weak(dof, controls, motor, heaviest)
 
 
 @rule("PHYSICS.DRV.002", "soft-drive", on=JOINT)
@@ -206,13 +208,18 @@ def _report_weak(dof: Dof, controls: Controls, motor: Motor, hold: Hold) -> Iter
 
 
 def _report_switched_off(dof: Dof, motor: Motor) -> Iterator[Finding]:
-    if limit := next((each for each in force_attributes(dof, motor) if not each.number), None):
-        site = site_of(limit)
-        yield warning(
-            site,
-            f"{limit.name} is 0, so the drive exerts nothing; give it a limit above 0, or remove this to have none",
-            fix("Remove the limit", Edit(limit.prim, site).remove(limit.name)),
-        )
+    limit = next((each for each in force_attributes(dof, motor) if not each.number), None)
+    if limit is None:
+        return
+    site, robot = site_of(limit), controls_of_robot(dof.joint, target_of(dof.joint.scene).engine)
+    removal = fix("Remove the limit", Edit(limit.prim, site).remove(limit.name))
+    limits = [each.max_force for each in robot.values() if each.motors]
+    if len(limits) > 1 and not any(limits):
+        message = f"{limit.name} is 0 on all {len(limits)} drives, so the whole robot is limp; give each a limit"
+        yield replace(warning(site, message, removal), cause="limp", is_said_once=True)
+    else:
+        message = f"{limit.name} is 0, so {dof.joint.name} is passive; if it should be driven, give it a limit above 0"
+        yield info(site, message, removal)
 
 
 def _report_soft(dof: Dof, dynamics: DofDynamics, motor: Motor, hold: Hold, sag: float) -> Finding:

@@ -15,7 +15,7 @@ from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import show, warning
 from newton_lsp.stage.types import Prim
 
-_LEAST_SHARE, _FITTING_SHARE = 1 / 3, 0.9
+_LEAST_SHARE, _FITTING_SHARE = 0.75, 0.9
 
 
 @rule("PHYSICS.JT.010", "follower-leaves-limits", on=("NewtonMimicAPI", "PhysxMimicJointAPI"))
@@ -23,8 +23,9 @@ def follower_leaves_limits(prim: Prim) -> Iterator[Finding]:
     """A mimic joint's gearing sends it outside its own limits, so it holds its leader back.
 
     The gearing and the offset turn the leader's range into a range of the follower. If the follower's limits allow
-    less than a third of that, the coupling and the limits fight. The usual cause is a sign: Newton's follower moves by
-    the gearing times its leader, and PhysX's by the negative of that. The fix is offered if the other sign fits.
+    less than three quarters of that, the coupling and the limits fight, and a gripper stops short. The usual cause is a
+    limit that was copied from another joint, or a sign: Newton's follower moves by the gearing times its leader, and
+    PhysX's by the negative of that. The fix is offered if the other sign fits.
 
     Bad:
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from newton_lsp.base.findings import Finding, Related, Site
 from newton_lsp.catalog.units import unit_label
 from newton_lsp.physics.attributes.declarations import misfits
+from newton_lsp.physics.bodies.bounds import whole_box
 from newton_lsp.physics.joints.frames import (
     LOCAL_POSITIONS,
     LOCAL_ROTATIONS,
@@ -28,13 +29,16 @@ from newton_lsp.physics.space.geometry import (
 )
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
-from newton_lsp.rules.reporting import join, tidy, warning
+from newton_lsp.rules.reporting import info, join, tidy, warning
 from newton_lsp.stage.numerics import np
 from newton_lsp.stage.types import Prim
 from newton_lsp.syntax.changes import Change
 
 _GAP_METERS = 1e-3
 _GAP_DEGREES = 1.0
+_FAR_METERS, _FAR_SHARE, _FAR_DEGREES = (0.002, 0.02), 0.05, 5.0
+"""A gap is a warning from a twentieth of the smaller link, kept between these lengths. A twist of 5° moves a link's
+far end by about as much."""
 # Far from the origin, single precision alone opens a gap.
 _GAP_RELATIVE = 1e-6
 
@@ -46,7 +50,8 @@ def frames_apart(prim: Prim) -> Iterator[Finding]:
     Each end has a frame, `localPos` and `localRot` in the scaled space of its target. Where the two differ in a way
     that the joint does not allow, the bodies jump together when the simulation starts. Travel along or about a free
     axis is fine, and so are gaps below 1 mm and 1°. So is an articulation's anchor that is left at the world's origin:
-    the engines keep its base where it stands.
+    the engines keep its base where it stands. It is a warning from 5°, and from a twentieth of the smaller link's size
+    but at least 2 mm and at most 2 cm. Below that it is an info.
 
     Bad:
 
@@ -149,7 +154,7 @@ def _report(joint: Prim, frames: tuple[JointFrame, JointFrame], gap: Vector | No
     amounts = [f"{math.hypot(*gap):.3g} {unit}"] if gap else []
     if twist:
         amounts.append(f"{twist:.3g}°")
-    return warning(
+    return (warning if _is_far(joint, gap, twist) else info)(
         site,
         f"the two frames of {joint.name} are {join(amounts, 'and')} apart, which the joint does "
         f"not allow, so its bodies jump when the simulation starts; correct {join(names)}, or move the body",
@@ -162,6 +167,13 @@ def _report(joint: Prim, frames: tuple[JointFrame, JointFrame], gap: Vector | No
         ),
         related=[Related(other, "the other frame") for other in authored[1:]],
     )
+
+
+def _is_far(prim: Prim, gap: Vector | None, twist: float | None) -> bool:
+    joint, (least, most) = joints.at(prim), _FAR_METERS
+    smallest = min((box.diagonal for box in map(whole_box, joint.bodies if joint else ()) if box), default=0.0)
+    meters = math.hypot(*gap or ()) * prim.scene.meters_per_unit
+    return meters > min(max(_FAR_SHARE * smallest, least), most) or (twist or 0) >= _FAR_DEGREES
 
 
 def frame_changes(

@@ -5,35 +5,42 @@ from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding, Related, Tag
 from newton_lsp.physics.attributes.declarations import misfits
+from newton_lsp.physics.bodies.fit import inertia_matters
+from newton_lsp.physics.bodies.inertia import DEFAULT_DENSITY
 from newton_lsp.physics.bodies.mass import (
     DENSITY,
     DIAGONAL_INERTIA,
     MASS,
     MASS_API,
+    NEWTON_INERTIA,
     authored_amount,
     breaks_inertia_triangle,
     has_inertia,
     has_own_density,
     is_deformable,
+    newton_tensor,
     parts_of,
     principal_moments,
+    why_impossible,
 )
+from newton_lsp.physics.bodies.scenery import collider_left_behind
+from newton_lsp.physics.mechanisms.loose_links import loose_frames
 from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER, body_of, is_dynamic, is_welded
 from newton_lsp.physics.target.mujoco import is_refused_as_massless
 from newton_lsp.rules.fixes import Edit, fix, move
 from newton_lsp.rules.registry import rule
-from newton_lsp.rules.reporting import hint, join, show, tidy, warning
+from newton_lsp.rules.reporting import hint, info, join, show, tidy, warning
 from newton_lsp.stage.types import Prim, Scene
-
-_WATER_KG_PER_M3 = 1000
 
 
 @rule("PHYSICS.MAS.002", "impossible-inertia", on=MASS_API, partial=True)
 def impossible_inertia(prim: Prim) -> Iterator[Finding]:
-    """One principal moment of inertia exceeds the sum of the other two.
+    """No real body has this inertia.
 
-    No distribution of mass has such moments; the usual cause is a slipped exponent. Newton raises all three until they
-    fit, so (1, 0.1, 0.1) is simulated as (1.8, 0.9, 0.9). PhysX keeps them. An excess below 1% counts as rounding.
+    No principal moment is negative, and none exceeds the sum of the other two. The usual cause is a slipped exponent,
+    or in `newton:inertia` URDF's order (Ixx, Ixy, Ixz, Iyy, Iyz, Izz). Newton ignores a tensor with a negative moment,
+    and otherwise raises all three until they fit, so (1, 0.1, 0.1) is simulated as (1.8, 0.9, 0.9). PhysX keeps them.
+    An excess below 1% counts as rounding. On a fixed base or a dummy link it is only an info.
 
     Bad:
 
@@ -57,10 +64,13 @@ def impossible_inertia(prim: Prim) -> Iterator[Finding]:
     """
     moments = principal_moments(prim)
     if moments and breaks_inertia_triangle(moments):
+        tensor = newton_tensor(prim) if NEWTON_INERTIA in prim.kind.properties else None
+        if tensor is not None and why_impossible(tensor):
+            return  # Converters write one inertia in both forms, and the one that Newton reads is reported.
         small, middle, large = sorted(moments)
         site = prim.value_site(DIAGONAL_INERTIA)
         lowered = tuple(tidy(min(moment, small + middle)) for moment in moments)
-        yield warning(
+        yield (warning if inertia_matters(prim) else info)(
             site,
             f"{DIAGONAL_INERTIA} has a moment of {show(large)}, above the sum of the other two "
             f"({show(small + middle)}); no real body does, and Newton raises all three until they fit, so "
@@ -78,8 +88,8 @@ def missing_inertia(prim: Prim) -> Iterator[Finding]:
 
     With a mass, the engine gives it the inertia of a small sphere, whatever its size. Without one, Newton leaves it
     massless, and solvers hold it still or reject it, while PhysX gives it a mass of 1. A frame that a fixed joint welds
-    to something needs no inertia; `PHYSX.RB.102` covers its mass. Where `SolverMuJoCo` refuses a massless body,
-    `MUJOCO.104` reports it instead.
+    to something, or that weighs 1 g or less, needs no inertia; `PHYSX.RB.102` covers its mass. Where `SolverMuJoCo`
+    refuses a massless body, `MUJOCO.104` reports it instead.
 
     Bad:
 
@@ -104,7 +114,9 @@ def missing_inertia(prim: Prim) -> Iterator[Finding]:
         return
     if misfits(prim.scene.catalog, prim.kind) or not is_dynamic(prim) or is_welded(prim) or is_deformable(prim):
         return
-    if not prim.has(MASS_API) and prim.authored(MASS):
+    if (not prim.has(MASS_API) and prim.authored(MASS)) or not inertia_matters(prim) or loose_frames.at(prim):
+        return
+    if collider_left_behind(prim):
         return
     site, mass = prim.site(BODY), prim.number(MASS)
     if mass and 0 < mass < math.inf:
@@ -234,5 +246,5 @@ def _is_known(part: Prim) -> bool:
 
 def _ball_moment(mass: float, scene: Scene) -> float:
     """Return the moment of inertia of a ball that has this mass and the density of water, in the stage's units."""
-    radius = math.cbrt(3 * mass * scene.kilograms_per_unit / (4 * math.pi * _WATER_KG_PER_M3))
+    radius = math.cbrt(3 * mass * scene.kilograms_per_unit / (4 * math.pi * DEFAULT_DENSITY))
     return 0.4 * mass * (radius / scene.meters_per_unit) ** 2

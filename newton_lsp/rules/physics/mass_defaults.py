@@ -7,12 +7,13 @@ from dataclasses import replace
 from newton_lsp.base.findings import Finding, Related, Tag
 from newton_lsp.physics.bodies.bounds import box_of, shapes_of
 from newton_lsp.physics.bodies.fit import LONGEST_METERS, mass_box, written_mass, written_mass_of_robot
-from newton_lsp.physics.bodies.inertia import DEFAULT_DENSITY, mass_from_colliders
+from newton_lsp.physics.bodies.inertia import DEFAULT_DENSITY, collider_share, mass_from_colliders, mass_properties
 from newton_lsp.physics.bodies.mass import (
     DENSITY,
     DIAGONAL_INERTIA,
     MASS,
     MASS_API,
+    NOTICEABLE_SHARE,
     PRINCIPAL_AXES,
     authored_amount,
     has_inertia,
@@ -99,7 +100,7 @@ def collider_mass_not_as_meant(prim: Prim) -> Iterator[Finding]:
 
     A body without a mass of its own weighs as much as its colliders. A disabled collider adds nothing, whatever its
     mass. A mass of 0 means "not set", so beside colliders that have one it adds its volume at 1,000 kg/m³. A collider
-    that is there twice counts twice.
+    that is there twice counts twice. Where that changes the body's mass by less than 5%, it is an info.
 
     Bad:
 
@@ -134,12 +135,15 @@ def collider_mass_not_as_meant(prim: Prim) -> Iterator[Finding]:
     site = prim.value_site(MASS)
     if not collides(prim) and authored_amount(prim, MASS):
         effect = f"is on a disabled collider, so it adds nothing to {body.name}"
+        difference = written_mass(prim)
     elif collides(prim) and prim.number(MASS) == 0 and not has_own_density(prim) and _has_part_masses(body):
         effect = f"counts as not set, so {prim.name} adds its volume at {DEFAULT_DENSITY:g} kg/m³ to {body.name}"
+        difference = _share_of(prim, body)
     else:
         return
     message = f"{MASS} = {show(prim.number(MASS))} {effect}; write the total mass on the body"
-    yield replace(warning(site, message), cause=str(collides(prim)))
+    report = warning if _is_noticeable(difference, body) else info
+    yield replace(report(site, message), cause=str(collides(prim)))
 
 
 @check(_COLLIDER_MASS, on=BODY)
@@ -154,7 +158,7 @@ def repeated_collider(prim: Prim) -> Iterator[Finding]:
         key = collider.type, box, str(collider.world), None if points is None else points.tobytes()
         first = seen.setdefault(key, collider)
         if box and first is not collider:
-            yield warning(
+            yield (warning if _is_noticeable(_share_of(collider, prim), prim) else info)(
                 collider.site(),
                 f"{collider.name} is the same collider as {first.name}, so {prim.name} gets its mass and its contacts "
                 "twice; remove one of them",
@@ -195,7 +199,7 @@ def axes_without_inertia(prim: Prim) -> Iterator[Finding]:
     is_written_wrongly = prim.vector(DIAGONAL_INERTIA) is None
     if prim.has(BODY) and shapes_of(prim).colliders and not is_written_wrongly:
         site = prim.name_site(PRINCIPAL_AXES)
-        finding = warning(
+        finding = info(
             site,
             f"{PRINCIPAL_AXES} has no {DIAGONAL_INERTIA} to turn, so the inertia is computed from the colliders; "
             "write the moments, or remove the axes",
@@ -217,3 +221,13 @@ def _has_part_masses(body: Prim) -> bool:
     if authored_amount(body, DENSITY):
         return False
     return any(authored_amount(collider, MASS) for collider in shapes_of(body).colliders)
+
+
+def _share_of(collider: Prim, body: Prim) -> float:
+    share = collider_share(collider, body)
+    return share.mass if share else math.inf
+
+
+def _is_noticeable(kilograms: float, body: Prim) -> bool:
+    whole = mass_properties(body)
+    return whole is None or kilograms >= NOTICEABLE_SHARE * whole.mass

@@ -6,9 +6,10 @@ from dataclasses import replace
 
 from newton_lsp.base.findings import Finding, Fix, Site
 from newton_lsp.physics.bodies.bounds import Box, shapes_of, with_joints
-from newton_lsp.physics.bodies.fit import box_density, mass_box, written_mass
+from newton_lsp.physics.bodies.fit import box_density, inertia_matters, mass_box, written_mass
 from newton_lsp.physics.bodies.inertia import CENTER_OF_MASS, MassProperties
 from newton_lsp.physics.bodies.mass import (
+    DENSEST,
     DIAGONAL_INERTIA,
     MASS,
     MASS_API,
@@ -20,7 +21,7 @@ from newton_lsp.physics.bodies.mass import (
 )
 from newton_lsp.physics.dynamics.figures import figure, travel
 from newton_lsp.physics.dynamics.parts import body_part
-from newton_lsp.physics.mechanisms.mechanism import BODY
+from newton_lsp.physics.mechanisms.mechanism import BODY, is_welded
 from newton_lsp.physics.space.geometry import Vector, dot
 from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.fixes import Edit, fix
@@ -32,7 +33,7 @@ _ODDLY_LARGE, _FAR_TOO_LARGE = 2, 10
 _ODDLY_SMALL, _FAR_TOO_SMALL = 25, 90
 _ODDLY_OUTSIDE, _FAR_OUTSIDE = 0.25, 0.5
 _OFF_CENTER = 0.3
-_DENSEST, _FAR_TOO_DENSE = 50_000, 150_000
+_FAR_TOO_DENSE = 150_000
 _LIGHTEST, _FAR_TOO_LIGHT = 2, 0.002
 _SMALL_KILOGRAMS = 0.01
 _LETTERS = "XYZ"
@@ -48,7 +49,7 @@ def inertia_does_not_fit(prim: Prim) -> Iterator[Finding]:
     The size is that of the box around the body's shapes and joints. A moment is greatest with all of the mass in the
     farthest corner of that box. The working robots that were measured reach 1.2 times that bound, so twice it is an
     info, and ten times a warning. They go down to a seventh of a solid box's inertia, so a 25th is an info, and a 90th
-    a warning. Moments that fit only about other axes are a warning.
+    a warning. Moments that would fit about other axes are said to be in another frame.
 
     Bad:
 
@@ -73,7 +74,7 @@ def inertia_does_not_fit(prim: Prim) -> Iterator[Finding]:
     ```
     """
     box = mass_box(prim) if prim.has(BODY) and has_inertia(prim) and written_mass(prim) else None
-    if box is None or not _FAR_TOO_LIGHT < box_density(written_mass(prim), box) < _DENSEST:
+    if box is None or not _FAR_TOO_LIGHT < box_density(written_mass(prim), box) < DENSEST or not inertia_matters(prim):
         return
     name = NEWTON_INERTIA if prim.authored(NEWTON_INERTIA) else DIAGONAL_INERTIA
     written = principal_moments(prim)
@@ -94,7 +95,7 @@ def inertia_does_not_fit(prim: Prim) -> Iterator[Finding]:
         if excess <= _ODDLY_LARGE:
             return
         if _excess(sorted(moments), sorted(greatest)) <= 1:
-            yield _report_turned(prim, name, moments, box)
+            yield _report_turned(prim, name, moments, box, excess)
             return
         report = warning if excess > _FAR_TOO_LARGE else info
         problem = f"{figure(excess, 2)} times the most that {_described(body.mass, box)} can have, so it hardly turns"
@@ -143,7 +144,7 @@ def center_of_mass_does_not_fit(prim: Prim) -> Iterator[Finding]:
         yield from _without_center(prim)
         return
     box = mass_box(prim)
-    if box is None or box_density(written_mass(prim), box) > _DENSEST:
+    if box is None or box_density(written_mass(prim), box) > DENSEST:
         return
     center, site = _properties(prim).center, prim.value_site(CENTER_OF_MASS)
     removal = None
@@ -170,10 +171,10 @@ def mass_does_not_fit(prim: Prim) -> Iterator[Finding]:
     """A body is too heavy or too light for its size.
 
     Either the mass or the shapes are in another unit: grams for kilograms, or millimetres for metres. The working
-    robots that were measured have 88 to 1,940 kg for each cubic metre of the box around a link's shapes. Above 50,000,
-    twice the densest metal, it is an info, since toy mechanisms with round masses reach 100,000. Above 150,000 and
+    robots that were measured have 88 to 1,940 kg for each cubic metre of the box around a link's shapes. Above 25,000,
+    which no metal reaches, it is an info, since toy mechanisms with round masses reach 100,000. Above 150,000 and
     below 0.002 it is a warning. Below 2, about the density of air, a part of less than 10 g gets an info. A marker of
-    less than 1 cm and 50 g is not judged, nor is a body that cannot move.
+    less than 1 cm and 50 g is not judged, nor is a dummy link or a body that cannot move.
 
     Bad:
 
@@ -200,9 +201,9 @@ def mass_does_not_fit(prim: Prim) -> Iterator[Finding]:
     if box is None:
         return
     density = box_density(mass, box)
-    if density > _DENSEST and box_density(mass, with_joints(prim, box)) > _DENSEST:
+    if density > DENSEST and box_density(mass, with_joints(prim, box)) > DENSEST:
         report, comparison = (warning if density > _FAR_TOO_DENSE else info), "denser than any metal"
-    elif density < _FAR_TOO_LIGHT and mass >= _SMALL_KILOGRAMS:
+    elif density < _FAR_TOO_LIGHT and (mass >= _SMALL_KILOGRAMS or (inertia_matters(prim) and not is_welded(prim))):
         report, comparison = warning, "far lighter than air"
     elif density < _LIGHTEST and mass < _SMALL_KILOGRAMS and not has_inertia(prim):
         report, comparison = info, "no heavier than air"
@@ -230,14 +231,14 @@ def _excess(moments: Vector, greatest: Vector) -> float:
     return max(moment / bound for moment, bound in zip(moments, greatest, strict=True) if bound)
 
 
-def _report_turned(body: Prim, name: str, moments: Vector, box: Box) -> Finding:
+def _report_turned(body: Prim, name: str, moments: Vector, box: Box, excess: float) -> Finding:
     longest, easiest = _LETTERS[box.size.index(max(box.size))], _LETTERS[moments.index(min(moments))]
     site = body.value_site(name)
     advice = f"reorder the moments, or correct {PRINCIPAL_AXES}" if name == DIAGONAL_INERTIA else "turn the tensor"
-    return warning(
+    return (warning if excess > _FAR_TOO_LARGE else info)(
         site,
         f"{name} is that of a body that lies along {easiest}, but the shapes of {body.name} lie along {longest}, so "
-        f"the inertia is in another frame; {advice}",
+        f"it may be in another frame; if so, {advice}",
         _computing_fix(body, site),
     )
 

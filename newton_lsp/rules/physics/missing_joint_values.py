@@ -7,11 +7,12 @@ from newton_lsp.base.findings import Finding, Related
 from newton_lsp.physics.dynamics.controls import controls_of, controls_of_robot, leaders
 from newton_lsp.physics.joints.axes import AXIS, DRIVE, ONE_AXIS
 from newton_lsp.physics.mechanisms.articulations import parallel_joints, written_axes_around
-from newton_lsp.physics.mechanisms.loose_links import loose_link
-from newton_lsp.physics.mechanisms.mechanism import ROOT
+from newton_lsp.physics.mechanisms.loose_links import loose_frames, loose_link
+from newton_lsp.physics.mechanisms.mechanism import BODY, ROOT
+from newton_lsp.physics.target.mujoco import is_refused_as_massless
 from newton_lsp.physics.target.scene import target_of
-from newton_lsp.rules.registry import rule
-from newton_lsp.rules.reporting import warning
+from newton_lsp.rules.registry import check, rule
+from newton_lsp.rules.reporting import info, warning
 from newton_lsp.stage.types import Prim
 
 _LEAST_OTHERS = 2
@@ -23,7 +24,7 @@ def axis_left_out(prim: Prim) -> Iterator[Finding]:
     """One joint of a robot has no `physics:axis`, although all the others have.
 
     The joint then moves about X. That is reported if the robot has at least two other joints, and some of them name
-    another axis. If X is meant, write it.
+    another axis. X may be meant, so it is an info.
 
     Bad:
 
@@ -81,10 +82,10 @@ def axis_left_out(prim: Prim) -> Iterator[Finding]:
     is_habit = axes.count(None) == (0 if parallel_joints.at(prim) else 1)
     others = [axis for axis in axes if axis is not None]
     if is_habit and len(others) >= _LEAST_OTHERS and any(axis != "X" for axis in others):
-        yield warning(
+        yield info(
             prim.site(),
-            f"{prim.name} has no {AXIS}, unlike the {len(others)} other joints of this robot, so its axis is X; write "
-            "the axis that is meant",
+            f"{prim.name} has no {AXIS}, unlike the {len(others)} other joints of this robot, so its axis is X; if "
+            "another is meant, write it",
         )
 
 
@@ -94,7 +95,7 @@ def stiffness_left_out(prim: Prim) -> Iterator[Finding]:
 
     It then only brakes its joint, and holds no position. That is reported if the drive states a target position, or
     if the joint has limits and all other drives of the robot, at least two, have a stiffness. Followers and drives
-    that state a target velocity are left out. If a plain damper is meant, write a stiffness of 0.
+    that state a target velocity are left out. A plain damper may be meant, so it is an info.
 
     Bad:
 
@@ -130,7 +131,7 @@ def stiffness_left_out(prim: Prim) -> Iterator[Finding]:
         is_habit = len(others) >= _LEAST_OTHERS and all(each.stiffness > 0 for each in others)
         aims, runs = (prim.authored(dof.drive_attribute(each)) for each in ("targetPosition", "targetVelocity"))
         if (aims and not runs) or (is_habit and controls.upper - controls.lower < math.inf):
-            yield warning(
+            yield info(
                 prim.name_site(dof.drive_attribute("damping")),
                 f"the drive of {prim.name} has a damping but no {name}, so it holds no position; write the stiffness, "
                 "or 0 if it is meant only to brake",
@@ -144,7 +145,8 @@ def joint_left_out(prim: Prim) -> Iterator[Finding]:
     An articulation root holds two groups of bodies, of which one is tied neither to the other nor to the world. That
     is reported if the two lie side by side in the prim tree and nearly touch: the gap between two of their links is
     below a quarter of the smaller one's size. A root that holds more groups is taken for a scene with loose objects.
-    If the body is an object that the robot handles, move it out from under the root.
+    If the body is an object that the robot handles, move it out from under the root. A body without any shape is no
+    object, so each of those is reported wherever it lies.
 
     Bad:
 
@@ -195,6 +197,15 @@ def joint_left_out(prim: Prim) -> Iterator[Finding]:
             "so it falls off; add the joint, or move it out of the robot",
             related=[Related(loose.neighbour.site(), "the nearest link of the rest")],
         )
+
+
+@check("PHYSICS.ART.005", on=BODY)
+def frame_left_loose(prim: Prim) -> Iterator[Finding]:
+    root = loose_frames.at(prim)
+    if root and not is_refused_as_massless(prim):
+        site = prim.site(BODY)
+        message = f"{prim.name} is a rigid body of {root.name}, but no joint holds it, so it falls away"
+        yield warning(site, f"{message}; add a fixed joint, or make it a plain Xform below its link")
 
 
 def _is_half_written(prim: Prim, name: str) -> bool:

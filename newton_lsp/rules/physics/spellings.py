@@ -32,7 +32,8 @@ def self_collision(prim: Prim) -> Iterator[Finding]:
     the robot behaves differently in each. Self-collision that is on for one and off for the other is a warning, and so
     are mimic couplings that differ: PhysX's gearing has the opposite sign of Newton's coefficient. A joint's armature,
     friction, damping or speed limit may be tuned for each engine, so a difference of more than 2% there is an info, as
-    is one in the rate of the scene's steps, and a URDF effort limit that a drive does not have.
+    is one in the rate of the scene's steps, and a URDF effort limit that a drive does not have. So is self-collision
+    where `target` names one engine.
 
     Bad:
 
@@ -58,7 +59,7 @@ def self_collision(prim: Prim) -> Iterator[Finding]:
     if {prim.flag(name) for name in names} == {True, False}:
         ours, theirs = names
         site = prim.value_site(ours)
-        yield warning(
+        yield (info if len(target_of(prim.scene).allowed_engines) == 1 else warning)(
             site,
             f"{ours} is {show(prim.flag(ours))}, but {theirs} is {show(prim.flag(theirs))}, so the links collide with "
             "each other in one engine only; give both the same value",

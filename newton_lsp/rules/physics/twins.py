@@ -15,7 +15,7 @@ from newton_lsp.physics.mechanisms.twins import Twins, is_on_right, twins_around
 from newton_lsp.physics.space.geometry import degrees_from_cosine
 from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.registry import rule
-from newton_lsp.rules.reporting import warning
+from newton_lsp.rules.reporting import info
 from newton_lsp.stage.types import Prim
 
 _ALIGNED = math.cos(math.radians(30))
@@ -40,7 +40,7 @@ def twins_differ(prim: Prim) -> Iterator[Finding]:
 
     Two joints are twins if their links' names differ only in left and right, or in `l_` and `r_`. The robot must have
     two such pairs or more, all placed symmetrically about one plane. The file cannot tell which side is wrong, so the
-    finding is on the right one. These are reported:
+    finding is on the right one. A robot need not be symmetric, so it is an info. These are reported:
 
     - The axes are more than 30° from mirroring each other, while those of most other pairs do.
     - A lopsided range is exactly the reverse of its mirror image, as when limits are copied across without their
@@ -156,10 +156,10 @@ def _other_axis(twins: Twins) -> Iterator[Finding]:
     left, right = twins.left, twins.right
     # An axis that is misspelt or left out on one side only has its own finding.
     if left.authored(AXIS) == right.authored(AXIS):
-        yield warning(
+        yield info(
             right.value_site(AXIS),
             f"the axis of {right.name} is {figure(degrees_from_cosine(abs(twins.cosine)), 2)}° from the mirror image "
-            f"of that of {left.name}, so the two sides move differently; correct the axis of one of them",
+            f"of that of {left.name}, so the two sides move differently; if they should not, correct one axis",
             related=[Related(left.value_site(AXIS), "its twin")],
         )
 
@@ -170,10 +170,10 @@ def _reversed_range(twins: Twins, sides: _Sides) -> Iterator[Finding]:
     is_lopsided = abs(low + high) > _LOPSIDED_SHARE * (high - low) > 0
     if is_lopsided and math.dist((right.lower, right.upper), (-high, -low)) < _SAME:
         ends = [travel(each, right.turns) for each in (right.lower, right.upper, low, high)]
-        yield warning(
+        yield info(
             twins.right.value_site(LIMITS[0]),
             f"{twins.right.name} moves from {ends[0]} to {ends[1]}, but the mirror image of {twins.left.name} moves "
-            f"from {ends[2]} to {ends[3]}, so one of them bends the wrong way; reverse its limits",
+            f"from {ends[2]} to {ends[3]}, so one of them may bend the wrong way; if so, reverse its limits",
             related=[Related(twins.left.value_site(LIMITS[0]), "its twin")],
         )
 
@@ -188,10 +188,10 @@ def _reversed_target(twins: Twins, sides: _Sides, others: list[Twins]) -> Iterat
     rest = [each for each in map(_sides, others) if each]
     if all(each.has_mirrored_target for each in rest) and any(each.left.target for each in rest):
         name = dofs_of(twins.right)[0].drive_attribute("targetPosition")
-        yield warning(
+        yield info(
             twins.right.value_site(name),
             f"{twins.right.name} aims at {travel(right.target, right.turns)}, but the mirror image of "
             f"{twins.left.name} at {travel(-right.target, right.turns)}, while the rest of the pose is symmetric; "
-            "change the sign of one of them",
+            "one of the two may have the wrong sign",
             related=[Related(twins.left.value_site(name), "its twin")],
         )

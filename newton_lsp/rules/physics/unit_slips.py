@@ -7,7 +7,7 @@ from dataclasses import replace
 from newton_lsp.base.findings import Finding, Related
 from newton_lsp.physics.attributes.parameters import si_factor
 from newton_lsp.physics.bodies.bounds import whole_box
-from newton_lsp.physics.bodies.mass import DENSITY, MASS, MASS_API, authored_amount
+from newton_lsp.physics.bodies.mass import DENSEST, DENSITY, MASS, MASS_API, authored_amount
 from newton_lsp.physics.dynamics.figures import figure, travel
 from newton_lsp.physics.joints.axes import LIMITS
 from newton_lsp.physics.mechanisms.mechanism import joints
@@ -32,7 +32,6 @@ _LONGEST_STROKE = 25
 _NO_LIMIT_METERS = 5000
 _USUAL_DEGREES = frozenset(angle for angle in range(15, 361, 5) if angle % 50)
 _LENGTH_SLIPS = (0.001, 0.01, 100, 1000)
-_DENSEST = 25_000
 _LIGHTEST = 0.01
 
 
@@ -207,7 +206,7 @@ def density_in_other_units(prim: Prim) -> Iterator[Finding]:
     if not written or authored_amount(prim, MASS) or not prim.scene.metadata("metersPerUnit"):
         return
     site, density = prim.value_site(DENSITY), written * si_factor(prim, DENSITY)
-    if not _LIGHTEST < density < _DENSEST:
+    if not _LIGHTEST < density < DENSEST:
         finding = warning(
             site,
             f"{DENSITY} is {show(written)}, which on this stage is {figure(density)} kg/m³, as no solid is; water "

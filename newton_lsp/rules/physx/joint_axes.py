@@ -33,7 +33,7 @@ def axis_not_on_joint(prim: Prim) -> Iterator[Finding]:
 
     `PhysxDrivePerformanceEnvelopeAPI` and `PhysicsJointStateAPI` are checked too. An instance that sets nothing gets
     only a hint. Inside an articulation PhysX's limits are hard under any name, so there a wrong instance of
-    `PhysxLimitAPI` is a warning only if Newton is a target.
+    `PhysxLimitAPI` has never had an effect, and is an info.
 
     Bad:
 
@@ -80,7 +80,7 @@ def _unread(prim: Prim, api: str, instance: str, read: tuple[str, ...]) -> Findi
         if reader is None:
             message = f"PhysX ignores {entry}, and under any name, since an articulation joint's limits are always hard"
             return info(site, message, removal(prim, site, [entry]))
-        message = f"{reader.label} ignores {entry} on {prim.described}; {way_out}"
+        return info(site, f"{reader.label} ignores {entry} on {prim.described}; {way_out}", *renames)
     return warning(site, message, *renames, removal(prim, site, [entry]))
 
 

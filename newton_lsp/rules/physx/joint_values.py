@@ -116,8 +116,9 @@ def outside_articulation(prim: Prim) -> Iterator[Finding]:
     if mechanism:
         members = (each.prim for each in mechanism.joints if rootless_mechanism(each.prim))
         tuned_joints = filter(articulation_tuning, members)
-        if next(tuned_joints) is not prim or not lacks_root(mechanism):
-            return
+        has_followers = any(each.prim.has("PhysxMimicJointAPI") for each in mechanism.joints)
+        if next(tuned_joints) is not prim or not lacks_root(mechanism) or has_followers:
+            return  # To lose a coupling is graver, so the missing root is reported there.
         others = list(tuned_joints)
     more = f", and the tuning of {count(len(others), 'other joint')}," if others else ""
     home = root_home(mechanism) if mechanism else None
@@ -286,6 +287,6 @@ def projection(prim: Prim) -> Iterator[Finding]:
         message = (
             f"{PROJECTION} is true, but PhysX no longer reads it; only an articulation keeps a joint from drifting"
         )
-        yield warning(site, message, removal, tag=Tag.DEPRECATED)
+        yield info(site, message, removal, tag=Tag.DEPRECATED)
     else:
         yield hint(site, f"PhysX no longer reads {PROJECTION}; remove it", removal, tag=Tag.DEPRECATED)

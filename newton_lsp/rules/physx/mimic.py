@@ -3,14 +3,21 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from newton_lsp.base.findings import Finding, Related
+from newton_lsp.base.counting import count
+from newton_lsp.base.findings import Finding, Related, Site
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.joints.actuation import LEADER, MIMIC_API
 from newton_lsp.physics.joints.axes import LIMITS, ONE_AXIS
 from newton_lsp.physics.joints.dofs import is_newton_follower
-from newton_lsp.physics.mechanisms.articulations import enabled_roots, why_standalone
+from newton_lsp.physics.mechanisms.articulations import (
+    enabled_roots,
+    lacks_root,
+    root_home,
+    rootless_mechanism,
+    why_standalone,
+)
 from newton_lsp.physics.mechanisms.links import doubt_about
-from newton_lsp.physics.mechanisms.mechanism import JOINT, mechanisms
+from newton_lsp.physics.mechanisms.mechanism import JOINT, ROOT, Mechanism, mechanisms
 from newton_lsp.physics.target.precedence import FLT_MAX
 from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.fixes import Edit, fix, removal
@@ -166,9 +173,24 @@ def mimic_reference(prim: Prim) -> Iterator[Finding]:
                 removal(prim, site, [entry]),
             )
         leader = prim.scene.prim(paths[0]) if paths else None
-        if leader and leader.complete and leader.has_known_type and (reason := _why_uncoupled(prim, leader)):
+        if leader and leader.has(JOINT) and (mechanism := rootless_mechanism(prim)):
+            yield from _without_root(prim, mechanism, prim.target_site(name, leader.path))
+        elif leader and leader.complete and leader.has_known_type and (reason := _why_uncoupled(prim, leader)):
             message = f"PhysX makes no coupling with {leader.path} because {reason}"
             yield replace(error(prim.target_site(name, leader.path), message), cause=message)
+
+
+def _without_root(prim: Prim, mechanism: Mechanism, site: Site) -> Iterator[Finding]:
+    """Report a missing root on the first follower. Where Newton is a target, it is reported as Newton's refusal."""
+    followers = [each.prim for each in mechanism.joints if each.prim.has(API)]
+    if followers[0] is prim and lacks_root(mechanism) and target_of(prim.scene).engines == {Engine.PHYSX}:
+        home = root_home(mechanism)
+        yield error(
+            site,
+            f"these bodies have no {ROOT}, so PhysX drops the coupling of {count(len(followers), 'mimic joint')}; "
+            f"apply it to {home.path}",
+            fix(f"Apply {ROOT} to {home.name}", Edit(home, site).apply(ROOT)),
+        )
 
 
 @rule("PHYSX.JT.101", "physx-mimic-without-limits", on=(API, MIMIC_API), engine=Engine.PHYSX)

@@ -9,7 +9,13 @@ from newton_lsp.base.findings import Finding, Fix, Related, Tag
 from newton_lsp.catalog.attribute_spelling import guess_attribute
 from newton_lsp.catalog.entries import Property
 from newton_lsp.catalog.spelling import Guess, looks_like_ours
-from newton_lsp.physics.attributes.declarations import can_apply, declared_to_newton, unapplied_declarations
+from newton_lsp.physics.attributes.declarations import (
+    bears_on_physics,
+    can_apply,
+    declared_to_newton,
+    is_physics,
+    unapplied_declarations,
+)
 from newton_lsp.physics.attributes.known_attributes import is_written_on_purpose
 from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.fixes import Edit, fix
@@ -117,7 +123,7 @@ def _unread(prim: Prim, opinion: Opinion, guess: Guess | None, near: bool) -> Fi
         return replace(warning(site, message), cause=opinion.name)
     rename = _renaming(prim, opinion, guess)
     meant = prim.kind.properties.get(guess.name)
-    is_harmless = not near and meant and _is_default(opinion.value, meant)
+    is_harmless = meant and (_is_default(opinion.value, meant) or not _matters(prim, meant))
     report = info if is_harmless else warning
     finding = report(site, f"{message}; did you mean {guess.name}?", None if guess.name in prim.opinions else rename)
     return finding if near else replace(finding, cause=opinion.name)
@@ -131,6 +137,10 @@ def _renaming(prim: Prim, opinion: Opinion, guess: Guess) -> Fix | None:
     if props and not _is_read_anyway(prim, props) and (apis := _wanted_apis(prim, props)):
         return fix(f"{title} and apply {apis[0]}", rename, Edit(prim, opinion.site()).apply(apis[0]))
     return fix(title, rename, safe=guess.evident, restores=guess.name)
+
+
+def _matters(prim: Prim, prop: Property) -> bool:
+    return is_physics(prim.scene.catalog, prop) or bears_on_physics(prim)
 
 
 def _is_default(value: Any, prop: Property) -> bool:

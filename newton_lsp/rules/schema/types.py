@@ -11,10 +11,10 @@ from typing import Any
 
 from newton_lsp.base.findings import Finding, Fix
 from newton_lsp.catalog.entries import Property
-from newton_lsp.physics.attributes.declarations import is_physics, meanings, unapplied_declarations
+from newton_lsp.physics.attributes.declarations import bears_on_physics, is_physics, meanings, unapplied_declarations
 from newton_lsp.rules.fixes import fix
 from newton_lsp.rules.registry import claimant, rule
-from newton_lsp.rules.reporting import error, hint, tidy, warning
+from newton_lsp.rules.reporting import error, hint, info, tidy, warning
 from newton_lsp.stage.types import Opinion, Prim
 from newton_lsp.syntax.address import Address, Part
 from newton_lsp.syntax.changes import Remove, Retype, SetValue, Value
@@ -95,13 +95,14 @@ def _mismatch(prim: Prim, prop: Property, opinion: Opinion) -> Finding:
     mismatch = f"{prop.name} is declared {opinion.type}, but its schema says {prop.type}"
     converter = next((engine for engine in prop.readers if engine.does("converts attribute types")), None)
     is_converted = converter and converter.owns(prop.name) and prop.readers == {converter}
+    is_physical = is_physics(prim.scene.catalog, prop)
+    report = warning if is_physical or bears_on_physics(prim) else info
     if not _is_lossless(opinion.type, prop.type) and not (is_converted and _is_vector_for_array(opinion, prop)):
-        physics = is_physics(prim.scene.catalog, prop)
-        finding = (error if physics else warning)(site, f"{mismatch}; the value cannot be used", *fixes)
+        finding = (error if is_physical else report)(site, f"{mismatch}; the value cannot be used", *fixes)
     elif converter and is_converted:
         return hint(site, f"{mismatch}; {converter.label} converts it, other readers may not", fixes[0])
     else:
-        return warning(site, f"{mismatch}; OpenUSD does not convert it, so the default may be used instead", *fixes)
+        return report(site, f"{mismatch}; OpenUSD does not convert it, so the default may be used instead", *fixes)
     owner = claimant(prop, prim.kind)
     return replace(finding, code=owner.code) if owner and owner.strict else finding
 

@@ -6,18 +6,23 @@ from dataclasses import replace
 from typing import Any
 
 from newton_lsp.base.findings import Finding, Fix, Site
+from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.entries import Property, Range
 from newton_lsp.catalog.spelling import closest
 from newton_lsp.catalog.wording import describe_range
-from newton_lsp.physics.attributes.declarations import is_physics, meanings
+from newton_lsp.physics.attributes.declarations import bears_on_physics, is_physics, meanings
+from newton_lsp.physics.bodies.mass import DIAGONAL_INERTIA, NEWTON_INERTIA, newton_tensor
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.fixes import fix
 from newton_lsp.rules.registry import claimant, declare, rule
-from newton_lsp.rules.reporting import error, join, show, tidy, warning
+from newton_lsp.rules.reporting import error, info, join, show, tidy, warning
 from newton_lsp.stage.numerics import np
 from newton_lsp.stage.types import Opinion, Prim
 from newton_lsp.syntax.address import Address, Part
 from newton_lsp.syntax.changes import Remove, SetValue, Value
 
+_ROUND_OFF = 1e-7
+"""Single precision holds no smaller share of a number."""
 INVALID_TOKEN = declare(
     "SCHEMA.005",
     "invalid-token",
@@ -122,7 +127,7 @@ def _bad_token(prim: Prim, prop: Property, opinion: Opinion, site: Site, value: 
     ]
     allowed = join([show(each) for each in prop.tokens])
     message = f"{prop.name} {_verb(value)} {show(token)}; it must be {allowed}{_otherwise(prim, prop)}"
-    report = error if is_physics(prim.scene.catalog, prop) else warning
+    report = error if is_physics(prim.scene.catalog, prop) else warning if bears_on_physics(prim) else info
     owner = claimant(prop, prim.kind)
     code = owner.code if owner and owner.strict else INVALID_TOKEN
     return replace(report(site, message, *fixes, _removal(prop, site)), code=code)
@@ -147,7 +152,16 @@ def _bad_number(prim: Prim, prop: Property, opinion: Opinion, site: Site, value:
             _removal(prop, site),
         ]
     owner = claimant(prop, prim.kind)
-    return replace(error(site, message, *fixes), code=owner.code if owner else "")
+    report = info if _is_harmless_round_off(prim, prop, value, number) else error
+    return replace(report(site, message, *fixes), code=owner.code if owner else "")
+
+
+def _is_harmless_round_off(prim: Prim, prop: Property, value: Any, number: float) -> bool:
+    """Whether a moment is below 0 only by round-off, and Newton, which would discard it, takes another tensor."""
+    if prop.name != DIAGONAL_INERTIA or not isinstance(value, tuple) or not abs(number) < _ROUND_OFF * max(value):
+        return False
+    is_replaced = NEWTON_INERTIA in prim.kind.properties and newton_tensor(prim) is not None
+    return is_replaced or Engine.NEWTON not in target_of(prim.scene).allowed_engines
 
 
 def _valid_neighbours(prop: Property, value: Any) -> Iterator[tuple[str, Value]]:

@@ -8,11 +8,13 @@ from dataclasses import replace
 from newton_lsp.base.counting import count
 from newton_lsp.base.files import needs_format_plugin, needs_other_resolver
 from newton_lsp.base.findings import Finding, Fix, Related, Site
-from newton_lsp.catalog.spelling import closest
+from newton_lsp.catalog.engines import Engine
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.fixes import fix
 from newton_lsp.rules.registry import STAGE, check, declare
 from newton_lsp.rules.reporting import error
 from newton_lsp.rules.stage.metadata import no_such_default
+from newton_lsp.rules.stage.paths import file_meant
 from newton_lsp.stage.arcs import named_asset, origin_of, unreadable_arcs
 from newton_lsp.stage.protocol import ABSENT_LAYER
 from newton_lsp.stage.types import Arc, CompositionError, Prim, Scene
@@ -159,8 +161,11 @@ def _empty_arc(scene: Scene, arc: Arc, cause: CompositionError) -> Finding | Non
     if default and not arc.target:
         return replace(no_such_default(scene, layer), related=(Related(arc.site, f"this {_NOUNS[arc.key]} is empty"),))
     reason = f"has no prim <{target}>" if target else "has no defaultPrim, and no prim is named after the path"
-    message = f"{arc.asset or 'this layer stack'} {reason}, so the {_NOUNS[arc.key]} brings in nothing"
-    return replace(error(arc.site, message), code=COMPOSITION_ERROR)
+    effect = f"the {_NOUNS[arc.key]} brings in nothing"
+    if Engine.NEWTON in target_of(scene).allowed_engines:
+        effect += " and Newton refuses the whole stage"
+    message = f"{arc.asset or 'this layer stack'} {reason}, so {effect}; correct or remove it"
+    return replace(error(arc.site, message, _removal(arc)), code=COMPOSITION_ERROR, cause=f"{arc.asset} has no prim")
 
 
 def _unreadable(scene: Scene, arcs: list[Arc]) -> Finding:
@@ -168,7 +173,7 @@ def _unreadable(scene: Scene, arcs: list[Arc]) -> Finding:
     link = scene.graph.links[arc.site.layer][arc.asset]
     evaluated = f", which is {os.path.basename(link.layer)}," if arc.asset.startswith("`") else ""
     message = f"{_NOUNS[arc.key]} {arc.asset}{evaluated} {link.unreadable}"
-    meant = _similar_file(os.path.dirname(arc.site.layer), arc.asset) if link.missing else None
+    meant = file_meant(os.path.dirname(arc.site.layer), arc.asset) if link.missing else None
     respell = None
     if meant:
         changes = (SetValue(each.site.address, meant, "asset") for each in arcs)
@@ -182,26 +187,6 @@ def _unreadable(scene: Scene, arcs: list[Arc]) -> Finding:
         message += f" (here and in {count(len(others), 'other place')})"
     finding = error(arc.site, message, respell, related=[Related(each.site, "also here") for each in others[:10]])
     return replace(finding, is_unread=not link.missing)
-
-
-def _similar_file(folder: str, asset: str) -> str | None:
-    """Find an existing path that differs in letter case, as after a move from Windows, or in the file's suffix."""
-    if os.path.isabs(asset):
-        return None
-    parts = []
-    for part in asset.replace("\\", "/").split("/"):
-        if not os.path.exists(os.path.join(folder, part)):
-            try:
-                names = os.listdir(folder)
-            except (OSError, ValueError):
-                return None
-            layers = [name for name in names if ".usd" in name.lower() or ".usd" not in part.lower()]
-            part = closest(part, layers, 1.0) or closest(part, layers, 1.0, lambda name: name.partition(".")[0]) or ""
-        if not part:
-            return None
-        parts.append(part)
-        folder = os.path.join(folder, part)
-    return "/".join(parts) if os.path.isfile(folder) else None
 
 
 def _removal(arc: Arc) -> Fix | None:

@@ -25,7 +25,7 @@ def dead_target(prim: Prim) -> Iterator[Finding]:
 
     OpenUSD keeps the path, and the engine finds nothing there: no material is bound, no pair is filtered, no joint is
     mimicked. This covers material bindings and the relationships of the physics schemas. A binding that only serves
-    rendering is merely worth knowing, unless its target is a near miss: an includer often binds another material.
+    rendering is merely worth knowing.
 
     Bad:
 
@@ -100,7 +100,7 @@ def _report(prim: Prim, name: str, target: str, site: Site) -> Finding:
             safe=meant.lower() == last.lower(),
             restores=name,
         )
-    report = warning if meant or _matters_to_physics(prim, name) else info
+    report = warning if _matters_to_physics(prim, name) else info
     if name == TARGETS:
         report = error
     is_needed = name in _NEEDED and len(prim.targets(name)) == 1

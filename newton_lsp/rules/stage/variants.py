@@ -1,21 +1,27 @@
-"""Variant sets that bring in nothing."""
+"""Variant sets that bring in nothing, or what is meant for another engine."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from newton_lsp.base.findings import Finding
+from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.spelling import closest
 from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.fixes import fix
 from newton_lsp.rules.registry import rule
-from newton_lsp.rules.reporting import join, show, warning
+from newton_lsp.rules.reporting import info, join, show, warning
 from newton_lsp.stage.dropped import VariantSet, contents_of, is_as_authored, variant_sets
-from newton_lsp.stage.types import Prim
+from newton_lsp.stage.protocol import SpecKey
+from newton_lsp.stage.types import Prim, Scene
 from newton_lsp.syntax.address import Address, Part
 from newton_lsp.syntax.changes import SetValue
 
 # Authors select these to switch a set off, whether or not it has such a variant.
 _SWITCHED_OFF = ("", "none")
 _MAX_LISTED = 6
+_LOOK_SCHEMAS = frozenset({"Material", "Shader", "NodeGraph", "Scope", "MaterialBindingAPI"})
+_LOOK_NAMES = ("material:binding", "primvars:", "inputs:", "outputs:", "info:", "visibility")
 
 
 @rule("STAGE.008", "variant-not-composed")
@@ -24,6 +30,7 @@ def variant_not_composed(prim: Prim) -> Iterator[Finding]:
 
     OpenUSD composes no variant and says nothing, so the engine gets bare geometry. This also covers a selection under
     a misspelt set's name, and a set that `variantSets` does not list. Selecting `""` or `"None"` is taken as meant.
+    A set that only chooses colours or materials for rendering gets an info.
 
     Bad:
 
@@ -65,19 +72,26 @@ def variant_not_composed(prim: Prim) -> Iterator[Finding]:
             message = f"variantSets does not list {each.name}, so OpenUSD composes none of its variants"
             yield warning(each.site, f'{message}; add prepend variantSets = "{each.name}"')
         elif each.selection not in each.variants:
-            yield _no_such_variant(each, each.selection)
+            yield _no_such_variant(prim, each, each.selection)
 
 
-def _no_such_variant(group: VariantSet, selection: str) -> Finding:
+def _no_such_variant(prim: Prim, group: VariantSet, selection: str) -> Finding:
     names = sorted(group.variants)
     meant = closest(selection, names, 0.7)
     offered = [meant] if meant else names[:_MAX_LISTED]
     way_out = f"did you mean {show(meant)}?" if meant else f"select {join([show(name) for name in offered])}"
-    return warning(
+    return (warning if _may_matter(prim, group) else info)(
         group.site,
         f"{group.name} has no variant {show(selection)}, so none of its variants is composed; {way_out}",
         *(fix(f"Select {show(name)}", SetValue(group.site.address, name, "string")) for name in offered),
     )
+
+
+def _may_matter(prim: Prim, group: VariantSet) -> bool:
+    """Whether a variant set does more than to choose a look."""
+    contents = contents_of(prim.scene, (key for keys in group.variants.values() for key in keys))
+    is_look = contents.schemas <= _LOOK_SCHEMAS and all(name.startswith(_LOOK_NAMES) for name in contents.properties)
+    return not (is_look and contents.properties) or "material:binding:physics" in contents.properties
 
 
 def _unselected(prim: Prim, group: VariantSet) -> Iterator[Finding]:
@@ -105,3 +119,91 @@ def _unselected(prim: Prim, group: VariantSet) -> Iterator[Finding]:
         + join([show(name) for name in with_physics]),
         *fixes,
     )
+
+
+@rule("STAGE.016", "variant-for-another-engine")
+def variant_for_another_engine(prim: Prim) -> Iterator[Finding]:
+    """The selected variant is written for another engine than the target, and the set has one for the target.
+
+    Importers put each engine's drives, actuators and tendons in a variant of its own. Which engine a variant is for
+    follows from the schemas that set it apart from the others, and not from its name. MuJoCo's schemas count only
+    where `SolverMuJoCo` is the solver. Nothing is said unless the settings or the physics scene name one engine.
+
+    Bad:
+
+    ```usda
+    def PhysicsScene "scene" (prepend apiSchemas = ["NewtonSceneAPI"])
+    {
+    }
+    def Cube "box" (
+        prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]
+        variants = {string Physics = "physx"}
+        prepend variantSets = "Physics"
+    )
+    {
+        variantSet "Physics" = {
+            "newton" (prepend apiSchemas = ["NewtonCollisionAPI"]) {
+            }
+            "physx" (prepend apiSchemas = ["PhysxCollisionAPI"]) {
+            }
+        }
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def PhysicsScene "scene" (prepend apiSchemas = ["NewtonSceneAPI"])
+    {
+    }
+    def Cube "box" (
+        prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]
+        variants = {string Physics = "newton"}
+        prepend variantSets = "Physics"
+    )
+    {
+        variantSet "Physics" = {
+            "newton" (prepend apiSchemas = ["NewtonCollisionAPI"]) {
+            }
+            "physx" (prepend apiSchemas = ["PhysxCollisionAPI"]) {
+            }
+        }
+    }
+    ```
+    """
+    if not prim.has_variant_sets or not is_as_authored(prim.scene):
+        return
+    target = target_of(prim.scene)
+    if not target.is_named or len(target.engines) != 1:
+        return
+    for group in variant_sets(prim):
+        if group.is_listed and group.selection in group.variants and len(group.variants) > 1:
+            yield from _for_another_engine(prim.scene, group, group.selection)
+
+
+def _for_another_engine(scene: Scene, group: VariantSet, selection: str) -> Iterator[Finding]:
+    target = target_of(scene)
+    selected = _engine_schemas(scene, group.variants[selection])
+    if set(selected.values()) <= target.engines:
+        return
+    for name in sorted(group.variants.keys() - {selection}):
+        other = _engine_schemas(scene, group.variants[name])
+        gained = {schema: engine for schema, engine in other.items() if schema not in selected}
+        lost = {engine for schema, engine in selected.items() if schema not in other} - target.engines
+        missed = sorted(schema for schema in gained if target.runs_in_mujoco or not schema.startswith("Mjc"))
+        if lost and missed and set(gained.values()) == target.engines:
+            finding = warning(
+                group.site,
+                f"{group.name} selects {show(selection)}, which is for {min(lost).label}, so {target.engine.label} "
+                f"does not get the {join(missed[:_MAX_LISTED], 'and')} of {show(name)}; select that",
+                fix(f"Select {show(name)}", SetValue(group.site.address, name, "string")),
+            )
+            yield replace(finding, cause=f"{group.name} {selection}")
+            return
+
+
+def _engine_schemas(scene: Scene, specs: list[SpecKey]) -> dict[str, Engine]:
+    """Map each schema of a variant that belongs to one engine to that engine."""
+    names = {name.partition(":")[0] for name in contents_of(scene, specs).schemas}
+    schemas = (scene.catalog.schemas.get(name) for name in names)
+    return {schema.name: schema.engine for schema in schemas if schema and schema.engine}

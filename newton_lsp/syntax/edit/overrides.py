@@ -18,7 +18,8 @@ from newton_lsp.syntax.tree import Cursor, NodeKind
 
 Overrides: TypeAlias = Mapping[Address, str]
 """For a property, its whole statement. For a prim's type or a metadata field, its spelling. For an entry of a list,
-the operation that it is listed under: "prepend", "append" or "delete"."""
+the operation that it is listed under: "prepend", "append" or "delete". For a variant set, the variant to select. For
+a prim's entry in `relocates`, its new path."""
 
 _Tree: TypeAlias = "dict[tuple[NodeKind, str], _Tree]"
 _HEADINGS = {NodeKind.PRIM: "over {}", NodeKind.VARIANT_SET: "variantSet {} = {{", NodeKind.VARIANT: "{} {{"}
@@ -99,11 +100,19 @@ def _types(document: Document, overrides: Overrides) -> list[TextEdit]:
 def _fields(document: Document, overrides: Overrides) -> Iterator[TextEdit]:
     fields: defaultdict[str, list[str]] = defaultdict(list)
     lists: defaultdict[tuple[str, object, str], list[str]] = defaultdict(list)
+    dictionaries: defaultdict[tuple[str, object], list[str]] = defaultdict(list)
     for (path, part, key, entry), spelling in overrides.items():
-        if entry:
-            lists[path, key, spelling].append(quote(entry))
+        if entry and key == "variants":
+            name = entry if entry.isidentifier() else quote(entry)
+            dictionaries[path, key].append(f"string {name} = {quote(spelling)}")
+        elif entry and key == "relocates":
+            dictionaries[path, key].append(f"<{entry}>: {spelling}")
+        elif entry:
+            lists[path, key, spelling].append(f"<{entry}>" if key in ("references", "payload") else quote(entry))
         elif part is Part.METADATA:
             fields[path].append(f"{key} = {spelling}")
+    for (path, name_of_field), items in dictionaries.items():
+        fields[path].append(f"{name_of_field} = {{{(', ' if name_of_field == 'relocates' else '; ').join(items)}}}")
     for (path, list_key, operation), items in lists.items():
         written = (
             each.value for each in find_fields(statements_of(document, path), list_key) if each.operation == operation
@@ -114,7 +123,7 @@ def _fields(document: Document, overrides: Overrides) -> Iterator[TextEdit]:
         elif value.kind is NodeKind.LIST:
             yield from layout.edit_items(document.text, value, items, ())
         else:
-            one_item = [document.text.slice(*value.span)] if value.kind is NodeKind.STRING else []
+            one_item = [document.text.slice(*value.span)] if value.kind in (NodeKind.STRING, NodeKind.PATH) else []
             yield TextEdit(value.start, value.end, f"[{', '.join(one_item + items)}]")
     for path, new in fields.items():
         spec = statements_of(document, path)[-1]

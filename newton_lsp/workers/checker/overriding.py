@@ -22,6 +22,7 @@ from newton_lsp.workers.checker.combinations import Combination, Combinations
 
 _Override = tuple[Address, str | None]
 """None stands for a stronger opinion, which the fix would not change and an override must not hide."""
+_ARCS = ("references", "payload")
 
 
 class Inexpressible(Exception):
@@ -106,6 +107,10 @@ class _Translation:
             yield from ((self._api(api), "prepend") for api in self._replaced_apis())
         elif address.key == "apiSchemas":
             yield self._api(address.entry), "delete"
+        elif address.key in _ARCS and isinstance(change, Remove):
+            yield self._without_arc(address)
+        elif address.key == "variants" and address.entry:
+            return
         elif address.part is Part.SAMPLE:
             raise Inexpressible("an override replaces all the time samples of an attribute, and not one")
         elif address.part is Part.METADATA or (isinstance(change, Remove | Rename) and not name):
@@ -118,6 +123,8 @@ class _Translation:
         match change:
             case ApplyApi(_, api) | SetValue(Address(_, _, "apiSchemas"), str(api)):
                 yield self._api(api), "prepend"
+            case SetValue(Address(_, _, "variants", str(variant_set)), str(variant)):
+                yield Address(self._place.path, Part.METADATA, "variants", variant_set), variant
             case Retype(_, type_name) if not name:
                 yield Address(self._place.path, Part.TYPE), type_name
             case Retype(_, type_name):
@@ -135,6 +142,17 @@ class _Translation:
                 yield self._statement(name, "rel", [self._target(str(each)) for each in targets])
             case SetValue(_, value, type_name, uniform):
                 yield self._statement(name, type_name, value, uniform)
+
+    def _without_arc(self, address: Address) -> _Override:
+        """Take away an arc that leads nowhere. Only its own layer stack can delete it; others can remove its prim."""
+        prim, scene = self._prim, self._prim.scene
+        arc = next(each for each in prim.arcs() if each.site.address == address)
+        if self._spec.layer in scene.layer_stack(scene.graph.root) and self._spec.path == self._place.path:
+            if not arc.asset:
+                return Address(self._place.path, Part.METADATA, address.key, arc.target), "delete"
+        elif not (prim.children or prim.kind.applied or prim.has("Gprim") or any(instances_above(prim))):
+            return Address("/", Part.METADATA, "relocates", prim.path), "<>"
+        raise Inexpressible("an override cannot take this arc away")
 
     def _without_own(self, name: str, shows_weaker: bool) -> _Override:
         """Give a property what it would have without this spec's opinion: that of a weaker one, or none."""

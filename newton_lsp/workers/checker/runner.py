@@ -15,6 +15,7 @@ from newton_lsp.base.findings import Finding, Severity
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.entries import Kind
 from newton_lsp.physics.target.scene import target_of
+from newton_lsp.rules.other_engines import for_target
 from newton_lsp.rules.registry import STAGE, Trigger, all_triggers, subject_of
 from newton_lsp.rules.tool import RULE_FAILED
 from newton_lsp.stage.cache import Assembly, Outdated
@@ -213,8 +214,8 @@ class Runner:
                 for finding in trigger.check(prim):
                     if not _is_consequence(trigger, cache.doubt):
                         code = finding.code or trigger.code
-                        complete = replace(finding, code=code, prim=prim.path, subject=subject_of(code))
-                        found.setdefault(trigger, []).append(complete)
+                        complete = replace(finding, code=code, prim=finding.prim or prim.path, subject=subject_of(code))
+                        found.setdefault(trigger, []).append(for_target(complete, prim))
             except Exception as error:
                 found.setdefault(trigger, []).append(_failure(trigger, prim, error))
             if not cache.is_local:

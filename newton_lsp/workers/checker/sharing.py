@@ -25,10 +25,11 @@ class Sharing:
 
     def __init__(self, copies: Sequence[Copy]) -> None:
         self._copy_of = {prim: copy for copy in copies for prim in copy.prims}
-        by_first: defaultdict[Prim, list[Copy]] = defaultdict(list)
+        by_original: defaultdict[Prim, list[Copy]] = defaultdict(list)
         for copy in copies:
-            by_first[copy.originals[0][0]].append(copy)
-        self._copies_of = {prim: same for same in by_first.values() for prims in same[0].originals for prim in prims}
+            for prims in copy.originals:
+                by_original[prims[0]].append(copy)
+        self._copies_of = {prim: same for top, same in by_original.items() for prim in top.subtree()}
 
     def originals_of(self, prim: Prim) -> tuple[str, list[Original]] | None:
         """Return the top of the copy that a prim is below, and the prim's originals."""

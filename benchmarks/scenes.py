@@ -130,7 +130,8 @@ def instances(count: int) -> dict[str, str]:
     arcs = "instanceable = true; references = @./robot.usda@</World/robot0>"
     copies = "".join(
         f'    def Xform "copy{n}" ({arcs})\n    {{\n'
-        f"        double3 xformOp:translate = ({n % 100}, {n // 100}, 0)\n    }}\n"
+        f"        double3 xformOp:translate = ({n % 100}, {n // 100}, 0)\n"
+        '        uniform token[] xformOpOrder = ["xformOp:translate"]\n    }\n'
         for n in range(count)
     )
     return {"scene.usda": f'{HEADER}def Xform "World"\n{{\n{copies}}}\n', "robot.usda": scene(*SCENES["robot"])}

@@ -9,9 +9,11 @@ import numpy as np
 
 from newton_lsp.base.findings import Finding, Related, Severity, Site
 from newton_lsp.base.groups import Groups
+from newton_lsp.catalog.engines import Engine
 from newton_lsp.model import report
 from newton_lsp.model.built import WORLD, Built
-from newton_lsp.model.places import Places, prim_name
+from newton_lsp.model.places import Places, collider_name
+from newton_lsp.physics.dynamics.controls import awaits_start_pose
 from newton_lsp.stage.types import Prim
 
 # Resting contact is often authored a little deep. An overlap counts past both of these.
@@ -42,7 +44,12 @@ def penetrations(built: Built) -> Iterator[Finding]:
             sites.add(site)
             message = _message(later, earlier, deepest.depth, len({overlap.prims for overlap in overlaps}) - 1)
             related = (Related(places.site(earlier), "the other collider"),) if earlier != later else ()
-            yield Finding(report.PENETRATION, Severity.WARNING, site, message, later, related=related)
+            severity = Severity.WARNING
+            if awaits_start_pose(places.prim(later), places.prim(earlier), Engine.NEWTON):
+                severity, message = Severity.INFO, f"{message}; {report.SET_START_POSE}"
+            else:
+                message += "; move one, or filter collisions between them"
+            yield Finding(report.PENETRATION, severity, site, message, later, related=related)
 
 
 def _placement(places: Places, path: str, other: str) -> Site:
@@ -77,10 +84,10 @@ def _grouped_overlaps(built: Built) -> Iterable[list[_Overlap]]:
 def _message(later: str, earlier: str, depth: float, others: int) -> str:
     amount = f"{report.figure(depth)} m" if depth >= 0.1 else f"{report.figure(depth * 1000)} mm"
     rest = f" (the deepest of {others + 1} overlaps)" if others else ""
-    other = "itself" if earlier == later else earlier
+    other = "itself" if earlier == later else collider_name(earlier)
     return (
-        f"{prim_name(later)} starts {amount} inside {other}{rest}, so contact forces push them apart from the first "
-        "step; move one, or filter collisions between them"
+        f"{collider_name(later)} starts {amount} inside {other}{rest}, so contact forces push them apart from the "
+        "first step"
     )
 
 

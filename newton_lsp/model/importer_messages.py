@@ -9,11 +9,13 @@ from newton_lsp.base.findings import Finding, Severity, Subject, Tag
 from newton_lsp.model import report
 from newton_lsp.model.capture import ImporterMessage
 from newton_lsp.model.places import Places
-from newton_lsp.physics.mechanisms.mechanism import COLLIDER, joints
+from newton_lsp.physics.bodies.mass import MASS, authored_amount
+from newton_lsp.physics.mechanisms.mechanism import body_of, joints
 from newton_lsp.stage.types import Prim
 
 _PATH = re.compile(r"(?<![\w/.:@])(?:/\w+)+")
 _PROPERTY = re.compile(r"\b[a-z]\w*(?::\w+)+")
+_NOUNS = r"(?i:mesh|body|joint|shape|collider|material|curve|tendon|actuator|site|scene)|Mjc[A-Z]\w+|Newton[A-Z]\w+"
 _NO_SCHEMA = "is in no schema; Newton reads it for now, and warns"
 _NOT_A_SHAPE = "CollisionAPI applied to an unknown UsdGeomGPrim type"
 _NO_EFFECT = (
@@ -23,6 +25,9 @@ _NEWTON_WARNS = "Newton warns: "
 _UNFILTERED = "physics:filteredPairs was not imported because "
 _PARALLEL = "another joint already connects these bodies"
 
+_NO_THICKNESS = "with zero thickness has zero mass"
+_LOSES_SOMETHING = re.compile(r"skip|ignor|fail|drop|invalid|not (?:import|support|found)|unsupported|cannot", re.I)
+"""A message of the importer that we do not know is a warning only if it has such words."""
 _LEFT_OUT = re.compile(
     "|".join(
         (
@@ -135,6 +140,17 @@ _WORDINGS = (
     ),
     _Wording(_NOT_A_SHAPE, _NO_EFFECT),
     _Wording(
+        _NO_THICKNESS,
+        "this shell has no thickness, so it adds no mass to its body in Newton; set newton:shellThickness",
+        "newton:massModel",
+    ),
+    _Wording(
+        r"has both a UsdPhysics drive and an MjcActuator; using mode \w+, ke=(\S+), kd=(\S+?)\. ",
+        r"Newton merges this joint's drive and its MjcActuator into one, with a stiffness of \1 and a damping of \2 "
+        "in SI units; remove one of the two to use the other alone",
+        severity=Severity.INFO,
+    ),
+    _Wording(
         r"Invalid ArticulationDesc", "Newton makes no articulation here: OpenUSD finds no usable rigid body for it"
     ),
     _Wording(
@@ -224,8 +240,11 @@ def _is_harmless(said: ImporterMessage, places: Places) -> bool:
         joint = joints.at(prim)
         return joint.has_lost_child if joint else prim.type == "PhysicsAttachment"
     if _NOT_A_SHAPE in said.text and (prim := places.prim(named_prim(said.text, places))):
-        # Exporters put PhysicsCollisionAPI on a body as well as on the shapes below it, which do collide.
-        return any(shape.live and shape.has(COLLIDER) for shape in prim.descendants())
+        # Exporters put PhysicsCollisionAPI on a body as well as on its shapes. A rule judges it on any other group.
+        return not prim.has("Gprim") and prim.has_known_type
+    if _NO_THICKNESS in said.text and (prim := places.prim(said.prim)):
+        body = body_of(prim)
+        return body is None or bool(authored_amount(body, MASS)) or (prim.authored(MASS) and not prim.number(MASS))
     return False
 
 
@@ -247,7 +266,8 @@ def _finding(said: ImporterMessage, places: Places, shape_labels: Sequence[str])
             break
     else:
         message = text if "Newton " in text else _NEWTON_WARNS + text
-        finding = places.finding(report.IMPORTER_WARNING, Severity.WARNING, path, message, name)
+        severity = Severity.WARNING if said.deprecation or _LOSES_SOMETHING.search(text) else Severity.INFO
+        finding = places.finding(report.IMPORTER_WARNING, severity, path, message, name)
         finding = replace(finding, tag=Tag.DEPRECATED if said.deprecation else None)
     if path is None and (unit := re.search(r"(metersPerUnit|kilogramsPerUnit)=", said.text)):
         finding = replace(finding, site=places.scene.metadata_site(unit[1]))
@@ -285,8 +305,13 @@ def plain_words(text: str, path: str | None) -> str:
     if path:
         own = rf"""['"<]?{re.escape(path)}(?![\w/])['">]?"""
         text = re.sub(rf"^(?:Body |Shape |Prim )?{own}: ", "", text)
-        text = re.sub(rf"\b(mesh|body|joint|shape|collider) {own}", r"this \1", text)
+        text = re.sub(rf"(?:,? at path|,? [Pp]rim path:?) \(?{own}\)?| \({own}\)", "", text)
+        text = re.sub(rf"\b(?:[Tt]he )?({_NOUNS}) {own}", _this_noun, text)
         text = re.sub(rf"(?:Actuator )?(?:[Pp]rim )?{own}", "this prim", text)
     for pattern, replacement in _PHRASES:
         text = re.sub(pattern, replacement, text)
     return text.rstrip(".")
+
+
+def _this_noun(match: re.Match[str]) -> str:
+    return f"this {match[1].lower() if match[1].istitle() else match[1]}"

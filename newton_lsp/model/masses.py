@@ -11,6 +11,7 @@ from newton_lsp.model import report
 from newton_lsp.model.built import Built
 from newton_lsp.model.places import prim_name
 from newton_lsp.model.report import figure
+from newton_lsp.physics.bodies.fit import inertia_matters
 from newton_lsp.physics.bodies.mass import (
     DIAGONAL_INERTIA,
     INERTIA_ROUNDING,
@@ -20,6 +21,7 @@ from newton_lsp.physics.bodies.mass import (
     has_inertia,
 )
 from newton_lsp.physics.mechanisms.mechanism import JOINT
+from newton_lsp.physics.target.scene import target_of
 
 # Iterative solvers struggle most when a light body has to hold up a heavy one.
 _CARRIED_RATIO = 1e3
@@ -51,7 +53,8 @@ def _replaced(built: Built, path: str, before: np.ndarray, after: np.ndarray) ->
     whose = "each segment's" if path in built.sources else "the"
     old, new = (", ".join(figure(float(moment)) for moment in moments) for moments in (before, after))
     message = f"Newton replaces {whose} principal moments of inertia ({old}) with ({new}): {reason}"
-    return built.places.finding(report.MASS_REPLACED, Severity.WARNING if name else Severity.INFO, path, message, name)
+    severity = Severity.WARNING if name and prim and inertia_matters(prim) else Severity.INFO
+    return built.places.finding(report.MASS_REPLACED, severity, path, message, name)
 
 
 def invented_inertia(built: Built) -> Iterator[Finding]:
@@ -66,7 +69,7 @@ def invented_inertia(built: Built) -> Iterator[Finding]:
         alone = built.masses[body] > 0 and sizes[built.welded.find(body)] == 1 and built.moves(body)
         if not alone or body in shaped or path not in built.rigid_bodies or built.collapsed:
             continue
-        if not has_inertia(built.rigid_bodies[path]):
+        if not has_inertia(built.rigid_bodies[path]) and inertia_matters(built.rigid_bodies[path]):
             message = (
                 "this body has a mass but no inertia and no collider, so Newton gives it the inertia of a small "
                 "sphere; set physics:diagonalInertia"
@@ -110,4 +113,6 @@ def mass_ratios(built: Built) -> Iterator[Finding]:
             )
             light = built.places.site(built.body_prims[parent if near < far else child], MASS)
             related = (Related(light, "the lighter body"),)
-            yield built.places.finding(report.MASS_RATIO, Severity.WARNING, path, message, related=related)
+            # SolverMuJoCo works in joint coordinates, where a joint cannot stretch.
+            severity = Severity.INFO if target_of(built.places.scene).runs_in_mujoco else Severity.WARNING
+            yield built.places.finding(report.MASS_RATIO, severity, path, message, related=related)

@@ -47,5 +47,10 @@ class Places:
         return Finding(code, severity, self.site(path, name), message, path, related=related, subject=subject)
 
 
+def collider_name(path: str) -> str:
+    """Return the end of a collider's path. Its own name alone is often just "Mesh"."""
+    return "/".join(path.strip("/").split("/")[-2:])
+
+
 def prim_name(path: str) -> str:
     return path.rpartition("/")[2]

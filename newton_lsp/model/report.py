@@ -38,6 +38,8 @@ SUBJECTS = {
 }
 """The subjects that every finding of a code has. A single finding may have more."""
 
+SET_START_POSE = "the robot starts outside its limits, so give it a start pose, here or in your program"
+
 
 @dataclass(frozen=True, slots=True)
 class Request:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 
-from newton_lsp.base.files import Stamp, has_utf8_name, stamp_of
+from newton_lsp.base.files import Stamp, has_utf8_name, real_path, stamp_of
 from newton_lsp.base.settings import Settings
 from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.model.report import Request, Result
@@ -40,6 +40,8 @@ class Workspace:
         self.model_client = ModelClient()
         self.buffers: dict[str, Buffer] = {}
         self.analyses: dict[str, Analysis] = {}
+        self.batch_root = ""
+        """The root that a batch has last built a model for. Its other layers share that, though no file stays open."""
         self._models: dict[str, ModelState[Result]] = {}
         """The model of each asset that has an open layer, by the location of its root."""
         self._trials: dict[str, ModelState[TrialReport]] = {}
@@ -238,7 +240,7 @@ class Workspace:
                     states[root] = replace(state, is_stale=True)
 
     def _drop_unused_models(self) -> None:
-        roots = {analysis.result.root for analysis in self.analyses.values()}
+        roots = {self.batch_root, *(analysis.result.root for analysis in self.analyses.values())}
         for states in (self._models, self._trials):
             for root in states.keys() - roots:
                 del states[root]
@@ -255,10 +257,11 @@ class Workspace:
         findings = list(analysis.result.findings) if analysis else []
         settings = self.settings(buffer)
         reports = partial(is_reported, settings=settings)
+        top = real_path(self.batch_root) if analysis and analysis.result.root == self.batch_root else buffer.path
         if model:
-            findings += without_repeats(list(model.findings(buffer.path, self.document)), findings, reports)
+            findings += without_repeats(list(model.findings(top, self.document)), findings, reports)
         if trials := self.trials(buffer.path):
-            findings = with_trials(findings, trials.findings(buffer.path, self.document), reports)
+            findings = with_trials(findings, trials.findings(top, self.document), reports)
         ownership = analysis.ownership if analysis else Ownership(buffer.path)
         open_layers = (each.ownership for each in map(self.analyses.get, ownership.arcs) if each)
         surroundings = Surroundings(

@@ -159,7 +159,7 @@ def test_a_gain_of_another_axis_is_renamed():
 
 def test_a_particle_value_is_a_physx_value():
     material = prim("Material", "m", "float physxPBDMaterial:friction = -1", apis="PhysxPBDMaterialAPI")
-    assert verdicts(material) == ["error PHYSX.VAL.101"]
+    assert verdicts(material) == ["info PHYSX.VAL.101"]
 
 
 CENTIMETRES = '#usda 1.0\n(defaultPrim = "a"; metersPerUnit = 0.01; upAxis = "Z")\n'

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Observation, Related, Severity, Subject
-from newton_lsp.model.report import figure
+from newton_lsp.model.report import SET_START_POSE, figure
 from newton_lsp.model.trials import blame, results
 from newton_lsp.model.trials.results import Trial, TrialResult
 from newton_lsp.model.trials.rig import Rig
@@ -15,6 +15,8 @@ from newton_lsp.model.trials.simulator import Load, Setup
 from newton_lsp.model.trials.solids import Solids
 from newton_lsp.model.trials.verdict import failed, observed, passed
 from newton_lsp.model.trials.wording import overlap
+from newton_lsp.physics.dynamics.controls import awaits_start_pose
+from newton_lsp.physics.target.scene import target_of
 
 _FIRST_SECONDS = 0.5
 _LEAST_DEPTH = 1e-3
@@ -53,8 +55,9 @@ def _links_inside_each_other(rig: Rig, run: Run) -> Iterator[Finding]:
         least_depth = max(_LEAST_DEPTH, _DEEP_SHARE * min(map(solids.thickness, contact.colliders)))
         if is_one_robot and contact.depth > least_depth:
             evidence = f"{overlap(contact)}, and {run.simulator.solver} pushes the two links apart"
-            observation = Observation(evidence, "move one, or filter collisions between them")
+            severity, advice = Severity.WARNING, "move one, or filter collisions between them"
+            if awaits_start_pose(rig.places.prim(other), rig.places.prim(collider), target_of(rig.places.scene).engine):
+                severity, advice = Severity.INFO, SET_START_POSE
+            observation = Observation(evidence, advice)
             site, related = rig.places.site(collider), (Related(rig.places.site(other), "the other collider"),)
-            yield observed(
-                results.STARTS_INSIDE, Severity.WARNING, site, collider, observation, Subject.OVERLAP, related
-            )
+            yield observed(results.STARTS_INSIDE, severity, site, collider, observation, Subject.OVERLAP, related)

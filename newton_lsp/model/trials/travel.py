@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Observation, Related, Severity, Subject
-from newton_lsp.model.places import prim_name
+from newton_lsp.model.places import collider_name, prim_name
 from newton_lsp.model.trials import results
 from newton_lsp.model.trials.results import DofName, Motion, Trial, TrialResult
 from newton_lsp.model.trials.rig import WORLD, Rig
@@ -20,7 +20,7 @@ from newton_lsp.model.trials.run import MotionRecorder
 from newton_lsp.model.trials.simulator import Load, Reading, Setup, Simulator
 from newton_lsp.model.trials.solids import Solids, moves_to, transform
 from newton_lsp.model.trials.verdict import failed, observed, passed
-from newton_lsp.model.trials.wording import amount, collider_name, length
+from newton_lsp.model.trials.wording import amount, length
 from newton_lsp.physics.joints.axes import AXIS_INDEX
 from newton_lsp.stage.numerics import Array
 

@@ -2,6 +2,7 @@
 
 import math
 
+from newton_lsp.model.places import collider_name
 from newton_lsp.model.report import figure
 from newton_lsp.model.trials.simulator import Contact, Simulator
 
@@ -13,11 +14,6 @@ def length(meters: float) -> str:
 def amount(value: float, turns: bool) -> str:
     """Return a joint's position as the author writes it: an angle in degrees."""
     return f"{figure(round(math.degrees(value), 2) + 0.0)}°" if turns else length(value)
-
-
-def collider_name(path: str) -> str:
-    """Return the end of a collider's path. Its own name alone is often just "Mesh"."""
-    return "/".join(path.strip("/").split("/")[-2:])
 
 
 def overlap(contact: Contact) -> str:

@@ -10,7 +10,7 @@ from newton_lsp.physics.dynamics.data import Controls
 from newton_lsp.physics.joints.axes import ONE_AXIS
 from newton_lsp.physics.joints.dofs import Dof
 from newton_lsp.physics.joints.motor import Motor
-from newton_lsp.physics.mechanisms.mechanism import JOINT, mechanisms
+from newton_lsp.physics.mechanisms.mechanism import JOINT, body_of, mechanisms
 from newton_lsp.physics.robot.axes import axes_of, coupling_of
 from newton_lsp.physics.robot.data import JointAxis, Number
 from newton_lsp.physics.target.effective import COEFFICIENT
@@ -144,3 +144,11 @@ def _finite(number: Number, fallback: float) -> float:
 def _amount(value: float) -> float:
     """Return 0 for an amount that is negative or not finite, which has a finding of its own."""
     return value if 0 < value < math.inf else 0.0
+
+
+def awaits_start_pose(first: Prim | None, second: Prim | None, engine: Engine) -> bool:
+    """Whether two prims are parts of one robot that starts outside its limits, in a pose that nobody can mean."""
+    bodies = [body_of(prim) if prim else None for prim in (first, second)]
+    if bodies[0] is None or bodies[1] is None or mechanisms.at(bodies[0]) is not mechanisms.at(bodies[1]):
+        return False
+    return any(controls.starts_outside for controls in controls_of_robot(bodies[0], engine).values())

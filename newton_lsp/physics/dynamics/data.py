@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 from newton_lsp.physics.joints.motor import Motor, critical_damping
 
+_SLACK_ANGLE = math.radians(0.5)
+_SLACK_METERS = 5e-4
+
 
 class Controls(NamedTuple):
     """What limits, pushes and slows one degree of freedom."""
@@ -44,6 +47,19 @@ class Controls(NamedTuple):
     def leaves_start(self) -> bool:
         """Whether the drive pulls the joint towards another position than its start."""
         return self.drive is not None and self.drive.stiffness > 0 and not self.starts_at_target
+
+    @property
+    def slack(self) -> float:
+        """How far outside its limits a position may lie by rounding."""
+        return _SLACK_ANGLE if self.turns else _SLACK_METERS
+
+    @property
+    def starts_outside(self) -> bool:
+        return self.excess(self.start) > self.slack
+
+    def excess(self, position: float) -> float:
+        """Return how far a position is outside the limits, or 0 if those are out of order."""
+        return abs(position - self.clamped(position)) if self.lower <= self.upper else 0.0
 
     def clamped(self, position: float) -> float:
         """Return the nearest position within the limits."""

@@ -4,9 +4,17 @@ import math
 from typing import NamedTuple
 
 from newton_lsp.catalog.engines import Engine
+from newton_lsp.catalog.imports import IgnoredRow
 from newton_lsp.physics.dynamics.controls import controls_of_robot
 from newton_lsp.physics.dynamics.data import Controls, DofDynamics
+from newton_lsp.physics.dynamics.parts import COMPENSATION
 from newton_lsp.physics.joints.dofs import Dof
+from newton_lsp.physics.mechanisms.mechanism import first_body_of, mechanisms
+from newton_lsp.physics.target.ignored import ignored_values
+from newton_lsp.physics.target.reading import Blame
+from newton_lsp.physics.target.scene import target_of
+from newton_lsp.stage.derived import per_prim
+from newton_lsp.stage.types import Prim
 
 _PROBES = [math.radians(degrees) for degrees in range(1, 181)]
 _LOAD_ACCURACY = 1.01
@@ -25,7 +33,7 @@ class Hold(NamedTuple):
 def holds_of(dof: Dof, dynamics: DofDynamics, engine: Engine) -> list[Hold]:
     """List the start, and then the drive's target if the load there is known: if no other joint leaves its start."""
     load, controls = dynamics.coupled_load, dynamics.controls
-    if load is None or not dynamics.bears_load:
+    if load is None or not dynamics.bears_load or _was_meant_weightless(dof, engine):
         return []
     holds = [Hold(controls.start, load.gravity)]
     if controls.leaves_start and sum(each.leaves_start for each in controls_of_robot(dof.joint, engine).values()) == 1:
@@ -34,10 +42,10 @@ def holds_of(dof: Dof, dynamics: DofDynamics, engine: Engine) -> list[Hold]:
     return holds
 
 
-def heaviest_hold(dynamics: DofDynamics) -> Hold | None:
+def heaviest_hold(dof: Dof, dynamics: DofDynamics, engine: Engine) -> Hold | None:
     """Return where a hinge that has limits has the most load, while all other joints stay at their start."""
     load, controls = dynamics.coupled_load, dynamics.controls
-    if load is None or not dynamics.bears_load or not controls.turns:
+    if load is None or not dynamics.bears_load or not controls.turns or _was_meant_weightless(dof, engine):
         return None
     if not 0 < controls.upper - controls.lower < math.inf:
         return None
@@ -87,6 +95,21 @@ def fails_at_rest(dof: Dof, dynamics: DofDynamics, engine: Engine) -> bool:
     if not controls.max_force or any(is_too_heavy(hold, controls) for hold in holds):
         return True
     return bool(holds and dynamics.stiffness and sag_of(dynamics, holds[-1], least_sag(controls)))
+
+
+def _was_meant_weightless(dof: Dof, engine: Engine) -> bool:
+    """Whether the robot asks to have weight cancelled in a way that its target ignores. That is the fault to mend."""
+    first_body = first_body_of(dof.joint)
+    is_target = engine in target_of(dof.joint.scene).engines
+    return bool(first_body and is_target and _loses_compensation(first_body, engine))
+
+
+@per_prim
+def _loses_compensation(first_body: Prim, engine: Engine) -> bool:
+    mechanism = mechanisms.at(first_body)
+    bodies = [body for body in mechanism.bodies if not body.authored(COMPENSATION)] if mechanism else []
+    rows = (each.row for body in bodies for each in ignored_values(body, engine, Blame.ENGINE))
+    return any(isinstance(row, IgnoredRow) and row.instead == COMPENSATION for row in rows)
 
 
 def _gravity_at(dynamics: DofDynamics, position: float) -> float:

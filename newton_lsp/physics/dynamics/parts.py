@@ -16,7 +16,7 @@ from newton_lsp.stage.derived import per_prim
 from newton_lsp.stage.types import Prim
 
 _NO_GRAVITY = "physxRigidBody:disableGravity"
-_COMPENSATION = "mjc:gravcomp"
+COMPENSATION = "mjc:gravcomp"
 _UNKNOWN = (math.nan, math.nan, math.nan)
 _UNKNOWN_MASS = MassProperties(math.nan, _UNKNOWN, (_UNKNOWN,) * 3)
 _UNKNOWN_POSE = Pose(_UNKNOWN, (_UNKNOWN,) * 3)
@@ -41,8 +41,8 @@ def body_part(body: Prim, engine: Engine) -> BodyPart:
     scale = 1.0
     if engine.owns(_NO_GRAVITY) and _NO_GRAVITY in body.kind.properties and body.flag(_NO_GRAVITY):
         scale = 0.0
-    elif is_read(body, _COMPENSATION, engine):
-        scale -= body.number(_COMPENSATION) or 0.0
+    elif is_read(body, COMPENSATION, engine):
+        scale -= body.number(COMPENSATION) or 0.0
     mass = mass_properties(body) or _UNKNOWN_MASS
     if not mass.mass and engine.does("drops the inertia of a massless body"):
         mass = mass.scaled(0)

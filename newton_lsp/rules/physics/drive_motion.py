@@ -96,7 +96,7 @@ def _too_weak(dof: Dof, dynamics: DofDynamics, motor: Motor) -> Finding | None:
     if controls.max_force == math.inf:
         return None
     distance = min(controls.upper - controls.lower, _TURN if dof.turns else _SLIDE)
-    hold, seconds = heaviest_hold(dynamics), travel_seconds(dynamics, distance)
+    hold, seconds = heaviest_hold(dof, dynamics, target_of(dof.joint.scene).engine), travel_seconds(dynamics, distance)
     if hold and is_too_heavy(hold, controls):
         effect = (
             f"it takes {figure(abs(hold.effort))} {effort_unit(dof.turns)} to hold {dof.joint.name} at "
@@ -157,7 +157,7 @@ def _driven_by_speed(dof: Dof, stiffness: MotorAttribute, damping: MotorAttribut
 
 
 def _too_soft(dof: Dof, dynamics: DofDynamics, motor: Motor) -> Finding | None:
-    hold = heaviest_hold(dynamics)
+    hold = heaviest_hold(dof, dynamics, target_of(dof.joint.scene).engine)
     sag = sag_of(dynamics, hold, _SAG) if hold and not motor.offsets_load else None
     if not hold or not sag:
         return None

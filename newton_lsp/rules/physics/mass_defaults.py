@@ -137,6 +137,8 @@ def collider_mass_not_as_meant(prim: Prim) -> Iterator[Finding]:
         effect = f"is on a disabled collider, so it adds nothing to {body.name}"
         difference = written_mass(prim)
     elif collides(prim) and prim.number(MASS) == 0 and not has_own_density(prim) and _has_part_masses(body):
+        if prim.token("newton:massModel") == "shell" and not prim.authored("newton:shellThickness"):
+            return  # A shell without a thickness has no volume.
         effect = f"counts as not set, so {prim.name} adds its volume at {DEFAULT_DENSITY:g} kg/m³ to {body.name}"
         difference = _share_of(prim, body)
     else:

@@ -17,8 +17,6 @@ from newton_lsp.rules.reporting import info, join, warning
 from newton_lsp.rules.start_pose import as_written, start_at, state_attribute
 from newton_lsp.stage.types import Prim
 
-_SLACK_ANGLE = math.radians(0.5)
-_SLACK_METERS = 5e-4
 _SQUEEZE = 0.1
 """A target may lie this share of the joint's range beyond a limit, as that is how a gripper is made to squeeze."""
 _MOST_NAMES = 4
@@ -122,9 +120,9 @@ def target_outside_limits(prim: Prim) -> Iterator[Finding]:
         if not controls.leaves_start or leaders.at(prim):
             continue
         stroke = controls.upper - controls.lower
-        allowed = max(_slack(dof), _SQUEEZE * stroke if stroke < math.inf else 0.0)
+        allowed = max(controls.slack, _SQUEEZE * stroke if stroke < math.inf else 0.0)
         name = dof.drive_attribute("targetPosition")
-        if _excess(controls, controls.target) <= allowed or not _is_active(prim):
+        if controls.excess(controls.target) <= allowed or not _is_active(prim):
             continue
         limit_site = _limit_site(dof, controls, controls.target)
         site = prim.value_site(name) if prim.authored(name) else limit_site
@@ -140,7 +138,7 @@ def target_outside_limits(prim: Prim) -> Iterator[Finding]:
 
 
 def _starts_outside(dof: Dof, controls: Controls) -> bool:
-    return not (_excess(controls, controls.start) <= _slack(dof) or not _is_active(dof.joint))
+    return controls.starts_outside and _is_active(dof.joint)
 
 
 def _once_for_robot(alike: dict[Dof, Controls], site: Site) -> Finding:
@@ -160,7 +158,7 @@ def _once_for_robot(alike: dict[Dof, Controls], site: Site) -> Finding:
 
 def _start_inside(dof: Dof, controls: Controls, site: Site) -> Fix | None:
     wishes = [None if controls.start else posed_position(dof), controls.target if controls.drive else None]
-    inside = (wish for wish in wishes if wish is not None and _excess(controls, wish) <= 0)
+    inside = (wish for wish in wishes if wish is not None and controls.excess(wish) <= 0)
     start = next(inside, controls.clamped(controls.start))
     return start_at(dof, controls, site, start)
 
@@ -168,15 +166,6 @@ def _start_inside(dof: Dof, controls: Controls, site: Site) -> Fix | None:
 def _is_active(joint: Prim) -> bool:
     row = joints.at(joint)
     return row is not None and row.enabled and not joint.has(*EQUALITIES)
-
-
-def _excess(controls: Controls, position: float) -> float:
-    """Return how far a position is outside the limits. Limits that are out of order have their own finding."""
-    return abs(position - controls.clamped(position)) if controls.lower <= controls.upper else 0.0
-
-
-def _slack(dof: Dof) -> float:
-    return _SLACK_ANGLE if dof.turns else _SLACK_METERS
 
 
 def _span(dof: Dof, controls: Controls) -> str:

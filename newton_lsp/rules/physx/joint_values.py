@@ -287,6 +287,6 @@ def projection(prim: Prim) -> Iterator[Finding]:
         message = (
             f"{PROJECTION} is true, but PhysX no longer reads it; only an articulation keeps a joint from drifting"
         )
-        yield info(site, message, removal, tag=Tag.DEPRECATED)
+        yield warning(site, message, removal, tag=Tag.DEPRECATED)
     else:
         yield hint(site, f"PhysX no longer reads {PROJECTION}; remove it", removal, tag=Tag.DEPRECATED)

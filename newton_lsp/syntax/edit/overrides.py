@@ -123,7 +123,11 @@ def _fields(document: Document, overrides: Overrides) -> Iterator[TextEdit]:
         elif value.kind is NodeKind.LIST:
             yield from layout.edit_items(document.text, value, items, ())
         else:
-            one_item = [document.text.slice(*value.span)] if value.kind in (NodeKind.STRING, NodeKind.PATH) else []
+            one_item = (
+                [document.text.slice(*value.span)]
+                if value.kind in (NodeKind.STRING, NodeKind.PATH, NodeKind.REFERENCE)
+                else []
+            )
             yield TextEdit(value.start, value.end, f"[{', '.join(one_item + items)}]")
     for path, new in fields.items():
         spec = statements_of(document, path)[-1]

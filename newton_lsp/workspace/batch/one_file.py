@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Generic, TypeVar
 
-from newton_lsp.base.files import Stamp, stamp_of
+from newton_lsp.base.files import Stamp, real_path, stamp_of
 from newton_lsp.rules.registry import all_rules
 from newton_lsp.syntax.document import Document
 from newton_lsp.workers.supervisor import Cancelled
@@ -128,9 +128,7 @@ def reporting_bugs(report: FileReport[Shown]) -> Iterator[None]:
 def _describe(workspace: Workspace, buffer: Buffer, job: Job[Shown], report: FileReport[Shown]) -> None:
     analysis = workspace.analyses[buffer.path]
     if job.model and analysis.result.has_physics:
-        workspace.build_model(buffer.path)
-        if job.trials:
-            workspace.run_trials(buffer.path)
+        _build_once(workspace, analysis, job)
     diagnostics = workspace.diagnostics(buffer, limit=job.limit)
     if workspace.configuration.protects(buffer.location):
         diagnostics = [replace(each, fixes=()) for each in diagnostics]
@@ -145,6 +143,18 @@ def _describe(workspace: Workspace, buffer: Buffer, job: Job[Shown], report: Fil
         report.buffer, report.unproved = buffer, diagnostics
     if job.fix and (not is_whole or any(fix.safe or job.unsafe for fix in fixes)):
         report.buffer = buffer
+
+
+def _build_once(workspace: Workspace, analysis: Analysis, job: Job[Shown]) -> None:
+    """Build the model and run the trials, unless the asset's root has had that done since the last change."""
+    path, root = analysis.buffer.path, analysis.result.root
+    model = workspace.model(path)
+    if root == workspace.batch_root and model and not model.is_stale:
+        return
+    workspace.batch_root = root if real_path(root) == path else ""
+    workspace.build_model(path)
+    if job.trials:
+        workspace.run_trials(path)
 
 
 def _checked_codes(workspace: Workspace, analysis: Analysis, job: Job[Shown]) -> frozenset[str]:

@@ -85,14 +85,15 @@ def _in_parallel(
 
 
 def _by_asset(job: Job[Shown], workspace: Workspace) -> list[list[str]]:
-    """Group the files by the asset that they are judged in. A worker keeps that from one file to the next."""
+    """Group the files by the asset that they are judged in, its root first. A worker keeps that for the next file."""
     if len(job.names) == 1:
         return [list(job.names)]
     groups: dict[str, list[str]] = {}
     for path, name in job.names.items():
         location = location_of(name)
         root = workspace.analyzer.includers.chain(location, workspace.configuration.settings_for(location))[0]
-        groups.setdefault(root, []).append(path)
+        group = groups.setdefault(root, [])
+        group.insert(0 if root == location else len(group), path)
     return sorted(groups.values(), key=len, reverse=True)
 
 

@@ -70,6 +70,14 @@ def test_gravity_is_lost(apis, is_lost, line):
     assert see.velocity(text)[2] == approx(-9.81 if is_lost else 0, abs=0.01)
 
 
+@shows("PHYSICS.SCN.003")
+def test_the_first_scene_by_path_counts():
+    def scene(name, gravity):
+        return prim("PhysicsScene", name, f"float physics:gravityMagnitude = {gravity}")
+
+    assert see.velocity(stage(box(), scene=scene("b", 2) + scene("a", 5)))[2] == approx(-5, abs=0.01)
+
+
 @shows("PHYSX.RB.103")
 def test_a_body_inside_an_instance_is_dropped():
     def role(instanceable):

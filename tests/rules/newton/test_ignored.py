@@ -16,7 +16,7 @@ def check(source, target="newton", **settings):
 def test_a_solver_that_is_only_assumed_gets_an_info():
     speed_limit = "float newton:velocityLimit = 20  # expect: {} NEWTON.SOL.101 {}"
     check(arm(speed_limit.format("info", "the assumed solver")))
-    check(arm(speed_limit.format("warning", "use SolverSteel")), solver="mujoco")
+    check(arm(speed_limit.format("warning", "limit the speed in your controller")), solver="mujoco")
     check(prim("PhysicsScene", "scene", apis="NewtonXpbdSceneAPI") + arm(speed_limit.format("warning", "SolverXPBD")))
     check(arm("float newton:velocityLimit = 20"), solver="steel")
     check(arm("float newton:velocityLimit = 20"), solver="mujoco", target="both")

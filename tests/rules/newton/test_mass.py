@@ -21,7 +21,7 @@ def check(source):
         ("2, 0, 0, 0, 2, 0, 0, 0, 1", "error NEWTON.MAS.001 has 9 numbers"),
         ("2, -2, 1, 0, 0, 0", "error NEWTON.MAS.001 the moment -2"),
         ("2, 2, nan, 0, 0, 0", "error NEWTON.MAS.001"),
-        ("2, 2, 1, 3, 0, 0", "warning NEWTON.MAS.101 negative principal moment"),
+        ("2, 2, 1, 3, 0, 0", "warning PHYSICS.MAS.002 negative principal moment"),
     ],
 )
 def test_a_tensor_that_newton_ignores(numbers, marker):
@@ -36,7 +36,7 @@ def test_valid_tensors():
 
 
 def test_urdf_order():
-    source = link("double[] newton:inertia = [2, 0.1, 0, 2.5, 0, 1]  # expect: warning NEWTON.MAS.101")
+    source = link("double[] newton:inertia = [2, 0.1, 0, 2.5, 0, 1]  # expect: warning PHYSICS.MAS.002")
     check(source)
     assert "[2, 2.5, 1, 0.1, 0, 0]" in fixed(source, "Reorder")
 

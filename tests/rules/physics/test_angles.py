@@ -61,7 +61,7 @@ def test_quaternions():
     found = expect(
         hinge(
             "quatf physics:localRot0 = (0, 0, 0, 0)  # expect: warning PHYSICS.UNIT.002 identity",
-            "quatf physics:localRot1 = (1, 1, 0, 0)  # expect: warning PHYSICS.UNIT.002 length 1.41",
+            "quatf physics:localRot1 = (1, 1, 0, 0)  # expect: info PHYSICS.UNIT.002 length 1.41",
         )
         + body("typed", "quatf physics:principalAxes = (0.7, 0.7, 0, 0)", apis="Mass"),
         select=SELECT,

@@ -80,7 +80,7 @@ def test_a_force_limit_without_gains_is_at_most_an_info():
 
 
 def test_a_force_limit_of_zero_is_reported_without_any_load():
-    force = "0  # expect: warning PHYSICS.DRV.001 exerts nothing"
+    force = "0  # expect: info PHYSICS.DRV.001 is passive"
     expect(rig(hinge(stiffness=100, maxForce=force), center=(0, 0, 0)))
 
 

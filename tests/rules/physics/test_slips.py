@@ -48,6 +48,7 @@ def test_the_sound_robots_have_no_finding(robot):
         ("legs", "left_knee", None, "PHYSICS.ART.005", "left_shin is part of robot and lies against left_thigh"),
         ("gantry", "swivel", None, "PHYSICS.ART.005", "tool is part of robot"),
         ("gantry", "tool", {"physics:diagonalInertia": (130, 560, 530)}, "PHYSICS.FIT.001", ""),
+        ("gripper", "right_joint", {LOWER: -30}, "PHYSICS.JT.010", ""),
     ],
 )
 def test_a_slip_gets_one_finding(robot, prim, values, code, words):
@@ -62,7 +63,7 @@ def test_a_slip_gets_one_finding(robot, prim, values, code, words):
         ("gantry", "swivel", {STIFFNESS: 0}),
         ("manipulator", "pan", {DAMPING: 15}),
         ("manipulator", "pan", {DAMPING: 0.1}),
-        ("gripper", "right_joint", {LOWER: -30}),
+        ("gripper", "right_joint", {LOWER: -40}),
         ("legs", "right_hip_roll", {LOWER: -25}),
         ("legs", "right_knee", {TARGET: 70}),
         ("legs", "left_ankle", {TARGET: -0.349}),

@@ -192,7 +192,7 @@ def test_mimic_references():
     check(mimic(leader="", expect="warning PHYSX.JT.010 couples nothing"))
     check(mimic(leader="</arm/hand>", comment="# expect: error PHYSX.JT.010 a Cube"))
     check(mimic(leader="</arm/elbow>", comment="# expect: error PHYSX.JT.010 itself"))
-    check(mimic(root="", comment="# expect: error PHYSX.JT.010 only within an articulation"))
+    check(mimic(root="", comment="# expect: error PHYSX.JT.010 have no PhysicsArticulationRootAPI"))
     excluded = "uniform bool physics:excludeFromArticulation = true"
     check(mimic(wrist=excluded, comment="# expect: error PHYSX.JT.010 not in the same articulation"))
     check(mimic(leader="</arm/gone>"))

@@ -57,11 +57,13 @@ def _inspect(built: Built, request: Request, findings: list[Finding]) -> list[Fi
     if any(finding.code == report.IMPORTED_TWICE for finding in findings):
         # The copy has no colliders, and so no mass either.
         return findings
+    # SolverMuJoCo does not iterate over joints, so they cannot stretch there.
+    may_stretch = Engine.PHYSX in request.targets or not target_of(built.places.scene).runs_in_mujoco
     checks = (
         masses.replaced_inertia,
         masses.invented_inertia,
         masses.massless_bodies,
-        masses.mass_ratios,
+        lambda each: masses.mass_ratios(each, Severity.WARNING if may_stretch else Severity.INFO),
         penetrations,
     )
     return findings + [finding for check in checks for finding in check(built)]

@@ -26,7 +26,7 @@ _UNFILTERED = "physics:filteredPairs was not imported because "
 _PARALLEL = "another joint already connects these bodies"
 
 _NO_THICKNESS = "with zero thickness has zero mass"
-_LOSES_SOMETHING = re.compile(r"skip|ignor|fail|drop|invalid|not (?:import|support|found)|unsupported|cannot", re.I)
+_LOSES_SOMETHING = re.compile(r"skip|ignor|fail|drop|invalid|not (?:\w+ed|found)|unsupported|cannot", re.I)
 """A message of the importer that we do not know is a warning only if it has such words."""
 _LEFT_OUT = re.compile(
     "|".join(

@@ -21,7 +21,6 @@ from newton_lsp.physics.bodies.mass import (
     has_inertia,
 )
 from newton_lsp.physics.mechanisms.mechanism import JOINT
-from newton_lsp.physics.target.scene import target_of
 
 # Iterative solvers struggle most when a light body has to hold up a heavy one.
 _CARRIED_RATIO = 1e3
@@ -94,7 +93,7 @@ def massless_bodies(built: Built) -> Iterator[Finding]:
             yield built.places.finding(report.MASSLESS, Severity.WARNING, path, message)
 
 
-def mass_ratios(built: Built) -> Iterator[Finding]:
+def mass_ratios(built: Built, severity: Severity) -> Iterator[Finding]:
     builder, totals = built.builder, _welded_masses(built)
     authored = {prim.path for prim in built.places.scene.prims(JOINT)}
     for joint, (parent, child) in enumerate(zip(builder.joint_parent, builder.joint_child, strict=True)):
@@ -113,6 +112,4 @@ def mass_ratios(built: Built) -> Iterator[Finding]:
             )
             light = built.places.site(built.body_prims[parent if near < far else child], MASS)
             related = (Related(light, "the lighter body"),)
-            # SolverMuJoCo works in joint coordinates, where a joint cannot stretch.
-            severity = Severity.INFO if target_of(built.places.scene).runs_in_mujoco else Severity.WARNING
             yield built.places.finding(report.MASS_RATIO, severity, path, message, related=related)

@@ -27,7 +27,7 @@ declare(
     """Newton's importer ignores or changes something that is authored.
 
     These are the importer's own warnings and log lines, and those of OpenUSD's physics parser, put on the prim or
-    attribute that they are about.
+    attribute that they are about. One that we do not know is an info, unless it says that something is lost.
     """,
 )
 declare(
@@ -83,6 +83,7 @@ declare(
 
     Iterative solvers converge slowly across such a joint, which then stretches or jitters. It is reported when the
     child is 1,000 times heavier than its parent or 100,000 times lighter. Bodies that are fixed together count as one.
+    It is an info where only `SolverMuJoCo` runs the asset, since a joint cannot stretch there.
     """,
 )
 declare(
@@ -93,7 +94,8 @@ declare(
     Newton's collision detection runs once at the authored pose, with the asset's collision filters. An overlap is
     reported when it is deeper than 1 mm and than 1% of the smaller collider's bounding radius, on the later of the two
     prims. Move one, or filter the pair with `physics:filteredPairs`, a collision group or
-    `newton:selfCollisionEnabled`.
+    `newton:selfCollisionEnabled`. Within a robot that starts outside its limits it is an info, since a program must
+    set that robot's pose anyway.
     """,
 )
 declare(

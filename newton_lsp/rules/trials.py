@@ -107,7 +107,7 @@ declare(
     """Two links of one robot start inside each other, and the solver pushes them apart.
 
     It is reported from a depth of a quarter of the thinner collider's thickness. Move one of the links, or filter
-    the collisions between them.
+    the collisions between them. It is an info if the robot starts outside its limits, and so needs a start pose anyway.
     """,
 )
 declare(

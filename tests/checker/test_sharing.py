@@ -107,11 +107,11 @@ def unshared_outcome(monkeypatch, path, text):
 @pytest.mark.parametrize(
     ("odd", "copies"),
     [
-        (written_out("odd"), 4),
-        (written_out("odd").replace("mass = 2", "mass = -2", 1), 3),
-        (written_out("odd", placed(scale=(1, 2, 1))), 3),
-        (written_out("odd") + joint("pin", "", "/odd/link2", type="Fixed"), 3),
-        (written_out("odd") + prim("MjcTendon", "cord", "rel mjc:path = </odd/mark0>"), 3),
+        (written_out("odd"), 3),
+        (written_out("odd").replace("mass = 2", "mass = -2", 1), 2),
+        (written_out("odd", placed(scale=(1, 2, 1))), 2),
+        (written_out("odd") + joint("pin", "", "/odd/link2", type="Fixed"), 2),
+        (written_out("odd") + prim("MjcTendon", "cord", "rel mjc:path = </odd/mark0>"), 2),
     ],
     ids=["alike", "value", "scale", "joint", "named"],
 )

@@ -70,7 +70,8 @@ def test_every_physics_attribute_completes_to_a_line_without_findings():
 
 def flagged_lines(text_before, text, target):
     with project(target=target) as opened:
-        before = {(each.code, each.prim) for each in opened.workspace.diagnostics(opened.open(text_before))}
+        path = opened.open(text_before).path
+        before = {(each.code, each.prim) for each in opened.workspace.analyses[path].result.findings}
         buffer = opened.open(text)
         findings = opened.workspace.diagnostics(buffer)
 

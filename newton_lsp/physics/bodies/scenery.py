@@ -59,15 +59,17 @@ def scenery_of(scene: Scene) -> Scenery:
 
 @per_scene
 def floors_of(scene: Scene) -> list[Floor]:
-    """List the level planes, and the static colliders that are wide enough to be a floor."""
+    """List the level planes, and the static colliders that are wide and flat enough to be a floor."""
     up, floors = up_index(scene), []
     for prim in scenery_of(scene).colliders:
         shape = shape_of(prim)
         if shape and shape.type is ShapeType.PLANE:
             if shape.pose.axes[2][up] > _LEVEL:
                 floors.append(Floor(prim, shape.pose.position[up], None))
-        elif (box := _world_box(prim)) and all(box.size[axis] >= _FLOOR_METERS for axis in {0, 1, 2} - {up}):
-            floors.append(Floor(prim, box.high[up], box))
+        elif box := _world_box(prim):
+            width = min(box.size[axis] for axis in range(3) if axis != up)
+            if width >= _FLOOR_METERS and box.size[up] <= width / 2:
+                floors.append(Floor(prim, box.high[up], box))
     return floors
 
 

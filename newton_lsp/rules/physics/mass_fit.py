@@ -30,6 +30,7 @@ from newton_lsp.rules.reporting import info, show, tidy, warning
 from newton_lsp.stage.types import Prim
 
 _ODDLY_LARGE, _FAR_TOO_LARGE = 2, 10
+_SURELY_TURNED = 3
 _ODDLY_SMALL, _FAR_TOO_SMALL = 25, 90
 _ODDLY_OUTSIDE, _FAR_OUTSIDE = 0.25, 0.5
 _OFF_CENTER = 0.3
@@ -49,7 +50,8 @@ def inertia_does_not_fit(prim: Prim) -> Iterator[Finding]:
     The size is that of the box around the body's shapes and joints. A moment is greatest with all of the mass in the
     farthest corner of that box. The working robots that were measured reach 1.2 times that bound, so twice it is an
     info, and ten times a warning. They go down to a seventh of a solid box's inertia, so a 25th is an info, and a 90th
-    a warning. Moments that would fit about other axes are said to be in another frame.
+    a warning. Moments that would fit about other axes may be in another frame. That is a warning from three times the
+    bound, since an inertia that was identified on a real arm reaches 2.3.
 
     Bad:
 
@@ -235,7 +237,7 @@ def _report_turned(body: Prim, name: str, moments: Vector, box: Box, excess: flo
     longest, easiest = _LETTERS[box.size.index(max(box.size))], _LETTERS[moments.index(min(moments))]
     site = body.value_site(name)
     advice = f"reorder the moments, or correct {PRINCIPAL_AXES}" if name == DIAGONAL_INERTIA else "turn the tensor"
-    return (warning if excess > _FAR_TOO_LARGE else info)(
+    return (warning if excess > _SURELY_TURNED else info)(
         site,
         f"{name} is that of a body that lies along {easiest}, but the shapes of {body.name} lie along {longest}, so "
         f"it may be in another frame; if so, {advice}",

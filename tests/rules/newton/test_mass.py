@@ -11,7 +11,7 @@ def link(*lines):
 
 
 def check(source):
-    return expect(source, select="NEWTON")
+    return expect(source, select="NEWTON PHYSICS.MAS.002")
 
 
 @pytest.mark.parametrize(

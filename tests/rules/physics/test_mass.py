@@ -95,8 +95,6 @@ def test_mass_on_a_visual():
 
 def test_negative_gravity():
     magnitude, direction = "float physics:gravityMagnitude = -9.81", "vector3f physics:gravityDirection = (0, 0, {})"
-    expect(
-        prim("PhysicsScene", "up", f"{magnitude}  # expect: warning PHYSICS.SCN.002", direction.format(-1))
-        + prim("PhysicsScene", "down", magnitude, direction.format(1))
-        + prim("PhysicsScene", "earth", "float physics:gravityMagnitude = -inf"),
-    )
+    expect(prim("PhysicsScene", "up", f"{magnitude}  # expect: warning PHYSICS.SCN.002", direction.format(-1)))
+    expect(prim("PhysicsScene", "down", magnitude, direction.format(1)))
+    expect(prim("PhysicsScene", "earth", "float physics:gravityMagnitude = -inf"))

@@ -79,8 +79,10 @@ def _check(arguments: argparse.Namespace, workspace: Workspace) -> int:
         raise CannotRun("--select names no rule, so nothing would be checked; leave it out to run them all")
     if arguments.write_baseline and arguments.diff:
         raise CannotRun("--write-baseline cannot go with --diff, which writes nothing")
-    if arguments.fix_layer and (arguments.write_baseline or not (arguments.fix or arguments.diff)):
-        raise CannotRun("--fix-layer goes with --fix or --diff, and not with --write-baseline")
+    if arguments.fix_layer and arguments.write_baseline:
+        raise CannotRun("--fix-layer cannot go with --write-baseline")
+    if arguments.fix_layer and not (arguments.fix or arguments.diff):
+        raise CannotRun("--fix-layer goes with --fix or --diff")
     with_model = arguments.model or arguments.trials
     if with_model and not workspace.model_client.available:
         raise CannotRun(NOT_INSTALLED)

@@ -19,7 +19,8 @@ def for_target(finding: Finding, prim: Prim) -> Finding:
     name = finding.site.property_name
     readers = {engine for prop in meanings(prim, name) for engine in prop.readers} if name else set()
     owner = _ENGINE_OF_FAMILY.get(finding.code.partition(".")[0])
-    owner = owner or next((engine for engine in Engine if engine.owns(name)), None)
+    api = (finding.site.address.entry or "") if finding.site.address.key == "apiSchemas" else ""
+    owner = owner or next((engine for engine in Engine if engine.owns(name) or engine.owns(api.lower())), None)
     if owner is None or owner in allowed or readers & allowed or prim.scene.options.profile != "default":
         return finding
     return replace(finding, severity=Severity.INFO)

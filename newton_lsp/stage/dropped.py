@@ -30,6 +30,8 @@ class Contents(NamedTuple):
     schemas: set[str]
     properties: set[str]
     defines_prims: bool
+    bodies: set[str]
+    """The names of the prims that they make rigid bodies."""
 
 
 class Replacement(NamedTuple):
@@ -88,6 +90,7 @@ def contents_of(scene: Scene, keys: Iterable[SpecKey]) -> Contents:
         {name for spec in specs for name in (spec.typeName, *listed(spec, "apiSchemas")) if name},
         {prop.name for spec in specs for prop in spec.properties},
         not all(map(is_over, specs)),
+        {spec.name for spec in specs if "PhysicsRigidBodyAPI" in listed(spec, "apiSchemas")},
     )
 
 

@@ -16,6 +16,8 @@ class Arc(NamedTuple):
     target: str
     """The prim path that it names, if any."""
     site: Site
+    is_plain: bool = True
+    """Whether it has no layer offset and no custom data."""
 
 
 def defining_spec(specs: Sequence[Any]) -> Any:
@@ -38,7 +40,8 @@ def spec_arcs(layer: str, spec: Any) -> Iterator[Arc]:
     for key in ("references", "payload"):
         for item in listed(spec, key):
             address = Address(str(spec.path), Part.METADATA, key, item.assetPath or str(item.primPath))
-            yield Arc(key, item.assetPath, str(item.primPath), Site(layer, address))
+            is_plain = item.layerOffset.IsIdentity() and not getattr(item, "customData", None)
+            yield Arc(key, item.assetPath, str(item.primPath), Site(layer, address), is_plain)
 
 
 def sublayer_arcs(name: str, layer: Any) -> Iterator[Arc]:

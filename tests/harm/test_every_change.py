@@ -22,6 +22,9 @@ UNCOVERED = {
     # A second value on the prim is wrong too.
     ("force-limit-ignored.usda", "PHYSICS.DRV.001", "PHYSICS.DRV.002"),
     ("thousands-separator.usda", "USDA.001", "NEWTON.DRV.101"),
+    ("max-velocity-radians.bad.usda", "NEWTON.PX.101", "PHYSICS.UNIT.001"),
+    ("max-velocity-radians.bad.usda", "port", "PHYSICS.UNIT.001"),
+    ("tetmesh_simple.usda", "Make it a", "SCHEMA.004"),
     ("mujoco-names.usda", "SCHEMA.005", "MUJOCO.005"),
     ("tetmesh_with_legacy_material.usda", "SCHEMA.007", "DEFORM.MAT.002"),
     # Cloth makes Newton a target of a PhysX scene.

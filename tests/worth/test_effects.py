@@ -73,3 +73,10 @@ def test_ignored_gravity_compensation_is_not_also_a_soft_drive():
 )
 def test_the_importer_s_words_read_as_a_sentence(said, plain):
     assert plain_words(said, "/r/j") == plain
+
+
+def test_links_without_shapes_that_weigh_nothing():
+    inertia = "float physics:mass = 1e-9", "float3 physics:diagonalInertia = (1e-12, 1e-12, 1e-12)"
+    links = (prim("Xform", name, *inertia, apis="RigidBody Mass") for name in "ab")
+    (finding,) = findings(robot(*links, joint("j", "/r/a", "/r/b")))
+    assert (finding.severity, finding.code) == ("warning", "PHYSICS.FIT.003")

@@ -11,6 +11,7 @@ from tests.usda import joint, placed, prim, robot
 
 SCENE = prim("PhysicsScene", "scene")
 GROUND = prim("Plane", "ground", apis="Collision")
+NO_GRAVITY = "bool physxRigidBody:disableGravity = true"
 INERTIA = "float physics:mass = 2", "float3 physics:diagonalInertia = (0.01, 0.01, 0.01)"
 
 
@@ -73,7 +74,7 @@ def test_scenery_without_colliders_is_one_info():
     walls = block("north", (0, 3, 1), (6, 0.1, 2)), block("east", (3, 0, 1), (0.1, 6, 2))
     (finding,) = findings(SCENE + GROUND + "".join(walls))
     assert (finding.code, finding.diagnostic.prim) == ("PHYSICS.FIT.014", "/north")
-    assert finding.message.startswith("north and 1 other shape are drawn without a collider")
+    assert finding.message.startswith("/north and 1 other shape are drawn where nothing collides")
 
 
 @pytest.mark.parametrize(
@@ -164,3 +165,37 @@ def test_the_spelling_on_disk_is_found_whatever_the_file_system_accepts(tmp_path
     (tmp_path / "Parts/Arm.usda").touch()
     assert file_meant(os.fspath(tmp_path), ".\\parts\\arm.usda") == "./Parts/Arm.usda"
     assert file_meant(os.fspath(tmp_path), "./Parts/Arm.usda") == "./Parts/Arm.usda"
+
+
+def test_scenes_agree_if_what_the_target_uses_does():
+    stated = prim("PhysicsScene", "b", "vector3f physics:gravityDirection = (0, 0, -1)", apis="PhysxSceneAPI")
+    unread = stated.replace("{", '{\nuniform token physxScene:broadphaseType = "MBP"', 1)
+    assert "info PHYSICS.SCN.003" in found(prim("PhysicsScene", "a"), unread, target="newton")
+
+
+@pytest.mark.parametrize(("shift", "expected"), [(0.5, ["warning PHYSICS.COL.006"]), (9, [])])
+def test_floors_that_overlap_and_tiles_that_do_not(shift, expected):
+    floors = (block(name, (x, 0, 0), (9, 9, 0.1), "Collision") for name, x in (("a", 0), ("b", shift)))
+    assert found(*floors) == expected
+
+
+def test_a_drawn_floor_that_is_the_only_one_is_a_warning():
+    crate = drawn_body("crate", apis="Collision")
+    assert found(SCENE, block("floor", None, (9, 9, 0.1)), crate) == ["warning PHYSICS.FIT.014"]
+
+
+def test_a_weightless_marker_does_not_fall():
+    apis = "RigidBody Mass PhysxRigidBodyAPI"
+    marker = prim("Sphere", "goal", *INERTIA, "double radius = 0.1", NO_GRAVITY, apis=apis)
+    assert found(marker, GROUND, target="physx") == ["info PHYSICS.FIT.010"]
+
+
+@pytest.mark.parametrize("link", [INERTIA, INERTIA[:1]])
+def test_a_robot_without_any_shape_is_one_warning_on_a_ground(link):
+    links = (prim("Xform", name, *link, apis="RigidBody Mass") for name in "ab")
+    assert found(robot(*links, joint("j", "/r/a", "/r/b")), GROUND) == ["warning PHYSICS.FIT.010"]
+
+
+def test_a_policy_s_absolute_path():
+    actuator = prim("NewtonActuator", "net", "asset newton:modelPath = @/home/someone/motor.pt@")
+    assert "warning STAGE.017" in found(actuator)

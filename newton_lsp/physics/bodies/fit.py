@@ -5,7 +5,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from newton_lsp.physics.bodies.bounds import Box, box_of, is_drawn, shapes_of, whole_box
-from newton_lsp.physics.bodies.mass import MASS, MASS_API, authored_amount, parts_of
+from newton_lsp.physics.bodies.mass import MASS, MASS_API, authored_amount, is_deformable, parts_of
 from newton_lsp.physics.bodies.meshes import INDICES
 from newton_lsp.physics.dynamics.parts import body_part
 from newton_lsp.physics.mechanisms.anchors import immobile_bodies
@@ -15,7 +15,7 @@ from newton_lsp.physics.target.scene import target_of
 from newton_lsp.stage.derived import per_prim
 from newton_lsp.stage.types import Prim
 
-_MOST_SMALLER, _MOST_LARGER = 8, 5
+MOST_SMALLER, _MOST_LARGER = 8, 5
 _LIKE_SIZE, _MOST_DISPLACED = 0.1, 0.2
 _SAME_SIZE, _MOST_SHIFTED = 0.005, 0.02
 """These four are shares of the diagonal of what is drawn."""
@@ -50,7 +50,7 @@ def collider_misfit(body: Prim) -> ColliderMisfit | None:
     colliding, drawn = box_of(body, colliders), box_of(body, visuals)
     if not colliding or not drawn:
         return None
-    if colliding.diagonal * _MOST_SMALLER < drawn.diagonal:
+    if colliding.diagonal * MOST_SMALLER < drawn.diagonal:
         return ColliderMisfit(Mismatch.SIZE, colliding, drawn)
     if not _stand_for_visuals(colliders, visuals):
         return None
@@ -106,18 +106,26 @@ def inertia_matters(body: Prim) -> bool:
     return not (is_light and (is_welded(body) or not shapes_of(body).colliders))
 
 
-def robot_has_no_collider(member: Prim) -> bool:
-    """Whether a body is one of several links, and surely none of them has a collider."""
+def robot_has_no_collider(member: Prim, has_ground: bool) -> bool:
+    """Whether a body is one of several links of which none collides, although they are drawn or there is a ground."""
     first_body = first_body_of(member)
-    return first_body is not None and _has_no_collider(first_body)
+    return first_body is not None and _has_no_collider(first_body, has_ground)
 
 
 @per_prim
-def _has_no_collider(first_body: Prim) -> bool:
+def _has_no_collider(first_body: Prim, has_ground: bool) -> bool:
     mechanism = mechanisms.at(first_body)
     if mechanism is None or len(mechanism.bodies) < 2 or doubt_about(first_body):
         return False
-    return not any(part.doubt or part.has(COLLIDER) for body in mechanism.bodies for part in parts_of(body))
+    parts = [part for body in mechanism.bodies for part in parts_of(body)]
+    if any(part.doubt or may_collide(part) for part in parts) or any(map(is_deformable, mechanism.bodies)):
+        return False
+    return any(shapes_of(body).visuals for body in mechanism.bodies) or has_ground
+
+
+def may_collide(part: Prim) -> bool:
+    """Whether a prim has a collider's API that is not switched off. It may still be on a prim where it does nothing."""
+    return part.live and part.has(COLLIDER) and part.flag("physics:collisionEnabled") is not False
 
 
 def has_absurd_link(member: Prim) -> bool:

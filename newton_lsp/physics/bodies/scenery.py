@@ -1,8 +1,10 @@
 """The shapes of a scene that belong to no body: floors, walls and furniture. Their boxes are in world space."""
 
+import math
 from typing import NamedTuple
 
 from newton_lsp.physics.bodies.bounds import Box, box_of, is_drawn, shapes_of
+from newton_lsp.physics.bodies.fit import MOST_SMALLER, robot_has_no_collider
 from newton_lsp.physics.bodies.mass import is_deformable
 from newton_lsp.physics.bodies.shapes import ShapeType, collides, shape_of
 from newton_lsp.physics.mechanisms.links import SITES
@@ -27,14 +29,24 @@ _SAME_PLACE = 0.2
 class Scenery(NamedTuple):
     colliders: list[Prim]
     visuals: list[Prim]
-    """The shapes that are drawn, and have no collider's API on or above them."""
+    """The shapes that are drawn and do not collide. Those in a group that has a collider's API are left out."""
 
 
 class Floor(NamedTuple):
     prim: Prim
     height: float
     box: Box | None
-    """It is None for a plane, which has no end."""
+    """Its outline, on the two level axes. It is None for a plane, which has no end."""
+
+    @property
+    def area(self) -> float:
+        return math.prod(self.box.size) if self.box else math.inf
+
+    def overlap(self, other: "Floor") -> float:
+        """Return the area that two floors with outlines share."""
+        assert self.box and other.box
+        ends = zip(*self.box, *other.box, strict=True)
+        return math.prod(max(0.0, min(high, end) - max(low, start)) for low, high, start, end in ends)
 
 
 @per_scene
@@ -50,6 +62,8 @@ def scenery_of(scene: Scene) -> Scenery:
         if prim.has(COLLIDER):
             shapes = (prim, *prim.descendants()) if prim.has("Gprim") else ()
             scenery.colliders.extend(each for each in shapes if each.nearest(BODY) is None and collides(each))
+            if shapes and not collides(prim) and is_drawn(prim):
+                scenery.visuals.append(prim)
             continue
         if prim.has("Gprim") and is_drawn(prim):
             scenery.visuals.append(prim)
@@ -66,11 +80,19 @@ def floors_of(scene: Scene) -> list[Floor]:
         if shape and shape.type is ShapeType.PLANE:
             if shape.pose.axes[2][up] > _LEVEL:
                 floors.append(Floor(prim, shape.pose.position[up], None))
-        elif box := _world_box(prim):
-            width = min(box.size[axis] for axis in range(3) if axis != up)
-            if width >= _FLOOR_METERS and box.size[up] <= width / 2:
-                floors.append(Floor(prim, box.high[up], box))
+        elif floor := as_floor(prim):
+            floors.append(floor)
     return floors
+
+
+def as_floor(shape: Prim) -> Floor | None:
+    """Return a shape as a floor, if it is wide and flat enough."""
+    box, up = _world_box(shape), up_index(shape.scene)
+    if box is None:
+        return None
+    outline = Box(*([corner[axis] for axis in range(3) if axis != up] for corner in box))
+    is_floor = min(outline.size) >= max(_FLOOR_METERS, 2 * box.size[up])
+    return Floor(shape, box.high[up], outline) if is_floor else None
 
 
 @per_scene
@@ -84,11 +106,13 @@ def obstacles_without_collider(scene: Scene) -> list[Prim]:
     ground = max((floor.height for floor in floors_of(scene) if floor.box is None), default=-np.inf)
     colliding = np.array([box for box in map(_world_box, scenery_of(scene).colliders) if box]).reshape(-1, 2, 3)
     lows, highs, centers = colliding[:, 0] - _NEAR_METERS, colliding[:, 1] + _NEAR_METERS, colliding.mean(axis=1)
+    diagonals = np.linalg.norm(colliding[:, 1] - colliding[:, 0], axis=1)
 
     def has_collider(box: Box) -> bool:
         holds_center = (lows <= box.center) & (box.center <= highs)
         lies_inside = (np.subtract(box.low, _NEAR_METERS) <= centers) & (centers <= np.add(box.high, _NEAR_METERS))
-        return bool((holds_center.all(axis=1) | lies_inside.all(axis=1)).any())
+        is_near = holds_center.all(axis=1) | lies_inside.all(axis=1)
+        return bool((is_near & (diagonals * MOST_SMALLER >= box.diagonal)).any())
 
     return [prim for prim, box in large.items() if box.high[up] > ground + _NEAR_METERS and not has_collider(box)]
 
@@ -110,3 +134,7 @@ def collider_left_behind(body: Prim) -> Prim | None:
 
 def _world_box(shape: Prim) -> Box | None:
     return box_of(shape.scene.root, [shape])
+
+
+def is_in_robot_without_collider(body: Prim) -> bool:
+    return robot_has_no_collider(body, bool(scenery_of(body.scene).colliders))

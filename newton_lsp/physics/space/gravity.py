@@ -39,12 +39,17 @@ def api_that_hides_gravity(prim: Prim, engine: Engine) -> str | None:
 
 
 def gravity(scene: Scene) -> Vector:
-    """Return the authored acceleration of gravity in m/s². What is not authored is as on Earth."""
     prim = physics_scene(scene)
-    direction: Vector | None = prim.vector(GRAVITY_DIRECTION) if prim else None
+    return gravity_of(prim) if prim else earths_gravity(scene)
+
+
+def gravity_of(settings: Prim) -> Vector:
+    """Return a physics scene's acceleration of gravity in m/s². What is not authored is as on Earth."""
+    scene = settings.scene
+    direction: Vector | None = settings.vector(GRAVITY_DIRECTION)
     if not direction or not 0 < math.hypot(*direction) < math.inf:
         direction = earths_gravity(scene)
-    authored = prim.number(GRAVITY_MAGNITUDE) if prim else None
+    authored = settings.number(GRAVITY_MAGNITUDE)
     magnitude = authored * scene.meters_per_unit if authored is not None and math.isfinite(authored) else EARTH
     return tuple(magnitude * number for number in normalized(direction))
 

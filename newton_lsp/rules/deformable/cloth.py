@@ -13,7 +13,7 @@ from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error, show, warning
 from newton_lsp.stage.types import Prim
 
-_THINNEST = 1e-3
+_THINNEST = 1 / 550
 
 
 @rule("DEFORM.CLOTH.001", "cloth-topology", on=CLOTH.api)
@@ -120,10 +120,10 @@ def degenerate_face(prim: Prim) -> Iterator[Finding]:
 
 @rule("DEFORM.CLOTH.007", "cloth-sliver", on=CLOTH.api)
 def sliver(prim: Prim) -> Iterator[Finding]:
-    """A cloth has a triangle that is over a thousand times as long as it is high.
+    """A cloth has a triangle that is over 550 times as long as it is high.
 
     Such a sliver is far stiffer than its neighbours and has almost no mass, so the cloth can blow up with a material
-    that suits an even mesh. In `SolverVBD` a towel lies still with slivers of 1 to 500, and blows up with 1 to 5,000.
+    that suits an even mesh. In `SolverVBD` a towel lies still with slivers of 1 to 500, and blows up with 1 to 900.
 
     Bad:
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from newton_lsp.base.findings import Finding
 from newton_lsp.catalog.engines import Engine
+from newton_lsp.physics.bodies.bounds import shapes_of
 from newton_lsp.physics.bodies.mass import DIAGONAL_INERTIA, MASS, MASS_API
 from newton_lsp.physics.mechanisms.joint_tree import branches_above
 from newton_lsp.physics.mechanisms.mechanism import BODY, KINEMATIC, is_enabled, mechanisms
@@ -69,7 +70,7 @@ def massless_body(prim: Prim) -> Iterator[Finding]:
         site,
         f"{prim.name} {'has no joint' if is_alone else 'moves'}, and {lack}, so SolverMuJoCo refuses the model; "
         f"set {MASS} and {DIAGONAL_INERTIA}, or add a collider",
-        fix(f"Give it a mass of {show(_SMALL_MASS)}", *changes),
+        fix(f"Give it a mass of {show(_SMALL_MASS)}", *changes) if not shapes_of(prim).visuals else None,
         removal(prim, site, [BODY]) if is_alone else None,
     )
 

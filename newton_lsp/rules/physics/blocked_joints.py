@@ -86,7 +86,7 @@ def speed_limit_of_zero(prim: Prim) -> Iterator[Finding]:
                 "remove this to have none",
                 fix("Remove the limit", Edit(prim, site).remove(name)),
             )
-            yield replace(finding, cause="speed")
+            yield replace(finding, cause="speed", is_said_once=True)
 
 
 @rule("PHYSICS.DRV.010", "friction-beats-drive", on=JOINT)

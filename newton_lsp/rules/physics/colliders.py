@@ -143,7 +143,7 @@ def collider_without_shape(prim: Prim) -> Iterator[Finding]:
             moved,
             related=[Related(body.site(), "the body that lacks the collider")] if body and body is not prim else (),
         )
-        yield replace(finding, cause=f"{COLLIDER} {bool(moved)}{first}")
+        yield replace(finding, cause=f"{COLLIDER} {bool(moved)}{first}", is_said_once=True)
     else:
         message = f"{COLLIDER} is on {prim.described} with no shape in it, so nothing collides; apply it to a shape"
         yield warning(site, message, removal(prim, site, apis))

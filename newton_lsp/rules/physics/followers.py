@@ -12,7 +12,7 @@ from newton_lsp.physics.joints.dofs import mimic_of
 from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
-from newton_lsp.rules.reporting import show, warning
+from newton_lsp.rules.reporting import info, show, warning
 from newton_lsp.stage.types import Prim
 
 _LEAST_SHARE, _FITTING_SHARE = 0.75, 0.9
@@ -25,7 +25,8 @@ def follower_leaves_limits(prim: Prim) -> Iterator[Finding]:
     The gearing and the offset turn the leader's range into a range of the follower. If the follower's limits allow
     less than three quarters of that, the coupling and the limits fight, and a gripper stops short. The usual cause is a
     limit that was copied from another joint, or a sign: Newton's follower moves by the gearing times its leader, and
-    PhysX's by the negative of that. The fix is offered if the other sign fits.
+    PhysX's by the negative of that. The fix is offered if the other sign fits. Up to nine tenths
+    it is an info.
 
     Bad:
 
@@ -81,7 +82,7 @@ def follower_leaves_limits(prim: Prim) -> Iterator[Finding]:
         low, high = asked(gearing)
         return (own.clamped(high) - own.clamped(low)) / length
 
-    if not allowed_share(following.gearing) < _LEAST_SHARE:
+    if not allowed_share(following.gearing) < _FITTING_SHARE:
         return
     site = prim.value_site(mimic.gearing if prim.authored(mimic.gearing) else mimic.leader)
     low, high, lower, upper = (travel(each, own.turns) for each in (*asked(following.gearing), own.lower, own.upper))
@@ -90,7 +91,7 @@ def follower_leaves_limits(prim: Prim) -> Iterator[Finding]:
     if allowed_share(-following.gearing) > _FITTING_SHARE:
         advice = f"a gearing of {show(other_sign)} would fit them"
         repair = fix(f"Change the gearing to {show(other_sign)}", Edit(prim, site).set(mimic.gearing, other_sign))
-    yield warning(
+    yield (warning if allowed_share(following.gearing) < _LEAST_SHARE else info)(
         site,
         f"{following.leader.name} takes {prim.name} from {low} to {high}, but its limits are {lower} to {upper}, so "
         f"it holds its leader back; {advice}",

@@ -78,7 +78,7 @@ def _never_read(engine: Engine, prim: Prim, name: str, row: IgnoredRow) -> Findi
         f"{engine.label} ignores {statement(prim, name)}{condition}, so {row.consequence}; {advice}",
         porting_fix(prim, site, port),
         # Without its type, an acceleration drive would keep the gains that are wrong for a force drive.
-        force_drive_fix(site, driven) if driven else removal_fix(prim, site, name),
+        force_drive_fix(site, driven) if driven else None if port else removal_fix(prim, site, name),
     )
 
 

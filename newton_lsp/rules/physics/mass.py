@@ -23,7 +23,7 @@ from newton_lsp.physics.bodies.mass import (
     principal_moments,
     why_impossible,
 )
-from newton_lsp.physics.bodies.scenery import collider_left_behind
+from newton_lsp.physics.bodies.scenery import collider_left_behind, is_in_robot_without_collider
 from newton_lsp.physics.mechanisms.loose_links import loose_frames
 from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER, body_of, is_dynamic, is_welded
 from newton_lsp.physics.target.mujoco import is_refused_as_massless
@@ -116,7 +116,7 @@ def missing_inertia(prim: Prim) -> Iterator[Finding]:
         return
     if (not prim.has(MASS_API) and prim.authored(MASS)) or not inertia_matters(prim) or loose_frames.at(prim):
         return
-    if collider_left_behind(prim):
+    if collider_left_behind(prim) or is_in_robot_without_collider(prim):
         return
     site, mass = prim.site(BODY), prim.number(MASS)
     if mass and 0 < mass < math.inf:

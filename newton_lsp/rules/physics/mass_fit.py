@@ -21,11 +21,12 @@ from newton_lsp.physics.bodies.mass import (
 )
 from newton_lsp.physics.dynamics.figures import figure, travel
 from newton_lsp.physics.dynamics.parts import body_part
-from newton_lsp.physics.mechanisms.mechanism import BODY, is_welded
+from newton_lsp.physics.mechanisms.anchors import immobile_bodies
+from newton_lsp.physics.mechanisms.mechanism import BODY, is_welded, mechanisms
 from newton_lsp.physics.space.geometry import Vector, dot
 from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.fixes import Edit, fix
-from newton_lsp.rules.registry import rule
+from newton_lsp.rules.registry import check, rule
 from newton_lsp.rules.reporting import info, show, tidy, warning
 from newton_lsp.stage.types import Prim
 
@@ -37,6 +38,7 @@ _OFF_CENTER = 0.3
 _FAR_TOO_DENSE = 150_000
 _LIGHTEST, _FAR_TOO_LIGHT = 2, 0.002
 _SMALL_KILOGRAMS = 0.01
+_PLACEHOLDER_KILOGRAMS = 1e-6
 _LETTERS = "XYZ"
 
 
@@ -217,6 +219,19 @@ def mass_does_not_fit(prim: Prim) -> Iterator[Finding]:
         "check the units of the mass and of the shapes",
     )
     yield replace(finding, cause=comparison)
+
+
+@check("PHYSICS.FIT.003", on=MASS_API)
+def weightless_robot(prim: Prim) -> Iterator[Finding]:
+    """Report a robot without shapes whose moving links all have a placeholder for a mass."""
+    mechanism = mechanisms.at(prim) if prim.has(BODY) and 0 < written_mass(prim) < _PLACEHOLDER_KILOGRAMS else None
+    if mechanism is None or not mechanism.joints:
+        return
+    moving = [body for body in mechanism.bodies if not immobile_bodies.at(body)]
+    is_weightless = all(0 < written_mass(each) < _PLACEHOLDER_KILOGRAMS for each in moving)
+    if moving[:1] == [prim] and is_weightless and not any(map(mass_box, moving)):
+        message = f"{MASS} is {show(prim.number(MASS))}, and no moving link weighs a milligram; write their masses"
+        yield warning(prim.value_site(MASS), message)
 
 
 def _properties(body: Prim) -> MassProperties:

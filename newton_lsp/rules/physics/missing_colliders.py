@@ -4,14 +4,22 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from newton_lsp.base.counting import count
-from newton_lsp.base.findings import Finding, Related
+from newton_lsp.base.findings import Finding, Related, Site
 from newton_lsp.physics.bodies.bounds import shapes_of
-from newton_lsp.physics.bodies.fit import robot_has_no_collider
+from newton_lsp.physics.bodies.fit import may_collide
 from newton_lsp.physics.bodies.mass import has_inertia, parts_of
-from newton_lsp.physics.bodies.scenery import collider_left_behind, obstacles_without_collider, scenery_of
+from newton_lsp.physics.bodies.scenery import (
+    as_floor,
+    collider_left_behind,
+    floors_of,
+    is_in_robot_without_collider,
+    obstacles_without_collider,
+    scenery_of,
+)
+from newton_lsp.physics.dynamics.parts import body_part
 from newton_lsp.physics.mechanisms.anchors import immobile_bodies
-from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER, is_dynamic, joints_of_body
-from newton_lsp.physics.target.scene import physics_scene
+from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER, is_dynamic, is_enabled, joints_of_body
+from newton_lsp.physics.target.scene import physics_scene, target_of
 from newton_lsp.rules.registry import STAGE, rule
 from newton_lsp.rules.reporting import info, warning
 from newton_lsp.stage.types import Prim
@@ -25,7 +33,7 @@ def link_without_collider(prim: Prim) -> Iterator[Finding]:
 
     Many robots leave out the colliders of inner links on purpose, so that is an info. It is a warning if the robot has
     no collider at all, if a lone body has a ground to fall through, or if the body's collider lies beside it in the
-    prim tree and so stays behind. A body whose collider is switched off is not reported. One that also lacks an
+    prim tree and so stays behind. A link whose collider is switched off is not reported. A body that also lacks an
     inertia has its own rule.
 
     Bad:
@@ -50,33 +58,39 @@ def link_without_collider(prim: Prim) -> Iterator[Finding]:
     }
     ```
     """
-    if not is_dynamic(prim) or any(part.has(COLLIDER) for part in parts_of(prim)):
-        return
-    if not shapes_of(prim).visuals or immobile_bodies.at(prim):
+    if not is_enabled(prim) or immobile_bodies.at(prim) or any(map(may_collide, parts_of(prim))):
         return
     site = prim.site(BODY)
-    if collider := collider_left_behind(prim):
+    if is_in_robot_without_collider(prim):
+        message = f"no link of this robot has a collider, so it touches nothing; apply {COLLIDER} to their shapes"
+        yield replace(warning(site, message), cause="whole robot", is_said_once=True)
+    elif collider := collider_left_behind(prim):
         yield warning(
             collider.site(COLLIDER),
             f"{collider.name} has the shape of {prim.name} but is not below it, so it stays where it is, and the body "
             f"collides with nothing; move it under {prim.path}",
             related=[Related(site, "the body")],
         )
-    elif not has_inertia(prim):
-        return
-    elif robot_has_no_collider(prim):
-        message = f"no link of this robot has a collider, so it touches nothing; apply {COLLIDER} to their shapes"
-        yield replace(warning(site, message), cause="whole robot", is_said_once=True)
-    elif not joints_of_body.at(prim) and scenery_of(prim.scene).colliders:
-        message = f"{prim.name} is drawn but has no collider, so it falls through the ground"
-        yield replace(warning(site, f"{message}; apply {COLLIDER} to a shape of it"), cause="lone body")
-    else:
-        finding = info(
-            site,
-            f"{prim.name} is drawn but has no collider, so it passes through the ground and everything else; apply "
-            f"{COLLIDER} to a shape of it, if it should touch things",
-        )
-        yield replace(finding, cause="no collider")
+    elif finding := _report_one_body(prim, site):
+        yield finding
+
+
+def _report_one_body(body: Prim, site: Site) -> Finding | None:
+    is_switched_off = any(part.live and part.has(COLLIDER) for part in parts_of(body))
+    is_alone_in_scenery = not joints_of_body.at(body) and bool(scenery_of(body.scene).colliders)
+    if not shapes_of(body).visuals or (is_dynamic(body) and not (has_inertia(body) or is_switched_off)):
+        return None
+    if is_alone_in_scenery and is_dynamic(body) and body_part(body, target_of(body.scene).engine).gravity_scale:
+        cause, advice = ("its collider is off", "switch it on") if is_switched_off else ("has no collider", "add one")
+        message = f"{body.name} is drawn but {cause}, so it falls through the ground; {advice}"
+        return replace(warning(site, message), cause=cause)
+    if is_switched_off or not (is_dynamic(body) or is_alone_in_scenery):
+        return None
+    message = (
+        f"{body.name} is drawn but has no collider, so it passes through the ground and everything else; apply "
+        f"{COLLIDER} to a shape of it, if it should touch things"
+    )
+    return replace(info(site, message), cause="no collider")
 
 
 @rule("PHYSICS.FIT.014", "scenery-without-collider", on=STAGE)
@@ -85,7 +99,7 @@ def scenery_without_collider(root: Prim) -> Iterator[Finding]:
 
     Robots and objects pass through them. Scenery may be only for the camera, so this is one info for a stage. It needs
     a physics scene, and a static shape of 30 cm or more in two directions that has no collider in its place. What lies
-    flat on a ground plane is left out.
+    flat on a ground plane is left out. It is a warning if the stage has bodies, and its only floor is such a shape.
 
     Bad:
 
@@ -112,12 +126,14 @@ def scenery_without_collider(root: Prim) -> Iterator[Finding]:
     scene = root.scene
     scene.doubt_lengths()
     if physics_scene(scene) and (obstacles := obstacles_without_collider(scene)):
-        first, others = obstacles[0], sum(map(scene.count_with_repeats, obstacles)) - 1
-        subject = f"{first.name} and {count(others, 'other shape')} are" if others else f"{first.name} is"
+        floor = next(filter(as_floor, obstacles), None) if not floors_of(scene) and scene.prims(BODY) else None
+        first, others = floor or obstacles[0], sum(map(scene.count_with_repeats, obstacles)) - 1
+        subject = f"{first.path} and {count(others, 'other shape')} are" if others else f"{first.path} is"
+        effect = "bodies fall through the only floor" if floor else "things pass through"
         related = dict.fromkeys(Related(each.site(), "also here") for each in obstacles if each.site() != first.site())
-        finding = info(
+        finding = (warning if floor else info)(
             first.site(),
-            f"{subject} drawn without a collider, so things pass through; apply {COLLIDER} to what should be touched",
+            f"{subject} drawn where nothing collides, so {effect}; give a collider to what should be touched",
             related=list(related)[:_MOST_LISTED],
         )
         yield replace(finding, prim=first.path)

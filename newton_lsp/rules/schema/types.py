@@ -96,7 +96,7 @@ def _mismatch(prim: Prim, prop: Property, opinion: Opinion) -> Finding:
     converter = next((engine for engine in prop.readers if engine.does("converts attribute types")), None)
     is_converted = converter and converter.owns(prop.name) and prop.readers == {converter}
     is_physical = is_physics(prim.scene.catalog, prop)
-    report = warning if is_physical or bears_on_physics(prim) else info
+    report = warning if is_physical or (bears_on_physics(prim) and not prop.name.startswith("primvars:")) else info
     if not _is_lossless(opinion.type, prop.type) and not (is_converted and _is_vector_for_array(opinion, prop)):
         finding = (error if is_physical else report)(site, f"{mismatch}; the value cannot be used", *fixes)
     elif converter and is_converted:

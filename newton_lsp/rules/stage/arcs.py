@@ -180,7 +180,8 @@ def _unreadable(scene: Scene, arcs: list[Arc]) -> Finding:
         respell = fix(
             f"Change to {meant}", *changes, safe=meant.lower() == arc.asset.replace("\\", "/").lower(), restores=arc.key
         )
-        message += f"; did you mean {meant}?"
+        case = ", as Linux heeds letter case" if meant.lower() == arc.asset.lower() else ""
+        message += f"{case}; did you mean {meant}?"
     elif link.missing:
         message += ", so what it should bring in is left out"
     if others:

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from newton_lsp.base.findings import Finding, Fix
 from newton_lsp.catalog.spelling import closest
 from newton_lsp.rules.fixes import fix
-from newton_lsp.rules.registry import STAGE, rule
+from newton_lsp.rules.registry import STAGE, check, rule
 from newton_lsp.rules.reporting import warning
 from newton_lsp.stage.types import Arc, Prim
 from newton_lsp.syntax.changes import SetValue
@@ -20,7 +20,7 @@ _FILE_URL = "file:"
 
 @rule("STAGE.017", "path-not-portable", on=STAGE, partial=True)
 def path_not_portable(root: Prim) -> Iterator[Finding]:
-    """A sublayer, reference or payload is found on this machine, but will not be on another.
+    """A layer, or a file that an engine reads, is found on this machine, but will not be on another.
 
     The path is absolute or a `file:` URL, or it has a letter case or backslashes that Linux does not accept. Where such
     a path leads nowhere, `STAGE.001` reports it. For a shared library of assets, write a path without `./`, and put
@@ -56,7 +56,18 @@ def path_not_portable(root: Prim) -> Iterator[Finding]:
                 continue
             for arc in scene.arcs_to(layer, asset):
                 message = f"{asset} {problem}; write {better or 'a path from this layer'}"
-                yield replace(warning(arc.site, message, _rewriting(arc, better, is_same)), cause=problem)
+                yield replace(
+                    warning(arc.site, message, _rewriting(arc, better, is_same)), cause=problem, is_said_once=True
+                )
+
+
+@check("STAGE.017", on="NewtonActuator", partial=True)
+def absolute_attribute(prim: Prim) -> Iterator[Finding]:
+    for name, opinions in prim.opinions.items():
+        path = opinions[0].value if opinions[0].type == "asset" else None
+        if isinstance(path, str) and (path.startswith(("/", _FILE_URL)) or PureWindowsPath(path).is_absolute()):
+            message = f"{name} is an absolute path, so it breaks on another machine; write a path from this layer"
+            yield replace(warning(prim.value_site(name), message), cause=name)
 
 
 def file_meant(folder: str, asset: str) -> str | None:

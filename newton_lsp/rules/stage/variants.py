@@ -6,13 +6,14 @@ from dataclasses import replace
 from newton_lsp.base.findings import Finding
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.spelling import closest
+from newton_lsp.physics.joints.actuators import MJC_ACTUATOR
+from newton_lsp.physics.joints.axes import DRIVE
 from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER
 from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.fixes import fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import info, join, show, warning
-from newton_lsp.stage.dropped import VariantSet, contents_of, is_as_authored, variant_sets
-from newton_lsp.stage.protocol import SpecKey
+from newton_lsp.stage.dropped import Contents, VariantSet, contents_of, is_as_authored, variant_sets
 from newton_lsp.stage.types import Prim, Scene
 from newton_lsp.syntax.address import Address, Part
 from newton_lsp.syntax.changes import SetValue
@@ -182,28 +183,32 @@ def variant_for_another_engine(prim: Prim) -> Iterator[Finding]:
 
 
 def _for_another_engine(scene: Scene, group: VariantSet, selection: str) -> Iterator[Finding]:
-    target = target_of(scene)
-    selected = _engine_schemas(scene, group.variants[selection])
-    if set(selected.values()) <= target.engines:
+    target, contents = target_of(scene), contents_of(scene, group.variants[selection])
+    selected = _physics_schemas(scene, contents)
+    if set(selected.values()) <= {None, *target.engines}:
         return
     for name in sorted(group.variants.keys() - {selection}):
-        other = _engine_schemas(scene, group.variants[name])
+        other_contents = contents_of(scene, group.variants[name])
+        other = _physics_schemas(scene, other_contents)
         gained = {schema: engine for schema, engine in other.items() if schema not in selected}
-        lost = {engine for schema, engine in selected.items() if schema not in other} - target.engines
+        lost = {engine for schema, engine in selected.items() if engine and schema not in other} - target.engines
         missed = sorted(schema for schema in gained if target.runs_in_mujoco or not schema.startswith("Mjc"))
-        if lost and missed and set(gained.values()) == target.engines:
+        is_for_target = set(gained.values()) <= {None, *target.engines} and any(
+            gained[schema] or (schema == DRIVE and MJC_ACTUATOR in selected) for schema in missed
+        )
+        # A variant with other bodies is another tool or model, and not the same one for another engine.
+        if lost and is_for_target and other_contents.bodies == contents.bodies:
             finding = warning(
                 group.site,
                 f"{group.name} selects {show(selection)}, which is for {min(lost).label}, so {target.engine.label} "
-                f"does not get the {join(missed[:_MAX_LISTED], 'and')} of {show(name)}; select that",
+                f"does not get the other's {join(missed[:_MAX_LISTED], 'and')}; select {show(name)}",
                 fix(f"Select {show(name)}", SetValue(group.site.address, name, "string")),
             )
             yield replace(finding, cause=f"{group.name} {selection}")
             return
 
 
-def _engine_schemas(scene: Scene, specs: list[SpecKey]) -> dict[str, Engine]:
-    """Map each schema of a variant that belongs to one engine to that engine."""
-    names = {name.partition(":")[0] for name in contents_of(scene, specs).schemas}
-    schemas = (scene.catalog.schemas.get(name) for name in names)
-    return {schema.name: schema.engine for schema in schemas if schema and schema.engine}
+def _physics_schemas(scene: Scene, contents: Contents) -> dict[str, Engine | None]:
+    """Map each physics schema of a variant to the engine that it belongs to, if any."""
+    schemas = (scene.catalog.schemas.get(name.partition(":")[0]) for name in contents.schemas)
+    return {schema.name: schema.engine for schema in schemas if schema and schema.physics}

@@ -25,7 +25,7 @@ class Choice(NamedTuple):
     instances: tuple[str, ...] = ()
     """Its ancestors that are instances, and would ignore the choice."""
     layer: str = ""
-    """The strongest layer that writes what it brings into view."""
+    """The weakest layer that writes what it brings into view. Stronger ones only adjust that."""
 
 
 def choices(scene: LiveScene, within: str, tried: set[SpecKey]) -> Iterator[Choice]:
@@ -40,7 +40,7 @@ def choices(scene: LiveScene, within: str, tried: set[SpecKey]) -> Iterator[Choi
                 fresh = [key for key in hidden if key not in tried and key not in scene.by_spec]
                 tried.update(hidden)
                 if fresh and not _is_ignored(choice, scene.options.ignore_variants):
-                    yield choice._replace(instances=_instances_above(prim), layer=fresh[0].layer)
+                    yield choice._replace(instances=_instances_above(prim), layer=fresh[-1].layer)
 
 
 def brought_into_view(choice: Choice, shown_before: Sequence[Container[SpecKey]], assembly: Assembly) -> list[Prim]:

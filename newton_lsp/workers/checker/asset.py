@@ -186,7 +186,9 @@ class Asset:
         own_layers = self.main.scene.layer_stack(self.graph.root)
         found_alone = functools.cache(self._found_alone)
         for made, finding in self._distinct_findings(code):
-            is_own = not made or not made[0].variant_set or made[0].layer in own_layers
+            is_own = (
+                not made or not made[0].variant_set or made[0].layer in own_layers or finding.site.layer in own_layers
+            )
             if is_own or finding.site in found_alone(made[0].layer, code):
                 yield replace(finding, message=finding.message + _when(made)) if made else finding
 

@@ -146,10 +146,10 @@ class _Translation:
     def _without_arc(self, address: Address) -> _Override:
         """Take away an arc that leads nowhere. Only its own layer stack can delete it; others can remove its prim."""
         prim, scene = self._prim, self._prim.scene
-        arc = next(each for each in prim.arcs() if each.site.address == address)
+        arcs = [each for each in prim.arcs() if each.site.address == address]
         if self._spec.layer in scene.layer_stack(scene.graph.root) and self._spec.path == self._place.path:
-            if not arc.asset:
-                return Address(self._place.path, Part.METADATA, address.key, arc.target), "delete"
+            if all(arc.is_plain and arc.target and not arc.asset for arc in arcs):
+                return Address(self._place.path, Part.METADATA, address.key, address.entry), "delete"
         elif not (prim.children or prim.kind.applied or prim.has("Gprim") or any(instances_above(prim))):
             return Address("/", Part.METADATA, "relocates", prim.path), "<>"
         raise Inexpressible("an override cannot take this arc away")

@@ -78,6 +78,15 @@ def test_the_first_scene_by_path_counts():
     assert see.velocity(stage(box(), scene=scene("b", 2) + scene("a", 5)))[2] == approx(-5, abs=0.01)
 
 
+@shows("PHYSX.JT.106")
+def test_mujoco_s_actuators_and_tendons_hold_nothing():
+    gains = "uniform double[] mjc:gainPrm = [1000]", "uniform double[] mjc:biasPrm = [0, -1000, -10]"
+    affine, elbow = 'uniform token mjc:biasType = "affine"', f"<{ARM}/elbow>"
+    servo = prim("MjcActuator", "servo", f"rel mjc:target = {elbow}", affine, *gains)
+    spring = 'uniform token mjc:type = "fixed"', f"rel mjc:path = {elbow}", "uniform double mjc:stiffness = 1000"
+    assert see.tilt(one_joint() + servo + prim("MjcTendon", "cord", *spring)) > FREE_SWING
+
+
 @shows("PHYSX.RB.103")
 def test_a_body_inside_an_instance_is_dropped():
     def role(instanceable):

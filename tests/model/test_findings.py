@@ -145,7 +145,7 @@ MISTAKES = [
         "1 other place",
         root=True,
     ),
-    case("no shape for Newton", [prim("Points", "x", apis="Collision")], "MODEL.004 error /W/x", "has no effect"),
+    case("no shape for Newton", [prim("Points", "x", apis="Collision")], "MODEL.004 error /W/x", "has no shape for"),
     case(
         "parallel joint",
         [A, B, AB, joint("again", "/W/a", "/W/b", EXCLUDED)],

@@ -1,4 +1,4 @@
-"""Translates a value that was written for another engine into the attribute with the same effect in Newton."""
+"""Translates a value that was written for another engine into what has the same effect in the target."""
 
 from typing import NamedTuple
 
@@ -11,9 +11,12 @@ from newton_lsp.physics.target.effective import COEFFICIENT, joint_opinions
 from newton_lsp.physics.target.ignored import authored_on
 from newton_lsp.physics.target.precedence import Effective, Quantity, effective, joint_axes
 from newton_lsp.physics.target.reading import import_row, rivals
+from newton_lsp.stage.cache import Assembly
+from newton_lsp.stage.derived import Table
 from newton_lsp.stage.types import Prim
 
 _CONTACT_OFFSET, _REST_OFFSET = "physxCollision:contactOffset", "physxCollision:restOffset"
+_FOR_FIXED, _FOR_SPATIAL = ("PhysxTendonAxisAPI", "PhysxMimicJointAPI"), ("PhysxTendonAttachmentAPI",)
 
 
 class Port(NamedTuple):
@@ -75,3 +78,11 @@ def translated(prim: Prim, name: str, own: str, number: object) -> bool | int | 
     if prim.type == "PhysicsJoint" and name == "mjc:damping":
         return None
     return number if prim.type == "PhysicsJoint" else number * si_factor(prim, name) / si_factor(prim, own)
+
+
+@Table
+def missing_tendon_counterparts(assembly: Assembly) -> dict[Prim, str]:
+    """Name what PhysX has in place of each MuJoCo tendon, unless its robot uses that already."""
+    tendons = assembly.having("MjcTendon")
+    apis = {each: _FOR_FIXED if each.token("mjc:type") == "fixed" else _FOR_SPATIAL for each in tendons}
+    return {tendon: " or ".join(names) for tendon, names in apis.items() if not assembly.having(*names)}

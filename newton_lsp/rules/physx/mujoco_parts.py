@@ -7,14 +7,11 @@ from newton_lsp.base.findings import Finding
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.joints.actuators import MJC_ACTUATOR, transmissions
 from newton_lsp.physics.joints.axes import DRIVE
+from newton_lsp.physics.target.porting import missing_tendon_counterparts
 from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import warning
-from newton_lsp.stage.cache import Assembly
-from newton_lsp.stage.derived import Table
 from newton_lsp.stage.types import Prim
-
-_FOR_FIXED, _FOR_SPATIAL = ("PhysxTendonAxisAPI", "PhysxMimicJointAPI"), ("PhysxTendonAttachmentAPI",)
 
 
 @rule("PHYSX.JT.106", "physx-ignores-mujoco-parts", on=(MJC_ACTUATOR, "MjcTendon"), engine=Engine.PHYSX)
@@ -57,14 +54,6 @@ def mujoco_parts(prim: Prim) -> Iterator[Finding]:
         if limp:
             message = f"PhysX does not read an MjcActuator, so {limp.name} has no motor; give the joint a {DRIVE}"
             yield replace(warning(prim.site(), message), cause="actuator", is_said_once=True)
-    elif len(prim.targets("mjc:path")) > 1 and (counterpart := _missing_counterparts.at(prim)):
+    elif len(prim.targets("mjc:path")) > 1 and (counterpart := missing_tendon_counterparts.at(prim)):
         message = f"PhysX does not read an MjcTendon, so what {prim.name} couples moves freely; use {counterpart}"
         yield replace(warning(prim.site(), message), cause=counterpart, is_said_once=True)
-
-
-@Table
-def _missing_counterparts(assembly: Assembly) -> dict[Prim, str]:
-    """Name what PhysX has for each tendon, unless its robot uses that already."""
-    tendons = assembly.having("MjcTendon")
-    apis = {each: _FOR_FIXED if each.token("mjc:type") == "fixed" else _FOR_SPATIAL for each in tendons}
-    return {tendon: " or ".join(names) for tendon, names in apis.items() if not assembly.having(*names)}

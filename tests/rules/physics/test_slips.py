@@ -63,7 +63,7 @@ def test_a_slip_gets_one_finding(robot, prim, values, code, words):
         ("gantry", "swivel", {STIFFNESS: 0}),
         ("manipulator", "pan", {DAMPING: 15}),
         ("manipulator", "pan", {DAMPING: 0.1}),
-        ("gripper", "right_joint", {LOWER: -40}),
+        ("gripper", "right_joint", {LOWER: -42}),
         ("legs", "right_hip_roll", {LOWER: -25}),
         ("legs", "right_knee", {TARGET: 70}),
         ("legs", "left_ankle", {TARGET: -0.349}),
@@ -72,3 +72,8 @@ def test_a_slip_gets_one_finding(robot, prim, values, code, words):
 )
 def test_what_an_author_may_mean_is_not_reported(robot, prim, values):
     assert findings(planted(robot, prim, values), target="newton") == []
+
+
+def test_a_follower_that_loses_a_little_of_its_range_is_an_info():
+    found = findings(planted("gripper", "right_joint", {LOWER: -40}), target="newton")
+    assert [(each.code, each.severity) for each in found] == [("PHYSICS.JT.010", "info")]

@@ -27,8 +27,12 @@ def mujoco_parts(prim: Prim) -> Iterator[Finding]:
     def PhysicsScene "scene" (prepend apiSchemas = ["PhysxSceneAPI"])
     {
     }
+    def Cube "arm" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"])
+    {
+    }
     def PhysicsRevoluteJoint "elbow"
     {
+        rel physics:body1 = </arm>
     }
     def MjcActuator "motor"
     {
@@ -42,8 +46,12 @@ def mujoco_parts(prim: Prim) -> Iterator[Finding]:
     def PhysicsScene "scene" (prepend apiSchemas = ["PhysxSceneAPI"])
     {
     }
+    def Cube "arm" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"])
+    {
+    }
     def PhysicsRevoluteJoint "elbow" (prepend apiSchemas = ["PhysicsDriveAPI:angular"])
     {
+        rel physics:body1 = </arm>
     }
     ```
     """

@@ -5,7 +5,16 @@ import os
 from collections.abc import Sequence
 from typing import NoReturn
 
+from newton_lsp.base.settings import CHOICES, SETTING_TYPES
 from newton_lsp.cli.streams import printable
+
+_SETTING_FLAGS = {
+    "target": "the engine that the asset is for",
+    "solver": "the solver of Newton's that will run it",
+    "time-step": "the step in seconds that it will run at, such as 0.002 or 1/240",
+    "physx-version": "the version of ovphysx that will run it",
+    "profile": "simready adds SimReady's completeness demands",
+}
 
 
 class Parser(argparse.ArgumentParser):
@@ -20,3 +29,14 @@ class Parser(argparse.ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         super().error(printable(message))
+
+
+def add_setting_flags(parser: argparse.ArgumentParser, *keys: str) -> None:
+    """Add the flags that override these settings."""
+    for key in keys:
+        parser.add_argument(f"--{key}", choices=CHOICES.get(key), help=_SETTING_FLAGS[key])
+
+
+def settings_in(arguments: argparse.Namespace) -> dict[str, object]:
+    """Return the settings that flags have given, by their keys."""
+    return {key: getattr(arguments, key.replace("-", "_"), None) for key in SETTING_TYPES}

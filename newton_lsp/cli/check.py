@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from newton_lsp.base.files import location_of
 from newton_lsp.base.findings import Severity
-from newton_lsp.base.settings import CHOICES
+from newton_lsp.cli.arguments import add_setting_flags, settings_in
 from newton_lsp.cli.formats import FORMATS
 from newton_lsp.cli.known import Coverage, Recording, hidden_by_baseline, outdated_entries
 from newton_lsp.cli.paths import files_named, names_by_real_path, path_obstacles, tidy_name
@@ -40,11 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--output-format", choices=("full", "concise", "json", "github", "sarif"), default="full")
     for flag, summary in (("--select", "report only these"), ("--ignore", "leave these out")):
         add(flag, type=_selectors, action="extend", metavar="CODES", help=f"{summary}: codes, families or names")
-    add("--target", choices=CHOICES["target"], help="the engine that the assets are for")
-    add("--solver", choices=CHOICES["solver"], help="the solver of Newton's that will run them")
-    add("--time-step", metavar="SECONDS", help="the step that they will run at, such as 0.002 or 1/240")
-    add("--physx-version", choices=CHOICES["physx-version"])
-    add("--profile", choices=CHOICES["profile"], help="simready adds SimReady's completeness demands")
+    add_setting_flags(parser, "target", "solver", "time-step", "physx-version", "profile")
     add("--model", action="store_true", help="also build the Newton model and check that")
     add("--trials", action="store_true", help="also run each asset in its solver; implies --model")
     add("--fix", action="store_true", help="apply the safe fixes")
@@ -58,8 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    keys = ("select", "ignore", "target", "solver", "time-step", "physx-version", "profile", "baseline")
-    overrides = {key: getattr(arguments, key.replace("-", "_")) for key in keys}
+    overrides = settings_in(arguments)
     if arguments.write_baseline:
         overrides["baseline"] = ""  # Every finding is recorded, known or not.
     if arguments.fix_layer:

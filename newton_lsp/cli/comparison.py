@@ -1,6 +1,5 @@
 """Prints what `newton-lsp trial --engine both` finds."""
 
-import math
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
@@ -10,11 +9,11 @@ from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Site
 from newton_lsp.cli.one_asset import row_json
 from newton_lsp.cli.rows import ReportRow, SourceRange, shown_name, source_range
-from newton_lsp.cli.streams import printable
+from newton_lsp.cli.streams import json_value, printable
 from newton_lsp.cli.terminal import print_concise, where
 from newton_lsp.model.comparing.results import Disagreement, EngineComparison, Parting
 from newton_lsp.model.places import prim_name
-from newton_lsp.model.report import figure
+from newton_lsp.physics.dynamics.figures import figure
 from newton_lsp.syntax.document import Document
 from newton_lsp.syntax.locate import locate
 from newton_lsp.workspace.buffers import read_buffer
@@ -64,17 +63,10 @@ def comparison_json(comparison: EngineComparison, findings: Sequence[ReportRow])
 
 def _disagreement_json(disagreement: Disagreement) -> dict[str, Any]:
     readings = {"newton": disagreement.newton, "physx": disagreement.physx}
-    values = {engine: each and {"value": _finite(each.value), "unit": each.unit} for engine, each in readings.items()}
+    values = {
+        engine: each and {"value": json_value(each.value), "unit": each.unit} for engine, each in readings.items()
+    }
     return {"prim": disagreement.prim, "quantity": disagreement.quantity, **values}
-
-
-def _finite(value: object) -> object:
-    """Return a value that JSON can hold. A number that is not finite becomes None."""
-    if isinstance(value, tuple):
-        return list(map(_finite, value))
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    return value if value is None or isinstance(value, int) else str(value)
 
 
 def _message(parting: Parting) -> str:

@@ -1,13 +1,12 @@
 """What `newton-lsp diff` prints: text, Markdown for a pull request, or JSON."""
 
 import json
-import math
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from newton_lsp.base.counting import count
-from newton_lsp.cli.streams import printable
+from newton_lsp.cli.streams import json_value, printable
 from newton_lsp.ide.markup import Code, Line, Paragraph, Strong, render
 from newton_lsp.physics.diff.data import UNKNOWN, Change, Section
 from newton_lsp.physics.diff.wording import sentence
@@ -120,17 +119,6 @@ def _effect_lines(section: Section) -> list[_Effects]:
 
 
 def _row(change: Change, text: str) -> dict[str, object]:
-    old, new = (_json_value(side.value) if side else None for side in (change.old, change.new))
+    old, new = (json_value(side.value) if side and side.value != UNKNOWN else None for side in (change.old, change.new))
     row = {"prim": change.prim, "quantity": change.quantity, "old": old, "new": new, "unit": change.unit}
     return row | {"engine": change.engine, "text": text}
-
-
-def _json_value(value: object) -> object:
-    if isinstance(value, tuple):
-        return list(map(_json_value, value))
-    if isinstance(value, float):
-        # Layers hold single precision, whose 0.1 would show as 0.10000000149.
-        return float(f"{value:.7g}") if math.isfinite(value) else None
-    if value is None or value == UNKNOWN:
-        return None
-    return value if isinstance(value, int | str) else str(value)

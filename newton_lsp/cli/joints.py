@@ -7,7 +7,7 @@ import sys
 
 from newton_lsp.base.files import location_of
 from newton_lsp.base.findings import Severity
-from newton_lsp.base.settings import CHOICES
+from newton_lsp.cli.arguments import add_setting_flags, settings_in
 from newton_lsp.cli.joints_text import joints_text
 from newton_lsp.cli.rows import row_of, shown_name
 from newton_lsp.cli.streams import complain
@@ -24,14 +24,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("file", metavar="FILE")
     add("--output-format", choices=("text", "json"), default="text")
-    add("--target", choices=CHOICES["target"], help="the engine whose reading of the asset to show")
-    add("--solver", choices=CHOICES["solver"], help="the solver of Newton's to judge stability for")
-    add("--time-step", metavar="SECONDS", help="the step to judge stability at, such as 0.002 or 1/240")
+    add_setting_flags(parser, "target", "solver", "time-step")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    flags = {"target": arguments.target, "solver": arguments.solver, "time-step": arguments.time_step}
-    configuration = Configuration(flags)
+    configuration = Configuration(settings_in(arguments))
     options = configuration.settings_for(location_of(arguments.file)).options
     if configuration.errors:
         complain(*configuration.errors)

@@ -10,7 +10,8 @@ from rich.text import Text
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.groups import Groups
-from newton_lsp.model.report import Limit, ModelJoint, Report, figure, runs
+from newton_lsp.model.report import Limit, ModelJoint, Report, runs
+from newton_lsp.physics.dynamics.figures import figure
 
 _WORLD = -1
 

@@ -11,8 +11,8 @@ from rich.text import Text
 
 from newton_lsp.base.files import location_of, real_path, special_kind
 from newton_lsp.base.findings import Finding
-from newton_lsp.base.settings import CHOICES
 from newton_lsp.catalog.engines import Engine
+from newton_lsp.cli.arguments import settings_in
 from newton_lsp.cli.rows import ReportRow, row_of, shown_name
 from newton_lsp.cli.streams import complain
 from newton_lsp.model.report import Request
@@ -25,14 +25,9 @@ from newton_lsp.workspace.ownership import Ownership
 Answer = TypeVar("Answer")
 
 
-def add_solver_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--solver", choices=CHOICES["solver"], help="the solver of Newton's to use")
-    parser.add_argument("--time-step", metavar="SECONDS", help="the step to simulate at, such as 0.002 or 1/240")
-
-
 def configuration_for(arguments: argparse.Namespace, needs_physx: bool = False) -> Configuration | None:
     """Return the configuration with the flags applied. If the command cannot run, say why and return None."""
-    configuration = Configuration({"solver": arguments.solver, "time-step": arguments.time_step})
+    configuration = Configuration(settings_in(arguments))
     # Reading the file's settings is what brings their errors to light.
     configuration.settings_for(location_of(arguments.file))
     if obstacles := configuration.errors or _obstacles(arguments.file, needs_physx):
@@ -46,7 +41,7 @@ def request_for(file: str, configuration: Configuration) -> Request:
     options = configuration.settings_for(location_of(file)).options
     others = [engine for engine in Engine if options.target in (engine, "both")]
     targets = frozenset((Engine.NEWTON, *others))
-    return Request(location_of(file), real_path(file), {}, targets, options.search_paths, options)
+    return Request(location_of(file), real_path(file), {}, targets, options)
 
 
 def ask_worker(ask: Callable[[ModelClient, Callable[[str], None]], Answer]) -> Answer:

@@ -2,6 +2,7 @@
 
 import errno
 import io
+import math
 import os
 import sys
 from collections.abc import Iterable
@@ -67,3 +68,13 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(char if char.isprintable() else "    " if char == "\t" else ascii(char)[1:-1] for char in text)
+
+
+def json_value(value: object) -> object:
+    """Return a value that JSON can hold. A number that is not finite becomes None."""
+    if isinstance(value, tuple):
+        return list(map(json_value, value))
+    if isinstance(value, float):
+        # Layers hold single precision, whose 0.1 would show as 0.10000000149.
+        return float(f"{value:.7g}") if math.isfinite(value) else None
+    return value if value is None or isinstance(value, int | str) else str(value)

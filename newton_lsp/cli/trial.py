@@ -9,15 +9,9 @@ from rich.table import Table
 from rich.text import Text
 
 from newton_lsp.catalog.engines import Engine
+from newton_lsp.cli.arguments import add_setting_flags
 from newton_lsp.cli.comparison import comparison_json, print_comparison
-from newton_lsp.cli.one_asset import (
-    add_solver_arguments,
-    ask_worker,
-    configuration_for,
-    placed_rows,
-    request_for,
-    row_json,
-)
+from newton_lsp.cli.one_asset import ask_worker, configuration_for, placed_rows, request_for, row_json
 from newton_lsp.cli.rows import ReportRow
 from newton_lsp.cli.streams import printable
 from newton_lsp.cli.terminal import print_concise
@@ -36,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the engine to run the trials in; both lists what differs between the two instead",
     )
     parser.add_argument("--output-format", choices=("text", "json"), default="text")
-    add_solver_arguments(parser)
+    add_setting_flags(parser, "solver", "time-step")
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -19,15 +19,10 @@ from newton_lsp.model.places import Places
 from newton_lsp.model.report import Report, Request, Result
 from newton_lsp.model.simulation import simulate
 from newton_lsp.physics.target.scene import target_of
-from newton_lsp.stage.types import Scene
-
-# These codes hold in any engine. The other codes say what Newton in particular does.
-_ENGINE_NEUTRAL = (report.NON_FINITE, report.MASS_RATIO, report.PENETRATION)
 
 
-def build_scene(scene: Scene, request: Request) -> Result:
-    places = Places(scene, request.file)
-    builder, (solver, is_named) = newton.ModelBuilder(), target_of(scene).rigid_solver
+def build_scene(places: Places, request: Request) -> Result:
+    builder, (solver, is_named) = newton.ModelBuilder(), target_of(places.scene).rigid_solver
     try:
         with explained(builder, places), listening() as messages:
             imported, notes = import_stage(builder, request, places, solver if is_named else None)
@@ -85,7 +80,5 @@ def _result(
     unique: dict[object, Finding] = {}
     for finding in findings:
         finding = replace(finding, subject=finding.subject | report.SUBJECTS.get(finding.code, Subject.NONE))
-        if request.targets and Engine.NEWTON not in request.targets and finding.code not in _ENGINE_NEUTRAL:
-            finding = replace(finding, severity=Severity.INFO)
-        unique.setdefault((finding.code, finding.site, finding.message), finding)
+        unique.setdefault((finding.code, finding.site, finding.message), request.weighed(finding))
     return Result(tuple(unique.values()), summary, tainted)

@@ -14,6 +14,7 @@ from newton_lsp.model import report
 from newton_lsp.model.built import WORLD, Built
 from newton_lsp.model.places import Places, collider_name
 from newton_lsp.physics.dynamics.controls import awaits_start_pose
+from newton_lsp.physics.dynamics.figures import length
 from newton_lsp.stage.types import Prim
 
 # Resting contact is often authored a little deep. An overlap counts past both of these.
@@ -82,13 +83,10 @@ def _grouped_overlaps(built: Built) -> Iterable[list[_Overlap]]:
 
 
 def _message(later: str, earlier: str, depth: float, others: int) -> str:
-    amount = f"{report.figure(depth)} m" if depth >= 0.1 else f"{report.figure(depth * 1000)} mm"
     rest = f" (the deepest of {others + 1} overlaps)" if others else ""
     other = "itself" if earlier == later else collider_name(earlier)
-    return (
-        f"{collider_name(later)} starts {amount} inside {other}{rest}, so contact forces push them apart from the "
-        "first step"
-    )
+    overlap = f"{collider_name(later)} starts {length(depth)} inside {other}{rest}"
+    return f"{overlap}, so contact forces push them apart from the first step"
 
 
 def _is_inexact(prim: Prim | None) -> bool:

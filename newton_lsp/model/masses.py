@@ -10,7 +10,6 @@ from newton_lsp.base.findings import Finding, Related, Severity
 from newton_lsp.model import report
 from newton_lsp.model.built import Built
 from newton_lsp.model.places import prim_name
-from newton_lsp.model.report import figure
 from newton_lsp.physics.bodies.fit import inertia_matters
 from newton_lsp.physics.bodies.mass import (
     DIAGONAL_INERTIA,
@@ -20,6 +19,7 @@ from newton_lsp.physics.bodies.mass import (
     breaks_inertia_triangle,
     has_inertia,
 )
+from newton_lsp.physics.dynamics.figures import figure
 from newton_lsp.physics.mechanisms.mechanism import JOINT
 
 # Iterative solvers struggle most when a light body has to hold up a heavy one.

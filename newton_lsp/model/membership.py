@@ -14,7 +14,7 @@ from newton_lsp.model.places import prim_name
 from newton_lsp.physics.deformable import families, shapes
 from newton_lsp.physics.mechanisms.articulations import root_home, rootless_mechanism
 from newton_lsp.physics.mechanisms.links import prim_at_end
-from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER, ENDS, ROOT, Joint, is_enabled, joints
+from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER, ENDS, ROOT, Joint, is_enabled, joints, may_collide
 from newton_lsp.stage.types import Prim
 from newton_lsp.syntax.changes import ApplyApi
 
@@ -74,7 +74,7 @@ def _collider_is_expected(built: Built, prim: Prim) -> bool:
     if prim.path in built.sources or prim.path in built.imported["path_particle_map"]:
         return False
     is_deformable = families.family_of(prim) or prim.nearest(families.BODY)
-    return families.is_collider(prim) and prim.has("Gprim") and not is_deformable
+    return may_collide(prim) and prim.has("Gprim") and not is_deformable
 
 
 def _missing_deformable(built: Built) -> Iterator[_Missing]:

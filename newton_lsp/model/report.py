@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from typing import Any, NamedTuple
 
 from newton_lsp.base.counting import count
-from newton_lsp.base.findings import Finding, Site, Subject
+from newton_lsp.base.findings import Finding, Severity, Site, Subject
 from newton_lsp.base.settings import Options
+from newton_lsp.model.trials.results import BLOCKED
+from newton_lsp.physics.dynamics.figures import figure
 
 NOT_BUILT = "MODEL.001"
 WORKER_DIED = "MODEL.002"
@@ -24,6 +26,7 @@ CURVE_COLLAPSED = "MODEL.012"
 DIVERGED = "MODEL.013"
 UNARTICULATED = "MODEL.014"
 
+_ENGINE_NEUTRAL = (NON_FINITE, MASS_RATIO, PENETRATION, BLOCKED)
 _ANY_PART = Subject.BODY | Subject.COLLIDER | Subject.JOINT | Subject.ARTICULATION | Subject.DEFORMABLE
 SUBJECTS = {
     NOT_BUILT: Subject.ANY_RULE,
@@ -52,7 +55,6 @@ class Request:
     buffers: Mapping[str, str] = field(default_factory=dict)
     """Unsaved text by path. OpenUSD must accept it, so broken statements should be blanked."""
     targets: frozenset[str] = frozenset()
-    search_paths: tuple[str, ...] = ()
     options: Options = field(default_factory=Options)
     """The settings, which the worker's scene carries: search paths, solver, time step and resolvers."""
     replicate: int = 0
@@ -60,6 +62,11 @@ class Request:
     collapse: bool = False
     simulate: float = 0.0
     """How many seconds to simulate."""
+
+    def weighed(self, finding: Finding) -> Finding:
+        """Make an info of what only Newton does, if the asset is meant for another engine only."""
+        is_for_other = self.targets and "newton" not in self.targets and finding.code not in _ENGINE_NEUTRAL
+        return replace(finding, severity=Severity.INFO) if is_for_other else finding
 
 
 class Step(NamedTuple):
@@ -228,11 +235,6 @@ def _plain(value: Any) -> Any:
     if isinstance(value, tuple):
         return [_plain(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
-
-
-def figure(value: float) -> str:
-    """Format a number to three significant digits, but write whole numbers up to a billion out."""
-    return f"{value:,.0f}" if 999.5 <= abs(value) < 1e9 else f"{value:.3g}"
 
 
 def runs(indices: tuple[int, ...]) -> str:

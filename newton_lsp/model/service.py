@@ -35,82 +35,74 @@ class Service(Protocol):
 
     def build(self, request: Request) -> Result: ...
 
-    def run_trials(self, request: Request) -> TrialReport: ...
+    def run_trials(self, request: Request, engine: Engine, physx_folder: str | None) -> TrialReport: ...
 
-    def run_physx_trials(self, request: Request, temporary_folder: str) -> TrialReport: ...
-
-    def compare_engines(self, request: Request, temporary_folder: str) -> EngineComparison: ...
+    def compare_engines(self, request: Request, physx_folder: str) -> EngineComparison: ...
 
 
 def build(request: Request) -> Result:
-    layers = _start()
-    # Importing Newton takes seconds, and must follow Warp's configuration.
-    from newton_lsp.model.build import build_scene
+    def work(places: Places) -> Result:
+        from newton_lsp.model.build import build_scene  # Importing Newton must follow Warp's configuration.
 
-    progress(Step("Building the Newton model"))
-    try:
-        return _with_scene(layers, request, lambda scene: build_scene(scene, request))
-    except UnreadableLayer as error:
-        return Result((_unreadable(report.NOT_BUILT, request, error),))
+        progress(Step("Building the Newton model"))
+        return build_scene(places, request)
+
+    return with_scene(request, work, lambda refusal: Result((replace(refusal, code=report.NOT_BUILT),)))
 
 
-def run_trials(request: Request) -> TrialReport:
-    """Run the trials in Newton. The report so far is also sent as progress, so that it outlives a crash."""
-    layers = _start()
-    from newton_lsp.model.solvers.newton_trials import newton_trials
+def run_trials(request: Request, engine: Engine, physx_folder: str | None) -> TrialReport:
+    """Run the trials. The report so far is also sent as progress, so that it outlives a crash."""
 
-    try:
-        return _with_scene(layers, request, lambda scene: newton_trials(Places(scene, request.file), request))
-    except UnreadableLayer as error:
-        return TrialReport(Engine.NEWTON.value).ended_by(_unreadable(results.REFUSED, request, error))
+    def work(places: Places) -> TrialReport:
+        if engine is Engine.PHYSX:
+            progress(Step("Starting PhysX"))
+            from newton_lsp.model.physx.physx_trials import physx_trials
 
+            return physx_trials(places)
+        from newton_lsp.model.solvers.newton_trials import newton_trials
 
-def run_physx_trials(request: Request, temporary_folder: str) -> TrialReport:
-    """Do what `run_trials` does, in PhysX. ovphysx keeps files in the folder for as long as the worker lives."""
-    sandbox.use_temporary_folder(temporary_folder)
-    layers, engine = _start(), Engine.PHYSX
-    progress(Step("Starting PhysX"))
-    from newton_lsp.model.physx.physx_trials import physx_trials
+        return newton_trials(places, request)
 
-    try:
-        return _with_scene(layers, request, lambda scene: physx_trials(Places(scene, request.file)), engine)
-    except UnreadableLayer as error:
-        return TrialReport(engine.value).ended_by(_unreadable(results.REFUSED, request, error, engine))
+    if physx_folder:
+        sandbox.use_temporary_folder(physx_folder)
+    return with_scene(request, work, TrialReport(engine.value).ended_by, engine)
 
 
-def compare_engines(request: Request, temporary_folder: str) -> EngineComparison:
+def compare_engines(request: Request, physx_folder: str) -> EngineComparison:
     """Compare Newton with PhysX. The parameters are also sent as progress, and so is each engine as it starts."""
-    sandbox.use_temporary_folder(temporary_folder)
-    layers = _start()
-    from newton_lsp.model.comparing.both_engines import compare
 
-    try:
-        return _with_scene(layers, request, lambda scene: compare(Places(scene, request.file), request))
-    except UnreadableLayer as error:
-        return EngineComparison(findings=(_unreadable(results.REFUSED, request, error),))
+    def work(places: Places) -> EngineComparison:
+        from newton_lsp.model.comparing.both_engines import compare
+
+        return compare(places, request)
+
+    sandbox.use_temporary_folder(physx_folder)
+    return with_scene(request, work, lambda refusal: EngineComparison(findings=(refusal,)))
 
 
-def _with_scene(
-    layers: Layers, request: Request, work: Callable[[Scene], Answer], engine: Engine = Engine.NEWTON
+def with_scene(
+    request: Request,
+    work: Callable[[Places], Answer],
+    refused: Callable[[Finding], Answer],
+    engine: Engine = Engine.NEWTON,
 ) -> Answer:
     """Do the work on the asset's scene, and free the scene. A stage that lived on would reopen a replaced layer."""
+    layers = _start()
     try:
         _update(layers, request.buffers)
-        return work(open_scene(layers, request, engine))
+        return work(Places(open_scene(layers, request, engine), request.file))
+    except UnreadableLayer as error:
+        message, site = f"{engine.label} cannot open this asset: {error}", Site(request.file, Address("/"))
+        return refused(Finding(results.REFUSED, Severity.ERROR, site, message, subject=Subject.ANY_RULE))
     finally:
         # The importer's closures keep the stage and its meshes in cycles. Freezing keeps the next sweep short.
         gc.collect()
         gc.freeze()
 
 
-def _unreadable(code: str, request: Request, error: UnreadableLayer, engine: Engine = Engine.NEWTON) -> Finding:
-    message = f"{engine.label} cannot open this asset: {error}"
-    return Finding(code, Severity.ERROR, Site(request.file, Address("/")), message, subject=Subject.ANY_RULE)
-
-
 def open_scene(layers: Layers, request: Request, engine: Engine = Engine.NEWTON) -> Scene:
     """Compose the asset, with the engine as its target. Raises `UnreadableLayer` if the root cannot be read."""
-    graph = layers.graph(request.root, request.search_paths)
+    graph = layers.graph(request.root, request.options.search_paths)
     layers.keep_only(graph.identifiers)
     options = replace(request.options, target=engine.value)
     return LiveScene(compose(graph), graph, load_catalog(), options, BlankedSpecs())

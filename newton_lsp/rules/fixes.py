@@ -121,3 +121,17 @@ def move(prim: Prim, site: Site, names: Sequence[str], home: Prim | None) -> Fix
         if not declared.bare and name not in home.kind.properties:
             apis.add(declared.schema)
     return fix(f"Move to {home.name}", *map(there.apply, sorted(apis)), *changes)
+
+
+def as_written(path: str, example: str, example_as_written: str) -> str | None:
+    """Spell a composed path as a layer does, going by one example. Return None if the layer cannot name it.
+
+    A referenced layer has the prims under another root than the stage, and reaches nothing outside that root.
+    """
+    on_stage, in_layer = example.split("/"), example_as_written.split("/")
+    if on_stage == in_layer:
+        return path
+    while len(in_layer) > 2 and on_stage[-1] == in_layer[-1]:
+        on_stage, in_layer = on_stage[:-1], in_layer[:-1]
+    root = "/".join(on_stage)
+    return "/".join(in_layer) + path.removeprefix(root) if f"{path}/".startswith(f"{root}/") else None

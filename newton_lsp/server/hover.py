@@ -39,7 +39,7 @@ def keep_hints_fresh(server: Server, publisher: Publisher) -> None:
             return
         stage, version = analysis.composition, analysis.buffer.version
         units = stage.meters_per_unit, stage.kilograms_per_unit
-        basis = stage.root, stage.target, units, id(stage.paths), stage.dynamics_revision
+        basis = stage.root, stage.target, units, id(stage.prims), stage.dynamics_revision
         last_version, last_basis = seen.get(path, (version, None))
         if version == last_version or basis != last_basis:
             server.workspace_inlay_hint_refresh(None)

@@ -88,10 +88,7 @@ class Protocol(LanguageServerProtocol):
             except Exception as error:
                 self._refuse(data, types.ErrorCodes.InvalidParams, f"invalid params for {method}: {error.__cause__}")
             else:
-                if method == types.TEXT_DOCUMENT_DID_CHANGE and "id" not in data:
-                    self._handle_notification(method, message.params)  # pygls is slow to tell a message's kind.
-                else:
-                    self.handle_message(message)
+                self.handle_message(message)
         return True
 
     def _structure(self, data: dict[str, Any]) -> Any:

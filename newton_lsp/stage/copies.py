@@ -136,7 +136,7 @@ def _text_below(top: Prim, key: SpecKey) -> Hashable:
 
 
 def _specs_with_children(top: Prim) -> list[SpecKey]:
-    return [key for key in top.specs if top.scene.sdf_layers[key.layer].GetPrimAtPath(key.path).nameChildren]
+    return [key for key, spec in top.sdf_specs() if spec.nameChildren]
 
 
 def _surroundings_of(top: Prim) -> Hashable | None:

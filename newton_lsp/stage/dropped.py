@@ -1,7 +1,7 @@
 """What the layers write and composition leaves out without an error: variants, opinions under an instance, APIs."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from newton_lsp.base.findings import Site
 from newton_lsp.stage.doubt import Doubt
@@ -49,7 +49,7 @@ def variant_sets(prim: Prim) -> list[VariantSet]:
     variants: dict[str, dict[str, list[SpecKey]]] = {}
     defined_at: dict[str, Site] = {}
     selected_at: dict[str, Site] = {}
-    for key, spec in _specs_of(prim):
+    for key, spec in prim.sdf_specs():
         for name in spec.variantSelections.keys():  # noqa: SIM118  # Iterating over Sdf's proxy gives pairs.
             selected_at.setdefault(name, Site(key.layer, Address(key.path, Part.METADATA, "variants", name)))
         for name, group in spec.variantSets.items():
@@ -99,14 +99,14 @@ def ignored_children(prim: Prim) -> Iterator[tuple[SpecKey, SpecKey]]:
     if not prim.usd.IsInstance():
         return
     used = {key for child in prim.children for key in child.specs}
-    for key, spec in _specs_of(prim):
+    for key, spec in prim.sdf_specs():
         children = (SpecKey(key.layer, str(child.path)) for child in spec.nameChildren)
         yield from ((key, child) for child in children if child not in used)
 
 
 def can_end_instancing(prim: Prim, key: SpecKey) -> bool:
     """Whether `instanceable = false` in this spec of the prim would win."""
-    stronger = _specs_of(prim)[: prim.specs.index(key)]
+    stronger = prim.sdf_specs()[: prim.specs.index(key)]
     return not any(spec.HasInfo("instanceable") for _, spec in stronger)
 
 
@@ -114,7 +114,7 @@ def api_replacement(prim: Prim) -> Replacement | None:
     """Return the prim's strongest explicit `apiSchemas` list, if there are weaker specs for it to override."""
     if len(prim.specs) < 2:
         return None
-    specs = _specs_of(prim)
+    specs = prim.sdf_specs()
     for index, (key, spec) in enumerate(specs[:-1]):
         if spec.HasInfo("apiSchemas") and spec.GetInfo("apiSchemas").isExplicit:
             below = {(each.layer, each.path) for each, _ in specs[index + 1 :]}
@@ -136,7 +136,3 @@ def undefined_ancestor(prim: Prim) -> Prim | None:
 def _is_in_complete_prim(prim: Prim) -> bool:
     """Whether its parent is a complete prim. A root prim that is an `over` is a template, or part of an overlay."""
     return bool(prim.parent and prim.parent.parent and prim.parent.complete)
-
-
-def _specs_of(prim: Prim) -> list[tuple[SpecKey, Any]]:
-    return [(key, prim.scene.sdf_layers[key.layer].GetPrimAtPath(key.path)) for key in prim.specs]

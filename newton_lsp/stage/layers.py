@@ -12,7 +12,6 @@ from pxr import Ar, Sdf, Tf, Usd
 from newton_lsp.base.files import Stamp, needs_format_plugin, needs_other_resolver, real_path, special_kind, stamp_of
 from newton_lsp.base.progress import progress
 from newton_lsp.catalog.plugins import register_schemas
-from newton_lsp.stage.head_start import finish_reading
 from newton_lsp.stage.patching import copy_patch
 from newton_lsp.stage.protocol import ABSENT_LAYER, ReadError
 from newton_lsp.stage.read_errors import UnreadableLayer, explain_unreadable, read_error_of
@@ -204,7 +203,7 @@ def _read(identifier: str, resolved: str, path: str) -> _File:
         return _File(layer, LayerLink(path, f"is {kind}, not a file"), stamp)
     progress(path)  # If the next lines crash, the supervisor knows which file did it.
     try:
-        layer = finish_reading(resolved, stamp) or _open_afresh(identifier, path, exists=stamp is not None)
+        layer = _open_afresh(identifier, path, exists=stamp is not None)
         unreadable = None if layer else explain_unreadable(path, None)
     except Tf.ErrorException as error:
         layer, unreadable = None, explain_unreadable(path, read_error_of(error))

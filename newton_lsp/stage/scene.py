@@ -286,23 +286,23 @@ class Prim:
 
     def api_entries(self) -> Iterator[tuple[str, Site]]:
         """Each `apiSchemas` entry of each spec, strongest first, whether or not a stronger layer takes it away."""
-        for key, spec in self._sdf_specs():
+        for key, spec in self.sdf_specs():
             for entry in listed(spec, "apiSchemas"):
                 yield entry, Site(key.layer, Address(key.path, Part.METADATA, "apiSchemas", entry))
 
     def deleted_apis(self) -> set[str]:
         """The entries that some spec has in a `delete apiSchemas`."""
-        lists = (spec.GetInfo("apiSchemas") for _, spec in self._sdf_specs() if spec.HasInfo("apiSchemas"))
+        lists = (spec.GetInfo("apiSchemas") for _, spec in self.sdf_specs() if spec.HasInfo("apiSchemas"))
         return {entry for each in lists for entry in each.deletedItems}
 
     def type_entries(self) -> Iterator[tuple[str, Site]]:
         """Each type name that a spec gives it, strongest first."""
-        for key, spec in self._sdf_specs():
+        for key, spec in self.sdf_specs():
             if spec.typeName:
                 yield spec.typeName, Site(key.layer, Address(key.path, Part.TYPE))
 
     def arcs(self) -> Iterator[Arc]:
-        for key, spec in self._sdf_specs():
+        for key, spec in self.sdf_specs():
             yield from spec_arcs(key.layer, spec)
 
     # Where to point
@@ -312,7 +312,7 @@ class Prim:
         if api:
             applied = self.api_site(api)
             return Site(applied.layer, Address(applied.address.path))
-        pairs = self._sdf_specs()
+        pairs = self.sdf_specs()
         if not pairs:
             return Site(self.scene.graph.root, Address("/"))
         specs = [spec for _, spec in pairs]
@@ -394,14 +394,14 @@ class Prim:
             cache.doubt |= self._doubts[name]
         return opinions.get(name)
 
-    def _sdf_specs(self) -> list[tuple[SpecKey, Any]]:
+    def sdf_specs(self) -> list[tuple[SpecKey, Any]]:
         layers = self.scene.sdf_layers
         return [(key, layers[key.layer].GetPrimAtPath(Sdf.Path(key.path))) for key in self.specs]
 
     def _record(self) -> dict[str, list[Opinion]]:
         if self._opinions is None:
             self._opinions = {}
-            for key, spec in self._sdf_specs():
+            for key, spec in self.sdf_specs():
                 # A patched layer has the properties in another order.
                 for name, written in sorted(spec.properties.items(), key=itemgetter(0)):
                     opinion = Opinion(sys.intern(name), key, written)

@@ -2,10 +2,10 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
-from newton_lsp.syntax.address import Address, Span
+from newton_lsp.syntax.address import Span
 from newton_lsp.syntax.changes import Blanked, Patch
 from newton_lsp.syntax.edit.patches import patches_for
 from newton_lsp.syntax.errors.blanking import source_for_usd
@@ -25,9 +25,6 @@ class Document:
     text: Text
     as_written: Node
     """The tree that the braces give, even if one is missing."""
-    located: dict[Address, Span] = field(default_factory=dict)
-    """The spans that `locate` has found in this version, and `earlier` those that still hold from the last."""
-    earlier: dict[Address, Span] = field(default_factory=dict)
 
     @staticmethod
     def parse(source: str) -> "Document":
@@ -69,10 +66,7 @@ class Document:
         document, splice = Document(text, reparsed[0]), reparsed[1]
         if any(each.tree is not each.as_written for each in (self, document)):
             splice = splice_between(self.root.child(-1), document.root.child(-1), edit)
-        patches = patches_for(splice, document.root, edit)
-        if patches and not (self.tree.errors or document.tree.errors):
-            document.earlier.update(_spans_spared(dict(self.located), edit, patches))
-        return document, patches
+        return document, patches_for(splice, document.root, edit)
 
     def _differs_only_in_comments(self, other: "Document") -> bool:
         """Return whether an edit of the header or the layer's metadata changed only comments and documentation.
@@ -142,18 +136,6 @@ class Document:
             nearest = map(cursor.child, range(max(after - 1, 0), min(after + 1, len(cursor.node.starts))))
             cursor = next((child for child in nearest if line.start < child.end and child.start < line.end), cursor)
         return cursor.statement
-
-
-def _spans_spared(spans: dict[Address, Span], edit: TextChange, patches: list[Patch]) -> Iterator[tuple[Address, Span]]:
-    """Yield the new places of the spans that lie outside the specs which an edit changed."""
-    owners = tuple(patch.owner for patch in patches)
-    for address, span in spans.items():
-        if address.path.startswith(owners):
-            continue
-        if span.end < edit.start:
-            yield address, span
-        elif span.start > edit.end:
-            yield address, Span(span.start + edit.shift, span.end + edit.shift)
 
 
 def _is_prose(field: Cursor) -> bool:

@@ -7,13 +7,6 @@ from newton_lsp.syntax.tree import PROPERTIES, Cursor, NodeKind
 
 def locate(document: Document, address: Address) -> Span | None:
     """Return the narrowest span for `address`, or for the nearest written part. Return None if the spec is absent."""
-    span = document.located.get(address) or document.earlier.get(address) or _search(document, address)
-    if span:
-        document.located[address] = span
-    return span
-
-
-def _search(document: Document, address: Address) -> Span | None:
     statements = statements_of(document, address.path)
     if not statements:
         return _declared_variant_set(document, address.path)

@@ -5,7 +5,7 @@ from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from operator import attrgetter
 from typing import Literal, TypeAlias
 
@@ -15,8 +15,6 @@ from newton_lsp.syntax.changes import TextEdit
 Encoding: TypeAlias = Literal["utf-8", "utf-16", "utf-32"]
 
 CHUNK_SIZE = 1 << 16
-_EDITED_CHUNK_SIZE = 1 << 12
-_SEARCHES_KEPT = 8
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 _LINE_FEED = re.compile(r"\n")
 STRAY_BYTE = re.compile("[\ud800-\udfff]")
@@ -51,7 +49,7 @@ def _width(string: str, encoding: Encoding) -> int:
 
 
 def offsets_of(string: str, needle: str, base: int = 0) -> Iterator[int]:
-    """Yield where `needle` occurs, plus `base`. Unlike `Text.find_all`, this leaves later edits nothing to update."""
+    """Yield where `needle` occurs, plus `base`."""
     found = string.find(needle)
     while found >= 0:
         yield base + found
@@ -76,21 +74,13 @@ class _Chunk:
         return array("I", map(re.Match.end, pattern.finditer(self.string)) if self.breaks else ())
 
     @cached_property
-    def utf8(self) -> int:
-        return _width(self.string, "utf-8")
-
-    @cached_property
-    def utf16(self) -> int:
-        return _width(self.string, "utf-16")
-
-    @cached_property
     def stray_bytes(self) -> list[int]:
         return [] if self.string.isascii() else [match.start() for match in STRAY_BYTE.finditer(self.string)]
 
 
-def _cut(string: str, most: int) -> list[_Chunk]:
+def _cut(string: str) -> list[_Chunk]:
     """Cut into chunks of about equal size, never inside a CRLF."""
-    size = len(string) // (len(string) // most + 1) + 1
+    size = len(string) // (len(string) // CHUNK_SIZE + 1) + 1
     chunks, start = [], 0
     while start < len(string):
         end = start + size
@@ -105,10 +95,8 @@ class Text:
     """Offsets count code points. Lines and columns start at 0, and lines end in LF, CRLF or a lone CR."""
 
     def __init__(self, source: str = "") -> None:
-        self._chunks = _cut(source, CHUNK_SIZE) or [_Chunk("")]
+        self._chunks = _cut(source) or [_Chunk("")]
         self._starts = [0, *accumulate(len(chunk.string) for chunk in self._chunks)]
-        self._searches: dict[str, list[int]] = {}
-        self._widths: dict[Encoding, list[int]] = {}
 
     def __len__(self) -> int:
         return self._starts[-1]
@@ -133,19 +121,12 @@ class Text:
         # Taking in a character on each side keeps a CRLF that the edit forms within one chunk.
         first, stop = self._chunk_at(max(start - 1, 0)), self._chunk_at(end) + 1
         base, shift = self._starts[first], len(new) - (end - start)
-        # The next edit is likely to be near, and measures its chunk again. So chunks are small where there is typing.
-        most = CHUNK_SIZE if len(new) > CHUNK_SIZE else min(CHUNK_SIZE, _EDITED_CHUNK_SIZE)
-        middle = _cut(self.slice(base, start) + new + self.slice(end, self._starts[stop]), most) or [_Chunk("")]
+        middle = _cut(self.slice(base, start) + new + self.slice(end, self._starts[stop])) or [_Chunk("")]
         text = Text()
         text._chunks = self._chunks[:first] + middle + self._chunks[stop:]
         text._starts = self._starts[:first]
         text._starts += accumulate((len(chunk.string) for chunk in middle), initial=base)
         text._starts += [offset + shift for offset in self._starts[stop + 1 :]]
-        for needle, found in list(self._searches.items())[-_SEARCHES_KEPT:]:
-            low = max(start - len(needle) + 1, 0)
-            fresh = offsets_of(text.slice(low, end + shift + len(needle) - 1), needle, low)
-            after = [offset + shift for offset in found[bisect_left(found, end) :]]
-            text._searches[needle] = [*found[: bisect_left(found, low)], *fresh, *after]
         return text
 
     @property
@@ -170,16 +151,12 @@ class Text:
         column = max(column, 0)
         if encoding == "utf-32":
             return min(start + column, end)
-        if column > CHUNK_SIZE:
-            widths = self._widths_in(encoding)
-            target = self._units_before(start, encoding) + column
-            index = bisect_right(widths, target) - 1
-            if self._starts[index] > start:
-                start, column = min(self._starts[index], end), target - widths[index]
         string = self.slice(start, min(start + column, end))
         if string.isascii():
             return start + len(string)
-        return start + bisect_right(range(1, len(string) + 1), column, key=lambda n: _width(string[:n], encoding))
+        codec = "utf-8" if encoding == "utf-8" else "utf-16-le"
+        units = STRAY_BYTE.sub("\ufffd", string).encode(codec)[: column * len(" ".encode(codec))]
+        return start + len(units.decode(codec, "ignore"))
 
     def position(self, offset: int, encoding: Encoding = "utf-32") -> tuple[int, int]:
         offset = self._clamp(offset)
@@ -190,21 +167,12 @@ class Text:
         if breaks and chunk.string.isascii():
             return line, in_chunk - chunk.line_starts[breaks - 1]
         start = self._line_start(line)
-        if encoding == "utf-32":
-            return line, offset - start
-        if offset - start <= CHUNK_SIZE:
-            return line, _width(self.slice(start, offset), encoding)
-        return line, self._units_before(offset, encoding) - self._units_before(start, encoding)
+        return line, offset - start if encoding == "utf-32" else _width(self.slice(start, offset), encoding)
 
     def find_all(self, needle: str) -> Iterator[int]:
-        """Yield every offset of `needle`. The last few searches are kept up to date through edits, not repeated."""
-        found = self._searches.pop(needle, None)
-        if found is None:
-            found = []
-            for start, end in zip(self._starts, self._starts[1:], strict=False):
-                found += offsets_of(self.slice(start, end + len(needle) - 1), needle, start)
-        self._searches[needle] = found
-        return iter(found)
+        """Yield every offset of `needle`."""
+        for start, end in pairwise(self._starts):
+            yield from offsets_of(self.slice(start, end + len(needle) - 1), needle, start)
 
     def stray_bytes(self) -> list[int]:
         """Return the offsets of the surrogates that stand for bytes that were not UTF-8."""
@@ -232,12 +200,3 @@ class Text:
             return len(self)
         index = bisect_left(self._lines, line) - 1
         return self._starts[index] + self._chunks[index].line_starts[line - self._lines[index] - 1]
-
-    def _widths_in(self, encoding: Encoding) -> list[int]:
-        if encoding not in self._widths:
-            self._widths[encoding] = [0, *accumulate(map(attrgetter(encoding.replace("-", "")), self._chunks))]
-        return self._widths[encoding]
-
-    def _units_before(self, offset: int, encoding: Encoding) -> int:
-        index = self._chunk_at(offset)
-        return self._widths_in(encoding)[index] + _width(self.slice(self._starts[index], offset), encoding)

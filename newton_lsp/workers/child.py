@@ -5,7 +5,6 @@ import gc
 import importlib
 import os
 import pickle
-import select
 import signal
 import sys
 import threading
@@ -60,11 +59,6 @@ def _resolve(name: str) -> Any:
     return getattr(importlib.import_module(module), function)
 
 
-def _is_waiting(requests: BinaryIO) -> bool:
-    """Return whether a request has arrived. The warm-up then stops, since a request loads what it needs."""
-    return sys.platform != "win32" and bool(select.select([requests], [], [], 0)[0])
-
-
 def _serve(requests: BinaryIO, replies: BinaryIO) -> None:
     while True:
         try:
@@ -94,7 +88,5 @@ def main() -> None:
         except Exception:
             # The first request fails in the same way, and has a caller to tell.
             traceback.print_exc()
-        if _is_waiting(requests):
-            break
     _serve(requests, replies)
     os._exit(0)

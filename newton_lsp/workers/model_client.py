@@ -118,11 +118,8 @@ class ModelClient(Worker):
         progress = _Progress(on_progress)
         with self._turn:
             try:
-                service = self._service(progress, cancel)
-                if engine is Engine.PHYSX:
-                    trials = service.run_physx_trials(request, self._physx_folder.name)
-                else:
-                    trials = service.run_trials(request)
+                physx_folder = self._physx_folder.name if engine is Engine.PHYSX else None
+                trials = self._service(progress, cancel).run_trials(request, engine, physx_folder)
             except WorkerError as error:
                 so_far = replace(progress.trials or TrialReport(engine.value), tainted=True)
                 evidence = f"{so_far.solver or engine.label} {error} in the {so_far.next_trial.title()} trial"

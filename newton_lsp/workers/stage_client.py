@@ -12,12 +12,11 @@ if TYPE_CHECKING:
 
 _SESSION = "newton_lsp.workers.checker.session"
 _VERSIONS = "newton_lsp.workers.checker.versions"
-_HEAD_START = "newton_lsp.stage.head_start"
 
 
 class StageClient(Worker):
     def __init__(self) -> None:
-        super().__init__(f"{_HEAD_START}:load_openusd", f"{_SESSION}:warm_up")
+        super().__init__(f"{_SESSION}:warm_up")
 
     def session(
         self,
@@ -42,10 +41,6 @@ class StageClient(Worker):
     def version_reader(self, deadline: float) -> "VersionReader":
         """Return a proxy for the requests of `diff`, each of which may take so many seconds."""
         return cast("VersionReader", Proxy(functools.partial(self.call, f"{_VERSIONS}:call", deadline=deadline)))
-
-    def begin_reading(self, location: str) -> None:
-        """Have the worker read a layer on another thread, while its session is still starting."""
-        self.call(f"{_HEAD_START}:begin_reading", location)
 
 
 @functools.cache

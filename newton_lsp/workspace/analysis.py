@@ -136,7 +136,7 @@ class Analyzer:
     def _check(
         self, buffer: Buffer, request: CheckRequest, is_draft: bool, may_retry: bool = True
     ) -> tuple[Loaded, CheckResult]:
-        loaded = self.link.sync(buffer if is_draft else None, buffer.path).get(buffer.path, Loaded(buffer))
+        loaded = self.link.sync(buffer if is_draft else None).get(buffer.path, Loaded(buffer))
         if loaded.fatal:
             return loaded, _not_checked(buffer, WORKER_DIED, crash_message(loaded.fatal, buffer.path, buffer.path))
         if loaded.buffer.document is None and loaded.buffer.file_finding:
@@ -147,7 +147,7 @@ class Analyzer:
             return loaded, _not_checked(buffer, WORKER_DIED, crash.message, crash.layers)
         read: list[str | None] = [None]
         try:
-            result = self.link.check(
+            return loaded, self.link.check(
                 request, lambda: grace_for([*request.roots, *filter(None, read)], buffers), read.append
             )
         except WorkerError as error:
@@ -158,7 +158,6 @@ class Analyzer:
             if not is_draft:
                 self._crashes.remember(request, crash)
             return loaded, _not_checked(buffer, WORKER_DIED, crash.message, crash.layers)
-        return (loaded, result) if result else self._check(buffer, request, is_draft, may_retry)
 
     def _binary_includes(self, location: str) -> Sequence[str] | None:
         try:

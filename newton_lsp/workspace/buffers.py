@@ -106,3 +106,15 @@ def _too_large(path: str, size: int, version: int = 0) -> Buffer:
         "checked; move its meshes into a .usdc layer"
     )
     return Buffer(real_path(path), location_of(path), None, version, TextFinding(LIMIT, Span(0, 0), message))
+
+
+def read_text(path: str, most: int) -> str:
+    """Return a text layer's text up to about so many bytes, or "" for any other file."""
+    if special_kind(path):
+        return ""
+    try:
+        with open(path, "rb") as file:
+            head = file.read(HEAD_SIZE)
+            return "" if is_binary_layer(path, head) else decode(head + file.read(most))
+    except OSError:
+        return ""

@@ -1,6 +1,6 @@
 """What the last check learnt about the composed stage that a file belongs to."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -9,24 +9,12 @@ from newton_lsp.stage.protocol import Revision, SpecKey
 from newton_lsp.workers.answers import CheckResult, PrimFacts
 
 
-class _ComposedPaths(Mapping[SpecKey, str]):
-    """It is filled on first use, since that takes a pass over the scene, and most edits are followed by no use."""
-
-    def __init__(self, prims: Mapping[str, PrimFacts]) -> None:
-        self._prims = prims
+class _Prims(dict[str, PrimFacts]):
+    """The facts by composed path. Most edits change no prim's specs, and keep this object."""
 
     @cached_property
-    def _paths(self) -> dict[SpecKey, str]:
-        return {key: path for path in sorted(self._prims, reverse=True) for key in self._prims[path].specs}
-
-    def __getitem__(self, key: SpecKey) -> str:
-        return self._paths[key]
-
-    def __iter__(self) -> Iterator[SpecKey]:
-        return iter(self._paths)
-
-    def __len__(self) -> int:
-        return len(self._paths)
+    def paths(self) -> dict[SpecKey, str]:
+        return {key: path for path in sorted(self, reverse=True) for key in self[path].specs}
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,16 +27,18 @@ class Composition:
     meters_per_unit: float = 1.0
     kilograms_per_unit: float = 1.0
     revision: Revision | None = None
-    prims: dict[str, PrimFacts] = field(default_factory=dict)
-    """By composed path."""
-    paths: Mapping[SpecKey, str] = field(default_factory=dict)
-    """The composed path of each prim or variant spec in use; the first, for one that several prims share."""
+    prims: _Prims = field(default_factory=_Prims)
     dynamics_revision: Revision | None = None
     """The last revision in which the dynamics of some joint changed."""
 
+    @property
+    def paths(self) -> Mapping[SpecKey, str]:
+        """The composed path of each prim or variant spec in use; the first, for one that several prims share."""
+        return self.prims.paths
+
     def after(self, result: CheckResult) -> "Composition":
         same_scene = self.revision and result.revision and self.revision.epoch == result.revision.epoch
-        prims, paths = (self.prims, self.paths) if same_scene else ({}, {})
+        prims = self.prims if same_scene else _Prims()
         has_new_dynamics = any(
             facts and facts.dynamics != (prims[path].dynamics if path in prims else ())
             for path, facts in result.facts.items()
@@ -56,8 +46,7 @@ class Composition:
         if not all(
             facts and path in prims and prims[path].specs == facts.specs for path, facts in result.facts.items()
         ):
-            prims = dict(prims)
-            paths = _ComposedPaths(prims)
+            prims = _Prims(prims)
         for path, facts in result.facts.items():
             if facts:
                 prims[path] = facts
@@ -70,6 +59,5 @@ class Composition:
             result.kilograms_per_unit,
             result.revision,
             prims,
-            paths,
             result.revision if has_new_dynamics else self.dynamics_revision,
         )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Generic, NamedTuple, TypeVar
 
-from newton_lsp.base.files import Stamp, special_kind, stamp_of
+from newton_lsp.base.files import Stamp, stamp_of
 from newton_lsp.base.findings import Finding, Site
 from newton_lsp.base.settings import Options
 from newton_lsp.model.report import Result
@@ -13,10 +13,8 @@ from newton_lsp.model.trials.results import TrialReport
 from newton_lsp.syntax.address import Address
 from newton_lsp.syntax.document import Document
 from newton_lsp.syntax.locate import statements_of
-from newton_lsp.syntax.signatures import HEAD_SIZE, is_binary_layer
-from newton_lsp.syntax.text import decode
 from newton_lsp.syntax.tree import CONTAINERS, Cursor, NodeKind
-from newton_lsp.workspace.buffers import MAX_TEXT_SIZE, Buffer
+from newton_lsp.workspace.buffers import MAX_TEXT_SIZE, Buffer, read_text
 
 Answer = TypeVar("Answer", Result, TrialReport)
 Documents = Callable[[str], Document | None]
@@ -74,14 +72,8 @@ def _content(path: str, buffer: Buffer | None) -> int | Stamp:
 @lru_cache(maxsize=1024)
 def _saved_content(path: str, stamp: Stamp) -> int | Stamp:
     """Hash a text file as its buffer would be hashed. The stamp makes the cache read each version once."""
-    if special_kind(path):
-        return stamp
-    try:
-        with open(path, "rb") as file:
-            head = file.read(HEAD_SIZE)
-            return stamp if is_binary_layer(path, head) else hash(decode(head + file.read(MAX_TEXT_SIZE)))
-    except OSError:
-        return stamp
+    text = read_text(path, MAX_TEXT_SIZE)
+    return hash(text) if text else stamp
 
 
 def _own_text(site: Site, documents: Documents) -> object:

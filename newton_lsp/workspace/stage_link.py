@@ -15,7 +15,7 @@ from newton_lsp.syntax.errors.findings import SYNTAX, TextFinding
 from newton_lsp.syntax.locate import locate
 from newton_lsp.workers.answers import CheckResult
 from newton_lsp.workers.stage_client import StageClient
-from newton_lsp.workers.supervisor import WorkerError, WorkerRaised
+from newton_lsp.workers.supervisor import WorkerError
 from newton_lsp.workspace.buffers import Buffer
 from newton_lsp.workspace.deadlines import SECONDS_PER_BYTE
 
@@ -61,7 +61,6 @@ class StageLink:
         """Texts that stand in for their files or buffers, for as long as they are here."""
         self.pid: int | None = None
         """The worker that got the last `sync`."""
-        self._held_back: BufferEdit | None = None
         self._last_findings: tuple[Finding, ...] | None = None
 
     def put(self, buffer: Buffer, patches: Sequence[Patch] | None = None) -> None:
@@ -78,12 +77,11 @@ class StageLink:
             self._entries.pop(path, None)
             self._removed.add(path)
 
-    def sync(self, draft: Buffer | None = None, to_check: str | None = None) -> Mapping[str, Loaded]:
+    def sync(self, draft: Buffer | None = None) -> Mapping[str, Loaded]:
         """Bring the worker up to date, also after a restart, and return every open buffer as it has it.
 
-        A `draft` stands in for its file until the next call. The patches of the file `to_check` go with its `check`.
+        A `draft` stands in for its file until the next call.
         """
-        self._give_up_held_back()
         with self._lock:
             entries, removed = self._entries, self._removed
             self._entries = {path: _Queued(entry.buffer, entry.buffer) for path, entry in entries.items()}
@@ -95,34 +93,18 @@ class StageLink:
         removed = self._loaded.keys() & removed | self._loaded.keys() - entries.keys()
         for path in removed:
             del self._loaded[path]
-        while not self._send_all(entries, removed, to_check):
+        while not self._send_all(entries, removed):
             self._worker.stop()
         return dict(self._loaded)
 
     def check(
         self, request: CheckRequest, grace: Callable[[], float], on_reading: Callable[[str | None], None]
-    ) -> CheckResult | None:
-        """Have a file checked after a `sync`. Return None if its patches failed, so that it needs another."""
+    ) -> CheckResult:
+        """Have a file checked after a `sync`."""
         last, self._last_findings = self._last_findings, None
-        session = self._worker.session(grace, on_reading, self.pid)
-        try:
-            answer = session.recheck(request, self._held_back, last is not None)
-        except WorkerRaised:
-            if self._held_back is None:
-                raise
-            self._worker.stop()  # A failed patch says nothing against the whole text.
-            return None
-        if answer is None:
-            return None
-        self._held_back = None
+        answer = self._worker.session(grace, on_reading, self.pid).recheck(request, last is not None)
         self._last_findings = tuple((last or ())[each] if isinstance(each, int) else each for each in answer.findings)
         return replace(answer.result, findings=self._last_findings)
-
-    def _give_up_held_back(self) -> None:
-        """Note that the worker lacks the patches that no check has taken to it, and so needs the whole text."""
-        if self._held_back and (loaded := self._loaded.get(self._held_back.path)):
-            self._loaded[self._held_back.path] = Loaded(replace(loaded.buffer))
-        self._held_back = None
 
     def tidy(self, keep: str | None = None) -> None:
         """Let the worker free what only closed files needed."""
@@ -132,11 +114,11 @@ class StageLink:
                 for path in unneeded:
                     self._worker.session(pid=self.pid).release(path)
 
-    def _send_all(self, entries: Mapping[str, _Queued], removed: set[str], to_check: str | None) -> bool:
+    def _send_all(self, entries: Mapping[str, _Queued], removed: set[str]) -> bool:
         """Return False if the worker failed, and the buffers must be sent to its successor."""
         self._worker.start()
         if self._worker.pid != self.pid:
-            self.pid, self._held_back, self._last_findings = self._worker.pid, None, None
+            self.pid, self._last_findings = self._worker.pid, None
             self._loaded = {path: loaded for path, loaded in self._loaded.items() if loaded.fatal}
             removed.clear()
         try:
@@ -148,10 +130,6 @@ class StageLink:
             old = self._loaded.get(path)
             if old is None or old.buffer is not entry.buffer:
                 patchable = old is not None and old.buffer is entry.base and not old.read_errors and not old.fatal
-                if patchable and path == to_check and entry.buffer.document:
-                    self._held_back = BufferEdit(path, entry.patches, entry.buffer.document.blanked())
-                    self._loaded[path] = Loaded(entry.buffer)
-                    continue
                 try:
                     self._loaded[path] = self._send(entry, patchable)
                 except WorkerError as error:

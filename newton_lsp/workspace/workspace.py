@@ -16,7 +16,6 @@ from newton_lsp.syntax.changes import Patch
 from newton_lsp.syntax.document import Document
 from newton_lsp.workers.model_client import ModelClient
 from newton_lsp.workers.stage_client import StageClient
-from newton_lsp.workers.supervisor import WorkerError
 from newton_lsp.workspace.analysis import Analysis, Analyzer
 from newton_lsp.workspace.buffers import Buffer, read_buffer
 from newton_lsp.workspace.configuration import Configuration
@@ -25,8 +24,6 @@ from newton_lsp.workspace.model_repeats import with_trials, without_repeats
 from newton_lsp.workspace.model_state import Answer, ModelSources, ModelState
 from newton_lsp.workspace.ownership import Ownership, shown_in_own_layers
 from newton_lsp.workspace.unchecked import is_reported
-
-_WORTH_A_THREAD = 2**19
 
 
 class Workspace:
@@ -108,13 +105,6 @@ class Workspace:
     def catalog(self) -> Catalog:
         """Fetch the catalog from the worker, which spares this process the memory of OpenUSD."""
         return self.worker.session().catalog()
-
-    def begin_reading(self, buffer: Buffer) -> None:
-        """Have a worker that is still starting read a large file, which is as on disk, in the meantime."""
-        is_large = buffer.document is not None and len(buffer.document.text) > _WORTH_A_THREAD
-        if is_large and buffer.is_well_formed and has_utf8_name(buffer.location):
-            with contextlib.suppress(WorkerError):
-                self.worker.begin_reading(buffer.location)
 
     @contextlib.contextmanager
     def spare_analyzer(self) -> Iterator[Analyzer]:
@@ -207,8 +197,7 @@ class Workspace:
             path,
             {name: loaded.text for name, loaded in texts.items()},
             frozenset(map(str, analysis.result.engines)),
-            self.settings(analysis.buffer).options.search_paths,
-            options=self.settings(analysis.buffer).options,
+            self.settings(analysis.buffer).options,
         )
         buffers = {name: loaded.buffer for name, loaded in texts.items()}
         sources = self._model_sources(analysis, buffers)

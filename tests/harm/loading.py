@@ -1,7 +1,6 @@
 """Runs in a model worker, and says whether an asset loads in its solver."""
 
 from newton_lsp.model import service
-from newton_lsp.model.places import Places
 from newton_lsp.model.trials.results import TrialOutcome
 
 _results = {}
@@ -10,22 +9,19 @@ _results = {}
 
 def load(request):
     """Return the outcome of the Load trial, its reason, and whether the worker must be replaced."""
-    layers = service._start()
-    from newton_lsp.model.solvers.loader import NewtonLoader
-    from newton_lsp.model.trials.runner import run_trials
 
-    def first_trial(scene):
-        key = request.options.solver, hash(tuple(_contents(scene.stage)))
+    def first_trial(places):
+        from newton_lsp.model.solvers.loader import NewtonLoader
+        from newton_lsp.model.trials.runner import run_trials
+
+        key = request.options.solver, hash(tuple(_contents(places.scene.stage)))
         if key not in _results:
-            with NewtonLoader(Places(scene, request.file), request) as loader:
+            with NewtonLoader(places, request) as loader:
                 result = next(run_trials(loader.rig, loader.load))
             _results[key] = result.outcome, result.detail, loader.tainted
         return _results[key]
 
-    try:
-        return service._with_scene(layers, request, first_trial)
-    except service.UnreadableLayer as error:
-        return TrialOutcome.FAILED, str(error), False
+    return service.with_scene(request, first_trial, lambda refusal: (TrialOutcome.FAILED, refusal.message, False))
 
 
 def _contents(stage):

@@ -8,7 +8,8 @@ from newton_lsp.catalog import entries
 from newton_lsp.ide.markup import Block, Bullets, Code, Line, Listing, code_list
 from newton_lsp.ide.prims import composed_path, owner_of
 from newton_lsp.ide.snapshot import Snapshot
-from newton_lsp.model.report import Report, figure
+from newton_lsp.model.report import Report
+from newton_lsp.physics.dynamics.figures import figure
 from newton_lsp.syntax.tree import Cursor, NodeKind
 from newton_lsp.workers.answers import PrimFacts
 

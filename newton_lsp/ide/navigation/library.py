@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from newton_lsp.base.files import Stamp, real_path, special_kind, stamp_of
+from newton_lsp.base.files import Stamp, real_path, stamp_of
 from newton_lsp.ide.navigation.links import file_of
 from newton_lsp.ide.navigation.symbols import SymbolEntry, entries_of
 from newton_lsp.syntax.document import Document
-from newton_lsp.syntax.signatures import HEAD_SIZE, is_binary_layer
-from newton_lsp.syntax.text import Encoding, decode
-from newton_lsp.workspace.buffers import Buffer
+from newton_lsp.syntax.signatures import is_binary_layer
+from newton_lsp.syntax.text import Encoding
+from newton_lsp.workspace.buffers import Buffer, read_text
 from newton_lsp.workspace.includers import IncluderSearch
 
 MAX_FILE_SIZE = 32 * 2**20
@@ -78,7 +78,7 @@ class Library:
                 if path in known and known[path][0] == stamp:
                     self._closed[path] = known[path]
                 elif path not in found:
-                    self._closed[path] = stamp, entries_of(Document.parse(_read(path)), encoding)
+                    self._closed[path] = stamp, entries_of(Document.parse(read_text(path, MAX_FILE_SIZE)), encoding)
             return found | {path: entries for path, (_, entries) in self._closed.items() if path not in found}
 
 
@@ -89,15 +89,3 @@ def _within_size_limit(paths: Iterable[str]) -> Iterator[tuple[str, Stamp]]:
         total += stamp[1]
         if total <= MAX_INDEXED_SIZE:
             yield path, stamp
-
-
-def _read(path: str) -> str:
-    """Return a text layer's text up to `MAX_FILE_SIZE`, or "" for any other file."""
-    if special_kind(path):
-        return ""
-    try:
-        with open(path, "rb") as file:
-            head = file.read(HEAD_SIZE)
-            return "" if is_binary_layer(path, head) else decode(head + file.read(MAX_FILE_SIZE))
-    except OSError:
-        return ""

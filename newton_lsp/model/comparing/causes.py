@@ -7,10 +7,10 @@ from newton_lsp.base.findings import Site
 from newton_lsp.model.comparing.motion import EngineRun, Gap, gaps_between
 from newton_lsp.model.comparing.results import Disagreement, Parting
 from newton_lsp.model.places import collider_name, prim_name
-from newton_lsp.model.report import figure
 from newton_lsp.model.trials.results import JITTER, NOT_REACHED, DofName
 from newton_lsp.model.trials.rig import Rig
 from newton_lsp.model.trials.wording import amount
+from newton_lsp.physics.dynamics.figures import figure
 from newton_lsp.physics.mechanisms.articulations import why_standalone
 from newton_lsp.physics.robot.between_engines import ACTUATOR, GRAVITY
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from newton_lsp.base.findings import Finding, Site
-from newton_lsp.model.report import figure
 from newton_lsp.model.trials.results import DofName
 from newton_lsp.physics.attributes.parameters import Parameter
+from newton_lsp.physics.dynamics.figures import figure
 
 
 class Disagreement(NamedTuple):

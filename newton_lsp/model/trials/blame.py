@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from newton_lsp.base.findings import Finding, Observation, Related, Severity, Site, Subject
 from newton_lsp.model.places import collider_name, prim_name
-from newton_lsp.model.report import figure
 from newton_lsp.model.trials import results
 from newton_lsp.model.trials.rig import WORLD, Rig
 from newton_lsp.model.trials.run import Diverged, Run
@@ -14,6 +13,7 @@ from newton_lsp.model.trials.servos import TOLERANCE, Follower, Servos, Tracking
 from newton_lsp.model.trials.simulator import Contact, Servo
 from newton_lsp.model.trials.verdict import observed
 from newton_lsp.model.trials.wording import amount, overlap, solver_and_step
+from newton_lsp.physics.dynamics.figures import figure
 
 _ACTUATOR_TARGETS = {"MjcActuator": "mjc:target", "NewtonActuator": "newton:targets"}
 _ACTUATOR_SETTINGS = {

@@ -8,7 +8,6 @@ import numpy as np
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Observation, Severity, Subject
 from newton_lsp.model.places import prim_name
-from newton_lsp.model.report import figure
 from newton_lsp.model.trials import results
 from newton_lsp.model.trials.results import Ground, Trial, TrialResult
 from newton_lsp.model.trials.rig import Rig
@@ -16,7 +15,8 @@ from newton_lsp.model.trials.run import Run
 from newton_lsp.model.trials.simulator import Load, Reading, Setup
 from newton_lsp.model.trials.solids import Solids, moves_to
 from newton_lsp.model.trials.verdict import failed, observed, passed
-from newton_lsp.model.trials.wording import length, solver_and_step
+from newton_lsp.model.trials.wording import solver_and_step
+from newton_lsp.physics.dynamics.figures import figure, length
 from newton_lsp.stage.numerics import Array
 
 _HEIGHT = 0.05

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Observation, Related, Severity, Subject
-from newton_lsp.model.report import SET_START_POSE, figure
+from newton_lsp.model.report import SET_START_POSE
 from newton_lsp.model.trials import blame, results
 from newton_lsp.model.trials.results import Trial, TrialResult
 from newton_lsp.model.trials.rig import Rig
@@ -16,6 +16,7 @@ from newton_lsp.model.trials.solids import Solids
 from newton_lsp.model.trials.verdict import failed, observed, passed
 from newton_lsp.model.trials.wording import overlap
 from newton_lsp.physics.dynamics.controls import awaits_start_pose
+from newton_lsp.physics.dynamics.figures import figure
 from newton_lsp.physics.target.scene import target_of
 
 _FIRST_SECONDS = 0.5

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from newton_lsp.base.groups import Groups
 from newton_lsp.model.places import Places
 from newton_lsp.model.trials.results import DofName
 from newton_lsp.physics.dynamics.data import DofDynamics
@@ -130,33 +129,27 @@ class Rig:
                 paths |= {closer.path, *(first ^ second)}
         return frozenset(paths)
 
-    @cached_property
-    def _mechanisms(self) -> Groups[str]:
-        """The bodies that joints connect, not counting the world as a connection."""
-        groups: Groups[str] = Groups()
-        for branch in self.tree.values():
-            if branch.parent != WORLD:
-                groups.join(branch.parent, branch.child)
-        return groups
+    def _base_of_body(self, body: str) -> str:
+        return next((each.parent or each.child for each in reversed(list(self.branches_above(body)))), body)
 
     @cached_property
     def members(self) -> dict[str, list[str]]:
         """The bodies of each mechanism, parents first, by its base."""
         members = defaultdict(list)
         for body in (*(base for base in self.bodies if base not in self.tree), *self.tree):
-            members[self._mechanisms.find(body)].append(body)
+            members[self._base_of_body(body)].append(body)
         return dict(members)
 
     def base_of(self, prim: str) -> str:
         """Return the base of the mechanism that a body or a joint belongs to."""
         joint = self.joints.get(prim)
         first, second = self.ends(joint) if joint else (prim, prim)
-        return self._mechanisms.find(first if second == WORLD else second)
+        return self._base_of_body(first if second == WORLD else second)
 
     @cached_property
     def floating(self) -> dict[str, list[str]]:
         """The bodies of each free body and floating robot, by its base. A joint outside the tree may hold one too."""
-        ends = ([self._mechanisms.find(end) for end in self.ends(self.joints[path])] for path in self.loop_joints)
+        ends = ([self._base_of_body(end) for end in self.ends(self.joints[path])] for path in self.loop_joints)
         held = {second if second != WORLD else first for first, second in ends if first != second}
         return {
             base: bodies

@@ -5,7 +5,6 @@ import numpy as np
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Observation, Related, Severity, Subject
 from newton_lsp.model.places import prim_name
-from newton_lsp.model.report import figure
 from newton_lsp.model.trials import results
 from newton_lsp.model.trials.results import Trial, TrialResult
 from newton_lsp.model.trials.rig import Rig
@@ -13,6 +12,7 @@ from newton_lsp.model.trials.run import Run, points_of
 from newton_lsp.model.trials.simulator import Load, Reading, Setup
 from newton_lsp.model.trials.verdict import failed, observed, passed
 from newton_lsp.model.trials.wording import solver_and_step
+from newton_lsp.physics.dynamics.figures import figure
 from newton_lsp.stage.numerics import Array
 
 _SECONDS = 1.0

@@ -20,7 +20,8 @@ from newton_lsp.model.trials.run import MotionRecorder
 from newton_lsp.model.trials.simulator import Load, Reading, Setup, Simulator
 from newton_lsp.model.trials.solids import Solids, moves_to, transform
 from newton_lsp.model.trials.verdict import failed, observed, passed
-from newton_lsp.model.trials.wording import amount, length
+from newton_lsp.model.trials.wording import amount
+from newton_lsp.physics.dynamics.figures import length
 from newton_lsp.physics.joints.axes import AXIS_INDEX
 from newton_lsp.stage.numerics import Array
 

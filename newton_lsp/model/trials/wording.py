@@ -3,17 +3,13 @@
 import math
 
 from newton_lsp.model.places import collider_name
-from newton_lsp.model.report import figure
 from newton_lsp.model.trials.simulator import Contact, Simulator
-
-
-def length(meters: float) -> str:
-    return f"{figure(meters)} m" if abs(meters) >= 0.1 else f"{figure(round(meters * 1000, 2) + 0.0)} mm"
+from newton_lsp.physics.dynamics.figures import figure, length, milliseconds
 
 
 def amount(value: float, turns: bool) -> str:
-    """Return a joint's position as the author writes it: an angle in degrees."""
-    return f"{figure(round(math.degrees(value), 2) + 0.0)}°" if turns else length(value)
+    """Spell a position or a speed that a run has measured, without the digits that are noise."""
+    return f"{figure(round(math.degrees(value), 2))}°" if turns else length(round(float(figure(value)), 5))
 
 
 def overlap(contact: Contact) -> str:
@@ -22,4 +18,4 @@ def overlap(contact: Contact) -> str:
 
 
 def solver_and_step(simulator: Simulator) -> str:
-    return f"in {simulator.solver} at steps of {figure(simulator.time_step * 1000)} ms"
+    return f"in {simulator.solver} at steps of {milliseconds(simulator.time_step)}"

@@ -10,7 +10,14 @@ from newton_lsp.physics.bodies.meshes import INDICES
 from newton_lsp.physics.dynamics.parts import body_part
 from newton_lsp.physics.mechanisms.anchors import immobile_bodies
 from newton_lsp.physics.mechanisms.links import doubt_about
-from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER, first_body_of, is_dynamic, is_welded, mechanisms
+from newton_lsp.physics.mechanisms.mechanism import (
+    BODY,
+    first_body_of,
+    is_dynamic,
+    is_welded,
+    may_collide,
+    mechanisms,
+)
 from newton_lsp.physics.target.scene import target_of
 from newton_lsp.stage.derived import per_prim
 from newton_lsp.stage.types import Prim
@@ -121,11 +128,6 @@ def _has_no_collider(first_body: Prim, has_ground: bool) -> bool:
     if any(part.doubt or may_collide(part) for part in parts) or any(map(is_deformable, mechanism.bodies)):
         return False
     return any(shapes_of(body).visuals for body in mechanism.bodies) or has_ground
-
-
-def may_collide(part: Prim) -> bool:
-    """Whether a prim has a collider's API that is not switched off. It may still be on a prim where it does nothing."""
-    return part.live and part.has(COLLIDER) and part.flag("physics:collisionEnabled") is not False
 
 
 def has_absurd_link(member: Prim) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from newton_lsp.physics.mechanisms.mechanism import BODY as RIGID_BODY
-from newton_lsp.physics.mechanisms.mechanism import COLLIDER, ROOT, is_fully_composed
+from newton_lsp.physics.mechanisms.mechanism import ROOT, is_fully_composed, may_collide
 from newton_lsp.physics.target.scene import target_of
 from newton_lsp.stage.types import Prim
 
@@ -94,17 +94,13 @@ def is_physx_deformable(prim: Prim) -> bool:
     return any(api.startswith(("OmniPhysics", "Physx")) and "Deformable" in api for api in prim.kind.applied)
 
 
-def is_collider(prim: Prim) -> bool:
-    return prim.live and prim.has(COLLIDER) and prim.flag(COLLISION_ENABLED) is not False
-
-
 def collides(geometry: Prim) -> bool | None:
     """Return whether a collider is authored anywhere in the geometry's body, or None if part of it is unknown."""
-    if is_collider(geometry):
+    if may_collide(geometry):
         return True
     body = governing_body(geometry)
     others = [prim for prim in members(body) if prim.live] if body else []
-    if any(prim.has("PointBased") and is_collider(prim) for prim in others):
+    if any(prim.has("PointBased") and may_collide(prim) for prim in others):
         return True
     return False if all(prim.complete for prim in others) else None
 

@@ -24,11 +24,14 @@ def damping_unit(turns: bool) -> str:
     return "N·m·s/rad" if turns else "N·s/m"
 
 
+def length(meters: float) -> str:
+    """Spell a length in millimetres if it is short, or else in metres."""
+    return f"{figure(meters * 1000)} mm" if 0 < abs(meters) < 0.1 else f"{figure(meters, 4)} m"
+
+
 def travel(position: float, turns: bool) -> str:
-    """Spell a position in degrees, in millimetres if it is short, or else in metres."""
-    if turns:
-        return f"{figure(math.degrees(position), 4)}°"
-    return f"{figure(position * 1000)} mm" if 0 < abs(position) < 0.1 else f"{figure(position, 4)} m"
+    """Spell a joint's position as the author writes it, an angle in degrees."""
+    return f"{figure(math.degrees(position), 4)}°" if turns else length(position)
 
 
 def milliseconds(seconds: float, digits: int = 3) -> str:

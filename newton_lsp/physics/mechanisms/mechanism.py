@@ -228,3 +228,8 @@ def bodies_by_name(scene: Scene) -> dict[str, list[Prim]]:
     for body in scene.prims(BODY):
         by_name.setdefault(body.name, []).append(body)
     return by_name
+
+
+def may_collide(part: Prim) -> bool:
+    """Whether a prim has a collider's API that is not switched off. It may still be on a prim where it does nothing."""
+    return part.live and part.has(COLLIDER) and part.flag("physics:collisionEnabled") is not False

@@ -1,11 +1,10 @@
 """The values that an engine uses, where they are not simply the authored ones."""
 
 import math
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Iterator
 
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.catalog.entries import Kind, Property
+from newton_lsp.catalog.entries import Property
 from newton_lsp.physics.mechanisms.articulations import why_standalone
 from newton_lsp.physics.target.precedence import FLT_MAX, Effective, JointOpinions, Quantity, effective, quantity_of
 from newton_lsp.physics.target.scene import target_of
@@ -17,31 +16,7 @@ THRESHOLD = "physxContactReport:threshold"
 
 def joint_tuning(joint: Prim, engine: Engine, axis: str | None = None) -> dict[Quantity, Effective]:
     """Return the armature, velocity limit, friction and damping that the engine uses on an axis of the joint."""
-    opinions = joint_opinions(joint)
-    numbers = tuple((name, value) for name, value in opinions.values.items() if type(value) in (int, float))
-    return _tuning(
-        joint.kind,
-        numbers,
-        opinions.in_articulation,
-        target_of(joint.scene).physx_version,
-        opinions.resolvers,
-        engine,
-        axis,
-    )
-
-
-@lru_cache(1024)
-def _tuning(
-    kind: Kind,
-    numbers: tuple[tuple[str, object], ...],
-    in_articulation: bool,
-    version: str,
-    resolvers: Sequence[str],
-    engine: Engine,
-    axis: str | None,
-) -> dict[Quantity, Effective]:
-    """Follow the engine's precedence. It is cached, since the joints of a scene share a few tunings."""
-    opinions = JointOpinions(kind, dict(numbers), in_articulation, resolvers)
+    opinions, version = joint_opinions(joint), target_of(joint.scene).physx_version
     return {quantity: effective(quantity, engine, opinions, axis, version) for quantity in Quantity}
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from itertools import count
 
 from newton_lsp.base.findings import Site
+from newton_lsp.rules.fixes import as_written
 from newton_lsp.stage.types import Prim
 from newton_lsp.syntax.address import Address
 from newton_lsp.syntax.changes import AddChild, NewProperty, Value
@@ -50,14 +51,5 @@ def own_path(site: Site) -> str:
 
 
 def path_in_layer(other: Prim, prim: Prim, site: Site) -> str | None:
-    """Return the path by which the layer of the prim's site names another prim, or None if it cannot name it.
-
-    A referenced layer has the prims under another root than the stage, and reaches nothing outside that root.
-    """
-    on_stage, in_layer = prim.path.split("/"), own_path(site).split("/")
-    if on_stage == in_layer:
-        return other.path
-    while len(in_layer) > 2 and on_stage[-1] == in_layer[-1]:
-        on_stage, in_layer = on_stage[:-1], in_layer[:-1]
-    root = "/".join(on_stage)
-    return "/".join(in_layer) + other.path.removeprefix(root) if f"{other.path}/".startswith(f"{root}/") else None
+    """Return the path by which the layer of the prim's site names another prim, or None if it cannot name it."""
+    return as_written(other.path, prim.path, own_path(site))

@@ -14,10 +14,9 @@ from newton_lsp.physics.deformable.families import (
     collides,
     enclosing_body,
     followed_geometry,
-    is_collider,
     simulated,
 )
-from newton_lsp.physics.mechanisms.mechanism import COLLIDER
+from newton_lsp.physics.mechanisms.mechanism import COLLIDER, may_collide
 from newton_lsp.physics.space.arrays import POINTS, numbers
 from newton_lsp.rules.deformable.arrays import describe_non_finite, remove_properties
 from newton_lsp.rules.deformable.cloth import describe_bad_faces
@@ -84,7 +83,7 @@ def collides_anyway(prim: Prim) -> Iterator[Finding]:
 
 @check(COLLISION, on=COLLIDER)
 def separate_collider(prim: Prim) -> Iterator[Finding]:
-    if (geometry := followed_geometry(prim)) and is_collider(prim):
+    if (geometry := followed_geometry(prim)) and may_collide(prim):
         site = prim.api_site(COLLIDER)
         applied = () if geometry.has(COLLIDER) else (Edit(geometry, site).apply(COLLIDER),)
         yield warning(

@@ -11,7 +11,7 @@ from newton_lsp.physics.joints.dofs import Mimic, dofs_of, mimic_of
 from newton_lsp.physics.mechanisms.mechanism import JOINT, joints, mechanisms
 from newton_lsp.physics.target.mujoco import JOINT_EQUALITY, axis_count
 from newton_lsp.physics.target.scene import target_of
-from newton_lsp.rules.fixes import Edit, fix
+from newton_lsp.rules.fixes import Edit, as_written, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error, tidy
 from newton_lsp.stage.types import Prim
@@ -106,7 +106,7 @@ def _is_imported(prim: Prim) -> bool:
 def _follow_directly(chain: dict[Prim, Mimic], first: Prim, site: Site) -> Fix | None:
     """Make the chain's last follower follow `first`. Between types of joint, each spelling has units of its own."""
     follower, leader, *_ = chain
-    path = _as_written(first.path, leader.path, site.address.entry or "")
+    path = as_written(first.path, leader.path, site.address.entry or "")
     if path is None or first.type not in ONE_AXIS or any(joint.type != first.type for joint in chain):
         return None
     gearing, offset = 1.0, 0.0
@@ -120,16 +120,6 @@ def _follow_directly(chain: dict[Prim, Mimic], first: Prim, site: Site) -> Fix |
     values = {own.gearing: tidy(own.sign * gearing), own.offset: tidy(own.sign * offset)}
     changes = [edit.set(name, value + 0.0) for name, value in values.items() if value != follower.number(name)]
     return fix(f"Follow {first.name} with the combined gearing", SetValue(site.address, path, "rel"), *changes)
-
-
-def _as_written(path: str, example: str, example_as_written: str) -> str | None:
-    """Spell a composed path as a referenced layer does, going by one example. Return None if it cannot reach it."""
-    composed, written = example.split("/"), example_as_written.split("/")
-    while len(composed) > 1 and len(written) > 1 and composed[-1] == written[-1]:
-        composed.pop()
-        written.pop()
-    composed_root, written_root = "/".join(composed), "/".join(written)
-    return written_root + path.removeprefix(composed_root) if path.startswith(composed_root + "/") else None
 
 
 @rule("NEWTON.DJ.111", "newton-mimic-ends", on=_APIS, engine=Engine.NEWTON)

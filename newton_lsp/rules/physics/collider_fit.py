@@ -10,7 +10,7 @@ from newton_lsp.physics.bodies.bounds import box_of, shapes_of
 from newton_lsp.physics.bodies.fit import Mismatch, collider_misfit
 from newton_lsp.physics.bodies.hollows import has_open_hollow
 from newton_lsp.physics.bodies.shapes import collides
-from newton_lsp.physics.dynamics.figures import figure, travel
+from newton_lsp.physics.dynamics.figures import figure, length
 from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER, body_of, joints_of_body
 from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.fixes import Edit, fix
@@ -75,10 +75,10 @@ def collider_does_not_fit(prim: Prim) -> Iterator[Finding]:
         return
     mismatch, colliding, drawn = misfit
     if mismatch is Mismatch.SIZE:
-        problem = f"is {_length(max(colliding.size))} long, but {_length(max(drawn.size))} are drawn"
+        problem = f"is {length(max(colliding.size))} long, but {length(max(drawn.size))} are drawn"
         advice = "check the scale and the unit of both"
     else:
-        problem = f"lies up to {_length(drawn.overhang(colliding))} outside what is drawn"
+        problem = f"lies up to {length(drawn.overhang(colliding))} outside what is drawn"
         advice = "give both the same offset and rotation"
     colliders, visuals = shapes_of(prim)
     finding = warning(
@@ -182,8 +182,8 @@ def margin_swells_collider(prim: Prim) -> Iterator[Finding]:
     if box and margin > _WIDEST_MARGIN * max(box.size) and not (body and collider_misfit(body)):
         finding = warning(
             prim.value_site(name),
-            f"{name} puts the surface {_length(margin)} outside {(body or prim).name}, which is only "
-            f"{_length(max(box.size))} long, so it touches things from afar; use less than "
+            f"{name} puts the surface {length(margin)} outside {(body or prim).name}, which is only "
+            f"{length(max(box.size))} long, so it touches things from afar; use less than "
             f"{figure(max(box.size) / 20 / prim.scene.meters_per_unit, 1)}",
         )
         yield replace(finding, cause=name)
@@ -198,7 +198,3 @@ def _may_hold_things(body: Prim | None) -> bool:
 def _is_slender(mesh: Prim) -> bool:
     box = box_of(mesh, [mesh])
     return box is not None and max(box.size) > _SLENDER * min(box.size)
-
-
-def _length(meters: float) -> str:
-    return travel(meters, turns=False)

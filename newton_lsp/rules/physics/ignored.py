@@ -7,9 +7,9 @@ from newton_lsp.base.findings import Finding, Tag
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.imports import IgnoredRow, ImportRow
 from newton_lsp.physics.bodies.shapes import is_ignored_by_targets
-from newton_lsp.physics.deformable.families import PARTICLES, SIM_APIS, enclosing_body, is_collider, is_physx_deformable
+from newton_lsp.physics.deformable.families import PARTICLES, SIM_APIS, enclosing_body, is_physx_deformable
 from newton_lsp.physics.joints.dofs import dofs_of
-from newton_lsp.physics.mechanisms.mechanism import COLLIDER
+from newton_lsp.physics.mechanisms.mechanism import COLLIDER, may_collide
 from newton_lsp.physics.target.ignored import ignored_values
 from newton_lsp.physics.target.porting import Port
 from newton_lsp.physics.target.reading import Blame, import_row
@@ -111,7 +111,7 @@ def unsupported_collider_shape(prim: Prim) -> Iterator[Finding]:
     """
     if not is_ignored_by_targets(prim):
         return
-    if not is_collider(prim) or prim.has(*SIM_APIS, PARTICLES) or enclosing_body(prim) or is_physx_deformable(prim):
+    if not may_collide(prim) or prim.has(*SIM_APIS, PARTICLES) or enclosing_body(prim) or is_physx_deformable(prim):
         return
     shape = prim.type.removesuffix("_1") if prim.type.endswith("_1") else "Mesh"
     engine = min(target_of(prim.scene).engines)

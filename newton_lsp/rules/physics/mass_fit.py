@@ -19,7 +19,7 @@ from newton_lsp.physics.bodies.mass import (
     has_inertia,
     principal_moments,
 )
-from newton_lsp.physics.dynamics.figures import figure, travel
+from newton_lsp.physics.dynamics.figures import figure, length
 from newton_lsp.physics.dynamics.parts import body_part
 from newton_lsp.physics.mechanisms.anchors import immobile_bodies
 from newton_lsp.physics.mechanisms.mechanism import BODY, is_welded, mechanisms
@@ -27,7 +27,7 @@ from newton_lsp.physics.space.geometry import Vector, dot
 from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import check, rule
-from newton_lsp.rules.reporting import info, show, tidy, warning
+from newton_lsp.rules.reporting import info, show, warning
 from newton_lsp.stage.types import Prim
 
 _ODDLY_LARGE, _FAR_TOO_LARGE = 2, 10
@@ -160,7 +160,7 @@ def center_of_mass_does_not_fit(prim: Prim) -> Iterator[Finding]:
         if span.distance(point) > _ODDLY_OUTSIDE * span.diagonal:
             yield (warning if span.distance(point) > _FAR_OUTSIDE * span.diagonal else info)(
                 site,
-                f"{subject}, which is {_length(box.distance(point))} outside the shapes of {prim.name}, so its weight "
+                f"{subject}, which is {length(box.distance(point))} outside the shapes of {prim.name}, so its weight "
                 "acts in the wrong place; give it in the body's own frame and the stage's unit",
                 removal,
             )
@@ -284,15 +284,11 @@ def _is_off_center(box: Box) -> bool:
 
 
 def _middle(body: Prim, box: Box) -> str:
-    return f"the middle of the shapes of {body.name} is {_length(math.hypot(*box.center))} away"
+    return f"the middle of the shapes of {body.name} is {length(math.hypot(*box.center))} away"
 
 
 def _described(mass: float, box: Box) -> str:
-    return f"a body of {figure(mass)} kg that is {_length(max(box.size))} long"
-
-
-def _length(meters: float) -> str:
-    return travel(tidy(meters), turns=False)
+    return f"a body of {figure(mass)} kg that is {length(max(box.size))} long"
 
 
 def _inertia_unit(body: Prim) -> float:

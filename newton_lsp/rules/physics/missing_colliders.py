@@ -6,7 +6,6 @@ from dataclasses import replace
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Related, Site
 from newton_lsp.physics.bodies.bounds import shapes_of
-from newton_lsp.physics.bodies.fit import may_collide
 from newton_lsp.physics.bodies.mass import has_inertia, parts_of
 from newton_lsp.physics.bodies.scenery import (
     as_floor,
@@ -18,7 +17,7 @@ from newton_lsp.physics.bodies.scenery import (
 )
 from newton_lsp.physics.dynamics.parts import body_part
 from newton_lsp.physics.mechanisms.anchors import immobile_bodies
-from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER, is_dynamic, is_enabled, joints_of_body
+from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER, is_dynamic, is_enabled, joints_of_body, may_collide
 from newton_lsp.physics.target.scene import physics_scene, target_of
 from newton_lsp.rules.registry import STAGE, rule
 from newton_lsp.rules.reporting import info, warning

@@ -29,7 +29,7 @@ from newton_lsp.stage.layers import Layers
 from newton_lsp.stage.placing import header_over
 from newton_lsp.stage.protocol import BufferEdit, CheckRequest, ReadError, SpecKey
 from newton_lsp.stage.read_errors import UnreadableLayer
-from newton_lsp.stage.reading import parse_patches
+from newton_lsp.stage.reading import parse_layer
 from newton_lsp.stage.types import Scene
 from newton_lsp.syntax.address import Address
 from newton_lsp.syntax.changes import Blanked
@@ -80,7 +80,7 @@ class Session:
         """Apply edits to a loaded text. Return False if Sdf refuses one, and the whole text must be loaded."""
         path, patches, blanked = edit
         try:
-            sources = parse_patches([patch.text for patch in patches])
+            sources = [parse_layer(patch.text) for patch in patches]
         except UnreadableLayer:
             return False
         # Composition follows a new arc at once, so it must not see one whose file has not been vetted.
@@ -119,13 +119,8 @@ class Session:
         self._close_unused_assets()
         return result
 
-    def recheck(self, request: CheckRequest, edit: BufferEdit | None, repeats: bool) -> Recheck | None:
-        """Do `patch` and `check` in one exchange, as a keystroke needs. Return None if the edit is refused.
-
-        With `repeats`, the caller still has the findings of the last answer, so those that remain are not sent again.
-        """
-        if edit and not self.patch(edit):
-            return None
+    def recheck(self, request: CheckRequest, repeats: bool) -> Recheck:
+        """Do a `check`. With `repeats`, the caller still has the last findings, so those are not sent again."""
         result = self.check(request)
         last, self._last_findings = self._last_findings if repeats else (), result.findings
         numbers = {id(finding): number for number, finding in enumerate(last)}
@@ -318,7 +313,6 @@ def _hindered_elsewhere(
 
 @cache
 def _session() -> Session:
-    warm_up()  # Now, while a file may still be being read on another thread.
     return Session()
 
 

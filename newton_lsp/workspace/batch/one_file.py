@@ -89,8 +89,6 @@ def check_file(workspace: Workspace, path: str, job: Job[Shown]) -> FileReport[S
             return report
     buffer = workspace.buffers[path]
     with reporting_bugs(report):
-        if len(job.names) == 1 and not stays:
-            workspace.begin_reading(buffer)
         workspace.analyze(path, job.paths)
         _describe(workspace, buffer, job, report)
     if not stays:

@@ -45,9 +45,9 @@ def test_the_tree_has_joint_types_limits_and_masses(run):
 def test_a_ring_of_joints_is_drawn_once(run):
     _, text = run(stage(A, B, C, AB, BC, CA))
     assert [row.split("─ ")[1].split("  ")[0] for row in text.splitlines()[1:5]] == [
-        "a 8,000 kg",
-        "b 8,000 kg",
-        "c 8,000 kg",
+        "a 8000 kg",
+        "b 8000 kg",
+        "c 8000 kg",
         "↺ a",
     ]
 

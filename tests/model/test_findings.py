@@ -204,7 +204,7 @@ MISTAKES = [
     ),
     case("nan mesh point", [NAN_CORNER], "MODEL.008 error /W/wedge.points"),
     case("nan tet point", [SOFT.replace("(1, 1, 1)", "(1, 1, nan)")], "MODEL.008 error /W/soft.points"),
-    case("heavy child", [weighing(A, 0.01), weighing(B, 50), AB], "MODEL.009 info /W/ab", "5,000", root=True),
+    case("heavy child", [weighing(A, 0.01), weighing(B, 50), AB], "MODEL.009 info /W/ab", "5000", root=True),
     case("tiny child", [weighing(A, 1000), weighing(B, 0.001), AB], "MODEL.009 info /W/ab", root=True),
     case("overlap", [body("z"), body("a", placed((1.97, 0, 0))), C], "MODEL.010 warning /W/a", "30 mm inside W/z"),
     case("sunk robot", [FLOOR, A, B, C, AB, BC], "MODEL.010 warning /W/c", "deepest of 3", root=True),

@@ -44,6 +44,8 @@ class LayerGraph:
     """Sdf layers by real path."""
     links: dict[str, dict[str, LayerLink]] = field(default_factory=dict)
     """For each layer, its asset paths as authored. Those that need another resolver or a plug-in are left out."""
+    assets: dict[str, list[str]] = field(default_factory=dict)
+    """For each layer, all of its asset paths as authored, in order."""
     identifiers: set[str] = field(default_factory=set)
     unreadable: str | None = None
     """Why the root itself cannot be read."""
@@ -122,6 +124,7 @@ class Layers:
                 if name not in graph.layers and (deep or not graph.layers):
                     graph.layers[name] = layer
                     graph.links[name] = {}
+                    graph.assets[name] = sorted(filter(None, layer.GetCompositionAssetDependencies()))
                     pending.extend(self._follow(name, layer, variables, graph))
         return graph
 
@@ -129,7 +132,7 @@ class Layers:
         self, name: str, layer: Any, variables: _Variables, graph: LayerGraph
     ) -> Iterator[tuple[str, Any, _Variables]]:
         """Open the layers that a layer names, and yield each with the expression variables that hold in it."""
-        for asset in sorted(layer.GetCompositionAssetDependencies()):
+        for asset in graph.assets[name]:
             path = _evaluate(asset, variables)
             if path and not needs_other_resolver(path):
                 child, link = self._open(Sdf.ComputeAssetPathRelativeToLayer(layer, path), graph)

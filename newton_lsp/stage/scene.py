@@ -513,10 +513,6 @@ class Scene:
     def sublayers(self, layer: str) -> list[Arc]:
         return list(sublayer_arcs(layer, self.graph.layers[layer]))
 
-    def named_assets(self, layer: str) -> list[str]:
-        """List the asset paths of a layer's sublayers, references and payloads, as they are written."""
-        return sorted(filter(None, self.graph.layers[layer].GetCompositionAssetDependencies()))
-
     def arcs_to(self, layer: str, asset: str) -> list[Arc]:
         self.cache.note_list()
         return [arc for arc in layer_arcs(layer, self.graph.layers[layer]) if arc.asset == asset]

@@ -21,7 +21,7 @@ def joint_tuning(joint: Prim, engine: Engine, axis: str | None = None) -> dict[Q
 
 
 def joint_opinions(joint: Prim) -> JointOpinions:
-    values = {name: joint.get(name) for name in joint.opinions if quantity_of(name) and joint.authored(name)}
+    values = {name: joint.number(name) for name in joint.opinions if quantity_of(name) and joint.authored(name)}
     return JointOpinions(joint.kind, values, why_standalone(joint) is None, target_of(joint.scene).resolvers)
 
 

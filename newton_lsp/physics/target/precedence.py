@@ -32,6 +32,9 @@ class JointOpinions(NamedTuple):
     resolvers: Sequence[str] = tuple(RESOLVERS)
     """The resolvers that Newton reads them through, strongest first."""
 
+    def __hash__(self) -> int:
+        return hash((self.kind, *self.values))
+
     def number(self, attribute: str, axis: str) -> float | None:
         value = self.values.get(attribute.replace("*", axis))
         return float(value) if isinstance(value, int | float) and not isinstance(value, bool) else None
@@ -92,6 +95,7 @@ def quantity_of(name: str) -> tuple[Quantity, str | None] | None:
     return None
 
 
+@lru_cache(4096)
 def effective(
     quantity: Quantity, engine: Engine, joint: JointOpinions, axis: str | None = None, version: str = "0.6"
 ) -> Effective:

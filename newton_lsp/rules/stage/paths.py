@@ -44,7 +44,7 @@ def path_not_portable(root: Prim) -> Iterator[Finding]:
     """
     scene = root.scene
     for layer in scene.graph.layers:
-        for asset in scene.named_assets(layer):
+        for asset in scene.graph.assets[layer]:
             link, folder = scene.graph.link(layer, asset), os.path.dirname(layer)
             is_found = link is not None and not link.unreadable
             if asset.lower().startswith(_FILE_URL) or (is_found and os.path.isabs(asset)):

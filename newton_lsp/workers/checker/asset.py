@@ -78,7 +78,7 @@ class Asset:
             owner.follow(edit)
         if edit.subtrees:
             self._settled = False
-            if any(self.graph.links.values()):  # An edit that adds a link closes the asset, so a lone layer stays one.
+            if any(self.graph.assets.values()):  # An edit that adds an arc closes the asset, so a lone layer stays one.
                 self.graph = self._layers.graph(self._root, self._options.search_paths)
             self._arcs.clear()
             self._covered.clear()

@@ -11,7 +11,6 @@ from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from newton_lsp.base.files import needs_other_resolver
 from newton_lsp.base.findings import Finding, Fix, Severity, Site
 from newton_lsp.base.proposals import Proposal, Verdicts
 from newton_lsp.base.settings import Options
@@ -85,9 +84,8 @@ class Session:
             return False
         # Composition follows a new arc at once, so it must not see one whose file has not been vetted.
         named = {asset for source in sources for asset in source.GetCompositionAssetDependencies()}
-        named = {asset for asset in named if asset and not needs_other_resolver(asset)}
         graphs = (asset.graph for asset in self._assets.values() if path in asset.graph.links)
-        if any(named - graph.links[path].keys() for graph in graphs):
+        if any(named.difference(["", *graph.assets[path]]) for graph in graphs):
             self._close_assets_of({path})
         properties, headers = self._record_blanked(path, blanked)
         subtrees: list[tuple[SpecKey, str | None]] = [(key, None) for key in headers]

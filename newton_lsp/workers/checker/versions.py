@@ -44,8 +44,8 @@ class VersionReader:
         """List each sublayer, reference and payload of an asset, those of unselected variants too."""
         graph = self._graph(root, search_paths)
         named = []
-        for name, layer in graph.layers.items():
-            for asset in sorted(layer.GetCompositionAssetDependencies()):
+        for name, assets in graph.assets.items():
+            for asset in assets:
                 if link := graph.link(name, asset):
                     # A package that lacks a layer gives the same error as one in which it is damaged.
                     is_damaged = bool(link.unreadable) and not link.missing and not link.layer.endswith("]")

@@ -15,3 +15,4 @@ def read_data(name: str) -> dict[str, Any]:
 
 SOLVER_TABLES = read_data("engines/newton/solvers")
 RESOLVER_TABLES = read_data("engines/newton/resolvers")
+VERSION_TABLE = read_data("engines/newton/versions")

@@ -3,6 +3,7 @@
 import os
 import re
 import stat
+from collections.abc import Iterable
 from typing import TypeAlias
 
 Stamp: TypeAlias = tuple[int, int, int] | None
@@ -10,12 +11,34 @@ Stamp: TypeAlias = tuple[int, int, int] | None
 SUFFIXES = (".usda", ".usd", ".usdc", ".usdz")
 LAYER_MENTION = re.compile(r"@([^@\r\n]{1,1024}\.(?i:usd[acz]?))(?:@|:SDF_FORMAT_ARGS:)")
 """This matches an asset path to a layer, for searching a text without parsing it."""
+_CONFIG = re.compile(r"(.*\.py):([^\W\d][\w.,]*)", re.DOTALL)
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:")
 
 
+def file_and_config(location: str) -> tuple[str, str]:
+    """Split "robots.py:ARM_CFG" into a Python file and the name of its config. Any other path has no such name."""
+    match = _CONFIG.fullmatch(location) if ".py:" in location else None
+    return (match[1], match[2]) if match else (location, "")
+
+
+def is_python(location: str) -> bool:
+    """Return whether a path names a Python file, or a config in one."""
+    return file_and_config(location)[0].endswith((".py", ".pyi"))
+
+
 def real_path(path: str) -> str:
-    """Return the one name by which a file is known, however it was reached."""
-    return os.path.realpath(path)
+    """Return the one name by which a file or a config is known, however it was reached."""
+    file, config = file_and_config(path)
+    return f"{os.path.realpath(file)}:{config}" if config else os.path.realpath(file)
+
+
+def mapped_path(asset: str, path_map: Iterable[tuple[str, str]]) -> str | None:
+    """Return the local path that the `path-map` setting gives for an asset path, or None if no entry fits."""
+    for start, local in path_map:
+        rest = asset.removeprefix(start)
+        if asset.startswith(start) and (not rest or rest.startswith("/") or start.endswith("/")):
+            return os.path.normpath(os.path.join(local, rest.lstrip("/")))
+    return None
 
 
 def location_of(path: str) -> str:

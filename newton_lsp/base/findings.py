@@ -50,9 +50,17 @@ class Subject(Flag):
     LOOP = auto()
     UNITS = auto()
     DEPRECATED_MATERIAL = auto()
+    RESOLVERS = auto()
 
 
-STAGE_WIDE = Subject.MISSING_ROOT | Subject.SEVERAL_ROOTS | Subject.LOOP | Subject.UNITS | Subject.DEPRECATED_MATERIAL
+STAGE_WIDE = (
+    Subject.MISSING_ROOT
+    | Subject.SEVERAL_ROOTS
+    | Subject.LOOP
+    | Subject.UNITS
+    | Subject.DEPRECATED_MATERIAL
+    | Subject.RESOLVERS
+)
 """A rule and an engine may report these on different prims, so they match anywhere on the stage."""
 
 

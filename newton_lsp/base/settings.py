@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Annotated, Literal, NamedTuple, get_args, get_origin
 
-from newton_lsp.base.data import ENGINE_NAMES, RESOLVER_TABLES, SOLVER_TABLES
+from newton_lsp.base.data import ENGINE_NAMES, SOLVER_TABLES, VERSION_TABLE
 from newton_lsp.base.findings import Severity
 
 
@@ -25,6 +25,10 @@ class WrittenAs(Enum):
     """A positive number, or a fraction such as "1/240"."""
     RESOLVERS = auto()
     """A list of Newton's resolvers, in which a name counts once."""
+    VERSION = auto()
+    """A version of Newton, such as "1.6.1"."""
+    PATH_MAP = auto()
+    """A table from the starts of remote paths to local ones, which are made absolute."""
     PATH = auto()
     """One path, which is made absolute."""
     RULES_BY_PATTERN = auto()
@@ -49,10 +53,14 @@ class Options:
     target: Literal["auto", *ENGINE_NAMES, "both"] = "auto"  # type: ignore[valid-type]  # The names come from files.
     solver: Literal["auto", *SOLVER_TABLES] = "auto"  # type: ignore[valid-type]
     time_step: Annotated[float | None, WrittenAs.SECONDS] = None
-    newton_resolvers: Annotated[tuple[str, ...], WrittenAs.RESOLVERS] = tuple(RESOLVER_TABLES)
+    newton_resolvers: Annotated[tuple[str, ...] | None, WrittenAs.RESOLVERS] = None
+    newton_version: Annotated[str | None, WrittenAs.VERSION] = None
+    integrator: Literal["auto", "implicitfast", "implicit", "euler", "rk4"] = "auto"
+    framework: Literal["none", *VERSION_TABLE["frameworks"]] = "none"  # type: ignore[valid-type]
     physx_version: Literal["0.6", "0.7"] = "0.6"
     profile: Literal["default", "simready"] = "default"
     search_paths: Annotated[tuple[str, ...], WrittenAs.PATHS] = ()
+    path_map: Annotated[tuple[tuple[str, str], ...], WrittenAs.PATH_MAP] = ()
     known_attributes: tuple[str, ...] = ()
     ignore_variants: tuple[str, ...] = ()
 

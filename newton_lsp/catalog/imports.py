@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
+from typing import Any
 
 from newton_lsp.catalog.solvers import RESOLVERS, Resolver
+from newton_lsp.catalog.versions import OLDEST, is_before
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -27,6 +29,13 @@ class ImportRow:
     harmless_from: float = math.inf
     stand_in: str = ""
     is_minor: bool = False
+    since: str = OLDEST
+    before: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    keeps_degrees: bool = False
+
+    def in_version(self, version: str) -> "ImportRow":
+        """Return the row as it holds in one version of Newton."""
+        return _in_version(self, version) if self.before else self
 
     def is_ignored_by(self, solver: str, prim_type: str) -> bool:
         return solver in self.ignored_by or solver in self.ignored_on.get(prim_type, ())
@@ -65,3 +74,9 @@ class IgnoredRow:
 @cache
 def _owner(name: str) -> Resolver | None:
     return next((resolver for resolver in RESOLVERS.values() if resolver.owns(name)), None)
+
+
+@cache
+def _in_version(row: ImportRow, version: str) -> ImportRow:
+    earlier = (keys for first, keys in row.before.items() if is_before(version, first))
+    return replace(row, before={}, **{key: value for keys in earlier for key, value in keys.items()})

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from newton_lsp.base.data import RESOLVER_TABLES, SOLVER_TABLES
+from newton_lsp.catalog.versions import OLDEST
 
 Simulated = Literal["rigid bodies", "deformables"]
 
@@ -17,6 +18,8 @@ class Solver:
     """Its class in `newton.solvers`, which is also its name in messages."""
     simulates: Sequence[Simulated] = field(compare=False)
     scene_api: str = field(default="", compare=False)
+    since: str = field(default=OLDEST, compare=False)
+    buffers: Mapping[str, int] = field(default_factory=dict, compare=False)
     collides_hulls: bool = field(default=False, compare=False)
     loop_joint_axes: Sequence[Sequence[int]] = field(default=(), compare=False)
     explicit_gains: Sequence[str] = field(default=(), compare=False)

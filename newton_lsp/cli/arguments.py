@@ -12,9 +12,15 @@ _SETTING_FLAGS = {
     "target": "the engine that the asset is for",
     "solver": "the solver of Newton's that will run it",
     "time-step": "the step in seconds that it will run at, such as 0.002 or 1/240",
+    "integrator": "the integrator that SolverMuJoCo will use",
+    "newton-version": "the version of Newton that will run it, such as 1.6.1",
+    "framework": "isaac-lab supplies the version, resolvers, step and integrator that are not set",
     "physx-version": "the version of ovphysx that will run it",
     "profile": "simready adds SimReady's completeness demands",
 }
+
+RUN_FLAGS = ("solver", "time-step", "integrator", "newton-version", "framework")
+"""The settings that say how Newton runs an asset."""
 
 
 class Parser(argparse.ArgumentParser):

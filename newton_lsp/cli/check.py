@@ -6,18 +6,17 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from newton_lsp.base.files import location_of
+from newton_lsp.base.files import is_python, location_of
 from newton_lsp.base.findings import Severity
-from newton_lsp.cli.arguments import add_setting_flags, settings_in
+from newton_lsp.cli.arguments import RUN_FLAGS, add_setting_flags, settings_in
 from newton_lsp.cli.formats import FORMATS
 from newton_lsp.cli.known import Coverage, Recording, hidden_by_baseline, outdated_entries
-from newton_lsp.cli.paths import files_named, names_by_real_path, path_obstacles, tidy_name
+from newton_lsp.cli.paths import configs_in_roots, files_named, names_by_real_path, path_obstacles, tidy_name
 from newton_lsp.cli.rows import ReportRow, row_of
 from newton_lsp.cli.statistics import print_statistics, print_statistics_json
 from newton_lsp.cli.streams import complain, printable, read_stdin, write_stdout
 from newton_lsp.cli.terminal import print_summary
 from newton_lsp.syntax.signatures import is_binary_layer
-from newton_lsp.workers.model_client import NOT_INSTALLED
 from newton_lsp.workers.stage_client import first_stage_client
 from newton_lsp.workspace.baseline import BadBaseline
 from newton_lsp.workspace.batch.one_file import FileReport, Job
@@ -35,12 +34,17 @@ class CannotRun(Exception):
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("paths", nargs="*", metavar="PATH", help="files or folders (default: the current folder), or - for stdin")
+    add(
+        "paths",
+        nargs="*",
+        metavar="PATH",
+        help="layers, Isaac Lab configs or folders (default: this one), or - for stdin",
+    )
     add("--stdin-filename", metavar="PATH", help="the file that the text on standard input stands for")
     add("--output-format", choices=("full", "concise", "json", "github", "sarif"), default="full")
     for flag, summary in (("--select", "report only these"), ("--ignore", "leave these out")):
         add(flag, type=_selectors, action="extend", metavar="CODES", help=f"{summary}: codes, families or names")
-    add_setting_flags(parser, "target", "solver", "time-step", "physx-version", "profile")
+    add_setting_flags(parser, "target", *RUN_FLAGS, "physx-version", "profile")
     add("--model", action="store_true", help="also build the Newton model and check that")
     add("--trials", action="store_true", help="also run each asset in its solver; implies --model")
     add("--fix", action="store_true", help="apply the safe fixes")
@@ -79,8 +83,8 @@ def _check(arguments: argparse.Namespace, workspace: Workspace) -> int:
     if arguments.fix_layer and not (arguments.fix or arguments.diff):
         raise CannotRun("--fix-layer goes with --fix or --diff")
     with_model = arguments.model or arguments.trials
-    if with_model and not workspace.model_client.available:
-        raise CannotRun(NOT_INSTALLED)
+    if with_model and (obstacle := workspace.model_client.obstacle):
+        raise CannotRun(obstacle)
     names, stdin = _inputs(arguments, configuration)
     recording = Recording(arguments.write_baseline) if arguments.write_baseline else None
     stand_ins = {path: buffer_from(name, stdin) for path, name in names.items() if stdin is not None}
@@ -99,6 +103,7 @@ def _check(arguments: argparse.Namespace, workspace: Workspace) -> int:
         baselines = [each for each in configuration.baselines.values() if each]
         remarks = [line for each in baselines for line in outdated_entries(each, coverage)]
         remarks += hidden_by_baseline([row for report in reports for row in report.shown], baselines)
+    remarks += dict.fromkeys(report.set_up for report in reports if report.set_up)
     _print(reports, remarks, arguments, stdin)
     complain(*(f"{report.name}: {report.failure}" for report in reports if report.failure))
     return _status(reports, arguments)
@@ -108,6 +113,8 @@ def _check_with_fix_layer(arguments: argparse.Namespace, workspace: Workspace, j
     from newton_lsp.cli.fix_layer import check_with_fix_layer  # Other checks start faster without it.
     from newton_lsp.workspace.fix_layer import UnfitFixLayer
 
+    if any(map(is_python, job.names)):
+        raise CannotRun("--fix-layer needs the asset's own layer, and not a config")
     if job.stand_ins:
         raise CannotRun("--fix-layer needs the asset as a file, and not on standard input")
     try:
@@ -170,10 +177,11 @@ def _inputs(arguments: argparse.Namespace, configuration: Configuration) -> tupl
         found, stdin = [arguments.stdin_filename or "stdin.usda"], read_stdin()
         if is_binary_layer(found[0], stdin):
             raise CannotRun("a binary layer cannot be checked from standard input; give its path")
-    elif obstacles := list(path_obstacles(paths)):
+    elif obstacles := list(path_obstacles(paths, with_configs=True)):
         raise CannotRun(*obstacles)
     else:
         found = files_named(paths, configuration)
+        found += configs_in_roots(paths, found, configuration)
     names = names_by_real_path(found, configuration)
     for name in names.values():
         configuration.baseline_for(location_of(name))  # A bad one adds to the errors.

@@ -110,7 +110,7 @@ def _report_for_git(words: list[str], configuration: Configuration, reader: "Ver
     root = workspace.analyzer.includers.chain(layer, configuration.settings_for(layer))[0]
     # The paths in a layer that has changed its folder lead elsewhere from where the asset has it now.
     is_moved = os.path.dirname(old.location) != os.path.dirname(layer)
-    if root != layer and not (is_moved and reader.named_layers(location_of(old.file), ())):
+    if root != layer and not (is_moved and reader.named_layers(location_of(old.file), Options())):
         report = _report(side_in_asset(old, root, layer), side_in_asset(new, root, layer), configuration, reader)
         if report.sections:
             print(printable(f"{title}, as part of {shown_name(root)}"))

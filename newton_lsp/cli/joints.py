@@ -5,10 +5,11 @@ import json
 import math
 import sys
 
-from newton_lsp.base.files import location_of
+from newton_lsp.base.files import is_python, location_of
 from newton_lsp.base.findings import Severity
-from newton_lsp.cli.arguments import add_setting_flags, settings_in
+from newton_lsp.cli.arguments import RUN_FLAGS, add_setting_flags, settings_in
 from newton_lsp.cli.joints_text import joints_text
+from newton_lsp.cli.paths import asset_obstacle
 from newton_lsp.cli.rows import row_of, shown_name
 from newton_lsp.cli.streams import complain
 from newton_lsp.cli.terminal import print_concise
@@ -24,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("file", metavar="FILE")
     add("--output-format", choices=("text", "json"), default="text")
-    add_setting_flags(parser, "target", "solver", "time-step")
+    add_setting_flags(parser, "target", *RUN_FLAGS)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -32,6 +33,9 @@ def run(arguments: argparse.Namespace) -> int:
     options = configuration.settings_for(location_of(arguments.file)).options
     if configuration.errors:
         complain(*configuration.errors)
+        return 2
+    if is_python(arguments.file) and (obstacle := asset_obstacle(arguments.file)):
+        complain(obstacle)
         return 2
     buffer, workspace = read_buffer(arguments.file), Workspace(configuration)
     try:
@@ -48,6 +52,10 @@ def run(arguments: argparse.Namespace) -> int:
     if isinstance(table, str):
         complain(f"{arguments.file} {table}")
         return 2
+    if table.remarks:
+        from newton_lsp.cli.one_asset import placed_rows  # It is slow to import, and only a config needs it.
+
+        print_concise(list(placed_rows(table.remarks, arguments.file, configuration)), sys.stderr)
     print(_json(table) if arguments.output_format == "json" else joints_text(table))
     return 0
 

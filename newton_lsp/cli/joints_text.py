@@ -50,12 +50,18 @@ def _cells(dynamics: DofDynamics, is_name_unique: bool) -> tuple[str, ...]:
     return (
         printable(name),
         *(_UNKNOWN if number is None else figure(number) for number in known),
-        *(figure(number) if number and math.isfinite(number) else "-" for number in optional),
-        "-" if dynamics.damping_ratio is None else figure(dynamics.damping_ratio, 2),
-        travel(controls.start, controls.turns),
+        *map(_optional, optional),
+        "0" if dynamics.damping_ratio == 0 else _optional(dynamics.damping_ratio, 2),
+        _UNKNOWN if math.isnan(controls.start) else travel(controls.start, controls.turns),
         f"{travel(controls.lower, controls.turns)} to {travel(controls.upper, controls.turns)}" if is_limited else "-",
         printable(", ".join(notes)),
     )
+
+
+def _optional(number: float | None, digits: int = 3) -> str:
+    if number and math.isnan(number):
+        return _UNKNOWN
+    return figure(number, digits) if number and math.isfinite(number) else "-"
 
 
 def _padded(cell: str, width: int, column: int) -> str:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from rich.console import Console
 
 from newton_lsp.base.findings import Severity
-from newton_lsp.cli.arguments import add_setting_flags
+from newton_lsp.cli.arguments import RUN_FLAGS, add_setting_flags
 from newton_lsp.cli.model_text import print_model
 from newton_lsp.cli.one_asset import ask_worker, configuration_for, placed_rows, request_for, row_json
 from newton_lsp.cli.rows import ReportRow
@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--replicate", type=_worlds, default=0, metavar="N", help="copy the asset into N worlds")
     parser.add_argument("--collapse-fixed-joints", action="store_true", help="merge bodies that are fixed together")
     parser.add_argument("--simulate", type=_seconds, default=0.0, metavar="SECONDS", help="step the model for so long")
-    add_setting_flags(parser, "solver", "time-step")
+    add_setting_flags(parser, *RUN_FLAGS)
 
 
 def _worlds(text: str) -> int:

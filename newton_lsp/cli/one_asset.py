@@ -1,7 +1,6 @@
 """What the commands share that hand one file to an engine: `model` and `trial`."""
 
 import argparse
-import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -9,14 +8,15 @@ from typing import Any, TypeVar
 from rich.console import Console
 from rich.text import Text
 
-from newton_lsp.base.files import location_of, real_path, special_kind
+from newton_lsp.base.files import file_and_config, location_of, real_path
 from newton_lsp.base.findings import Finding
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.cli.arguments import settings_in
+from newton_lsp.cli.paths import asset_obstacle
 from newton_lsp.cli.rows import ReportRow, row_of, shown_name
 from newton_lsp.cli.streams import complain
 from newton_lsp.model.report import Request
-from newton_lsp.workers.model_client import NOT_INSTALLED, PHYSX_NOT_INSTALLED, ModelClient
+from newton_lsp.workers.model_client import PHYSX_NOT_INSTALLED, ModelClient
 from newton_lsp.workspace.buffers import Buffer, read_buffer
 from newton_lsp.workspace.configuration import Configuration
 from newton_lsp.workspace.diagnostics import Surroundings, diagnose
@@ -41,7 +41,7 @@ def request_for(file: str, configuration: Configuration) -> Request:
     options = configuration.settings_for(location_of(file)).options
     others = [engine for engine in Engine if options.target in (engine, "both")]
     targets = frozenset((Engine.NEWTON, *others))
-    return Request(location_of(file), real_path(file), {}, targets, options)
+    return Request(location_of(file), real_path(file_and_config(file)[0]), {}, targets, options)
 
 
 def ask_worker(ask: Callable[[ModelClient, Callable[[str], None]], Answer]) -> Answer:
@@ -54,14 +54,12 @@ def ask_worker(ask: Callable[[ModelClient, Callable[[str], None]], Answer]) -> A
         model_client.close()
 
 
-def _obstacles(path: str, needs_physx: bool) -> list[str]:
-    if not os.path.exists(path):
-        return [f"{path} does not exist"]
-    if kind := special_kind(path):
-        return [f"{path} is {kind}, not a file"]
+def _obstacles(name: str, needs_physx: bool) -> list[str]:
+    if obstacle := asset_obstacle(name):
+        return [obstacle]
     if needs_physx and not ModelClient().has_physx:
         return [PHYSX_NOT_INSTALLED]
-    return [] if ModelClient().available else [NOT_INSTALLED]
+    return list(filter(None, [ModelClient().obstacle]))
 
 
 def placed_rows(findings: Sequence[Finding], file: str, configuration: Configuration) -> Iterator[ReportRow]:

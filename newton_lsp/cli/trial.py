@@ -8,8 +8,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from newton_lsp.base.counting import count
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.cli.arguments import add_setting_flags
+from newton_lsp.cli.arguments import RUN_FLAGS, add_setting_flags
 from newton_lsp.cli.comparison import comparison_json, print_comparison
 from newton_lsp.cli.one_asset import ask_worker, configuration_for, placed_rows, request_for, row_json
 from newton_lsp.cli.rows import ReportRow
@@ -30,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the engine to run the trials in; both lists what differs between the two instead",
     )
     parser.add_argument("--output-format", choices=("text", "json"), default="text")
-    add_setting_flags(parser, "solver", "time-step")
+    add_setting_flags(parser, *RUN_FLAGS)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -76,4 +77,13 @@ def _print(report: TrialReport, rows: list[ReportRow]) -> None:
     if rows:
         print()
         print_concise(rows, sys.stdout)
-    print(f"\n{report.tally}.")
+    print()
+    if report.set_up:
+        print(report.set_up)
+    if report.needs:
+        contacts, constraints = (
+            count(report.needs.contacts, "contact"),
+            count(report.needs.constraint_rows, "constraint row"),
+        )
+        print(f"A step needed at most {contacts} and {constraints}.")
+    print(f"{report.tally}.")

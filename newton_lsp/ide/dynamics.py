@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+from newton_lsp.base.files import is_python
 from newton_lsp.ide.markup import Block, Bullets, Code, Line, Paragraph, Strong
 from newton_lsp.ide.prims import Owner, number_at, scales_of
 from newton_lsp.ide.snapshot import Snapshot
@@ -31,9 +32,11 @@ def dynamics_hints(snapshot: Snapshot, owner: Owner) -> dict[str, str]:
         return {}
     hints = {}
     written = _written(owner)
+    # A config's gains have no line in a layer, so their hint follows the gains that they override.
+    overridden = {each.name for each in owner.cursor.statements if _is_from_config(owner, each.name)}
     for dynamics in owner.facts.dynamics:
-        name = next((name for name in _gain_names(owner, dynamics) if name in written), None)
-        if name and name not in hints and (label := _label(_as_typed(snapshot, owner, dynamics, written))):
+        name = next((name for name in _gain_names(owner, dynamics) if name in written or name in overridden), None)
+        if name and name not in hints and (label := dynamics_label(_as_typed(snapshot, owner, dynamics, written))):
             hints[name] = label
     return hints
 
@@ -58,6 +61,11 @@ def _gain_names(owner: Owner, dynamics: DofDynamics) -> tuple[str, ...]:
     return tuple(prefix + setting for setting in _DRIVE_FIELDS) if dynamics.controls.drive else ()
 
 
+def _is_from_config(owner: Owner, name: str) -> bool:
+    stronger = owner.stronger(name)
+    return stronger is not None and is_python(stronger.layer)
+
+
 def _written(owner: Owner) -> dict[str, Cursor]:
     """Return the values that this spec gives, and that no stronger one overrides."""
     attributes = (each for each in owner.cursor.statements if each.kind is NodeKind.ATTRIBUTE and not each.suffix)
@@ -80,7 +88,7 @@ def _as_typed(snapshot: Snapshot, owner: Owner, dynamics: DofDynamics, written: 
     return dynamics._replace(controls=controls, is_stable=None, instability=None)
 
 
-def _label(dynamics: DofDynamics) -> str:
+def dynamics_label(dynamics: DofDynamics) -> str:
     """Return a text such as "12 Hz · ζ 0.7 · holds 3.1 of 40 N·m"."""
     parts = []
     if (frequency := dynamics.natural_frequency) and (ratio := dynamics.damping_ratio) is not None:

@@ -28,8 +28,8 @@ def outcomes(snapshot: Snapshot, owner: Owner, name: str) -> Iterator[Outcome]:
     if (found := quantity_of(name)) is None or "PhysicsJoint" not in owner.kind.schemas:
         return
     quantity, axis = found
-    resolvers = snapshot.target.resolvers
-    joint = JointOpinions(owner.kind, _numbers(owner), not (owner.facts and owner.facts.standalone), resolvers)
+    target, in_articulation = snapshot.target, not (owner.facts and owner.facts.standalone)
+    joint = JointOpinions(owner.kind, _numbers(owner), in_articulation, target.resolvers, target.newton_version)
     for engine in engines:
         by_result: dict[Effective, list[str]] = {}
         for each in (axis,) if axis else joint_axes(owner.kind) or ("",):

@@ -1,5 +1,6 @@
 """Builds a stage into a Newton model, inspects it, and gathers everything that came of it."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -22,14 +23,20 @@ from newton_lsp.physics.target.scene import target_of
 
 
 def build_scene(places: Places, request: Request) -> Result:
-    builder, (solver, is_named) = newton.ModelBuilder(), target_of(places.scene).rigid_solver
+    config = places.scene.graph.config
+    if config and any(math.isnan(each.number) for each in config.values.values()):
+        message = f"No Newton model was built: the config does not show {', '.join(config.unknown)}"
+        return Result((Finding(report.NOT_BUILT, Severity.INFO, config.site, message),))
+    builder, target = newton.ModelBuilder(), target_of(places.scene)
+    solver, is_named = target.rigid_solver
     try:
         with explained(builder, places), listening() as messages:
-            imported, notes = import_stage(builder, request, places, solver if is_named else None)
+            imported, notes = import_stage(builder, request, places, solver if is_named else None, target.resolvers)
             built = Built(places, builder, imported, deformables.sources(imported), finalize(builder))
     except NotBuilt as failure:
         return _result(request, failure.findings, tainted=failure.tainted)
-    findings = membership.missing(built, importer_findings(messages, places, builder.shape_label)) + notes
+    findings = membership.missing(built, importer_findings(messages, places, builder.shape_label))
+    findings += [*notes, *deformables.missing_records(built.model, built.sources, places)]
     # From here on Newton only repeats itself, or speaks of buffer sizes.
     with listening():
         findings = _inspect(built, request, findings)

@@ -1,10 +1,12 @@
 """Reads Newton's records of curves, surfaces and volumes. They are experimental, so no other module touches them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from newton_lsp.base.findings import Finding, Severity
 from newton_lsp.model.places import Places
-from newton_lsp.model.report import Deformable, IndexRange, Member
+from newton_lsp.model.report import OTHER_NEWTON, Deformable, IndexRange, Member
 
 IMPORT_OPTIONS = {"return_deformable_results": True}
 
@@ -47,7 +49,20 @@ def sources(imported: dict[str, Any]) -> dict[str, ImportedPrim]:
     return found
 
 
+def _has_records(model: Any) -> bool:
+    return hasattr(model, "curve_label")
+
+
+def missing_records(model: Any, prims: dict[str, ImportedPrim], places: Places) -> Iterator[Finding]:
+    """Say that the installed Newton keeps no records, if the asset has something to record."""
+    if prims and not _has_records(model):
+        message = "the model lists no curves, surfaces or volumes, because Newton records them only from 1.8 on"
+        yield places.finding(OTHER_NEWTON, Severity.INFO, next(iter(prims)), message)
+
+
 def records(model: Any, family: str, prims: dict[str, ImportedPrim], places: Places) -> tuple[Deformable, ...]:
+    if not _has_records(model):
+        return ()
     labels = getattr(model, f"{family}_label")
     worlds = column(model, f"{family}_world")
     ranges = {

@@ -1,6 +1,6 @@
 """Imports a stage into a Newton builder, and makes the model of it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -9,11 +9,11 @@ import warp as wp
 
 from newton_lsp.base.findings import Finding, Severity
 from newton_lsp.catalog.solvers import RESOLVERS, SOLVERS, Solver
+from newton_lsp.catalog.versions import is_before
 from newton_lsp.model import deformables, failures, report
 from newton_lsp.model.guards import unsafe_meshes
 from newton_lsp.model.places import Places
 from newton_lsp.model.report import Request
-from newton_lsp.physics.target.scene import target_of
 from newton_lsp.stage.types import Scene
 
 _PHYSICS_TYPES = ("Physics", "Mjc", "Material")
@@ -43,17 +43,21 @@ def explained(builder: Any, places: Places) -> Iterator[None]:
 
 
 def import_stage(
-    builder: Any, request: Request, places: Places, solver: Solver | None, **options: Any
+    builder: Any, request: Request, places: Places, solver: Solver | None, resolvers: Sequence[str], **options: Any
 ) -> tuple[dict[str, Any], list[Finding]]:
     """Add the stage to the builder, with the solver's own attributes. Return add_usd's result, and notes on it."""
     imported = builder.add_usd(
         places.scene.stage,
-        schema_resolvers=_resolvers(builder, request, places.scene, solver),
+        schema_resolvers=_resolvers(builder, request, places.scene, solver, resolvers),
         collapse_fixed_joints=request.collapse,
         **deformables.IMPORT_OPTIONS,
         **options,
     )
     return imported, [] if wp.get_device().is_cuda else _without_sdfs(builder, places)
+
+
+def is_installed(solver: Solver) -> bool:
+    return not is_before(newton.__version__, solver.since)
 
 
 def finalize(builder: Any) -> Any:
@@ -66,19 +70,19 @@ def finalize(builder: Any) -> Any:
         return builder.finalize(skip_validation_joints=True)
 
 
-def _resolvers(builder: Any, request: Request, scene: Scene, solver: Solver | None) -> list[Any]:
-    """Return the resolvers of the settings that have something to read, and prepare the builder for them."""
+def _resolvers(builder: Any, request: Request, scene: Scene, solver: Solver | None, wanted: Sequence[str]) -> list[Any]:
+    """Return those of the wanted resolvers that have something to read, and prepare the builder for them."""
     prims = [
         prim for prim in scene.prims() if prim.live and (prim.kind.applied or prim.type.startswith(_PHYSICS_TYPES))
     ]
     names = {name for prim in prims for name in (prim.type, *prim.kind.applied, *prim.opinions)}
     resolvers = [
         resolver
-        for resolver in map(RESOLVERS.__getitem__, target_of(scene).resolvers)
+        for resolver in map(RESOLVERS.__getitem__, wanted)
         if resolver.is_default or resolver.engine in request.targets or any(map(resolver.owns, names))
     ]
     solvers = [SOLVERS[resolver.needs_solver] for resolver in resolvers if resolver.needs_solver]
-    for each in dict.fromkeys([*solvers, solver] if solver else solvers):
+    for each in dict.fromkeys([*solvers, solver] if solver and is_installed(solver) else solvers):
         getattr(newton.solvers, each.class_name).register_custom_attributes(builder)
     return [getattr(newton.usd, resolver.class_name)() for resolver in resolvers]
 

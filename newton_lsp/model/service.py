@@ -12,6 +12,8 @@ from newton_lsp.base.findings import Finding, Severity, Site, Subject
 from newton_lsp.base.progress import progress
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.load import load_catalog
+from newton_lsp.lab.opening import layers_with_configs
+from newton_lsp.lab.relocating import relocated
 from newton_lsp.model import report, sandbox
 from newton_lsp.model.comparing.results import EngineComparison
 from newton_lsp.model.places import Places
@@ -90,7 +92,8 @@ def with_scene(
     layers = _start()
     try:
         _update(layers, request.buffers)
-        return work(Places(open_scene(layers, request, engine), request.file))
+        scene = open_scene(layers, request, engine)
+        return relocated(work(Places(scene, request.file)), scene.graph.root, scene.graph.config)
     except UnreadableLayer as error:
         message, site = f"{engine.label} cannot open this asset: {error}", Site(request.file, Address("/"))
         return refused(Finding(results.REFUSED, Severity.ERROR, site, message, subject=Subject.ANY_RULE))
@@ -102,7 +105,7 @@ def with_scene(
 
 def open_scene(layers: Layers, request: Request, engine: Engine = Engine.NEWTON) -> Scene:
     """Compose the asset, with the engine as its target. Raises `UnreadableLayer` if the root cannot be read."""
-    graph = layers.graph(request.root, request.options.search_paths)
+    graph = layers.graph(request.root, request.options)
     layers.keep_only(graph.identifiers)
     options = replace(request.options, target=engine.value)
     return LiveScene(compose(graph), graph, load_catalog(), options, BlankedSpecs())
@@ -115,7 +118,7 @@ def _start() -> Layers:
     sandbox.forbid_core_dumps()
     sandbox.lower_priority()
     # This registers schemas, which OpenUSD allows only before Newton first looks one up.
-    layers = Layers()
+    layers = layers_with_configs()
 
     import warp as wp
 
@@ -134,7 +137,8 @@ def _cache_decompositions(folder: str) -> None:
     """Keep Newton's convex decompositions beside Warp's kernels. Each takes seconds, and every trial needs it again."""
     import newton
 
-    newton.config.cache_dir_meshes = os.path.normpath(folder) + "-meshes"
+    if config := getattr(newton, "config", None):  # Newton has it from 1.8 on.
+        config.cache_dir_meshes = os.path.normpath(folder) + "-meshes"
 
 
 def _update(layers: Layers, buffers: Mapping[str, str]) -> None:

@@ -133,3 +133,14 @@ declare(
     maximal-coordinate solver may. It is a warning when Newton is a target, and an info otherwise.
     """,
 )
+
+
+declare(
+    "MODEL.015",
+    "other-newton-installed",
+    """The installed Newton is not the target's version, or lacks a feature of the model check.
+
+    The rules judge the version that `newton-version`, `framework` or an Isaac Lab config gives. The model and the
+    trials can only use the one that is installed beside newton-lsp. To have them agree, install that version there.
+    """,
+)

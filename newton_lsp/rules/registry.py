@@ -48,6 +48,7 @@ _SUBJECTS = {
     "NEWTON.DJ": Subject.MIMIC,
     "NEWTON.DRV": Subject.DRIVE,
     "NEWTON.MAS": Subject.MASS,
+    "NEWTON.SOL.104": Subject.RESOLVERS,
     "NEWTON.STG.101": Subject.UNITS,
     "PHYSX.JT": Subject.MIMIC,
     "DEFORM": Subject.DEFORMABLE,

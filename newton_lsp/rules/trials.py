@@ -129,3 +129,25 @@ declare(
     material is too soft for the mass that it carries, often because of a stiffness or density in the wrong unit.
     """,
 )
+
+
+declare(
+    "TRIAL.012",
+    "diverges-with-default-resolver",
+    """The robot holds its pose, but diverges when `add_usd` is given no resolvers.
+
+    Newton reads `physx` and `mjc:` attributes only through their resolvers, and the trials assume that all are passed.
+    If your program passes them, say so with `newton-resolvers` or `framework`. Otherwise port the values to Newton's
+    own attributes.
+    """,
+)
+declare(
+    "TRIAL.013",
+    "buffers-overflow",
+    """The trials needed more contacts or constraint rows than MuJoCo Warp has room for by default.
+
+    The trials run on MuJoCo's C engine, which grows its buffers. MuJoCo Warp drops what does not fit, so that a body
+    sinks or flips over. It has room for 48 contacts and 64 rows, and under Isaac Lab for 300 rows. Pass `nconmax` and
+    `njmax` to `SolverMuJoCo`, or set them in `MJWarpSolverCfg`. If you have, ignore this rule.
+    """,
+)

@@ -50,7 +50,7 @@ def register(server: Server, publisher: Publisher) -> None:
     async def code_action(params: types.CodeActionParams) -> list[types.CodeAction | types.Command]:
         uri = params.text_document.uri
         buffer = server.documents.get(uri)
-        if buffer is None or (document := buffer.document) is None:
+        if buffer is None or (document := buffer.layer_text) is None:
             return []
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(publisher.settled(buffer.path), _WAIT_FOR_RULES)

@@ -6,8 +6,9 @@ from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.ide.completion import TRIGGERS, complete
 from newton_lsp.ide.completion.items import Category, Item
 from newton_lsp.ide.reference import Topic, documentation
+from newton_lsp.server.configs import ConfigFeatures
 from newton_lsp.server.core import Server
-from newton_lsp.server.hover import markup
+from newton_lsp.server.markup import markup
 
 _ITEM = "text_document.completion.completion_item"
 _SUGGEST = types.Command("Suggest", "editor.action.triggerSuggest")
@@ -28,14 +29,14 @@ _KINDS = {
 }
 
 
-def register(server: Server) -> None:
+def register(server: Server, configs: ConfigFeatures) -> None:
     catalog: Catalog | None = None
 
     @server.feature(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(list(TRIGGERS), resolve_provider=True))
     async def completion(params: types.CompletionParams) -> types.CompletionList | None:
         nonlocal catalog
         if (snapshot := await server.snapshot(params.text_document.uri)) is None:
-            return None
+            return await configs.completion(params.text_document.uri, params.position)
         catalog, document = snapshot.catalog, snapshot.document
         snippets, notes = server.supports(f"{_ITEM}.snippet_support"), server.supports(f"{_ITEM}.label_details_support")
         found = complete(snapshot, server.offset(document, params.position), bool(snippets))

@@ -15,7 +15,7 @@ from newton_lsp.syntax.text import Encoding
 from newton_lsp.workspace.buffers import hidden_encoding
 from newton_lsp.workspace.configuration import FILE_NAMES, Configuration
 
-_WATCHED = ("**/*.{usd,usda,usdc,usdz}", "**/*.json", *(f"**/{name}" for name in FILE_NAMES))
+_WATCHED = ("**/*.{usd,usda,usdc,usdz}", "**/*.json", "**/*.py", *(f"**/{name}" for name in FILE_NAMES))
 
 
 class Configurer:
@@ -65,13 +65,13 @@ class Configurer:
 
 
 def _matters(server: Server, path: str) -> bool:
-    """Return whether it is a layer, a settings file or a baseline, or a folder with a layer that a result rests on."""
+    """Return whether it is a layer, a settings file or a baseline, or a file or folder that a result rests on."""
     if path.lower().endswith((*SUFFIXES, *FILE_NAMES)) or location_of(path) in server.files.configuration.baselines:
         return True
     folder = os.path.join(real_path(path), "")
     analyses = list(server.files.analyses.values())
     layers = server.checked_layers.union(*(analysis.result.layers for analysis in analyses))
-    return any(layer.startswith(folder) for layer in layers)
+    return real_path(path) in layers or any(layer.startswith(folder) for layer in layers)
 
 
 def register(server: Server, publisher: Publisher) -> Configurer:

@@ -60,7 +60,7 @@ class Server(LanguageServer):
     async def snapshot(self, uri: str) -> Snapshot | None:
         """Return a snapshot of an open document as it is now. This waits only at start-up, for the catalog."""
         buffer = self.documents.get(uri)
-        if buffer is None or buffer.document is None:
+        if buffer is None or buffer.layer_text is None:
             return None
         return Snapshot.of(self.files, buffer, await self.catalog())
 

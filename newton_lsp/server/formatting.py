@@ -14,9 +14,9 @@ from newton_lsp.syntax.format.formatter import format_document, format_lines, fo
 def register(server: Server) -> None:
     async def edits(uri: str, find: Callable[[Document], list[TextEdit]]) -> list[types.TextEdit] | None:
         buffer = server.documents.get(uri)
-        if buffer is None or buffer.document is None or server.files.configuration.excludes(buffer.location):
+        if buffer is None or buffer.layer_text is None or server.files.configuration.excludes(buffer.location):
             return None
-        document = buffer.document
+        document = buffer.layer_text
         # A large layer takes seconds, and other requests must not wait for it.
         return await asyncio.to_thread(lambda: [server.text_edit(document, edit) for edit in find(document)])
 

@@ -4,16 +4,17 @@ from lsprotocol import types
 
 from newton_lsp.ide.hints import hints
 from newton_lsp.ide.hover import hover
-from newton_lsp.ide.markup import Block, render
+from newton_lsp.server.configs import ConfigFeatures
 from newton_lsp.server.core import Server
+from newton_lsp.server.markup import markup
 from newton_lsp.server.publishing import Publisher
 
 
-def register(server: Server) -> None:
+def register(server: Server, configs: ConfigFeatures) -> None:
     @server.feature(types.TEXT_DOCUMENT_HOVER)
     async def on_hover(params: types.HoverParams) -> types.Hover | None:
         if (snapshot := await server.snapshot(params.text_document.uri)) is None:
-            return None
+            return await configs.hover(params.text_document.uri, params.position)
         if (found := hover(snapshot, server.offset(snapshot.document, params.position))) is None:
             return None
         contents = markup(server, "text_document.hover.content_format", found.blocks)
@@ -22,7 +23,7 @@ def register(server: Server) -> None:
     @server.feature(types.TEXT_DOCUMENT_INLAY_HINT)
     async def inlay_hints(params: types.InlayHintParams) -> list[types.InlayHint] | None:
         if (snapshot := await server.snapshot(params.text_document.uri)) is None:
-            return None
+            return await configs.hints(params.text_document.uri, params.range)
         return [
             types.InlayHint(server.position(snapshot.document, hint.offset), hint.label, padding_left=True)
             for hint in hints(snapshot, server.span(snapshot.document, params.range))
@@ -48,10 +49,3 @@ def keep_hints_fresh(server: Server, publisher: Publisher) -> None:
             del seen[closed]
 
     publisher.listeners.append(analysed)
-
-
-def markup(server: Server, capability: str, blocks: list[Block]) -> types.MarkupContent:
-    """Render blocks as Markdown if the client lists that under `capability`, else as plain text."""
-    markdown = types.MarkupKind.Markdown in (server.supports(capability) or ())
-    kind = types.MarkupKind.Markdown if markdown else types.MarkupKind.PlainText
-    return types.MarkupContent(kind, render(blocks, markdown))

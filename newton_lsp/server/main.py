@@ -22,6 +22,7 @@ from newton_lsp.server import (
     prim_findings,
     trials,
 )
+from newton_lsp.server.configs import ConfigFeatures
 from newton_lsp.server.core import Server
 from newton_lsp.server.model_builds import ModelBuilder
 from newton_lsp.server.publishing import Publisher
@@ -41,8 +42,11 @@ def create() -> Server:
     preview.register(server, publisher)
     prim_findings.register(server, publisher)
     trials.register(server, builder)
-    for feature in (completion, formatting, hover, navigation):
-        feature.register(server)
+    configs = ConfigFeatures(server, publisher)
+    completion.register(server, configs)
+    hover.register(server, configs)
+    formatting.register(server)
+    navigation.register(server)
     hover.keep_hints_fresh(server, publisher)
 
     @server.feature(types.TEXT_DOCUMENT_DID_SAVE)

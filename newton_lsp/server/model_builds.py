@@ -13,7 +13,6 @@ from newton_lsp.model.trials.results import TrialReport
 from newton_lsp.server.core import NAME, Server
 from newton_lsp.server.progress import ShowStep, with_progress
 from newton_lsp.server.publishing import Publisher
-from newton_lsp.workers.model_client import NOT_INSTALLED
 from newton_lsp.workers.supervisor import Cancelled
 from newton_lsp.workspace.analysis import Analysis
 
@@ -52,7 +51,7 @@ class ModelBuilder:
         self._tasks: set[asyncio.Task[None]] = set()
         self._statuses: dict[str, dict[str, object]] = {}
         self._told_to_install = False
-        self._available = server.files.model_client.available
+        self._obstacle = server.files.model_client.obstacle
         publisher.listeners.append(self._after_analysis)
 
     def saved(self, path: str) -> None:
@@ -85,13 +84,13 @@ class ModelBuilder:
     def _may_build(self, path: str) -> bool:
         """Return whether a command may use Newton. If not, tell the user why."""
         files = self._server.files
-        self._available = files.model_client.available
+        self._obstacle = files.model_client.obstacle
         if files.settings(files.buffers[path]).model_run == "never":
             self._server.tell('Model checks are switched off by the setting model.run = "never".')
             return False
-        if not self._available:
-            self._server.tell(NOT_INSTALLED)
-        return self._available
+        if self._obstacle:
+            self._server.tell(self._obstacle)
+        return not self._obstacle
 
     def _schedule(self, path: str, retry: bool = False) -> None:
         """Build in the background, if the settings say so. Calls that come while one waits count as one."""
@@ -116,10 +115,10 @@ class ModelBuilder:
                 return
             if files.configuration.excludes(analysis.buffer.location):
                 return
-            if not self._available:
+            if self._obstacle:
                 if not self._told_to_install:
                     self._told_to_install = True
-                    self._server.tell(NOT_INSTALLED)
+                    self._server.tell(self._obstacle)
                 return
             if model is None or model.is_stale or (retry and not model.result.report):
                 if await self._build(path, 0.0) is None:
@@ -237,8 +236,8 @@ class ModelBuilder:
         model = self._server.files.model(analysis.buffer.path)
         if self._server.files.settings(analysis.buffer).model_run == "never":
             return "off", None
-        if not self._available:
-            return "unavailable", NOT_INSTALLED
+        if self._obstacle:
+            return "unavailable", self._obstacle
         if self._building == analysis.result.root:
             return "building", None
         if model is None:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from newton_lsp.base.files import real_path
+from newton_lsp.base.files import is_python, real_path
 from newton_lsp.ide.navigation.definition import definition
 from newton_lsp.ide.navigation.layer import Destination
 from newton_lsp.ide.navigation.library import Library, WorkspaceFiles
@@ -40,7 +40,9 @@ _KINDS = {
 
 def register(server: Server) -> None:
     def list_files() -> WorkspaceFiles:
-        return WorkspaceFiles(dict(server.files.buffers), server.layers())
+        return WorkspaceFiles(
+            {path: each for path, each in list(server.files.buffers.items()) if not is_python(path)}, server.layers()
+        )
 
     library = Library(list_files, lambda locations, others: server.files.analyzer.includers_of(locations, others))
     _register_names(server, library)
@@ -194,7 +196,7 @@ async def _follow(
     """Run a query off the main thread, and again if it met binary layers that the stage worker has yet to describe."""
 
     def read_skeleton(path: str) -> str | None:
-        return server.files.analyzer.ask(lambda session: session.skeleton(path, snapshot.settings.options.search_paths))
+        return server.files.analyzer.ask(lambda session: session.skeleton(path, snapshot.settings.options))
 
     asked: set[str] = set()
     while True:
@@ -213,7 +215,7 @@ async def _follow(
 
 def _document(server: Server, uri: str) -> Document | None:
     buffer = server.documents.get(uri)
-    return buffer.document if buffer else None
+    return buffer.layer_text if buffer else None
 
 
 def _locations(server: Server, uri: str, snapshot: Snapshot, places: Sequence[Destination]) -> list[types.Location]:

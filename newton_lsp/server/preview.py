@@ -10,6 +10,7 @@ import msgspec
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 
+from newton_lsp.ide.configs import config_at
 from newton_lsp.ide.prims import owner_of
 from newton_lsp.physics.drawing.data import DrawingUpdate
 from newton_lsp.physics.drawing.requests import JointPosition, VariantSelection, ViewedAsset
@@ -45,9 +46,8 @@ def register(server: Server, publisher: Publisher) -> None:
         if analysis is None:
             return None
         options = server.files.settings(analysis.buffer).options
-        asset = ViewedAsset(
-            CheckRequest(analysis.buffer.path, (analysis.result.root,), options, with_facts=True), variants
-        )
+        root = _viewed_root(server, analysis, params)
+        asset = ViewedAsset(CheckRequest(analysis.buffer.path, (root,), options, with_facts=True), variants)
         try:
             return await server.on_stage_thread(server.files.analyzer.ask, lambda session: query(session, asset))
         except WorkerError as error:
@@ -103,6 +103,18 @@ def register(server: Server, publisher: Publisher) -> None:
         documents = {layer: document for layer in edits if (document := server.files.document(layer))}
         by_uri = {server.uri(layer): (document, edits[layer]) for layer, document in documents.items()}
         return server.workspace_edit(by_uri) if by_uri else None
+
+
+def _viewed_root(server: Server, analysis: Analysis, params: Any) -> str:
+    """Return the root of the document's asset. In a Python file, that is the config at `cursor`."""
+    document, cursor = analysis.buffer.document, _field(params, "cursor", dict[str, int] | None) or {}
+    if document is None or analysis.buffer.layer_text:
+        return analysis.result.root
+    offset = server.offset(document, types.Position(cursor.get("line", 0), cursor.get("character", 0)))
+    if config := config_at(analysis.result.configs, offset):
+        return config.root
+    reasons = (finding.message for finding in analysis.result.findings)
+    raise _failure(f"There is nothing to draw: {next(reasons, 'the file has no config')}.")
 
 
 def _draw(session: "Session", asset: ViewedAsset, known: str | None, seconds: float) -> DrawingUpdate | str | None:

@@ -32,7 +32,7 @@ def register(server: Server, builder: ModelBuilder) -> None:
         if failed:
             server.tell(f"Trials: {report.tally}. Failed: {', '.join(failed)}.", types.MessageType.Warning)
         else:
-            server.tell(f"Trials: {report.tally}.", types.MessageType.Info)
+            server.tell(f"Trials: {report.tally}. {report.set_up}".rstrip(), types.MessageType.Info)
         return to_json(last_trials(path))
 
     @server.feature(f"{NAME}/trials")

@@ -116,7 +116,7 @@ def _declare(layer: Any, change: SetValue) -> Any:
 
 
 def _set(spec: Any, change: SetValue) -> None:
-    _, part, key, entry = change.address
+    _, part, key, entry, _ = change.address
     if entry is not None:
         _replace_entry(spec, change.address, str(change.value))
     elif part is Part.METADATA:

@@ -21,6 +21,8 @@ class Doubt(Flag):
     """It rests on a type of prim that no target engine takes."""
     UNIT = auto()
     """It rests on lengths, and the stage does not state their unit."""
+    CONFIG = auto()
+    """A config gives it by code that cannot be evaluated, or in a way that Isaac Lab refuses."""
     LOST_LINK = auto()
     """A link of its mechanism is no rigid body."""
 

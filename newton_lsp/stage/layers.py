@@ -3,17 +3,28 @@
 import itertools
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
 from pxr import Ar, Sdf, Tf, Usd
 
-from newton_lsp.base.files import Stamp, needs_format_plugin, needs_other_resolver, real_path, special_kind, stamp_of
+from newton_lsp.base.files import (
+    Stamp,
+    file_and_config,
+    is_python,
+    mapped_path,
+    needs_format_plugin,
+    needs_other_resolver,
+    real_path,
+    special_kind,
+    stamp_of,
+)
 from newton_lsp.base.progress import progress
+from newton_lsp.base.settings import Options
 from newton_lsp.catalog.plugins import register_schemas
 from newton_lsp.stage.patching import copy_patch
-from newton_lsp.stage.protocol import ABSENT_LAYER, ReadError
+from newton_lsp.stage.protocol import ABSENT_LAYER, ConfigLayer, ReadError
 from newton_lsp.stage.read_errors import UnreadableLayer, explain_unreadable, read_error_of
 from newton_lsp.stage.reading import new_layer, parse_layer
 from newton_lsp.syntax.changes import Patch
@@ -49,10 +60,14 @@ class LayerGraph:
     identifiers: set[str] = field(default_factory=set)
     unreadable: str | None = None
     """Why the root itself cannot be read."""
+    config: ConfigLayer | None = None
+    """It is set if the root was made of a config, even one that has no asset."""
+    sources: frozenset[str] = frozenset()
+    """The files that such a root was made from, and those that would change it if they existed."""
 
     @property
     def names(self) -> frozenset[str]:
-        return frozenset([self.root, *(link.layer for links in self.links.values() for link in links.values())])
+        return self.sources.union([self.root], (link.layer for links in self.links.values() for link in links.values()))
 
     def link(self, layer: str, asset: str) -> LayerLink | None:
         """Where an asset path of a layer leads. None for an empty one, or one for another resolver."""
@@ -67,25 +82,55 @@ class _File(NamedTuple):
 
 def name_of(layer: Any) -> str:
     """The real path by which findings know a layer."""
-    return real_path(layer.realPath or layer.identifier)
+    name: str = layer.realPath or layer.identifier
+    return real_path(name.removesuffix(".usda") if file_and_config(name)[1] else name)
+
+
+def _identifier_of(path: str) -> str:
+    """Return the name that Sdf knows a text by. That of a config's layer needs the suffix of its format."""
+    return f"{path}.usda" if file_and_config(path)[1] else path
 
 
 class Layers:
-    def __init__(self) -> None:
+    def __init__(self, config_graph: Callable[["Layers", str, Options], LayerGraph] | None = None) -> None:
+        """`config_graph` makes the graph of a root that names an Isaac Lab config."""
         register_schemas()
+        self._config_graph = config_graph
+        self._python: dict[str, str] = {}
+        """The text of each Python file that is open."""
+        self._config_texts: dict[str, str] = {}
+        self._mapped: dict[tuple[str, str], str] = {}
+        """For a layer and a local path that `path-map` has put in it, the asset path as it is authored."""
         self._buffers: dict[str, list[Any]] = {}
         """The Sdf layer of each buffer, followed by its copies under the names of symbolic links."""
         self._files: dict[str, _File] = {}
 
     def set_text(self, path: str, text: str) -> None:
         """Put `text` in place of the file, for stages that are opened from now on. Raises `UnreadableLayer`."""
+        if is_python(path) and not file_and_config(path)[1]:
+            self._python[path] = text
+            return
         layer = parse_layer(text, path)
         self.drop(path)
         self._forget(path)
-        if old := Sdf.Layer.Find(path):
+        if old := Sdf.Layer.Find(_identifier_of(path)):
             _retire(old)
-        layer.identifier = path
+        layer.identifier = _identifier_of(path)
         self._buffers[path] = [layer]
+
+    def set_config_text(self, path: str, text: str) -> None:
+        """Keep the layer that was made of a config. The same text keeps the same layer, which a stage may still use."""
+        if self._config_texts.get(path) != text:
+            self.set_text(path, text)
+            self._config_texts[path] = text
+
+    def unsaved_python(self, path: str) -> str | None:
+        return self._python.get(path)
+
+    def watch(self, paths: Iterable[str]) -> None:
+        """Have `refresh` notice when one of these files, which are no layers, changes."""
+        for path in paths:
+            self._files.setdefault(path, _File(None, LayerLink(path), _stamp(path)))
 
     def patch(self, path: str, patch: Patch, source: Any) -> None:
         """Copy what `patch` names from `source`, its parsed text, into the buffer."""
@@ -94,10 +139,12 @@ class Layers:
                 copy_patch(source, layer, patch)
 
     def is_buffer(self, path: str) -> bool:
-        return path in self._buffers
+        return path in self._buffers or path in self._python
 
     def drop(self, path: str) -> None:
         """Discard the buffer of `path`, so that stages read the file on disk again."""
+        self._python.pop(path, None)
+        self._config_texts.pop(path, None)
         for layer in self._buffers.pop(path, ()):
             _retire(layer)
 
@@ -111,10 +158,18 @@ class Layers:
     def keep_only(self, identifiers: set[str]) -> None:
         """Release the files that no graph needs."""
         self._files = {identifier: file for identifier, file in self._files.items() if identifier in identifiers}
+        for path in self._config_texts.keys() - identifiers:
+            self.drop(path)
 
-    def graph(self, root: str, search_paths: Sequence[str] = (), deep: bool = True) -> LayerGraph:
+    def graph(self, root: str, options: Options | None = None, deep: bool = True) -> LayerGraph:
         """Open `root` and all that it names. Composing afterwards touches no file that was not vetted here."""
-        graph = LayerGraph(real_path(root), Ar.ResolverContext(Ar.DefaultResolverContext(list(search_paths))))
+        if self._config_graph and file_and_config(root)[1]:
+            return self._config_graph(self, root, options or Options())
+        return self.open_graph(root, options or Options(), deep)
+
+    def open_graph(self, root: str, options: Options, deep: bool = True) -> LayerGraph:
+        """Do what `graph` does, for a root that is a layer already."""
+        graph = LayerGraph(real_path(root), Ar.ResolverContext(Ar.DefaultResolverContext(list(options.search_paths))))
         with Ar.ResolverContextBinder(graph.context):
             layer, link = self._open(root, graph)
             graph.unreadable = link.unreadable
@@ -122,17 +177,34 @@ class Layers:
             while pending:
                 name, layer, variables = pending.pop()
                 if name not in graph.layers and (deep or not graph.layers):
-                    graph.layers[name] = layer
-                    graph.links[name] = {}
-                    graph.assets[name] = sorted(filter(None, layer.GetCompositionAssetDependencies()))
-                    pending.extend(self._follow(name, layer, variables, graph))
+                    assets = self._asset_paths(name, layer, options.path_map if deep else None)
+                    graph.layers[name], graph.links[name], graph.assets[name] = layer, {}, list(assets)
+                    pending.extend(self._follow(name, assets.values(), variables, graph))
         return graph
 
+    def _asset_paths(self, name: str, layer: Any, path_map: Sequence[tuple[str, str]] | None) -> dict[str, str]:
+        """Map each asset path of a layer, as it is authored, to the one that OpenUSD is to follow.
+
+        OpenUSD cannot be told where a remote path leads, so the local one takes its place in the layer in memory.
+        """
+        paths = {}
+        for current in sorted(filter(None, layer.GetCompositionAssetDependencies())):
+            authored = self._mapped.get((name, current), current)
+            paths[authored] = current
+            if path_map is not None:
+                local = mapped_path(authored, path_map)
+                paths[authored] = wanted = local if local and os.path.isfile(local) else authored
+                if wanted != current:
+                    layer.UpdateCompositionAssetDependency(current, wanted)
+                    self._mapped[name, wanted] = authored
+        return paths
+
     def _follow(
-        self, name: str, layer: Any, variables: _Variables, graph: LayerGraph
+        self, name: str, assets: Iterable[str], variables: _Variables, graph: LayerGraph
     ) -> Iterator[tuple[str, Any, _Variables]]:
         """Open the layers that a layer names, and yield each with the expression variables that hold in it."""
-        for asset in graph.assets[name]:
+        layer = graph.layers[name]
+        for asset in assets:
             path = _evaluate(asset, variables)
             if path and not needs_other_resolver(path):
                 child, link = self._open(Sdf.ComputeAssetPathRelativeToLayer(layer, path), graph)
@@ -149,7 +221,7 @@ class Layers:
         resolved = Ar.GetResolver().Resolve(plain).GetPathString() or plain
         path = real_path(resolved)
         if copies := self._buffers.get(path):
-            return _alias(copies, resolved), LayerLink(path)
+            return _alias(copies, _identifier_of(resolved)), LayerLink(path)
         graph.identifiers.add(resolved)
         if resolved not in self._files:
             self._files[resolved] = _read(identifier, resolved, path)

@@ -1,7 +1,9 @@
 """What goes to and from the stage worker. Plain data, readable without pxr."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
+from newton_lsp.base.findings import Finding, Site
 from newton_lsp.base.settings import Options
 from newton_lsp.syntax.changes import Blanked, Patch
 
@@ -40,6 +42,43 @@ class NamedLayer(NamedTuple):
     """Why it cannot be read, worded to follow its name."""
     is_damaged: bool
     """Whether the file is there, and still cannot be read."""
+
+
+class ConfigValue(NamedTuple):
+    """An attribute's value as a config gives it."""
+
+    site: Site
+    name: str
+    """The name of the config's field."""
+    number: float
+    """It is in SI units and radians."""
+
+
+class Expression(NamedTuple):
+    """One of a config's regular expressions for joint names."""
+
+    site: Site
+    matches: tuple[str, ...]
+    candidates: tuple[str, ...]
+    """The joint names that it is matched against."""
+
+
+class ConfigLayer(NamedTuple):
+    """What is known of a root layer that was made of an Isaac Lab config."""
+
+    site: Site
+    """The place of the config's name."""
+    asset_site: Site
+    findings: tuple[Finding, ...]
+    values: Mapping[str, ConfigValue]
+    """The values by the path of their attribute."""
+    doubted: Mapping[str, frozenset[str]]
+    """For each prim, the attributes whose values are unknown or have a finding here."""
+    unknown: tuple[str, ...]
+    """The fields that could not be worked out."""
+    expressions: tuple[Expression, ...]
+    joints: Mapping[str, tuple[str, str]]
+    """The prim and the axis of each of Isaac Lab's joint names."""
 
 
 class BufferEdit(NamedTuple):

@@ -414,7 +414,9 @@ class Prim:
         unknown = (name for name in written if name not in self.kind.properties)
         meant = {each for name in unknown for each in names_meant(catalog, self.kind, name, known)}
         broken = self.scene.blanked.properties_of(self.specs)
-        return dict.fromkeys(meant - written.keys(), Doubt.SPELLING) | dict.fromkeys(broken, Doubt.SYNTAX)
+        doubts = dict.fromkeys(meant - written.keys(), Doubt.SPELLING) | dict.fromkeys(broken, Doubt.SYNTAX)
+        config = self.scene.graph.config
+        return doubts | dict.fromkeys(config.doubted.get(self.path, ()), Doubt.CONFIG) if config else doubts
 
 
 class CompositionError(NamedTuple):

@@ -36,3 +36,5 @@ class Address(NamedTuple):
     part: Part = Part.NAME
     key: str | float | None = None
     entry: str | None = None
+    span: Span | None = None
+    """For a value that a Python config gives, the expression. Python has no specs to find it by."""

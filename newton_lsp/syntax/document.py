@@ -26,9 +26,9 @@ class Document:
     as_written: Node
     """The tree that the braces give, even if one is missing."""
 
-    @staticmethod
-    def parse(source: str) -> "Document":
-        return Document(Text(source), parse_layer(source))
+    @classmethod
+    def parse(cls, source: str) -> "Document":
+        return cls(Text(source), parse_layer(source))
 
     @cached_property
     def tree(self) -> Node:

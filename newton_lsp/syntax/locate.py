@@ -7,6 +7,8 @@ from newton_lsp.syntax.tree import PROPERTIES, Cursor, NodeKind
 
 def locate(document: Document, address: Address) -> Span | None:
     """Return the narrowest span for `address`, or for the nearest written part. Return None if the spec is absent."""
+    if address.span:
+        return address.span if address.span.end <= len(document.text) + 1 else None
     statements = statements_of(document, address.path)
     if not statements:
         return _declared_variant_set(document, address.path)

@@ -10,7 +10,7 @@ from newton_lsp.base.findings import Finding, Site
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.dynamics.data import DofDynamics
 from newton_lsp.physics.target.data import Target
-from newton_lsp.stage.protocol import Revision, SpecKey
+from newton_lsp.stage.protocol import ConfigLayer, Revision, SpecKey
 from newton_lsp.syntax.changes import Value
 
 _PRIMS_IN_A_PART = 1000
@@ -50,6 +50,18 @@ def _joined_facts(parts: list[bytes]) -> dict[str, PrimFacts]:
     return {path: facts for part in parts for path, facts in pickle.loads(part)}
 
 
+class ConfigFacts(NamedTuple):
+    """What the editor's features know of one config in a Python file."""
+
+    root: str
+    """Its location, such as "robots.py:ARM_CFG"."""
+    layer: ConfigLayer
+    is_laid: bool
+    """Whether its asset could be read."""
+    dynamics: Mapping[str, DofDynamics]
+    """The dynamics by Isaac Lab's joint names."""
+
+
 @dataclass(frozen=True)
 class CheckResult:
     root: str
@@ -66,6 +78,13 @@ class CheckResult:
     revision: Revision | None = None
     facts: Mapping[str, PrimFacts | None] = field(default_factory=dict)
     """By composed path. Within the epoch of `known`, only the changes; None for a prim that is gone."""
+    configs: tuple[ConfigFacts, ...] = ()
+    """For a Python file, its configs. `root` is then the first that has an asset."""
+
+    @property
+    def roots(self) -> list[str]:
+        """The location of each asset that was checked."""
+        return [each.root for each in self.configs if each.is_laid] or [self.root]
 
     @property
     def engines(self) -> frozenset[Engine]:

@@ -1,5 +1,6 @@
 """The client of the model worker, where Newton builds the model and the engines run the trials."""
 
+import importlib.metadata
 import importlib.util
 import os
 import tempfile
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from newton_lsp.base.findings import Finding, Observation, Severity, Site
 from newton_lsp.catalog.engines import Engine
+from newton_lsp.catalog.versions import NEWEST, OLDEST, is_supported
 from newton_lsp.model import report
 from newton_lsp.model.comparing.results import EngineComparison
 from newton_lsp.model.report import Request, Result, Step
@@ -35,8 +37,7 @@ _SERVICE = "newton_lsp.model.service"
 
 
 class NotInstalled(Exception):
-    def __init__(self) -> None:
-        super().__init__(NOT_INSTALLED)
+    """Its argument is a message for the user."""
 
 
 class _Progress:
@@ -81,12 +82,17 @@ class ModelClient(Worker):
         self._idle_seconds = idle_seconds
 
     @property
-    def available(self) -> bool:
-        return all(importlib.util.find_spec(package) for package in ("newton", "warp"))
+    def obstacle(self) -> str | None:
+        """Why no model can be built in this environment, as a message."""
+        if not all(importlib.util.find_spec(package) for package in ("newton", "warp")):
+            return NOT_INSTALLED
+        if not is_supported(version := importlib.metadata.version("newton")):
+            return f"Model checks need Newton {OLDEST} to {NEWEST}, but Newton {version} is installed."
+        return None
 
     @property
     def has_physx(self) -> bool:
-        return self.available and importlib.util.find_spec("ovphysx") is not None
+        return not self.obstacle and importlib.util.find_spec("ovphysx") is not None
 
     def build(
         self,
@@ -150,8 +156,8 @@ class ModelClient(Worker):
 
     def _service(self, progress: _Progress, cancel: threading.Event | None) -> "Service":
         """Return a proxy whose functions are those of `model.service`, and run in the worker."""
-        if not self.available:
-            raise NotInstalled
+        if obstacle := self.obstacle:
+            raise NotInstalled(obstacle)
 
         def send(function: str, *arguments: object) -> object:
             self.start()

@@ -1,15 +1,16 @@
 """A file's text as the workspace holds it, from the editor or from disk."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
-from newton_lsp.base.files import Stamp, location_of, real_path, special_kind, stamp_of
+from newton_lsp.base.files import Stamp, file_and_config, is_python, location_of, real_path, special_kind, stamp_of
 from newton_lsp.syntax.address import Span
 from newton_lsp.syntax.document import Document
 from newton_lsp.syntax.errors.collect import not_utf8_finding
 from newton_lsp.syntax.errors.findings import ENCODING, LIMIT, WARNINGS, TextFinding
+from newton_lsp.syntax.python import PythonDocument
 from newton_lsp.syntax.signatures import HEAD_SIZE, Signature, is_binary_layer, signature_of
 from newton_lsp.syntax.text import Text, decode
 
@@ -34,6 +35,15 @@ class Buffer:
         return [*findings, *self.document.findings] if self.document else findings
 
     @property
+    def layer_text(self) -> Document | None:
+        """The text, if it is that of a layer and not of a Python file."""
+        return None if isinstance(self.document, PythonDocument) else self.document
+
+    def with_text(self, source: str) -> "Buffer":
+        assert self.document
+        return replace(self, document=self.document.parse(source))
+
+    @property
     def is_well_formed(self) -> bool:
         """Whether the parser found nothing that OpenUSD would refuse."""
         return all(finding.code in WARNINGS for finding in self.findings)
@@ -41,6 +51,8 @@ class Buffer:
 
 def buffer_of(path: str, text: str, version: int = 0) -> Buffer:
     """Make a buffer of an editor's text. An editor may show even a binary layer as text."""
+    if is_python(path):
+        return _python_buffer(path, text, version)
     if is_binary_layer(path, text):
         return Buffer(real_path(path), location_of(path), None, version)
     if len(text) > MAX_TEXT_SIZE:
@@ -51,7 +63,7 @@ def buffer_of(path: str, text: str, version: int = 0) -> Buffer:
 
 def hidden_encoding(path: str, document: Document) -> TextFinding | None:
     """Report an encoding on disk that OpenUSD refuses. An editor hides it from the text, and keeps it on saving."""
-    if special_kind(path) or any(finding.code == ENCODING for finding in document.findings):
+    if is_python(path) or special_kind(path) or any(finding.code == ENCODING for finding in document.findings):
         return None
     message = _encoding_message(path, stamp_of(path))
     return TextFinding(ENCODING, Span(0, min(len(document.text), len("#usda"))), message) if message else None
@@ -71,6 +83,8 @@ def _encoding_message(path: str, stamp: Stamp) -> str | None:
 
 
 def buffer_from(path: str, data: bytes) -> Buffer:
+    if is_python(path):
+        return _python_buffer(path, decode(data))
     if is_binary_layer(path, data):
         return Buffer(real_path(path), location_of(path), None)
     if len(data) > MAX_TEXT_SIZE:
@@ -78,6 +92,11 @@ def buffer_from(path: str, data: bytes) -> Buffer:
     text = decode(data)
     del data
     return _text_buffer(path, Document.parse(text))
+
+
+def _python_buffer(path: str, text: str, version: int = 0) -> Buffer:
+    """Make the buffer of a Python file. Its location keeps the names of the configs that were asked for."""
+    return Buffer(real_path(file_and_config(path)[0]), location_of(path), PythonDocument.parse(text), version)
 
 
 def _text_buffer(path: str, document: Document, version: int = 0, file_finding: TextFinding | None = None) -> Buffer:
@@ -88,9 +107,10 @@ def _text_buffer(path: str, document: Document, version: int = 0, file_finding: 
 
 def read_buffer(path: str) -> Buffer:
     """Read a file into a buffer, or raise OSError."""
-    if kind := special_kind(path):
-        raise OSError(0, f"it is {kind}, not a file", path)
-    with open(path, "rb") as file:
+    name = file_and_config(path)[0]
+    if kind := special_kind(name):
+        raise OSError(0, f"it is {kind}, not a file", name)
+    with open(name, "rb") as file:
         head = file.read(HEAD_SIZE)
         if is_binary_layer(path, head):
             return buffer_from(path, head)

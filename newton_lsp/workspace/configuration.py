@@ -12,9 +12,12 @@ from pathlib import Path, PurePath
 from typing import Any, get_args
 
 from newton_lsp.base.data import RESOLVER_TABLES
-from newton_lsp.base.files import location_of
+from newton_lsp.base.files import file_and_config, location_of
 from newton_lsp.base.findings import Severity
 from newton_lsp.base.settings import CHOICES, SETTING_TYPES, FileIgnore, Options, Settings, WrittenAs
+from newton_lsp.catalog.solvers import SOLVERS
+from newton_lsp.catalog.versions import NEWEST, OLDEST, is_before, is_supported
+from newton_lsp.physics.target.data import SceneSettings, choose_target
 from newton_lsp.rules.registry import all_rules, codes_for
 from newton_lsp.workspace.baseline import BadBaseline, Baseline, read_baseline
 from newton_lsp.workspace.file_ignores import compile_pattern, ignored_codes
@@ -45,7 +48,7 @@ class Configuration:
     def settings_for(self, location: str) -> Settings:
         if location not in self._by_file:
             settings = self._settings_in(os.path.dirname(location))
-            ignored = ignored_codes(settings.per_file_ignores, location)
+            ignored = ignored_codes(settings.per_file_ignores, file_and_config(location)[0])
             self._by_file[location] = replace(settings, ignore=settings.ignore | ignored) if ignored else settings
         return self._by_file[location]
 
@@ -65,7 +68,7 @@ class Configuration:
 
     def excludes(self, location: str) -> bool:
         settings = self.settings_for(location)
-        return any(_matches(pattern, location, settings.folder) for pattern in settings.exclude)
+        return any(_matches(pattern, file_and_config(location)[0], settings.folder) for pattern in settings.exclude)
 
     def protects(self, location: str) -> bool:
         """Return whether a file must not be written, because it is excluded or is a link to one that is."""
@@ -112,6 +115,9 @@ class Configuration:
         values = {**from_file, **self._overrides}
         values["severity"] = (*from_file.get("severity", ()), *self._overrides.get("severity", ()))
         options = Options(**{name: values.pop(name) for name in Options.__annotations__ if name in values})
+        solver = SOLVERS.get(options.solver)
+        if solver and is_before(version := choose_target(options, SceneSettings()).newton_version, solver.since):
+            self.errors.append(f"`solver` is {solver.name}, which needs Newton {solver.since}; the target is {version}")
         return Settings(options, **values, folder=self._folder if "exclude" in self._overrides else folder)
 
 
@@ -141,6 +147,10 @@ def _convert(key: str, value: object, folder: str) -> object:
             return _seconds(key, value)
         case (_, WrittenAs.RESOLVERS):
             return tuple(dict.fromkeys(_choice(key, name, tuple(RESOLVER_TABLES)) for name in _typed(key, value)))
+        case (_, WrittenAs.VERSION):
+            return _version(key, value)
+        case (_, WrittenAs.PATH_MAP):
+            return _path_map(key, value, folder)
         case (_, WrittenAs.RULES):
             return _listed_codes(key, value)
         case (_, WrittenAs.RULES_BY_PATTERN):
@@ -166,7 +176,9 @@ def _typed(key: str, value: object, annotation: Any = tuple[str, ...]) -> Any:
 
 def _path(key: str, written: str, folder: str, must_be_file: bool) -> str:
     path = location_of(os.path.join(folder, os.path.expanduser(written)))
-    if must_be_file and not os.path.isfile(path):
+    if must_be_file and path.endswith(".py"):
+        raise ValueError(f"`{key}` names {written} without one of its configs; write {written}:NAME")
+    if must_be_file and not os.path.isfile(file_and_config(path)[0]):
         raise ValueError(f"`{key}` names {written}, which is not a file in {folder}")
     return path
 
@@ -180,6 +192,22 @@ def _seconds(key: str, value: object) -> float:
     if not 0 < seconds <= 1:
         raise ValueError(f'`{key}` is {value!r}; it must be in seconds, above 0 and up to 1, such as 0.002 or "1/240"')
     return seconds
+
+
+def _version(key: str, value: object) -> str:
+    if not re.fullmatch(r"\d+\.\d+(\.\d+)?", str(value)) or not is_supported(str(value)):
+        raise ValueError(f"`{key}` is {value!r}; newton-lsp supports Newton {OLDEST} to {NEWEST}")
+    return str(value)
+
+
+def _path_map(key: str, value: object, folder: str) -> tuple[tuple[str, str], ...]:
+    """Return the entries with the longest start first. A constant may be written in braces, as in an f-string."""
+    if not isinstance(value, Mapping) or not all(isinstance(local, str) for local in value.values()):
+        raise ValueError(f'`{key}` must be a table of paths, such as {{ "omniverse://host/Robots" = "robots" }}')
+    entries = (
+        (re.sub(r"\$?\{(\w+)\}", r"\1", start), _path(key, local, folder, False)) for start, local in value.items()
+    )
+    return tuple(sorted(entries, key=lambda entry: -len(entry[0])))
 
 
 def _severities(key: str, value: object) -> tuple[tuple[str, Severity], ...]:

@@ -118,6 +118,8 @@ def diagnose(
             break
         is_set = diagnostic.code in levels and not diagnostic.is_unchecked
         shown.append(replace(diagnostic, severity=levels[diagnostic.code]) if is_set else diagnostic)
+    if buffer.document and not buffer.layer_text:  # The configs of a file share their asset, and much of their text.
+        shown = list({(each.code, each.span, each.message): each for each in shown}.values())
     return sorted(shown, key=lambda each: (each.span, each.severity.rank, each.code))
 
 

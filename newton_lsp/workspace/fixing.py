@@ -113,7 +113,7 @@ class _Fixer:
         sources = {path: str(buffer.document.text) for path, buffer in old.items() if buffer.document}
         self._seen.update((path, hash(source)) for path, source in sources.items())
         sources = {path: apply_edits(source, step.edits[path]) for path, source in sources.items()}
-        new = {path: replace(old[path], document=Document.parse(source)) for path, source in sources.items()}
+        new = {path: old[path].with_text(source) for path, source in sources.items()}
         self._drafts.update(new)
         affected = [path for path, each in self._analyses.items() if not new.keys().isdisjoint(_layers_of(each))]
         analyses = {path: self._analyze(new.get(path, self._buffers[path])) for path in affected}

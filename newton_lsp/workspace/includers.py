@@ -5,8 +5,17 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from newton_lsp.base.files import LAYER_MENTION, Stamp, real_path, special_kind, stamp_of
-from newton_lsp.base.settings import Settings
+from newton_lsp.base.files import (
+    LAYER_MENTION,
+    Stamp,
+    file_and_config,
+    is_python,
+    mapped_path,
+    real_path,
+    special_kind,
+    stamp_of,
+)
+from newton_lsp.base.settings import Options, Settings
 from newton_lsp.syntax.signatures import HEAD_SIZE, Signature, is_binary_layer, signature_of
 from newton_lsp.workspace.buffers import MAX_TEXT_SIZE, Buffer
 
@@ -45,7 +54,7 @@ class Includers:
         self._scanned = MAX_TEXT_SIZE if is_thorough else MAX_SCANNED
         self._chains: dict[tuple[str, Settings], tuple[str, ...]] = {}
         self._listings: dict[str, list[str]] = {}
-        self._included: dict[tuple[str, tuple[str, ...]], frozenset[str]] = {}
+        self._included: dict[tuple[str, Options], frozenset[str]] = {}
         self._on_disk: dict[str, tuple[Stamp, Sequence[str] | None]] = {}
         """The asset paths of each file, or None for one that could not be read."""
 
@@ -126,16 +135,33 @@ class Includers:
 
     def _includes(self, location: str, settings: Settings) -> frozenset[str]:
         """Return the real paths of the layers that one layer names."""
-        key, included = (location, settings.options.search_paths), self._included
+        key, included = (location, settings.options), self._included
         if key not in included:
             folders = (os.path.dirname(location), *settings.options.search_paths)
+            written = self._config_assets(location, settings.options) if is_python(location) else self._assets(location)
             included[key] = frozenset(
                 real_path(os.path.join(folder, asset.replace("\\", "/")))
-                for asset in self._assets(location)
+                for asset in (mapped_path(each, settings.options.path_map) or each for each in written)
                 for folder in (folders[:1] if asset.startswith(".") else folders)
                 if "\0" not in asset
             )
         return included[key]
+
+    def _config_assets(self, location: str, options: Options) -> list[str]:
+        """Return the asset of the config that a location names."""
+        from newton_lsp.lab.configs import local_path, read_configs  # Most checks have no config.
+        from newton_lsp.lab.modules import Project, UnreadableModule
+
+        def unsaved(path: str) -> str | None:
+            buffer = self._buffers.get(path)
+            return str(buffer.document.text) if buffer and buffer.document else None
+
+        file, name = file_and_config(location)
+        try:
+            config = read_configs(file, Project(unsaved, options.search_paths)).get(name) if name else None
+        except UnreadableModule:
+            return []
+        return list(filter(None, [config and local_path(config, options)]))
 
     def _assets(self, location: str) -> Sequence[str]:
         buffer = self._buffers.get(real_path(location))

@@ -81,6 +81,8 @@ def _own_text(site: Site, documents: Documents) -> object:
     document = documents(site.layer)
     if document is None:
         return None
+    if site.address.span:
+        return document.text.slice(*site.address.span)
     parts = (part for statement in statements_of(document, site.address.path) for part in _own_parts(statement))
     # The two ends stand for a mesh's array, which would take too long to compare on each keystroke.
     text = document.text

@@ -7,6 +7,7 @@ from newton_lsp.base.findings import Fix
 from newton_lsp.base.settings import Options
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.solvers import RESOLVERS
+from newton_lsp.physics.target.data import choose_resolvers
 from newton_lsp.workspace.buffers import Buffer, read_buffer
 from newton_lsp.workspace.configuration import Configuration
 from newton_lsp.workspace.diagnostics import Diagnostic
@@ -35,7 +36,7 @@ def port_to_newton(
 
     The resolvers of other engines are left out, so that the ported asset no longer needs them. Raises `CannotPort`.
     """
-    resolvers = tuple(name for name in options.newton_resolvers if not RESOLVERS[name].engine)
+    resolvers = tuple(name for name in choose_resolvers(options) if not RESOLVERS[name].engine)
     for_newton = configuration.overridden(target=Engine.NEWTON.value, newton_resolvers=resolvers)
     buffers = []
     for path in sorted(filter(territory.may_write, layers)):

@@ -168,32 +168,37 @@ class Workspace:
         on_progress: Callable[[str], None] | None = None,
         cancel: threading.Event | None = None,
         simulate: float = 0.0,
+        root: str | None = None,
     ) -> Result | None:
         """Build the asset of an analysed buffer, as it is now. Raises `NotInstalled` and `Cancelled`."""
 
         def build(request: Request) -> Result:
             return self.model_client.build(replace(request, simulate=simulate), on_progress, cancel)
 
-        return self._ask_model_worker(path, build, self._models)
+        return self._ask_model_worker(path, build, self._models, root)
 
     def run_trials(
-        self, path: str, on_progress: Callable[[str], None] | None = None, cancel: threading.Event | None = None
+        self,
+        path: str,
+        on_progress: Callable[[str], None] | None = None,
+        cancel: threading.Event | None = None,
+        root: str | None = None,
     ) -> TrialReport | None:
         """Run the trials on the asset of an analysed buffer, as it is now. Raises `NotInstalled` and `Cancelled`."""
         run = partial(self.model_client.run_trials, on_progress=on_progress, cancel=cancel)
-        return self._ask_model_worker(path, run, self._trials)
+        return self._ask_model_worker(path, run, self._trials, root)
 
     def _ask_model_worker(
-        self, path: str, ask: Callable[[Request], Answer], states: dict[str, ModelState[Answer]]
+        self, path: str, ask: Callable[[Request], Answer], states: dict[str, ModelState[Answer]], root: str | None
     ) -> Answer | None:
-        """Ask about a buffer's asset, and keep the answer in `states` with what it was made from."""
+        """Ask about a buffer's asset, or its config `root`. Keep the answer in `states`, with its sources."""
         analysis = self.analyses.get(path)
         if analysis is None:
             return None
         analyses = map(self.analyses.get, analysis.result.layers)
         texts = {each.buffer.path: each.loaded for each in analyses if each and each.buffer.document}
         request = Request(
-            analysis.result.root,
+            root or analysis.result.root,
             path,
             {name: loaded.text for name, loaded in texts.items()},
             frozenset(map(str, analysis.result.engines)),
@@ -229,7 +234,7 @@ class Workspace:
                     states[root] = replace(state, is_stale=True)
 
     def _drop_unused_models(self) -> None:
-        roots = {self.batch_root, *(analysis.result.root for analysis in self.analyses.values())}
+        roots = {self.batch_root, *(root for analysis in self.analyses.values() for root in analysis.result.roots)}
         for states in (self._models, self._trials):
             for root in states.keys() - roots:
                 del states[root]
@@ -240,17 +245,19 @@ class Workspace:
         self, buffer: Buffer, analysis: Analysis | None = None, limit: int = MAX_FINDINGS
     ) -> list[Diagnostic]:
         """Place the parser's findings on this version, and the workers' newest, which may be of an earlier one."""
-        analysis, model = analysis or self.analyses.get(buffer.path), self.model(buffer.path)
+        analysis = analysis or self.analyses.get(buffer.path)
         current = analysis if analysis and analysis.buffer is buffer else None
         read_errors = current.loaded.read_errors if current else ()
         findings = list(analysis.result.findings) if analysis else []
         settings = self.settings(buffer)
         reports = partial(is_reported, settings=settings)
         top = real_path(self.batch_root) if analysis and analysis.result.root == self.batch_root else buffer.path
-        if model:
-            findings += without_repeats(list(model.findings(top, self.document)), findings, reports)
-        if trials := self.trials(buffer.path):
-            findings = with_trials(findings, trials.findings(top, self.document), reports)
+        opened = self.analyses.get(buffer.path)
+        for root in opened.result.roots if opened else ():
+            if model := self._models.get(root):
+                findings += without_repeats(model.findings(top, self.document), findings, reports)
+            if trials := self._trials.get(root):
+                findings = with_trials(findings, trials.findings(top, self.document), reports)
         ownership = analysis.ownership if analysis else Ownership(buffer.path)
         open_layers = (each.ownership for each in map(self.analyses.get, ownership.arcs) if each)
         surroundings = Surroundings(

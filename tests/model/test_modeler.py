@@ -117,7 +117,7 @@ def test_the_worker_cannot_connect(request_):
 def test_without_the_extra_one_message_says_how_to_install_it(request_, monkeypatch):
     monkeypatch.setitem(sys.modules, "newton", None)
     modeler = ModelClient()
-    assert not modeler.available
+    assert modeler.obstacle
     with pytest.raises(NotInstalled, match=r'pip install "\.\[model\]"'):
         modeler.build(request_)
     assert modeler.pid is None

@@ -11,7 +11,7 @@ from tests.harness import findings
 from tests.paths import ROOT
 
 # Their faults cannot be shown in one text, or need the model.
-WITHOUT_EXAMPLES = ("MODEL.", "TRIAL.", "STAGE.007", "TOOL.001", "TOOL.002", "TOOL.003", "USDA.005", "USDA.006")
+WITHOUT_EXAMPLES = ("LAB.", "MODEL.", "TRIAL.", "STAGE.007", "TOOL.001", "TOOL.002", "TOOL.003", "USDA.005", "USDA.006")
 WITH_EXAMPLES = [code for code in all_rules() if not code.startswith(WITHOUT_EXAMPLES)]
 
 

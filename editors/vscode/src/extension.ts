@@ -1,8 +1,9 @@
 /** Puts the parts together. All knowledge of USD is the server's. */
 
-import { type ExtensionContext, window, workspace } from "vscode";
+import { type ExtensionContext, type TextDocument, window, workspace } from "vscode";
 import type { Middleware } from "vscode-languageclient";
 import { registerCommands } from "./commands";
+import { registerConfigs } from "./configs";
 import { Installer } from "./installer";
 import { ModelView } from "./modelView";
 import { registerPreview } from "./preview";
@@ -10,7 +11,7 @@ import { PrivateEnvironment } from "./privateEnvironment";
 import { CHECK_MODEL } from "./protocol";
 import { pythonEnvironments } from "./python";
 import { linkCode, registerRulePages } from "./rules";
-import { Session } from "./session";
+import { isServed, Session } from "./session";
 import { programSetting, SECTION } from "./settings";
 import { createStatusItem } from "./statusItem";
 
@@ -32,9 +33,13 @@ export function activate(context: ExtensionContext): void {
 
   async function followInterpreter(): Promise<void> {
     const subscription = (await pythonEnvironments())?.onDidChangeActiveEnvironmentPath(() => {
-      if (!programSetting("server.path") && !programSetting("server.python")) void session.restart();
+      if (!programSetting("server.path") && !programSetting("server.python")) void session.restartIfWanted();
     });
     if (subscription) context.subscriptions.push(subscription);
+  }
+
+  function startFor(document: TextDocument): void {
+    if (isServed(document)) session.want();
   }
 
   context.subscriptions.push(
@@ -44,14 +49,16 @@ export function activate(context: ExtensionContext): void {
     ...registerRulePages(session),
     ...registerCommands(session, view, installer, log),
     ...registerPreview(session, view, context.extensionUri),
+    ...registerConfigs(session),
+    workspace.onDidOpenTextDocument(startFor),
     workspace.onDidCloseTextDocument(({ uri }) => session.forget(uri)),
-    workspace.onDidGrantWorkspaceTrust(() => Promise.all([session.restart(), followInterpreter()])),
+    workspace.onDidGrantWorkspaceTrust(() => Promise.all([session.restartIfWanted(), followInterpreter()])),
     workspace.onDidChangeConfiguration((change) => {
-      if (change.affectsConfiguration(`${SECTION}.server`)) void session.restart();
+      if (change.affectsConfiguration(`${SECTION}.server`)) void session.restartIfWanted();
       else if (change.affectsConfiguration(SECTION)) void session.sendSettings();
     }),
   );
-  void session.restart();
+  workspace.textDocuments.forEach(startFor);
   void followInterpreter();
 }
 

@@ -17,7 +17,7 @@ import type { Location, WorkspaceEdit } from "vscode-languageclient";
 import type { DrawingUpdate, FromPage, Motion, PrimFinding, ToPage, Trials, VariantSelection } from "./previewProtocol";
 import { reasonOf } from "./programs";
 import { RUN_TRIALS } from "./protocol";
-import { isServed, type Session } from "./session";
+import { holdsConfig, isServed, type Session } from "./session";
 
 export type LocatedFinding = PrimFinding & { location: Location };
 
@@ -29,6 +29,8 @@ export class PreviewPanel {
   private readonly panel;
   private readonly subscriptions: Disposable;
   private column = window.activeTextEditor?.viewColumn ?? ViewColumn.One;
+  /** Where the cursor last was in a Python file, which chooses among its configs. */
+  private cursor = cursorIn(window.activeTextEditor);
   private known: string | undefined;
   private root: string | undefined;
   private variants: VariantSelection[] = [];
@@ -65,7 +67,9 @@ export class PreviewPanel {
       languages.onDidChangeDiagnostics(() => this.updateSoon()),
       session.onDidChange(() => this.updateSoon()),
       window.onDidChangeActiveTextEditor((editor) => this.follow(editor)),
-      window.onDidChangeTextEditorSelection(({ textEditor }) => this.showCursor(textEditor)),
+      window.onDidChangeTextEditorSelection(({ textEditor }) =>
+        holdsConfig(textEditor.document) ? this.follow(textEditor) : this.showCursor(textEditor),
+      ),
     );
     this.panel.onDidDispose(() => {
       this.isClosed = true;
@@ -97,6 +101,7 @@ export class PreviewPanel {
   private follow(editor: TextEditor | undefined): void {
     if (!editor || !isServed(editor.document)) return;
     this.document = editor.document.uri;
+    this.cursor = cursorIn(editor);
     if (editor.viewColumn && editor.viewColumn !== this.panel.viewColumn) this.column = editor.viewColumn;
     this.updateSoon();
     if (!this.panel.active) void this.showCursor(editor);
@@ -104,7 +109,7 @@ export class PreviewPanel {
 
   private async ask<Result>(method: string, params: object = {}, uri = this.document): Promise<Result | null> {
     const client = await this.session.connection();
-    const common = { textDocument: { uri: uri.toString() }, variants: this.variants };
+    const common = { textDocument: { uri: uri.toString() }, variants: this.variants, cursor: this.cursor };
     return client.sendRequest<Result | null>(`newton-lsp/${method}`, { ...common, ...params });
   }
 
@@ -207,4 +212,10 @@ export class PreviewPanel {
     const options = { selection: range, viewColumn: this.column, preserveFocus: true, preview: false };
     await commands.executeCommand("vscode.open", uri, options);
   }
+}
+
+function cursorIn(editor: TextEditor | undefined): { line: number; character: number } | undefined {
+  if (!editor || !holdsConfig(editor.document)) return undefined;
+  const { line, character } = editor.selection.active;
+  return { line, character };
 }

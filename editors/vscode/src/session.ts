@@ -19,7 +19,14 @@ const CRASHES = { count: 3, withinMs: 180_000 };
 type Phase = "starting" | "running" | "missing" | "stopped";
 export type State = Exclude<Phase, "running"> | ModelState;
 
+/** Whether an open Python file names what an Isaac Lab config is made of. The server finds out the rest. */
+export function holdsConfig(document: TextDocument): boolean {
+  if (document.languageId !== "python" || document.uri.scheme !== "file" || document.isClosed) return false;
+  return /\b(ArticulationCfg|RigidObjectCfg|isaaclab_assets)\b/.test(document.getText());
+}
+
 export function isServed(document: TextDocument): boolean {
+  if (holdsConfig(document)) return true;
   return SELECTOR.some(({ language, scheme }) => document.languageId === language && document.uri.scheme === scheme);
 }
 
@@ -40,6 +47,7 @@ export class Session {
   readonly onDidChange = this.changed.event;
 
   private queue: Promise<void> = Promise.resolve();
+  private isWanted = false;
   private restartQueued = false;
   private offered = false;
   private crashes: number[] = [];
@@ -62,8 +70,23 @@ export class Session {
     this.statuses.delete(uri.toString());
   }
 
+  get isRunning(): boolean {
+    return this.phase === "running";
+  }
+
+  /** Starts the server at the first need of it. Until then, a window with other Python files runs nothing. */
+  want(): void {
+    if (!this.isWanted) void this.restart();
+  }
+
+  /** Follows a change of the settings or the interpreter. */
+  async restartIfWanted(): Promise<void> {
+    if (this.isWanted) await this.restart();
+  }
+
   /** The client, once any start that is under way has ended. */
   async connection(): Promise<LanguageClient> {
+    this.want();
     await this.queue;
     if (!this.client) throw new Error("The newton-lsp server is not running. Its log says why.");
     return this.client;
@@ -71,6 +94,7 @@ export class Session {
 
   /** Any number of requests that arrive during a start are met by one more. */
   restart(): Promise<void> {
+    this.isWanted = true;
     if (!this.restartQueued) {
       this.restartQueued = true;
       this.queue = this.queue.then(async () => {

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from newton_lsp.catalog import entries
 from newton_lsp.catalog.catalog import Catalog
+from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.entries import Property
 from newton_lsp.catalog.units import unit_label
 from newton_lsp.catalog.wording import interval
@@ -77,16 +78,18 @@ def _lines(catalog: Catalog, kind: entries.Kind, setting: Setting, scales: Scale
     """Return a line for every property that such a prim has or could have. Its first part is the declaration."""
     lines: dict[str, Candidate] = {}
     for prop, rank, api in _possible(catalog, kind, setting):
-        if prop.name not in lines and not prop.deprecation:
+        if prop.name not in lines and not setting.deprecates(prop.deprecation):
             ignorer = setting.ignorer(catalog.kind(kind.type, (*kind.applied, api)) if api else kind, prop.name)
-            note = f"adds {api}" if api else prop.schema
+            obstacle = f"ignored by {ignorer}" if ignorer else ""
+            if Engine.NEWTON.owns(prop.name):
+                obstacle = setting.needed_version(prop.name, prop.schema) or obstacle
             lines[prop.name] = Candidate(
                 prop.name,
                 Category.RELATIONSHIP if prop.type == "rel" else Category.ATTRIBUTE,
                 (declaration(prop), *_assignment(prop)),
                 _detail(prop, kind, scales),
-                max(rank, Fit.IDLE) if ignorer else rank,
-                f"ignored by {ignorer}" if ignorer else note,
+                max(rank, Fit.IDLE) if obstacle else rank,
+                obstacle or (f"adds {api}" if api else prop.schema),
                 Topic("property", prop.name, prop.schema),
                 (api,) if api else (),
             )

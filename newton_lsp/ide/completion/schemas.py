@@ -26,7 +26,8 @@ def api_names(context: Context) -> Offer:
             for api in applied
             if api not in context.listed
         )
-    suited = suited_apis(catalog, kind, Setting.of(context))
+    setting = Setting.of(context)
+    suited = suited_apis(catalog, kind, setting)
     return Offer(
         Candidate(
             entry,
@@ -34,6 +35,7 @@ def api_names(context: Context) -> Offer:
             _entry(context, entry, Slot("name") if schema.multiple and entry == schema.name else None),
             _summary(schema),
             fit,
+            setting.needed_version(schema.name),
             topic=Topic("schema", entry),
         )
         for entry, schema, fit in suited
@@ -46,7 +48,15 @@ def prim_types(context: Context) -> Offer:
         rest = (' "', Slot("name"), '"\n{\n\t', Slot(), "\n}")
     setting = Setting.of(context)
     return Offer(
-        Candidate(name, Category.TYPE, (name, *rest), _summary(schema), _type_rank(schema), topic=Topic("schema", name))
+        Candidate(
+            name,
+            Category.TYPE,
+            (name, *rest),
+            _summary(schema),
+            _type_rank(schema),
+            setting.needed_version(name),
+            topic=Topic("schema", name),
+        )
         for name, schema in context.snapshot.catalog.schemas.items()
         if schema.concrete and is_current(schema, setting)
     )

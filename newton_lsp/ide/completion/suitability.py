@@ -9,6 +9,7 @@ from newton_lsp.catalog import entries
 from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.entries import Schema
+from newton_lsp.catalog.versions import NEW_IN
 from newton_lsp.ide.completion.context import Context
 from newton_lsp.ide.prims import target_engines
 from newton_lsp.physics.attributes.api_needs import bases_of, required_types, would_clash
@@ -60,6 +61,15 @@ class Setting(NamedTuple):
         """Return False if the engines are chosen and none of them is among `readers`."""
         return not self.is_chosen or not readers or any(engine in self.engines for engine in readers)
 
+    def deprecates(self, deprecation: entries.Deprecation | None) -> bool:
+        """Return whether a name is deprecated in the target. It is not while Newton lacks its replacement."""
+        return deprecation is not None and not self.target.lacks(deprecation.replacement or "")
+
+    def needed_version(self, *names: str) -> str:
+        """Return a note such as "needs Newton 1.9" if the target's Newton lacks one of the names, and else ""."""
+        lacked = [name for name in names if Engine.NEWTON in self.engines and self.target.lacks(name)]
+        return f"needs Newton {NEW_IN[lacked[0]]}" if lacked else ""
+
     def ignorer(self, kind: entries.Kind, name: str) -> str | None:
         """Return the engine or solver that would ignore the attribute on such a prim, unless some target acts on it."""
         # An attribute that needs another beside it is not lost yet, so every other counts as set.
@@ -101,7 +111,7 @@ def suited_apis(catalog: Catalog, kind: entries.Kind, setting: Setting) -> list[
 
 def is_current(schema: Schema, setting: Setting) -> bool:
     dropped = schema.engine and schema.engine.has_dropped(schema.name, setting.target.physx_version)
-    return not (schema.deprecation or dropped or schema.name in _NOT_APPLIED)
+    return not (setting.deprecates(schema.deprecation) or dropped or schema.name in _NOT_APPLIED)
 
 
 def _fit(schema: Schema, kind: entries.Kind, setting: Setting, meant_for: set[str]) -> Fit:
@@ -109,7 +119,7 @@ def _fit(schema: Schema, kind: entries.Kind, setting: Setting, meant_for: set[st
         return Fit.NOT_PHYSICS
     bases = bases_of(schema)
     extends = not kind.schemas.isdisjoint((*bases, *schema.includes))
-    if would_clash(schema, kind, setting.in_body, setting.in_articulation):
+    if would_clash(schema, kind, setting.in_body, setting.in_articulation) or setting.needed_version(schema.name):
         return Fit.IDLE
     if kind.type and not extends:
         # Joints, materials and the like take only the APIs that name them.

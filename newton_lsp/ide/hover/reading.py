@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.entries import Property
 from newton_lsp.catalog.imports import IgnoredRow, ImportRow
+from newton_lsp.catalog.versions import NEW_IN
 from newton_lsp.ide.engines import Outcome, authored_at
 from newton_lsp.ide.markup import Code, Line, code_list
 from newton_lsp.ide.prims import Owner, target_engines
@@ -17,6 +18,9 @@ def reading_lines(snapshot: Snapshot, owner: Owner, prop: Property, outcomes: Se
     if prop.name not in owner.kind.properties and not prop.bare and not outcomes:
         return
     for engine in target_engines(snapshot):
+        if engine is Engine.NEWTON and (name := next(filter(snapshot.target.lacks, (prop.name, prop.schema)), None)):
+            yield [f"Newton {snapshot.target.newton_version} does not read it; it is new in {NEW_IN[name]}"]
+            continue
         own = [each.effective for each in outcomes if each.engine is engine]
         if not own:
             yield from _attribute_lines(snapshot, owner, engine, prop.name)
@@ -52,7 +56,7 @@ def _attribute_lines(snapshot: Snapshot, owner: Owner, engine: Engine, name: str
 
 def _route_lines(snapshot: Snapshot, owner: Owner, row: ImportRow, name: str) -> Iterator[Line]:
     """Yield the resolver that a value needs, unless that is the default, and what the solver then does with it."""
-    resolver = row.resolver_for(name)
+    row, resolver = row.in_version(snapshot.target.newton_version), row.resolver_for(name)
     if resolver and not resolver.is_default:
         yield [Code(name), " is read only with ", Code(resolver.class_name), ", which is not Newton's default"]
     solver, is_named = snapshot.target.rigid_solver

@@ -2,12 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
-from newton_lsp.base.files import location_of
+from newton_lsp.base.files import location_of, mapped_path
+from newton_lsp.base.settings import Options
 from newton_lsp.ide.snapshot import Snapshot
 from newton_lsp.syntax.address import Span
 from newton_lsp.syntax.text import offsets_of
@@ -27,10 +28,11 @@ def file_of(location: str) -> str:
     return _PACKAGED.sub("", location)
 
 
-def resolve(asset: str, location: str, search_paths: Sequence[str]) -> str:
+def resolve(asset: str, location: str, options: Options) -> str:
     """Return where OpenUSD's default resolver finds an asset of the layer at `location`, or where it looks first."""
+    asset = mapped_path(asset, options.path_map) or asset
     name = asset.partition(":SDF_FORMAT_ARGS:")[0].replace("\\", "/").replace("\0", "\ufffd")
-    folders = [os.path.dirname(location), *(() if name.startswith(("./", "../")) else search_paths)]
+    folders = [os.path.dirname(location), *(() if name.startswith(("./", "../")) else options.search_paths)]
     candidates = [os.path.join(folder, name) for folder in folders]
     candidates = [os.path.normpath(file_of(each)) + each.removeprefix(file_of(each)) for each in candidates]
     found = next((each for each in candidates if os.path.isfile(file_of(each))), None)
@@ -38,7 +40,7 @@ def resolve(asset: str, location: str, search_paths: Sequence[str]) -> str:
 
 
 def linked_file(snapshot: Snapshot, asset: str) -> str | None:
-    file = file_of(resolve(asset, snapshot.location, snapshot.settings.options.search_paths))
+    file = file_of(resolve(asset, snapshot.location, snapshot.settings.options))
     return file if os.path.isfile(file) else None
 
 

@@ -91,7 +91,7 @@ class Namespaces:
         self._join({implied: None for arc in resolved for implied in self._implied(arc)})
 
     def named_by(self, layer: Layer, asset: str) -> Layer:
-        return self._layer(resolve(asset, layer.location, self.snapshot.settings.options.search_paths))
+        return self._layer(resolve(asset, layer.location, self.snapshot.settings.options))
 
     def sites_of(self, mention: Mention) -> list[StackPath]:
         """Return the path that a mention in the snapshot's text stands for, in each stack that includes the text."""

@@ -3,19 +3,19 @@
 import importlib.util
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import newton
 import warp as wp
 
 from newton_lsp.base.findings import Severity, Subject
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.catalog.solvers import SOLVERS, Solver
+from newton_lsp.catalog.solvers import RESOLVERS, SOLVERS, Solver
 from newton_lsp.model import deformables
 from newton_lsp.model.built import WORLD, Built
 from newton_lsp.model.capture import listening
 from newton_lsp.model.guards import missing_package
-from newton_lsp.model.importing import NotBuilt, explained, finalize, import_stage
+from newton_lsp.model.importing import NotBuilt, explained, finalize, import_stage, is_installed
 from newton_lsp.model.places import Places
 from newton_lsp.model.report import Request
 from newton_lsp.model.solvers.stepping import NewtonSimulator
@@ -25,6 +25,10 @@ from newton_lsp.model.trials.simulator import Refused, Setup, Simulator, Unavail
 from newton_lsp.physics.robot.build import build_robot
 from newton_lsp.physics.target.scene import target_of
 
+if TYPE_CHECKING:
+    from newton_lsp.model.solvers.mujoco_stepping import MuJoCoSimulator
+
+_DEFAULT_RESOLVERS = [name for name, resolver in RESOLVERS.items() if resolver.is_default]
 _MUJOCO, _VBD = SOLVERS["mujoco"], SOLVERS["vbd"]
 _DEFORMABLE_STEP = 1 / 240
 """The step for deformables where none is stated. Each step of theirs is slow, and VBD is stable at any."""
@@ -56,6 +60,7 @@ class NewtonLoader:
         self.time_step = _DEFORMABLE_STEP if has_deformables and step.source is None else step.seconds
         self.tainted = False
         """Whether a failed import may have damaged the process's memory."""
+        self.mujoco_simulators: list[MuJoCoSimulator] = []
         self._places, self._request = places, request
         self._context = ExitStack()
 
@@ -74,6 +79,8 @@ class NewtonLoader:
         solver = self.solver_for(setup)
         if needs_python(solver):
             raise Unavailable(f"{solver.class_name} needs a set-up in Python that an asset cannot give")
+        if not is_installed(solver):
+            raise Unavailable(f"{solver.class_name} needs Newton {solver.since}, but {newton.__version__} is installed")
         if reason := missing_package(self._places):
             raise Unavailable(reason)
         if solver is not _MUJOCO:
@@ -82,14 +89,19 @@ class NewtonLoader:
             raise Unavailable('SolverMuJoCo is not installed; install it with: pip install "newton[sim]"')
         from newton_lsp.model.solvers.mujoco_stepping import MuJoCoSimulator
 
-        return MuJoCoSimulator(self._build(setup, solver), self.rig, solver, self.time_step)
+        simulator = MuJoCoSimulator(self._build(setup, solver), self.rig, solver, self.time_step)
+        self.mujoco_simulators.append(simulator)
+        return simulator
 
     def _build(self, setup: Setup, solver: Solver) -> Built:
         places = self._places
         builder = _HoldingBuilder() if setup.held else newton.ModelBuilder()
+        resolvers = _DEFAULT_RESOLVERS if setup.with_default_resolvers else target_of(places.scene).resolvers
         try:
             with explained(builder, places):
-                imported, _ = import_stage(builder, self._request, places, solver, apply_up_axis_from_stage=True)
+                imported, _ = import_stage(
+                    builder, self._request, places, solver, resolvers, apply_up_axis_from_stage=True
+                )
                 if setup.held:
                     self._isolate_floating(builder)
                 if setup.ground:

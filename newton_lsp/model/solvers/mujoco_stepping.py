@@ -13,11 +13,14 @@ import mujoco
 import newton
 import numpy as np
 
+from newton_lsp.base.settings import CHOICES
 from newton_lsp.catalog.solvers import Solver
 from newton_lsp.model.built import Built
 from newton_lsp.model.solvers.stepping import Command, NewtonSimulator
+from newton_lsp.model.trials.results import Needs
 from newton_lsp.model.trials.rig import Rig
 from newton_lsp.model.trials.simulator import Contact, Reading
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.stage.numerics import Array
 
 _FROM_JOINT_TARGET = 0
@@ -40,6 +43,8 @@ class MuJoCoSimulator(NewtonSimulator):
         self._newton_bodies = mapped[self._mj_bodies]
         self._mj_dofs = np.array([self._mj_dof[dof.velocity] for dof in self._dofs], int)
         self._mj_coordinates = model.jnt_qposadr[model.dof_jntid[self._mj_dofs]]
+        self.first_needs = self.most_needs = Needs(self._first_data.ncon, self._first_data.nefc)
+        """What MuJoCo's buffers held at the start pose, and the most that they have held since."""
         self._shapes = self._solver.mjc_geom_to_newton_shape.numpy()[0]
 
     def set_targets(self, targets: Array) -> None:
@@ -51,14 +56,17 @@ class MuJoCoSimulator(NewtonSimulator):
                 self._mj_data.ctrl[actuator] = command.slope * target + intercept
 
     def step(self, count: int) -> None:
+        data, (contacts, rows) = self._mj_data, self.most_needs
         for _ in range(count):
             if self._is_lost():
-                return
+                break
             if self.is_fast and self._has_stepped:
                 mujoco.mj_step(self._mj_model, self._mj_data)
             else:
                 super().step(1)
                 self._poses = super().read().poses / [*[self._meters] * 3, 1, 1, 1, 1]
+            contacts, rows = max(contacts, data.ncon), max(rows, data.nefc)
+        self.most_needs = Needs(contacts, rows)
 
     def read(self) -> Reading:
         reading = self._read_from_mujoco() if self.is_fast and self._has_stepped else super().read()
@@ -90,7 +98,13 @@ class MuJoCoSimulator(NewtonSimulator):
 
     def _new_solver(self) -> Any:
         # Only MuJoCo Warp can put bodies to sleep, which saves it time and is not needed to judge a motion.
-        solver = newton.solvers.SolverMuJoCo(self._model, use_mujoco_cpu=True, enable_sleeping=False)
+        integrator = target_of(self._built.places.scene).integrator
+        solver = newton.solvers.SolverMuJoCo(
+            self._model,
+            use_mujoco_cpu=True,
+            enable_sleeping=False,
+            integrator=integrator if integrator in CHOICES["integrator"][1:] else None,
+        )
         self._mj_model, self._mj_data = solver.mj_model, solver.mj_data
         # MuJoCo would answer a divergence by going back to the start pose, as if nothing had happened.
         self._mj_model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_AUTORESET

@@ -9,6 +9,7 @@ import newton
 import numpy as np
 
 from newton_lsp.catalog.solvers import Solver
+from newton_lsp.catalog.versions import is_before
 from newton_lsp.model.built import WORLD, Built
 from newton_lsp.model.contacts import contact_depths, pipeline_for
 from newton_lsp.model.solvers.refusals import traced
@@ -200,12 +201,12 @@ class NewtonSimulator:
         """Yield a command for each Newton actuator that has a position gain and acts on one joint directly."""
         dofs = {dof.velocity: index for index, dof in enumerate(self._dofs)}
         for actuator in self._model.actuators:
-            is_direct = isinstance(actuator.transmission, newton.actuators.TransmissionDirect)
-            if not is_direct or not hasattr(actuator.control, "kp"):
+            control = _direct_control(actuator)
+            if not hasattr(control, "kp"):
                 continue
             limits = [each.max_effort.numpy() for each in actuator.clamping if hasattr(each, "max_effort")]
             for row, velocity in enumerate(actuator.indices.numpy().tolist()):
-                stiffness, damping = actuator.control.kp.numpy()[row], actuator.control.kd.numpy()[row]
+                stiffness, damping = control.kp.numpy()[row], control.kd.numpy()[row]
                 if stiffness > 0 and velocity in dofs:
                     max_effort = min((limit[row] for limit in limits), default=math.inf)
                     yield self._joint_command(dofs[velocity], stiffness, damping, max_effort)
@@ -224,6 +225,13 @@ class NewtonSimulator:
         effort_unit = self._meters**2 / unit
         gains = float(stiffness * effort_unit / unit), float(damping * effort_unit / unit)
         return Servo(prim, weights, float(target), *gains, float(max_effort * effort_unit))
+
+
+def _direct_control(actuator: Any) -> Any:
+    """Return an actuator's control law, or None if a transmission stands between it and its joints."""
+    if is_before(newton.__version__, "1.9"):
+        return actuator.drive
+    return actuator.control if isinstance(actuator.transmission, newton.actuators.TransmissionDirect) else None
 
 
 def _numbers(array: Any) -> Array:

@@ -8,6 +8,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from newton_lsp.base.findings import Finding
+from newton_lsp.physics.dynamics.figures import milliseconds
 
 REFUSED = "TRIAL.001"
 DIVERGED = "TRIAL.002"
@@ -20,6 +21,8 @@ BLOCKED = "TRIAL.008"
 STARTS_INSIDE = "TRIAL.009"
 NO_REST = "TRIAL.010"
 DEFORMED = "TRIAL.011"
+NEEDS_RESOLVER = "TRIAL.012"
+OVERFLOW = "TRIAL.013"
 
 
 class Trial(StrEnum):
@@ -51,6 +54,25 @@ class Ground(NamedTuple):
 
     normal: tuple[float, float, float]
     height: float
+
+
+class Needs(NamedTuple):
+    """How much of MuJoCo's buffers a step fills."""
+
+    contacts: int
+    constraint_rows: int
+
+
+class Conditions(NamedTuple):
+    """How Newton was set up for the trials, besides its solver and its time step."""
+
+    newton: str
+    """The version that is installed."""
+    integrator: str | None
+    """It is None for a solver that offers no choice."""
+    resolvers: tuple[str, ...]
+    assumed: tuple[str, ...]
+    """The settings whose values neither the user nor the asset gave."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,10 +130,26 @@ class TrialReport:
     results: tuple[TrialResult, ...] = ()
     tainted: bool = False
     """Native code may have damaged the worker's memory, so the next request needs a fresh one."""
+    conditions: Conditions | None = None
+    needs: Needs | None = None
+    """The most that any step needed. It is None for another solver than MuJoCo."""
+    remarks: tuple[Finding, ...] = ()
+    """The findings about the set-up, which belong to no single trial."""
 
     @property
     def findings(self) -> tuple[Finding, ...]:
-        return tuple(finding for result in self.results for finding in result.findings)
+        return (*(finding for result in self.results for finding in result.findings), *self.remarks)
+
+    @property
+    def set_up(self) -> str:
+        """Sentences that say how the trials ran and what of that was assumed. It is empty if Newton ran none."""
+        if not self.conditions or not self.time_step or all(each.outcome == "skipped" for each in self.results):
+            return ""
+        newton, integrator, resolvers, assumed = self.conditions
+        solver = f"{self.solver} ({integrator})" if integrator else self.solver
+        text = f"Ran in Newton {newton}: {solver}, steps of {milliseconds(self.time_step)}, resolvers "
+        text += f"{', '.join(resolvers) or 'none'}."
+        return f"{text} Assumed, as no setting gives them: {', '.join(assumed)}." if assumed else text
 
     @property
     def ran_fully(self) -> bool:
@@ -147,7 +185,14 @@ class TrialReport:
             {"name": each.trial, "outcome": each.outcome, "detail": each.detail, "has_motion": each.motion is not None}
             for each in self.results
         ]
-        return {"engine": self.engine, "solver": self.solver, "time_step": self.time_step, "trials": trials}
+        return {
+            "engine": self.engine,
+            "solver": self.solver,
+            "time_step": self.time_step,
+            "conditions": self.conditions._asdict() if self.conditions else None,
+            "needs": self.needs._asdict() if self.needs else None,
+            "trials": trials,
+        }
 
 
 def skipped(trial: Trial, reason: str) -> TrialResult:

@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 
 from newton_lsp.base.counting import count
+from newton_lsp.base.findings import Severity
 from newton_lsp.base.progress import progress
 from newton_lsp.model.report import Step
 from newton_lsp.model.trials import blame, results
@@ -25,6 +26,13 @@ from newton_lsp.model.trials.wording import solver_and_step
 
 
 def _load_trial(rig: Rig, load: Load) -> TrialResult:
+    if config := rig.places.scene.graph.config:
+        if errors := [
+            replace(each, code=results.REFUSED) for each in config.findings if each.severity is Severity.ERROR
+        ]:
+            raise Refused(errors)
+        if config.unknown:
+            raise Unavailable(f"the config does not show {', '.join(config.unknown)}")
     if invalid := list(invalid_values(rig.places)):
         raise Refused(invalid)
     simulator = load(Setup())

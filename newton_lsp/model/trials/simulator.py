@@ -22,6 +22,8 @@ class Setup(NamedTuple):
     ground: Ground | None = None
     for_deformables: bool = False
     """Use the engine's solver for deformables, even if the target names another."""
+    with_default_resolvers: bool = False
+    """Import the asset as Newton does when it is given no resolvers."""
 
 
 class Servo(NamedTuple):

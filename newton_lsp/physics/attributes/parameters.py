@@ -10,8 +10,10 @@ from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.entries import Kind
 from newton_lsp.catalog.units import unit_label, unit_on
+from newton_lsp.catalog.versions import NEW_IN
 from newton_lsp.physics.attributes.declarations import declaration_on
 from newton_lsp.physics.target.precedence import FLT_MAX
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.stage.types import Prim
 
 T = TypeVar("T", covariant=True)
@@ -78,4 +80,7 @@ def source_of(prim: Prim, *names: str) -> Site | None:
 def is_read(prim: Prim, name: str, engine: Engine) -> bool:
     """Return whether the engine reads an attribute of this name on such a prim."""
     declared = declaration_on(prim.scene.catalog, prim.kind, name)
-    return declared is not None and engine in declared.readers
+    if declared is None or engine not in declared.readers:
+        return False
+    is_recent = engine is Engine.NEWTON and (name in NEW_IN or declared.schema in NEW_IN)
+    return not (is_recent and any(map(target_of(prim.scene).lacks, (name, declared.schema))))

@@ -15,6 +15,7 @@ from newton_lsp.physics.joints.actuators import (
 from newton_lsp.physics.joints.dofs import Dof
 from newton_lsp.physics.joints.motor import Motor
 from newton_lsp.physics.robot.axes import drive_gain_factor
+from newton_lsp.stage.protocol import ConfigValue
 from newton_lsp.stage.types import Prim
 
 
@@ -37,7 +38,23 @@ class MotorAttribute(NamedTuple):
 
     @property
     def label(self) -> str:
+        if given := self._in_config:
+            return given.name
         return self.name if self.item is None else f"{self.name}[{self.item}]"
+
+    @property
+    def shown_factor(self) -> float:
+        """The factor of the number that the author wrote, which a config has in SI units."""
+        return 1.0 if self._in_config else self.factor
+
+    @property
+    def shown(self) -> float:
+        return given.number if (given := self._in_config) else self.number
+
+    @property
+    def _in_config(self) -> ConfigValue | None:
+        config = self.prim.scene.graph.config
+        return config.values.get(f"{self.prim.path}.{self.name}") if config else None
 
 
 def gain_attributes(dof: Dof, motor: Motor) -> tuple[MotorAttribute, MotorAttribute]:

@@ -36,7 +36,8 @@ class Controls(NamedTuple):
     @property
     def max_force(self) -> float:
         """The most effort that the motors can exert. It is inf without a motor, as a program may then apply any."""
-        forces = [motor.max_force * abs(motor.gearing) for motor in self.motors]
+        is_drive_idle = self.actuators and self.drive and not self.drive.has_gain
+        forces = [motor.max_force * abs(motor.gearing) for motor in (self.actuators if is_drive_idle else self.motors)]
         return min(sum(forces) if forces else math.inf, self.effort_limit)
 
     @property

@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+from newton_lsp.base.findings import Finding
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.dynamics.controls import controls_of, following_dofs, leaders
 from newton_lsp.physics.dynamics.data import DofDynamics, Load
@@ -26,6 +27,8 @@ class JointTable(NamedTuple):
     stepping: Stepping | None
     """What stability was judged for, or None if it was not judged."""
     rows: list[DofDynamics]
+    remarks: tuple[Finding, ...] = ()
+    """For a config, its errors and what could not be worked out."""
 
 
 class _Share(NamedTuple):
@@ -84,8 +87,14 @@ def moved_joints(prim: Prim) -> list[Prim]:
 
 
 def joint_table(scene: Scene) -> JointTable:
-    engine = target_of(scene).engine
-    return JointTable(engine, stepping_of(scene, engine), all_dynamics(scene, engine))
+    engine, config = target_of(scene).engine, scene.graph.config
+    rows = all_dynamics(scene, engine)
+    if config and "joint_pos" in config.unknown:
+        rows = [
+            each._replace(controls=each.controls._replace(start=math.nan), load=None, coupled_load=None)
+            for each in rows
+        ]
+    return JointTable(engine, stepping_of(scene, engine), rows, config.findings if config else ())
 
 
 def all_dynamics(scene: Scene, engine: Engine) -> list[DofDynamics]:

@@ -83,12 +83,17 @@ def inertia_share(dof: Dof, engine: Engine) -> float | None:
     return 1 / mobility / len(controls) if mobility > 0 else None
 
 
+def diverges_alone(dof: Dof, controls: Controls, inertia: float, stepping: Stepping) -> bool:
+    """Return whether a degree of freedom diverges while all others are held. It then does so when they give way too."""
+    springs = _springs(dof, controls, 0, inertia)
+    excess = sum(spring.excess(stepping, stepping.seconds) * spring.gearings[0] ** 2 for spring in springs)
+    return excess > 4 * (inertia + controls.armature)
+
+
 def _is_at_risk(dof: Dof, controls: Controls, stepping: Stepping) -> bool:
     """Whether stability depends on the links. It does not where the armature or the damping alone is enough."""
-    springs = _springs(dof, controls, 0, inertia=0.0)
-    excess = sum(spring.excess(stepping, stepping.seconds) * spring.gearings[0] ** 2 for spring in springs)
     on_tendon = any(motor.shared and (motor.stiffness or motor.damping) for motor in controls.motors)
-    return on_tendon or excess > 4 * controls.armature
+    return on_tendon or diverges_alone(dof, controls, 0.0, stepping)
 
 
 def _springs(dof: Dof, controls: Controls, index: int, inertia: float) -> list[_Spring]:

@@ -107,7 +107,11 @@ def _newton_motor(actuator: Prim, joint: Prim) -> Motor:
     stiffness, damping = 0.0, 0.0
     if actuator.has(*_LINEAR_CONTROLS):
         stiffness, damping = (gain * (actuator.number(name) or 0.0) for name in NEWTON_GAINS)
-    limits = [actuator.number(name) for name in NEWTON_FORCE_LIMITS if name in actuator.kind.properties]
+    limits = [
+        actuator.number(name)
+        for name in NEWTON_FORCE_LIMITS
+        if name in actuator.kind.properties and is_read(actuator, name, Engine.NEWTON)
+    ]
     max_force = effort * min((limit for limit in limits if limit is not None), default=math.inf)
     offsets_load = any(map(actuator.number, _NEWTON_OFFSETS))
     return Motor(actuator.path, stiffness, damping, max_force, outside_solver=True, offsets_load=offsets_load)

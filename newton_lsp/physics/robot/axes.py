@@ -62,6 +62,7 @@ def _axis(dof: Dof, engine: Engine) -> JointAxis:
         shift = _reference_position(dof) if reads_mujoco else 0.0
         lower = Parameter(si_number(joint, names[0], -math.inf) - shift, unit, source_of(joint, names[0]))
         upper = Parameter(si_number(joint, names[1], math.inf) - shift, unit, source_of(joint, names[1]))
+    limits_effort = reads_mujoco and is_read(joint, f"{MJC_JOINT_FORCE_RANGE}:max", engine)
     tuning, start = joint_tuning(joint, engine, dof.name), dof.start_attribute_in(engine)
     return JointAxis(
         name=dof.name,
@@ -77,7 +78,7 @@ def _axis(dof: Dof, engine: Engine) -> JointAxis:
         drive=_drive(dof, engine) if dof.has_drive else None,
         actuators=actuators_of(joint, engine),
         spring_stiffness=si_number(joint, _SPRING) if reads_mujoco else 0.0,
-        effort_limit=mjc_limit(joint, MJC_JOINT_FORCE_RANGE, "mjc:actuatorfrclimited") if reads_mujoco else math.inf,
+        effort_limit=mjc_limit(joint, MJC_JOINT_FORCE_RANGE, "mjc:actuatorfrclimited") if limits_effort else math.inf,
     )
 
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from newton_lsp.base.settings import Options
 from newton_lsp.catalog.engines import Behaviour, Engine
-from newton_lsp.catalog.solvers import SOLVERS, Simulated, Solver
+from newton_lsp.catalog.solvers import RESOLVERS, SOLVERS, Simulated, Solver
+from newton_lsp.catalog.versions import FRAMEWORKS, ISAAC_LAB, NEW_IN, NEWEST, Framework, is_before
 
 _PHYSX_DEFAULT_STEP = 1 / 60
 _NEWTON_DEFAULT_STEP = 0.001
@@ -23,7 +24,7 @@ class SolverChoice(NamedTuple):
 class TimeStep(NamedTuple):
     seconds: float
     source: str | None
-    """This is "time-step" for the setting, or the physics scene's attribute. It is None for the default."""
+    """This is the setting "time-step" or "framework", or the physics scene's attribute. It is None for the default."""
 
 
 class SceneSettings(NamedTuple):
@@ -37,6 +38,8 @@ class SceneSettings(NamedTuple):
     newton_step: TimeStep | None = None
     physx_step: TimeStep | None = None
     integrator: str | None = None
+    is_config: bool = False
+    """Whether the asset is an Isaac Lab config. That settles the version and the resolvers, but not the task's step."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,18 @@ class Target:
     """The resolvers that Newton imports the asset with. The first that finds a value wins."""
     integrator: str | None
     """It is None for the solver's own default."""
+    newton_version: str
+    framework: Framework | None
+    assumed: frozenset[str]
+    """Those of "newton-version" and "newton-resolvers" that nothing gives."""
+
+    def lacks(self, name: str) -> bool:
+        """Return whether a type, API or attribute is newer than the target's Newton."""
+        return name in NEW_IN and is_before(self.newton_version, NEW_IN[name])
+
+    def surely_has(self, version: str) -> bool:
+        """Return whether the target is given, and not only assumed, to be this version of Newton or a later one."""
+        return "newton-version" not in self.assumed and not is_before(self.newton_version, version)
 
     @cached_property
     def engine(self) -> Engine:
@@ -89,24 +104,42 @@ class Target:
 
 
 def choose_target(options: Options, asset: SceneSettings) -> Target:
-    """Combine the settings with what the asset says. To name one of Newton's solvers is to name Newton too."""
+    """Combine the settings with what the asset says. To name a solver or a framework is to name Newton too."""
+    framework = FRAMEWORKS.get(options.framework)
+    runner = ISAAC_LAB if asset.is_config else framework
     allowed = frozenset(engine for engine in Engine if options.target in (engine, "auto", "both"))
     engines = allowed if options.target != "auto" else asset.scene_engines or asset.used_engines
-    if options.target == "auto" and options.solver != "auto":
+    if options.target == "auto" and runner:
+        engines = frozenset({Engine.NEWTON})
+    elif options.target == "auto" and options.solver != "auto":
         engines |= {Engine.NEWTON}
-    given_step = TimeStep(options.time_step, "time-step") if options.time_step else None
+    given_step = TimeStep(1 / framework.steps_per_second, "framework") if framework else None
+    if options.time_step:
+        given_step = TimeStep(options.time_step, "time-step")
+    integrator = framework.integrator if framework else asset.integrator
+    given = {"newton-version": options.newton_version, "newton-resolvers": options.newton_resolvers}
     return Target(
         engines=engines,
-        is_named=options.target != "auto" or bool(asset.scene_engines),
+        is_named=options.target != "auto" or bool(asset.scene_engines or runner),
         allowed_engines=allowed,
         physx_version=options.physx_version,
         physx_step=given_step or asset.physx_step or TimeStep(_PHYSX_DEFAULT_STEP, None),
         newton_step=given_step or asset.newton_step or TimeStep(_NEWTON_DEFAULT_STEP, None),
         rigid_solver=_choose_solver(options.solver, asset.scene_apis, "rigid bodies"),
         deformable_solver=_choose_solver(options.solver, asset.scene_apis, "deformables"),
-        resolvers=options.newton_resolvers,
-        integrator=asset.integrator,
+        resolvers=choose_resolvers(options, asset.is_config),
+        integrator=integrator if options.integrator == "auto" else options.integrator,
+        newton_version=options.newton_version or (runner.newton_version if runner else NEWEST),
+        framework=runner,
+        assumed=frozenset(key for key, value in given.items() if value is None and not runner),
     )
+
+
+def choose_resolvers(options: Options, is_config: bool = False) -> tuple[str, ...]:
+    if options.newton_resolvers is not None:
+        return options.newton_resolvers
+    framework = ISAAC_LAB if is_config else FRAMEWORKS.get(options.framework)
+    return tuple(framework.resolvers if framework else RESOLVERS)
 
 
 def _choose_solver(setting: str, scene_apis: Collection[str], simulated: Simulated) -> SolverChoice:

@@ -22,7 +22,8 @@ def joint_tuning(joint: Prim, engine: Engine, axis: str | None = None) -> dict[Q
 
 def joint_opinions(joint: Prim) -> JointOpinions:
     values = {name: joint.number(name) for name in joint.opinions if quantity_of(name) and joint.authored(name)}
-    return JointOpinions(joint.kind, values, why_standalone(joint) is None, target_of(joint.scene).resolvers)
+    target = target_of(joint.scene)
+    return JointOpinions(joint.kind, values, why_standalone(joint) is None, target.resolvers, target.newton_version)
 
 
 def effective_threshold(authored: float | None, meters_per_unit: float) -> Effective:

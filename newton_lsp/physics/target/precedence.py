@@ -13,6 +13,7 @@ from newton_lsp.catalog.engines import Engine, PrecedenceRow
 from newton_lsp.catalog.entries import Kind
 from newton_lsp.catalog.imports import ImportRow
 from newton_lsp.catalog.solvers import RESOLVERS
+from newton_lsp.catalog.versions import NEWEST
 
 FLT_MAX = 3.4028234663852886e38
 
@@ -31,6 +32,7 @@ class JointOpinions(NamedTuple):
     in_articulation: bool = True
     resolvers: Sequence[str] = tuple(RESOLVERS)
     """The resolvers that Newton reads them through, strongest first."""
+    newton_version: str = NEWEST
 
     def __hash__(self) -> int:
         return hash((self.kind, *self.values))
@@ -169,7 +171,7 @@ def _why_not_imported(row: ImportRow | None, name: str, joint: JointOpinions) ->
     """Return why the importer does not find the attribute on this joint."""
     if row is None:
         return None
-    if not joint.kind.is_one_of(row.on):
+    if not joint.kind.is_one_of(row.in_version(joint.newton_version).on):
         return f"a {joint.kind.type} gets no {row.quantity}"
     resolver = row.resolver_for(name)
     if resolver and resolver.name not in joint.resolvers:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.entries import Kind
 from newton_lsp.catalog.imports import IgnoredRow, ImportRow
-from newton_lsp.catalog.solvers import Solver
+from newton_lsp.catalog.solvers import Resolver, Solver
 from newton_lsp.physics.target.data import Target
 
 _AXES = ("angular", "linear", "transX", "transY", "transZ", "rotX", "rotY", "rotZ")
@@ -53,6 +53,7 @@ def why_ignored(engine: Engine, target: Target, prim: Authored, name: str) -> Ig
     row = import_row(engine, name)
     if row is None:
         return None
+    row = row.in_version(target.newton_version)
     if not prim.kind.is_one_of(row.on):
         is_other_joint = "PhysicsJoint" in prim.kind.schemas and row.on[0].endswith("Joint")
         return Ignored(Blame.PRIM_TYPE, row) if is_other_joint else None
@@ -120,3 +121,10 @@ def _ignored_rows(engine: Engine) -> Mapping[str, Sequence[IgnoredRow]]:
         for name in _on_axes(row.attributes):
             rows.setdefault(name, []).append(row)
     return rows
+
+
+def assumed_resolver(target: Target, name: str) -> Resolver | None:
+    """Return the resolver that an attribute needs, if `add_usd` omits it and nothing says that it is passed."""
+    row = import_row(Engine.NEWTON, name) if "newton-resolvers" in target.assumed else None
+    resolver = row.resolver_for(name) if row else None
+    return resolver if resolver and not resolver.is_default else None

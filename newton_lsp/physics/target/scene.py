@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.entries import Kind, Schema
-from newton_lsp.physics.target.data import SceneSettings, Target, TimeStep, choose_target
+from newton_lsp.physics.target.data import SceneSettings, Target, TimeStep, choose_resolvers, choose_target
 from newton_lsp.stage.derived import per_scene
 from newton_lsp.stage.types import Prim, Scene
 
@@ -20,7 +20,8 @@ _PHYSX_RATES = ("physxScene:timeStepsPerSecond", "newton:timeStepsPerSecond")
 def target_of(scene: Scene) -> Target:
     kinds, first = [prim.kind for prim in scene.prims(PHYSICS_SCENE)], physics_scene(scene)
     named = _engines_of(scene, kinds)
-    newton_rates = Engine.NEWTON.imports["step rate"].in_order(scene.options.newton_resolvers)
+    is_config = scene.graph.config is not None
+    newton_rates = Engine.NEWTON.imports["step rate"].in_order(choose_resolvers(scene.options, is_config))
     settings = SceneSettings(
         scene_engines=named,
         used_engines=frozenset() if named else _engines_of(scene, scene.all_kinds()),
@@ -28,6 +29,7 @@ def target_of(scene: Scene) -> Target:
         newton_step=_time_step(first, newton_rates) if first else None,
         physx_step=_time_step(first, _PHYSX_RATES) if first else None,
         integrator=first.token(_INTEGRATOR) or "" if first and first.authored(_INTEGRATOR) else None,
+        is_config=is_config,
     )
     return choose_target(scene.options, settings)
 

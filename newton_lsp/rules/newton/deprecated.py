@@ -2,12 +2,15 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 from newton_lsp.base.findings import Finding, Fix, Site, Tag
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.entries import Deprecation, Property
+from newton_lsp.catalog.versions import is_before
 from newton_lsp.physics.attributes.declarations import meanings
 from newton_lsp.physics.joints.axes import ONE_AXIS
+from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import check, rule
 from newton_lsp.rules.reporting import hint, tidy, warning
@@ -33,8 +36,8 @@ def deprecated_attributes(prim: Prim) -> Iterator[Finding]:
     | `NewtonDCMotorClampingAPI` | `NewtonEffortSpeedClampingAPI` |
     | `newton:constEffort` | `newton:bias`, once the installed schemas have it |
 
-    The last three are new in Newton 1.9. Earlier versions, such as Isaac Lab's, ignore them in silence, so those fixes
-    are unsafe.
+    The last three are new in Newton 1.9, and earlier versions ignore them in silence. So those fixes are safe only if
+    `newton-version` is 1.9, and nothing is reported if it is an earlier one.
 
     Bad:
 
@@ -57,20 +60,31 @@ def deprecated_attributes(prim: Prim) -> Iterator[Finding]:
     for name in prim.opinions:
         if name.startswith("newton:") or (name == "physics:masses" and prim.has("NewtonPointsDeformableSimAPI")):
             props = meanings(prim, name)
-            if props and props[0].deprecation and all(prop.deprecation for prop in props):
+            is_deprecated = props and all(prop.deprecation for prop in props)
+            if is_deprecated and (deprecation := _in_target(prim, props[0].deprecation)):
                 site = prim.name_site(name)
-                yield _report(site, name, props[0].deprecation, _migration(prim, props[0], props[0].deprecation, site))
+                yield _report(site, name, deprecation, _migration(prim, props[0], deprecation, site))
 
 
 @check(CODE, partial=True)
 def deprecated_apis(prim: Prim) -> Iterator[Finding]:
     for api in prim.kind.applied:
         schema = prim.scene.catalog.schemas.get(api) if api.startswith("Newton") else None
-        if schema and schema.deprecation:
-            site, new = prim.api_site(api), schema.deprecation.replacement
-            edit, safe = Edit(prim, site), not schema.deprecation.since
+        if schema and (deprecation := _in_target(prim, schema.deprecation)):
+            site, new = prim.api_site(api), deprecation.replacement
+            edit, safe = Edit(prim, site), not deprecation.since
             rename = fix(f"Change to {new}", edit.replace_api(api, new), safe=safe, restores=new) if new else None
-            yield _report(site, api, schema.deprecation, rename)
+            yield _report(site, api, deprecation, rename)
+
+
+def _in_target(prim: Prim, deprecation: Deprecation | None) -> Deprecation | None:
+    """Return a deprecation unless it is later than the target's Newton. It keeps `since` only if that is not known."""
+    if deprecation is None or not deprecation.since:
+        return deprecation
+    target = target_of(prim.scene)
+    if is_before(target.newton_version, deprecation.since):
+        return None
+    return replace(deprecation, since="") if target.surely_has(deprecation.since) else deprecation
 
 
 def _report(site: Site, name: str, deprecation: Deprecation, migration: Fix | None) -> Finding:

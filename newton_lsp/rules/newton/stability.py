@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 from newton_lsp.base.findings import Finding, Related
 from newton_lsp.catalog.engines import Engine
@@ -9,13 +10,17 @@ from newton_lsp.physics.dynamics.attributes import gain_attributes
 from newton_lsp.physics.dynamics.data import DofDynamics, Instability
 from newton_lsp.physics.dynamics.figures import figure, inertia_unit, milliseconds
 from newton_lsp.physics.dynamics.joint import dynamics_by_dof
+from newton_lsp.physics.dynamics.stability import diverges_alone
 from newton_lsp.physics.dynamics.stepping import Stepping, stepping_of
 from newton_lsp.physics.joints.dofs import Dof
 from newton_lsp.physics.mechanisms.mechanism import JOINT
 from newton_lsp.physics.target.effective import joint_tuning
+from newton_lsp.physics.target.porting import port_of
 from newton_lsp.physics.target.precedence import Quantity
+from newton_lsp.physics.target.reading import assumed_resolver, import_row
 from newton_lsp.physics.target.scene import physics_scene, target_of
 from newton_lsp.rules.gains import site_of, stability_fix
+from newton_lsp.rules.ignoring import porting_fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import show, warning
 from newton_lsp.stage.types import Prim, Scene
@@ -86,9 +91,9 @@ def _report(dof: Dof, dynamics: DofDynamics, instability: Instability, stepping:
     if motor:
         spring, damper = gain_attributes(dof, motor)
         blamed = damper if blames_damping else spring
-        site, cause = site_of(blamed), f"{blamed.label} is {show(blamed.number)}"
+        site, cause = site_of(blamed), f"{blamed.label} is {show(blamed.shown)}"
         if not blames_damping:
-            cause += f" with a damping of {show(abs(damper.number))}" if damper.number else " with no damping"
+            cause += f" with a damping of {show(abs(damper.shown))}" if damper.number else " with no damping"
         repair = stability_fix(site, dof, dynamics, motor)
     else:
         damping_name = joint_tuning(joint, Engine.NEWTON, dof.name)[Quantity.DAMPING].source
@@ -111,3 +116,70 @@ def _step_source(scene: Scene) -> list[Related]:
     if settings and source and settings.authored(source):
         return [Related(settings.value_site(source), "the time step")]
     return []
+
+
+@rule("NEWTON.SOL.104", "needs-assumed-resolver", on=JOINT, engine=Engine.NEWTON)
+def needs_assumed_resolver(prim: Prim) -> Iterator[Finding]:
+    """A joint is stable only thanks to a value that `add_usd` does not read by default.
+
+    Newton reads `physx` and `mjc:` attributes only through their resolvers. Unless the settings say which are passed,
+    all are assumed. This is reported where the joint would diverge without its armature or its passive damping.
+
+    If your program passes the resolver, say so with `newton-resolvers` or `framework`. Otherwise the fix writes
+    Newton's own attribute. The trials also run the robot without these resolvers.
+
+    Bad:
+
+    ```usda
+    def Sphere "finger" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"])
+    {
+        double radius = 0.02
+    }
+    def PhysicsRevoluteJoint "knuckle" (prepend apiSchemas = ["PhysicsDriveAPI:angular", "PhysxJointAPI"])
+    {
+        rel physics:body1 = </finger>
+        float drive:angular:physics:stiffness = 30
+        float physxJoint:armature = 0.002
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def Sphere "finger" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"])
+    {
+        double radius = 0.02
+    }
+    def PhysicsRevoluteJoint "knuckle" (prepend apiSchemas = ["PhysicsDriveAPI:angular", "NewtonJointAPI"])
+    {
+        rel physics:body1 = </finger>
+        float drive:angular:physics:stiffness = 30
+        float newton:armature = 0.002
+    }
+    ```
+    """
+    target, stepping = target_of(prim.scene), stepping_of(prim.scene, Engine.NEWTON)
+    if stepping is None or not any(assumed_resolver(target, name) for name in prim.opinions):
+        return
+    for dof, dynamics in dynamics_by_dof(prim, Engine.NEWTON).items():
+        tuning, controls, lost = joint_tuning(prim, Engine.NEWTON, dof.name), dynamics.controls, []
+        if (name := tuning[Quantity.ARMATURE].source) and controls.armature and assumed_resolver(target, name):
+            controls, lost = controls._replace(armature=0.0), [name]
+        if (name := tuning[Quantity.DAMPING].source) and controls.passive_damping and assumed_resolver(target, name):
+            controls, lost = controls._replace(passive_damping=0.0), [*lost, name]
+        load = dynamics.coupled_load
+        if lost and load and dynamics.is_stable and diverges_alone(dof, controls, load.inertia, stepping):
+            yield _needs_resolver(prim, lost[0])
+            return
+
+
+def _needs_resolver(joint: Prim, name: str) -> Finding:
+    resolver, row = assumed_resolver(target_of(joint.scene), name), import_row(Engine.NEWTON, name)
+    assert resolver and row
+    site, port = joint.name_site(name), port_of(joint, name, row)
+    other_way = f", or set {port.attribute}" if port else ""
+    message = (
+        f"{joint.name} diverges without {name}, which Newton reads only through {resolver.class_name}, and add_usd "
+        f"omits that by default; pass it and list it in newton-resolvers{other_way}"
+    )
+    return replace(warning(site, message, porting_fix(joint, site, port)), cause=name, is_said_once=True)

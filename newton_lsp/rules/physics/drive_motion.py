@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from newton_lsp.base.findings import Finding, Related
+from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.bodies.fit import has_absurd_link
 from newton_lsp.physics.dynamics.attributes import MotorAttribute, force_attributes, gain_attributes
 from newton_lsp.physics.dynamics.data import DofDynamics
@@ -86,7 +87,13 @@ def fails_in_motion(prim: Prim) -> Iterator[Finding]:
             continue
         if not 0 < (dynamics.stiffness or 0) < math.inf or not controls.lower < controls.upper:
             continue
-        finding = _too_weak(dof, dynamics, motor) or _too_slow(dof, dynamics, motor) or _too_soft(dof, dynamics, motor)
+        # A damping that makes the joint diverge in Newton has a finding of its own.
+        slowness = (
+            None
+            if dynamics.instability and Engine.NEWTON in target_of(prim.scene).engines
+            else _too_slow(dof, dynamics, motor)
+        )
+        finding = _too_weak(dof, dynamics, motor) or slowness or _too_soft(dof, dynamics, motor)
         if finding and not fails_at_rest(dof, dynamics, engine) and not has_absurd_link(prim):
             yield finding
 
@@ -112,7 +119,7 @@ def _too_weak(dof: Dof, dynamics: DofDynamics, motor: Motor) -> Finding | None:
     limit = min(force_attributes(dof, motor), key=lambda each: each.number * each.factor, default=None)
     if limit is None:
         return None
-    message = f"{limit.name} is {show(limit.number)}, but {effect}; raise the limit, or correct what it moves"
+    message = f"{limit.label} is {show(limit.shown)}, but {effect}; raise the limit, or correct what it moves"
     return _of_value(warning(site_of(limit), message, related=_armature_note(dof, dynamics)), limit, "weak")
 
 
@@ -127,14 +134,14 @@ def _too_slow(dof: Dof, dynamics: DofDynamics, motor: Motor) -> Finding | None:
         if dof.turns and dynamics.controls.upper - dynamics.controls.lower == math.inf:
             return _driven_by_speed(dof, stiffness, damping)
         effect = (
-            f"{damping.label} is {show(damping.number)} beside a stiffness of {show(stiffness.number)}, so "
+            f"{damping.label} is {show(damping.shown)} beside a stiffness of {show(stiffness.shown)}, so "
             f"{dof.joint.name} creeps and needs {figure(seconds, 2)} s to reach a target; lower it, or swap the two"
         )
         site, blamed = site_of(damping, stiffness), damping
     elif frequency < _SLOW_SWING and not dynamics.controls.friction:
         duration = f"for {figure(seconds, 2)} s" if seconds < math.inf else "without end"
         effect = (
-            f"{stiffness.label} is {show(stiffness.number)}, but {dof.joint.name} moves {_inertia(dof, dynamics)}, so "
+            f"{stiffness.label} is {show(stiffness.shown)}, but {dof.joint.name} moves {_inertia(dof, dynamics)}, so "
             f"it swings about a target at {figure(frequency, 2)} Hz {duration}; raise the gains, or correct what it "
             "moves"
         )
@@ -164,7 +171,7 @@ def _too_soft(dof: Dof, dynamics: DofDynamics, motor: Motor) -> Finding | None:
     place = gain_attributes(dof, motor)[0]
     finding = warning(
         site_of(place),
-        f"{place.label} is {show(place.number)}, too soft for the load of {figure(abs(hold.effort))} "
+        f"{place.label} is {show(place.shown)}, too soft for the load of {figure(abs(hold.effort))} "
         f"{effort_unit(dof.turns)} that {dof.joint.name} has at {travel(hold.position, dof.turns)}, so it misses that "
         f"by {travel(sag, dof.turns)}; raise the stiffness",
     )

@@ -201,8 +201,8 @@ def _report_weak(dof: Dof, controls: Controls, motor: Motor, hold: Hold) -> Iter
     where = "its start" if hold.position == controls.start else f"its target of {travel(hold.position, dof.turns)}"
     yield (warning if motor.has_gain else info)(
         site,
-        f"{lowest.name} is {show(lowest.number)}, but it takes {figure(load)} {unit} to hold {dof.joint.name} at "
-        f"{where}, so gravity overpowers the drive; allow more than {figure(load / lowest.factor)}",
+        f"{lowest.label} is {show(lowest.shown)}, but it takes {figure(load)} {unit} to hold {dof.joint.name} at "
+        f"{where}, so gravity overpowers the drive; allow more than {figure(load / lowest.shown_factor)}",
         fix(f"Allow twice the load: {show(raised[lowest])}", *changes),
     )
 
@@ -215,10 +215,10 @@ def _report_switched_off(dof: Dof, motor: Motor) -> Iterator[Finding]:
     removal = fix("Remove the limit", Edit(limit.prim, site).remove(limit.name))
     limits = [each.max_force for each in robot.values() if each.motors]
     if len(limits) > 1 and not any(limits):
-        message = f"{limit.name} is 0 on all {len(limits)} drives, so the whole robot is limp; give each a limit"
+        message = f"{limit.label} is 0 on all {len(limits)} drives, so the whole robot is limp; give each a limit"
         yield replace(warning(site, message, removal), cause="limp", is_said_once=True)
     else:
-        message = f"{limit.name} is 0, so {dof.joint.name} is passive; if it should be driven, give it a limit above 0"
+        message = f"{limit.label} is 0, so {dof.joint.name} is passive; if it should be driven, give it a limit above 0"
         yield info(site, message, removal)
 
 
@@ -238,7 +238,7 @@ def _report_soft(dof: Dof, dynamics: DofDynamics, motor: Motor, hold: Hold, sag:
     amount = "to a limit" if sag >= controls.upper - controls.lower else f"by {travel(sag, dof.turns)}"
     return warning(
         site,
-        f"{place.label} is {show(place.number)}, too soft {effect} {amount}; raise the stiffness",
+        f"{place.label} is {show(place.shown)}, too soft {effect} {amount}; raise the stiffness",
         gains_fix("Stiffen it for its load", site, dof, dynamics, motor, gains),
     )
 

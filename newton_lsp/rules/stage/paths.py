@@ -7,14 +7,16 @@ from dataclasses import replace
 from pathlib import PurePath, PureWindowsPath
 from urllib.parse import unquote
 
+from newton_lsp.base.files import mapped_path
 from newton_lsp.base.findings import Finding, Fix
 from newton_lsp.catalog.spelling import closest
 from newton_lsp.rules.fixes import fix
 from newton_lsp.rules.registry import STAGE, check, rule
-from newton_lsp.rules.reporting import warning
+from newton_lsp.rules.reporting import info, warning
 from newton_lsp.stage.types import Arc, Prim
 from newton_lsp.syntax.changes import SetValue
 
+_REMOTE = re.compile(r"[A-Za-z][\w+.-]+://[^/]*")
 _FILE_URL = "file:"
 
 
@@ -113,3 +115,39 @@ def _differs_only_in_spelling(asset: str, on_disk: str) -> bool:
 
 def _rewriting(arc: Arc, path: str | None, is_same: bool) -> Fix | None:
     return fix(f"Change to {path}", SetValue(arc.site.address, path, "asset"), safe=is_same) if path else None
+
+
+@rule("STAGE.018", "remote-layer", on=STAGE, partial=True)
+def remote_layer(root: Prim) -> Iterator[Finding]:
+    """A layer is named by a URL, so what it brings in is not checked.
+
+    newton-lsp never uses the network. Give the `path-map` setting a local copy, and the layer is composed from there.
+
+    Bad:
+
+    ```usda
+    def "robot" (references = @omniverse://server/Robots/arm.usd@)
+    {
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def "robot"
+    {
+    }
+    ```
+    """
+    scene = root.scene
+    for layer, assets in scene.graph.assets.items():
+        for asset in assets:
+            server = _REMOTE.match(asset)
+            if server is None or asset.lower().startswith(_FILE_URL):
+                continue
+            for arc in scene.arcs_to(layer, asset)[:1]:
+                advice = f'map it to a local folder with path-map = {{ "{server[0]}" = "folder" }}'
+                if local := mapped_path(asset, scene.options.path_map):
+                    advice = f"path-map leads to {local}, which does not exist"
+                message = f"{asset} is remote, so what it brings in is not checked; {advice}"
+                yield replace(info(arc.site, message), cause=server[0], is_said_once=True)

@@ -101,7 +101,7 @@ def _fields(document: Document, overrides: Overrides) -> Iterator[TextEdit]:
     fields: defaultdict[str, list[str]] = defaultdict(list)
     lists: defaultdict[tuple[str, object, str], list[str]] = defaultdict(list)
     dictionaries: defaultdict[tuple[str, object], list[str]] = defaultdict(list)
-    for (path, part, key, entry), spelling in overrides.items():
+    for (path, part, key, entry, _), spelling in overrides.items():
         if entry and key == "variants":
             name = entry if entry.isidentifier() else quote(entry)
             dictionaries[path, key].append(f"string {name} = {quote(spelling)}")

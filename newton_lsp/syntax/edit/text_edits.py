@@ -143,7 +143,7 @@ class _Plan:
         self.added[spec.part(NodeKind.METADATA) or spec][key] = field
 
     def set_field(self, change: SetValue) -> None:
-        path, _, key, entry = change.address
+        path, _, key, entry, _ = change.address
         statements = self.statements(path)
         fields = self.remaining(find_holders(statements, change.address))
         if entry is not None:
@@ -180,7 +180,7 @@ class _Plan:
             self.edits[last, NodeKind.KEYWORD] = TextEdit(last.start, last.child(1).start, "")
 
     def set_default(self, change: SetValue) -> None:
-        path, _, _, entry = change.address
+        path, _, _, entry, _ = change.address
         statements = self.remaining(statements_of(self.document, path))
         if entry is not None:
             self.set_entry([statement for statement in statements if has_targets(statement)], entry, change)

@@ -37,7 +37,7 @@ class Asset:
         self._blanked = blanked
         self._partial = partial
         self._with_facts = with_facts
-        self.graph: LayerGraph = layers.graph(root, options.search_paths)
+        self.graph: LayerGraph = layers.graph(root, options)
         self._runners: dict[tuple[Choice, ...], Runner] = {}
         self._viewed: dict[tuple[Choice, ...], Runner] = {}
         """The stage with the variants that a view chose, if it chose any. No rule runs on it."""
@@ -79,7 +79,7 @@ class Asset:
         if edit.subtrees:
             self._settled = False
             if any(self.graph.assets.values()):  # An edit that adds an arc closes the asset, so a lone layer stays one.
-                self.graph = self._layers.graph(self._root, self._options.search_paths)
+                self.graph = self._layers.graph(self._root, self._options)
             self._arcs.clear()
             self._covered.clear()
         for runners in (self._runners, self._viewed):
@@ -212,7 +212,8 @@ class Asset:
                 continue
             runner = self._runners[made] = old.pop(made) if made in old else self._start(made)
             prims += len(runner.scene.prims()) if made else 0
-            pending.extend((*made, choice) for choice in choices(runner.scene, _scope(made), tried))
+            if not self.graph.config:  # A config says which variants run.
+                pending.extend((*made, choice) for choice in choices(runner.scene, _scope(made), tried))
         for runner in old.values():
             runner.close()
         if old or len(self._runners) > 1:  # Which stage shows a spec may have changed.

@@ -56,7 +56,7 @@ class _Harm(NamedTuple):
 class Proof:
     def __init__(self, layers: Layers, roots: Mapping[str, Options], proposals: Sequence[Proposal]) -> None:
         self._layers = layers
-        self._assets = [Combination(layers.graph(root, each.search_paths), each) for root, each in roots.items()]
+        self._assets = [Combination(layers.graph(root, each), each) for root, each in roots.items()]
         self._sdf_layers = {name: layer for asset in self._assets for name, layer in asset.graph.layers.items()}
         self._witnesses: list[_Witness] = []
         self._refusals: dict[int, str] = {}

@@ -1,10 +1,10 @@
 """What the editor asks OpenUSD about layers that have no text."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from pxr import Sdf, Tf
 
+from newton_lsp.base.settings import Options
 from newton_lsp.stage.layers import Layers
 
 _KEPT = frozenset(
@@ -16,9 +16,9 @@ _KEPT = frozenset(
 )
 
 
-def skeleton(layers: Layers, path: str, search_paths: Sequence[str]) -> str | None:
+def skeleton(layers: Layers, path: str, options: Options) -> str | None:
     """Return a layer as text with only its specs, arcs and paths, or None if it cannot be read."""
-    graph = layers.graph(path, search_paths, deep=False)
+    graph = layers.graph(path, options, deep=False)
     if graph.unreadable:
         return None
     bare, root = Sdf.Layer.CreateAnonymous("skeleton.usda"), Sdf.Path.absoluteRootPath

@@ -11,11 +11,14 @@ from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from newton_lsp.base.files import is_python
 from newton_lsp.base.findings import Finding, Fix, Severity, Site
 from newton_lsp.base.proposals import Proposal, Verdicts
 from newton_lsp.base.settings import Options
 from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.catalog.load import load_catalog
+from newton_lsp.lab.opening import layers_with_configs
+from newton_lsp.lab.relocating import relocated
 from newton_lsp.physics.attributes.sources import source_site
 from newton_lsp.physics.dynamics.joint import JointTable, joint_table
 from newton_lsp.physics.target.scene import has_physics, target_of
@@ -24,7 +27,6 @@ from newton_lsp.rules.registry import all_rules
 from newton_lsp.rules.tool import NOT_ALL_CHECKED
 from newton_lsp.rules.usda import UNREADABLE
 from newton_lsp.stage.doubt import BlankedSpecs, Doubt
-from newton_lsp.stage.layers import Layers
 from newton_lsp.stage.placing import header_over
 from newton_lsp.stage.protocol import BufferEdit, CheckRequest, ReadError, SpecKey
 from newton_lsp.stage.read_errors import UnreadableLayer
@@ -55,7 +57,7 @@ class Session:
     """Each public method is a request. It takes positional arguments and returns plain data."""
 
     def __init__(self) -> None:
-        self.layers = Layers()
+        self.layers = layers_with_configs()
         self._blanked = BlankedSpecs()
         self._assets: dict[_AssetKey, Asset] = {}
         self._users: dict[str, set[_AssetKey]] = {}
@@ -87,6 +89,9 @@ class Session:
         graphs = (asset.graph for asset in self._assets.values() if path in asset.graph.links)
         if any(named.difference(["", *graph.assets[path]]) for graph in graphs):
             self._close_assets_of({path})
+        self._close_assets_of(
+            {each.graph.root for each in self._assets.values() if each.graph.config and path in each.graph.names}
+        )
         properties, headers = self._record_blanked(path, blanked)
         subtrees: list[tuple[SpecKey, str | None]] = [(key, None) for key in headers]
         for patch, source in zip(patches, sources, strict=True):
@@ -113,7 +118,7 @@ class Session:
     def check(self, request: CheckRequest) -> CheckResult:
         self._close_assets_of(self.layers.refresh())
         self._users[request.path] = set()
-        result = self._judge(request)
+        result = self._judge_configs(request) if is_python(request.path) else self._judge(request)
         self._close_unused_assets()
         return result
 
@@ -184,20 +189,22 @@ class Session:
         """Return the place in a text layer that gives a part of a prim, or None if there is no such prim."""
         scene = self._viewed_scene(viewed)
         prim = None if isinstance(scene, str) else scene.prim(prim_path)
-        return source_site(prim, part) if prim else None
+        return relocated(source_site(prim, part), prim.scene.graph.root, prim.scene.graph.config) if prim else None
 
     def start_pose(self, viewed: ViewedAsset, positions: Sequence[JointPosition]) -> list[Proposal] | str:
         """Return the fixes that make joints start at these positions, or why there are none."""
         from newton_lsp.rules.start_pose import start_pose
 
         scene = self._viewed_scene(viewed)
+        if not isinstance(scene, str) and scene.graph.config:
+            return "A config gives this robot its start pose. Write it there, in init_state.joint_pos."
         return scene if isinstance(scene, str) else start_pose(scene, positions)
 
     def overrides(self, proposals: Sequence[Proposal], root: str, options: Options) -> list[dict[Address, str] | str]:
         """Return for each fix the overrides that would make it from the root layer, or why there are none."""
         from newton_lsp.workers.checker.overriding import overrides_for
 
-        return overrides_for(self.layers.graph(root, options.search_paths), options, proposals)
+        return overrides_for(self.layers.graph(root, options), options, proposals)
 
     def header_over(self, root: str, asset_path: str) -> str | None:
         """Return the text of a new root layer over an asset, or None if that cannot be read."""
@@ -210,10 +217,10 @@ class Session:
         graph = self.layers.graph(path, deep=False)
         return None if graph.unreadable else [link.layer for link in graph.links[graph.root].values()]
 
-    def skeleton(self, path: str, search_paths: Sequence[str]) -> str | None:
+    def skeleton(self, path: str, options: Options) -> str | None:
         """Return a binary layer's specs, arcs and paths, as text."""
         self._close_assets_of(self.layers.refresh())
-        return skeleton(self.layers, path, search_paths)
+        return skeleton(self.layers, path, options)
 
     def _viewed_scene(self, viewed: ViewedAsset) -> Scene | str:
         """Return the stage that a view shows, or a sentence that says why there is none."""
@@ -223,6 +230,11 @@ class Session:
         if asset.graph.unreadable:
             return f"There is nothing to draw: the file {asset.graph.unreadable}."
         return asset.scene_with(tuple(choices_of(asset.main.scene, viewed.variants)))
+
+    def _judge_configs(self, request: CheckRequest) -> CheckResult:
+        from newton_lsp.workers.checker.configs import check_configs
+
+        return check_configs(request, self.layers, lambda root: self._asset(request, root, partial=False))
 
     def _judge(self, request: CheckRequest) -> CheckResult:
         path, partial = request.path, request.partial
@@ -247,7 +259,10 @@ class Session:
             findings = [finding for finding in reported if not is_overridden_in(path, finding, asset)]
         return CheckResult(
             root,
-            (*findings, *_hindered_elsewhere(request, obstacle or asset.lost_sublayer(), arcs)),
+            (
+                *relocated(tuple(findings), asset.graph.root, asset.graph.config),
+                *_hindered_elsewhere(request, obstacle or asset.lost_sublayer(), arcs),
+            ),
             arcs,
             layers,
             target_of(scene),

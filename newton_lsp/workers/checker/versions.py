@@ -1,15 +1,15 @@
 """What `diff` asks the stage worker about one version of an asset. It runs no rules, and keeps no stage open."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 
-from newton_lsp.base.files import needs_format_plugin, needs_other_resolver
+from newton_lsp.base.files import mapped_path, needs_format_plugin, needs_other_resolver
 from newton_lsp.base.settings import Options
+from newton_lsp.lab.opening import layers_with_configs
 from newton_lsp.physics.diff.data import Variant, Version
 from newton_lsp.physics.diff.version import read_version
 from newton_lsp.stage.doubt import BlankedSpecs
-from newton_lsp.stage.layers import LayerGraph, Layers
+from newton_lsp.stage.layers import LayerGraph
 from newton_lsp.stage.protocol import NamedLayer
 from newton_lsp.workers.checker.alternatives import described
 from newton_lsp.workers.checker.asset import Asset
@@ -19,14 +19,14 @@ class VersionReader:
     """Each public method is a request, as with `Session`."""
 
     def __init__(self) -> None:
-        self._layers = Layers()
+        self._layers = layers_with_configs()
 
     def version(self, root: str, options: Options, expanded: frozenset[str] = frozenset()) -> Version | str:
         """Return the physics of the asset with this root layer, or why that layer cannot be read.
 
         The repeats at the `expanded` paths are read in full.
         """
-        graph = self._graph(root, options.search_paths)
+        graph = self._graph(root, options)
         if graph.unreadable:
             return graph.unreadable
         asset = Asset(self._layers, root, options, BlankedSpecs(), partial=False, with_facts=False)
@@ -40,13 +40,13 @@ class VersionReader:
         finally:
             asset.close()
 
-    def named_layers(self, root: str, search_paths: Sequence[str]) -> list[NamedLayer]:
+    def named_layers(self, root: str, options: Options) -> list[NamedLayer]:
         """List each sublayer, reference and payload of an asset, those of unselected variants too."""
-        graph = self._graph(root, search_paths)
-        named = []
+        graph = self._graph(root, options)
+        named = [NamedLayer(graph.root, path, path, None, is_damaged=False) for path in sorted(graph.sources)]
         for name, assets in graph.assets.items():
             for asset in assets:
-                if link := graph.link(name, asset):
+                if link := graph.link(name, asset) or graph.link(name, mapped_path(asset, options.path_map) or ""):
                     # A package that lacks a layer gives the same error as one in which it is damaged.
                     is_damaged = bool(link.unreadable) and not link.missing and not link.layer.endswith("]")
                     named.append(NamedLayer(name, asset, link.layer, link.unreadable, is_damaged))
@@ -56,9 +56,9 @@ class VersionReader:
                     named.append(NamedLayer(name, asset, None, "needs a file format plug-in", is_damaged=False))
         return named
 
-    def _graph(self, root: str, search_paths: Sequence[str]) -> LayerGraph:
+    def _graph(self, root: str, options: Options) -> LayerGraph:
         self._layers.refresh()
-        return self._layers.graph(root, search_paths)
+        return self._layers.graph(root, options)
 
 
 @cache

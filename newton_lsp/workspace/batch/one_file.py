@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Generic, TypeVar
 
-from newton_lsp.base.files import Stamp, real_path, stamp_of
+from newton_lsp.base.files import Stamp, file_and_config, real_path, stamp_of
 from newton_lsp.rules.registry import all_rules
 from newton_lsp.syntax.document import Document
 from newton_lsp.workers.supervisor import Cancelled
@@ -61,6 +61,8 @@ class FileReport(Generic[Shown]):
     checked_codes: frozenset[str] = frozenset()
     """The rules that ran fully, so that the file has no other findings of theirs."""
     is_broken: bool = False
+    set_up: str = ""
+    """How its trials were run, if they were."""
     stamp: Stamp = None
     """That of the file, from before it was read."""
     buffer: Buffer | None = None
@@ -107,7 +109,9 @@ def check_again(
 
 
 def present(report: FileReport[Shown], job: Job[Shown], buffer: Buffer, diagnostics: Iterable[Diagnostic]) -> None:
-    report.diagnostics = [(each.origin, job.present(report.name, buffer.document, each)) for each in diagnostics]
+    report.diagnostics = [
+        (each.origin, job.present(file_and_config(report.name)[0], buffer.document, each)) for each in diagnostics
+    ]
 
 
 @contextlib.contextmanager
@@ -136,6 +140,8 @@ def _describe(workspace: Workspace, buffer: Buffer, job: Job[Shown], report: Fil
     present(report, job, buffer, diagnostics)
     report.ownership, report.layers = analysis.ownership, analysis.result.layers
     report.is_broken = not analysis.opens
+    if trials := workspace.trials(buffer.path):
+        report.set_up = trials.result.set_up
     fixes = [fix for each in diagnostics for fix in each.fixes] if buffer.document else []
     if job.shows_fixes and any(map(needs_proof, fixes)):
         report.buffer, report.unproved = buffer, diagnostics
@@ -150,9 +156,10 @@ def _build_once(workspace: Workspace, analysis: Analysis, job: Job[Shown]) -> No
     if root == workspace.batch_root and model and not model.is_stale:
         return
     workspace.batch_root = root if real_path(root) == path else ""
-    workspace.build_model(path)
-    if job.trials:
-        workspace.run_trials(path)
+    for each in analysis.result.roots:
+        workspace.build_model(path, root=each)
+        if job.trials:
+            workspace.run_trials(path, root=each)
 
 
 def _checked_codes(workspace: Workspace, analysis: Analysis, job: Job[Shown]) -> frozenset[str]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from newton_lsp.base.counting import count
-from newton_lsp.base.files import has_utf8_name, location_of, real_path
+from newton_lsp.base.files import file_and_config, has_utf8_name, location_of, real_path
 from newton_lsp.base.settings import Options
 from newton_lsp.physics.diff.data import Version
 from newton_lsp.stage.protocol import NamedLayer
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 _IN_REVISION = re.compile(r"((?:[^:{]|\{[^}]*\})*):(.+)", re.DOTALL)
 """This matches REVISION:PATH. A colon in braces, as in `main@{10:30}`, is part of the revision."""
-_AFTER_FILE_NAME = re.compile(r"(?<=\.usdz)\[.*\]$|:SDF_FORMAT_ARGS:.*", re.IGNORECASE)
+_AFTER_FILE_NAME = re.compile(r"(?<=\.usdz)\[.*\]$|:SDF_FORMAT_ARGS:.*|(?<=\.py):[\w.]+$", re.IGNORECASE)
 
 
 class UnreadableSide(Exception):
@@ -51,8 +51,10 @@ class SideReading(NamedTuple):
 def side_named(name: str) -> Side:
     """Return the side that a path or a REVISION:PATH names. Raises `UnreadableSide`."""
     in_revision = _IN_REVISION.fullmatch(name)
-    if name == os.devnull or os.path.lexists(name) or os.path.splitdrive(name)[0] or not in_revision:
-        return Side(name, location_of(name), exists=name != os.devnull and os.path.exists(name))
+    file = file_and_config(name)[0]
+    if name == os.devnull or os.path.lexists(file) or os.path.splitdrive(name)[0] or not _IN_REVISION.fullmatch(file):
+        return Side(name, location_of(name), exists=name != os.devnull and os.path.exists(file))
+    assert in_revision
     try:
         return _side_in(GitRevision(in_revision[1], os.curdir), name, in_revision[2])
     except GitError as error:
@@ -68,7 +70,7 @@ def _side_in(revision: GitRevision, name: str, path: str) -> Side:
     starts = [real_path(os.curdir)] if path.startswith(("./", "../")) else [revision.top, real_path(os.curdir)]
     locations = [os.path.normpath(os.path.join(start, path)) for start in starts]
     for location in locations:
-        if revision.holds(location) and revision.read(location) is not None:
+        if revision.holds(location) and revision.read(file_and_config(location)[0]) is not None:
             return Side(name, location, True, read, revision)
     return Side(name, next(filter(os.path.exists, locations), locations[0]), False, read, revision)
 
@@ -112,7 +114,7 @@ def _read(
     version = reader.version(location, options, expanded)
     if isinstance(version, str):
         raise UnreadableSide(f"{side.name} {version}")
-    unread = [each for each in reader.named_layers(location, options.search_paths) if each.unreadable]
+    unread = [each for each in reader.named_layers(location, options) if each.unreadable]
     by_reason: dict[str | None, list[str]] = {}
     for reason, asset in dict.fromkeys((each.unreadable, each.asset) for each in unread):
         by_reason.setdefault(reason, []).append(asset)
@@ -149,7 +151,7 @@ class _Copy:
         layers: list[NamedLayer] = []
         wanted = [self.root]
         while sum(map(self._fetch, wanted)):
-            layers = reader.named_layers(self.root, options.search_paths)
+            layers = reader.named_layers(self.root, options)
             wanted = [each.path for each in layers if each.path]
             for each in layers:
                 folders = (os.path.dirname(each.named_by), *options.search_paths)

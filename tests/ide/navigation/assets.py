@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pxr import Sdf, Usd
 
+from newton_lsp.base.settings import Options
 from newton_lsp.ide.navigation.library import Library, WorkspaceFiles
 from newton_lsp.ide.navigation.namespaces import Namespaces
 from newton_lsp.workspace.discovery import layers_under
@@ -122,7 +123,7 @@ class Asset:
             if not namespaces.unread:
                 return result
             for path in namespaces.unread:
-                text = self.project.workspace.analyzer.ask(lambda session, path=path: session.skeleton(path, ()))
+                text = self.project.workspace.analyzer.ask(lambda session, path=path: session.skeleton(path, Options()))
                 self.library.remember_skeleton(path, text)
 
     def name(self, path):

@@ -1,0 +1,1 @@
+"""Reads Isaac Lab configs from Python's syntax tree, never running it, and lays them over their assets."""

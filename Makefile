@@ -1,6 +1,7 @@
 # Python 3.11 to 3.13. Name another interpreter with `make PYTHON=python3.12`.
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
+ENGINES := $(foreach name,newton-1.6 physx-0.6 physx-0.7,.venv/$(name)/.ready)
 
 .PHONY: demo test lint docs vsix test-editors test-engines test-fixes benchmark mutants
 
@@ -33,8 +34,9 @@ vsix: .venv/.dev  ## Package the VS Code extension; needs Node 20 or later
 test-editors: .venv/.dev  ## Drive the extension in a real VS Code, and the Neovim set-up
 	PATH="$(BIN):$$PATH" PYTHON=$(BIN)/python editors/test.sh
 
-test-engines: .venv/.dev .venv/physx-0.6/.ready .venv/physx-0.7/.ready  ## Run the tables in ovphysx and in Newton's solvers
-	NEWTON_LSP_ALL_SOLVERS=1 $(BIN)/pytest tests/engines/newton/test_solvers.py
+test-engines: .venv/.dev $(ENGINES)  ## Run the tables in ovphysx, and in the oldest and the newest Newton
+	NEWTON_LSP_ALL_SOLVERS=1 $(BIN)/pytest -q -n 2 tests/engines/newton
+	.venv/newton-1.6/bin/pytest -q -n 2 tests/engines/newton tests/model/trials/test_set_up.py tests/model/test_report.py
 	NEWTON_LSP_MUTATIONS=1 $(BIN)/pytest -q -n 2 tests/judge
 	.venv/physx-0.6/bin/pytest -rs tests/engines/physx
 	.venv/physx-0.7/bin/pytest -rs tests/engines/physx
@@ -60,6 +62,13 @@ mutants: .venv/.dev  ## Plant slips in sound robots, ours and any in ROBOTS, and
 	$(PYTHON) -m venv .venv/peer
 	.venv/peer/bin/pip install --quiet --disable-pip-version-check \
 		usd-core usd-validation-nvidia simready-foundation-tier-newton
+	@touch $@
+
+# These are the versions that Isaac Lab 3.0 pins.
+.venv/newton-1.6/.ready: .venv/.base
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check \
+		--editable ".[model]" newton==1.6.1 warp-lang==1.17.0 pytest pytest-asyncio pytest-xdist
 	@touch $@
 
 # ovphysx is large and under NVIDIA's own licence, so each version gets an environment that nothing else uses.

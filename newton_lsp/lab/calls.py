@@ -9,11 +9,11 @@ from newton_lsp.lab.scopes import Budget
 from newton_lsp.lab.values import (
     MOST_ITEMS,
     UNKNOWN,
+    CodePlace,
+    Dictionary,
     Entry,
     Instance,
     NotEvaluable,
-    Place,
-    Table,
     Value,
     from_plain,
     plain,
@@ -27,7 +27,7 @@ _ONLY_LOOK = ("builtins.", "logging.", "warnings.", "pprint.")
 class Arguments(NamedTuple):
     positional: list[Value]
     named: dict[str, Value]
-    place: Place
+    place: CodePlace
     """The place of the whole call."""
     budget: Budget
 
@@ -41,15 +41,15 @@ class Arguments(NamedTuple):
 
 def items_of(value: Value) -> list[Value]:
     """Return what a loop over the value would give. Raises `NotEvaluable` unless it is a list or a dictionary."""
-    if isinstance(value.data, Table):
+    if isinstance(value.data, Dictionary):
         return [entry.key for entry in value.data.values()]
     if not isinstance(value.data, list):
         raise NotEvaluable
     return list(value.data)
 
 
-def table_of(entries: Iterable[Entry]) -> Table:
-    return Table({UNKNOWN if entry.key.is_unknown else plain(entry.key): entry for entry in entries})
+def dictionary_of(entries: Iterable[Entry]) -> Dictionary:
+    return Dictionary({UNKNOWN if entry.key.is_unknown else plain(entry.key): entry for entry in entries})
 
 
 def instantiate(defaults: Instance, arguments: Arguments) -> Value:
@@ -73,7 +73,7 @@ def call_external(name: str, arguments: Arguments) -> Value:
             arguments.budget.spend(len(items := items_of(original)))
             return Value(items, place)
         case [] | [_] if name == "builtins.dict":
-            return Value(table_of(_entries_in(arguments)), place)
+            return Value(dictionary_of(_entries_in(arguments)), place)
         case [_, *_] if name in ("builtins.zip", "builtins.enumerate"):
             columns = list(map(items_of, arguments.positional))
             if last == "enumerate":
@@ -89,22 +89,22 @@ def call_external(name: str, arguments: Arguments) -> Value:
 
 def call_method(owner: Value, name: str, arguments: Arguments) -> Value:
     place, data, nothing = arguments.place, owner.data, Value(None, arguments.place)
-    if isinstance(data, list | Table):
+    if isinstance(data, list | Dictionary):
         arguments.budget.spend(len(data))
     match data, name, arguments.positional:
         case Instance(), "copy" | "replace", []:
             return instantiate(data, arguments)
         case Instance(), "to_dict" | "validate", []:
             raise NotEvaluable
-        case Table(), "copy", []:
-            return Value(Table(data), place)
-        case Table(), "keys" | "values" | "items", []:
+        case Dictionary(), "copy", []:
+            return Value(Dictionary(data), place)
+        case Dictionary(), "keys" | "values" | "items", []:
             rows = {"keys": [key for key, _ in data.values()], "values": [item for _, item in data.values()]}
             return Value(rows.get(name, [Value(list(entry), place) for entry in data.values()]), place)
-        case Table(), "update", [] | [Value(Table() | list())]:
-            data.update(table_of(_entries_in(arguments)))
+        case Dictionary(), "update", [] | [Value(Dictionary() | list())]:
+            data.update(dictionary_of(_entries_in(arguments)))
             return nothing
-        case Table(), "get" | "pop", [key, *default] if UNKNOWN not in data and not key.is_unknown:
+        case Dictionary(), "get" | "pop", [key, *default] if UNKNOWN not in data and not key.is_unknown:
             entry = data.pop(plain(key), None) if name == "pop" else data.get(plain(key))
             return entry.value if entry else next(iter(default), nothing)
         case list(), "copy", []:
@@ -125,7 +125,9 @@ def _entries_in(arguments: Arguments) -> Iterable[Entry]:
     """Yield the entries that `dict` makes of its arguments."""
     for given in arguments.positional:
         arguments.budget.spend(len(items := items_of(given)))
-        yield from given.data.values() if isinstance(given.data, Table) else (Entry(*items_of(pair)) for pair in items)
+        yield from (
+            given.data.values() if isinstance(given.data, Dictionary) else (Entry(*items_of(pair)) for pair in items)
+        )
     for name, value in arguments.named.items():
         yield Entry(Value(name, value.place), value)
 

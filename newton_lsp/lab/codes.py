@@ -1,7 +1,7 @@
 """The codes of the findings about configs, and the sites that they stand at."""
 
 from newton_lsp.base.findings import Finding, Severity, Site, Subject
-from newton_lsp.lab.values import Place
+from newton_lsp.lab.values import CodePlace
 from newton_lsp.syntax.address import Address, Part
 
 UNREADABLE = "LAB.001"
@@ -16,7 +16,7 @@ LEFT_AT_ZERO = "LAB.009"
 NOT_CHECKED = "LAB.010"
 
 
-def site_at(place: Place, subject: str) -> Site:
+def site_at(place: CodePlace, subject: str) -> Site:
     """Make the site of an expression. The subject, such as "ARM_CFG.stiffness", identifies it in a baseline."""
     return Site(place.file, Address(f"/{subject}", Part.VALUE, span=place.span))
 

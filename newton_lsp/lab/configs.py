@@ -9,7 +9,7 @@ from newton_lsp.base.settings import Options
 from newton_lsp.lab.builtins import REMOTE_ROOTS
 from newton_lsp.lab.modules import Project, folders_around
 from newton_lsp.lab.statements import Reader
-from newton_lsp.lab.values import UNKNOWN, Instance, Place, Table, Value
+from newton_lsp.lab.values import UNKNOWN, CodePlace, Dictionary, Instance, Value
 
 ARTICULATION, RIGID_OBJECT = "ArticulationCfg", "RigidObjectCfg"
 
@@ -17,7 +17,7 @@ ARTICULATION, RIGID_OBJECT = "ArticulationCfg", "RigidObjectCfg"
 class Config(NamedTuple):
     name: str
     """The name of its variable, or "Class.attribute" for one in a class."""
-    place: Place
+    place: CodePlace
     """Where that name is assigned."""
     instance: Instance
 
@@ -39,7 +39,7 @@ def field_of(owner: Value | None, *names: str) -> Value | None:
 def property_of(config: Config, group: str, name: str) -> Value | None:
     """Return a field of one of the spawner's groups of properties, each of which is one object or a list of them."""
     given = config.field("spawn", group)
-    if given and isinstance(given.data, Table):  # It names prims by their paths in the scene, which are not known.
+    if given and isinstance(given.data, Dictionary):  # It names prims by their paths in the scene, which are not known.
         fragments = (
             each for _, item in given.data.values() for each in (item.data if isinstance(item.data, list) else [item])
         )

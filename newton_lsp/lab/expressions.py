@@ -1,22 +1,23 @@
 """Works out the value of a Python expression from its syntax tree. What is beyond it is unknown, and never guessed."""
 
 import ast
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from newton_lsp.lab import builtins
-from newton_lsp.lab.calls import Arguments, call_external, call_method, instantiate, items_of, table_of
+from newton_lsp.lab.calls import Arguments, call_external, call_method, dictionary_of, instantiate, items_of
 from newton_lsp.lab.scopes import Scope
 from newton_lsp.lab.values import (
     UNKNOWN,
+    CodePlace,
+    Dictionary,
     Entry,
     External,
     Function,
     Instance,
     NotEvaluable,
-    Place,
-    Table,
     Value,
     from_plain,
     plain,
@@ -25,6 +26,9 @@ from newton_lsp.lab.values import (
 _FAILURES = (NotEvaluable, ArithmeticError, LookupError, TypeError, ValueError)
 """Python itself would raise most of these, or the reader has met something that it does not follow."""
 
+_BUILT_IN = frozenset(dir(sys.modules["builtins"]))
+"""Any other name that is not defined may come from `import *`."""
+
 
 class Module(NamedTuple):
     """A module of the project."""
@@ -32,7 +36,7 @@ class Module(NamedTuple):
     find: Callable[[str], Value | None]
 
 
-def external(name: str, place: Place) -> Value:
+def external(name: str, place: CodePlace) -> Value:
     """Return the value of a dotted name from outside the project."""
     last = name.rpartition(".")[2]
     if last in builtins.REMOTE_ROOTS:
@@ -40,7 +44,7 @@ def external(name: str, place: Place) -> Value:
     return Value(builtins.CONSTANTS.get(name, External(name)), place)
 
 
-def attribute(owner: Value, name: str, place: Place) -> Value:
+def attribute(owner: Value, name: str, place: CodePlace) -> Value:
     match owner.data:
         case External(dotted):
             return external(f"{dotted}.{name}", place)
@@ -54,7 +58,7 @@ def attribute(owner: Value, name: str, place: Place) -> Value:
     raise NotEvaluable
 
 
-def _default_field(instance: Instance, name: str, place: Place) -> Value:
+def _default_field(instance: Instance, name: str, place: CodePlace) -> Value:
     """Return a field that was not given. Only the start state has a default that a config goes on to change."""
     if name != "init_state" or instance.is_class:
         raise NotEvaluable
@@ -86,12 +90,12 @@ class Evaluator:
     def _plain(self, node: ast.expr, scope: Scope) -> Any:
         return plain(self.value_of(node, scope))
 
-    def _evaluate(self, node: ast.expr, scope: Scope, place: Place) -> Value:
+    def _evaluate(self, node: ast.expr, scope: Scope, place: CodePlace) -> Value:
         match node:
             case ast.Constant(value=constant):
                 return from_plain(constant, place)
             case ast.Name(id=name):
-                return scope.find(name) or external(f"builtins.{name}", place)
+                return scope.find(name) or external(f"builtins.{name}" if name in _BUILT_IN else name, place)
             case ast.Attribute(value=owner, attr=name):
                 return attribute(self.value_of(owner, scope), name, place)
             case ast.Subscript(value=owner, slice=index):
@@ -99,13 +103,13 @@ class Evaluator:
             case ast.List(elts=items) | ast.Tuple(elts=items) | ast.Set(elts=items):
                 return Value(self._items(items, scope), place)
             case ast.Dict(keys=keys, values=values):
-                return Value(table_of(self._entries(keys, values, scope)), place)
+                return Value(dictionary_of(self._entries(keys, values, scope)), place)
             case ast.ListComp(elt=item, generators=loops) | ast.GeneratorExp(elt=item, generators=loops):
                 return Value([self.value_of(item, inner) for inner in self._rounds(loops, scope.inner())], place)
             case ast.DictComp(key=key, value=item, generators=loops):
                 rounds = self._rounds(loops, scope.inner())
                 return Value(
-                    table_of(Entry(self.value_of(key, each), self.value_of(item, each)) for each in rounds), place
+                    dictionary_of(Entry(self.value_of(key, each), self.value_of(item, each)) for each in rounds), place
                 )
             case ast.JoinedStr(values=parts):
                 return from_plain("".join(self._plain(part, scope) for part in parts), place)
@@ -128,7 +132,7 @@ class Evaluator:
         raise NotEvaluable
 
     def _item(self, owner: Value, index: ast.expr, scope: Scope) -> Value:
-        if isinstance(owner.data, Table):
+        if isinstance(owner.data, Dictionary):
             if UNKNOWN in owner.data:
                 raise NotEvaluable
             return owner.data[self._plain(index, scope)].value
@@ -152,7 +156,7 @@ class Evaluator:
             value = self.value_of(node, scope)
             if key:
                 yield Entry(self.value_of(key, scope), value)
-            elif isinstance(value.data, Table):
+            elif isinstance(value.data, Dictionary):
                 scope.budget.spend(len(value.data))
                 yield from value.data.values()
             else:
@@ -168,13 +172,13 @@ class Evaluator:
             if all(self._plain(test, scope) for test in loops[0].ifs):
                 yield from self._rounds(loops[1:], scope)
 
-    def _call(self, node: ast.Call, scope: Scope, place: Place) -> Value:
+    def _call(self, node: ast.Call, scope: Scope, place: CodePlace) -> Value:
         arguments = Arguments(self._items(node.args, scope), {}, place, scope.budget)
         for keyword in node.keywords:
             value = self.value_of(keyword.value, scope)
             if keyword.arg:
                 arguments.named[keyword.arg] = value
-            elif isinstance(value.data, Table):
+            elif isinstance(value.data, Dictionary):
                 arguments.named.update((plain(key), item) for key, item in value.data.values())
             else:
                 raise NotEvaluable
@@ -196,14 +200,14 @@ class Evaluator:
         raise arguments.not_followed()
 
 
-def combine(left: Value, operator: ast.AST, right: Value, scope: Scope, place: Place) -> Value:
+def combine(left: Value, operator: ast.AST, right: Value, scope: Scope, place: CodePlace) -> Value:
     """Apply a binary operator. Lists and dictionaries that are joined keep the places of their items."""
     if isinstance(operator, ast.Add) and isinstance(left.data, list) and isinstance(right.data, list):
         scope.budget.spend(len(left.data) + len(right.data))
         return Value(left.data + right.data, place)
-    if isinstance(operator, ast.BitOr) and isinstance(left.data, Table) and isinstance(right.data, Table):
+    if isinstance(operator, ast.BitOr) and isinstance(left.data, Dictionary) and isinstance(right.data, Dictionary):
         scope.budget.spend(len(left.data) + len(right.data))
-        return Value(Table(left.data | right.data), place)
+        return Value(Dictionary(left.data | right.data), place)
     try:
         result = from_plain(builtins.OPERATORS[type(operator)](plain(left), plain(right)), place)
     except _FAILURES:

@@ -9,7 +9,7 @@ from newton_lsp.catalog.engines import Engine
 from newton_lsp.lab import codes
 from newton_lsp.lab.configs import field_of
 from newton_lsp.lab.overlay import Given, Overlay, PrimSpec
-from newton_lsp.lab.values import UNKNOWN, Instance, Table, Value
+from newton_lsp.lab.values import UNKNOWN, Dictionary, Instance, Value
 from newton_lsp.physics.dynamics.controls import controls_of
 from newton_lsp.physics.dynamics.figures import figure
 from newton_lsp.physics.joints.actuation import ACTUATOR, TARGETS
@@ -61,7 +61,7 @@ class JointLayer:
     def lay(self) -> None:
         self._lay_start_pose()
         actuators, groups = self._overlay.config.field("actuators"), dict[str, Value]()
-        if actuators and not isinstance(actuators.data, Table):
+        if actuators and not isinstance(actuators.data, Dictionary):
             self._lose_gains(list(self.dofs), Value(UNKNOWN, actuators.place), "actuators")
         elif actuators:
             for _, group in actuators.data.values():

@@ -17,7 +17,7 @@ from newton_lsp.lab.matching import nearest
 from newton_lsp.lab.modules import Project, UnreadableModule
 from newton_lsp.lab.overlay import Overlay, PrimSpec
 from newton_lsp.lab.spawning import lay_config
-from newton_lsp.lab.values import Instance, Table, Value
+from newton_lsp.lab.values import Dictionary, Instance, Value
 from newton_lsp.physics.attributes.declarations import declaration_on
 from newton_lsp.stage.doubt import BlankedSpecs
 from newton_lsp.stage.layers import LayerGraph, Layers, compose
@@ -152,7 +152,7 @@ def _select_variants(overlay: Overlay, prim: Any, top: Any) -> None:
     given = overlay.config.field("spawn", "variants")
     if given is None:
         return
-    if not isinstance(given.data, Table) or not all(
+    if not isinstance(given.data, Dictionary) or not all(
         isinstance(part.data, str) for entry in given.data.values() for part in entry
     ):
         overlay.report_unknown(given, "variants")

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate
 
 from newton_lsp.base.files import real_path, special_kind
-from newton_lsp.lab.values import Place
+from newton_lsp.lab.values import CodePlace
 from newton_lsp.syntax.address import Span
 
 MAX_SIZE = 2 * 2**20
@@ -26,7 +26,7 @@ class UnreadableModule(Exception):
         self.span = span or Span(0, 0)
 
 
-class Source:
+class PythonFile:
     """One Python file. Raises `UnreadableModule`."""
 
     def __init__(self, path: str, text: str) -> None:
@@ -47,9 +47,9 @@ class Source:
         except (ValueError, RecursionError, MemoryError) as error:
             raise UnreadableModule(f"cannot be parsed ({error or type(error).__name__})") from None
 
-    def place_of(self, node: ast.expr | ast.stmt) -> Place:
+    def place_of(self, node: ast.expr | ast.stmt) -> CodePlace:
         start = self._offset(node.lineno, node.col_offset)
-        return Place(self.path, Span(start, self._offset(node.end_lineno or 1, node.end_col_offset or 0)))
+        return CodePlace(self.path, Span(start, self._offset(node.end_lineno or 1, node.end_col_offset or 0)))
 
     def _offset(self, line: int, column: int) -> int:
         """Convert a position of Python's, whose column counts bytes."""
@@ -68,17 +68,17 @@ class Project:
         self._unsaved = unsaved
         self._search_paths = search_paths
 
-    def read(self, location: str) -> Source:
+    def read(self, location: str) -> PythonFile:
         """Raises `UnreadableModule`."""
         path = real_path(location)
         self.paths.add(path)
         if (text := self._unsaved(path)) is not None:
-            return Source(path, text)
+            return PythonFile(path, text)
         if kind := special_kind(path):
             raise UnreadableModule(f"is {kind}, not a file")
         try:
             with open(path, "rb") as file:
-                return Source(path, file.read(MAX_SIZE + 1).decode("utf-8", "surrogateescape"))
+                return PythonFile(path, file.read(MAX_SIZE + 1).decode("utf-8", "surrogateescape"))
         except OSError as error:
             raise UnreadableModule(f"cannot be read: {error.strerror}") from None
 

@@ -9,7 +9,7 @@ from newton_lsp.base.findings import Finding, Related, Severity, Site
 from newton_lsp.lab import codes
 from newton_lsp.lab.configs import Config
 from newton_lsp.lab.matching import BadExpression, TooCostly, matches, nearest
-from newton_lsp.lab.values import UNKNOWN, Table, Value
+from newton_lsp.lab.values import UNKNOWN, Dictionary, Value
 from newton_lsp.physics.attributes.parameters import si_factor_on
 from newton_lsp.stage.protocol import ConfigValue, Expression
 from newton_lsp.stage.types import Prim
@@ -148,7 +148,7 @@ class Overlay:
             return {}
         if isinstance(value.data, list):  # It is a set: a dictionary whose first key is being typed.
             self.match(value.data, names, name, among)
-        if not isinstance(value.data, Table):
+        if not isinstance(value.data, Dictionary):
             return dict.fromkeys(names, self.number(value, name))
         keys = self.match([key for key, _ in value.data.values()], names, name, among)
         if keys is None:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from newton_lsp.lab.modules import Source
-from newton_lsp.lab.values import UNKNOWN, Entry, Instance, Place, Table, Value
+from newton_lsp.lab.modules import PythonFile
+from newton_lsp.lab.values import UNKNOWN, CodePlace, Dictionary, Entry, Instance, Value
 
 MOST_STEPS = 300_000
 """Reading a file, with all that it imports, ends after this many expressions, statements and copied values."""
@@ -31,19 +31,19 @@ class Budget:
         data = value.data
         if isinstance(data, Instance) and not data.is_class:
             data = replace(data, fields={name: self.copy(each) for name, each in data.fields.items()})
-        elif isinstance(data, Table):
-            data = Table({key: Entry(entry.key, self.copy(entry.value)) for key, entry in data.items()})
+        elif isinstance(data, Dictionary):
+            data = Dictionary({key: Entry(entry.key, self.copy(entry.value)) for key, entry in data.items()})
         elif isinstance(data, list):
             data = list(map(self.copy, data))
         return Value(data, value.place)
 
-    def forget(self, value: Value, place: Place) -> None:
+    def forget(self, value: Value, place: CodePlace) -> None:
         """Make all that is in an object unknown, because code at the place may have changed it."""
         self.spend()
         data, unknown = value.data, Value(UNKNOWN, place)
         if isinstance(data, Instance) and not data.is_class:
             data.fields, data.unknown_at = {}, place
-        elif isinstance(data, Table):
+        elif isinstance(data, Dictionary):
             data.clear()
             data[UNKNOWN] = Entry(unknown, unknown)
         elif isinstance(data, list):
@@ -52,14 +52,14 @@ class Budget:
 
 @dataclass(eq=False)
 class Scope:
-    source: Source
+    source: PythonFile
     budget: Budget
     outer: Scope | None = None
     names: dict[str, Value] = field(default_factory=dict)
     imports: dict[str, Callable[[], Value]] = field(default_factory=dict)
     """Each imported name, with the function that finds its value. A module is read only when it is needed."""
     star_imports: list[Callable[[str], Value | None]] = field(default_factory=list)
-    targets: dict[str, Place] = field(default_factory=dict)
+    targets: dict[str, CodePlace] = field(default_factory=dict)
     """Where each name was last assigned."""
 
     def inner(self) -> Scope:
@@ -73,6 +73,6 @@ class Scope:
         found = (lookup(name) for lookup in reversed(self.star_imports))
         return next(filter(None, found), None) or (self.outer.find(name) if self.outer else None)
 
-    def assign(self, name: str, value: Value, target: Place) -> None:
+    def assign(self, name: str, value: Value, target: CodePlace) -> None:
         self.imports.pop(name, None)
         self.names[name], self.targets[name] = value, target

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from functools import partial
 
 from newton_lsp.base.files import real_path
-from newton_lsp.lab.calls import Arguments, items_of, table_of
+from newton_lsp.lab.calls import Arguments, dictionary_of, items_of
 from newton_lsp.lab.expressions import Evaluator, Module, combine, external
-from newton_lsp.lab.modules import Project, Source, UnreadableModule
+from newton_lsp.lab.modules import Project, PythonFile, UnreadableModule
 from newton_lsp.lab.scopes import Budget, OutOfSteps, Scope
-from newton_lsp.lab.values import UNKNOWN, Entry, External, Function, Instance, Place, Table, Value
+from newton_lsp.lab.values import UNKNOWN, CodePlace, Dictionary, Entry, External, Function, Instance, Value
 from newton_lsp.syntax.address import Span
 
 _MOST_MODULES = 100
@@ -28,7 +28,7 @@ class Reader:
         self._budget = Budget()
         self._modules: dict[str, Scope | None] = {}
         self._evaluator = Evaluator(self._run_function, self._assign)
-        self._uncertain: Place | None = None
+        self._uncertain: CodePlace | None = None
         """The statement that decides whether the current one runs, if that is not known. All it sets is unknown."""
         self._searches: set[tuple[str, str]] = set()
         """The names that are being looked for, with their modules, which import one another in a circle."""
@@ -40,9 +40,9 @@ class Reader:
         except (OutOfSteps, RecursionError):
             raise UnreadableModule("computes too much to be read without running it") from None
 
-    def _run_module(self, source: Source) -> Scope:
+    def _run_module(self, source: PythonFile) -> Scope:
         scope = self._modules[source.path] = Scope(source, self._budget)
-        place = Place(source.path, Span(0, 0))
+        place = CodePlace(source.path, Span(0, 0))
         scope.names |= {"__file__": Value(source.path, place), "__name__": Value("imported", place)}
         outer, self._uncertain = self._uncertain, None
         with contextlib.suppress(_Return):
@@ -55,7 +55,7 @@ class Reader:
             self._budget.spend()
             self._run_one(statement, scope, scope.source.place_of(statement))
 
-    def _run_one(self, node: ast.stmt, scope: Scope, place: Place) -> None:
+    def _run_one(self, node: ast.stmt, scope: Scope, place: CodePlace) -> None:
         value_of = partial(self._evaluator.value_of, scope=scope)
         match node:
             case ast.Assign(targets=targets, value=expression):
@@ -83,7 +83,9 @@ class Reader:
                 raise _Return(value_of(expression) if expression and not self._uncertain else Value(UNKNOWN, place))
             case ast.If(test=test) if (truth := self._evaluator.truth_of(test, scope)) is not None:
                 self._run(node.body if truth else node.orelse, scope)
-            case ast.For() if _runs_to_its_end(node) and isinstance((items := value_of(node.iter)).data, list | Table):
+            case ast.For() if _runs_to_its_end(node) and isinstance(
+                (items := value_of(node.iter)).data, list | Dictionary
+            ):
                 for item in items_of(items):
                     self._assign(node.target, item, scope)
                     self._run(node.body, scope)
@@ -93,7 +95,7 @@ class Reader:
             case ast.If() | ast.For() | ast.While() | ast.Try() | ast.With() | ast.Match():
                 self._run_uncertain(node, scope, place)
 
-    def _run_uncertain(self, node: ast.stmt, scope: Scope, place: Place) -> None:
+    def _run_uncertain(self, node: ast.stmt, scope: Scope, place: CodePlace) -> None:
         """Go once through statements that may run any number of times, and make unknown all that they set."""
         outer, self._uncertain = self._uncertain, self._uncertain or place
         try:
@@ -106,7 +108,7 @@ class Reader:
         finally:
             self._uncertain = outer
 
-    def _forget_items(self, loop_over: ast.expr, scope: Scope, place: Place) -> None:
+    def _forget_items(self, loop_over: ast.expr, scope: Scope, place: CodePlace) -> None:
         """Make unknown the configs that a loop goes through, since its body cannot be followed for each."""
         pending = [self._evaluator.value_of(loop_over, scope)]
         for value in pending:
@@ -140,8 +142,8 @@ class Reader:
                 found.data.fields[name] = value
             case ast.Subscript(value=owner, slice=index):
                 found, key = self._owner(owner, scope), self._evaluator.value_of(index, scope)
-                if isinstance(found.data, Table) and isinstance(key.data, str | int):
-                    found.data.update(table_of([Entry(key, value)]))
+                if isinstance(found.data, Dictionary) and isinstance(key.data, str | int):
+                    found.data.update(dictionary_of([Entry(key, value)]))
                 else:
                     self._budget.forget(found, place)
 
@@ -157,12 +159,12 @@ class Reader:
     def _delete(self, target: ast.expr, scope: Scope) -> None:
         if isinstance(target, ast.Subscript) and not self._uncertain:
             owner, key = (self._evaluator.value_of(each, scope).data for each in (target.value, target.slice))
-            if isinstance(owner, Table) and isinstance(key, str):
+            if isinstance(owner, Dictionary) and isinstance(key, str):
                 owner.pop(key, None)
                 return
         self._assign(target, Value(UNKNOWN, scope.source.place_of(target)), scope)
 
-    def _run_class(self, node: ast.ClassDef, scope: Scope, place: Place) -> Value:
+    def _run_class(self, node: ast.ClassDef, scope: Scope, place: CodePlace) -> Value:
         """Return a class with the attributes of its body and of its bases. Its name is that of its first outer base."""
         defined = Instance("", is_class=True)
         for base in reversed(node.bases):
@@ -202,7 +204,7 @@ class Reader:
 
     # Imports
 
-    def _import(self, node: ast.Import | ast.ImportFrom, scope: Scope, place: Place) -> None:
+    def _import(self, node: ast.Import | ast.ImportFrom, scope: Scope, place: CodePlace) -> None:
         for alias in node.names:
             if isinstance(node, ast.Import):
                 module = alias.name if alias.asname else alias.name.partition(".")[0]
@@ -213,17 +215,17 @@ class Reader:
                 name = alias.asname or alias.name
                 scope.imports[name] = partial(self._imported, node.module or "", node.level, place, alias.name)
 
-    def _module(self, module: str, level: int, place: Place) -> Value:
+    def _module(self, module: str, level: int, place: CodePlace) -> Value:
         if self._project.find(module, level, place.file) is None:
             return external(module, place)
         return Value(Module(partial(self._from_project, module, level, place)), place)
 
-    def _imported(self, module: str, level: int, place: Place, name: str) -> Value:
+    def _imported(self, module: str, level: int, place: CodePlace, name: str) -> Value:
         if self._project.find(module, level, place.file) is None and not level:
             return external(f"{module}.{name}", place)
         return self._from_project(module, level, place, name) or Value(UNKNOWN, place)
 
-    def _from_project(self, module: str, level: int, place: Place, name: str) -> Value | None:
+    def _from_project(self, module: str, level: int, place: CodePlace, name: str) -> Value | None:
         """Return a name of one of the project's modules, or a module inside that one."""
         file = self._project.find(module, level, place.file)
         if file and (file, name) not in self._searches:

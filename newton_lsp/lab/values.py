@@ -25,7 +25,7 @@ class Unknown(Enum):
 UNKNOWN = Unknown.UNKNOWN
 
 
-class Place(NamedTuple):
+class CodePlace(NamedTuple):
     file: str
     """The real path of a Python file."""
     span: Span
@@ -33,8 +33,8 @@ class Place(NamedTuple):
 
 class Value(NamedTuple):
     data: Any
-    """A number, a text, a path, None, `UNKNOWN`, one of this module's classes, a list of values or a `Table`."""
-    place: Place
+    """A number, a text, a path, None, `UNKNOWN`, one of this module's classes, a list of values or a `Dictionary`."""
+    place: CodePlace
 
     @property
     def is_unknown(self) -> bool:
@@ -47,7 +47,7 @@ class Entry(NamedTuple):
     value: Value
 
 
-class Table(dict[Hashable, Entry]):
+class Dictionary(dict[Hashable, Entry]):
     """A dictionary, by the plain data of its keys. An unknown key is `UNKNOWN`."""
 
 
@@ -65,7 +65,7 @@ class Instance:
     """The dotted name of the class, or of its nearest base from outside the project."""
     fields: dict[str, Value] = field(default_factory=dict)
     is_class: bool = False
-    unknown_at: Place | None = None
+    unknown_at: CodePlace | None = None
     """Code that may have set any field, so that one which is not in `fields` is unknown."""
 
     @property
@@ -90,14 +90,14 @@ def plain(value: Value) -> Any:
     def convert(each: Value) -> Any:
         if next(budget, None) is None or each.is_unknown or isinstance(each.data, Instance | Function):
             raise NotEvaluable
-        if isinstance(each.data, Table):
+        if isinstance(each.data, Dictionary):
             return {convert(key): convert(item) for key, item in each.data.values()}
         return tuple(map(convert, each.data)) if isinstance(each.data, list) else each.data
 
     return convert(value)
 
 
-def from_plain(data: Any, place: Place) -> Value:
+def from_plain(data: Any, place: CodePlace) -> Value:
     """Wrap what a built-in function has returned. Raises `NotEvaluable` if it is too large."""
     if isinstance(data, str | list | tuple | range) and len(data) > MOST_ITEMS:
         raise NotEvaluable

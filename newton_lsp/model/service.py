@@ -92,8 +92,7 @@ def with_scene(
     layers = _start()
     try:
         _update(layers, request.buffers)
-        scene = open_scene(layers, request, engine)
-        return relocated(work(Places(scene, request.file)), scene.graph.root, scene.graph.config)
+        return _answer(work, Places(open_scene(layers, request, engine), request.file))
     except UnreadableLayer as error:
         message, site = f"{engine.label} cannot open this asset: {error}", Site(request.file, Address("/"))
         return refused(Finding(results.REFUSED, Severity.ERROR, site, message, subject=Subject.ANY_RULE))
@@ -101,6 +100,10 @@ def with_scene(
         # The importer's closures keep the stage and its meshes in cycles. Freezing keeps the next sweep short.
         gc.collect()
         gc.freeze()
+
+
+def _answer(work: Callable[[Places], Answer], places: Places) -> Answer:
+    return relocated(work(places), places.scene.graph.root, places.scene.graph.config)
 
 
 def open_scene(layers: Layers, request: Request, engine: Engine = Engine.NEWTON) -> Scene:

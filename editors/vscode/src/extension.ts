@@ -31,6 +31,7 @@ export function activate(context: ExtensionContext): void {
   const session = (running = new Session(installer, middleware, log));
   const view = new ModelView(session);
 
+  /** This activates the Python extension, so it waits until the server is wanted. */
   async function followInterpreter(): Promise<void> {
     const subscription = (await pythonEnvironments())?.onDidChangeActiveEnvironmentPath(() => {
       if (!programSetting("server.path") && !programSetting("server.python")) void session.restartIfWanted();
@@ -58,8 +59,11 @@ export function activate(context: ExtensionContext): void {
       else if (change.affectsConfiguration(SECTION)) void session.sendSettings();
     }),
   );
+  const firstStart = session.onDidChange(() => {
+    firstStart.dispose();
+    void followInterpreter();
+  });
   workspace.textDocuments.forEach(startFor);
-  void followInterpreter();
 }
 
 export async function deactivate(): Promise<void> {

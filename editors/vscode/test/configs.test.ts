@@ -21,7 +21,7 @@ ARM_CFG = ArticulationCfg(
 `;
 
 const step = inOneWindow({
-  files: { [FILE]: CONFIG, "train.py": "steps = 100\n", "arm.usda": example("arm.usda") },
+  files: { "train.py": "steps = 100\n", [FILE]: CONFIG, "arm.usda": example("arm.usda") },
   settings: { "newton-lsp.model.run": "manual" },
 });
 

@@ -94,7 +94,7 @@ export class Workbench {
     ]);
     try {
       await page.goto(`http://${server.host}/?${new URLSearchParams({ folder, payload }).toString()}`);
-      await workbench.line("#usda 1.0").waitFor();
+      await workbench.line(Object.values(files)[0]?.split("\n")[0] ?? "").waitFor();
     } catch (error) {
       await workbench.close();
       throw error;

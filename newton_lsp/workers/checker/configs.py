@@ -11,7 +11,7 @@ from newton_lsp.lab.configs import read_configs
 from newton_lsp.lab.layers import no_such_config
 from newton_lsp.lab.modules import Project, UnreadableModule
 from newton_lsp.lab.relocating import relocated
-from newton_lsp.lab.values import Place
+from newton_lsp.lab.values import CodePlace
 from newton_lsp.physics.dynamics.joint import all_dynamics
 from newton_lsp.physics.target.scene import has_physics, target_of
 from newton_lsp.stage.layers import Layers
@@ -47,7 +47,7 @@ def _not_checked(
     request: CheckRequest, code: str, reason: str, project: Project, span: Span | None = None
 ) -> CheckResult:
     severity = Severity.ERROR if code == codes.UNREADABLE else Severity.INFO
-    site = codes.site_at(Place(request.path, span or Span(0, 0)), "")
+    site = codes.site_at(CodePlace(request.path, span or Span(0, 0)), "")
     finding = codes.finding(code, severity, site, f"this file {reason}")
     return CheckResult(file_and_config(request.roots[-1])[0], (finding,), layers=frozenset(project.paths))
 

@@ -7,9 +7,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pytest
 
+from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.load import load_catalog
 from newton_lsp.catalog.solvers import RESOLVERS, SOLVERS
 from newton_lsp.catalog.units import degree_exponent
+from newton_lsp.catalog.versions import is_before
 from newton_lsp.physics.attributes.declarations import declaration_on
 from tests.usda import body, joint, placed, prim
 
@@ -20,6 +22,11 @@ wp = pytest.importorskip("warp")
 # The model worker compiles its kernels in this way too, so that the two share a cache.
 wp.config.enable_backward = False
 wp.config.log_level = wp.LOG_WARNING
+
+VERSION = newton.__version__
+INSTALLED_SOLVERS = {name: each for name, each in SOLVERS.items() if not is_before(VERSION, each.since)}
+ROWS = [row.in_version(VERSION) for row in Engine.NEWTON.imports.values() if not is_before(VERSION, row.since)]
+"""The rows of the table, as they hold in the installed Newton."""
 
 AXES = {"PhysicsRevoluteJoint": "angular", "PhysicsPrismaticJoint": "linear", "PhysicsJoint": "rotY"}
 STEP, STEPS = 0.001, 100
@@ -179,7 +186,7 @@ class Loaded:
         if any(rig.on == "PhysicsDistanceJoint" for rig in rigs):
             resolvers, solvers = set_aside("mujoco", resolvers), set_aside("mujoco", solvers)
         needed = [RESOLVERS[name].needs_solver for name in resolvers]
-        for name in dict.fromkeys(filter(None, [*needed, *solvers])):
+        for name in filter(INSTALLED_SOLVERS.get, dict.fromkeys([*needed, *solvers])):
             solver_class(name).register_custom_attributes(builder)
         resolvers = [getattr(newton.usd, RESOLVERS[name].class_name)() for name in resolvers]
         with warnings.catch_warnings(action="ignore"):
@@ -198,6 +205,10 @@ class Loaded:
         if into == "shape_collision_filter_pairs":
             shapes = self.imported["path_shape_map"]
             return (shapes.get(f"/rig{index}/a"), shapes.get(f"/rig{index}/c")) not in getattr(self.model, into)
+        if into == "constraint_mimic_joint1":
+            followers, leaders = self.model.constraint_mimic_joint0, self.model.constraint_mimic_joint1
+            pairs = zip(followers.numpy(), leaders.numpy(), strict=True) if self.model.constraint_mimic_count else ()
+            return dict(pairs).get(self.imported["path_joint_map"][f"/rig{index}/joint"], -1)
         owner, _, name = into.rpartition(".")
         values = getattr(getattr(self.model, owner) if owner else self.model, name).numpy()
         return values.ravel()[2] if into == "gravity" else values[self._place(into, index, len(values))]

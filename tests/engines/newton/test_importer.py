@@ -1,16 +1,19 @@
 """Each row of Newton's tables, authored on a rig and read back from the model that real Newton builds."""
 
 import itertools
+import math
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from newton_lsp.base.settings import Options
 from newton_lsp.catalog.engines import Engine
+from newton_lsp.catalog.versions import NEW_IN, OLDEST, are_one_release, is_before
 from newton_lsp.physics.target.data import SceneSettings, choose_target
 from newton_lsp.physics.target.reading import Authored, Blame, listed_names, rivals, why_ignored
 from tests.engines.newton.probes import PROBES, UNOBSERVED_READS
-from tests.engines.newton.rigs import CATALOG, Loaded, Rig
+from tests.engines.newton.rigs import CATALOG, INSTALLED_SOLVERS, ROWS, VERSION, Loaded, Rig, newton, solver_class
 from tests.harness import findings
 from tests.rules.newton.engine import build
 from tests.usda import body, prim
@@ -37,9 +40,9 @@ def arrived(row, loaded, index=0):
             return 1 / value
         case "gravity":
             return bool(value)
-        case "joint_mimic_joint":
+        case "joint_mimic_joint" | "constraint_mimic_joint1":
             return "<~/leader>" if value == loaded.imported["path_joint_map"].get(f"/rig{index}/leader") else None
-    return value
+    return math.radians(value) if row.keeps_degrees and loaded.rigs[index].on != "PhysicsPrismaticJoint" else value
 
 
 def read_back(cases, **options):
@@ -57,13 +60,7 @@ def is_same(found, value):
     return found == (value if isinstance(value, str | bool) else pytest.approx(value, rel=1e-4))
 
 
-READ = [
-    (row, on, name)
-    for row in NEWTON.imports.values()
-    for on in row.on
-    for name in row.attributes
-    if Rig(on).takes(name)
-]
+READ = [(row, on, name) for row in ROWS for on in row.on for name in row.attributes if Rig(on).takes(name)]
 
 
 @pytest.fixture(scope="module")
@@ -74,7 +71,7 @@ def read_values():
 
 
 def test_every_attribute_of_the_table_has_a_case():
-    assert {name for _, _, name in READ} == {name for row in NEWTON.imports.values() for name in row.attributes}
+    assert {name for _, _, name in READ} == {name for row in ROWS for name in row.attributes}
 
 
 def test_a_value_arrives_in_si_units_and_radians(read_values):
@@ -103,7 +100,7 @@ def test_a_value_needs_the_resolver_that_the_table_names(read_values):
 @pytest.mark.parametrize("resolvers", [("newton", "mujoco", "physx"), ("physx", "mujoco", "newton")], ids="-".join)
 def test_rivals_win_in_the_order_of_the_resolvers(resolvers):
     cases, expected = [], []
-    for row in NEWTON.imports.values():
+    for row in ROWS:
         value = PROBES[row.quantity].value
         for pair in itertools.combinations([name for name in row.attributes if row.resolver_for(name)], 2):
             values = dict(zip(pair, (value, not value if isinstance(value, bool) else 2 * value), strict=True))
@@ -135,7 +132,12 @@ def ignored_on(rig):
         prop = rig.declaration(name)
         if prop is None or not (prop.schema or not prop.readers) or not rig.takes(name):
             continue
-        ignored = why_ignored(NEWTON, choose_target(Options(), SceneSettings()), Authored(kind, rig.values.get), name)
+        ignored = why_ignored(
+            NEWTON,
+            choose_target(Options(newton_version=VERSION), SceneSettings()),
+            Authored(kind, rig.values.get),
+            name,
+        )
         is_lost = ignored.blame in (Blame.ENGINE, Blame.PRIM_TYPE) if ignored else NEWTON not in prop.readers
         # Applying another API of UsdPhysics would make the prim something else.
         is_in_place = prop.schema in kind.schemas or rig.is_joint or not prop.schema.startswith("Physics")
@@ -220,4 +222,29 @@ def test_any_other_attribute_that_is_read_changes_the_model(name):
     if name in UNOBSERVED_READS:
         pytest.skip(UNOBSERVED_READS[name])
     rig = OTHER_READS[name]
-    assert Loaded([rig]).arrays() != Loaded([rig.with_values({name: 0.25})]).arrays()
+    is_read = Loaded([rig]).arrays() != Loaded([rig.with_values({name: 0.25})]).arrays()
+    assert is_read != is_before(VERSION, NEW_IN.get(name, OLDEST))
+
+
+def test_a_row_is_not_read_before_its_version():
+    later = [row for row in NEWTON.imports.values() if is_before(VERSION, row.since)]
+    if not later:
+        pytest.skip("`make test-engines` runs this in the oldest Newton")
+    for row, name in [(each, name) for each in later for name in each.attributes]:
+        value = PROBES[row.quantity].value
+        other = not value if isinstance(value, bool) else 2 * value
+        first, second = (Loaded([authoring(row, row.on[0], {name: each})]).arrays() for each in (value, other))
+        assert first == second, name
+
+
+def test_newton_has_a_name_only_from_the_version_that_the_table_gives():
+    """Newton puts some names together from parts, so a name that its source lacks is looked for in its builder."""
+    builder = newton.ModelBuilder()
+    for name in INSTALLED_SOLVERS:
+        solver_class(name).register_custom_attributes(builder)
+    files = [*Path(newton.__file__).parent.joinpath("_src").rglob("*.py")]
+    source = "".join(each.read_text(encoding="utf-8") for each in files)
+    registered = {each.usd_attribute_name for each in builder.custom_attributes.values()}
+    known = [name for name in NEW_IN if name in registered or f'"{name}"' in source]
+    assert [name for name in known if is_before(VERSION, NEW_IN[name])] == []
+    assert known or are_one_release(VERSION, OLDEST)

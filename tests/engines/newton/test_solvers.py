@@ -7,19 +7,18 @@ import warnings
 import numpy as np
 import pytest
 
-from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.solvers import SOLVERS
 from tests.engines.newton.probes import PROBES, UNOBSERVABLE
-from tests.engines.newton.rigs import STEP, Loaded, newton, solver_class
+from tests.engines.newton.rigs import INSTALLED_SOLVERS, ROWS, STEP, Loaded, newton, solver_class
 from tests.usda import arm, joint
 
 # Their kernels take minutes to compile, so only `make test-engines` runs them.
 SLOW_SOLVERS = ("kamino", "steel")
-RIGID_SOLVERS = [name for name, solver in SOLVERS.items() if "rigid bodies" in solver.simulates]
+RIGID_SOLVERS = [name for name, solver in INSTALLED_SOLVERS.items() if "rigid bodies" in solver.simulates]
 # A rig ends this close to its twin if the value is ignored, and this far from it if the value acts.
 SAME, DIFFERENT = 1e-4, 1e-2
 
-CASES = [(row, on) for row in Engine.NEWTON.imports.values() if row.without for on in row.on]
+CASES = [(row, on) for row in ROWS if row.without for on in row.on]
 
 
 def skip_if_slow(solver):
@@ -71,7 +70,7 @@ def test_a_value_changes_the_motion_unless_the_solver_ignores_it(solver, stage):
 
 def test_the_table_has_every_solver_that_newton_exports():
     exported = {name for name in newton.solvers.__all__ if name.startswith("Solver")} - {"SolverBase"}
-    assert exported <= {solver.class_name for solver in SOLVERS.values()}
+    assert exported <= {solver.class_name for solver in INSTALLED_SOLVERS.values()}
 
 
 @pytest.mark.parametrize("name", [name for name in RIGID_SOLVERS if "deformables" not in SOLVERS[name].simulates])

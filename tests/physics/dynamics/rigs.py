@@ -11,8 +11,11 @@ from newton.solvers import SolverMuJoCo
 from newton.usd import SchemaResolverMjc, SchemaResolverNewton, SchemaResolverPhysx
 from pxr import Usd
 
+from newton_lsp.catalog.load import load_catalog
 from tests.harness import layer
 from tests.usda import joint, prim, robot
+
+load_catalog()  # Our schemas must be registered before Newton first asks OpenUSD for one.
 
 
 def random_robot(random, links, *, floats=False, mimics=0):

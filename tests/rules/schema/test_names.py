@@ -100,7 +100,7 @@ def test_the_api_may_come_from_another_layer_and_is_not_missed_where_composition
         def "a" (references = @./joint.usda@) {
             float physxJoint:armature = 1
         }
-        def PhysicsRevoluteJoint "b" (references = @omniverse://server/joint.usd@) {
+        def PhysicsRevoluteJoint "b" (references = @omniverse://server/joint.usd@) {  # expect: info STAGE.018
             float physxJoint:armature = 1
         }
         """,

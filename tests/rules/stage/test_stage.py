@@ -20,11 +20,12 @@ def test_each_kind_of_broken_arc():
     expect(
         """
         #usda 1.0
-        (subLayers = [@./gone.usda@, @https://example.invalid/far.usda@])  # expect: error STAGE.001 sublayer
+        (subLayers = [@./gone.usda@,  # expect: error STAGE.001 sublayer
+            @https://example.invalid/far.usda@])  # expect: info STAGE.018
         def "a" (references = @./part.usda@</nope>) {}  # expect: error STAGE.002 has no prim </nope>
         def "b" (references = @./plain.usda@) {}  # expect: error STAGE.002 has no defaultPrim
         def "c" (payload = @./wrong.usda@) {}  # expect: error STAGE.004 wrong.usda:2: defaultPrim is "other"
-        def "d" (references = [@omniverse://server/a.usd@, @./part.usda@]) {}
+        def "d" (references = [@omniverse://server/a.usd@, @./part.usda@]) {}  # expect: info STAGE.018
         def "e" (references = </e/f>) {  # expect: error STAGE.002 cycle
             def "f" {}
         }
@@ -86,7 +87,7 @@ def test_dead_targets():
             }
             def Cube "box" {}
             def Cube "crate" {}
-            def "far" (references = @omniverse://server/looks.usd@) {}
+            def "far" (references = @omniverse://server/looks.usd@) {}  # expect: info STAGE.018
         }
     """
     expect(source)

@@ -36,7 +36,7 @@ test-editors: .venv/.dev  ## Drive the extension in a real VS Code, and the Neov
 
 test-engines: .venv/.dev $(ENGINES)  ## Run the tables in ovphysx, and in the oldest and the newest Newton
 	NEWTON_LSP_ALL_SOLVERS=1 $(BIN)/pytest -q -n 2 tests/engines/newton
-	.venv/newton-1.6/bin/pytest -q -n 2 tests/engines/newton tests/model/trials/test_set_up.py tests/model/test_report.py
+	.venv/newton-1.6/bin/pytest -q -n 2 tests/engines/newton tests/model/trials/test_set_up.py
 	NEWTON_LSP_MUTATIONS=1 $(BIN)/pytest -q -n 2 tests/judge
 	.venv/physx-0.6/bin/pytest -rs tests/engines/physx
 	.venv/physx-0.7/bin/pytest -rs tests/engines/physx

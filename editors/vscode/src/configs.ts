@@ -3,7 +3,7 @@
  * these few files are synchronised here, and get only completion, hover and hints beside those of Python's own server.
  */
 
-import { commands, type Disposable, EventEmitter, languages, type TextDocument, window, workspace } from "vscode";
+import { commands, Disposable, EventEmitter, languages, type TextDocument, window, workspace } from "vscode";
 import { CompletionRequest, HoverRequest, InlayHintRequest, type LanguageClient } from "vscode-languageclient/node";
 import { holdsConfig, type Session } from "./session";
 
@@ -51,7 +51,7 @@ export function registerConfigs(session: Session): Disposable[] {
   synchroniseAll();
   markEditor();
   return [
-    hintsChanged,
+    new Disposable(() => hintsChanged.dispose()),
     window.onDidChangeActiveTextEditor(markEditor),
     workspace.onDidOpenTextDocument(synchronise),
     workspace.onDidCloseTextDocument(synchronise),

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from newton_lsp.base.counting import count
 from newton_lsp.base.findings import Finding, Fix, Related, Site
 from newton_lsp.catalog.engines import Engine
+from newton_lsp.catalog.versions import is_before
 from newton_lsp.physics.joints.actuation import MIMIC_API
 from newton_lsp.physics.joints.axes import ONE_AXIS
 from newton_lsp.physics.joints.dofs import Mimic, dofs_of, mimic_of
@@ -26,7 +27,7 @@ def mimic_chain(prim: Prim) -> Iterator[Finding]:
 
     The import fails with "Reference joint 2 is already a mimic joint", and names no prim. A gripper's fingers are often
     chained in this way, which PhysX accepts. The fix follows the first leader, with the product of the gearings and the
-    offset that goes with it. Joints with `MjcEqualityJointAPI` may be chained.
+    offset that goes with it. Joints with `MjcEqualityJointAPI` may be chained, and so may any in Newton 1.6.
 
     Bad:
 
@@ -78,7 +79,7 @@ def mimic_chain(prim: Prim) -> Iterator[Finding]:
     first = prim
     while first not in chain and (coupling := _coupling(first)):
         chain[first], first = coupling
-    if len(chain) < 2:
+    if len(chain) < 2 or is_before(target_of(prim.scene).newton_version, "1.7"):
         return
     leader = list(chain)[1]
     site = prim.target_site(chain[prim].leader, leader.path)

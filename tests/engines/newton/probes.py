@@ -48,7 +48,7 @@ PROBES = {
     "maximum distance": Probe(0.01),
     "start position": Probe(0.2),
     "start velocity": Probe(0.3),
-    "mimic leader": Probe("<~/leader>"),
+    "mimic leader": Probe("<~/leader>", situation={"has_leader": True}),
     "drive stiffness": Probe(200, {"drive:*:physics:damping": 1}),
     "drive damping": Probe(20, {"drive:*:physics:stiffness": 1}),
     "target position": Probe(0.3, _DRIVE),

@@ -62,6 +62,8 @@ class Rig:
     material: dict = field(default_factory=dict)
     height: float = 0.1
     """The height of the ball's centre above the floor. Its radius is 0.1."""
+    has_leader: bool = False
+    """Whether there is a second joint, even while no value names it."""
 
     @property
     def is_joint(self):
@@ -126,7 +128,7 @@ class Rig:
         arm = (0, 0, -0.3) if self.on == "PhysicsDistanceJoint" else (0.3, 0, 0)
         ends = {"physics:body0": "<~/base>", "physics:localPos1": tuple(-each for each in arm)}
         own = _JOINT_VALUES.get(self.on, {})
-        if "<~/leader>" in self.values.values():
+        if self.has_leader or "<~/leader>" in self.values.values():
             yield _authored("Xform", "other", ["PhysicsRigidBodyAPI"], _MASS, placed((0.3, 0, 1)))
             held = {self.name("drive:*:physics:damping"): self._written("drive:*:physics:damping", 30)}
             yield _authored(self.on, "leader", [], own | ends | held | {"physics:body1": "<~/other>"})
@@ -248,7 +250,7 @@ class Loaded:
     def _place(self, into, index, length=0):
         if into.startswith("shape_"):
             return self.imported["path_shape_map"][f"/rig{index}/body/shape"]
-        if not into.startswith("joint_"):
+        if not into.startswith(("joint_", "mujoco.dof_")):
             return self.imported["path_body_map"][f"/rig{index}/body"]
         joint = self.imported["path_joint_map"][f"/rig{index}/joint"]
         if into == "joint_mimic_joint":

@@ -6,8 +6,11 @@ import pytest
 
 from newton_lsp.base.settings import Options
 from newton_lsp.model.report import Request
+from tests.harness import findings
 from tests.lab.configs import CASES
-from tests.model.trials.robots import arm, outcomes
+from tests.model.assets import CLOTH, stage
+from tests.model.trials.robots import arm, box, gripper, outcomes
+from tests.model.trials.test_trials import CHAINED
 
 
 @pytest.fixture
@@ -35,7 +38,22 @@ def test_a_pass_names_what_it_assumed(trials):
 
 def test_the_trials_say_when_another_newton_is_installed(trials):
     installed = importlib.metadata.version("newton")
-    assert [codes(trials(*arm(), newton_version=each)) for each in ("1.7", installed)] == [["MODEL.015"], []]
+    other = "1.8" if installed.startswith("1.7") else "1.7"
+    assert [codes(trials(*arm(), newton_version=each)) for each in (other, installed)] == [["MODEL.015"], []]
+
+
+def test_followers_may_be_chained_only_where_the_rule_allows_it(trials):
+    prims, installed = (
+        (*gripper(-1), box("nail", (0, 0, 1), (0.01,) * 3), CHAINED),
+        importlib.metadata.version("newton"),
+    )
+    is_reported = findings(stage(*prims, root=True), target="newton", select="NEWTON.DJ.110", newton_version=installed)
+    assert outcomes(trials(*prims)).startswith("load!") == bool(is_reported)
+
+
+def test_a_newton_without_records_of_deformables_says_so(build):
+    result = build(CLOTH)
+    assert [each.code for each in result.findings] == ([] if result.report.surfaces else ["MODEL.015"])
 
 
 def test_the_integrator_is_the_one_that_is_set(case):

@@ -61,7 +61,7 @@ class ContactWatcher:
 
     @cached_property
     def _solids(self) -> Solids:
-        return Solids(self._rig)
+        return self._rig.solids
 
     def _collider_at(self, actor: str, point: Array) -> str:
         """Return the actor's collider whose box is nearest to a point."""

@@ -5,11 +5,11 @@ ovphysx has an OpenUSD of its own that fetches URLs from native code, where the 
 
 from typing import Any
 
-from pxr import Gf, Sdf, Usd, UsdGeom, UsdPhysics
+from pxr import Gf, Sdf, Usd, UsdGeom, UsdPhysics, UsdShade
 
 from newton_lsp.model.trials.results import Ground
 from newton_lsp.model.trials.rig import WORLD, Rig
-from newton_lsp.model.trials.simulator import Setup, Unavailable
+from newton_lsp.model.trials.simulator import BLOCK_FRICTION, BLOCK_START, Setup, Unavailable
 from newton_lsp.physics.mechanisms.mechanism import ROOT
 
 _KEPT_METADATA = frozenset(
@@ -23,6 +23,7 @@ _FOR_RENDERING = ("primvars:", "normals")
 _ROOT_APIS = (ROOT, "PhysxArticulationAPI", "NewtonArticulationRootAPI")
 _ROOT_ATTRIBUTES = ("physxArticulation:", "newton:selfCollisionEnabled")
 _URL_MARK = "://"
+BLOCK_PATH = "/block_of_a_trial"
 
 
 def flat_layer(stage: Any) -> Any:
@@ -52,10 +53,18 @@ def text_for(flat: Any, rig: Rig, setup: Setup) -> str:
         _report_contacts(stage.GetPrimAtPath(body))
     for base, bodies in rig.floating.items():
         if setup.held and editable.issuperset(bodies):
-            _hold(stage, rig, base)
+            if base != setup.released:
+                _hold(stage, rig, base)
+            elif setup.is_guided and setup.ground:
+                _guide(stage, rig, base, setup.ground)
             _isolate(stage, rig, base)
-    if setup.ground:
-        _add_ground(stage, setup.ground, rig.places.scene.meters_per_unit)
+    meters = rig.places.scene.meters_per_unit
+    added = [_add_ground(stage, setup.ground, meters)] if setup.ground else []
+    added += [_add_block(stage, setup.block / meters, meters)] if setup.block else []
+    if setup.touched is not None:
+        untouched = [Sdf.Path(each) for each in rig.colliders if rig.body_of(each) not in setup.touched]
+        for prim in added:
+            UsdPhysics.FilteredPairsAPI.Apply(prim).CreateFilteredPairsRel().SetTargets(untouched)
     text = str(layer.ExportToString())
     if _URL_MARK in text:
         raise Unavailable("the asset has a URL in the name of a type or a schema, and PhysX is never given a URL")
@@ -90,6 +99,17 @@ def _hold(stage: Any, rig: Rig, base: str) -> None:
         _move_root(stage.GetPrimAtPath(root), joint.GetPrim())
 
 
+def _guide(stage: Any, rig: Rig, base: str, ground: Ground) -> None:
+    """Let a floating mechanism's base slide only along the ground's normal."""
+    body, upright = rig.bodies[base], Gf.Quatf(Gf.Rotation(Gf.Vec3d.XAxis(), Gf.Vec3d(*ground.normal)).GetQuat())
+    joint = UsdPhysics.PrismaticJoint.Define(stage, _unused_path(stage.GetPseudoRoot(), "guide"))
+    joint.CreateExcludeFromArticulationAttr(True)
+    joint.CreateBody1Rel().AddTarget(base)
+    joint.CreateLocalPos0Attr(Gf.Vec3f(*body.position.value) / rig.places.scene.meters_per_unit)
+    joint.CreateLocalRot0Attr(upright)
+    joint.CreateLocalRot1Attr(Gf.Quatf(*body.orientation.value).GetInverse() * upright)
+
+
 def _move_root(old: Any, new: Any) -> None:
     for api in old.GetPrimTypeInfo().GetAppliedAPISchemas():
         if api in _ROOT_APIS:
@@ -109,12 +129,27 @@ def _isolate(stage: Any, rig: Rig, base: str) -> None:
         pairs.SetTargets(list(dict.fromkeys([*pairs.GetTargets(), *map(Sdf.Path, others)])))
 
 
-def _add_ground(stage: Any, ground: Ground, meters_per_unit: float) -> None:
+def _add_ground(stage: Any, ground: Ground, meters_per_unit: float) -> Any:
     plane, normal = UsdGeom.Plane.Define(stage, _unused_path(stage.GetPseudoRoot(), "ground")), Gf.Vec3d(*ground.normal)
     plane.CreateAxisAttr("Z")
     plane.AddTranslateOp().Set(normal * (ground.height / meters_per_unit))
     plane.AddOrientOp().Set(Gf.Quatf(Gf.Rotation(Gf.Vec3d.ZAxis(), normal).GetQuat()))
     UsdPhysics.CollisionAPI.Apply(plane.GetPrim())
+    return plane.GetPrim()
+
+
+def _add_block(stage: Any, side: float, meters_per_unit: float) -> Any:
+    cube = UsdGeom.Cube.Define(stage, BLOCK_PATH)
+    cube.CreateSizeAttr(side)
+    cube.AddTranslateOp().Set(Gf.Vec3d(*BLOCK_START) / meters_per_unit)
+    block, material = cube.GetPrim(), UsdShade.Material.Define(stage, f"{BLOCK_PATH}/wood")
+    UsdPhysics.RigidBodyAPI.Apply(block)
+    UsdPhysics.CollisionAPI.Apply(block)
+    wood = UsdPhysics.MaterialAPI.Apply(material.GetPrim())
+    wood.CreateStaticFrictionAttr(BLOCK_FRICTION)
+    wood.CreateDynamicFrictionAttr(BLOCK_FRICTION)
+    UsdShade.MaterialBindingAPI.Apply(block).Bind(material, materialPurpose="physics")
+    return block
 
 
 def _unused_path(parent: Any, name: str) -> Any:

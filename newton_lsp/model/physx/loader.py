@@ -41,7 +41,7 @@ class PhysXLoader:
         loaded = set(stage.bind("RIGID_BODY_POSE", *self.rig.bodies).prim_paths)
         if missing := [body for body in self.rig.bodies if body not in loaded]:
             raise self._refusal(missing[0], "PhysX leaves this body out", messages)
-        return PhysXSimulator(self.rig, lambda: self._attach(text), self._time_step)
+        return PhysXSimulator(self.rig, lambda: self._attach(text), self._time_step, bool(setup.block))
 
     @cached_property
     def _flat(self) -> Any:

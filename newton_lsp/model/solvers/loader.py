@@ -1,6 +1,8 @@
 """Loads an asset into the target's solver, changed as a trial needs it."""
 
 import importlib.util
+import itertools
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
@@ -20,8 +22,9 @@ from newton_lsp.model.places import Places
 from newton_lsp.model.report import Request
 from newton_lsp.model.solvers.stepping import NewtonSimulator
 from newton_lsp.model.trials import results
+from newton_lsp.model.trials.results import BLOCK
 from newton_lsp.model.trials.rig import Rig
-from newton_lsp.model.trials.simulator import Refused, Setup, Simulator, Unavailable
+from newton_lsp.model.trials.simulator import BLOCK_FRICTION, BLOCK_START, Refused, Setup, Simulator, Unavailable
 from newton_lsp.physics.robot.build import build_robot
 from newton_lsp.physics.target.scene import target_of
 
@@ -40,13 +43,41 @@ def needs_python(solver: Solver) -> bool:
 
 
 class _HoldingBuilder(newton.ModelBuilder):  # type: ignore[misc]  # Newton has no types here.
-    """Fixes to the world what the importer would leave free.
+    """Fixes to the world what the importer would leave free, except for the robot that the set-up releases.
 
     add_usd's `floating=False` would also replace the authored joint of a pendulum or a rail with a fixed one.
     """
 
-    def add_joint_free(self, child: int, label: str | None = None, **_: Any) -> int:
-        return int(self.add_joint_fixed(-1, child, parent_xform=self.body_q[child], label=label))
+    def __init__(self, setup: Setup, base_of: Callable[[str], str]) -> None:
+        super().__init__()
+        self._setup, self._base_of = setup, base_of
+
+    def add_joint_free(self, child: int, label: str | None = None, **options: Any) -> int:
+        setup, pose, body = self._setup, self.body_q[child], self.body_label[child]
+        if body != BLOCK and self._base_of(body) != setup.released:
+            return int(self.add_joint_fixed(-1, child, parent_xform=pose, label=label))
+        if setup.is_guided and setup.ground:
+            axis = wp.quat_rotate_inv(wp.transform_get_rotation(pose), wp.vec3(*setup.ground.normal))
+            return int(self.add_joint_prismatic(-1, child, parent_xform=pose, axis=axis, label=label))
+        return int(super().add_joint_free(child, label=label, **options))
+
+
+def _add_ground_and_block(builder: Any, setup: Setup, meters: float) -> None:
+    own = range(builder.shape_count)
+    if setup.ground:
+        config = newton.ModelBuilder.ShapeConfig(collision_group=-1) if setup.held else None
+        plane = (*setup.ground.normal, -setup.ground.height / meters)
+        builder.add_shape_plane(plane=plane, width=0.0, length=0.0, cfg=config)
+    if setup.block:
+        half, start = setup.block / meters / 2, wp.vec3(*BLOCK_START) / meters
+        block = builder.add_body(xform=wp.transform(start, wp.quat_identity()), label=BLOCK)
+        config = newton.ModelBuilder.ShapeConfig(mu=BLOCK_FRICTION, collision_group=-1)
+        builder.add_shape_box(block, hx=half, hy=half, hz=half, cfg=config)
+    if setup.touched is not None:
+        for shape, added in itertools.product(own, range(len(own), builder.shape_count)):
+            body = builder.shape_body[shape]
+            if body == WORLD or builder.body_label[body] not in setup.touched:
+                builder.add_shape_collision_filter_pair(shape, added)
 
 
 class NewtonLoader:
@@ -95,7 +126,7 @@ class NewtonLoader:
 
     def _build(self, setup: Setup, solver: Solver) -> Built:
         places = self._places
-        builder = _HoldingBuilder() if setup.held else newton.ModelBuilder()
+        builder = _HoldingBuilder(setup, self.rig.base_of) if setup.held else newton.ModelBuilder()
         resolvers = _DEFAULT_RESOLVERS if setup.with_default_resolvers else target_of(places.scene).resolvers
         try:
             with explained(builder, places):
@@ -104,9 +135,7 @@ class NewtonLoader:
                 )
                 if setup.held:
                     self._isolate_floating(builder)
-                if setup.ground:
-                    offset = -setup.ground.height / places.scene.meters_per_unit
-                    builder.add_shape_plane(plane=(*setup.ground.normal, offset), width=0.0, length=0.0)
+                _add_ground_and_block(builder, setup, places.scene.meters_per_unit)
                 if solver is _VBD:
                     builder.color()
                 return Built(places, builder, imported, deformables.sources(imported), finalize(builder))

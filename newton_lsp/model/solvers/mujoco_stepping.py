@@ -6,7 +6,7 @@ through it, which hands over the state and the controls. The others step the sol
 
 import copy
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import mujoco
@@ -47,9 +47,36 @@ class MuJoCoSimulator(NewtonSimulator):
         """What MuJoCo's buffers held at the start pose, and the most that they have held since."""
         self._shapes = self._solver.mjc_geom_to_newton_shape.numpy()[0]
 
-    def set_targets(self, targets: Array) -> None:
-        super().set_targets(targets)
-        for command, target in zip(self._commands, targets.tolist(), strict=True):
+    def set_efforts(self, efforts: Array) -> None:
+        super().set_efforts(efforts)
+        self._mj_data.qfrc_applied[self._mj_dofs] = self._efforts
+
+    def put_block(self, pose: Array, mass: float) -> None:
+        super().put_block(pose, mass)
+        joint = self._mj_data.joint(self._mj_model.body_jntadr[self._mj_block])
+        joint.qpos, joint.qvel = pose / self._pose_units, 0.0
+
+    def push_block(self, force: Array) -> None:
+        super().push_block(force)
+        self._mj_data.xfrc_applied[self._mj_block, :3] = self._block_force
+
+    @property
+    def _mj_block(self) -> int:
+        return int(self._mj_bodies[self._newton_bodies.argmax()])
+
+    def _weigh_block(self, mass: float) -> None:
+        """Scale all that MuJoCo has derived from the block's mass. The rest of the model stays as Newton made it."""
+        model, body = self._mj_model, self._mj_block
+        factor, dofs = mass / model.body_mass[body], model.dof_bodyid == body
+        for grows in (model.body_mass, model.body_subtreemass, model.body_inertia):
+            grows[body] *= factor
+        model.dof_M0[dofs] *= factor
+        model.body_invweight0[body] /= factor
+        model.dof_invweight0[dofs] /= factor
+
+    def _give(self, commands: Sequence[Command], targets: Array) -> None:
+        super()._give(commands, targets)
+        for command, target in zip(commands, targets.tolist(), strict=True):
             if (actuator := self._mj_actuators.get((command.array, command.entry))) is not None:
                 # MuJoCo's positions include the reference position, which a joint target leaves out.
                 intercept = command.intercept if command.array == "ctrl" else 0.0
@@ -64,7 +91,7 @@ class MuJoCoSimulator(NewtonSimulator):
                 mujoco.mj_step(self._mj_model, self._mj_data)
             else:
                 super().step(1)
-                self._poses = super().read().poses / [*[self._meters] * 3, 1, 1, 1, 1]
+                self._poses = super().read().poses / self._pose_units
             contacts, rows = max(contacts, data.ncon), max(rows, data.nefc)
         self.most_needs = Needs(contacts, rows)
 
@@ -143,6 +170,8 @@ class MuJoCoSimulator(NewtonSimulator):
             elif solver.mjc_actuator_to_newton_idx.numpy()[actuator] >= 0:
                 target = int(solver.mjc_actuator_to_newton_target_q_idx.numpy()[actuator])
                 self._mj_actuators["joint_target_q", target] = actuator
+            elif (coded := int(solver.mjc_actuator_to_newton_idx.numpy()[actuator])) < -1:
+                self._mj_actuators["joint_target_qd", -coded - 2] = actuator
         commands += self._direct_commands()
         return [*map(self._within_ranges, commands), *self._actuator_commands()]
 
@@ -160,12 +189,13 @@ class MuJoCoSimulator(NewtonSimulator):
         return command._replace(servo=servo)
 
     def _direct_commands(self) -> Iterator[Command]:
-        """Yield a command for each actuator of `mujoco.ctrl` that is a position servo on a joint or a fixed tendon."""
+        """Yield a command for each actuator of `mujoco.ctrl` that is a servo on a joint or a fixed tendon."""
         model = self._mj_model
         for (array, index), actuator in self._mj_actuators.items():
             gain, (bias, spring, damper) = model.actuator_gainprm[actuator, 0], model.actuator_biasprm[actuator, :3]
             is_affine = model.actuator_biastype[actuator] == mujoco.mjtBias.mjBIAS_AFFINE
-            is_servo = is_affine and gain and spring < 0 and mujoco.mjtDyn(model.actuator_dyntype[actuator]) in _LAGGING
+            pull = spring or damper
+            is_servo = is_affine and gain and pull < 0 and mujoco.mjtDyn(model.actuator_dyntype[actuator]) in _LAGGING
             if array != "ctrl" or not is_servo or not (weights := self._lengths_per_position(actuator)):
                 continue
             # The actuator's length is `total` times the servo's position, and its force is 0 at the target.
@@ -173,7 +203,7 @@ class MuJoCoSimulator(NewtonSimulator):
             if len(weights) == 1:
                 total = sum(weights.values())
             dof = next(iter(weights))
-            slope, intercept = -spring * total / self._units[dof] / gain, -bias / gain
+            slope, intercept = -pull * total / self._units[dof] / gain, -bias / gain
             target = (self._model.control().mujoco.ctrl.numpy()[index] - intercept) / slope
             is_tendon = model.actuator_trntype[actuator] == mujoco.mjtTrn.mjTRN_TENDON
             prim = self._model.mujoco.actuator_target_label[index] if is_tendon else self._dofs[dof].name.joint

@@ -13,7 +13,7 @@ from newton_lsp.catalog.versions import is_before
 from newton_lsp.model.built import WORLD, Built
 from newton_lsp.model.contacts import contact_depths, pipeline_for
 from newton_lsp.model.solvers.refusals import traced
-from newton_lsp.model.trials.results import DofName
+from newton_lsp.model.trials.results import BLOCK, DofName
 from newton_lsp.model.trials.rig import Rig
 from newton_lsp.model.trials.simulator import Contact, Reading, Servo
 from newton_lsp.physics.joints.axes import AXIS_INDEX
@@ -21,11 +21,12 @@ from newton_lsp.stage.numerics import Array
 
 _SCALAR_JOINTS = (newton.JointType.PRISMATIC, newton.JointType.REVOLUTE, newton.JointType.D6)
 _POSITION_MODES = (newton.JointTargetMode.POSITION, newton.JointTargetMode.POSITION_VELOCITY)
+_SPEED_MODES = (newton.JointTargetMode.VELOCITY, newton.JointTargetMode.POSITION_VELOCITY)
 _KEEP_JOINT_COORDINATES = ("mujoco", "featherstone")
 """The other solvers move bodies, and the joints' positions must be worked out from those."""
 _TOUCHING = -1e-4
 """Newton also lists pairs that are only near. A contact is one that is deeper than this."""
-_REAL_PART_FIRST = [0, 1, 2, 6, 3, 4, 5]
+_REAL_PART_FIRST, _REAL_PART_LAST = [0, 1, 2, 6, 3, 4, 5], [0, 1, 2, 4, 5, 6, 3]
 
 
 class NewtonDof(NamedTuple):
@@ -59,6 +60,7 @@ class NewtonSimulator:
             self._solver = self._new_solver()
         self._has_stepped = False
         self._dofs = list(self._scalar_dofs(rig))
+        self._pose_units = np.array([*[self._meters] * 3, 1, 1, 1, 1])
         self._turns = np.array([dof.turns for dof in self._dofs], bool)
         self._units = np.where(self._turns, 1.0, self._meters)
         self._coordinates = np.array([dof.coordinate for dof in self._dofs], int)
@@ -66,12 +68,18 @@ class NewtonSimulator:
         # Newton counts from the authored pose, while a joint's limits count from MuJoCo's reference position.
         references = getattr(getattr(self._model, "mujoco", None), "dof_ref", None)
         self._references = references.numpy()[self._velocities] if references else np.zeros(len(self._dofs))
-        self._commands = self._find_commands()
+        commands = self._find_commands()
+        self._commands = [command for command in commands if command.servo.stiffness]
+        self._speed_commands = [command for command in commands if not command.servo.stiffness]
 
         builder = built.builder
         self.dofs: Sequence[DofName] = [dof.name for dof in self._dofs]
         self.servos: Sequence[Servo] = [command.servo for command in self._commands]
-        self.bodies: Sequence[str] = [path or "/" for path in built.body_prims]
+        self.speed_servos: Sequence[Servo] = [command.servo for command in self._speed_commands]
+        self.bodies: Sequence[str] = [
+            path or (BLOCK if label == BLOCK else "/")
+            for path, label in zip(built.body_prims, builder.body_label, strict=True)
+        ]
         self.particles: Sequence[str] = _particle_prims(built)
         self.edges: Mapping[str, Array] = _edges(built, self.particles)
         self.gravity: Array = self._model.gravity.numpy()[0].astype(float) * self._meters
@@ -89,10 +97,40 @@ class NewtonSimulator:
             newton.eval_fk(model, model.joint_q, model.joint_qd, self._state)
         self._actuator_states = [(actuator.state(), actuator.state()) for actuator in model.actuators]
         self._last_coordinates = _numbers(model.joint_q)[self._coordinates]
+        self._efforts: Array | None = None
+        self._block_force: Array | None = None
 
     def set_targets(self, targets: Array) -> None:
-        arrays = {name: self._control_array(name) for name in {command.array for command in self._commands}}
-        for command, target in zip(self._commands, targets.tolist(), strict=True):
+        self._give(self._commands, targets)
+
+    def set_speeds(self, speeds: Array) -> None:
+        self._give(self._speed_commands, speeds)
+
+    def set_efforts(self, efforts: Array) -> None:
+        self._efforts = efforts * self._units / self._meters**2
+
+    def put_block(self, pose: Array, mass: float) -> None:
+        """The block is the last body, and its free joint the last joint."""
+        state, placed = self._state, (pose / self._pose_units)[_REAL_PART_LAST]
+        state.body_q.numpy()[-1], state.joint_q.numpy()[-7:] = placed, placed
+        state.body_qd.numpy()[-1], state.joint_qd.numpy()[-6:] = 0.0, 0.0
+        self._weigh_block(mass)
+
+    def push_block(self, force: Array) -> None:
+        self._block_force = force / self._meters
+
+    def _weigh_block(self, mass: float) -> None:
+        model = self._model
+        factor = mass / float(model.body_mass.numpy()[-1])
+        if not math.isclose(factor, 1, rel_tol=1e-4):
+            for name in ("mass", "inertia"):
+                getattr(model, f"body_{name}").numpy()[-1] *= factor
+                getattr(model, f"body_inv_{name}").numpy()[-1] /= factor
+            self._solver.notify_model_changed(newton.ModelFlags.BODY_INERTIAL_PROPERTIES)
+
+    def _give(self, commands: Sequence[Command], targets: Array) -> None:
+        arrays = {name: self._control_array(name) for name in {command.array for command in commands}}
+        for command, target in zip(commands, targets.tolist(), strict=True):
             arrays[command.array][command.entry] = command.slope * target + command.intercept
 
     def step(self, count: int) -> None:
@@ -101,6 +139,7 @@ class NewtonSimulator:
             for _ in range(count):
                 self._state.clear_forces()
                 self._run_actuators()
+                self._push()
                 self._solver.step(self._state, self._spare_state, self._control, self._collide(), self.time_step)
                 self._state, self._spare_state = self._spare_state, self._state
 
@@ -139,6 +178,14 @@ class NewtonSimulator:
             for actuator, (now, following) in zip(self._model.actuators, self._actuator_states, strict=True):
                 actuator.step(self._state, self._control, now, following, self.time_step)
             self._actuator_states = [(following, now) for now, following in self._actuator_states]
+
+    def _push(self) -> None:
+        if self._efforts is not None:
+            if not self._actuator_states:
+                self._control.joint_f.zero_()
+            self._control.joint_f.numpy()[self._velocities] += self._efforts
+        if self._block_force is not None:
+            self._state.body_f.numpy()[-1, :3] = self._block_force
 
     def _control_array(self, name: str) -> Array:
         """Return a view of one of the control's arrays. On the CPU, writing to it sets the array."""
@@ -192,13 +239,15 @@ class NewtonSimulator:
     def _drive_commands(self) -> Iterator[Command]:
         builder = self._built.builder
         for index, dof in enumerate(self._dofs):
-            stiffness = builder.joint_target_ke[dof.velocity]
-            if stiffness > 0 and builder.joint_target_mode[dof.velocity] in _POSITION_MODES:
-                damping = builder.joint_target_kd[dof.velocity] + builder.joint_damping[dof.velocity]
-                yield self._joint_command(index, stiffness, damping, builder.joint_effort_limit[dof.velocity])
+            stiffness, damping = builder.joint_target_ke[dof.velocity], builder.joint_target_kd[dof.velocity]
+            mode, max_effort = builder.joint_target_mode[dof.velocity], builder.joint_effort_limit[dof.velocity]
+            if stiffness > 0 and mode in _POSITION_MODES:
+                yield self._joint_command(index, stiffness, damping + builder.joint_damping[dof.velocity], max_effort)
+            elif damping > 0 and mode in _SPEED_MODES:
+                yield self._joint_command(index, 0.0, damping, max_effort)
 
     def _actuator_commands(self) -> Iterator[Command]:
-        """Yield a command for each Newton actuator that has a position gain and acts on one joint directly."""
+        """Yield a command for each Newton actuator that has gains and acts on one joint directly."""
         dofs = {dof.velocity: index for index, dof in enumerate(self._dofs)}
         for actuator in self._model.actuators:
             control = _direct_control(actuator)
@@ -207,15 +256,18 @@ class NewtonSimulator:
             limits = [each.max_effort.numpy() for each in actuator.clamping if hasattr(each, "max_effort")]
             for row, velocity in enumerate(actuator.indices.numpy().tolist()):
                 stiffness, damping = control.kp.numpy()[row], control.kd.numpy()[row]
-                if stiffness > 0 and velocity in dofs:
+                if min(stiffness, damping) >= 0 and max(stiffness, damping) > 0 and velocity in dofs:
                     max_effort = min((limit[row] for limit in limits), default=math.inf)
                     yield self._joint_command(dofs[velocity], stiffness, damping, max_effort)
 
     def _joint_command(self, index: int, stiffness: float, damping: float, max_effort: float) -> Command:
         dof, unit, reference = self._dofs[index], self._units[index], self._references[index]
-        target = (self._model.joint_target_q.numpy()[dof.target] + reference) * unit
+        array, entry = "joint_target_q", dof.target
+        if not stiffness:
+            array, entry, reference = "joint_target_qd", dof.velocity, 0.0
+        target = (getattr(self._model, array).numpy()[entry] + reference) * unit
         servo = self._servo(dof.name.joint, {index: 1.0}, target, stiffness, damping, max_effort)
-        return Command(servo, "joint_target_q", dof.target, 1 / unit, -reference)
+        return Command(servo, array, entry, 1 / unit, -reference)
 
     def _servo(
         self, prim: str, weights: dict[int, float], target: float, stiffness: float, damping: float, max_effort: float

@@ -23,11 +23,12 @@ _ACTUATOR_SETTINGS = {
 }
 _GROSS_ERROR = 3 * TOLERANCE
 _DEEP_CONTACT = 1e-3
+_SATURATED = 0.95
 _NEARLY_UNSTABLE = 0.25
 """A drive with this growth at the start pose may pass 1 in another pose, or when other joints give way."""
 
 
-class _Cause(NamedTuple):
+class Cause(NamedTuple):
     """The explanation of a failure."""
 
     site: Site
@@ -45,7 +46,7 @@ def divergence(rig: Rig, error: Diverged) -> Finding:
     speed = f"{figure(error.speed)} {'rad' if turns else 'm'}/s"
     event = f"runs away at {speed}" if math.isfinite(error.speed) else "goes non-finite"
     words = "check its mass, stiffness and damping, or shorten the step"
-    fallback = _Cause(rig.places.site(prim), prim, words, Subject.JOINT | Subject.MASS | Subject.DEFORMABLE)
+    fallback = Cause(rig.places.site(prim), prim, words, Subject.JOINT | Subject.MASS | Subject.DEFORMABLE)
     cause = (
         _unstable_servo(servos, run, prim)
         or _start_outside_limits(servos, run, error.dof)
@@ -53,7 +54,7 @@ def divergence(rig: Rig, error: Diverged) -> Finding:
         or fallback
     )
     evidence = f"{prim_name(prim)} {event} after {figure(run.time)} s {solver_and_step(simulator)}"
-    return _finding(servos, results.DIVERGED, Severity.ERROR, evidence, cause, prim)
+    return finding_of(servos, results.DIVERGED, Severity.ERROR, evidence, cause, prim)
 
 
 def miss(servos: Servos, run: Run, tracking: Tracking, code: str) -> Finding:
@@ -72,7 +73,7 @@ def miss(servos: Servos, run: Run, tracking: Tracking, code: str) -> Finding:
     position = f"{amount(tracking.position, turns)} after {figure(run.time)} s"
     evidence = f"{name}, with its target at {target}, is at {position} {where}"
     is_grave = tracking.error > _GROSS_ERROR and not cause.may_be_meant
-    return _finding(servos, code, Severity.WARNING if is_grave else Severity.INFO, evidence, cause, servo.prim)
+    return finding_of(servos, code, Severity.WARNING if is_grave else Severity.INFO, evidence, cause, servo.prim)
 
 
 def stray_follower(servos: Servos, run: Run, follower: Follower) -> Finding:
@@ -81,17 +82,17 @@ def stray_follower(servos: Servos, run: Run, follower: Follower) -> Finding:
     leader_position = float(run.now.positions[follower.leader])
     words = "check that the solver enforces mimic joints, and that no drive or contact holds this one back"
     cause = _outside_limits(servos, follower, leader_position)
-    cause = cause or _Cause(_mimic_site(servos.rig, joint), joint, words, Subject.GEARING)
+    cause = cause or Cause(mimic_site(servos.rig, joint), joint, words, Subject.GEARING)
     evidence = (
         f"{prim_name(joint)} is at {amount(run.now.positions[follower.dof], turns)}, not "
         f"{amount(follower.position_for(leader_position), turns)}, with its leader "
         f"{prim_name(servos.joint(follower.leader))} at {amount(leader_position, servos.axis(follower.leader).turns)}, "
         f"{solver_and_step(run.simulator)}"
     )
-    return _finding(servos, results.NOT_FOLLOWED, Severity.WARNING, evidence, cause, joint)
+    return finding_of(servos, results.NOT_FOLLOWED, Severity.WARNING, evidence, cause, joint)
 
 
-def _finding(servos: Servos, code: str, severity: Severity, evidence: str, cause: _Cause, seen_on: str) -> Finding:
+def finding_of(servos: Servos, code: str, severity: Severity, evidence: str, cause: Cause, seen_on: str) -> Finding:
     related = () if cause.prim == seen_on else (Related(servos.rig.places.site(seen_on), "where it shows"),)
     return observed(code, severity, cause.site, cause.prim, Observation(evidence, cause.words), cause.subject, related)
 
@@ -99,7 +100,7 @@ def _finding(servos: Servos, code: str, severity: Severity, evidence: str, cause
 def _is_overloaded(servo: Servo, tracking: Tracking) -> bool:
     """Return whether the servo pulls with its greatest effort, always in one direction. Its load may well swing."""
     nearest = abs(tracking.position - tracking.target) - tracking.swing / 2
-    return servo.stiffness * nearest - servo.damping * 2 * tracking.speed >= 0.95 * servo.max_effort
+    return servo.stiffness * nearest - servo.damping * 2 * tracking.speed >= _SATURATED * servo.max_effort
 
 
 def _jitter(servos: Servos, run: Run, tracking: Tracking) -> Finding:
@@ -107,24 +108,24 @@ def _jitter(servos: Servos, run: Run, tracking: Tracking) -> Finding:
     turns, span = servos.axis(servo.dof).turns, servos.span(servo.dof)
     if servo.stiffness * tracking.swing + servo.damping * tracking.speed > 2 * servo.max_effort:
         words = (
-            f"its gains are so high that the effort jumps to and fro between ±{_effort(servos, servo)}: "
+            f"its gains are so high that the effort jumps to and fro between ±{greatest_effort(servos, servo)}: "
             "lower the stiffness and the damping, or add armature"
         )
-        cause = _servo_cause(servos, servo, "stiffness", words)
+        cause = servo_cause(servos, servo, "stiffness", words)
     else:
-        cause = _servo_cause(servos, servo, "damping", "raise its damping")
+        cause = servo_cause(servos, servo, "damping", "raise its damping")
     evidence = (
         f"{prim_name(servo.prim)}, with its target at {amount(tracking.target, turns)}, still swings through "
         f"{amount(tracking.swing, turns)} at {amount(tracking.speed, turns)}/s after {figure(run.time)} s "
         f"{solver_and_step(run.simulator)}"
     )
     is_grave = tracking.swing > TOLERANCE * span or tracking.speed > 3 * span
-    return _finding(
+    return finding_of(
         servos, results.JITTER, Severity.WARNING if is_grave else Severity.INFO, evidence, cause, servo.prim
     )
 
 
-def _servo_cause(servos: Servos, servo: Servo, setting: str, words: str, may_be_meant: bool = False) -> _Cause:
+def servo_cause(servos: Servos, servo: Servo, setting: str, words: str, may_be_meant: bool = False) -> Cause:
     """Blame a setting of the actuator or the drive. If it is not authored, the stiffness stands in for it."""
     places = servos.rig.places
     actuators = [
@@ -138,15 +139,15 @@ def _servo_cause(servos: Servos, servo: Servo, setting: str, words: str, may_be_
             candidates = [(actuators[0], name) for name in _ACTUATOR_SETTINGS.get(wanted, ())] + candidates
         for prim, name in candidates:
             if prim and prim.authored(name):
-                return _Cause(prim.value_site(name), prim.path, words, may_be_meant=may_be_meant)
-    return _Cause(places.site(servo.prim), servo.prim, words, may_be_meant=may_be_meant)
+                return Cause(prim.value_site(name), prim.path, words, may_be_meant=may_be_meant)
+    return Cause(places.site(servo.prim), servo.prim, words, may_be_meant=may_be_meant)
 
 
-def _effort(servos: Servos, servo: Servo) -> str:
+def greatest_effort(servos: Servos, servo: Servo) -> str:
     return f"{figure(servo.max_effort)} {'N·m' if servos.axis(servo.dof).turns else 'N'}"
 
 
-def _start_outside_limits(servos: Servos, run: Run, dof: int | None) -> _Cause | None:
+def _start_outside_limits(servos: Servos, run: Run, dof: int | None) -> Cause | None:
     if dof is None:
         return None
     axis, start, joint = servos.axis(dof), run.start.positions[dof], servos.joint(dof)
@@ -157,10 +158,10 @@ def _start_outside_limits(servos: Servos, run: Run, dof: int | None) -> _Cause |
         f"it starts at {amount(start, axis.turns)}, beyond its limit of {amount(limit.value, axis.turns)}, which "
         "throws it back: give it a start position within its limits"
     )
-    return _Cause(limit.site or servos.rig.places.site(joint), joint, words, Subject.LIMITS)
+    return Cause(limit.site or servos.rig.places.site(joint), joint, words, Subject.LIMITS)
 
 
-def _unstable_servo(servos: Servos, run: Run, prim: str) -> _Cause | None:
+def _unstable_servo(servos: Servos, run: Run, prim: str) -> Cause | None:
     """Blame the servo of the mechanism that is furthest beyond what the step can take, or that is close to it."""
     rig, step = servos.rig, run.simulator.time_step
     own = [servo for servo in run.simulator.servos if rig.base_of(servos.joint(servo.dof)) == rig.base_of(prim)]
@@ -170,12 +171,12 @@ def _unstable_servo(servos: Servos, run: Run, prim: str) -> _Cause | None:
     name = prim_name(servo.prim)
     if servo.damping >= servo.stiffness * step / 2:
         words = f"the damping of {name} is too high for its inertia at this step: lower it, or add armature"
-        return _servo_cause(servos, servo, "damping", words)
+        return servo_cause(servos, servo, "damping", words)
     words = (
         f"the drive of {name} is too stiff for its damping and inertia: raise the damping to {figure(step / 2)} times "
         "the stiffness or more, lower the stiffness, or add armature"
     )
-    return _servo_cause(servos, servo, "stiffness", words)
+    return servo_cause(servos, servo, "stiffness", words)
 
 
 def _growth(servos: Servos, servo: Servo) -> float:
@@ -188,7 +189,7 @@ def _growth(servos: Servos, servo: Servo) -> float:
     return 0.0
 
 
-def _start_overlap(rig: Rig, run: Run, prim: str) -> _Cause | None:
+def _start_overlap(rig: Rig, run: Run, prim: str) -> Cause | None:
     mechanism = rig.base_of(prim)
     contacts = [
         contact
@@ -198,23 +199,23 @@ def _start_overlap(rig: Rig, run: Run, prim: str) -> _Cause | None:
     return _overlapping(rig, _deepest(contacts)) if contacts else None
 
 
-def _overlapping(rig: Rig, contact: Contact) -> _Cause:
+def _overlapping(rig: Rig, contact: Contact) -> Cause:
     if rig.body_of(contact.colliders[1]) == WORLD:
         contact = contact._replace(colliders=contact.colliders[::-1])
     collider, words = contact.colliders[1], f"{overlap(contact)}: move one, or filter collisions between them"
-    return _Cause(rig.places.site(collider), collider, words, Subject.OVERLAP)
+    return Cause(rig.places.site(collider), collider, words, Subject.OVERLAP)
 
 
 def _deepest(contacts: Iterable[Contact]) -> Contact:
     return max(contacts, key=lambda contact: contact.depth)
 
 
-def _mimic_site(rig: Rig, joint: str) -> Site:
+def mimic_site(rig: Rig, joint: str) -> Site:
     mimic = rig.joints[joint].mimic
     return (mimic and (mimic.gearing.site or mimic.leader.site)) or rig.places.site(joint)
 
 
-def _outside_limits(servos: Servos, follower: Follower, leader_position: float) -> _Cause | None:
+def _outside_limits(servos: Servos, follower: Follower, leader_position: float) -> Cause | None:
     axis, joint = servos.axis(follower.dof), servos.joint(follower.dof)
     wanted, slack = follower.position_for(leader_position), TOLERANCE * servos.span(follower.dof)
     lower, upper = axis.lower_limit.value, axis.upper_limit.value
@@ -224,28 +225,33 @@ def _outside_limits(servos: Servos, follower: Follower, leader_position: float) 
         f"a gearing of {figure(follower.gearing)} asks {prim_name(joint)} for {amount(wanted, axis.turns)}, outside "
         f"its limits of {amount(lower, axis.turns)} to {amount(upper, axis.turns)}: check its sign, and the limits"
     )
-    return _Cause(_mimic_site(servos.rig, joint), joint, words, Subject.GEARING)
+    return Cause(mimic_site(servos.rig, joint), joint, words, Subject.GEARING)
 
 
 def _followers_of(servos: Servos, servo: Servo) -> Sequence[Follower]:
     return [follower for follower in servos.followers if follower.leader in servo.weights]
 
 
-def _follower_at_limit(servos: Servos, tracking: Tracking) -> _Cause | None:
+def _follower_at_limit(servos: Servos, tracking: Tracking) -> Cause | None:
     followers = _followers_of(servos, servos[tracking.servo])
     return next(filter(None, (_outside_limits(servos, follower, tracking.target) for follower in followers)), None)
 
 
-def _obstacle(servos: Servos, run: Run, tracking: Tracking) -> _Cause | None:
-    """Blame a contact between what the servo moves and what it does not."""
-    rig, servo = servos.rig, servos[tracking.servo]
+def contacts_across(servos: Servos, run: Run, servo: Servo) -> list[Contact]:
+    """Return the contacts between what the servo moves and what it does not."""
+    rig = servos.rig
     dofs = [*servo.weights, *(follower.dof for follower in _followers_of(servos, servo))]
 
     def is_across(contact: Contact) -> bool:
         first, second = map(rig.body_of, contact.colliders)
         return any(rig.carries(servos.joint(dof), first) != rig.carries(servos.joint(dof), second) for dof in dofs)
 
-    contacts = list(filter(is_across, run.simulator.contacts()))
+    return list(filter(is_across, run.simulator.contacts()))
+
+
+def _obstacle(servos: Servos, run: Run, tracking: Tracking) -> Cause | None:
+    rig, servo = servos.rig, servos[tracking.servo]
+    contacts = contacts_across(servos, run, servo)
     if not contacts:
         return None
     colliders = _deepest(contacts).colliders
@@ -256,30 +262,52 @@ def _obstacle(servos: Servos, run: Run, tracking: Tracking) -> _Cause | None:
     axis, joint = servos.axis(servo.dof), servos.joint(servo.dof)
     limit = axis.upper_limit if tracking.target > tracking.position else axis.lower_limit
     words = f"{collider} rests against {other}: if the joint should get further, check its limits and the colliders"
-    return _Cause(limit.site or rig.places.site(joint), joint, words, Subject.LIMITS, may_be_meant=True)
+    return Cause(limit.site or rig.places.site(joint), joint, words, Subject.LIMITS, may_be_meant=True)
 
 
-def _target_velocity(servos: Servos, tracking: Tracking) -> _Cause | None:
+def scenery_in_the_way(servos: Servos, run: Run, servo: Servo) -> str | None:
+    """Return a collider outside the servo's robot that it has been sent against. One that it starts in is a fault."""
+    rig, base = servos.rig, servos.rig.base_of(servos.joint(servo.dof))
+    nested = {contact.colliders for contact in run.first_contacts if contact.depth > _DEEP_CONTACT}
+    pairs = [contact.colliders for contact in contacts_across(servos, run, servo)]
+    met = (collider for pair in pairs if pair not in nested for collider in pair)
+    return next((collider for collider in met if rig.base_of(rig.body_of(collider)) != base), None)
+
+
+def is_saturated(servo: Servo, effort: float) -> bool:
+    return abs(effort) >= _SATURATED * servo.max_effort
+
+
+def too_weak(servos: Servos, servo: Servo, effort: float, advice: str = "") -> Cause:
+    """Blame the force limit of a servo that has reached it, and else its gain."""
+    if is_saturated(servo, effort):
+        words = f"{prim_name(servo.prim)} is at its greatest effort of {greatest_effort(servos, servo)}: raise that"
+        return servo_cause(servos, servo, "maxForce", words + advice)
+    setting = "stiffness" if servo.stiffness else "damping"
+    return servo_cause(servos, servo, setting, f"raise the {setting} of {prim_name(servo.prim)}{advice}")
+
+
+def _target_velocity(servos: Servos, tracking: Tracking) -> Cause | None:
     servo = servos[tracking.servo]
     axis = servos.axis(servo.dof)
     velocity = axis.drive.target_velocity.value if axis.drive else 0.0
     if abs(servo.damping * velocity) < servo.stiffness * abs(tracking.position - tracking.target) / 2 or not velocity:
         return None
     words = f"its target velocity of {amount(velocity, axis.turns)}/s pushes it off: set that to 0"
-    return _servo_cause(servos, servo, "targetVelocity", words)
+    return servo_cause(servos, servo, "targetVelocity", words)
 
 
-def _weak_servo(servos: Servos, tracking: Tracking) -> _Cause:
+def _weak_servo(servos: Servos, tracking: Tracking) -> Cause:
     servo = servos[tracking.servo]
     effort = servo.stiffness * abs(tracking.position - tracking.target)
     if servos.joint(servo.dof) in servos.rig.loop_joints:
         words = "it is part of a closed loop, which may not allow that position; else raise its stiffness or effort"
-        return _servo_cause(servos, servo, "stiffness", words, may_be_meant=True)
+        return servo_cause(servos, servo, "stiffness", words, may_be_meant=True)
     if not tracking.is_oscillating and servo.damping * tracking.speed > effort / 2:
-        return _servo_cause(servos, servo, "damping", "it creeps: lower its damping, or raise its stiffness")
-    if effort >= 0.95 * servo.max_effort:
-        words = f"the load is above its greatest effort of {_effort(servos, servo)}: raise that, or check the masses"
-        return _servo_cause(servos, servo, "maxForce", words)
+        return servo_cause(servos, servo, "damping", "it creeps: lower its damping, or raise its stiffness")
+    if is_saturated(servo, effort):
+        words = f"the load is above its greatest effort of {greatest_effort(servos, servo)}: raise that, or check the masses"
+        return servo_cause(servos, servo, "maxForce", words)
     unit = "N·m" if servos.axis(servo.dof).turns else "N"
     words = f"its stiffness gives way to a load of {figure(effort)} {unit}: raise it, or check the masses and friction"
-    return _servo_cause(servos, servo, "stiffness", words)
+    return servo_cause(servos, servo, "stiffness", words)

@@ -10,10 +10,10 @@ from newton_lsp.base.findings import Finding, Observation, Severity, Subject
 from newton_lsp.model.places import prim_name
 from newton_lsp.model.trials import results
 from newton_lsp.model.trials.results import Ground, Trial, TrialResult
-from newton_lsp.model.trials.rig import Rig
+from newton_lsp.model.trials.rig import Rig, moves_to
 from newton_lsp.model.trials.run import Run
 from newton_lsp.model.trials.simulator import Load, Reading, Setup
-from newton_lsp.model.trials.solids import Solids, moves_to
+from newton_lsp.model.trials.solids import Solids
 from newton_lsp.model.trials.verdict import failed, observed, passed
 from newton_lsp.model.trials.wording import solver_and_step
 from newton_lsp.physics.dynamics.figures import figure, length
@@ -36,10 +36,10 @@ class _Dropped(NamedTuple):
 
 def drop(rig: Rig, load: Load) -> TrialResult:
     if not rig.floating:
-        return results.skipped(Trial.DROP, "the asset has no free body or floating robot")
+        return results.unfit(Trial.DROP, "the asset has no free body or floating robot")
     if rig.has_deformables:
         return results.skipped(Trial.DROP, "the asset has deformables, which may hold its free bodies; Settle runs it")
-    authored, solids = load(Setup()), Solids(rig)
+    authored, solids = load(Setup()), rig.solids
     gravity = math.hypot(*authored.gravity)
     if not gravity:
         return results.skipped(Trial.DROP, "the scene has no gravity")
@@ -53,7 +53,8 @@ def drop(rig: Rig, load: Load) -> TrialResult:
     gap = min(_HEIGHT, max(each.size for each in dropped) / 2)
     ground = Ground((up[0].item(), up[1].item(), up[2].item()), float(heights.min()) - gap)
 
-    run = Run(load(Setup(ground=ground)), "Drop", ground)
+    setup = Setup(ground=ground)
+    run = Run(load(setup), "Drop", setup)
     longest_fall = max(heights[each.solids].min() for each in dropped) - ground.height
     run.advance(min(math.sqrt(2 * longest_fall / gravity), _MOST_WINDOWS * _WINDOW))
     start = _heights(rig, run, solids, [run.start], ground)[0]

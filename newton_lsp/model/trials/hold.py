@@ -12,7 +12,6 @@ from newton_lsp.model.trials.rig import Rig
 from newton_lsp.model.trials.run import Run
 from newton_lsp.model.trials.servos import Servos
 from newton_lsp.model.trials.simulator import Load, Setup
-from newton_lsp.model.trials.solids import Solids
 from newton_lsp.model.trials.verdict import failed, observed, passed
 from newton_lsp.model.trials.wording import overlap
 from newton_lsp.physics.dynamics.controls import awaits_start_pose
@@ -27,7 +26,7 @@ _DEEP_SHARE = 0.25
 
 def hold(rig: Rig, load: Load) -> TrialResult:
     if not rig.axes:
-        return results.skipped(Trial.HOLD, "the asset has no joint that moves")
+        return results.unfit(Trial.HOLD, "the asset has no joint that moves")
     simulator = load(Setup(held=bool(rig.floating)))
     servos, run = Servos(rig, simulator), Run(simulator, "Hold")
     run.advance(_FIRST_SECONDS)
@@ -49,7 +48,7 @@ def hold(rig: Rig, load: Load) -> TrialResult:
 
 def _links_inside_each_other(rig: Rig, run: Run) -> Iterator[Finding]:
     """Report links of one robot that the solver pushes apart from the first step."""
-    solids = Solids(rig)
+    solids = rig.solids
     for contact in sorted(run.first_contacts, key=lambda contact: -contact.depth):
         other, collider = contact.colliders
         is_one_robot = rig.base_of(rig.body_of(other)) == rig.base_of(rig.body_of(collider))

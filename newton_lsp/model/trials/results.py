@@ -3,6 +3,7 @@
 import math
 from array import array
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -23,6 +24,14 @@ NO_REST = "TRIAL.010"
 DEFORMED = "TRIAL.011"
 NEEDS_RESOLVER = "TRIAL.012"
 OVERFLOW = "TRIAL.013"
+NO_GRASP = "TRIAL.014"
+GIVES_WAY = "TRIAL.015"
+DOES_NOT_DRIVE = "TRIAL.016"
+DOES_NOT_OPEN = "TRIAL.017"
+STRAINED = "TRIAL.018"
+
+BLOCK = "block"
+"""This stands for the block that Grasp adds, where a body's path is expected."""
 
 
 class Trial(StrEnum):
@@ -32,6 +41,11 @@ class Trial(StrEnum):
     TRAVEL = "travel"
     DROP = "drop"
     SETTLE = "settle"
+    GRASP = "grasp"
+    STAND = "stand"
+    DRIVE = "drive"
+    OPEN = "open"
+    STRAIN = "strain"
 
 
 class TrialOutcome(StrEnum):
@@ -54,6 +68,18 @@ class Ground(NamedTuple):
 
     normal: tuple[float, float, float]
     height: float
+
+
+class Measurement(NamedTuple):
+    """What a trial measured on one gripper, robot or joint."""
+
+    prim: str
+    values: Mapping[str, float | Mapping[str, float] | None]
+    """The numbers by name, in SI units and radians. A table has one for each joint, and None was not measured."""
+    headline: str = ""
+    """A few words for a code lens, such as "holds 2.1 kg"."""
+    robot: str | None = None
+    """The prim that has that lens."""
 
 
 class Needs(NamedTuple):
@@ -92,6 +118,8 @@ class Motion:
     particles: "array[float]"
     ground: Ground | None = None
     failure_time: float | None = None
+    block: float | None = None
+    """The side of the cube that is `BLOCK` among the bodies."""
 
     def to_json(self) -> dict[str, Any]:
         frames = len(self.times)
@@ -99,6 +127,7 @@ class Motion:
             "times": list(self.times),
             "failure_time": self.failure_time,
             "ground": self.ground._asdict() if self.ground else None,
+            "block": self.block,
             "bodies": list(self.bodies),
             "poses": _rows(self.poses, frames),
             "joints": [{"prim": dof.joint, "axis": dof.axis} for dof in self.dofs],
@@ -117,6 +146,22 @@ class TrialResult:
     """What was seen, or why the trial was skipped."""
     findings: tuple[Finding, ...] = ()
     motion: Motion | None = None
+    measurements: tuple[Measurement, ...] = ()
+    fits: bool = True
+    """Whether the asset has what the trial is about. One that does not fit is skipped, and leaves nothing untested."""
+    untested: tuple[str, ...] = ()
+    """The parts that a trial which ran has left out, each with the reason."""
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "name": self.trial,
+            "outcome": self.outcome,
+            "detail": self.detail,
+            "has_motion": self.motion is not None,
+            "fits": self.fits,
+            "measurements": [{"prim": each.prim, **each.values} for each in self.measurements],
+            "untested": list(self.untested),
+        }
 
 
 @dataclass(frozen=True, slots=True)
@@ -159,9 +204,9 @@ class TrialReport:
 
     @property
     def tally(self) -> str:
-        """Text such as "3 passed, 1 failed, 2 skipped"."""
-        counts = Counter(result.outcome for result in self.results)
-        return ", ".join(f"{counts[outcome]} {outcome}" for outcome in TrialOutcome if counts[outcome])
+        """Text such as "3 passed, 1 failed, 2 skipped", about the trials that fit the asset."""
+        counts = Counter(result.outcome for result in self.results if result.fits)
+        return ", ".join(f"{counts[outcome]} {outcome}" for outcome in TrialOutcome if counts[outcome]) or "none fits"
 
     def result_of(self, trial: Trial) -> TrialResult:
         return next(result for result in self.results if result.trial == trial)
@@ -181,22 +226,23 @@ class TrialReport:
 
     def to_json(self) -> dict[str, Any]:
         """Return the report as JSON data, without findings or motion."""
-        trials = [
-            {"name": each.trial, "outcome": each.outcome, "detail": each.detail, "has_motion": each.motion is not None}
-            for each in self.results
-        ]
         return {
             "engine": self.engine,
             "solver": self.solver,
             "time_step": self.time_step,
             "conditions": self.conditions._asdict() if self.conditions else None,
             "needs": self.needs._asdict() if self.needs else None,
-            "trials": trials,
+            "trials": [each.to_json() for each in self.results],
         }
 
 
 def skipped(trial: Trial, reason: str) -> TrialResult:
     return TrialResult(trial, TrialOutcome.SKIPPED, reason)
+
+
+def unfit(trial: Trial, reason: str) -> TrialResult:
+    """Return the result of a trial that the asset has nothing for."""
+    return TrialResult(trial, TrialOutcome.SKIPPED, reason, fits=False)
 
 
 def _rows(numbers: "array[float]", frames: int) -> list[list[float | None]]:

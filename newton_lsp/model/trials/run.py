@@ -3,16 +3,16 @@
 import math
 import time
 from array import array
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from newton_lsp.base.progress import progress
 from newton_lsp.model.report import Step
-from newton_lsp.model.trials.results import Ground, Motion
-from newton_lsp.model.trials.simulator import Contact, Reading, Simulator
+from newton_lsp.model.trials.results import Motion
+from newton_lsp.model.trials.simulator import Contact, Reading, Setup, Simulator
 from newton_lsp.stage.numerics import Array
 
 _READING_INTERVAL = 0.02
@@ -29,6 +29,10 @@ _HOPELESS = 100.0
 MOST_FRAMES = 300
 MOST_NUMBERS = 1_000_000
 _PROGRESS_SECONDS = 0.5
+
+
+Control: TypeAlias = Callable[[float], bool | None]
+"""This is called with the seconds up to the next reading, and may end a stretch of a run by returning True."""
 
 
 class Diverged(Exception):
@@ -52,8 +56,8 @@ class _Frame(NamedTuple):
 class MotionRecorder:
     """Keeps evenly spread frames of a motion of any length, and always its last."""
 
-    def __init__(self, simulator: Simulator, ground: Ground | None = None) -> None:
-        self._simulator, self._ground = simulator, ground
+    def __init__(self, simulator: Simulator, setup: Setup | None = None) -> None:
+        self._simulator, self._setup = simulator, setup or Setup()
         numbers = 7 * len(simulator.bodies) + 2 * len(simulator.dofs) + 1
         self._has_particles = 3 * (numbers + 3 * len(simulator.particles)) <= MOST_NUMBERS
         if self._has_particles:
@@ -65,7 +69,9 @@ class MotionRecorder:
     def add(self, seconds: float, reading: Reading, targets: Array) -> None:
         """Add a frame, with the target of each degree of freedom."""
         frames = self._frames
-        if len(frames) > 1 and frames[-1].time - frames[-2].time < self._interval:
+        if (frames and frames[-1].time == seconds) or (
+            len(frames) > 1 and frames[-1].time - frames[-2].time < self._interval
+        ):
             frames.pop()
         if len(frames) == self._most_frames:
             del frames[1::2]
@@ -84,7 +90,8 @@ class MotionRecorder:
             targets=_packed([frame.targets for frame in self._frames]),
             particle_counts=tuple((prim, len(list(particles))) for prim, particles in groupby(owners)),
             particles=_packed([reading.particles[: len(owners)] for reading in readings]),
-            ground=self._ground,
+            ground=self._setup.ground,
+            block=self._setup.block,
             failure_time=None if failure_time is None else round(failure_time, 6),
         )
 
@@ -92,9 +99,7 @@ class MotionRecorder:
 class Run:
     """One run from the start pose."""
 
-    def __init__(
-        self, simulator: Simulator, title: str, ground: Ground | None = None, may_chatter: bool = False
-    ) -> None:
+    def __init__(self, simulator: Simulator, title: str, setup: Setup | None = None, may_chatter: bool = False) -> None:
         """With `may_chatter`, a joint runs away only at a speed that no drive with a limited effort can give it."""
         simulator.reset()
         self._most_joint_speed = _RUNAWAY_JOINT_SPEED * (_HOPELESS if may_chatter else 1)
@@ -107,14 +112,24 @@ class Run:
         """The highest finite speed that each degree of freedom has had."""
         self._title, self._reported = title, time.monotonic()
         self._too_fast_since: float | None = None
-        self.recording = MotionRecorder(simulator, ground)
+        self.recording = MotionRecorder(simulator, setup)
         self._record()
 
     @property
     def time(self) -> float:
         return self.steps * self.simulator.time_step
 
-    def advance(self, seconds: float, goal: Array | None = None) -> list[Reading]:
+    def aim(self, targets: Array) -> None:
+        self.targets = targets
+        self.simulator.set_targets(targets)
+
+    def put_block(self, pose: Array, mass: float) -> None:
+        """Move the block. The jump does not count as a speed."""
+        self.simulator.put_block(pose, mass)
+        self.now = self.now._replace(poses=np.vstack([self.now.poses[:-1], pose]))
+        self._record()
+
+    def advance(self, seconds: float, goal: Array | None = None, control: Control | None = None) -> list[Reading]:
         """Simulate, and return the readings on the way. The targets move smoothly to `goal`. Raises `Diverged`."""
         simulator, first_step, first_targets = self.simulator, self.steps, self.targets
         total = max(1, math.ceil(seconds / simulator.time_step - 1e-9))
@@ -125,8 +140,9 @@ class Run:
             count = 1 if self.steps < _SINGLE_STEPS else min(stride, total - done)
             if goal is not None:
                 share = (1 - math.cos(math.pi * (done + count) / total)) / 2
-                self.targets = first_targets + share * (goal - first_targets)
-                simulator.set_targets(self.targets)
+                self.aim(first_targets + share * (goal - first_targets))
+            if control and control(count * simulator.time_step):
+                break
             self._step(count)
             readings.append(self.now)
         return readings

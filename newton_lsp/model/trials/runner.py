@@ -14,6 +14,11 @@ from newton_lsp.model.trials import blame, results
 from newton_lsp.model.trials.drop import drop
 from newton_lsp.model.trials.hold import hold
 from newton_lsp.model.trials.invalid_values import invalid_values
+from newton_lsp.model.trials.jobs.drive import drive
+from newton_lsp.model.trials.jobs.grasp import grasp
+from newton_lsp.model.trials.jobs.opening import open_parts
+from newton_lsp.model.trials.jobs.stand import stand
+from newton_lsp.model.trials.jobs.strain import strain
 from newton_lsp.model.trials.results import Trial, TrialOutcome, TrialResult
 from newton_lsp.model.trials.rig import Rig
 from newton_lsp.model.trials.run import Diverged
@@ -38,12 +43,25 @@ def _load_trial(rig: Rig, load: Load) -> TrialResult:
     simulator = load(Setup())
     simulator.reset()
     simulator.step(1)
-    parts = [count(len(simulator.bodies), "body", "bodies"), count(len(simulator.servos), "drive")]
+    drives = len(simulator.servos) + len(simulator.speed_servos)
+    parts = [count(len(simulator.bodies), "body", "bodies"), count(drives, "drive")]
     if simulator.particles:
         parts.append(count(len(simulator.particles), "particle"))
     return passed(Trial.LOAD, f"{', '.join(parts)} {solver_and_step(simulator)}")
 
 
+_HIDING = {
+    results.STARTS_INSIDE: "links start inside each other",
+    results.JITTER: "the drives shake",
+    results.NOT_FOLLOWED: "a joint does not follow its leader",
+}
+_JOBS: dict[Trial, Callable[[Rig, Load], TrialResult]] = {
+    Trial.GRASP: grasp,
+    Trial.STAND: stand,
+    Trial.DRIVE: drive,
+    Trial.OPEN: open_parts,
+    Trial.STRAIN: strain,
+}
 _TRIALS: dict[Trial, Callable[[Rig, Load], TrialResult]] = {
     Trial.LOAD: _load_trial,
     Trial.HOLD: hold,
@@ -51,6 +69,7 @@ _TRIALS: dict[Trial, Callable[[Rig, Load], TrialResult]] = {
     Trial.TRAVEL: travel,
     Trial.DROP: drop,
     Trial.SETTLE: settle,
+    **_JOBS,
 }
 
 
@@ -61,7 +80,8 @@ def run_trials(rig: Rig, load: Load) -> Iterator[TrialResult]:
     for trial in Trial:
         progress(Step(f"Running the {trial.title()} trial"))
         reason = _reason_to_skip(trial, rig, earlier)
-        earlier.append(results.skipped(trial, reason) if reason else _without_repeats(_run(trial, rig, load), earlier))
+        result = results.skipped(trial, reason) if reason else _without_repeats(_run(trial, rig, load), earlier)
+        earlier.append(_unless_hidden(result, earlier) if trial in _JOBS else result)
         yield earlier[-1]
 
 
@@ -72,7 +92,7 @@ def _reason_to_skip(trial: Trial, rig: Rig, earlier: list[TrialResult]) -> str |
     if earlier and earlier[0].outcome is not TrialOutcome.PASSED and trial is not Trial.SETTLE:
         return "the asset does not load" if earlier[0].outcome is TrialOutcome.FAILED else earlier[0].detail
     diverged = [result for result in earlier if any(finding.code == results.DIVERGED for finding in result.findings)]
-    if diverged and trial in (Trial.TRACK, Trial.DROP):
+    if diverged and trial not in (Trial.TRAVEL, Trial.SETTLE):
         return f"the asset diverges in {diverged[0].trial.title()}"
     return None
 
@@ -87,6 +107,16 @@ def _run(trial: Trial, rig: Rig, load: Load) -> TrialResult:
         return TrialResult(trial, TrialOutcome.FAILED, str(refusal), tuple(refusal.findings))
     except Diverged as error:
         return failed(trial, [blame.divergence(rig, error)], error.run.recording.motion(error.run.time))
+
+
+def _unless_hidden(result: TrialResult, earlier: list[TrialResult]) -> TrialResult:
+    """Count a failed job as skipped if an earlier trial has found what would fail any job."""
+    if result.outcome is not TrialOutcome.FAILED:
+        return result
+    for finding in (finding for each in earlier for finding in each.findings):
+        if finding.code in _HIDING and (finding.severity is not Severity.INFO or finding.code == results.STARTS_INSIDE):
+            return results.skipped(result.trial, f"{_HIDING[finding.code]}, which hides the rest")
+    return result
 
 
 def _without_repeats(result: TrialResult, earlier: list[TrialResult]) -> TrialResult:

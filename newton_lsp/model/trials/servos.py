@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from newton_lsp.model.trials.results import DofName
 from newton_lsp.model.trials.rig import Rig
 from newton_lsp.model.trials.run import Run
 from newton_lsp.model.trials.simulator import Reading, Servo, Simulator
@@ -120,6 +121,29 @@ class Servos:
         weights = self[index].weights
         return np.asarray(dof_values[..., list(weights)] @ list(weights.values()))
 
+    def effort(self, index: int, run: Run) -> float:
+        """Return the effort that a servo's gains ask for at the end of a run, within its limit."""
+        servo, now = self[index], run.now
+        error = run.targets[index] - self.position(index, now.positions)
+        wanted = servo.stiffness * error - servo.damping * self.position(index, now.velocities)
+        return float(np.clip(wanted, -servo.max_effort, servo.max_effort))
+
+    def within_limits(self, targets: Array) -> Array:
+        return np.array([np.clip(target, *sorted(self.limits(index))) for index, target in enumerate(targets)])
+
+    def start(self, run: Run) -> Array:
+        """Aim each servo at where it is, and return the authored targets within the limits, to move to from there."""
+        authored = self.within_limits(run.targets)
+        run.aim(np.array([self.position(index, run.now.positions) for index in range(len(authored))]))
+        return authored
+
+    def moved_by(self, index: int) -> set[DofName]:
+        """Return the degrees of freedom that a servo moves, itself or through a coupling."""
+        own = set(self[index].weights)
+        own |= {each.leader for each in self.followers if each.dof in own}
+        own |= {each.dof for each in self.followers if each.leader in own}
+        return {self.simulator.dofs[dof] for dof in own}
+
     def wait(self, run: Run, indices: Sequence[int]) -> list[Tracking]:
         """Simulate until the servos are on target, or have stopped coming closer, or time is up."""
         before: list[Tracking] = []
@@ -154,6 +178,16 @@ class Servos:
             error = max(least - mean, mean - most, 0.0) / span
             trackings.append(Tracking(index, target, mean, error, swing, speed, is_still, is_oscillating))
         return trackings
+
+
+def turns_freely(axis: JointAxis) -> bool:
+    """Return whether a joint has no limits, or such wide ones as an exporter writes for none."""
+    return axis.turns and axis.upper_limit.value - axis.lower_limit.value > 2.01 * math.tau
+
+
+def is_limited(servo: Servo) -> bool:
+    """Return whether a servo has a force limit. Newton writes a million where there is none."""
+    return servo.max_effort < 1e6
 
 
 def _has_stopped(before: Tracking, now: Tracking) -> bool:

@@ -22,7 +22,7 @@ _MOST_CHANGE = 1.5
 
 def settle(rig: Rig, load: Load) -> TrialResult:
     if not rig.robot.deformables:
-        return results.skipped(Trial.SETTLE, "the asset has no cable, cloth or soft body")
+        return results.unfit(Trial.SETTLE, "the asset has no cable, cloth or soft body")
     simulator = load(Setup(for_deformables=True))
     if not simulator.edges:
         return results.skipped(Trial.SETTLE, "the engine imports none of the asset's deformables")

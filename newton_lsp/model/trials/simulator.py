@@ -10,6 +10,10 @@ from newton_lsp.base.findings import Finding
 from newton_lsp.model.trials.results import DofName, Ground
 from newton_lsp.stage.numerics import Array
 
+BLOCK_START = (0.0, 0.0, 100.0)
+BLOCK_FRICTION = 0.5
+"""This is about what dry wood has on metal or plastic."""
+
 
 class Setup(NamedTuple):
     """How a trial wants the asset changed before it is loaded."""
@@ -24,10 +28,18 @@ class Setup(NamedTuple):
     """Use the engine's solver for deformables, even if the target names another."""
     with_default_resolvers: bool = False
     """Import the asset as Newton does when it is given no resolvers."""
+    released: str | None = None
+    """The base of a floating robot that `held` does not fix. It still collides with no other part of the asset."""
+    is_guided: bool = False
+    """Let the released robot move only along the ground's normal, so that it cannot tip over."""
+    block: float | None = None
+    """The side of a cube to add, as the last of the bodies. It starts at `BLOCK_START`."""
+    touched: frozenset[str] | None = None
+    """The only bodies that the ground and the block collide with, or None for all."""
 
 
 class Servo(NamedTuple):
-    """A drive or actuator that pulls a position towards a target."""
+    """A drive or actuator that pulls a position towards a target. One without stiffness does so with a speed."""
 
     prim: str
     """The joint or tendon that it acts on."""
@@ -77,6 +89,8 @@ class Simulator(Protocol):
     dofs: Sequence[DofName]
     """The degrees of freedom whose position is a single number."""
     servos: Sequence[Servo]
+    speed_servos: Sequence[Servo]
+    """The drives and actuators that have damping but no stiffness. Their targets are speeds."""
     bodies: Sequence[str]
     """The prim of each body. The segments of a cable all have the cable's."""
     particles: Sequence[str]
@@ -89,6 +103,18 @@ class Simulator(Protocol):
 
     def set_targets(self, targets: Array) -> None:
         """Give each of `servos` a target."""
+
+    def set_speeds(self, speeds: Array) -> None:
+        """Give each of `speed_servos` a target."""
+
+    def set_efforts(self, efforts: Array) -> None:
+        """Push each of `dofs` from outside, until the next call or a reset."""
+
+    def put_block(self, pose: Array, mass: float) -> None:
+        """Put the block at rest in a pose, and give it a mass."""
+
+    def push_block(self, force: Array) -> None:
+        """Push the block at its centre, beside gravity, until the next call or a reset."""
 
     def step(self, count: int) -> None:
         """Advance by this many time steps."""

@@ -5,16 +5,14 @@ MuJoCo serves only as a library of geometry here, so the answers are the same fo
 
 import itertools
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import mujoco
 import numpy as np
 from scipy.spatial import ConvexHull, QhullError
 
-from newton_lsp.model.trials.rig import WORLD, Rig
-from newton_lsp.model.trials.simulator import Reading, Simulator
-from newton_lsp.physics.robot.data import ColliderItem, Geometry
+from newton_lsp.physics.robot.data import BuiltRobot, ColliderItem, Geometry
 from newton_lsp.physics.space.geometry import Vector, basis_of
 from newton_lsp.stage.numerics import Array
 
@@ -35,27 +33,23 @@ def transform(position: Vector, quaternion: Vector) -> Array:
     return matrix
 
 
-def moves_to(rig: Rig, simulator: Simulator, reading: Reading) -> dict[str, Array]:
-    """Return the moves that take the bodies to their poses in a reading."""
-    moves = dict.fromkeys((WORLD, *rig.bodies), np.eye(4))
-    for path, pose in zip(simulator.bodies, reading.poses, strict=True):
-        if body := rig.bodies.get(path):
-            authored = transform(body.position.value, body.orientation.value)
-            moves[path] = transform(pose[:3], pose[3:]) @ np.linalg.inv(authored)
-    return moves
+def moved(matrix: Array, points: Array) -> Array:
+    return np.asarray(points @ matrix[:3, :3].T + matrix[:3, 3])
 
 
 class Solids:
     """The colliders that have a volume, each as a convex solid. They are numbered in the order of `paths`."""
 
-    def __init__(self, rig: Rig) -> None:
+    def __init__(self, robot: BuiltRobot, body_of: Callable[[str], str]) -> None:
         self.paths: list[str] = []
         self.is_exact: list[bool] = []
         """False where the solid is the convex hull of a collider that has hollows."""
+        self.outlines: list[Array] = []
+        """Points on each solid in its authored pose, whose convex hull is close to it."""
         spec = mujoco.MjSpec()
-        for collider in rig.robot.colliders:
-            self._add(spec, collider, rig.robot.geometries)
-        self.bodies = [rig.body_of(path) for path in self.paths]
+        for collider in robot.colliders:
+            self._add(spec, collider, robot.geometries)
+        self.bodies = list(map(body_of, self.paths))
         self._by_body: dict[str, list[int]] = {}
         for solid, body in enumerate(self.bodies):
             self._by_body.setdefault(body, []).append(solid)
@@ -109,21 +103,34 @@ class Solids:
         if shape in _PRIMITIVES and size.min() > 0:
             sizes = size if shape == "box" else (size[0], size[2], 0.0)
             spec.worldbody.add_geom(type=getattr(mujoco.mjtGeom, f"mjGEOM_{shape.upper()}"), size=sizes, **pose)
+            points = _primitive_outline(shape, size)
         else:
             geometry = geometries.get(collider.geometry.value or "")
             hull = _hull(geometry) if geometry else _CONE if shape == "cone" else None
             if hull is None or np.ptp(hull[0] * size, axis=0).min() < 1e-5:
                 return
             is_exact = hull[1] or collider.approximation.value == "convexHull"
-            mesh = spec.add_mesh(name=collider.path, uservert=(hull[0] * size).ravel(), maxhullvert=_MOST_HULL_POINTS)
+            points = hull[0] * size
+            mesh = spec.add_mesh(name=collider.path, uservert=points.ravel(), maxhullvert=_MOST_HULL_POINTS)
             mesh.inertia = mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL
             spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_MESH, meshname=collider.path, **pose)
         self.paths.append(collider.path)
         self.is_exact.append(is_exact)
+        self.outlines.append(moved(transform(pose["pos"], pose["quat"]), points))
 
 
-_RING = np.linspace(0, 2 * math.pi, 16, endpoint=False)
+_RING = np.linspace(0, 2 * math.pi, 32, endpoint=False)
 _CONE = np.array([(0.0, 0.0, 1.0), *((math.cos(angle), math.sin(angle), -1.0) for angle in _RING)]), True
+
+
+def _primitive_outline(shape: str, size: Array) -> Array:
+    if shape == "box":
+        return np.asarray(_CORNERS * size)
+    radius, half_length = size[0], 0.0 if shape == "sphere" else size[2]
+    latitudes = [0.0] if shape == "cylinder" else np.linspace(0, math.pi / 2, 7)
+    rings = [(radius * math.cos(each), half_length + radius * math.sin(each)) for each in latitudes]
+    ring = np.stack([np.cos(_RING), np.sin(_RING), np.zeros_like(_RING)], axis=1)
+    return np.concatenate([ring * width + (0, 0, end * height) for width, height in rings for end in (-1, 1)])
 
 
 def _hull(geometry: Geometry) -> tuple[Array, bool] | None:

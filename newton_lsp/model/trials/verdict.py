@@ -1,6 +1,6 @@
 """Turns a trial's findings into its result."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from newton_lsp.base.counting import count
@@ -34,6 +34,22 @@ def failed(trial: Trial, findings: Iterable[Finding], motion: Motion | None = No
 
 def passed(trial: Trial, detail: str, motion: Motion | None = None) -> TrialResult:
     return TrialResult(trial, TrialOutcome.PASSED, detail, motion=motion)
+
+
+def combined(trial: Trial, parts: Sequence[TrialResult]) -> TrialResult:
+    """Return one result for a trial that has run in parts. It has the motion of the first to fail, or of the first."""
+    ran = [part for part in parts if part.outcome is not TrialOutcome.SKIPPED]
+    reasons = list(dict.fromkeys(part.detail for part in parts if part.outcome is TrialOutcome.SKIPPED))
+    if not ran:
+        return TrialResult(trial, TrialOutcome.SKIPPED, "; ".join(reasons))
+    failures = [part for part in ran if part.outcome is TrialOutcome.FAILED]
+    first = failures[0] if failures else replace(ran[0], detail="; ".join(part.detail for part in ran))
+    return replace(
+        first,
+        findings=tuple(finding for part in ran for finding in part.findings),
+        measurements=tuple(each for part in ran for each in part.measurements),
+        untested=(*(each for part in ran for each in part.untested), *reasons),
+    )
 
 
 def _merged(first: Finding, *others: Finding) -> Finding:

@@ -12,6 +12,10 @@ def amount(value: float, turns: bool) -> str:
     return f"{figure(round(math.degrees(value), 2))}°" if turns else length(round(float(figure(value)), 5))
 
 
+def weight(kilograms: float) -> str:
+    return f"{figure(kilograms, 2)} kg" if kilograms >= 0.995 else f"{figure(1000 * kilograms, 2)} g"
+
+
 def overlap(contact: Contact) -> str:
     other, collider = map(collider_name, contact.colliders)
     return f"{collider} starts {length(contact.depth)} inside {other}"

@@ -28,6 +28,7 @@ SECTIONS = {
         commands.fixing,
         simulation.model,
         simulation.simulation,
+        simulation.trials,
     )
 }
 

@@ -9,6 +9,8 @@ import psutil
 
 from benchmarks.bench import Bench, Row, at_most, faster
 from benchmarks.client import Client, Scene
+from newton_lsp.model.report import Request
+from newton_lsp.workers.model_client import ModelClient
 
 
 def model(bench: Bench) -> Iterator[Row]:
@@ -64,3 +66,21 @@ def simulation(bench: Bench) -> Iterator[Row]:
             plain_runs.append(simulate(str(arm), 1, run["seconds"] / run["steps"]))
     ours, plain = statistics.median(runs[1:]), statistics.median(plain_runs[1:])
     yield faster("A simulated second, `examples/arm.usda`", ours, plain, "`solver.step`", 20, for_users=True)
+
+
+def trials(bench: Bench) -> Iterator[Row]:
+    """Time the Panda's trials in a warm worker, against the part of that time before the trials of its job begin."""
+    panda = str(bench.corpus / "menagerie" / "franka_emika_panda" / "panda.usda")
+    if not Path(panda).exists():
+        return
+    client, steps, wholes, firsts = ModelClient(), {}, [], []
+    try:
+        for _ in range(6):
+            began = time.perf_counter()
+            client.run_trials(Request(panda, panda), lambda step: steps.update({step: time.perf_counter()}))
+            wholes.append(time.perf_counter() - began)
+            firsts.append(steps["Running the Grasp trial"] - began)
+    finally:
+        client.close()
+    medians = statistics.median(wholes[1:]), statistics.median(firsts[1:])
+    yield at_most("All trials, the Panda", *medians, "those before Grasp", 3, for_users=True)

@@ -89,7 +89,7 @@ def listed(findings: set[Found]) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("assets", nargs="*", type=Path, help="sound robots to mutate, beside the five of our own")
+    parser.add_argument("assets", nargs="*", type=Path, help="sound robots to mutate, beside the six of our own")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--per-kind", type=int, default=8, help="how many mutants of each kind to draw")
     parser.add_argument("--folder", type=Path, default=Path("build/mutants"), help="where mutants and verdicts stay")

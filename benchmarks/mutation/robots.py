@@ -1,4 +1,4 @@
-"""Four sound robots, written as an importer writes them: with drawn shapes, colliders and authored inertias."""
+"""Five sound robots, written as an importer writes them: with drawn shapes, colliders and authored inertias."""
 
 import math
 from collections.abc import Iterator
@@ -22,6 +22,7 @@ class Joint(NamedTuple):
     armature: float = 0
     mimics: tuple[str, float] | None = None
     """Its leader and its gearing."""
+    friction: float = 0
 
 
 class Link(NamedTuple):
@@ -36,6 +37,8 @@ class Link(NamedTuple):
     mass: float
     joint: Joint | None
     turn: float = 0
+    is_wheel: bool = False
+    """A wheel is the cylinder about Y that fills the box."""
 
 
 def _hinge(name: str, axis: str, *values: object, **named: object) -> Joint:
@@ -64,12 +67,17 @@ def _leg(side: str, sign: int) -> Iterator[Link]:
     yield Link(f"{side}_foot", f"{side}_shin", (0, 0, -0.3), (0.18, 0.07, 0.03), (0.03, 0, -0.035), 0.5, ankle)
 
 
+def _wheel(name: str, x: float, y: float, is_driven: bool) -> Link:
+    axle = _hinge(f"{name}_axle", "Y", drive=(0, 0.1, 8) if is_driven else None, armature=0.002, friction=0.01)
+    return Link(name, "chassis", (x, y, -0.03), (0.16, 0.04, 0.16), (0, 0, 0), 0.6, axle, is_wheel=True)
+
+
 _MOUNT = Joint("mount", "Fixed")
 # fmt: off
 ROBOTS = {
     "gripper": [
         Link("palm", None, (0, 0, 0.2), (0.08, 0.04, 0.055), (0, 0, 0.0275), 0.45, _MOUNT),
-        *_finger("left", 1, _hinge("drive", "Y", (0, 45), (0.1, 0.004, 5), armature=0.001)),
+        *_finger("left", 1, _hinge("drive", "Y", (0, 45), (0.1, 0.004, 5), armature=0.001, friction=0.005)),
         *_finger("right", -1, _hinge("right_joint", "Y", (-45, 0), armature=0.001, mimics=("drive", -1))),
     ],
     "gantry": [
@@ -87,6 +95,13 @@ ROBOTS = {
         Link("pelvis", None, (0, 0, 0.85), (0.18, 0.28, 0.12), (0, 0, 0), 11, None),
         *_leg("left", 1),
         *_leg("right", -1),
+    ],
+    "rover": [
+        Link("chassis", None, (0, 0, 0.11), (0.5, 0.3, 0.1), (0, 0, 0), 12, None),
+        _wheel("left_rear", -0.15, 0.18, is_driven=True),
+        _wheel("right_rear", -0.15, -0.18, is_driven=True),
+        _wheel("left_front", 0.2, 0.18, is_driven=False),
+        _wheel("right_front", 0.2, -0.18, is_driven=False),
     ],
     "manipulator": [
         Link("base", None, (0, 0, 0), (0.16, 0.16, 0.1), (0, 0, 0.05), 4, _MOUNT),
@@ -127,6 +142,8 @@ def usda(links: list[Link]) -> str:
         poses[link.name] = Gf.Matrix4d(_rotation(link), Gf.Vec3d(link.at)) * poses[link.parent]
         prims.append(_body(link, poses[link.name]))
     prims += [_joint(link, link.joint) for link in links if link.joint]
+    frictions = [f"float physics:{kind}Friction = 1" for kind in ("static", "dynamic")]
+    prims.append(_prim("Material", "surface", ["PhysicsMaterialAPI"], frictions))
     return _HEAD + _prim("Xform", "robot", ["PhysicsArticulationRootAPI"], prims)
 
 
@@ -148,6 +165,10 @@ def _body(link: Link, pose: Gf.Matrix4d) -> str:
         f"float3 xformOp:scale = {link.size}",
         'uniform token[] xformOpOrder = ["xformOp:translate", "xformOp:scale"]',
     ]
+    shape = "Cylinder" if link.is_wheel else "Cube"
+    if link.is_wheel:
+        box = ['uniform token axis = "Y"', f"double radius = {link.size[0] / 2}", f"double height = {link.size[1]}"]
+    collider = [*box, 'uniform token purpose = "guide"', "rel material:binding:physics = </robot/surface>"]
     lines = [
         f"float physics:mass = {link.mass}",
         f"point3f physics:centerOfMass = {link.centre}",
@@ -156,8 +177,8 @@ def _body(link: Link, pose: Gf.Matrix4d) -> str:
         f"double3 xformOp:translate = {tuple(round(number, 9) for number in pose.ExtractTranslation())}",
         f"quatf xformOp:orient = {Gf.Quatf(pose.ExtractRotationQuat())}",
         'uniform token[] xformOpOrder = ["xformOp:translate", "xformOp:orient"]',
-        _prim("Cube", "visual", [], box),
-        _prim("Cube", "collision", ["PhysicsCollisionAPI"], [*box, 'uniform token purpose = "guide"']),
+        _prim(shape, "visual", [], box),
+        _prim(shape, "collision", ["PhysicsCollisionAPI", "MaterialBindingAPI"], collider),
     ]
     return _prim("Xform", link.name, ["PhysicsRigidBodyAPI", "PhysicsMassAPI"], lines)
 
@@ -173,8 +194,9 @@ def _joint(link: Link, joint: Joint) -> str:
     ]
     if link.parent:
         lines.append(f"rel physics:body0 = </robot/{link.parent}>")
-    if joint.limits:
+    if joint.type != "Fixed":
         lines.append(f'uniform token physics:axis = "{joint.axis}"')
+    if joint.limits:
         lines += [f"float physics:lowerLimit = {joint.limits[0]}", f"float physics:upperLimit = {joint.limits[1]}"]
     if joint.drive:
         instance = "angular" if joint.type == "Revolute" else "linear"
@@ -184,6 +206,8 @@ def _joint(link: Link, joint: Joint) -> str:
     if joint.armature:
         apis.append("NewtonJointAPI")
         lines.append(f"float newton:armature = {joint.armature}")
+    if joint.friction:
+        lines.append(f"float newton:friction = {joint.friction}")
     if joint.mimics:
         apis.append("NewtonMimicAPI")
         lines += [f"rel newton:mimicJoint = </robot/{joint.mimics[0]}>", f"float newton:mimicCoef1 = {joint.mimics[1]}"]

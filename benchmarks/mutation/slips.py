@@ -134,6 +134,29 @@ def _sort(prim: Sdf.PrimSpec) -> str:
     return "body" if "PhysicsRigidBodyAPI" in _apis(prim) else prim.typeName
 
 
+def on_colliders(places: Places) -> Places:
+    """Keep to the colliders that are no bodies themselves."""
+
+    def own(prim: Sdf.PrimSpec) -> Iterator[Slip]:
+        if "PhysicsCollisionAPI" in _apis(prim) and "PhysicsRigidBodyAPI" not in _apis(prim):
+            yield from places(prim)
+
+    return own
+
+
+def on_wheels(places: Places) -> Places:
+    """Keep to the hinges that have no limits, and to the colliders of their second bodies."""
+
+    def own(prim: Sdf.PrimSpec) -> Iterator[Slip]:
+        if prim.typeName == "PhysicsRevoluteJoint" and not _values(prim, _LIMITS):
+            yield from places(prim)
+            for body in _values(prim, "body1").values():
+                for child in prim.layer.GetPrimAtPath(body).nameChildren:
+                    yield from on_colliders(places)(child)
+
+    return own
+
+
 def _without_joint(prim: Sdf.PrimSpec) -> Iterator[Slip]:
     if prim.typeName.endswith("Joint"):
         yield Slip(str(prim.path), {})
@@ -160,6 +183,7 @@ _GAINS = "physics:stiffness|physics:damping|gainPrm|biasPrm"
 _FORCE = "maxForce|forceRange:min|forceRange:max"
 _GEARING = "mimicCoef1|gearing"
 _LEADER = "mimicJoint|referenceJoint"
+_SIZE = "xformOp:scale|radius"
 _DEGREES = math.degrees(1)
 
 KINDS: dict[str, dict[str, Places]] = {
@@ -213,5 +237,20 @@ KINDS: dict[str, dict[str, Places]] = {
         "joint positions": swapped("localPos0|localPos1"),
         "stiffness and damping": swapped("physics:stiffness|physics:damping"),
         "real part of a quaternion last": each("localRot0|localRot1", lambda q: [Gf.Quatf(*q.imaginary, q.real)]),
+    },
+    "Collider": {
+        "a tenth of the size": on_colliders(scaled(_SIZE, 0.1)),
+        "twice the size": on_colliders(scaled(_SIZE, 2)),
+        "on the other side": on_colliders(each("xformOp:translate", _one_sign_flipped)),
+    },
+    "Friction": {
+        "of a material over 100": scaled("staticFriction|dynamicFriction", 0.01),
+        "of a joint times 1000": scaled("newton:friction", 1000),
+    },
+    "Wheel": {
+        "half the radius": on_wheels(scaled("radius", 0.5)),
+        "diameter for radius": on_wheels(scaled("radius", 2)),
+        "another axis": on_wheels(each("axis", lambda _: ["X", "Y", "Z"])),
+        "motor over 1000": on_wheels(scaled("maxForce|physics:damping", 1e-3)),
     },
 }

@@ -31,19 +31,42 @@ class _Reference(NamedTuple):
     setup: Setup
     script: list[Goals]
     poses: dict[str, np.ndarray]
+    jobs: dict[str, dict]
+    """The numbers of each job that it has."""
 
 
 def verdict(sound: str, mutant: str) -> str:
-    """Return "refused", "diverges", "differs" or `HARMLESS`."""
+    """Return "refused", "diverges", "differs", "fails its job" or `HARMLESS`."""
     reference = _reference(sound)
     try:
         with _loader(mutant) as loader, np.errstate(all="ignore"):
             poses = _perform(loader.load(reference.setup), reference.script)
+            if _differs(reference.poses, poses):
+                return "differs"
+            jobs = {trial: _measured(loader, trial) for trial in reference.jobs}
     except Refused:
         return "refused"
     except Diverged:
         return "diverges"
-    return "differs" if _differs(reference.poses, poses) else HARMLESS
+    return "fails its job" if any(_is_far_worse(reference.jobs[each], jobs[each]) for each in jobs) else HARMLESS
+
+
+def _measured(loader, trial: str) -> dict:
+    """Return the numbers of a job, or nothing if it cannot be done. Whether the trial passes is not looked at."""
+    from newton_lsp.model.trials.jobs import drive, grasp, stand
+
+    result = {"grasp": grasp.grasp, "stand": stand.stand, "drive": drive.drive}[trial](loader.rig, cache(loader.load))
+    return dict(result.measurements[0].values) if result.measurements else {}
+
+
+def _is_far_worse(sound: dict, mutant: dict) -> bool:
+    if not mutant:
+        return True
+    if "heaviest_load" in sound:
+        return (mutant["heaviest_load"] or 0) < (sound["heaviest_load"] or 0) / 4
+    if "sink" in sound:
+        return mutant["sink"] > sound["sink"] + sound["clearance"] / 4
+    return mutant["distance"] < sound["distance"] / 2 or abs(mutant["veer"] - sound["veer"]) > _GROSS_ANGLE
 
 
 @cache
@@ -73,7 +96,8 @@ def _reference(file: str) -> _Reference:
             ranges = {index: np.clip(servos.limits(index), -np.pi, np.pi) for index in servos.leading}
             targets = servos.targets_for({index: low + share * (high - low) for index, (low, high) in ranges.items()})
             script.append({servo.prim: target for servo, target in zip(simulator.servos, targets, strict=True)})
-        return _Reference(setup, script, _perform(simulator, script))
+        jobs = {trial: values for trial in ("grasp", "stand", "drive") if (values := _measured(loader, trial))}
+        return _Reference(setup, script, _perform(simulator, script), jobs)
 
 
 def _perform(simulator: Simulator, script: list[Goals]) -> dict[str, np.ndarray]:

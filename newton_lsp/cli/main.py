@@ -14,7 +14,7 @@ from newton_lsp.workers.stage_client import first_stage_client
 COMMANDS = {
     "check": "check files or folders",
     "model": "show the Newton model that a file builds",
-    "trial": "run a file in its solver, and say how it behaves",
+    "trial": "run assets in their solver, and say whether they do their job",
     "joints": "show the inertia, load and tuning of each joint",
     "diff": "show what changed in the physics between two versions",
     "format": "lay out text layers as OpenUSD does",

@@ -9,12 +9,13 @@ from dataclasses import replace
 from rich.console import Console
 
 from newton_lsp.base.findings import Severity
-from newton_lsp.cli.arguments import RUN_FLAGS, add_setting_flags
+from newton_lsp.cli.arguments import RUN_FLAGS, add_setting_flags, settings_in
 from newton_lsp.cli.model_text import print_model
-from newton_lsp.cli.one_asset import ask_worker, configuration_for, placed_rows, request_for, row_json
+from newton_lsp.cli.one_asset import ask_worker, can_run, placed_rows, request_for, row_json
 from newton_lsp.cli.rows import ReportRow
 from newton_lsp.cli.terminal import print_concise
 from newton_lsp.model.report import Report
+from newton_lsp.workspace.configuration import Configuration
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,8 +44,8 @@ def _seconds(text: str) -> float:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    configuration = configuration_for(arguments)
-    if configuration is None:
+    configuration = Configuration(settings_in(arguments))
+    if not can_run([arguments.file], configuration):
         return 2
     request = replace(
         request_for(arguments.file, configuration),

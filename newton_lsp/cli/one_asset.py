@@ -1,6 +1,5 @@
-"""What the commands share that hand one file to an engine: `model` and `trial`."""
+"""What the commands share that hand an asset to an engine: `model` and `trial`."""
 
-import argparse
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -11,7 +10,6 @@ from rich.text import Text
 from newton_lsp.base.files import file_and_config, location_of, real_path
 from newton_lsp.base.findings import Finding
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.cli.arguments import settings_in
 from newton_lsp.cli.paths import asset_obstacle
 from newton_lsp.cli.rows import ReportRow, row_of, shown_name
 from newton_lsp.cli.streams import complain
@@ -25,15 +23,13 @@ from newton_lsp.workspace.ownership import Ownership
 Answer = TypeVar("Answer")
 
 
-def configuration_for(arguments: argparse.Namespace, needs_physx: bool = False) -> Configuration | None:
-    """Return the configuration with the flags applied. If the command cannot run, say why and return None."""
-    configuration = Configuration(settings_in(arguments))
-    # Reading the file's settings is what brings their errors to light.
-    configuration.settings_for(location_of(arguments.file))
-    if obstacles := configuration.errors or _obstacles(arguments.file, needs_physx):
+def can_run(files: Sequence[str], configuration: Configuration, needs_physx: bool = False) -> bool:
+    """Return whether the command can run on these assets. If it cannot, say why."""
+    for file in files:  # Reading a file's settings is what brings their errors to light.
+        configuration.settings_for(location_of(file))
+    if obstacles := configuration.errors or list(filter(None, map(asset_obstacle, files))) or _obstacles(needs_physx):
         complain(*obstacles)
-        return None
-    return configuration
+    return not obstacles
 
 
 def request_for(file: str, configuration: Configuration) -> Request:
@@ -54,9 +50,7 @@ def ask_worker(ask: Callable[[ModelClient, Callable[[str], None]], Answer]) -> A
         model_client.close()
 
 
-def _obstacles(name: str, needs_physx: bool) -> list[str]:
-    if obstacle := asset_obstacle(name):
-        return [obstacle]
+def _obstacles(needs_physx: bool) -> list[str]:
     if needs_physx and not ModelClient().has_physx:
         return [PHYSX_NOT_INSTALLED]
     return list(filter(None, [ModelClient().obstacle]))

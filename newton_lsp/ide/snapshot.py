@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from newton_lsp.base.settings import Settings
 from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.model.report import Report
+from newton_lsp.model.trials.results import TrialReport
 from newton_lsp.physics.target.data import SceneSettings, Target, choose_target
 from newton_lsp.syntax.document import Document
 from newton_lsp.workspace.buffers import Buffer
 from newton_lsp.workspace.composition import Composition
+from newton_lsp.workspace.model_state import ModelState
 from newton_lsp.workspace.workspace import Workspace
 
 
@@ -31,6 +33,8 @@ class Snapshot:
     """It returns the text of any layer, open or on disk, by its real path, and None for a binary layer."""
     model_is_stale: bool = False
     """This says whether the asset has changed since the model was built."""
+    trials: ModelState[TrialReport] | None = None
+    """These are the last trials that were run on this file's asset."""
 
     @property
     def target(self) -> Target:
@@ -51,4 +55,5 @@ class Snapshot:
             model.result.report if model else None,
             workspace.document,
             model is not None and model.is_stale,
+            workspace.trials(buffer.path),
         )

@@ -75,7 +75,10 @@ declare(
     which holds the leader back.
 
     It is an info if the link rests against another, or if the joint is part of a closed loop: a robot's limits often
-    allow more than its shape does.
+    allow more than its shape does. A link that is sent against a table or another object is not reported.
+
+    A speed drive on a joint that turns freely is given its target speed, or else 2 rad/s. It gets an info if it reaches
+    less than a tenth of that. One with neither a target nor a force limit is taken for a damper.
     """,
 )
 declare(
@@ -129,8 +132,6 @@ declare(
     material is too soft for the mass that it carries, often because of a stiffness or density in the wrong unit.
     """,
 )
-
-
 declare(
     "TRIAL.012",
     "diverges-with-default-resolver",
@@ -149,5 +150,81 @@ declare(
     The trials run on MuJoCo's C engine, which grows its buffers. MuJoCo Warp drops what does not fit, so that a body
     sinks or flips over. It has room for 48 contacts and 64 rows, and under Isaac Lab for 300 rows. Pass `nconmax` and
     `njmax` to `SolverMuJoCo`, or set them in `MJWarpSolverCfg`. If you have, ignore this rule.
+
+    The contacts between two boxes count as one, as they may in MuJoCo Warp. Nothing is reported while a trial fails.
+    """,
+)
+declare(
+    "TRIAL.014",
+    "does-not-grasp",
+    """A gripper drops, throws or pierces a wooden block of half its opening.
+
+    The block has 500 kg/m³ and a friction of 0.5. Its weight pulls straight out of the gripper for half a second, and
+    then it is shaken with half its weight. It is dropped once it has slipped by half its side, thrown if it leaves
+    while the fingers close, and pierced if the pads are a quarter of the way in. Three depths between the pads are
+    tried, and the finding needs all to fail.
+
+    Of five working grippers, the Panda's holds the least, at 5 times its block. They let it slip by at most 4% of its
+    side.
+
+    The finding is on the stiffness or the force limit if the squeeze is too light, and on the force limit if it is so
+    hard that a coupling or the contact gives way. Otherwise it is on a friction below 0.2, or on a pad's collider.
+    """,
+)
+declare(
+    "TRIAL.015",
+    "legs-give-way",
+    """A legged robot, set on a ground, does not carry its own weight.
+
+    Its sink is measured from the pose that its drives hold in the air, as a share of the trunk's clearance there. It
+    fails from a half, or from a tenth if a joint at its force limit has given way by 15% of its range, counted as for
+    `TRIAL.004`. With sound gains ANYmal D, the Go2 and MuJoCo's humanoid sink by at most 30%.
+
+    Up to three quarters, a sink on soft gains alone is an info, since a learnt policy makes up for those. Tipping over
+    is no failure: a robot whose weight is not well inside three or more feet stands in a guide that keeps it upright.
+
+    The finding is on the force limit or the stiffness of the joint that has given most, or on a foot's collider if that
+    sinks into the ground.
+    """,
+)
+declare(
+    "TRIAL.016",
+    "does-not-drive",
+    """A robot on wheels or on a planar base does not move, slips or veers when it is told to go straight.
+
+    It is sent ahead for two seconds, at 0.5 m/s or with its wheels at 5 rad/s, whichever is slower. It fails if its
+    wheels roll less than a tenth of that, if it goes less than half the way that they roll, or if it veers by 30°.
+    Stretch, TidyBot and two working rovers go at least 97% of their wheels' travel, and veer by less than 2°. The turn
+    that follows is only measured, since a robot that steers by skidding may hardly turn.
+
+    The finding is on the axle of a driven wheel that hangs in the air, on the limit, friction or motor of one that
+    stalls, and else on the wheels' friction or colliders.
+    """,
+)
+declare(
+    "TRIAL.017",
+    "does-not-open",
+    """A hand cannot move a door, a drawer or a lid, or it moves into its own body.
+
+    The hand has 250 N, about what an adult pulls with one arm, and takes a hinged part by its far edge. It fails if it
+    needs more than that, or moves the part by less than a quarter of its range in four seconds. MuJoCo lets a part
+    creep against any friction, which does not count as opening. The finding is on the friction, damping, mass or
+    collider that holds it. A stiff spring or a latch may be meant, so such a part is skipped.
+
+    A part moves into its own body if it goes inwards until it is a third of the way through a collider. That finding is
+    on the limit if the other direction is clear, and else on the axis.
+    """,
+)
+declare(
+    "TRIAL.018",
+    "gives-under-weight",
+    """A closed loop, a coupling or a limit gives way under the robot's own weight.
+
+    The pin that closes a loop gapes from 1% of the loop's size, and at least 1 mm. A limit or a coupling gives from 15%
+    of the joint's range, counted as for `TRIAL.004`. Only what stays open counts, and not a knock. In 13 working robots
+    the pins stay within 0.02 mm, and the limits and couplings within 1°.
+
+    The drives then press against both limits, and the same is measured again. A program need never do that, so those
+    numbers are no failure.
     """,
 )

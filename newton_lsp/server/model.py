@@ -7,12 +7,13 @@ from typing import Any
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
-from newton_lsp.ide.lenses import lenses
+from newton_lsp.ide.lenses import lenses, trial_lenses
 from newton_lsp.model.report import Result
 from newton_lsp.server.core import NAME, Server
 from newton_lsp.server.model_builds import ModelBuilder
 from newton_lsp.syntax.locate import locate
 
+RUN_TRIALS = f"{NAME}.runTrials"
 CHECK_MODEL = f"{NAME}.checkModel"
 SIMULATE = f"{NAME}.simulate"
 _LISTS = ("bodies", "joints", "shapes", "articulations", "curves", "surfaces", "volumes")
@@ -85,6 +86,7 @@ def register(server: Server, builder: ModelBuilder) -> None:
         if (snapshot := await server.snapshot(uri)) is None:
             return []
         return [
-            types.CodeLens(server.range(snapshot.document, span), types.Command(title, CHECK_MODEL, arguments=[uri]))
-            for span, title in lenses(snapshot)
+            types.CodeLens(server.range(snapshot.document, span), types.Command(title, command, arguments=[uri]))
+            for command, found in ((CHECK_MODEL, lenses(snapshot)), (RUN_TRIALS, trial_lenses(snapshot)))
+            for span, title in found
         ]

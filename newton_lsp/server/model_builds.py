@@ -158,7 +158,12 @@ class ModelBuilder:
         for layer in self._open_layers(root):
             for uri in self._server.uris(layer):
                 self._server.protocol.notify(f"{NAME}/trialsChanged", {"uri": uri})
+        self._refresh_lenses()
         return trials
+
+    def _refresh_lenses(self) -> None:
+        if self._server.supports("workspace.code_lens.refresh_support"):
+            self._server.workspace_code_lens_refresh(None)
 
     async def _build(self, path: str, simulate: float) -> Result | None:
         def work(report: ShowStep, cancel: threading.Event) -> Result | None:
@@ -227,10 +232,8 @@ class ModelBuilder:
             if self._statuses.get(uri) != status:
                 self._statuses[uri] = status
                 self._server.protocol.notify(f"{NAME}/status", status)
-                if state in ("ready", "failed", "stale") and self._server.supports(
-                    "workspace.code_lens.refresh_support"
-                ):
-                    self._server.workspace_code_lens_refresh(None)
+                if state in ("ready", "failed", "stale"):
+                    self._refresh_lenses()
 
     def _state(self, analysis: Analysis) -> tuple[str, str | None]:
         model = self._server.files.model(analysis.buffer.path)

@@ -8,11 +8,9 @@ from pygls.exceptions import JsonRpcInvalidParams
 
 from newton_lsp.model.trials.results import Trial, TrialOutcome, TrialReport
 from newton_lsp.server.core import NAME, Server
-from newton_lsp.server.model import path_in_arguments, path_in_params
+from newton_lsp.server.model import RUN_TRIALS, path_in_arguments, path_in_params
 from newton_lsp.server.model_builds import ModelBuilder
 from newton_lsp.workspace.model_state import ModelState
-
-RUN_TRIALS = f"{NAME}.runTrials"
 
 
 def register(server: Server, builder: ModelBuilder) -> None:

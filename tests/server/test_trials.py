@@ -10,6 +10,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
 from tests.model.assets import stage
+from tests.model.trials.job_cases import case
 from tests.model.trials.robots import arm
 from tests.server.client import start_editor
 from tests.server.test_model import IMPATIENT, model_worker, steps
@@ -49,6 +50,14 @@ async def test_trials_follow_each_save_and_serve_their_motion(tmp_path):
         await editor.wait_for(lambda: len(editor.received["newton-lsp/trialsChanged"]) == 2)
         report = await ask(file, "trials")
         assert (report.stale, report.trials[2].outcome) == (False, "passed")
+
+
+async def test_a_lens_on_the_robot_has_the_headline_of_its_job(editor):
+    file = await editor.open(case("gripper"))
+    await editor.command("newton-lsp.runTrials", file.uri)
+    lenses = await editor.client.text_document_code_lens_async(types.CodeLensParams(file.id))
+    (lens,) = (each for each in lenses if each.command.command == "newton-lsp.runTrials")
+    assert (file.text_in(lens.range).strip('"'), lens.command.title[:7]) == ("Hand", "holds 2")
 
 
 async def test_never_switches_the_command_off(tmp_path):

@@ -10,6 +10,7 @@ export type Colour =
   | "mass"
   | "deformable"
   | "attachment"
+  | "block"
   | "selected"
   | "error"
   | "warning"

@@ -1,13 +1,13 @@
 /** Ties the drawing, the canvas and the sections together, and answers the extension's messages. */
 
-import type { DrawingUpdate, ToPage, VariantSelection } from "../src/previewProtocol";
+import type { DrawingUpdate, Motion, ToPage, VariantSelection } from "../src/previewProtocol";
 import { byId, lengthText, primName, send } from "./dom";
 import { Drawing } from "./drawing";
 import { JointPose } from "./kinematics";
 import { listFindings, listMessages, listSwitches, listVariants } from "./lists";
 import { followTheme } from "./paints";
 import { Player } from "./player";
-import { restoreDeformables, showFrame } from "./replay";
+import { Block, boundsOnTheWay, restoreDeformables, showFrame } from "./replay";
 import { Sliders } from "./sliders";
 import { Viewport } from "./viewport";
 
@@ -25,8 +25,10 @@ export class Preview {
   private caption = "";
   private isFitted = false;
   private showsTrial = false;
+  private readonly block = new Block();
 
   constructor() {
+    this.drawing.root.add(this.block.mesh);
     let pressed = { x: 0, y: 0 };
     this.canvas.onpointerdown = ({ x, y }) => (pressed = { x, y });
     this.canvas.onclick = (event) => {
@@ -72,6 +74,7 @@ export class Preview {
       case "motion":
         restoreDeformables(this.drawing);
         this.player.open(message.trial, message.motion, message.prims);
+        if (message.trial === "drive") this.fitTheWay(message.motion);
     }
   }
 
@@ -92,6 +95,12 @@ export class Preview {
 
   private fit(): void {
     this.viewport.fit(this.drawing.measure());
+    this.refresh();
+  }
+
+  private fitTheWay(motion: Motion): void {
+    showFrame(this.drawing, motion, 0);
+    this.viewport.fit(boundsOnTheWay(this.drawing.measure(), this.drawing, motion));
     this.refresh();
   }
 
@@ -120,6 +129,7 @@ export class Preview {
     this.showsTrial = motion !== undefined;
     if (motion) showFrame(drawing, motion, frame);
     else drawing.move(this.pose.moves());
+    this.block.show(motion, frame);
     drawing.refresh();
     this.sliders.refresh(drawing.selected, this.showsTrial);
     viewport.setGrid(!drawing.switchedOff.has("Grid"), motion?.ground?.height ?? 0);

@@ -99,6 +99,8 @@ export interface Motion {
   times: number[];
   failure_time: number | null;
   ground: { normal: Point; height: number } | null;
+  /** The side of the cube that is the last of the bodies, if the trial adds one. */
+  block: number | null;
   bodies: string[];
   poses: Frames;
   joints: { prim: string; axis: string }[];

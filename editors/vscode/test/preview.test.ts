@@ -59,6 +59,7 @@ const step = inOneWindow({
     "cloth.usda": CLOTH,
     "apart.usda": ARM.replace("localPos0 = (0, 0, 0.2)", "localPos0 = (0.15, 0, 0.2)"),
     "lost.usda": `${HEADER}def "Robot" (references = @<b>gone.usda@)\n{\n}\n`,
+    "gripper.usda": example("../tests/model/trials/jobs/gripper.good.usda"),
     "slow.usda": ARM.replace("damping = 0.05", "damping = 40"),
   },
   settings: {
@@ -209,4 +210,15 @@ step("a failing trial's finding opens it at the moment of failure, in a light th
   const leaning = await page.drawn("collider", ({ peak }) => peak < upright.peak - 15);
   await page.find("#play").click();
   await page.drawn("collider", ({ peak }) => peak > leaning.peak + 15);
+});
+
+step("a grasp plays with its block, and a lens has its headline", async (vscode) => {
+  const page = await show(vscode, "gripper.usda");
+  await page.find("#run-trials").click();
+  await vscode.find(".codelens-decoration", /holds [\d.]+ kg/).waitFor(LONG);
+  await page.find("#trial").selectOption("grasp");
+  await page.find("#trial-detail", "squeezes").waitFor();
+  await page.control("Time").press("End");
+  await page.drawn("block");
+  await vscode.screenshot("preview-grasp");
 });

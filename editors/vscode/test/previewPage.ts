@@ -15,7 +15,14 @@ export interface Patch {
 }
 
 /** The range of hues, in degrees, of each paint. */
-const HUES = { collider: [200, 220], selected: [20, 35], warning: [42, 58], deformable: [100, 125], pin: [320, 340] };
+const HUES = {
+  collider: [200, 220],
+  selected: [20, 35],
+  warning: [42, 58],
+  deformable: [100, 125],
+  pin: [320, 340],
+  block: [245, 265],
+};
 export type Paint = keyof typeof HUES;
 
 /** This runs in the page. It is text, since the compiler would add helpers to a function that the page lacks. */

@@ -92,6 +92,7 @@ class NewtonLoader:
         self.tainted = False
         """Whether a failed import may have damaged the process's memory."""
         self.mujoco_simulators: list[MuJoCoSimulator] = []
+        """The simulators whose needs count towards the size of the buffers."""
         self._places, self._request = places, request
         self._context = ExitStack()
 
@@ -115,13 +116,18 @@ class NewtonLoader:
         if reason := missing_package(self._places):
             raise Unavailable(reason)
         if solver is not _MUJOCO:
+            if setup.block:  # Some of them would take the jump of the block for a speed.
+                raise Unavailable(f"a block can be put between the fingers only in {_MUJOCO.class_name}")
             return NewtonSimulator(self._build(setup, solver), self.rig, solver, self.time_step)
         if not importlib.util.find_spec("mujoco_warp"):
             raise Unavailable('SolverMuJoCo is not installed; install it with: pip install "newton[sim]"')
         from newton_lsp.model.solvers.mujoco_stepping import MuJoCoSimulator
 
         simulator = MuJoCoSimulator(self._build(setup, solver), self.rig, solver, self.time_step)
-        self.mujoco_simulators.append(simulator)
+        # A ground that is added below the asset's own scenery gives contacts that the user will not have.
+        has_scenery = any(not self.rig.body_of(collider) for collider in self.rig.colliders)
+        if not (setup.ground and has_scenery and not setup.held):
+            self.mujoco_simulators.append(simulator)
         return simulator
 
     def _build(self, setup: Setup, solver: Solver) -> Built:

@@ -43,8 +43,9 @@ class MuJoCoSimulator(NewtonSimulator):
         self._newton_bodies = mapped[self._mj_bodies]
         self._mj_dofs = np.array([self._mj_dof[dof.velocity] for dof in self._dofs], int)
         self._mj_coordinates = model.jnt_qposadr[model.dof_jntid[self._mj_dofs]]
-        self.first_needs = self.most_needs = Needs(self._first_data.ncon, self._first_data.nefc)
-        """What MuJoCo's buffers held at the start pose, and the most that they have held since."""
+        self.first_needs = Needs(self._first_data.ncon, self._first_data.nefc)
+        """What MuJoCo's buffers held at the start pose, by which MuJoCo Warp sizes its own."""
+        self.most_needs = self._fullest = Needs(0, 0)
         self._shapes = self._solver.mjc_geom_to_newton_shape.numpy()[0]
 
     def set_efforts(self, efforts: Array) -> None:
@@ -55,6 +56,7 @@ class MuJoCoSimulator(NewtonSimulator):
         super().put_block(pose, mass)
         joint = self._mj_data.joint(self._mj_model.body_jntadr[self._mj_block])
         joint.qpos, joint.qvel = pose / self._pose_units, 0.0
+        self._weigh_block(mass)
 
     def push_block(self, force: Array) -> None:
         super().push_block(force)
@@ -83,7 +85,7 @@ class MuJoCoSimulator(NewtonSimulator):
                 self._mj_data.ctrl[actuator] = command.slope * target + intercept
 
     def step(self, count: int) -> None:
-        data, (contacts, rows) = self._mj_data, self.most_needs
+        data = self._mj_data
         for _ in range(count):
             if self._is_lost():
                 break
@@ -92,8 +94,18 @@ class MuJoCoSimulator(NewtonSimulator):
             else:
                 super().step(1)
                 self._poses = super().read().poses / self._pose_units
-            contacts, rows = max(contacts, data.ncon), max(rows, data.nefc)
-        self.most_needs = Needs(contacts, rows)
+            if data.ncon > self._fullest.contacts or data.nefc > self._fullest.constraint_rows:
+                self._fullest = Needs(*map(max, self._fullest, (data.ncon, data.nefc)))
+                self.most_needs = Needs(*map(max, self.most_needs, self._needs_in_warp()))
+
+    def _needs_in_warp(self) -> Needs:
+        """Return what MuJoCo Warp needs for the last step. Between two boxes it may make only one contact."""
+        data = self._mj_data
+        geoms = data.contact.geom
+        is_kept = (self._mj_model.geom_type[geoms] != int(mujoco.mjtGeom.mjGEOM_BOX)).any(axis=1)
+        is_kept[np.unique(geoms, axis=0, return_index=True)[1]] = True
+        of_contacts = data.efc_id[data.efc_type >= int(mujoco.mjtConstraint.mjCNSTR_CONTACT_FRICTIONLESS)]
+        return Needs(int(is_kept.sum()), data.nefc - int((~is_kept[of_contacts]).sum()))
 
     def read(self) -> Reading:
         reading = self._read_from_mujoco() if self.is_fast and self._has_stepped else super().read()

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from newton_lsp.base.findings import Severity
 from newton_lsp.base.progress import progress
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.model.places import Places
@@ -28,10 +29,11 @@ def newton_trials(places: Places, request: Request) -> TrialReport:
 
 
 def _with_remarks(report: TrialReport, loader: NewtonLoader, request: Request) -> TrialReport:
-    """Add what the set-up may hide. A run that diverges needs any number of contacts, so that is not counted."""
+    """Add what the set-up may hide. A run that goes wrong needs any number of contacts, so that is not judged."""
     remarks, needs = list(set_up.other_version(loader.rig)), None
     if report.ran_fully:
         needs = set_up.most_needs(loader)
-        remarks += set_up.overflow(loader)
+        if all(finding.severity is Severity.INFO for finding in report.findings):
+            remarks += set_up.overflow(loader)
         remarks += set_up.needs_resolver(loader)
     return replace(report, needs=needs, remarks=tuple(map(request.weighed, remarks)))

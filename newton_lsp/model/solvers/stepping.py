@@ -110,23 +110,13 @@ class NewtonSimulator:
         self._efforts = efforts * self._units / self._meters**2
 
     def put_block(self, pose: Array, mass: float) -> None:
-        """The block is the last body, and its free joint the last joint."""
+        """Write the pose of the last body, whose joint is the last too. Its mass is left to the solver's own class."""
         state, placed = self._state, (pose / self._pose_units)[_REAL_PART_LAST]
         state.body_q.numpy()[-1], state.joint_q.numpy()[-7:] = placed, placed
         state.body_qd.numpy()[-1], state.joint_qd.numpy()[-6:] = 0.0, 0.0
-        self._weigh_block(mass)
 
     def push_block(self, force: Array) -> None:
         self._block_force = force / self._meters
-
-    def _weigh_block(self, mass: float) -> None:
-        model = self._model
-        factor = mass / float(model.body_mass.numpy()[-1])
-        if not math.isclose(factor, 1, rel_tol=1e-4):
-            for name in ("mass", "inertia"):
-                getattr(model, f"body_{name}").numpy()[-1] *= factor
-                getattr(model, f"body_inv_{name}").numpy()[-1] /= factor
-            self._solver.notify_model_changed(newton.ModelFlags.BODY_INERTIAL_PROPERTIES)
 
     def _give(self, commands: Sequence[Command], targets: Array) -> None:
         arrays = {name: self._control_array(name) for name in {command.array for command in commands}}

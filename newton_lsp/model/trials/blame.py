@@ -306,7 +306,8 @@ def _weak_servo(servos: Servos, tracking: Tracking) -> Cause:
     if not tracking.is_oscillating and servo.damping * tracking.speed > effort / 2:
         return servo_cause(servos, servo, "damping", "it creeps: lower its damping, or raise its stiffness")
     if is_saturated(servo, effort):
-        words = f"the load is above its greatest effort of {greatest_effort(servos, servo)}: raise that, or check the masses"
+        limit = greatest_effort(servos, servo)
+        words = f"the load is above its greatest effort of {limit}: raise that, or check the masses"
         return servo_cause(servos, servo, "maxForce", words)
     unit = "N·m" if servos.axis(servo.dof).turns else "N"
     words = f"its stiffness gives way to a load of {figure(effort)} {unit}: raise it, or check the masses and friction"

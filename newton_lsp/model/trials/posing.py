@@ -70,11 +70,11 @@ class Poser:
         return max((hit for share in (1 / 3, 2 / 3, 1) for hit in self._hits(dof, share * move)), default=None)
 
     def deep_hit(self, dof: DofName, move: float) -> Hit | None:
-        """Return the first overlap on the way that is half as deep as the thinner of its two colliders."""
+        """Return the first overlap on the way that is a third as deep as the thinner of its two colliders."""
         solids = self.solids
         for share in np.linspace(0, 1, _DEEP_STEPS + 1)[1:]:
             for hit in self._hits(dof, share * move, least_share=0.0):
-                if hit.depth > min(solids.thickness(solids.paths[each]) for each in (hit.solid, hit.obstacle)) / 2:
+                if hit.depth > min(solids.thickness(solids.paths[each]) for each in (hit.solid, hit.obstacle)) / 3:
                     return hit
         return None
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from newton_lsp.base.findings import Finding
 from newton_lsp.physics.dynamics.figures import milliseconds
@@ -70,12 +70,15 @@ class Ground(NamedTuple):
     height: float
 
 
+Values: TypeAlias = Mapping[str, float | Mapping[str, float] | None]
+"""Numbers by name, in SI units and radians. A table has one for each joint, and None was not measured."""
+
+
 class Measurement(NamedTuple):
     """What a trial measured on one gripper, robot or joint."""
 
     prim: str
-    values: Mapping[str, float | Mapping[str, float] | None]
-    """The numbers by name, in SI units and radians. A table has one for each joint, and None was not measured."""
+    values: Values
     headline: str = ""
     """A few words for a code lens, such as "holds 2.1 kg"."""
     robot: str | None = None
@@ -159,7 +162,7 @@ class TrialResult:
             "detail": self.detail,
             "has_motion": self.motion is not None,
             "fits": self.fits,
-            "measurements": [{"prim": each.prim, **each.values} for each in self.measurements],
+            "measurements": [{"prim": each.prim, **_finite(each.values)} for each in self.measurements],
             "untested": list(self.untested),
         }
 
@@ -243,6 +246,12 @@ def skipped(trial: Trial, reason: str) -> TrialResult:
 def unfit(trial: Trial, reason: str) -> TrialResult:
     """Return the result of a trial that the asset has nothing for."""
     return TrialResult(trial, TrialOutcome.SKIPPED, reason, fits=False)
+
+
+def _finite(values: Values) -> Values:
+    return {
+        name: None if isinstance(each, float) and not math.isfinite(each) else each for name, each in values.items()
+    }
 
 
 def _rows(numbers: "array[float]", frames: int) -> list[list[float | None]]:

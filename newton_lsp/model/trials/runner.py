@@ -79,20 +79,22 @@ def run_trials(rig: Rig, load: Load) -> Iterator[TrialResult]:
     earlier: list[TrialResult] = []
     for trial in Trial:
         progress(Step(f"Running the {trial.title()} trial"))
-        reason = _reason_to_skip(trial, rig, earlier)
-        result = results.skipped(trial, reason) if reason else _without_repeats(_run(trial, rig, load), earlier)
+        if not rig.has_moving_parts and rig.robot.complete:
+            result = results.unfit(trial, "the asset has nothing that moves")
+        elif reason := _reason_to_skip(trial, earlier):
+            result = results.skipped(trial, reason)
+        else:
+            result = _without_repeats(_run(trial, rig, load), earlier)
         earlier.append(_unless_hidden(result, earlier) if trial in _JOBS else result)
         yield earlier[-1]
 
 
-def _reason_to_skip(trial: Trial, rig: Rig, earlier: list[TrialResult]) -> str | None:
-    if not rig.has_moving_parts and rig.robot.complete:
-        return "the asset has nothing that moves"
+def _reason_to_skip(trial: Trial, earlier: list[TrialResult]) -> str | None:
     # Settle has a solver of its own.
     if earlier and earlier[0].outcome is not TrialOutcome.PASSED and trial is not Trial.SETTLE:
         return "the asset does not load" if earlier[0].outcome is TrialOutcome.FAILED else earlier[0].detail
     diverged = [result for result in earlier if any(finding.code == results.DIVERGED for finding in result.findings)]
-    if diverged and trial not in (Trial.TRAVEL, Trial.SETTLE):
+    if diverged and diverged[0].trial not in _JOBS and trial not in (Trial.TRAVEL, Trial.SETTLE):
         return f"the asset diverges in {diverged[0].trial.title()}"
     return None
 

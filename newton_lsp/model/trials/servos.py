@@ -129,7 +129,8 @@ class Servos:
         return float(np.clip(wanted, -servo.max_effort, servo.max_effort))
 
     def within_limits(self, targets: Array) -> Array:
-        return np.array([np.clip(target, *sorted(self.limits(index))) for index, target in enumerate(targets)])
+        limits = np.sort(np.reshape([self.limits(index) for index in range(len(targets))], (-1, 2)))
+        return np.asarray(np.clip(targets, limits[:, 0], limits[:, 1]))
 
     def start(self, run: Run) -> Array:
         """Aim each servo at where it is, and return the authored targets within the limits, to move to from there."""

@@ -72,8 +72,8 @@ def _track_speeds(servos: Servos) -> TrialResult | None:
         speed, wanted = float(reached[servo.dof]), servo.target or _SPEED
         if speed / wanted < _LEAST_SPEED_SHARE and not blame.scenery_in_the_way(servos, run, servo):
             evidence = (
-                f"{prim_name(servo.prim)}, with its target at {amount(wanted, True)}/s, turns at {amount(speed, True)}/s "
-                f"{solver_and_step(simulator)}"
+                f"{prim_name(servo.prim)}, with its target at {amount(wanted, True)}/s, turns at "
+                f"{amount(speed, True)}/s {solver_and_step(simulator)}"
             )
             cause = blame.too_weak(servos, servo, servo.damping * (wanted - speed), ", or check its load")
             findings.append(blame.finding_of(servos, results.NOT_REACHED, Severity.INFO, evidence, cause, servo.prim))

@@ -8,11 +8,12 @@ import pytest
 
 from newton_lsp.base.settings import Options
 from newton_lsp.catalog.engines import Engine
-from newton_lsp.cli import one_asset
+from newton_lsp.cli import trial
 from newton_lsp.cli.main import main
 from newton_lsp.model.report import Request
 from newton_lsp.workers.model_client import ModelClient
 from tests.model.assets import found, stage
+from tests.model.trials import job_cases
 from tests.model.trials.robots import (
     BALL,
     BASE,
@@ -60,7 +61,7 @@ def trials(worker, request_for):
 @pytest.fixture
 def both(worker, request_for, monkeypatch, capsys):
     """Runs the command, and gives its exit status, its output and the asset's lines."""
-    monkeypatch.setattr(one_asset, "ModelClient", lambda: worker)
+    monkeypatch.setattr(trial, "ModelClient", lambda: worker)
     monkeypatch.setattr(worker, "close", lambda: None)
 
     def both(*prims, output_format="json"):
@@ -93,8 +94,7 @@ def test_a_follower_follows_in_any_unit_of_length(trials, meters):
 
 def test_a_contact_names_the_colliders_even_after_the_robot_falls_asleep(trials):
     wall = prim("Cube", "wall", "double size = 0.2", placed((0.4, 0, -0.14)), apis="Collision")
-    (finding,) = trials(*arm(), wall).result_of("track").findings
-    assert "W/wall rests against link/shape" in finding.message
+    assert trials(*arm(), wall).result_of("track").untested == ("hinge beyond W/wall, which is in its way",)
 
 
 def test_joints_of_one_name_are_told_apart(trials):
@@ -167,3 +167,26 @@ def test_a_crash_is_a_finding_and_keeps_the_parameters(worker, request_for):
     comparison = worker.compare_engines(request, crash_in_physx)
     assert (found(comparison), len(comparison.disagreements)) == (["TRIAL.003 error /"], 1)
     assert comparison.findings[0].message.startswith("PhysX crashed")
+
+
+def in_physx(worker, tmp_path, text):
+    path = tmp_path.resolve() / "job.usda"
+    path.write_text(text, encoding="utf-8")
+    return worker.run_trials(Request(str(path), str(path)), engine=Engine.PHYSX)
+
+
+@pytest.mark.parametrize(("name", "job"), job_cases.SOUND.items())
+def test_a_sound_robot_does_its_job(worker, tmp_path, name, job):
+    report = in_physx(worker, tmp_path, job_cases.case(name))
+    assert (job_cases.told(report), report.result_of(job).outcome) == ([], "passed")
+
+
+@pytest.mark.parametrize(("name", "expected"), job_cases.BROKEN.items())
+def test_a_failed_job_is_on_the_line_at_fault(worker, tmp_path, name, expected):
+    assert job_cases.told(in_physx(worker, tmp_path, job_cases.case(name))) == [expected]
+
+
+@pytest.mark.parametrize(("max_force", "outcome"), [(200, "passed"), (25, "failed")])
+def test_a_biped_stands_in_its_guide(worker, request_for, max_force, outcome):
+    report = worker.run_trials(request_for(*job_cases.biped(max_force)), engine=Engine.PHYSX)
+    assert report.result_of("stand").outcome == outcome

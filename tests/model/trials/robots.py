@@ -73,6 +73,6 @@ def gripper(gearing, follower_limits=(-0.04, 0), stiffness=500):
 
 
 def outcomes(report):
-    """Return the trials that ran, as "load hold! travel", where a mark follows each that failed."""
+    """Return the first six trials that ran, as "load hold! travel", where a mark follows each that failed."""
     marks = {"passed": "", "failed": "!"}
-    return " ".join(result.trial + marks[result.outcome] for result in report.results if result.outcome in marks)
+    return " ".join(each.trial + marks[each.outcome] for each in report.results[:6] if each.outcome in marks)

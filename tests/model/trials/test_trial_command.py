@@ -8,12 +8,13 @@ import sys
 import pytest
 
 from newton_lsp.base.settings import Options
-from newton_lsp.cli import check, one_asset
+from newton_lsp.cli import check, trial
 from newton_lsp.cli.main import main
 from newton_lsp.model.report import Request
 from newton_lsp.workers.stage_client import StageClient
 from newton_lsp.workspace import workspace
 from tests.model.assets import found, stage
+from tests.model.trials.job_cases import case
 from tests.model.trials.robots import arm, outcomes
 from tests.usda import prim
 
@@ -25,7 +26,7 @@ STIFFNESS_LINE = next(number for number, line in enumerate(STIFF.splitlines(), 1
 @pytest.fixture
 def run(modeler, write, capsys, monkeypatch, tmp_path):
     """Runs a command on the warm worker, and gives its exit status and output."""
-    for module in (one_asset, workspace):
+    for module in (trial, workspace):
         monkeypatch.setattr(module, "ModelClient", lambda: modeler)
     monkeypatch.setattr(modeler, "close", lambda: None)
     # `check` closes its stage worker, so it must not get the one that this process shares.
@@ -40,14 +41,36 @@ def run(modeler, write, capsys, monkeypatch, tmp_path):
     return run
 
 
-def test_the_table_has_a_row_for_each_trial(run):
+def test_the_table_has_the_trials_that_fit_and_then_says_what_was_not_tested(run):
     status, text = run("trial", SOUND, "--time-step", "1/500")
-    rows = [line.split()[:2] for line in text.splitlines()[1:7]]
-    assert [" ".join(row) for row in rows] == [
-        *("Load passed", "Hold passed", "Track passed", "Travel passed", "Drop skipped", "Settle skipped")
-    ]
+    rows = [" ".join(line.split()[:2]) for line in text.split("\n\n")[0].splitlines()[1:]]
+    assert rows == [f"{name} passed" for name in ("Load", "Hold", "Track", "Travel", "Strain")]
     assert "SolverMuJoCo at steps of 2 ms" in text
-    assert (status, text.splitlines()[-1]) == (0, "4 passed, 2 skipped.")
+    untested = "Not tested, as no part of the asset calls for it: Drop, Settle, Grasp, Stand, Drive, Open."
+    assert (status, text.splitlines()[-2:]) == (0, ["5 passed.", untested])
+
+
+def test_each_asset_of_a_folder_runs_once_and_has_its_measurements(modeler, tmp_path, monkeypatch, capsys):
+    files = {
+        "hand.usda": '#usda 1.0\n(subLayers = [@parts/fingers.usda@]; metersPerUnit = 1; upAxis = "Z")',
+        "parts/fingers.usda": case("gripper"),
+        "rover.usda": case("rover-weak"),
+        "wall.usda": stage(prim("Cube", "wall")),
+    }
+    for folder in (".git", "parts"):
+        (tmp_path / folder).mkdir()
+    for name, text in files.items():
+        (tmp_path / name).write_text(text, encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(trial, "ModelClient", lambda: modeler)
+    monkeypatch.setattr(modeler, "close", lambda: None)
+    assert main(["trial", ".", "hand.usda", "--output-format", "json"]) == 1
+    hand, *others = json.loads(capsys.readouterr().out)
+    assert [each["path"] for each in (hand, *others)] == ["hand.usda", "rover.usda", "wall.usda"]
+    (grasp,) = (each for each in hand["trials"] if each["name"] == "grasp")
+    assert grasp["measurements"][0]["opening"] == pytest.approx(0.08, rel=0.01)
+    assert main(["trial", "hand.usda", "wall.usda"]) == 0
+    assert capsys.readouterr().out.endswith("Tried 1 asset: 1 passed.\nLeft out 1 file in which nothing moves.\n")
 
 
 def test_a_failure_has_its_line_and_leaves_no_log_of_mujocos(run, tmp_path):
@@ -64,7 +87,7 @@ def test_it_is_no_pass_when_no_trial_could_run(run):
 
 def test_a_file_that_usd_refuses_fails_to_load(run):
     status, text = run("trial", "#usda 1.0\ndef {")
-    assert (status, text.splitlines()[-1]) == (1, "1 failed, 5 skipped.")
+    assert (status, text.splitlines()[-2]) == (1, "1 failed, 10 skipped.")
 
 
 @pytest.mark.parametrize("flags", [["--select", "TRIAL"], []])

@@ -90,7 +90,11 @@ class _Grip:
         fingers = {dof for finger in gripper.hand.fingers for body in finger for dof in self._rig.dofs_of(body)}
         self._lags = {each: 0.0 for each in servos.followers if servos.simulator.dofs[each.dof] in fingers}
         """The furthest that each follower has been from where its leader puts it."""
-        self._close()
+        try:
+            self._close()
+        except Diverged as error:
+            if error.prim != results.BLOCK:
+                raise
         efforts = {index: servos.effort(index, self.run) for index in gripper.leverage}
         self._weakest = min(efforts, key=lambda index: abs(efforts[index] * gripper.leverage[index]))
         self._effort = efforts[self._weakest]
@@ -130,7 +134,7 @@ class _Grip:
         if self.slip < self._side and self._gap() > (1 - 2 * _MOST_DEPTH) * self._side:
             return None
         servos, pad = self._servos, next(self._pads())
-        event = "throws" if self.slip >= self._side else "pierces"
+        event = "pierces" if self.slip < self._side else "throws"
         lower = f"lower the force limit of {prim_name(self._servo.prim)}"
         follower = max(self._lags, key=lambda each: self._lags[each] / servos.span(each.dof), default=None)
         if follower and self._lags[follower] > TOLERANCE * servos.span(follower.dof):

@@ -2,7 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
@@ -51,7 +52,7 @@ class Gripper(NamedTuple):
     opening: float = 0.0
     pinch: Array = np.zeros(3)
     """The point between the ends of the pads, when they are half closed."""
-    leverage: dict[int, float] = {}  # noqa: RUF012  # A named tuple's default is never changed.
+    leverage: Mapping[int, float] = MappingProxyType({})
     """How far each servo moves there for each metre by which the gap narrows."""
 
 
@@ -111,6 +112,8 @@ def measure_gripper(servos: Servos, hand: Hand) -> Gripper | None:
     readings = [run.now, *move(servos, run, ends[1])]
     low, high = (_centers(rig, hand, relative_moves(rig, run, each, hand)) for each in (readings[0], run.now))
     if len(low) < 2:
+        if any(len(own) > 1 for own in driven.values()):
+            raise Unavailable(f"the coupled fingers on {hand.name} lack the colliders to touch a block")
         return None
     middle = np.mean([*low.values(), *high.values()], axis=0)
     closes_upwards = {
@@ -211,7 +214,7 @@ def _outward(rig: Rig, knuckle: str, middle: Array, closing: Array) -> Array:
     if rig.axes[dof].turns:
         hinge = rig.line_of(dof, authored)[1]
         outward = unit(np.cross(hinge, closing))
-        return outward * np.sign(outward @ (middle - origin))
+        return outward if outward @ (middle - origin) > 0 else -outward
     if (palm := rig.tree[knuckle].parent) != WORLD:
         points = rig.outline([palm], authored)
         origin = (points.min(axis=0) + points.max(axis=0)) / 2 if len(points) else center_of(rig, [palm], authored)

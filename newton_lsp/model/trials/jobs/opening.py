@@ -6,6 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import ConvexHull
 
 from newton_lsp.base.findings import Finding, Severity, Subject
 from newton_lsp.model.places import collider_name, prim_name
@@ -20,6 +21,7 @@ from newton_lsp.model.trials.simulator import Load, Servo, Setup, Unavailable
 from newton_lsp.model.trials.verdict import failed
 from newton_lsp.model.trials.wording import amount, solver_and_step
 from newton_lsp.physics.dynamics.figures import figure
+from newton_lsp.stage.numerics import Array
 
 _HAND = 250.0
 """An adult pulls with about this many newtons with one arm."""
@@ -27,6 +29,8 @@ _LARGEST_PART = 3.0
 _PUSH_SECONDS, _MOST_SECONDS, _RELEASE_SECONDS = 1.5, 4.0, 0.5
 _LEAST_TRAVEL, _FULL_TRAVEL = 0.25, 0.97
 _RESPONSE_SECONDS, _GROWTH = 0.1, 1.3
+_DEEP_SHARE = 0.15
+"""A part has swung into its body once it is this share of its size further inside the outline of that."""
 _MOST_PARTS = 12
 
 
@@ -90,7 +94,7 @@ def _open(servos: Servos, poser: Poser, part: _Part) -> TrialResult:
     )
 
     run = Run(simulator, "Open", may_chatter=True)
-    force = _push(servos, run, dof, whole, _HAND * lever) / lever
+    force = round(_push(servos, run, dof, whole, _HAND * lever) / lever, 2)
     reached = float(run.now.positions[dof] - start)
     findings = []
     # MuJoCo's friction is soft, so a part creeps under any force. That does not count as opening.
@@ -116,7 +120,9 @@ def _open(servos: Servos, poser: Poser, part: _Part) -> TrialResult:
     if not findings and (blocked := _into_its_body(servos, poser, part, whole)):
         result = failed(Trial.OPEN, [blocked[0]], poser.motion([part.dof], blocked[1]))
         return replace(result, measurements=(measurement._replace(headline=f"{name} opens into its body"),))
-    detail = f"{name} opens {amount(abs(reached), axis.turns)} with {figure(force, 2)} N, and goes back {amount(rebound, axis.turns)}"
+    detail = f"{name} opens {amount(abs(reached), axis.turns)} with {figure(force, 2)} N"
+    if rebound > 0.01 * abs(whole):
+        detail += f", and goes back {amount(rebound, axis.turns)}"
     return common.judged(Trial.OPEN, run, measurement, detail, findings)
 
 
@@ -147,32 +153,42 @@ def _push(servos: Servos, run: Run, dof: int, whole: float, most: float) -> floa
 
 
 def _into_its_body(servos: Servos, poser: Poser, part: _Part, whole: float) -> tuple[Finding, float] | None:
-    """Report a part that moves inwards and meets its own body, where the other way is clear.
-
-    One that meets it on the way out only has generous limits.
-    """
+    """Report a part that moves inwards and meets its own body. One that meets it on the way out has generous limits."""
     rig, dof, axis = servos.rig, part.dof, servos.rig.axes[part.dof]
     hit = poser.deep_hit(dof, whole)
-    if hit is None or rig.dofs_above(rig.solids.bodies[hit.obstacle]) or poser.deep_hit(dof, -hit.move):
+    if hit is None or rig.dofs_above(obstacle := rig.solids.bodies[hit.obstacle]):
         return None
-    body = [each for each in (WORLD, *rig.members[rig.base_of(dof.joint)]) if not rig.dofs_above(each)]
-    if rig.solids.bodies[hit.obstacle] != WORLD:
-        body.remove(WORLD)
-    both_ways = [poser.moves_at(dof, sign * hit.move / 2) for sign in (1, -1)]
-    inward, outward = (
-        math.dist(rig.outline(part.bodies, moves).mean(axis=0), rig.outline(body, moves).mean(axis=0))
-        for moves in both_ways
-    )
-    if inward > outward:
+    own = [each for each in rig.members[rig.base_of(dof.joint)] if not rig.dofs_above(each)]
+    body = rig.outline([WORLD] if obstacle == WORLD else own, poser.moves_at(dof, 0.0))
+
+    def part_at(move: float) -> Array:
+        return rig.outline(part.bodies, poser.moves_at(dof, move))
+
+    if not len(body):
+        return None
+    onwards, backwards = (math.dist(part_at(sign * hit.move / 2).mean(axis=0), body.mean(axis=0)) for sign in (1, -1))
+    if onwards < backwards and not poser.deep_hit(dof, -hit.move):
+        site = (axis.upper_limit if whole > 0 else axis.lower_limit).site
+        words = "the other direction is clear, so check the sign of the limits and the direction of the axis"
+    elif obstacle != WORLD and _depth_inside(body, part_at(whole / 2)) - _depth_inside(body, part_at(0.0)) > (
+        _DEEP_SHARE * common.size_of(part_at(0.0))
+    ):
+        site, words = axis.axis.site, "check the axis and the joint's frames"
+    else:
         return None
     evidence = (
         f"{prim_name(part.bodies[0])} moves into its own body: after {amount(hit.move, axis.turns)} it is "
         f"{amount(hit.depth, False)} inside {collider_name(rig.solids.paths[hit.obstacle])}"
     )
-    site = (axis.upper_limit if whole > 0 else axis.lower_limit).site or rig.places.site(dof.joint)
-    words = "the other direction is clear, so check the sign of the limits and the direction of the axis"
-    cause = blame.Cause(site, dof.joint, words, Subject.LIMITS)
+    cause = blame.Cause(site or rig.places.site(dof.joint), dof.joint, words, Subject.LIMITS)
     return blame.finding_of(servos, results.DOES_NOT_OPEN, Severity.WARNING, evidence, cause, dof.joint), hit.move
+
+
+def _depth_inside(body: Array, part: Array) -> float:
+    """Return how far a part reaches into the convex hull of a body. Its corners may be outside, so midpoints count."""
+    planes, corners = ConvexHull(body).equations, part[:: len(part) // 50 + 1]
+    points = ((corners[:, None] + corners[None]) / 2).reshape(-1, 3)
+    return max(float(-(points @ planes[:, :3].T + planes[:, 3]).max(axis=1).min()), 0.0)
 
 
 def _resistance(servos: Servos, run: Run, part: _Part, most: float) -> blame.Cause:

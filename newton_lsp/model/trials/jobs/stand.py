@@ -14,7 +14,7 @@ from newton_lsp.model.places import collider_name, prim_name
 from newton_lsp.model.trials import blame, results
 from newton_lsp.model.trials.jobs import common, grippers
 from newton_lsp.model.trials.jobs.wheels import find_wheels
-from newton_lsp.model.trials.results import DofName, Ground, Measurement, Trial, TrialResult
+from newton_lsp.model.trials.results import DofName, Ground, Measurement, Trial, TrialResult, Values
 from newton_lsp.model.trials.rig import Rig, moves_to
 from newton_lsp.model.trials.run import Run
 from newton_lsp.model.trials.servos import TOLERANCE, Servos, is_limited
@@ -87,7 +87,7 @@ def _stand(rig: Rig, load: Load, base: str) -> TrialResult:
     legs = [index for index in servos.leading if servos.moved_by(index).intersection(stance.dofs)]
     sink, shares = _last_sink(servos, run, stance, legs, setup.ground), _force_shares(servos, run, legs)
     saturated = [index for index in legs if blame.is_saturated(servos[index], servos.effort(index, run))]
-    values = {"sink": sink, "clearance": stance.clearance, "force_shares": shares}
+    values: Values = {"sink": sink, "clearance": stance.clearance, "force_shares": shares}
     measurement = Measurement(base, values, f"stands, sinking {amount(max(sink, 0), False)}", rig.root_of(base))
     is_overloaded = sink > _FOOT_SHARE * stance.clearance and any(
         _miss(servos, run, each) > _GIVEN for each in saturated

@@ -26,10 +26,20 @@ def trial_lenses(snapshot: Snapshot) -> Iterator[tuple[Span, str]]:
     headlines = defaultdict(list)
     for result in snapshot.trials.result.results:
         for measurement in filter(lambda each: each.headline, result.measurements):
-            headlines[measurement.robot].append(measurement.headline)
+            headlines[_nearest_in_file(snapshot, measurement.robot or "")].append(measurement.headline)
     for robot, words in headlines.items():
         more = [f"{len(words) - _MOST_HEADLINES} more"] if words[_MOST_HEADLINES:] else []
         yield from _lens(snapshot, robot, None, " · ".join(words[:_MOST_HEADLINES] + more), snapshot.trials.is_stale)
+
+
+def _nearest_in_file(snapshot: Snapshot, prim: str) -> str:
+    """Return the prim, or its nearest ancestor that this file has a spec for, as it has for one that it references."""
+    while prim:
+        facts = snapshot.composition.prims.get(prim)
+        if facts and any(key.layer == snapshot.path for key in facts.specs):
+            break
+        prim = prim.rpartition("/")[0]
+    return prim
 
 
 def _lens(

@@ -138,5 +138,5 @@ def test_a_soft_limit_gives_under_the_weight(trials):
 
 def test_another_solver_takes_the_efforts_of_a_hand(run):
     damped = case("cabinet").replace("newton:friction = 2", "newton:damping = 20")
-    values = numbers(run(damped, solver="featherstone", time_step=0.02), "open")
+    values = numbers(run(damped, solver="featherstone", time_step=0.01), "open")
     assert (values["force"], values["travel"]) == pytest.approx((20 * 0.2, 0.3), rel=0.15)

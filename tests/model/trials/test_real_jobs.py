@@ -6,6 +6,7 @@ import re
 import pytest
 
 from newton_lsp.model.report import Request
+from tests.harness import layer
 from tests.model.trials.job_cases import numbers
 from tests.paths import CORPUS, needs_corpus
 
@@ -29,6 +30,12 @@ def test_a_real_robot_passes_the_jobs_that_it_has(modeler, name, opening, jobs):
     report = trials_of(modeler, CORPUS / name)
     assert [(each.trial, each.outcome) for each in report.results[6:] if each.fits] == [(job, "passed") for job in jobs]
     assert numbers(report, "grasp")["opening"] == pytest.approx(opening, abs=0.002)
+
+
+def test_a_gripper_holds_a_load_without_its_own_scene(modeler, write):
+    asset = CORPUS / "converted/mjcf_robotiq_2f85/robotiq_2f85.usda"
+    values = numbers(trials_of(modeler, write(layer(f'def "hand" (references = @{asset}@) {{}}'))), "grasp")
+    assert (values["opening"], values["heaviest_load"] > 1) == (pytest.approx(0.08, abs=0.006), True)
 
 
 @pytest.mark.parametrize("max_force", [80, 18])

@@ -21,7 +21,7 @@ from newton_lsp.model.trials.rig import Rig, moves_to
 from newton_lsp.model.trials.run import Diverged, Run
 from newton_lsp.model.trials.servos import TOLERANCE, Servos
 from newton_lsp.model.trials.simulator import BLOCK_FRICTION, Load, Servo, Setup, Unavailable
-from newton_lsp.model.trials.solids import moved
+from newton_lsp.model.trials.solids import moved, transform
 from newton_lsp.model.trials.wording import amount, solver_and_step, weight
 from newton_lsp.physics.dynamics.figures import figure
 from newton_lsp.stage.numerics import Array
@@ -85,6 +85,7 @@ class _Grip:
         self.run = Run(servos.simulator, "Grasp", setup, may_chatter=True)
         self._place = gripper.pinch - depth * self._side * gripper.axes[2]
         """Where the block should be, with the palm in its authored pose."""
+        self._orientation = gripper.axes.T
         self._is_free = False
         self._most_squeeze = 0.0
         fingers = {dof for finger in gripper.hand.fingers for body in finger for dof in self._rig.dofs_of(body)}
@@ -181,6 +182,7 @@ class _Grip:
     def heaviest_load(self) -> float:
         """Make the block heavier until it slips, and return the greatest mass that was held."""
         held, lost, self._place = self.mass, math.inf, self._block()
+        self._orientation = self._palm()[:3, :3].T @ transform((0, 0, 0), self.run.now.poses[-1, 3:])[:3, :3]
         doublings = halvings = 0
         while doublings < _MOST_DOUBLINGS and halvings < _HALVINGS:
             mass = 2 * held if math.isinf(lost) else math.sqrt(held * lost)
@@ -211,7 +213,7 @@ class _Grip:
     def _put(self, place: Array, mass: float) -> None:
         """Put the block, without weight, at a place that moves with the palm."""
         palm, simulator = self._palm(), self.run.simulator
-        turn = Rotation.from_matrix(palm[:3, :3] @ self._gripper.axes.T).as_quat(scalar_first=True)
+        turn = Rotation.from_matrix(palm[:3, :3] @ self._orientation).as_quat(scalar_first=True)
         self.run.put_block(np.concatenate([moved(palm, place), turn]), mass)
         simulator.push_block(-mass * simulator.gravity)
 

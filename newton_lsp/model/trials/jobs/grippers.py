@@ -182,7 +182,16 @@ def _opposed(
     ways = {finger: ends[finger] - starts[finger] for finger in starts}
     first = max(ways, key=lambda finger: math.hypot(*ways[finger]))
     second = min(ways, key=lambda finger: unit(ways[finger]) @ ways[first])
-    closing = unit(ways[first] - ways[second])
+    # These two may be unlike links, whose ways differ along the fingers too. All the links together are symmetric.
+    rough = unit(ways[first] - ways[second])
+    along = {finger: way @ rough for finger, way in ways.items()}
+    closing = unit(
+        np.sum(
+            [np.sign(each) * ways[finger] for finger, each in along.items() if abs(each) > 0.1 * along[first]]
+            or [rough],
+            axis=0,
+        )
+    )
     shares = {finger: way @ closing / (ways[first] @ closing or 1.0) for finger, way in ways.items()}
     if shares[second] > -0.1 or (starts[second] - starts[first]) @ closing <= 0:
         return None

@@ -13,7 +13,7 @@ test: .venv/.dev  ## Run the Python tests
 	$(BIN)/python -m compileall -q newton_lsp
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal --ignore tests/engines/newton/test_solvers.py \
 		--ignore tests/harm/test_every_change.py --ignore tests/judge/test_built_robot.py \
-		--ignore tests/model/trials/test_real_jobs.py
+		--ignore tests/model/trials/test_real_jobs.py --ignore tests/tuning/test_real_robots.py
 
 test-fixes: .venv/.dev  ## Make every fix, port and action on every asset, and check that none does harm
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal tests/harm/test_every_change.py
@@ -38,7 +38,8 @@ test-editors: .venv/.dev  ## Drive the extension in a real VS Code, and the Neov
 test-engines: .venv/.dev $(ENGINES)  ## Run the tables in ovphysx, and in the oldest and the newest Newton
 	NEWTON_LSP_ALL_SOLVERS=1 $(BIN)/pytest -q -n 2 tests/engines/newton
 	.venv/newton-1.6/bin/pytest -q -n 2 tests/engines/newton tests/model/trials/test_set_up.py tests/model/trials/test_jobs.py
-	NEWTON_LSP_MUTATIONS=1 $(BIN)/pytest -q -n 2 tests/judge tests/model/trials/test_real_jobs.py
+	NEWTON_LSP_MUTATIONS=1 $(BIN)/pytest -q -n 2 tests/judge tests/model/trials/test_real_jobs.py \
+		tests/tuning/test_real_robots.py
 	.venv/physx-0.6/bin/pytest -rs tests/engines/physx
 	.venv/physx-0.7/bin/pytest -rs tests/engines/physx
 

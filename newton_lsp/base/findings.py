@@ -118,11 +118,23 @@ class Fix:
     """Why the proof did not find it safe, as a clause: "it changes the body mass of /crate"."""
 
 
+class Remedy(StrEnum):
+    """A change of gains that may mend what a trial saw."""
+
+    STIFFER = "stiffer"
+    SOFTER = "softer"
+    MORE_DAMPING = "more damping"
+    MORE_ARMATURE = "more armature"
+
+
 class Observation(NamedTuple):
     """What a trial saw, and what to do about it."""
 
     evidence: str
     advice: str
+    remedy: Remedy | None = None
+    joints: tuple[str, ...] = ()
+    """The joints or tendons that the remedy is for."""
 
     @property
     def message(self) -> str:

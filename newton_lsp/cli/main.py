@@ -15,6 +15,7 @@ COMMANDS = {
     "check": "check files or folders",
     "model": "show the Newton model that a file builds",
     "trial": "run assets in their solver, and say whether they do their job",
+    "tune": "choose gains that pass the trials",
     "joints": "show the inertia, load and tuning of each joint",
     "diff": "show what changed in the physics between two versions",
     "format": "lay out text layers as OpenUSD does",

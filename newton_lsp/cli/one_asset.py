@@ -1,6 +1,6 @@
 """What the commands share that hand an asset to an engine: `model` and `trial`."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -15,7 +15,7 @@ from newton_lsp.cli.rows import ReportRow, row_of, shown_name
 from newton_lsp.cli.streams import complain
 from newton_lsp.model.report import Request
 from newton_lsp.workers.model_client import PHYSX_NOT_INSTALLED, ModelClient
-from newton_lsp.workspace.buffers import Buffer, read_buffer
+from newton_lsp.workspace.buffers import Buffer, buffer_of, read_buffer
 from newton_lsp.workspace.configuration import Configuration
 from newton_lsp.workspace.diagnostics import Surroundings, diagnose
 from newton_lsp.workspace.ownership import Ownership
@@ -56,14 +56,19 @@ def _obstacles(needs_physx: bool) -> list[str]:
     return list(filter(None, [ModelClient().obstacle]))
 
 
-def placed_rows(findings: Sequence[Finding], file: str, configuration: Configuration) -> Iterator[ReportRow]:
-    """Yield the findings at their lines, in whichever layer they are, with severities and suppressions applied."""
+def placed_rows(
+    findings: Sequence[Finding], file: str, configuration: Configuration, texts: Mapping[str, str] | None = None
+) -> Iterator[ReportRow]:
+    """Yield the findings at their lines, in whichever layer they are, with severities and suppressions applied.
+
+    `texts` stand in for their files.
+    """
     # A `select` that was written for `check` must not hide why the asset fails.
     settings = replace(configuration.settings_for(location_of(file)), select=None)
     findings = [finding for finding in findings if not configuration.ignores(finding.site.layer, finding.code)]
     for layer in dict.fromkeys(finding.site.layer for finding in findings):
         try:
-            buffer = read_buffer(layer)
+            buffer = buffer_of(layer, texts[layer]) if texts and layer in texts else read_buffer(layer)
         except OSError:
             # A layer inside a package has no file of its own.
             buffer = Buffer(layer, layer, None)

@@ -20,6 +20,7 @@ from newton_lsp.physics.mechanisms.mechanism import EQUALITIES, Mechanism
 from newton_lsp.physics.robot.axes import axes_of
 from newton_lsp.physics.robot.data import JointAxis
 from newton_lsp.physics.target.scene import target_of
+from newton_lsp.stage.protocol import ConfigGroup
 
 _STATE = "PhysicsJointStateAPI"
 _OF_ASSET, _OF_GROUP = "no joint of the asset", "none of this actuator's joints"
@@ -165,7 +166,9 @@ class JointLayer:
             related = Related(overlay.site(groups[taken], "joint_names_expr"), "the earlier actuator")
             overlay.report(codes.MATCHED_TWICE, Severity.ERROR, matched[taken], "joint_names_expr", message, related)
         groups.update(matched)
-        if matched:
+        if matched and listed:
+            fields = {name: overlay.site(value, name) for name, value in group.data.fields.items()}
+            overlay.groups.append(ConfigGroup(tuple(matched), fields["joint_names_expr"], fields))
             self._lay_tuning(group, list(matched))
             self._lay_motors(group, list(matched))
 

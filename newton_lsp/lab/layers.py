@@ -78,6 +78,7 @@ def _summary(overlay: Overlay) -> ConfigLayer:
         unknown=tuple(overlay.unknown),
         expressions=tuple(overlay.expressions),
         joints=overlay.joints,
+        groups=tuple(overlay.groups),
     )
 
 

@@ -11,7 +11,7 @@ from newton_lsp.lab.configs import Config
 from newton_lsp.lab.matching import BadExpression, TooCostly, matches, nearest
 from newton_lsp.lab.values import UNKNOWN, Dictionary, Value
 from newton_lsp.physics.attributes.parameters import si_factor_on
-from newton_lsp.stage.protocol import ConfigValue, Expression
+from newton_lsp.stage.protocol import ConfigGroup, ConfigValue, Expression
 from newton_lsp.stage.types import Prim
 
 
@@ -46,6 +46,7 @@ class Overlay:
         self.doubted: dict[str, set[str]] = {}
         self.unknown: dict[str, None] = {}
         self.expressions: list[Expression] = []
+        self.groups: list[ConfigGroup] = []
         self.joints: dict[str, tuple[str, str]] = {}
 
     def site(self, value: Value, name: str) -> Site:

@@ -13,8 +13,11 @@ from newton_lsp.physics.bodies.inertia import (
 )
 from newton_lsp.physics.bodies.mass import DIAGONAL_INERTIA, MASS_API, NEWTON_INERTIA, PRINCIPAL_AXES
 from newton_lsp.physics.dynamics.joint import dynamics_by_dof, moved_joints
-from newton_lsp.physics.joints.dofs import dofs_of, posed_position
+from newton_lsp.physics.dynamics.stability import inertia_share
+from newton_lsp.physics.dynamics.stepping import stepping_of
+from newton_lsp.physics.joints.dofs import Dof, dofs_of, posed_position
 from newton_lsp.physics.joints.frames import joint_frame
+from newton_lsp.physics.joints.motor import Motor
 from newton_lsp.physics.mechanisms.mechanism import BODY, JOINT, joints
 from newton_lsp.physics.space.geometry import degrees_from_cosine, dot, quaternion_of
 from newton_lsp.physics.space.poses import pose_and_scale
@@ -51,10 +54,25 @@ def _gain_actions(prim: Prim, site: Site) -> Iterator[Fix | None]:
             stiffness = motor.gains(dynamics.effective_inertia or 0.0)[0]
             # A stiff drive can need more than critical damping to be stable at the time step.
             is_enough = needed >= settling_damping(dof, dynamics, motor, stiffness) * (1 - 1e-6)
-            if motor.stiffness > 0 and needed > 0 and not motor.shared and is_enough:
+            if (
+                motor.stiffness > 0
+                and needed > 0
+                and not motor.shared
+                and is_enough
+                and _can_damp(dof, motor, stiffness, needed)
+            ):
                 purpose = f"Damp {dof.name} critically" if len(rows) > 1 else "Damp critically"
                 yield gains_fix(purpose, site, dof, dynamics, motor, (None, needed))
             yield stability_fix(site, dof, dynamics, motor)
+
+
+def _can_damp(dof: Dof, motor: Motor, stiffness: float, damping: float) -> bool:
+    """Return whether a damping is sure to be stable. An explicit one must be weak for the joint's share of inertia."""
+    engine = target_of(dof.joint.scene).engine
+    stepping = stepping_of(dof.joint.scene, engine)
+    if stepping is None or not stepping.explicit_gains(motor)[1]:
+        return True
+    return stepping.seconds**2 * stiffness + 2 * stepping.seconds * damping < 4 * (inertia_share(dof, engine) or 0.0)
 
 
 def _inertia_from_colliders(body: Prim, site: Site) -> Fix | None:

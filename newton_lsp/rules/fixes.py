@@ -6,6 +6,7 @@ from newton_lsp.base.findings import Fix, Restores, Site
 from newton_lsp.physics.attributes.declarations import declaration_on
 from newton_lsp.physics.mechanisms.mechanism import EXCLUDE
 from newton_lsp.rules.reporting import join, tidy
+from newton_lsp.stage.protocol import SpecKey
 from newton_lsp.stage.types import Prim
 from newton_lsp.syntax.address import Address, Part
 from newton_lsp.syntax.changes import ApplyApi, Change, Remove, Rename, SetValue, Value
@@ -33,7 +34,7 @@ class Edit:
     def __init__(self, prim: Prim, site: Site, below: Prim | None = None) -> None:
         """`below` is the ancestor that `site` is on. If the layer has no spec of the prim, one under that is meant.
 
-        Only a fix layer makes changes to such a spec.
+        Only a fix layer and Mount make changes to such a spec.
         """
         self._prim = prim
         self._layer = site.layer
@@ -52,7 +53,7 @@ class Edit:
         if winner := self._prim.opinion(name):
             if winner.owner.layer == self._layer:
                 path, type = winner.owner.path, winner.type
-            elif winner.has_value and self._stronger(self._prim.specs.index(winner.owner)):
+            elif winner.has_value and not self._prim.outranks(SpecKey(self._layer, path), winner.owner):
                 return None
         type = type or (declared.type if declared else None)
         uniform = bool(declared and declared.uniform)
@@ -88,15 +89,16 @@ class Edit:
         sites = (site for entry, site in self._prim.api_entries() if entry == api and site.layer == self._layer)
         return next((site.address for site in sites), None)
 
-    def _stronger(self, index: int) -> bool:
-        return (self._layer, self._path) not in self._prim.specs[:index]
+
+def only_declared_by(prim: Prim, apis: Sequence[str]) -> list[str]:
+    """List the prim's authored properties that none of its other schemas declares."""
+    rest = prim.scene.catalog.kind(prim.type, tuple(api for api in prim.kind.applied if api not in apis))
+    return [name for name in prim.opinions if name in prim.kind.properties and name not in rest.properties]
 
 
 def removal(prim: Prim, site: Site, apis: Sequence[str], safe: bool = False) -> Fix | None:
     """Take APIs off a prim, with the attributes that only they declare."""
-    rest = prim.scene.catalog.kind(prim.type, tuple(api for api in prim.kind.applied if api not in apis))
-    names = [name for name in prim.opinions if name in prim.kind.properties and name not in rest.properties]
-    edit = Edit(prim, site)
+    names, edit = only_declared_by(prim, apis), Edit(prim, site)
     attributes = f" with {'their' if len(apis) > 1 else 'its'} attributes" if names else ""
     return fix(f"Remove {join(apis, 'and')}{attributes}", *map(edit.unapply, apis), *map(edit.remove, names), safe=safe)
 

@@ -3,9 +3,11 @@
 import math
 
 from newton_lsp.base.findings import Fix, Site
+from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.dynamics.attributes import MotorAttribute, gain_attributes
 from newton_lsp.physics.dynamics.data import DofDynamics
 from newton_lsp.physics.dynamics.joint import dynamics_by_dof
+from newton_lsp.physics.dynamics.response import will_shake
 from newton_lsp.physics.dynamics.stepping import stepping_of
 from newton_lsp.physics.joints.actuators import MJC_GAIN
 from newton_lsp.physics.joints.dofs import Dof
@@ -45,8 +47,16 @@ def settling_damping(dof: Dof, dynamics: DofDynamics, motor: Motor, stiffness: f
 def gains_fix(
     purpose: str, site: Site, dof: Dof, dynamics: DofDynamics, motor: Motor, gains: tuple[float | None, float | None]
 ) -> Fix | None:
-    """Return a fix that gives the motor a stiffness and a damping, as the joint feels them. None keeps one as it is."""
-    places = gain_attributes(dof, motor)
+    """Return a fix that gives the motor a stiffness and a damping, as the joint feels them. None keeps one as it is.
+
+    There is no fix if the drive would shake with those gains.
+    """
+    places, scene = gain_attributes(dof, motor), dof.joint.scene
+    stiffness = (dynamics.stiffness or 0.0) if gains[0] is None else gains[0]
+    if will_shake(
+        dynamics.controls, stiffness, dynamics.effective_inertia or 0.0, stepping_of(scene, target_of(scene).engine)
+    ):
+        return None
     at_joint = motor.gain_factor(dynamics.effective_inertia or 0.0)
     numbers = {
         place: rounded_up(gain / at_joint / place.factor)
@@ -59,7 +69,7 @@ def gains_fix(
     if places[0] in numbers and not math.isclose(places[0].number * places[0].factor, motor.stiffness):
         return None
     settings = [f"{place.label.rpartition(':')[2]} = {show(number)}" for place, number in numbers.items()]
-    return fix(f"{purpose}: {join(settings, 'and')}", *_changes(site, places[0], numbers))
+    return fix(f"{purpose}: {join(settings, 'and')}", *gain_changes(site, places[0], numbers))
 
 
 def stability_fix(site: Site, dof: Dof, dynamics: DofDynamics, motor: Motor) -> Fix | None:
@@ -67,14 +77,26 @@ def stability_fix(site: Site, dof: Dof, dynamics: DofDynamics, motor: Motor) -> 
     stepping = stepping_of(dof.joint.scene, target_of(dof.joint.scene).engine)
     if stepping is None or dynamics.instability is None or dynamics.instability.motor != motor:
         return None
+    if is_meant_as_acceleration(dof, motor):  # Its gains are too high for that reason, which has its own fix.
+        return None
     stiffness, damping = motor.gains(dynamics.effective_inertia or 0.0)
     gains: tuple[float | None, float | None]
-    if stepping.safe_damping(stiffness, motor):
+    inertia = dynamics.effective_inertia or 0.0
+    if will_shake(dynamics.controls, stiffness, inertia, stepping):
+        stiffness = inertia / stepping.seconds**2
+        gains = stiffness, settling_damping(dof, dynamics, motor, stiffness)
+    elif stepping.safe_damping(stiffness, motor):
         gains = None, settling_damping(dof, dynamics, motor, stiffness)
     else:
         slowing = stepping.slowing(stiffness, damping, dynamics.instability.growth)
         gains = stiffness * slowing**2 or None, damping * slowing or None
     return gains_fix("Make it stable at this time step", site, dof, dynamics, motor, gains)
+
+
+def is_meant_as_acceleration(dof: Dof, motor: Motor) -> bool:
+    """Return whether a motor is an acceleration drive that the engine takes for a force drive."""
+    is_drive = motor.prim == dof.joint.path and dof.joint.token(dof.drive_attribute("type")) == "acceleration"
+    return is_drive and target_of(dof.joint.scene).engine is Engine.NEWTON
 
 
 def force_drive_fix(site: Site, dof: Dof) -> Fix | None:
@@ -89,7 +111,7 @@ def force_drive_fix(site: Site, dof: Dof) -> Fix | None:
     return fix(title, *changes, edit.set(dof.drive_attribute("type"), "force"))
 
 
-def _changes(site: Site, stiffness: MotorAttribute, numbers: dict[MotorAttribute, float]) -> list[Change | None]:
+def gain_changes(site: Site, stiffness: MotorAttribute, numbers: dict[MotorAttribute, float]) -> list[Change | None]:
     edit = Edit(stiffness.prim, site)
     if stiffness.item is None:
         return [edit.set(place.name, number) for place, number in numbers.items()]

@@ -22,6 +22,7 @@ from newton_lsp.server.fixes import edit_of_fix, safe_edit, with_proofs
 from newton_lsp.server.porting import PORT_KIND, port_quick_fixes, port_source_actions
 from newton_lsp.server.postponed import PostponedEdits
 from newton_lsp.server.publishing import Publisher, to_lsp
+from newton_lsp.server.tuning import tuning_quick_fixes
 from newton_lsp.syntax.changes import TextEdit
 from newton_lsp.syntax.document import Document
 from newton_lsp.syntax.errors.findings import ENCODING, SYNTAX
@@ -50,7 +51,7 @@ def register(server: Server, publisher: Publisher) -> None:
     async def code_action(params: types.CodeActionParams) -> list[types.CodeAction | types.Command]:
         uri = params.text_document.uri
         buffer = server.documents.get(uri)
-        if buffer is None or (document := buffer.layer_text) is None:
+        if buffer is None or (document := buffer.document) is None:
             return []
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(publisher.settled(buffer.path), _WAIT_FOR_RULES)
@@ -61,11 +62,16 @@ def register(server: Server, publisher: Publisher) -> None:
         only = [str(getattr(kind, "value", kind)) for kind in params.context.only or ()]
         # Editors ask by themselves whenever the cursor moves. A proof then would hold up the next keystroke.
         is_automatic = params.context.trigger_kind == types.CodeActionTriggerKind.Automatic
+        if buffer.layer_text is None and only and QUICK_FIX not in only:
+            return []
         actions: list[types.CodeAction] = []
         if not only or QUICK_FIX in only:
             start, end = server.span(document, params.range)
             touched = [each for each in diagnostics if each.span.start <= end and start <= each.span.end]
             touched = (touched or _on_lines(document, diagnostics, params.range))[:_MAX_DIAGNOSTICS]
+            actions += tuning_quick_fixes(uri, params.range.start.line, touched)
+            if buffer.layer_text is None:  # Nothing else changes a Python file.
+                return [_as_the_client_takes_it(server, action) for action in actions]
             if is_automatic and postponed.is_supported:
                 actions += _quick_fixes(server, uri, buffer, touched, postponed)
             else:

@@ -4,10 +4,13 @@ import asyncio
 
 from lsprotocol import types
 
+from newton_lsp.base.files import real_path
 from newton_lsp.base.findings import Fix
 from newton_lsp.ide.prims import owner_of
 from newton_lsp.physics.mechanisms.mechanism import BODY, JOINT
 from newton_lsp.server.core import Server
+from newton_lsp.server.mounting import mounting_action
+from newton_lsp.server.tuning import tuning_action
 from newton_lsp.stage.protocol import CheckRequest
 from newton_lsp.syntax.edit.text_edits import edits_for
 from newton_lsp.workers.supervisor import WorkerError
@@ -34,18 +37,23 @@ async def computing_actions(
         return []
     request = CheckRequest(snapshot.path, (snapshot.composition.root,), snapshot.settings.options, with_facts=True)
 
-    def ask() -> list[Fix]:
-        return server.files.analyzer.ask(
-            lambda session: session.actions(request, owner.path, owner.key.path, not is_automatic)
-        )
+    may_mount = not is_automatic and real_path(snapshot.composition.root) == snapshot.path
+
+    def ask() -> tuple[list[Fix], bool]:
+        analyzer = server.files.analyzer
+        fixes = analyzer.ask(lambda session: session.actions(request, owner.path, owner.key.path, not is_automatic))
+        return fixes, may_mount and analyzer.ask(lambda session: session.can_mount(request, owner.path))
 
     try:
-        fixes = await asyncio.wait_for(server.on_stage_thread(ask), _WAIT_FOR_WORKER)
+        fixes, can_mount = await asyncio.wait_for(server.on_stage_thread(ask), _WAIT_FOR_WORKER)
     except (TimeoutError, WorkerError):
         return []
     edits = {fix.title: edits_for(document, fix.changes) for fix in fixes}
-    return [
+    actions = [
         types.CodeAction(title, REWRITE, edit=server.workspace_edit({uri: (document, each)}))
         for title, each in edits.items()
         if each and not document.text.alters_stray_bytes(each)
     ]
+    if any(each.stiffness for each in owner.facts.dynamics):
+        actions.append(tuning_action(uri, position.line, REWRITE))
+    return [*actions, mounting_action(uri, owner.path)] if can_mount else actions

@@ -16,11 +16,13 @@ from newton_lsp.server import (
     formatting,
     hover,
     model,
+    mounting,
     navigation,
     porting,
     preview,
     prim_findings,
     trials,
+    tuning,
 )
 from newton_lsp.server.configs import ConfigFeatures
 from newton_lsp.server.core import Server
@@ -38,10 +40,12 @@ def create() -> Server:
     actions.register(server, publisher)
     check_workspace.register(server, publisher, configurer)
     model.register(server, builder)
+    mounting.register(server)
     porting.register(server)
     preview.register(server, publisher)
     prim_findings.register(server, publisher)
     trials.register(server, builder)
+    tuning.register(server)
     configs = ConfigFeatures(server, publisher)
     completion.register(server, configs)
     hover.register(server, configs)

@@ -54,6 +54,16 @@ class ConfigValue(NamedTuple):
     """It is in SI units and radians."""
 
 
+class ConfigGroup(NamedTuple):
+    """One actuator of a config."""
+
+    joints: tuple[str, ...]
+    names: Site
+    """The place of its `joint_names_expr`."""
+    fields: Mapping[str, Site]
+    """The place of each field that it gives."""
+
+
 class Expression(NamedTuple):
     """One of a config's regular expressions for joint names."""
 
@@ -79,6 +89,7 @@ class ConfigLayer(NamedTuple):
     expressions: tuple[Expression, ...]
     joints: Mapping[str, tuple[str, str]]
     """The prim and the axis of each of Isaac Lab's joint names."""
+    groups: tuple[ConfigGroup, ...]
 
 
 class BufferEdit(NamedTuple):

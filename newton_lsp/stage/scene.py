@@ -277,6 +277,16 @@ class Prim:
         opinions = self._opinions_on(name)
         return next((each for each in opinions if each.has_value), opinions[0]) if opinions else None
 
+    def outranks(self, spec: SpecKey, other: SpecKey) -> bool:
+        """Whether a spec is stronger than another. One that is not written yet has the rank of its ancestor."""
+        if spec == (self.scene.graph.root, self.path):
+            return spec != other
+        for prim in (self, *self.ancestors()):
+            if spec in prim.specs and other in prim.specs:
+                return prim.specs.index(spec) < prim.specs.index(other)
+            spec, other = (each._replace(path=str(Sdf.Path(each.path).GetParentPath())) for each in (spec, other))
+        return False
+
     def doubt_about(self, *names: str) -> Doubt:
         """Return why these properties may not have the values that were meant."""
         self._note_read()

@@ -76,6 +76,8 @@ class AddChild:
     name: str
     apis: tuple[str, ...]
     properties: tuple[NewProperty, ...]
+    reference: str = ""
+    """The path of an asset that it references."""
 
 
 Change: TypeAlias = SetValue | Remove | Rename | Retype | ApplyApi | AddChild

@@ -1,7 +1,7 @@
 """What the stage worker answers to a check. It is plain data, and can be read without OpenUSD."""
 
 import pickle
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, NamedTuple
@@ -10,8 +10,10 @@ from newton_lsp.base.findings import Finding, Site
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.dynamics.data import DofDynamics
 from newton_lsp.physics.target.data import Target
+from newton_lsp.physics.tuning.data import JointTuning
 from newton_lsp.stage.protocol import ConfigLayer, Revision, SpecKey
-from newton_lsp.syntax.changes import Value
+from newton_lsp.syntax.address import Address
+from newton_lsp.syntax.changes import Change, Value
 
 _PRIMS_IN_A_PART = 1000
 
@@ -96,3 +98,26 @@ class Recheck(NamedTuple):
     """It has no findings."""
     findings: list[Finding | int]
     """A number stands for the finding that had this index in the last answer."""
+
+
+class ConfigEdit(NamedTuple):
+    """A value to write into an Isaac Lab config."""
+
+    site: Site
+    """The expression that it replaces, or the one after which it is added."""
+    field: str
+    literal: str
+    is_new: bool
+
+
+class Rewrite(NamedTuple):
+    changes: Mapping[str, Sequence[Change]]
+    """The changes to each layer that may be written. A prim that the layer lacks gets an `over`."""
+    overrides: Mapping[Address, str]
+    """What the root layer must add for the other layers."""
+
+
+class TuningPlan(NamedTuple):
+    joints: list[JointTuning]
+    rewrite: Rewrite
+    config_edits: Sequence[ConfigEdit]

@@ -54,6 +54,8 @@ class Diagnostic:
     """Whether the baseline has it."""
     trial: str = ""
     """The trial whose motion shows it."""
+    has_remedy: bool = False
+    """Whether other gains may mend what that trial saw."""
 
     @property
     def identities(self) -> tuple[Identity, ...]:
@@ -216,6 +218,7 @@ class _Placer:
             sites=(finding.site, *finding.also),
             is_unchecked=is_unchecked(finding),
             trial=finding.trial,
+            has_remedy=bool(finding.observation and finding.observation.remedy),
         )
         return diagnostic if site == finding.site else self._at_arc(diagnostic, FindingKey(finding.code, finding.site))
 

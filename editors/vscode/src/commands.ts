@@ -4,7 +4,16 @@ import { commands, type Disposable, type LogOutputChannel, window } from "vscode
 import type { Installer } from "./installer";
 import type { ModelView } from "./modelView";
 import { reasonOf } from "./programs";
-import { CHECK_MODEL, CHECK_WORKSPACE, PORT_TO_NEWTON, RUN_TRIALS, SIMULATE, type WorkspaceSummary } from "./protocol";
+import {
+  CHECK_MODEL,
+  CHECK_WORKSPACE,
+  MOUNT,
+  PORT_TO_NEWTON,
+  RUN_TRIALS,
+  SIMULATE,
+  TUNE,
+  type WorkspaceSummary,
+} from "./protocol";
 import type { Session } from "./session";
 import { counted } from "./wording";
 
@@ -46,6 +55,13 @@ export function registerCommands(
     if (seconds) await onServer(SIMULATE, uri, Number(seconds));
   }
 
+  async function mount(): Promise<void> {
+    const uri = modelUri();
+    const filters = { USD: ["usda", "usd", "usdc", "usdz"] };
+    const [part] = (await window.showOpenDialog({ title: "The asset to mount", openLabel: "Mount", filters })) ?? [];
+    if (part) await onServer(MOUNT, uri, part.toString());
+  }
+
   async function checkWorkspace(): Promise<void> {
     const result = await onServer<WorkspaceSummary | null>(CHECK_WORKSPACE);
     if (!result) return;
@@ -74,6 +90,8 @@ export function registerCommands(
     checkModel: () => onServer(CHECK_MODEL, modelUri()),
     simulate,
     runTrials: () => onServer(RUN_TRIALS, modelUri()),
+    tune: () => onServer(TUNE, modelUri(), window.activeTextEditor?.selection.active.line ?? 0),
+    mount,
     checkWorkspace,
     portToNewton: () => onServer(PORT_TO_NEWTON, modelUri()),
     fixAll: () =>

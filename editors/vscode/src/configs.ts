@@ -1,10 +1,16 @@
 /**
  * Python files that hold Isaac Lab configs. The language client would claim every feature for every Python file, so
- * these few files are synchronised here, and get only completion, hover and hints beside those of Python's own server.
+ * these few files are synchronised here, and get only completion, hover, hints and Tune beside Python's own features.
  */
 
 import { commands, Disposable, EventEmitter, languages, type TextDocument, window, workspace } from "vscode";
-import { CompletionRequest, HoverRequest, InlayHintRequest, type LanguageClient } from "vscode-languageclient/node";
+import {
+  CodeActionRequest,
+  CompletionRequest,
+  HoverRequest,
+  InlayHintRequest,
+  type LanguageClient,
+} from "vscode-languageclient/node";
 import { holdsConfig, type Session } from "./session";
 
 const PYTHON = { language: "python", scheme: "file" };
@@ -84,6 +90,19 @@ export function registerConfigs(session: Session): Disposable[] {
         if (!client) return undefined;
         const params = client.code2ProtocolConverter.asTextDocumentPositionParams(document, position);
         return client.protocol2CodeConverter.asHover(await client.sendRequest(HoverRequest.type, params, token));
+      },
+    }),
+    languages.registerCodeActionsProvider(PYTHON, {
+      async provideCodeActions(document, range, _context, token) {
+        const client = await synchronise(document);
+        if (!client) return undefined;
+        const params = {
+          textDocument: { uri: document.uri.toString() },
+          range: client.code2ProtocolConverter.asRange(range),
+          context: { diagnostics: [] },
+        };
+        const actions = await client.sendRequest(CodeActionRequest.type, params, token);
+        return actions ? client.protocol2CodeConverter.asCodeActionResult(actions, token) : undefined;
       },
     }),
     languages.registerInlayHintsProvider(PYTHON, {

@@ -10,6 +10,8 @@ export const CHECK_MODEL = "newton-lsp.checkModel";
 export const RUN_TRIALS = "newton-lsp.runTrials";
 export const SIMULATE = "newton-lsp.simulate";
 export const PORT_TO_NEWTON = "newton-lsp.portToNewton";
+export const TUNE = "newton-lsp.tune";
+export const MOUNT = "newton-lsp.mount";
 export const CHECK_WORKSPACE = "newton-lsp.checkWorkspace";
 
 export type ModelState = "unavailable" | "idle" | "building" | "ready" | "failed" | "stale" | "off";

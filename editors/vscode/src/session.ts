@@ -1,7 +1,13 @@
 /** The running server: starting, restarting and stopping it, and what it last said of each document. */
 
 import { commands, EventEmitter, type LogOutputChannel, type TextDocument, Uri, window } from "vscode";
-import { CloseAction, ErrorAction, LanguageClient, type Middleware } from "vscode-languageclient/node";
+import {
+  CloseAction,
+  ErrorAction,
+  LanguageClient,
+  type Middleware,
+  ShowMessageRequest,
+} from "vscode-languageclient/node";
 import { findServer, type Server } from "./discovery";
 import type { Installer } from "./installer";
 import { reasonOf } from "./programs";
@@ -166,6 +172,11 @@ export class Session {
         },
       },
     );
+    // The server asks only for a choice from a list, which may be too long for the buttons of a notification.
+    client.onRequest(ShowMessageRequest.type, async ({ message, actions = [] }) => {
+      const items = actions.map((action) => ({ label: action.title, action }));
+      return (await window.showQuickPick(items, { title: message }))?.action ?? null;
+    });
     client.onNotification(STATUS, (status: Status) => {
       const uri = Uri.parse(status.uri);
       this.statuses.set(uri.toString(), status);

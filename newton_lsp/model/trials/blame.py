@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from newton_lsp.base.findings import Finding, Observation, Related, Severity, Site, Subject
+from newton_lsp.base.findings import Finding, Observation, Related, Remedy, Severity, Site, Subject
 from newton_lsp.model.places import collider_name, prim_name
 from newton_lsp.model.trials import results
 from newton_lsp.model.trials.rig import WORLD, Rig
@@ -28,7 +28,7 @@ _NEARLY_UNSTABLE = 0.25
 """A drive with this growth at the start pose may pass 1 in another pose, or when other joints give way."""
 
 
-class Cause(NamedTuple):
+class Suspect(NamedTuple):
     """The explanation of a failure."""
 
     site: Site
@@ -37,6 +37,12 @@ class Cause(NamedTuple):
     """The end of the message: why it happens, and the way out."""
     subject: Subject = Subject.DRIVE
     may_be_meant: bool = False
+    remedy: Remedy | None = None
+    joints: tuple[str, ...] = ()
+
+    def needing(self, remedy: Remedy, *joints: str) -> "Suspect":
+        """Say which change of gains may help, and for which joints or tendons."""
+        return self._replace(remedy=remedy, joints=joints)
 
 
 def divergence(rig: Rig, error: Diverged) -> Finding:
@@ -46,7 +52,8 @@ def divergence(rig: Rig, error: Diverged) -> Finding:
     speed = f"{figure(error.speed)} {'rad' if turns else 'm'}/s"
     event = f"runs away at {speed}" if math.isfinite(error.speed) else "goes non-finite"
     words = "check its mass, stiffness and damping, or shorten the step"
-    fallback = Cause(rig.places.site(prim), prim, words, Subject.JOINT | Subject.MASS | Subject.DEFORMABLE)
+    fallback = Suspect(rig.places.site(prim), prim, words, Subject.JOINT | Subject.MASS | Subject.DEFORMABLE)
+    fallback = fallback.needing(Remedy.MORE_ARMATURE, prim)
     cause = (
         _unstable_servo(servos, run, prim)
         or _start_outside_limits(servos, run, error.dof)
@@ -82,7 +89,9 @@ def stray_follower(servos: Servos, run: Run, follower: Follower) -> Finding:
     leader_position = float(run.now.positions[follower.leader])
     words = "check that the solver enforces mimic joints, and that no drive or contact holds this one back"
     cause = _outside_limits(servos, follower, leader_position)
-    cause = cause or Cause(mimic_site(servos.rig, joint), joint, words, Subject.GEARING)
+    cause = cause or Suspect(mimic_site(servos.rig, joint), joint, words, Subject.GEARING).needing(
+        Remedy.MORE_ARMATURE, joint
+    )
     evidence = (
         f"{prim_name(joint)} is at {amount(run.now.positions[follower.dof], turns)}, not "
         f"{amount(follower.position_for(leader_position), turns)}, with its leader "
@@ -92,9 +101,10 @@ def stray_follower(servos: Servos, run: Run, follower: Follower) -> Finding:
     return finding_of(servos, results.NOT_FOLLOWED, Severity.WARNING, evidence, cause, joint)
 
 
-def finding_of(servos: Servos, code: str, severity: Severity, evidence: str, cause: Cause, seen_on: str) -> Finding:
+def finding_of(servos: Servos, code: str, severity: Severity, evidence: str, cause: Suspect, seen_on: str) -> Finding:
     related = () if cause.prim == seen_on else (Related(servos.rig.places.site(seen_on), "where it shows"),)
-    return observed(code, severity, cause.site, cause.prim, Observation(evidence, cause.words), cause.subject, related)
+    observation = Observation(evidence, cause.words, cause.remedy, cause.joints)
+    return observed(code, severity, cause.site, cause.prim, observation, cause.subject, related)
 
 
 def _is_overloaded(servo: Servo, tracking: Tracking) -> bool:
@@ -111,9 +121,9 @@ def _jitter(servos: Servos, run: Run, tracking: Tracking) -> Finding:
             f"its gains are so high that the effort jumps to and fro between ±{greatest_effort(servos, servo)}: "
             "lower the stiffness and the damping, or add armature"
         )
-        cause = servo_cause(servos, servo, "stiffness", words)
+        cause = servo_cause(servos, servo, "stiffness", words).needing(Remedy.MORE_ARMATURE, servo.prim)
     else:
-        cause = servo_cause(servos, servo, "damping", "raise its damping")
+        cause = servo_cause(servos, servo, "damping", "raise its damping").needing(Remedy.MORE_DAMPING, servo.prim)
     evidence = (
         f"{prim_name(servo.prim)}, with its target at {amount(tracking.target, turns)}, still swings through "
         f"{amount(tracking.swing, turns)} at {amount(tracking.speed, turns)}/s after {figure(run.time)} s "
@@ -125,7 +135,7 @@ def _jitter(servos: Servos, run: Run, tracking: Tracking) -> Finding:
     )
 
 
-def servo_cause(servos: Servos, servo: Servo, setting: str, words: str, may_be_meant: bool = False) -> Cause:
+def servo_cause(servos: Servos, servo: Servo, setting: str, words: str, may_be_meant: bool = False) -> Suspect:
     """Blame a setting of the actuator or the drive. If it is not authored, the stiffness stands in for it."""
     places = servos.rig.places
     actuators = [
@@ -139,15 +149,15 @@ def servo_cause(servos: Servos, servo: Servo, setting: str, words: str, may_be_m
             candidates = [(actuators[0], name) for name in _ACTUATOR_SETTINGS.get(wanted, ())] + candidates
         for prim, name in candidates:
             if prim and prim.authored(name):
-                return Cause(prim.value_site(name), prim.path, words, may_be_meant=may_be_meant)
-    return Cause(places.site(servo.prim), servo.prim, words, may_be_meant=may_be_meant)
+                return Suspect(prim.value_site(name), prim.path, words, may_be_meant=may_be_meant)
+    return Suspect(places.site(servo.prim), servo.prim, words, may_be_meant=may_be_meant)
 
 
 def greatest_effort(servos: Servos, servo: Servo) -> str:
     return f"{figure(servo.max_effort)} {'N·m' if servos.axis(servo.dof).turns else 'N'}"
 
 
-def _start_outside_limits(servos: Servos, run: Run, dof: int | None) -> Cause | None:
+def _start_outside_limits(servos: Servos, run: Run, dof: int | None) -> Suspect | None:
     if dof is None:
         return None
     axis, start, joint = servos.axis(dof), run.start.positions[dof], servos.joint(dof)
@@ -158,10 +168,10 @@ def _start_outside_limits(servos: Servos, run: Run, dof: int | None) -> Cause | 
         f"it starts at {amount(start, axis.turns)}, beyond its limit of {amount(limit.value, axis.turns)}, which "
         "throws it back: give it a start position within its limits"
     )
-    return Cause(limit.site or servos.rig.places.site(joint), joint, words, Subject.LIMITS)
+    return Suspect(limit.site or servos.rig.places.site(joint), joint, words, Subject.LIMITS)
 
 
-def _unstable_servo(servos: Servos, run: Run, prim: str) -> Cause | None:
+def _unstable_servo(servos: Servos, run: Run, prim: str) -> Suspect | None:
     """Blame the servo of the mechanism that is furthest beyond what the step can take, or that is close to it."""
     rig, step = servos.rig, run.simulator.time_step
     own = [servo for servo in run.simulator.servos if rig.base_of(servos.joint(servo.dof)) == rig.base_of(prim)]
@@ -171,12 +181,12 @@ def _unstable_servo(servos: Servos, run: Run, prim: str) -> Cause | None:
     name = prim_name(servo.prim)
     if servo.damping >= servo.stiffness * step / 2:
         words = f"the damping of {name} is too high for its inertia at this step: lower it, or add armature"
-        return servo_cause(servos, servo, "damping", words)
+        return servo_cause(servos, servo, "damping", words).needing(Remedy.MORE_ARMATURE, servo.prim)
     words = (
         f"the drive of {name} is too stiff for its damping and inertia: raise the damping to {figure(step / 2)} times "
         "the stiffness or more, lower the stiffness, or add armature"
     )
-    return servo_cause(servos, servo, "stiffness", words)
+    return servo_cause(servos, servo, "stiffness", words).needing(Remedy.MORE_ARMATURE, servo.prim)
 
 
 def _growth(servos: Servos, servo: Servo) -> float:
@@ -189,7 +199,7 @@ def _growth(servos: Servos, servo: Servo) -> float:
     return 0.0
 
 
-def _start_overlap(rig: Rig, run: Run, prim: str) -> Cause | None:
+def _start_overlap(rig: Rig, run: Run, prim: str) -> Suspect | None:
     mechanism = rig.base_of(prim)
     contacts = [
         contact
@@ -199,11 +209,11 @@ def _start_overlap(rig: Rig, run: Run, prim: str) -> Cause | None:
     return _overlapping(rig, _deepest(contacts)) if contacts else None
 
 
-def _overlapping(rig: Rig, contact: Contact) -> Cause:
+def _overlapping(rig: Rig, contact: Contact) -> Suspect:
     if rig.body_of(contact.colliders[1]) == WORLD:
         contact = contact._replace(colliders=contact.colliders[::-1])
     collider, words = contact.colliders[1], f"{overlap(contact)}: move one, or filter collisions between them"
-    return Cause(rig.places.site(collider), collider, words, Subject.OVERLAP)
+    return Suspect(rig.places.site(collider), collider, words, Subject.OVERLAP)
 
 
 def _deepest(contacts: Iterable[Contact]) -> Contact:
@@ -215,7 +225,7 @@ def mimic_site(rig: Rig, joint: str) -> Site:
     return (mimic and (mimic.gearing.site or mimic.leader.site)) or rig.places.site(joint)
 
 
-def _outside_limits(servos: Servos, follower: Follower, leader_position: float) -> Cause | None:
+def _outside_limits(servos: Servos, follower: Follower, leader_position: float) -> Suspect | None:
     axis, joint = servos.axis(follower.dof), servos.joint(follower.dof)
     wanted, slack = follower.position_for(leader_position), TOLERANCE * servos.span(follower.dof)
     lower, upper = axis.lower_limit.value, axis.upper_limit.value
@@ -225,14 +235,14 @@ def _outside_limits(servos: Servos, follower: Follower, leader_position: float) 
         f"a gearing of {figure(follower.gearing)} asks {prim_name(joint)} for {amount(wanted, axis.turns)}, outside "
         f"its limits of {amount(lower, axis.turns)} to {amount(upper, axis.turns)}: check its sign, and the limits"
     )
-    return Cause(mimic_site(servos.rig, joint), joint, words, Subject.GEARING)
+    return Suspect(mimic_site(servos.rig, joint), joint, words, Subject.GEARING)
 
 
 def _followers_of(servos: Servos, servo: Servo) -> Sequence[Follower]:
     return [follower for follower in servos.followers if follower.leader in servo.weights]
 
 
-def _follower_at_limit(servos: Servos, tracking: Tracking) -> Cause | None:
+def _follower_at_limit(servos: Servos, tracking: Tracking) -> Suspect | None:
     followers = _followers_of(servos, servos[tracking.servo])
     return next(filter(None, (_outside_limits(servos, follower, tracking.target) for follower in followers)), None)
 
@@ -249,7 +259,7 @@ def contacts_across(servos: Servos, run: Run, servo: Servo) -> list[Contact]:
     return list(filter(is_across, run.simulator.contacts()))
 
 
-def _obstacle(servos: Servos, run: Run, tracking: Tracking) -> Cause | None:
+def _obstacle(servos: Servos, run: Run, tracking: Tracking) -> Suspect | None:
     rig, servo = servos.rig, servos[tracking.servo]
     contacts = contacts_across(servos, run, servo)
     if not contacts:
@@ -262,7 +272,7 @@ def _obstacle(servos: Servos, run: Run, tracking: Tracking) -> Cause | None:
     axis, joint = servos.axis(servo.dof), servos.joint(servo.dof)
     limit = axis.upper_limit if tracking.target > tracking.position else axis.lower_limit
     words = f"{collider} rests against {other}: if the joint should get further, check its limits and the colliders"
-    return Cause(limit.site or rig.places.site(joint), joint, words, Subject.LIMITS, may_be_meant=True)
+    return Suspect(limit.site or rig.places.site(joint), joint, words, Subject.LIMITS, may_be_meant=True)
 
 
 def scenery_in_the_way(servos: Servos, run: Run, servo: Servo) -> str | None:
@@ -278,16 +288,17 @@ def is_saturated(servo: Servo, effort: float) -> bool:
     return abs(effort) >= _SATURATED * servo.max_effort
 
 
-def too_weak(servos: Servos, servo: Servo, effort: float, advice: str = "") -> Cause:
+def too_weak(servos: Servos, servo: Servo, effort: float, advice: str = "") -> Suspect:
     """Blame the force limit of a servo that has reached it, and else its gain."""
     if is_saturated(servo, effort):
         words = f"{prim_name(servo.prim)} is at its greatest effort of {greatest_effort(servos, servo)}: raise that"
         return servo_cause(servos, servo, "maxForce", words + advice)
     setting = "stiffness" if servo.stiffness else "damping"
-    return servo_cause(servos, servo, setting, f"raise the {setting} of {prim_name(servo.prim)}{advice}")
+    words = f"raise the {setting} of {prim_name(servo.prim)}{advice}"
+    return servo_cause(servos, servo, setting, words).needing(Remedy.STIFFER, servo.prim)
 
 
-def _target_velocity(servos: Servos, tracking: Tracking) -> Cause | None:
+def _target_velocity(servos: Servos, tracking: Tracking) -> Suspect | None:
     servo = servos[tracking.servo]
     axis = servos.axis(servo.dof)
     velocity = axis.drive.target_velocity.value if axis.drive else 0.0
@@ -297,18 +308,19 @@ def _target_velocity(servos: Servos, tracking: Tracking) -> Cause | None:
     return servo_cause(servos, servo, "targetVelocity", words)
 
 
-def _weak_servo(servos: Servos, tracking: Tracking) -> Cause:
+def _weak_servo(servos: Servos, tracking: Tracking) -> Suspect:
     servo = servos[tracking.servo]
     effort = servo.stiffness * abs(tracking.position - tracking.target)
     if servos.joint(servo.dof) in servos.rig.loop_joints:
         words = "it is part of a closed loop, which may not allow that position; else raise its stiffness or effort"
         return servo_cause(servos, servo, "stiffness", words, may_be_meant=True)
     if not tracking.is_oscillating and servo.damping * tracking.speed > effort / 2:
-        return servo_cause(servos, servo, "damping", "it creeps: lower its damping, or raise its stiffness")
+        words = "it creeps: lower its damping, or raise its stiffness"
+        return servo_cause(servos, servo, "damping", words).needing(Remedy.STIFFER, servo.prim)
     if is_saturated(servo, effort):
         limit = greatest_effort(servos, servo)
         words = f"the load is above its greatest effort of {limit}: raise that, or check the masses"
         return servo_cause(servos, servo, "maxForce", words)
     unit = "N·m" if servos.axis(servo.dof).turns else "N"
     words = f"its stiffness gives way to a load of {figure(effort)} {unit}: raise it, or check the masses and friction"
-    return servo_cause(servos, servo, "stiffness", words)
+    return servo_cause(servos, servo, "stiffness", words).needing(Remedy.STIFFER, servo.prim)

@@ -57,4 +57,11 @@ def _merged(first: Finding, *others: Finding) -> Finding:
         return first
     related = (*first.related, *(Related(other.site, other.message) for other in others))
     message = f"{first.message} (and {count(len(others), 'more case')} like it)"
-    return replace(first, message=message, related=related, also=tuple(other.site for other in others))
+    if seen := first.observation:
+        alike = (
+            each.observation for each in (first, *others) if each.observation and each.observation.remedy == seen.remedy
+        )
+        seen = seen._replace(joints=tuple(joint for each in alike for joint in each.joints))
+    return replace(
+        first, message=message, related=related, also=tuple(other.site for other in others), observation=seen
+    )

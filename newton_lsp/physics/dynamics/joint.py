@@ -66,10 +66,12 @@ def dynamics_of(joint: Prim, engine: Engine) -> tuple[DofDynamics, ...]:
     return tuple(found)
 
 
-def dynamics_by_dof(joint: Prim, engine: Engine) -> dict[Dof, DofDynamics]:
+def dynamics_by_dof(joint: Prim, engine: Engine, also_limp: bool = False) -> dict[Dof, DofDynamics]:
     """Return `dynamics_of` by degree of freedom, or nothing for a limp joint, which spares a check its linkage."""
     controls = controls_of(joint, engine)
-    if not any(each.motors or each.passive_stiffness or each.passive_damping for each in controls.values()):
+    if not also_limp and not any(
+        each.motors or each.passive_stiffness or each.passive_damping for each in controls.values()
+    ):
         return {}
     return dict(zip(controls, dynamics_of(joint, engine), strict=False))
 

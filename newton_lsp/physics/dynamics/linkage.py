@@ -5,7 +5,7 @@ the origin, a momentum is its dual, and both are in world axes about the positio
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from operator import add, mul
 from typing import NamedTuple
 
@@ -85,6 +85,11 @@ class _Axis(NamedTuple):
 
 @per_prim
 def _linkage(first_body: Prim, engine: Engine) -> Linkage | None:
+    return linkage_in_pose(first_body, engine, {})
+
+
+def linkage_in_pose(first_body: Prim, engine: Engine, positions: Mapping[Dof, float]) -> Linkage | None:
+    """Return a mechanism's linkage with these joints moved from their start."""
     tree = trees.at(first_body)
     if tree is None or doubt_about(first_body):
         return None
@@ -94,7 +99,7 @@ def _linkage(first_body: Prim, engine: Engine) -> Linkage | None:
     last_axis: dict[Prim | None, int | None] = {None: None}
     axes: list[_Axis] = []
     for branch in branches:
-        poses[branch.body], motions = _place(branch, poses[branch.parent], engine)
+        poses[branch.body], motions = _place(branch, poses[branch.parent], engine, positions)
         previous = last_axis[branch.parent]
         for dof, motion in motions:
             axes.append(_Axis(dof, previous, motion, branch.body))
@@ -119,8 +124,10 @@ def _linkage(first_body: Prim, engine: Engine) -> Linkage | None:
     return linkage
 
 
-def _place(branch: Branch, parent: Pose, engine: Engine) -> tuple[Pose, list[tuple[Dof | None, Vector]]]:
-    """Return the body's pose at the start, and the motion that each degree of freedom of its joints gives it.
+def _place(
+    branch: Branch, parent: Pose, engine: Engine, positions: Mapping[Dof, float]
+) -> tuple[Pose, list[tuple[Dof | None, Vector]]]:
+    """Return the body's pose, and the motion that each degree of freedom of its joints gives it.
 
     Several joints on one pair of bodies act as one that has the frames of the first, and that slides before it turns.
     """
@@ -141,7 +148,7 @@ def _place(branch: Branch, parent: Pose, engine: Engine) -> tuple[Pose, list[tup
         end, sign = (1, -1.0) if joint.body0 is branch.body else (0, 1.0)
         for dof, start in zip(part.dofs, part.starts, strict=True):
             direction = [sign * dot(part.frames[end].axes[dof.axis], axis) for axis in near.axes]
-            steps.append((dof, direction, start))
+            steps.append((dof, direction, positions.get(dof, start)))
     steps.sort(key=lambda step: step[0].turns)
     motions: list[tuple[Dof | None, Vector]] = []
     for dof, direction, start in reversed(steps) if backwards else steps:

@@ -77,7 +77,7 @@ def inertia_share(dof: Dof, engine: Engine) -> float | None:
     controls = {each: controls_of(each.joint, engine)[each] for each in linkage.indices}
     index = linkage.indices[dof]
     try:
-        mobility = float(np.linalg.inv(_mass_matrix(linkage, controls))[index, index])
+        mobility = float(np.linalg.inv(mass_matrix(linkage, controls))[index, index])
     except np.linalg.LinAlgError:
         return None
     return 1 / mobility / len(controls) if mobility > 0 else None
@@ -140,7 +140,7 @@ class _System:
     ) -> None:
         self._constraints = constraints
         self._stepping = stepping
-        self._mass = _mass_matrix(linkage, controls)
+        self._mass = mass_matrix(linkage, controls)
         np.linalg.cholesky(self._mass)
         self._springs = _merged_springs(linkage, controls)
         self._gearings = self._dense([spring.gearings for spring in self._springs])
@@ -230,7 +230,7 @@ class _System:
         return matrix
 
 
-def _mass_matrix(linkage: Linkage, controls: dict[Dof, Controls]) -> Array:
+def mass_matrix(linkage: Linkage, controls: dict[Dof, Controls]) -> Array:
     coordinates = linkage.coordinates
     is_inner = np.identity(len(coordinates), bool)
     for index, coordinate in enumerate(coordinates):

@@ -54,8 +54,7 @@ def root_home(mechanism: Mechanism) -> Prim:
         alone = own == held[ancestor] == len(mechanism.bodies)
         if alone and ancestor.has("Xformable") and not ancestor.nearest(BODY, ROOT):
             return ancestor
-    children = {joint.body1 for joint in mechanism.joints if joint.body0}
-    return next((body for body in mechanism.bodies if body not in children), mechanism.bodies[0])
+    return mechanism.base
 
 
 @per_scene

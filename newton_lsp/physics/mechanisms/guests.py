@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from newton_lsp.base.groups import Groups
 from newton_lsp.physics.mechanisms.mechanism import (
     EQUALITIES,
     FIXED_JOINT,
@@ -22,6 +23,7 @@ class Guest(NamedTuple):
     """Its own fixed joint to the world."""
     roots: tuple[Prim, ...]
     """Its own articulation roots, if its host has one too."""
+    bodies: tuple[Prim, ...]
 
 
 @articulation_table
@@ -42,4 +44,12 @@ def guests_in(mechanism: Mechanism) -> Iterator[Guest]:
         roots = roots if len(roots) < len(mechanism.roots) else ()
         anchor = next((each.prim for each in to_world if each.bodies == [base] and each.prim.has(FIXED_JOINT)), None)
         if roots or (anchor and len(to_world) > 1):
-            yield Guest(mount, anchor, roots)
+            yield Guest(mount, anchor, roots, _bodies_beyond(mechanism, mount, base))
+
+
+def _bodies_beyond(mechanism: Mechanism, mount: Joint, base: Prim) -> tuple[Prim, ...]:
+    connected: Groups[Prim] = Groups()
+    for joint in mechanism.joints:
+        if joint is not mount:
+            connected.join(joint.bodies[0], joint.bodies[-1])
+    return next(tuple(group) for group in connected.split(mechanism.bodies) if base in group)

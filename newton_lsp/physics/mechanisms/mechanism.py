@@ -65,6 +65,12 @@ class Mechanism:
     roots: tuple[Prim, ...]
     """The prims whose PhysicsArticulationRootAPI makes it an articulation. Normally one, or none."""
 
+    @property
+    def base(self) -> Prim:
+        """The first body that is no other's child."""
+        children = {joint.body1 for joint in self.joints if joint.body0}
+        return next((body for body in self.bodies if body not in children), self.bodies[0])
+
 
 def body_of(prim: Prim) -> Prim | None:
     """Return the rigid body that a prim moves with. A disabled body counts as a prim without the API."""

@@ -23,7 +23,7 @@ _MOST_NEIGHBOURS = 2
 def pin_body(body: Prim, site: Site) -> Fix | None:
     if _free_mechanism(body) is None:
         return None
-    values = {ENDS[1]: own_path(site), **_first_frame(None, body)}
+    values = {ENDS[1]: own_path(site), **first_frame(None, body)}
     return fix("Pin it to the world", new_child(body, site, _TYPES["fixed"], unused_name(body, "pin"), values))
 
 
@@ -40,7 +40,7 @@ def join_to_neighbours(body: Prim, site: Site) -> Iterator[Fix | None]:
     nearest = sorted(parents, key=lambda other: math.dist(other.world[3], body.world[3]))[:_MOST_NEIGHBOURS]
     for parent in nearest:
         label = parent.name if len({each.name for each in nearest}) == len(nearest) else parent.path
-        values = {ENDS[0]: parents[parent], ENDS[1]: own_path(site), **_first_frame(parent, body)}
+        values = {ENDS[0]: parents[parent], ENDS[1]: own_path(site), **first_frame(parent, body)}
         root = _missing_root(parent, own, site)
         for word, type in _TYPES.items():
             axis = {} if word == "fixed" else {"physics:axis": "Z"}
@@ -82,7 +82,7 @@ def _missing_root(parent: Prim, held: Mechanism, site: Site) -> list[Change | No
     return [Edit(home, site).apply(ROOT)]
 
 
-def _first_frame(parent: Prim | None, child: Prim) -> dict[str, Value]:
+def first_frame(parent: Prim | None, child: Prim) -> dict[str, Value]:
     """Return the frame, in the parent or the world, that lies on the child's own. The second frame is the default."""
     world = Pose((0.0, 0.0, 0.0), IDENTITY), (child.scene.meters_per_unit,) * 3
     (outer, scale), inner = pose_and_scale(parent) if parent else world, pose_and_scale(child)[0]

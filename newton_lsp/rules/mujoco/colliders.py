@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from newton_lsp.base.findings import Finding, Fix, Site
+from newton_lsp.base.findings import Finding
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.bodies.shapes import ShapeType, collides, shape_of
 from newton_lsp.physics.deformable.families import enclosing_body, family_of, is_physx_deformable
@@ -12,20 +12,19 @@ from newton_lsp.physics.space.arrays import POINTS, turned
 from newton_lsp.physics.space.geometry import combine, cross, dot
 from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.fixes import Edit, fix
+from newton_lsp.rules.mirroring import mirror_site, mirroring_prim, unmirrored
 from newton_lsp.rules.registry import check, rule
-from newton_lsp.rules.reporting import error, show, tidy
+from newton_lsp.rules.reporting import error, show
 from newton_lsp.stage.numerics import Array, np
 from newton_lsp.stage.types import Prim
-from newton_lsp.syntax.changes import Value
 
-_SCALE, _ORDER, _APPROXIMATION = "xformOp:scale", "xformOpOrder", "physics:approximation"
+_APPROXIMATION = "physics:approximation"
 _HULL_LIMIT = "newton:maxHullVertices"
 _REFUSES = "SolverMuJoCo refuses the model"
 _FLATNESS = 1e-6
 """Newton takes a mesh for flat if it is no thicker than this share of its diagonal."""
 _SMALLEST_MESH = 2e-6
 """MuJoCo finds no surface on a mesh whose diagonal is shorter than this, in metres."""
-_MOST_POINTS_IN_A_FIX = 2000
 _SAMPLE_SIZE = 16
 _PLAIN_VOLUME = 1000 * _FLATNESS
 
@@ -37,6 +36,8 @@ def mirrored_mesh(prim: Prim) -> Iterator[Finding]:
     A left hand is often made from a right one with a negative scale. The solver then stops with "Only plane shapes are
     allowed to have a size of zero", and names no prim. The finding is on the scale that mirrors, which may be an
     ancestor's. Two negative factors are a rotation, and are fine. So are mirrored boxes, spheres and capsules.
+
+    The fix mirrors up to 10,000 points, and undoes the mirroring in the mesh's own transform. A mirrored body has none.
 
     Bad:
 
@@ -64,15 +65,13 @@ def mirrored_mesh(prim: Prim) -> Iterator[Finding]:
     """
     if not prim.has(COLLIDER) or not prim.is_mirrored or not _is_mesh_for_mujoco(prim):
         return
-    cause = prim
-    while cause.parent and cause.parent.is_mirrored:
-        cause = cause.parent
-    site = _mirror_site(cause)
+    cause = mirroring_prim(prim)
+    site = mirror_site(cause)
     meshes = "this mesh collider" if cause is prim else f"the mesh collider {prim.name}"
     yield error(
         site,
         f"the transform of {cause.name} mirrors {meshes}, so {_REFUSES}; mirror the mesh's points instead",
-        _mirror_the_points(prim, site) if cause is prim else None,
+        fix("Mirror the points, and undo the mirroring in the transform", *unmirrored(prim, site, cause)),
     )
 
 
@@ -85,44 +84,6 @@ def _is_mesh_for_mujoco(prim: Prim) -> bool:
         "boundingSphere",
     )
     return not (is_bounded or family_of(prim) or enclosing_body(prim) or is_physx_deformable(prim))
-
-
-def _operations(prim: Prim) -> list[str]:
-    order = prim.get(_ORDER)
-    return order if isinstance(order, list) else []
-
-
-def _mirror_site(prim: Prim) -> Site:
-    """Point at the prim's negative scale, else at its matrix."""
-    operations = _operations(prim)
-    scales = [name for name in operations if name.startswith(_SCALE) and min(prim.vector(name) or (0,)) < 0]
-    matrices = [name for name in operations if name.startswith("xformOp:transform")]
-    return prim.value_site([*scales, *matrices, _ORDER][0])
-
-
-def _mirror_the_points(mesh: Prim, site: Site) -> Fix | None:
-    """Move the signs of the mesh's own scale into its arrays, which leaves it where it is."""
-    scale, points = mesh.vector(_SCALE), mesh.array(POINTS, 3)
-    if _operations(mesh)[-1:] != [_SCALE] or not scale or scale[0] * scale[1] * scale[2] > 0:
-        return None
-    if points is None or not 0 < len(points) <= _MOST_POINTS_IN_A_FIX:
-        return None
-    signs, edit = np.sign(scale), Edit(mesh, site)
-    arrays = {name: mesh.array(name, 3) for name in (POINTS, "normals", "primvars:normals") if mesh.authored(name)}
-    mirrored = {name: array * signs for name, array in arrays.items() if array is not None}
-    if mesh.authored("extent"):
-        mirrored["extent"] = np.array([mirrored[POINTS].min(axis=0), mirrored[POINTS].max(axis=0)])
-    winding = "rightHanded" if mesh.token("orientation") == "leftHanded" else "leftHanded"
-    return fix(
-        "Mirror the points, and make the scale positive",
-        edit.set(_SCALE, tuple(tidy(abs(factor)) for factor in scale)),
-        edit.set("orientation", winding),
-        *(edit.set(name, _rows(array)) for name, array in mirrored.items()),
-    )
-
-
-def _rows(array: Array) -> list[Value]:
-    return [tuple(tidy(number) + 0.0 for number in row) for row in array.tolist()]  # Adding 0 turns -0 into 0.
 
 
 @rule("MUJOCO.102", "mujoco-collider-without-volume", on="Mesh", engine=Engine.NEWTON)

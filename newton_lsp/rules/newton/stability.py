@@ -10,6 +10,7 @@ from newton_lsp.physics.dynamics.attributes import gain_attributes
 from newton_lsp.physics.dynamics.data import DofDynamics, Instability
 from newton_lsp.physics.dynamics.figures import figure, inertia_unit, milliseconds
 from newton_lsp.physics.dynamics.joint import dynamics_by_dof
+from newton_lsp.physics.dynamics.response import will_shake
 from newton_lsp.physics.dynamics.stability import diverges_alone
 from newton_lsp.physics.dynamics.stepping import Stepping, stepping_of
 from newton_lsp.physics.joints.dofs import Dof
@@ -109,6 +110,70 @@ def _report(dof: Dof, dynamics: DofDynamics, instability: Instability, stepping:
         repair,
         related=_step_source(joint.scene),
     )
+
+
+@rule("NEWTON.DRV.102", "drive-will-shake", on=JOINT, engine=Engine.NEWTON)
+def drive_will_shake(prim: Prim) -> Iterator[Finding]:
+    """A drive holds still, but will shake between its force limits once it is commanded.
+
+    Importers write gains of many kilohertz, which PhysX takes implicitly. In `SolverMuJoCo` only the damping keeps such
+    a stiffness stable, and a drive that is at its force limit has no damping left.
+
+    With a step h, a stiffness k, a force limit F and an inertia I, it is reported where kh²/I is above 30, and Fh/I
+    above 3 rad/s or 1 m/s. A single joint was run on both sides, at 1 and 5 ms. With that much force it always shook
+    from kh²/I = 50 on, and in all but one run came to rest up to 15. At an Fh/I of 0.4 rad/s it never shook.
+
+    [`newton-lsp tune`](../tuning.md) chooses gains that work.
+
+    Bad:
+
+    ```usda
+    def Sphere "knob" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"])
+    {
+        double radius = 0.05
+    }
+    def PhysicsRevoluteJoint "spindle" (prepend apiSchemas = ["PhysicsDriveAPI:angular", "NewtonJointAPI"])
+    {
+        rel physics:body1 = </knob>
+        float drive:angular:physics:stiffness = 60000
+        float drive:angular:physics:damping = 6000
+        float drive:angular:physics:maxForce = 100
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def Sphere "knob" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"])
+    {
+        double radius = 0.05
+    }
+    def PhysicsRevoluteJoint "spindle" (prepend apiSchemas = ["PhysicsDriveAPI:angular", "NewtonJointAPI"])
+    {
+        rel physics:body1 = </knob>
+        float drive:angular:physics:stiffness = 0.04
+        float drive:angular:physics:damping = 0.0012
+        float drive:angular:physics:maxForce = 100
+    }
+    ```
+    """
+    stepping = stepping_of(prim.scene, Engine.NEWTON)
+    for dof, dynamics in dynamics_by_dof(prim, Engine.NEWTON).items():
+        motor, inertia = dynamics.main_motor, dynamics.effective_inertia or 0.0
+        is_judged = dynamics.is_stable and not dynamics.leader
+        if (
+            stepping
+            and motor
+            and is_judged
+            and will_shake(dynamics.controls, dynamics.stiffness or 0.0, inertia, stepping)
+        ):
+            spring = gain_attributes(dof, motor)[0]
+            message = (
+                f"{spring.label} is {show(spring.shown)}, which gives {prim.name} "
+                f"{figure(dynamics.natural_frequency or 0.0, 2)} Hz, so once it is commanded it shakes between its "
+                f"force limits in {stepping.solver} at a time step of {milliseconds(stepping.seconds)}; tune the robot"
+            )
+            yield replace(warning(site_of(spring), message), cause="shakes", is_said_once=True)
 
 
 def _step_source(scene: Scene) -> list[Related]:

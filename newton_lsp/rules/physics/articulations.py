@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from newton_lsp.base.findings import Finding, Fix, Related, Site
+from newton_lsp.base.findings import Finding, Related, Site
 from newton_lsp.physics.mechanisms.articulations import (
     MERGEABLE,
     extra_roots,
@@ -12,25 +12,23 @@ from newton_lsp.physics.mechanisms.articulations import (
     root_home,
     wrong_root_place,
 )
-from newton_lsp.physics.mechanisms.guests import Guest, guests
+from newton_lsp.physics.mechanisms.guests import guests
 from newton_lsp.physics.mechanisms.links import doubt_about
 from newton_lsp.physics.mechanisms.mechanism import (
     BODY,
     EXCLUDE,
     JOINT,
-    JOINT_ENABLED,
     ROOT,
     articulation_of,
     joints,
     mechanisms,
 )
 from newton_lsp.physics.target.scene import target_of
-from newton_lsp.rules.fixes import Edit, exclusion, fix, removal
+from newton_lsp.rules.fixes import Edit, exclusion, fix
+from newton_lsp.rules.mounting import ROOT_APIS, mounting_fix, root_removal
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error, info, join, warning
 from newton_lsp.stage.types import Prim
-
-_ROOT_APIS = (ROOT, "NewtonArticulationRootAPI", "PhysxArticulationAPI")
 
 
 @rule("PHYSICS.ART.001", "articulation-loop", on=JOINT)
@@ -89,7 +87,7 @@ def articulation_loop(prim: Prim) -> Iterator[Finding]:
                 f"{guest.mount.bodies[0].name}, so the joints between them cannot move; switch {prim.name} off"
             )
             related = [Related(guest.mount.prim.site(), "the mount")]
-            yield error(site, message, _mounting_fix(guest, site), related=related)
+            yield error(site, message, mounting_fix(guest, site), related=related)
             return
         start, end = (body.name if body else "the world" for body in (joint.body0, joint.body1))
         yield error(
@@ -201,7 +199,7 @@ def several_roots(prim: Prim) -> Iterator[Finding]:
     yield error(
         site,
         f"{prim.name} has {ROOT}, but {reason}; keep one of the two",
-        _mounting_fix(guest, site) if guest and guest.anchor else _root_removal(prim, site),
+        mounting_fix(guest, site) if guest and guest.anchor else root_removal(prim, site),
         related=[Related(other.api_site(ROOT), "the other root")],
     )
 
@@ -245,12 +243,12 @@ def root_without_bodies(prim: Prim) -> Iterator[Finding]:
     if prim.has(BODY):
         yield _on_disabled_body(prim, site)
         return
-    taken, move = _root_removal(prim, site), None
+    taken, move = root_removal(prim, site), None
     if not rootless and (real := next(filter(None, map(articulation_of, (prim, *prim.descendants()))), None)):
         message = f"{ROOT} is on {place}, where it does nothing; remove it, since {real.name} is already the root"
         yield warning(site, message, taken, related=[Related(real.api_site(ROOT), "the root")])
         return
-    if rootless and taken and [api for api in prim.kind.applied if api in _ROOT_APIS] == [ROOT]:
+    if rootless and taken and [api for api in prim.kind.applied if api in ROOT_APIS] == [ROOT]:
         homes = dict.fromkeys(map(root_home, rootless.values()))
         applied = (Edit(home, site).apply(ROOT) for home in homes)
         move = fix(f"Move {ROOT} to {join([home.name for home in homes], 'and')}", *applied, *taken.changes)
@@ -281,18 +279,3 @@ def _on_disabled_body(root: Prim, site: Site) -> Finding:
 
 def _is_switched_off(root: Prim) -> bool:
     return root.flag("physxArticulation:articulationEnabled") is False
-
-
-def _root_removal(root: Prim, site: Site) -> Fix | None:
-    return removal(root, site, [api for api in root.kind.applied if api in _ROOT_APIS])
-
-
-def _mounting_fix(guest: Guest, site: Site) -> Fix | None:
-    """Take away what a mounted part needed to stand alone. Half of that would clear a finding and leave the fault."""
-    assert guest.anchor
-    changes = [Edit(guest.anchor, site).set(JOINT_ENABLED, False)]
-    for root in guest.roots:
-        taken = _root_removal(root, site)
-        changes += taken.changes if taken else [None]
-    of_root = ", and remove the mounted part's root" if guest.roots else ""
-    return fix(f"Switch off {guest.anchor.name}{of_root}", *changes)

@@ -9,6 +9,7 @@ from newton_lsp.physics.attributes.parameters import si_number
 from newton_lsp.physics.bodies.bounds import box_of, shapes_of
 from newton_lsp.physics.bodies.fit import Mismatch, collider_misfit
 from newton_lsp.physics.bodies.hollows import has_open_hollow
+from newton_lsp.physics.bodies.jaws import wedge_angle
 from newton_lsp.physics.bodies.shapes import collides
 from newton_lsp.physics.dynamics.figures import figure, length
 from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER, body_of, joints_of_body
@@ -18,6 +19,7 @@ from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import info, show, warning
 from newton_lsp.stage.types import Prim
 
+_WEDGE = 20
 _APPROXIMATION = "physics:approximation"
 _CONVEX = ("convexHull", "boundingCube", "boundingSphere")
 _TRIANGLES = ("none", "meshSimplification")
@@ -142,6 +144,84 @@ def approximation_loses_shape(prim: Prim) -> Iterator[Finding]:
     change = fix(f"Use {better}", Edit(prim, site).set(_APPROXIMATION, better)) if is_written else None
     finding = info(site, f"{subject}, which {effect}; if that matters, use {show(better)}", change)
     yield replace(finding, cause=better)
+
+
+@rule("PHYSICS.FIT.015", "hull-makes-wedge", on=COLLIDER)
+def hull_makes_wedge(prim: Prim) -> Iterator[Finding]:
+    """The convex hull of a gripper's jaw is a wedge, which presses out what the jaw should hold.
+
+    A sliding jaw often has a rail at its root that reaches past its face. The hull then slants from the tip to the end
+    of the rail. It is reported from 20°, where it uses up a friction of 0.36. With hulls that slant by 30°, an imported
+    gripper dropped the block of Grasp at every stiffness, and with a decomposition it held 680 g.
+
+    Bad:
+
+    ```usda
+    class Mesh "jaw" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI", "PhysicsMeshCollisionAPI"])
+    {
+        uniform token physics:approximation = "convexHull"
+        point3f[] points = [(-0.03, 0, 0.02), (0.03, 0, 0.02), (0.02, 0, 0.03), (0.02, 0, 0.08), (0.03, 0.02, 0.02)]
+        int[] faceVertexCounts = [3, 3, 3, 3, 3, 3]
+        int[] faceVertexIndices = [0, 1, 2, 1, 3, 2, 0, 4, 1, 1, 4, 3, 3, 4, 2, 2, 4, 0]
+    }
+    def Cube "palm" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"])
+    {
+        double size = 0.03
+    }
+    def Mesh "left" (inherits = </jaw>) {}
+    def Mesh "right" (inherits = </jaw>)
+    {
+        float xformOp:rotateZ = 180
+        uniform token[] xformOpOrder = ["xformOp:rotateZ"]
+    }
+    def PhysicsPrismaticJoint "left_slide" { rel physics:body0 = </palm>; rel physics:body1 = </left>; }
+    def PhysicsPrismaticJoint "right_slide"
+    {
+        rel physics:body0 = </palm>
+        rel physics:body1 = </right>
+        quatf physics:localRot0 = (0, 0, 0, 1)
+    }
+    ```
+
+    Good:
+
+    ```usda
+    class Mesh "jaw" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI", "PhysicsMeshCollisionAPI"])
+    {
+        uniform token physics:approximation = "convexDecomposition"
+        point3f[] points = [(-0.03, 0, 0.02), (0.03, 0, 0.02), (0.02, 0, 0.03), (0.02, 0, 0.08), (0.03, 0.02, 0.02)]
+        int[] faceVertexCounts = [3, 3, 3, 3, 3, 3]
+        int[] faceVertexIndices = [0, 1, 2, 1, 3, 2, 0, 4, 1, 1, 4, 3, 3, 4, 2, 2, 4, 0]
+    }
+    def Cube "palm" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"])
+    {
+        double size = 0.03
+    }
+    def Mesh "left" (inherits = </jaw>) {}
+    def Mesh "right" (inherits = </jaw>)
+    {
+        float xformOp:rotateZ = 180
+        uniform token[] xformOpOrder = ["xformOp:rotateZ"]
+    }
+    def PhysicsPrismaticJoint "left_slide" { rel physics:body0 = </palm>; rel physics:body1 = </left>; }
+    def PhysicsPrismaticJoint "right_slide"
+    {
+        rel physics:body0 = </palm>
+        rel physics:body1 = </right>
+        quatf physics:localRot0 = (0, 0, 0, 1)
+    }
+    ```
+    """
+    is_hull = prim.type == "Mesh" and prim.has("PhysicsMeshCollisionAPI") and prim.token(_APPROXIMATION) == "convexHull"
+    if is_hull and collides(prim) and not prim.has("NewtonSDFCollisionAPI") and (angle := wedge_angle(prim)) > _WEDGE:
+        site, jaw = prim.value_site(_APPROXIMATION), body_of(prim) or prim
+        finding = warning(
+            site,
+            f"the convex hull of {jaw.name} slants by {angle:.0f}° where its face is flat, so the gripper presses out "
+            'what it should hold; use "convexDecomposition"',
+            fix("Use convexDecomposition", Edit(prim, site).set(_APPROXIMATION, "convexDecomposition")),
+        )
+        yield replace(finding, cause="wedge")
 
 
 @rule("PHYSICS.FIT.013", "margin-swells-collider", on=COLLIDER)

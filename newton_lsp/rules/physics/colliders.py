@@ -15,6 +15,7 @@ from newton_lsp.physics.space.geometry import Vector, scale_of
 from newton_lsp.physics.target.mujoco import is_refused_as_massless, is_weld
 from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.fixes import Edit, fix, removal
+from newton_lsp.rules.mirroring import unmirrored
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import error, hint, info, show, tidy, warning
 from newton_lsp.stage.types import Prim
@@ -23,7 +24,7 @@ SCALE = "xformOp:scale"
 _ROUND_SHAPES = ("Sphere", "Capsule", "Capsule_1", "Cylinder", "Cylinder_1", "Cone")
 _CROSS_SECTIONS = {"X": (1, 2), "Y": (0, 2), "Z": (0, 1)}
 _UNEVEN, _FAR_TOO_UNEVEN = 1.01, 1.1
-_MERGING = "PhysxMeshMergeCollisionAPI"
+_MERGING, _MERGED = "PhysxMeshMergeCollisionAPI", "collisionmeshes"
 _APIS_READ_ON_GROUPS = ("PhysxTriggerAPI", "NewtonSDFCollisionAPI")
 
 
@@ -83,7 +84,8 @@ def collider_without_shape(prim: Prim) -> Iterator[Finding]:
     children if the program loads the stage with `PopulationDomain.ALL`, and no shape with `PHYSICS`. Isaac Sim passes
     it down to the shapes, and many assets made there rely on that: this is a warning when Newton is a target, and
     otherwise only worth knowing. It is an error where it leaves a moving body without mass in `SolverMuJoCo`. A
-    group with `PhysxMeshMergeCollisionAPI` or `PhysxTriggerAPI` is left alone.
+    group with `PhysxTriggerAPI` is left alone, and so is one with `PhysxMeshMergeCollisionAPI` unless Newton is a
+    target. The fix also moves a mesh's mirroring into its points, as `SolverMuJoCo` needs.
 
     Bad:
 
@@ -128,8 +130,8 @@ def collider_without_shape(prim: Prim) -> Iterator[Finding]:
         message = f"{COLLIDER} is on {prim.described}, so {bare[0].name} collides in Isaac Sim, but not in {engine}"
         yield info(site, f"{message}; apply it only to the shapes that should", removal(prim, site, apis))
     elif shapes:
-        body, is_refused = body_of(prim), _would_be_refused(shapes)
-        moved = None if is_refused or prim.has(_MERGING) else _move_down(prim, site, shapes, apis)
+        body, moved = body_of(prim), _move_down(prim, site, shapes, apis)
+        is_refused = not moved and any(map(_would_be_refused, shapes))
         first = ", once its mirroring is in the points, as SolverMuJoCo needs" if is_refused else ""
         report = warning if target_of(prim.scene).engine_that("ignores colliders on groups") else info
         effect = "and in ovphysx at most its direct children, so"
@@ -183,25 +185,29 @@ def _contents(group: Prim) -> Iterator[Prim]:
             yield from _contents(child)
 
 
-def _would_be_refused(shapes: list[Prim]) -> bool:
-    """Return whether one of the shapes is a mirrored mesh, and the asset may run in a solver that refuses those."""
-    scene = shapes[0].scene
-    may_run_in_mujoco = (
-        Engine.NEWTON in target_of(scene).allowed_engines and target_of(scene).solver is SOLVERS["mujoco"]
-    )
-    return may_run_in_mujoco and any(shape.type == "Mesh" and shape.is_mirrored for shape in shapes)
+def _would_be_refused(shape: Prim) -> bool:
+    """Return whether a shape is a mirrored mesh, and the asset may run in a solver that refuses those."""
+    target = target_of(shape.scene)
+    may_run_in_mujoco = Engine.NEWTON in target.allowed_engines and target.solver is SOLVERS["mujoco"]
+    return may_run_in_mujoco and shape.type == "Mesh" and shape.is_mirrored
 
 
 def _move_down(group: Prim, site: Site, shapes: list[Prim], apis: list[str]) -> Fix | None:
-    """Move the APIs and their composed values to the shapes."""
-    taken = removal(group, site, apis)
+    """Move the APIs and their composed values to the shapes. Those that were merged then each collide alone."""
+    taken, title = removal(group, site, apis), "Move it to the shapes"
+    if group.has(_MERGING):
+        apis, title = [api for api in apis if api != _MERGING], f"{title}, unmerged"
+        if group.targets(f"collection:{_MERGED}:includes"):
+            is_merged = group.collection(_MERGED)
+            shapes = [shape for shape in shapes if is_merged(shape.path)]
     declared = group.scene.catalog.kind("", tuple(apis)).properties
     values = {name: group.get(name) for name in group.opinions if name in declared}
-    if not taken or not all(isinstance(value, bool | int | float | str) for value in values.values()):
+    if not taken or not shapes or not all(isinstance(value, bool | int | float | str) for value in values.values()):
         return None
     changes = []
     for shape in shapes:
         edit = Edit(shape, site, below=group)
         changes += [edit.apply(api) for api in apis if not shape.has(api)]
         changes += [edit.set(name, tidy(value) if type(value) is float else value) for name, value in values.items()]
-    return fix("Move it to the shapes", *changes, *taken.changes)
+        changes += unmirrored(shape, site, group) if _would_be_refused(shape) else []
+    return fix(title, *changes, *taken.changes)

@@ -1,7 +1,7 @@
 """Adds overrides to a layer's text, with the `over` and variant statements that hold them. Nothing else changes."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from typing import TypeAlias
 
@@ -42,6 +42,12 @@ def with_overrides(document: Document, overrides: Overrides, comments: Mapping[A
         if edits := sorted(step(document, overrides), key=lambda edit: edit[:2]):
             document = Document.parse(apply_edits(str(document.text), edits))
     return document
+
+
+def with_specs(document: Document, paths: Iterable[str]) -> Document:
+    """Return the text with an empty `over` for each of these prims that it lacks."""
+    edits = sorted(_new_specs(document, dict.fromkeys(map(Address, paths), "")), key=lambda edit: edit[:2])
+    return Document.parse(apply_edits(str(document.text), edits)) if edits else document
 
 
 def _owner(address: Address) -> str:

@@ -256,8 +256,10 @@ class _Plan:
 def _definition(child: AddChild) -> list[str]:
     """Return the lines of a new prim, indented with tabs."""
     lines = [f"def {child.type} {quote(child.name)}"]
-    if child.apis:
-        lines = [f"{lines[0]} (", f"\tprepend apiSchemas = [{', '.join(map(quote, child.apis))}]", ")"]
+    fields = [f"\tprepend apiSchemas = [{', '.join(map(quote, child.apis))}]"] if child.apis else []
+    fields += [f"\tprepend references = {format_value(child.reference, 'asset')}"] if child.reference else []
+    if fields:
+        lines = [f"{lines[0]} (", *fields, ")"]
     properties = (
         f"\t{_declaration(type_name, uniform)} {name} = {format_value(value, type_name)}"
         for name, type_name, value, uniform in child.properties

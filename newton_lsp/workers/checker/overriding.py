@@ -195,7 +195,9 @@ class _Translation:
 
     def _stronger(self, name: str) -> bool:
         winner = self._prim.opinion(name)
-        return bool(winner and winner.has_value and self._rank(winner.owner) < self._rank(self._spec))
+        if winner is None or not winner.has_value or winner.owner == self._spec:
+            return False
+        return not self._prim.outranks(self._spec, winner.owner)
 
     def _own(self, name: str) -> Opinion:
         return next(each for each in self._prim.opinions[name] if each.owner == self._spec)

@@ -21,6 +21,7 @@ from newton_lsp.lab.opening import layers_with_configs
 from newton_lsp.lab.relocating import relocated
 from newton_lsp.physics.attributes.sources import source_site
 from newton_lsp.physics.dynamics.joint import JointTable, joint_table
+from newton_lsp.physics.mechanisms.mounts import mechanism_in, places_to_mount
 from newton_lsp.physics.target.scene import has_physics, target_of
 from newton_lsp.rules.actions import actions_on
 from newton_lsp.rules.registry import all_rules
@@ -34,7 +35,7 @@ from newton_lsp.stage.reading import parse_layer
 from newton_lsp.stage.types import Scene
 from newton_lsp.syntax.address import Address
 from newton_lsp.syntax.changes import Blanked
-from newton_lsp.workers.answers import CheckResult, Recheck
+from newton_lsp.workers.answers import CheckResult, Recheck, Rewrite, TuningPlan
 from newton_lsp.workers.checker.alternatives import choices_of
 from newton_lsp.workers.checker.asset import Asset, spec_of
 from newton_lsp.workers.checker.overridden import is_overridden_in
@@ -44,6 +45,7 @@ from newton_lsp.workers.checker.runner import LayerEdit
 if TYPE_CHECKING:
     from newton_lsp.physics.drawing.data import DrawingUpdate, SentDrawing
     from newton_lsp.physics.drawing.requests import JointPosition, ViewedAsset
+    from newton_lsp.physics.tuning.data import Wishes
 
 
 class _AssetKey(NamedTuple):
@@ -149,6 +151,45 @@ class Session:
         self._users.setdefault(path, set())
         asset = self._asset(CheckRequest(path, (location,), options), location, partial=False)
         return asset.graph.unreadable or joint_table(asset.scene_with(()))
+
+    def tuning(self, root: str, options: Options, wishes: Wishes, writable: frozenset[str]) -> TuningPlan | str:
+        """Return the gains for an asset's joints and the changes that write them, or why there are none."""
+        from newton_lsp.workers.checker.tuning import plan_tuning
+
+        scene = self._whole_scene(root, options)
+        return f"it {scene}" if isinstance(scene, str) else plan_tuning(scene, options, wishes, writable)
+
+    def places_to_mount(self, root: str, options: Options, part: str | None) -> list[str]:
+        """List the sites and bodies of a layer's stage that are not the part's own."""
+        scene = self._whole_scene(root, options)
+        if isinstance(scene, str):
+            return []
+        return [each.path for each in places_to_mount(scene, scene.prim(part) if part else None)]
+
+    def path_for_part(self, root: str, options: Options, name: str, place: str) -> str:
+        from newton_lsp.workers.checker.mounting import path_for_part
+
+        scene = self._whole_scene(root, options)
+        return f"/{name}" if isinstance(scene, str) else path_for_part(scene, name, place)
+
+    def mount(self, root: str, options: Options, part: str, place: str) -> Rewrite | str:
+        """Return the changes to a layer that mount a part of its stage on a body or site, or why there are none."""
+        from newton_lsp.workers.checker.mounting import plan_mount
+
+        scene = self._whole_scene(root, options)
+        return f"the layer {scene}" if isinstance(scene, str) else plan_mount(scene, part, place)
+
+    def can_mount(self, request: CheckRequest, prim_path: str) -> bool:
+        """Return whether a prim of an asset that was checked holds a part, with somewhere to mount it."""
+        asset = self._assets.get(_AssetKey(request.roots[0], request.options, False, request.with_facts))
+        prim = asset.main.scene.find(prim_path) if asset and not asset.graph.unreadable else None
+        return bool(prim and mechanism_in(prim) and places_to_mount(prim.scene, prim))
+
+    def _whole_scene(self, root: str, options: Options) -> Scene | str:
+        """Return the stage of a root with the variants that it selects, or why it cannot be read."""
+        self._users.setdefault(root, set())
+        asset = self._asset(CheckRequest(root, (root,), options), root, partial=False)
+        return asset.graph.unreadable or asset.scene_with(())
 
     def actions(self, request: CheckRequest, prim_path: str, spec_path: str, with_authoring: bool) -> list[Fix]:
         """Return the editor's actions for a prim of an asset that was checked, as edits of one of its specs."""

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.harness import findings, fixed
+from tests.cli.command import run
+from tests.harness import findings, fixed, layer
 from tests.rules.mujoco.engine import solve
 from tests.rules.mujoco.robots import (
     BOX,
@@ -230,6 +231,32 @@ def test_mirroring_the_points_leaves_the_mesh_where_it_was():
     repaired = fixed(source, "Mirror the points", target="newton")
     assert "extent = [(-0.1, 0, 0), (0, 0.1, 0.1)]" in repaired
     assert solve(repaired).body_ipos[-1] == pytest.approx([-0.05, 0.025, 0.025])
+
+
+@pytest.mark.parametrize("apis", ["", "Collision"])
+def test_a_mirrored_mesh_in_a_shared_instance_is_repaired_by_overrides(tmp_path, apis):
+    """The API is on the mesh or on its group. The other finger has the same mesh, and is not mirrored."""
+    shape = (
+        mesh()
+        .replace('"PhysicsCollisionAPI", "PhysicsMeshCollisionAPI"', '"MaterialBindingAPI"')
+        .replace("uniform token", "#")
+        if apis
+        else mesh()
+    )
+    shared = f'class "shared" {{\n{shape}\n}}\n'
+    group = prim("Xform", "group", placed(scale=(-2, 1, 1)), apis=apis)
+    group = (
+        group.replace("(prepend", "(references = </shared>; prepend")
+        if apis
+        else group.replace("{", "(references = </shared>) {", 1)
+    )
+    plain = group.replace("-2", "2")
+    prototypes = f'class "right" {{\n{group}\n}}\nclass "left" {{\n{plain}\n}}\n'
+    left, right = (f'def "c" (instanceable = true; references = </{side}>) {{}}' for side in ("left", "right"))
+    (tmp_path / "hand.usda").write_text(layer(rig(child(shape=left), b=right) + shared + prototypes))
+    run(tmp_path, "check", "--fix", "--unsafe-fixes", "--target=newton", "--fix-layer=fixed.usda", "hand.usda")
+    repaired = (tmp_path / "fixed.usda").read_text().replace("@./", f"@{tmp_path}/")
+    assert solve(repaired).body_ipos[-2:].ravel() == pytest.approx([-0.05, 0.025, 0.025, 0.05, 0.025, 0.025])
 
 
 def test_the_mass_that_the_fix_gives_is_accepted():

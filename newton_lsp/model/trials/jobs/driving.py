@@ -66,7 +66,7 @@ def drive_result(
     way: Way,
     travel: float,
     turn: float | None,
-    failure: tuple[str, blame.Cause] | None,
+    failure: tuple[str, blame.Suspect] | None,
 ) -> TrialResult:
     values = {"distance": way.distance, "wheel_travel": travel, "drift": way.drift, "veer": way.turn, "turn": turn}
     headline = "does not drive" if failure else f"drives {amount(way.distance, False)}"
@@ -81,17 +81,17 @@ def drive_result(
     return common.judged(Trial.DRIVE, run, measurement, detail, findings)
 
 
-def stalled(servos: Servos, throttle: Throttle, dof: int) -> blame.Cause:
+def stalled(servos: Servos, throttle: Throttle, dof: int) -> blame.Suspect:
     """Blame what keeps a joint from moving: its limit, its friction or its motor."""
     axis, joint, motor = servos.axis(dof), servos.joint(dof), throttle.motor_of(dof)
     limit = axis.upper_limit if throttle.wanted[dof] > 0 else axis.lower_limit
     if abs(throttle.wanted[dof]) > abs(limit.value) and limit.site:
-        return blame.Cause(
+        return blame.Suspect(
             limit.site, joint, f"{prim_name(joint)} stops at its limit: remove the limits", Subject.LIMITS
         )
     if axis.friction.site and axis.friction.value > min(abs(throttle.efforts[dof]), motor.max_effort) / 2:
         words = (
             f"the friction of {prim_name(joint)} takes most of its motor's effort: lower it, or strengthen the motor"
         )
-        return blame.Cause(axis.friction.site, joint, words, Subject.JOINT)
+        return blame.Suspect(axis.friction.site, joint, words, Subject.JOINT)
     return blame.too_weak(servos, motor, throttle.efforts[dof], ", or check what drags on the ground")

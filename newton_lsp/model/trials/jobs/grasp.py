@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from newton_lsp.base.findings import Finding, Severity, Subject
+from newton_lsp.base.findings import Finding, Remedy, Severity, Subject
 from newton_lsp.model.places import collider_name, prim_name
 from newton_lsp.model.trials import blame, results
 from newton_lsp.model.trials.jobs import grippers
@@ -21,14 +21,14 @@ from newton_lsp.model.trials.rig import Rig, moves_to
 from newton_lsp.model.trials.run import Diverged, Run
 from newton_lsp.model.trials.servos import TOLERANCE, Servos
 from newton_lsp.model.trials.simulator import BLOCK_FRICTION, Load, Servo, Setup, Unavailable
-from newton_lsp.model.trials.solids import moved, transform
+from newton_lsp.model.trials.solids import moved
 from newton_lsp.model.trials.wording import amount, solver_and_step, weight
 from newton_lsp.physics.dynamics.figures import figure
 from newton_lsp.stage.numerics import Array
 
 _WOOD = 500.0
 _GRAVITY = 9.81
-_DEPTHS = (0.25, 0.5, 0.0)
+_DEPTHS = (0.25, 0.5, 0.0, 0.625, 0.75)
 """The block's centre is tried at these shares of its side behind the ends of the pads, until one holds."""
 _CARRY_SECONDS, _SHAKE_SECONDS, _SHAKE_HERTZ, _SHAKE = 0.5, 0.5, 4.0, 0.5
 # The block is lost once it has slipped by this share of its side, and pierced once the pads are that deep in it.
@@ -137,18 +137,23 @@ class _Grip:
         servos, pad = self._servos, next(self._pads())
         event = "pierces" if self.slip < self._side else "throws"
         lower = f"lower the force limit of {prim_name(self._servo.prim)}"
+        remedy = Remedy.SOFTER
         follower = max(self._lags, key=lambda each: self._lags[each] / servos.span(each.dof), default=None)
         if follower and self._lags[follower] > TOLERANCE * servos.span(follower.dof):
             lag = amount(self._lags[follower], servos.axis(follower.dof).turns)
             words = (
                 f"the coupling of {prim_name(servos.joint(follower.dof))} gives way by {lag}: {lower}, or add armature"
             )
+            remedy = Remedy.MORE_ARMATURE
         elif self._most_squeeze > _CRUSHING * self.mass * _GRAVITY:
             words = f"it squeezes with {figure(self._most_squeeze, 2)} N: {lower}, or stiffen the contact of its pads"
         else:
             words = f"check the shape of {collider_name(pad)}, its collision filters and the stiffness of its contact"
-            return self._report(event, blame.Cause(self._rig.places.site(pad), pad, words, Subject.COLLIDER))
-        return self._report(event, blame.servo_cause(servos, self._servo, "maxForce", words))
+            cause = blame.Suspect(self._rig.places.site(pad), pad, words, Subject.COLLIDER)
+            return self._report(event, cause.needing(remedy, *self._drives))
+        return self._report(
+            event, blame.servo_cause(servos, self._servo, "maxForce", words).needing(remedy, *self._drives)
+        )
 
     def _lost_in_carrying(self) -> Finding | None:
         self._place, began = self._block(), self.run.time
@@ -162,27 +167,32 @@ class _Grip:
             return None
         return self._report("drops", self._cause_of_slip())
 
-    def _cause_of_slip(self) -> blame.Cause:
+    def _cause_of_slip(self) -> blame.Suspect:
         rig, needed = self._rig, (1 + _SHAKE) * self.mass * _GRAVITY / (2 * BLOCK_FRICTION)
         if self.squeeze < 2 * needed:
             cause = blame.too_weak(self._servos, self._servo, self._effort)
-            return cause._replace(words=f"it squeezes with only {figure(self.squeeze, 2)} N; {cause.words}")
+            return cause._replace(
+                words=f"it squeezes with only {figure(self.squeeze, 2)} N; {cause.words}", joints=self._drives
+            )
         materials = {material.path: material for material in rig.robot.materials}
         for pad in self._pads():
             material = materials.get(rig.colliders[pad].material.value or "")
             if material and (friction := material.dynamic_friction).value < _SLIPPERY:
                 words = f"the friction of {collider_name(pad)} is only {figure(friction.value)}: raise it"
-                return blame.Cause(friction.site or material.site, material.path, words, Subject.CONTACT)
+                return blame.Suspect(friction.site or material.site, material.path, words, Subject.CONTACT)
         pad = next(self._pads())
         words = (
             f"{figure(self.squeeze, 2)} N should hold it, so check the shape and the contact of {collider_name(pad)}"
         )
-        return blame.Cause(rig.places.site(pad), pad, words, Subject.COLLIDER)
+        # A light block sinks into the pads, and a hard squeeze presses it out of them.
+        remedy = Remedy.SOFTER if self.squeeze > 10 * needed else Remedy.STIFFER
+        return blame.Suspect(rig.places.site(pad), pad, words, Subject.COLLIDER).needing(remedy, *self._drives)
 
     def heaviest_load(self) -> float:
         """Make the block heavier until it slips, and return the greatest mass that was held."""
         held, lost, self._place = self.mass, math.inf, self._block()
-        self._orientation = self._palm()[:3, :3].T @ transform((0, 0, 0), self.run.now.poses[-1, 3:])[:3, :3]
+        turn = Rotation.from_quat(self.run.now.poses[-1, 3:], scalar_first=True)
+        self._orientation = self._palm()[:3, :3].T @ turn.as_matrix()
         doublings = halvings = 0
         while doublings < _MOST_DOUBLINGS and halvings < _HALVINGS:
             mass = 2 * held if math.isinf(lost) else math.sqrt(held * lost)
@@ -239,10 +249,14 @@ class _Grip:
         return grippers.finger_colliders(self._rig, self._gripper)
 
     @property
+    def _drives(self) -> tuple[str, ...]:
+        return tuple(self._servos[index].prim for index in self._gripper.leverage)
+
+    @property
     def _servo(self) -> Servo:
         return self._servos[self._weakest]
 
-    def _report(self, event: str, cause: blame.Cause) -> Finding:
+    def _report(self, event: str, cause: blame.Suspect) -> Finding:
         hand = self._gripper.hand
         evidence = (
             f"{hand.name} {event} a wooden block of {amount(self._side, False)} and {weight(self.mass)} "

@@ -180,7 +180,7 @@ def _into_its_body(servos: Servos, poser: Poser, part: _Part, whole: float) -> t
         f"{prim_name(part.bodies[0])} moves into its own body: after {amount(hit.move, axis.turns)} it is "
         f"{amount(hit.depth, False)} inside {collider_name(rig.solids.paths[hit.obstacle])}"
     )
-    cause = blame.Cause(site or rig.places.site(dof.joint), dof.joint, words, Subject.LIMITS)
+    cause = blame.Suspect(site or rig.places.site(dof.joint), dof.joint, words, Subject.LIMITS)
     return blame.finding_of(servos, results.DOES_NOT_OPEN, Severity.WARNING, evidence, cause, dof.joint), hit.move
 
 
@@ -191,7 +191,7 @@ def _depth_inside(body: Array, part: Array) -> float:
     return max(float(-(points @ planes[:, :3].T + planes[:, 3]).max(axis=1).min()), 0.0)
 
 
-def _resistance(servos: Servos, run: Run, part: _Part, most: float) -> blame.Cause:
+def _resistance(servos: Servos, run: Run, part: _Part, most: float) -> blame.Suspect:
     """Blame what holds a part against the hand's greatest effort. Raises `Unavailable` if that may be meant."""
     rig, joint, dof = servos.rig, part.dof.joint, run.simulator.dofs.index(part.dof)
     axis, dynamics, name = servos.axis(dof), rig.dynamics(part.dof), prim_name(part.bodies[0])
@@ -199,11 +199,11 @@ def _resistance(servos: Servos, run: Run, part: _Part, most: float) -> blame.Cau
     pushed = Servo(joint, {dof: 1.0}, 0.0, 0.0, 0.0, most)
     way, speed = abs(run.now.positions[dof] - run.start.positions[dof]), abs(run.now.velocities[dof])
     if axis.friction.value > most / 2:
-        return blame.Cause(axis.friction.site or rig.places.site(joint), joint, "lower its friction", Subject.JOINT)
+        return blame.Suspect(axis.friction.site or rig.places.site(joint), joint, "lower its friction", Subject.JOINT)
     if axis.spring_stiffness * way > most / 2:
         raise Unavailable(f"a stiff spring holds {name}, which may be meant")
     if axis.damping.value * speed > most / 4:
-        return blame.Cause(axis.damping.site or rig.places.site(joint), joint, "lower its damping", Subject.JOINT)
+        return blame.Suspect(axis.damping.site or rig.places.site(joint), joint, "lower its damping", Subject.JOINT)
     if axis.drive and axis.drive.damping.value * speed > most / 4:
         return blame.servo_cause(servos, pushed, "damping", "lower the damping of its drive, which acts as a brake")
     for contact in blame.contacts_across(servos, run, pushed):
@@ -212,9 +212,9 @@ def _resistance(servos: Servos, run: Run, part: _Part, most: float) -> blame.Cau
         if not is_fixed or len(rig.dofs_above(rig.body_of(own))) > 1:
             raise Unavailable(f"{collider_name(other)} is in the way of {name}, which may be meant")
         words = f"{collider_name(own)} jams against {collider_name(other)}: move one, or filter collisions between them"
-        return blame.Cause(rig.places.site(own), own, words, Subject.OVERLAP)
+        return blame.Suspect(rig.places.site(own), own, words, Subject.OVERLAP)
     if axis.armature.site and axis.armature.value > (dynamics.inertia or 0.0) / 2:
-        return blame.Cause(axis.armature.site, joint, "lower its armature", Subject.JOINT)
+        return blame.Suspect(axis.armature.site, joint, "lower its armature", Subject.JOINT)
     heaviest = rig.bodies[max(part.bodies, key=lambda body: common.mass_of(rig, [body]))]
     words = f"it weighs {figure(common.mass_of(rig, part.bodies))} kg: check its mass and its inertia"
-    return blame.Cause(heaviest.mass.site or heaviest.site, heaviest.path, words, Subject.MASS)
+    return blame.Suspect(heaviest.mass.site or heaviest.site, heaviest.path, words, Subject.MASS)

@@ -135,7 +135,7 @@ def _failure(
     way: Way,
     travel: float,
     commanded: float,
-) -> tuple[str, blame.Cause] | None:
+) -> tuple[str, blame.Suspect] | None:
     """Return what went wrong on the way ahead, and its cause."""
     shares = {dof: way.travels[dof] / way.commanded[dof] for dof in wheels if abs(way.commanded[dof]) > 1e-3}
     slowest, went = min(shares, key=shares.__getitem__), f"goes {amount(way.distance, False)}"
@@ -154,7 +154,7 @@ def _failure(
     )
 
 
-def _in_the_air(rig: Rig, run: Run, setup: Setup, wheels: list[Wheel]) -> blame.Cause | None:
+def _in_the_air(rig: Rig, run: Run, setup: Setup, wheels: list[Wheel]) -> blame.Suspect | None:
     """Blame the joint of a driven wheel that does not reach the ground."""
     assert setup.ground and setup.released
     moves, up = moves_to(rig, run.simulator, run.now), np.array(setup.ground.normal)
@@ -171,10 +171,10 @@ def _in_the_air(rig: Rig, run: Run, setup: Setup, wheels: list[Wheel]) -> blame.
         f"{prim_name(resting)} rests: check the heights of the axles, and the colliders"
     )
     joint = rig.joints[wheel.dof.joint]
-    return blame.Cause(joint.frame0.position.site or joint.site, joint.path, words, Subject.COLLIDER)
+    return blame.Suspect(joint.frame0.position.site or joint.site, joint.path, words, Subject.COLLIDER)
 
 
-def _no_grip(rig: Rig, run: Run, setup: Setup, wheels: Mapping[int, Wheel]) -> blame.Cause:
+def _no_grip(rig: Rig, run: Run, setup: Setup, wheels: Mapping[int, Wheel]) -> blame.Suspect:
     """Blame a slippery wheel, or another part that drags on the ground, or else the wheels' shape."""
     assert setup.ground and setup.released
     solids, moves = rig.solids, moves_to(rig, run.simulator, run.now)
@@ -183,7 +183,7 @@ def _no_grip(rig: Rig, run: Run, setup: Setup, wheels: Mapping[int, Wheel]) -> b
     for solid in tyres:
         friction = materials.get(material := rig.colliders[solids.paths[solid]].material.value or "")
         if friction and friction.site and friction.value < _SLIPPERY:
-            return blame.Cause(friction.site, material, "raise the friction of the wheels", Subject.CONTACT)
+            return blame.Suspect(friction.site, material, "raise the friction of the wheels", Subject.CONTACT)
     rigid = [
         body
         for body in rig.floating[setup.released]
@@ -195,9 +195,9 @@ def _no_grip(rig: Rig, run: Run, setup: Setup, wheels: Mapping[int, Wheel]) -> b
             path, words = solids.paths[solid], "raise it, or let it roll or slide"
             if run.simulator.solver == "SolverMuJoCo":
                 words += "; MuJoCo takes the ground's higher friction unless the collider has a higher mjc:priority"
-            return blame.Cause(
+            return blame.Suspect(
                 rig.places.site(path), path, f"{collider_name(path)} drags on the ground: {words}", Subject.COLLIDER
             )
     path = solids.paths[tyres[0]]
     words = f"check the shape and the axis of {collider_name(path)}, and of the other wheels"
-    return blame.Cause(rig.places.site(path), path, words, Subject.COLLIDER)
+    return blame.Suspect(rig.places.site(path), path, words, Subject.COLLIDER)

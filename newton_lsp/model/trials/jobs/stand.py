@@ -210,16 +210,17 @@ def _giving_way(
         words = (
             f"{collider_name(collider)} sinks into the ground: check its collision filters and its contact's stiffness"
         )
-        cause = blame.Cause(rig.places.site(collider), collider, words, Subject.COLLIDER)
+        cause = blame.Suspect(rig.places.site(collider), collider, words, Subject.COLLIDER)
     elif error(worst) < _GIVEN:
         return None
     elif (index := servo_of.get(simulator.dofs[worst])) is not None:
         effort = servos.effort(index, run)
         cause = blame.too_weak(servos, servos[index], effort, ", or check the masses")
+        cause = cause._replace(joints=tuple(servos[each].prim for each in legs))
         if sink < _MOST_SOFT_SINK * stance.clearance and not blame.is_saturated(servos[index], effort):
             severity = Severity.INFO
     else:
-        cause = blame.Cause(
+        cause = blame.Suspect(
             rig.places.site(joint), joint, f"{prim_name(joint)} has no position drive: give it a stiffness"
         )
     evidence = (

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from newton_lsp.base.findings import Finding, Severity, Subject
+from newton_lsp.base.findings import Finding, Remedy, Severity, Subject
 from newton_lsp.model.places import prim_name
 from newton_lsp.model.trials import blame, results
 from newton_lsp.model.trials.jobs import common
@@ -129,7 +129,12 @@ def _report(servos: Servos, given: _Yield) -> Finding:
     site = rig.places.site(joint, next((each for each in settings if prim and prim.authored(each)), None))
     evidence = f"{event} under the robot's own weight {solver_and_step(servos.simulator)}"
     return blame.finding_of(
-        servos, results.STRAINED, Severity.WARNING, evidence, blame.Cause(site, joint, advice, subject), joint
+        servos,
+        results.STRAINED,
+        Severity.WARNING,
+        evidence,
+        blame.Suspect(site, joint, advice, subject).needing(Remedy.MORE_ARMATURE, joint),
+        joint,
     )
 
 

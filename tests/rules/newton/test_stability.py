@@ -164,10 +164,11 @@ def test_the_real_gripper_that_explodes_is_found_and_cured():
             over "joints" {{
                 over "gripper_joint" {{
                     float drive:angular:physics:stiffness = 625
+                    uniform token drive:angular:physics:type = "acceleration"
                 }}
             }}
         }}
     """
     assert unstable_joints(gripper) == ["/Robotiq_85/joints/gripper_joint"]
-    cured = fixed(source, "Make it stable", **NEWTON)
+    cured = fixed(source, "Scale the gains by the inertia", target="newton", time_step=STEP)
     assert (InMuJoCo(source).diverges(STEP), InMuJoCo(cured).diverges(STEP)) == (True, False)

@@ -1,9 +1,9 @@
-# Python 3.11 to 3.13. Name another interpreter with `make PYTHON=python3.12`.
+# Python 3.11 to 3.14. Name another interpreter with `make PYTHON=python3.12`.
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 ENGINES := $(foreach name,newton-1.6 physx-0.6 physx-0.7,.venv/$(name)/.ready)
 
-.PHONY: demo test lint docs vsix test-editors test-engines test-fixes benchmark mutants
+.PHONY: demo test lint docs vsix test-editors test-engines test-fixes test-windows benchmark mutants
 
 demo: .venv/.base  ## Set up, and check an example robot with planted mistakes
 	@$(BIN)/newton-lsp check examples/arm-with-mistakes.usda; test $$? -eq 1
@@ -24,9 +24,10 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-docs: .venv/.base  ## Generate the rule pages and the support matrix
+docs: .venv/.base  ## Generate the rule pages, the support matrix and the extension's settings
 	$(BIN)/python -m newton_lsp.rules.pages docs/rules
 	$(BIN)/python -m newton_lsp.catalog.support_page docs/support.md
+	$(BIN)/python editors/vscode/scripts/settings.py
 
 vsix: .venv/.dev  ## Package the VS Code extension; needs Node 20 or later
 	npm --prefix editors/vscode install
@@ -43,6 +44,9 @@ test-engines: .venv/.dev $(ENGINES)  ## Run the tables in ovphysx, and in the ol
 	.venv/physx-0.6/bin/pytest -rs tests/engines/physx
 	.venv/physx-0.7/bin/pytest -rs tests/engines/physx
 
+test-windows: .venv/.dev  ## Run the Windows build under Wine
+	.ci/windows
+
 benchmark: .venv/.dev .venv/peer/.ready
 	$(BIN)/python -m benchmarks.run --peer .venv/peer/bin/python $(if $(HUMANOID),--humanoid "$(HUMANOID)") $(SECTIONS)
 
@@ -50,8 +54,8 @@ mutants: .venv/.dev  ## Plant slips in sound robots, ours and any in ROBOTS, and
 	$(BIN)/python -m benchmarks.mutation $(if $(SEED),--seed $(SEED)) $(ROBOTS)
 
 .venv/.base: pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(0 if (3, 11) <= sys.version_info[:2] <= (3, 13) else \
-		"newton-lsp needs Python 3.11 to 3.13; name one with: make PYTHON=python3.12")'
+	@$(PYTHON) -c 'import sys; sys.exit(0 if (3, 11) <= sys.version_info[:2] <= (3, 14) else \
+		"newton-lsp needs Python 3.11 to 3.14; name one with: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
 	@touch $@

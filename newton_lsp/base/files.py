@@ -4,6 +4,7 @@ import os
 import re
 import stat
 from collections.abc import Iterable
+from pathlib import PurePath
 from typing import TypeAlias
 
 Stamp: TypeAlias = tuple[int, int, int] | None
@@ -12,6 +13,7 @@ SUFFIXES = (".usda", ".usd", ".usdc", ".usdz")
 LAYER_MENTION = re.compile(r"@([^@\r\n]{1,1024}\.(?i:usd[acz]?))(?:@|:SDF_FORMAT_ARGS:)")
 """This matches an asset path to a layer, for searching a text without parsing it."""
 _CONFIG = re.compile(r"(.*\.py):([^\W\d][\w.,]*)", re.DOTALL)
+_PACKAGED = re.compile(r"(?i)(?<=\.usdz)\[.*\]$")
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:")
 
 
@@ -30,6 +32,23 @@ def real_path(path: str) -> str:
     """Return the one name by which a file or a config is known, however it was reached."""
     file, config = file_and_config(path)
     return f"{os.path.realpath(file)}:{config}" if config else os.path.realpath(file)
+
+
+def file_of(location: str) -> str:
+    """Return the file that holds a layer, which is the package if the layer is inside one."""
+    return _PACKAGED.sub("", location)
+
+
+def relative_path(path: str, folder: str) -> str:
+    """Return the path from a folder, with forward slashes. One on another drive stays absolute."""
+    is_reachable = PurePath(os.path.abspath(path)).drive.lower() == PurePath(os.path.abspath(folder)).drive.lower()
+    return PurePath(os.path.relpath(path, folder) if is_reachable else os.path.abspath(path)).as_posix()
+
+
+def asset_path_to(path: str, folder: str) -> str:
+    """Return the asset path by which a layer in the folder names a file."""
+    relative = relative_path(path, folder)
+    return relative if relative.startswith("../") or os.path.isabs(relative) else f"./{relative}"
 
 
 def mapped_path(asset: str, path_map: Iterable[tuple[str, str]]) -> str | None:

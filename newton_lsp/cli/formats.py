@@ -25,7 +25,10 @@ def print_json(rows: Sequence[ReportRow], stream: TextIO) -> None:
             "severity": str(row.severity),
             "message": row.message,
             "prim": row.prim,
-            "fixes": [{"title": title, "safe": safe} for title, safe in row.fixes],
+            "fixes": [
+                {"title": title, "safe": safe, "edits": [{**_position(place), "text": text} for place, text in edits]}
+                for title, safe, edits in row.fixes
+            ],
             "related": [{**_position(place), "message": message} for place, message in row.notes],
         }
         for row in rows

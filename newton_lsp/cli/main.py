@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from newton_lsp import __version__
+from newton_lsp.base.installation import second_openusd
 from newton_lsp.cli.streams import complain, explain, prepare_streams
 from newton_lsp.workers.child import collect_garbage_rarely
 from newton_lsp.workers.stage_client import first_stage_client
@@ -43,6 +44,8 @@ def main(arguments: Sequence[str]) -> int:
     # What follows a command's name is left to its own parser, which alone can take flags between paths.
     end = next((index + 1 for index, word in enumerate(arguments) if word in COMMANDS), len(arguments))
     parsed = parser.parse_args(arguments[:end])
+    if parsed.command and (clash := second_openusd()):
+        complain(clash)
     if parsed.command is None:
         from newton_lsp.server.main import serve
 
@@ -54,6 +57,9 @@ def main(arguments: Sequence[str]) -> int:
 
 
 def run() -> None:
+    if sys.getfilesystemencoding() != "utf-8" and os.environ.get("PYTHONUTF8") != "1":
+        # OpenUSD and our own files spell paths in UTF-8, whatever the locale. Python can only do so from its start.
+        os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], os.environ | {"PYTHONUTF8": "1"})
     collect_garbage_rarely()
     try:
         prepare_streams()

@@ -1,14 +1,19 @@
 """A diagnostic as the command line prints it, with lines and columns in place of the file's text."""
 
 import os
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from newton_lsp.base.files import location_of, real_path
-from newton_lsp.base.findings import Severity
+from newton_lsp.base.files import location_of, real_path, stamp_of
+from newton_lsp.base.findings import Fix, Severity
 from newton_lsp.syntax.address import Span
+from newton_lsp.syntax.changes import TextEdit
 from newton_lsp.syntax.document import Document
+from newton_lsp.syntax.edit.text_edits import edits_for
 from newton_lsp.workspace.baseline import Identity
+from newton_lsp.workspace.buffers import saved_document
 from newton_lsp.workspace.diagnostics import Diagnostic
 
 _EXCERPT = 120
@@ -26,14 +31,20 @@ class SourceRange(NamedTuple):
     """The first line: before, inside and after the range."""
 
 
+class RowFix(NamedTuple):
+    title: str
+    safe: bool
+    edits: tuple[tuple[SourceRange, str], ...]
+    """Each range with the text that replaces it. A rename may reach other layers."""
+
+
 class ReportRow(NamedTuple):
     place: SourceRange
     code: str
     severity: Severity
     message: str
     prim: str | None
-    fixes: tuple[tuple[str, bool], ...]
-    """The title of each, and whether it is safe."""
+    fixes: tuple[RowFix, ...]
     notes: tuple[tuple[SourceRange, str], ...]
     identities: tuple[Identity, ...] = ()
     is_unchecked: bool = False
@@ -48,7 +59,7 @@ def row_of(name: str, document: Document | None, diagnostic: Diagnostic) -> Repo
         diagnostic.severity,
         diagnostic.message,
         diagnostic.prim,
-        tuple((fix.title, fix.safe) for fix in diagnostic.text_fixes(document)),
+        tuple(_fixes_of(name, document, diagnostic)),
         tuple(
             (source_range(shown_name(note.path), note.document, note.span), note.message) for note in diagnostic.notes
         ),
@@ -56,6 +67,22 @@ def row_of(name: str, document: Document | None, diagnostic: Diagnostic) -> Repo
         diagnostic.is_unchecked,
         diagnostic.is_known,
     )
+
+
+def _fixes_of(name: str, document: Document | None, diagnostic: Diagnostic) -> Iterator[RowFix]:
+    for fix in diagnostic.fixes:
+        for own in replace(diagnostic, fixes=(fix,)).text_fixes(document):
+            edits = [_placed(name, document, edit) for edit in own.edits]
+            elsewhere = fix.elsewhere if isinstance(fix, Fix) else ()
+            for layer in dict(elsewhere):
+                other = saved_document(layer, stamp_of(layer))
+                found = edits_for(other, [change for each, change in elsewhere if each == layer]) if other else None
+                edits += [_placed(shown_name(layer), other, edit) for edit in found or ()]
+            yield RowFix(own.title, own.safe, tuple(edits))
+
+
+def _placed(name: str, document: Document | None, edit: TextEdit) -> tuple[SourceRange, str]:
+    return source_range(name, document, Span(edit.start, edit.end))._replace(excerpt=None), edit.text
 
 
 def shown_name(path: str) -> str:

@@ -11,21 +11,33 @@ from urllib.parse import quote
 from newton_lsp import __version__
 from newton_lsp.base.findings import Severity
 from newton_lsp.cli.rows import ReportRow, SourceRange, message_with_prim, repository_name, shown_name
+from newton_lsp.cli.streams import complain
 from newton_lsp.rules.pages import page_of
 from newton_lsp.rules.registry import Rule, all_rules
 
 _LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning"}
 _LONGEST_DESCRIPTION = 1024
 """GitHub takes no more characters than this."""
+MOST_RESULTS = 25_000
+"""GitHub refuses a run with more."""
 
 
 def print_sarif(rows: Sequence[ReportRow], stream: TextIO) -> None:
     rules = [_rule(all_rules()[code]) for code in sorted({row.code for row in rows})]
-    run = {
+    results = list(zip(rows, _fingerprints(rows), strict=True))
+    run: dict[str, Any] = {
         "tool": {"driver": {"name": "newton-lsp", "version": __version__, "rules": rules}},
         "columnKind": "unicodeCodePoints",
-        "results": [_result(row, fingerprint) for row, fingerprint in zip(rows, _fingerprints(rows), strict=True)],
     }
+    if len(results) > MOST_RESULTS:
+        results = sorted(results, key=lambda pair: (not pair[0].is_unchecked, pair[0].severity.rank))[:MOST_RESULTS]
+        remark = (
+            f"only the gravest {MOST_RESULTS:,} of {len(rows):,} findings are in the SARIF, as GitHub takes no more"
+        )
+        notification = {"level": "warning", "message": {"text": remark}}
+        run["invocations"] = [{"executionSuccessful": True, "toolExecutionNotifications": [notification]}]
+        complain(remark)
+    run["results"] = [_result(row, fingerprint) for row, fingerprint in results]
     schema = "https://json.schemastore.org/sarif-2.1.0.json"
     print(json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2), file=stream)
 
@@ -60,8 +72,7 @@ def _result(row: ReportRow, fingerprint: str) -> dict[str, Any]:
         "level": _LEVELS.get(row.severity, "note"),
         "message": _message(message_with_prim(row)),
         "locations": [location],
-        # GitHub matches alerts by this key. Its own hash of the line would be the same all over a binary layer.
-        "partialFingerprints": {"primaryLocationLineHash": fingerprint},
+        "partialFingerprints": {"newtonLspFinding/v1": fingerprint},
         "relatedLocations": [
             {"id": index, **_location(place), "message": _message(message)}
             for index, (place, message) in enumerate(row.notes)

@@ -39,7 +39,7 @@ def print_statistics_json(rows: Sequence[ReportRow], stream: TextIO) -> None:
 def _counts(rows: Sequence[ReportRow]) -> list[_RuleCount]:
     """Count the findings of each rule and severity, the most frequent first."""
     totals = Counter((row.code, row.severity) for row in rows)
-    fixable = Counter((row.code, row.severity) for row in rows if any(safe for _, safe in row.fixes))
+    fixable = Counter((row.code, row.severity) for row in rows if any(fix.safe for fix in row.fixes))
     counts = [
         _RuleCount(code, all_rules()[code].name, severity, total, fixable[code, severity])
         for (code, severity), total in totals.items()

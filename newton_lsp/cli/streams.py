@@ -22,7 +22,7 @@ def prepare_streams() -> None:
             setattr(sys, name, null)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="backslashreplace")
     if sys.__stdout__ is None:
         raise OSError(errno.EBADF, "standard output is closed")
 

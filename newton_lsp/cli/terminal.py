@@ -58,7 +58,7 @@ def print_summary(reports: Sequence[FileReport[ReportRow]], stream: TextIO, prev
     if known:
         found = f"{found if counts else 'no new findings'}; {known} in the baseline"
     print(f"Checked {count(sum(not report.failure for report in reports), 'file')}: {found}.", file=stream)
-    safe = sum(any(safe for _, safe in row.fixes) for row in rows)
+    safe = sum(any(fix.safe for fix in row.fixes) for row in rows)
     unsafe = sum(bool(row.fixes) for row in rows) - safe
     offers = [
         f"{number} with {flags}" for number, flags in ((safe, "--fix"), (unsafe, "--fix --unsafe-fixes")) if number
@@ -80,7 +80,7 @@ def _full(row: ReportRow, repeats: Sequence[ReportRow], paint: Paint) -> Iterato
     equals = paint(f"{margin} =", _GUTTER)
     for other, message in row.notes:
         yield f"{equals} {paint('note', _BOLD)}: {where(other, None)}: {printable(message)}"
-    for title, safe in row.fixes:
+    for title, safe, _ in row.fixes:
         yield f"{equals} {paint('fix', _BOLD)}: {printable(title)}" + ("" if safe else paint(" (unsafe)", _DIM))
     for repeat in repeats[:_FURTHER_PLACES]:
         yield f"{equals} {paint('also', _BOLD)}: {where(repeat.place, repeat.prim)}"

@@ -30,7 +30,7 @@ class Snapshot:
     model: Report | None
     """This describes the last model that was built for this file's asset."""
     document_of: Callable[[str], Document | None]
-    """It returns the text of any layer, open or on disk, by its real path, and None for a binary layer."""
+    """It returns the text of any layer, open or on disk, by its real path, or else its listing if that is shown."""
     model_is_stale: bool = False
     """This says whether the asset has changed since the model was built."""
     trials: ModelState[TrialReport] | None = None
@@ -43,17 +43,17 @@ class Snapshot:
 
     @staticmethod
     def of(workspace: Workspace, buffer: Buffer, catalog: Catalog) -> "Snapshot":
-        assert buffer.document
+        assert buffer.shown
         analysis, model = workspace.analyses.get(buffer.path), workspace.model(buffer.path)
         return Snapshot(
             buffer.path,
             buffer.location,
-            buffer.document,
+            buffer.shown,
             catalog,
             workspace.settings(buffer),
             analysis.composition if analysis else Composition(),
             model.result.report if model else None,
-            workspace.document,
+            workspace.shown,
             model is not None and model.is_stale,
             workspace.trials(buffer.path),
         )

@@ -99,8 +99,10 @@ def _without_sdfs(builder: Any, places: Places) -> list[Finding]:
     if not labels:
         return []
     which = "this collider" if len(labels) == 1 else f"this collider and {len(labels) - 1} more"
+    is_asked = places.scene.options.model_device == "cuda"
+    reason = "there is no CUDA device here" if is_asked else 'the setting model.device is not "cuda"'
     message = (
-        f"there is no CUDA device here, so the signed distance field and any hydroelastic contact of {which} were "
-        "not built; the plain geometry was checked"
+        f"{reason}, so the signed distance field and any hydroelastic contact of {which} were not built; the plain "
+        "geometry was checked"
     )
     return [places.finding(report.NEEDS_CUDA, Severity.INFO, labels[0] if places.prim(labels[0]) else None, message)]

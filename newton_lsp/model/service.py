@@ -89,7 +89,7 @@ def with_scene(
     engine: Engine = Engine.NEWTON,
 ) -> Answer:
     """Do the work on the asset's scene, and free the scene. A stage that lived on would reopen a replaced layer."""
-    layers = _start()
+    layers = _start(request.options.model_device)
     try:
         _update(layers, request.buffers)
         return _answer(work, Places(open_scene(layers, request, engine), request.file))
@@ -115,7 +115,7 @@ def open_scene(layers: Layers, request: Request, engine: Engine = Engine.NEWTON)
 
 
 @cache
-def _start() -> Layers:
+def _start(device: str) -> Layers:
     progress(Step("Starting Newton and Warp"))
     sandbox.block_network()
     sandbox.forbid_core_dumps()
@@ -123,12 +123,14 @@ def _start() -> Layers:
     # This registers schemas, which OpenUSD allows only before Newton first looks one up.
     layers = layers_with_configs()
 
+    if device == "cpu":  # Otherwise Warp would open each GPU, which a training run may need all of.
+        os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
     import warp as wp
 
     wp.config.log_level = wp.LOG_WARNING
     wp.config.enable_backward = False
     wp.init()
-    wp.set_device("cuda" if wp.is_cuda_available() else "cpu")
+    wp.set_device(device if wp.is_cuda_available() else "cpu")
     _cache_decompositions(wp.config.kernel_cache_dir)
     logging.getLogger("newton").propagate = False
     compiling = Step("Compiling Warp kernels (once; they are cached)")

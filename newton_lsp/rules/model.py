@@ -101,10 +101,10 @@ declare(
 declare(
     "MODEL.011",
     "needs-cuda",
-    """Signed distance fields were not built, because there is no CUDA device.
+    """Signed distance fields were not built, because the model was built on the CPU.
 
     SDF and hydroelastic colliders are valid, and their attributes are still checked. The model is built with their
-    plain geometry.
+    plain geometry, unless there is a CUDA device and the setting `model.device` is `"cuda"`.
     """,
 )
 declare(

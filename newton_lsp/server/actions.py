@@ -11,6 +11,7 @@ from typing import Any
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
+from newton_lsp.base.files import is_python
 from newton_lsp.base.findings import Fix
 from newton_lsp.rules.pages import page_of
 from newton_lsp.rules.registry import all_rules, codes_for
@@ -19,9 +20,11 @@ from newton_lsp.server.computing import REWRITE, computing_actions
 from newton_lsp.server.core import NAME, Server
 from newton_lsp.server.fix_alike import fix_alike_actions
 from newton_lsp.server.fixes import edit_of_fix, safe_edit, with_proofs
+from newton_lsp.server.moving import found_file_actions
+from newton_lsp.server.overriding import override_actions
 from newton_lsp.server.porting import PORT_KIND, port_quick_fixes, port_source_actions
 from newton_lsp.server.postponed import PostponedEdits
-from newton_lsp.server.publishing import Publisher, to_lsp
+from newton_lsp.server.publishing import Published, Publisher, to_lsp
 from newton_lsp.server.tuning import tuning_quick_fixes
 from newton_lsp.syntax.changes import TextEdit
 from newton_lsp.syntax.document import Document
@@ -51,17 +54,18 @@ def register(server: Server, publisher: Publisher) -> None:
     async def code_action(params: types.CodeActionParams) -> list[types.CodeAction | types.Command]:
         uri = params.text_document.uri
         buffer = server.documents.get(uri)
-        if buffer is None or (document := buffer.document) is None:
+        if buffer is None or (document := buffer.shown) is None:
             return []
-        with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(publisher.settled(buffer.path), _WAIT_FOR_RULES)
-        published = publisher.published.get(uri)
-        if published is None or not (published.buffer is buffer is server.documents.get(uri)):
-            return []
-        diagnostics = [each for each in published.diagnostics if published.final or each.code.startswith("USDA.")]
         only = [str(getattr(kind, "value", kind)) for kind in params.context.only or ()]
         # Editors ask by themselves whenever the cursor moves. A proof then would hold up the next keystroke.
         is_automatic = params.context.trigger_kind == types.CodeActionTriggerKind.Automatic
+        is_awaited = params.context.trigger_kind == types.CodeActionTriggerKind.Invoked and not any(
+            kind.startswith("source") for kind in only
+        )
+        published = await _diagnostics_of(publisher, uri, buffer, is_awaited)
+        if published is None or buffer is not server.documents.get(uri):
+            return []
+        diagnostics = [each for each in published.diagnostics if published.final or each.code.startswith("USDA.")]
         if buffer.layer_text is None and only and QUICK_FIX not in only:
             return []
         actions: list[types.CodeAction] = []
@@ -70,14 +74,20 @@ def register(server: Server, publisher: Publisher) -> None:
             touched = [each for each in diagnostics if each.span.start <= end and start <= each.span.end]
             touched = (touched or _on_lines(document, diagnostics, params.range))[:_MAX_DIAGNOSTICS]
             actions += tuning_quick_fixes(uri, params.range.start.line, touched)
-            if buffer.layer_text is None:  # Nothing else changes a Python file.
+            if not is_python(buffer.path):
+                actions += await override_actions(server, uri, buffer, touched, diagnostics)
+            if buffer.layer_text is None:  # Nothing else changes a Python file or a binary layer.
                 return [_as_the_client_takes_it(server, action) for action in actions]
             if is_automatic and postponed.is_supported:
                 actions += _quick_fixes(server, uri, buffer, touched, postponed)
             else:
-                actions += _quick_fixes(server, uri, buffer, await with_proofs(server, buffer, touched))
+                actions += _quick_fixes(server, uri, buffer, await with_proofs(server, buffer, touched, is_awaited))
             if published.final:
                 actions += await fix_alike_actions(server, buffer, touched, diagnostics, postponed, is_automatic)
+            titles = {action.title for action in actions}
+            actions += [
+                each for each in await found_file_actions(server, uri, buffer, touched) if each.title not in titles
+            ]
             actions += port_quick_fixes(uri, touched)
             actions += _suppressions(server, uri, document, touched)
         if published.final and (not only or any(f"{REWRITE}.".startswith(f"{kind}.") for kind in only)):
@@ -110,6 +120,24 @@ def register(server: Server, publisher: Publisher) -> None:
         return (
             {"code": found[0].code, "name": found[0].name, "markdown": page_of(found[0])} if len(found) == 1 else None
         )
+
+
+async def _diagnostics_of(publisher: Publisher, uri: str, buffer: Buffer, is_awaited: bool) -> Published | None:
+    """Return the diagnostics of this version, if they come in time.
+
+    A user who has asked for the actions waits as long as it takes, since an empty answer would read as "no fix".
+    """
+
+    def current() -> Published | None:
+        published = publisher.published.get(uri)
+        return published if published and published.buffer is buffer else None
+
+    with contextlib.suppress(TimeoutError):
+        await asyncio.wait_for(publisher.settled(buffer.path), _WAIT_FOR_RULES)
+    published = current()
+    if is_awaited and not (published and (published.final or buffer.findings)):
+        await publisher.settled(buffer.path)
+    return current()
 
 
 def _as_the_client_takes_it(server: Server, action: types.CodeAction) -> types.CodeAction | types.Command:
@@ -149,7 +177,7 @@ async def _edit_after_proof(
     server: Server, uri: str, buffer: Buffer, diagnostic: Diagnostic
 ) -> types.WorkspaceEdit | None:
     """Return the edit of a diagnostic's one fix, and tell the user what the proof has against it."""
-    (judged,) = await with_proofs(server, buffer, [diagnostic])
+    (judged,) = await with_proofs(server, buffer, [diagnostic], is_awaited=True)
     for note in judged.notes[len(diagnostic.notes) :]:
         server.tell(f"{os.path.basename(note.path)}: {note.message}", types.MessageType.Warning)
     is_current = server.documents.get(uri) is buffer

@@ -159,7 +159,7 @@ def register(server: Server, publisher: Publisher, configurer: Configurer) -> No
     async def check_workspace(*_: Any) -> dict[str, int]:
         by_uri = await checker.check_all()
         for uri, published in publisher.published.items():
-            by_uri[uri] = [to_lsp(server, published.buffer.document, each) for each in published.diagnostics]
+            by_uri[uri] = [to_lsp(server, published.buffer.shown, each) for each in published.diagnostics]
         severities = [each.severity for found in by_uri.values() for each in found]
         return {
             "files": len(by_uri),

@@ -9,11 +9,11 @@ from newton_lsp.ide.reference import Topic, documentation
 from newton_lsp.server.configs import ConfigFeatures
 from newton_lsp.server.core import Server
 from newton_lsp.server.markup import markup
+from newton_lsp.syntax.listing import Listing
 
 _ITEM = "text_document.completion.completion_item"
 _SUGGEST = types.Command("Suggest", "editor.action.triggerSuggest")
-_CAN_SUGGEST = ("Visual Studio Code", "VSCodium", "Code - OSS", "Cursor")
-"""LSP has no way to open the list again. These clients have a command for it, of which others would complain."""
+"""LSP has no way to open the list again, so a client must declare that it has this command."""
 _KINDS = {
     Category.ATTRIBUTE: types.CompletionItemKind.Property,
     Category.RELATIONSHIP: types.CompletionItemKind.Reference,
@@ -37,10 +37,12 @@ def register(server: Server, configs: ConfigFeatures) -> None:
         nonlocal catalog
         if (snapshot := await server.snapshot(params.text_document.uri)) is None:
             return await configs.completion(params.text_document.uri, params.position)
+        if isinstance(snapshot.document, Listing):
+            return None
         catalog, document = snapshot.catalog, snapshot.document
         snippets, notes = server.supports(f"{_ITEM}.snippet_support"), server.supports(f"{_ITEM}.label_details_support")
         found = complete(snapshot, server.offset(document, params.position), bool(snippets))
-        suggest = _SUGGEST if snippets and server.client_name.startswith(_CAN_SUGGEST) else None
+        suggest = _SUGGEST if snippets and server.supports_extension("triggerSuggest") else None
         replaced = server.range(document, found.span)
         # The items that need one API share their edits.
         others = {item.other_edits for item in found.items}

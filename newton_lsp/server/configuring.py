@@ -9,6 +9,7 @@ from typing import Any, cast
 from lsprotocol import types
 
 from newton_lsp.base.files import SUFFIXES, location_of, real_path
+from newton_lsp.base.installation import second_openusd
 from newton_lsp.server.core import NAME, Server
 from newton_lsp.server.publishing import Publisher
 from newton_lsp.syntax.text import Encoding
@@ -79,7 +80,7 @@ def register(server: Server, publisher: Publisher) -> Configurer:
 
     @server.feature(types.INITIALIZE)
     def initialize(params: types.InitializeParams) -> None:
-        server.client_name = params.client_info.name if params.client_info else ""
+        server.files.shows_listings = server.supports_extension("listings")
         server.protocol.watch_client(params.process_id)
         chosen = server.workspace.position_encoding
         server.encoding = cast(Encoding, getattr(chosen, "value", chosen) or "utf-16")
@@ -87,6 +88,8 @@ def register(server: Server, publisher: Publisher) -> Configurer:
 
     @server.feature(types.INITIALIZED)
     def initialized(_: types.InitializedParams) -> None:
+        if clash := second_openusd():
+            server.tell(f"{NAME}: {clash}.", types.MessageType.Warning)
         if server.supports("workspace.did_change_watched_files.dynamic_registration"):
             # A folder that is renamed or deleted is reported by its own name, and its files not at all.
             folders = {"globPattern": "**/*", "kind": types.WatchKind.Delete.value}

@@ -15,12 +15,15 @@ from pygls.uris import to_fs_path
 
 from newton_lsp import __version__
 from newton_lsp.base.files import location_of
+from newton_lsp.base.findings import Site
 from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.ide.snapshot import Snapshot
 from newton_lsp.server.transport import Protocol
 from newton_lsp.syntax.address import Span
 from newton_lsp.syntax.changes import TextEdit
 from newton_lsp.syntax.document import Document
+from newton_lsp.syntax.listing import Listing
+from newton_lsp.syntax.locate import locate
 from newton_lsp.syntax.text import Encoding
 from newton_lsp.workers.supervisor import WorkerError
 from newton_lsp.workspace.buffers import Buffer
@@ -31,6 +34,8 @@ from newton_lsp.workspace.workspace import Workspace
 T = TypeVar("T")
 
 NAME = "newton-lsp"
+LISTING_SCHEME = "usd-listing:"
+"""It replaces `file:` in the URI of a binary layer's listing."""
 _MOST_LAYERS = 5000
 
 
@@ -46,7 +51,6 @@ class Server(LanguageServer):
         self.checked_layers: frozenset[str] = frozenset()
         """The layers that the findings of Check Workspace rest on."""
         self.encoding: Encoding = "utf-16"
-        self.client_name = ""
         self._stage_thread = ThreadPoolExecutor(1, "stage")
         self._catalog = self._stage_thread.submit(self._fetch_catalog)
 
@@ -60,9 +64,14 @@ class Server(LanguageServer):
     async def snapshot(self, uri: str) -> Snapshot | None:
         """Return a snapshot of an open document as it is now. This waits only at start-up, for the catalog."""
         buffer = self.documents.get(uri)
-        if buffer is None or buffer.layer_text is None:
+        if buffer is None or not (buffer.layer_text or buffer.listing):
             return None
         return Snapshot.of(self.files, buffer, await self.catalog())
+
+    async def load_shown(self, paths: Iterable[str]) -> None:
+        """Load the listings of those layers that are binary, if the editor shows listings."""
+        if self.files.shows_listings and (lacking := [path for path in paths if self.files.shown(path) is None]):
+            await self.on_stage_thread(self.files.load_shown, lacking)
 
     async def catalog(self) -> Catalog:
         """Return the catalog, as soon as the stage worker has started."""
@@ -76,6 +85,11 @@ class Server(LanguageServer):
         for name in capability.split("."):
             value = getattr(value, name, None)
         return value
+
+    def supports_extension(self, name: str) -> bool:
+        """Return whether the client declares one of our own capabilities, under `experimental`."""
+        declared = self.client_capabilities.experimental
+        return isinstance(declared, Mapping) and declared.get(name) is True
 
     def layers(self) -> list[str]:
         """List the locations of the layers in the editor's folders."""
@@ -100,7 +114,8 @@ class Server(LanguageServer):
 
     def location(self, uri: str) -> str:
         """Return a URI's path. A document that is no file gets an unused name in the workspace folder."""
-        path = to_fs_path(uri) if uri.startswith("file:") else None
+        file_uri = uri.replace(LISTING_SCHEME, "file:", 1) if uri.startswith(LISTING_SCHEME) else uri
+        path = to_fs_path(file_uri) if file_uri.startswith("file:") else None
         if path and "\0" not in path:
             return path
         return os.path.join(self.first_folder, re.sub(r"[^\w.-]", "_", f".{uri}")[-200:] + ".usda")
@@ -109,8 +124,18 @@ class Server(LanguageServer):
         """Return the URIs under which a layer is open."""
         return [uri for uri, buffer in list(self.documents.items()) if buffer.path == path]
 
-    def uri(self, path: str) -> str:
-        return next(iter(self.uris(path)), None) or Path(path).absolute().as_uri()
+    def uri(self, path: str, document: Document | None = None) -> str:
+        """Return the URI of a file, or of its listing if that is the `document`."""
+        is_listing = isinstance(document, Listing)
+        opened = (uri for uri in self.uris(path) if uri.startswith(LISTING_SCHEME) is is_listing)
+        scheme = LISTING_SCHEME if is_listing else "file:"
+        return next(opened, None) or scheme + Path(path).absolute().as_uri().removeprefix("file:")
+
+    def place(self, site: Site) -> types.Location | None:
+        """Return where the editor shows a site, or None if no text has it."""
+        document = self.files.shown(site.layer)
+        span = locate(document, site.address) if document else None
+        return types.Location(self.uri(site.layer, document), self.range(document, span)) if span else None
 
     # Offsets and positions
 

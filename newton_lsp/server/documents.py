@@ -1,13 +1,19 @@
-"""Opening, editing and closing documents."""
+"""Opening, editing and closing documents, and the text of a binary layer."""
 
 from dataclasses import replace
+from typing import Any
 
 from lsprotocol import types
+from pygls.exceptions import JsonRpcInvalidParams
 
-from newton_lsp.server.core import Server
+from newton_lsp.base.files import real_path
+from newton_lsp.server.core import LISTING_SCHEME, NAME, Server
 from newton_lsp.server.publishing import Publisher
 from newton_lsp.syntax.changes import Patch
-from newton_lsp.workspace.buffers import Buffer, buffer_of
+from newton_lsp.syntax.signatures import HEADER
+from newton_lsp.workspace.buffers import Buffer, buffer_of, listing_buffer
+
+_UNREADABLE = f"{HEADER}\n# This file is missing, or OpenUSD cannot read it.\n"
 
 
 def register(server: Server, publisher: Publisher) -> None:
@@ -20,7 +26,8 @@ def register(server: Server, publisher: Publisher) -> None:
     @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
     def did_open(params: types.DidOpenTextDocumentParams) -> None:
         item = params.text_document
-        put(item.uri, buffer_of(server.location(item.uri), item.text, item.version))
+        make = listing_buffer if item.uri.startswith(LISTING_SCHEME) else buffer_of
+        put(item.uri, make(server.location(item.uri), item.text, item.version))
 
     @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
     def did_change(params: types.DidChangeTextDocumentParams) -> None:
@@ -28,7 +35,7 @@ def register(server: Server, publisher: Publisher) -> None:
         buffer = server.documents.get(uri)
         if buffer is None:
             return
-        version, document = params.text_document.version, buffer.document
+        version, document = params.text_document.version, buffer.shown
         if document is None:  # No text is kept of it, so only a whole new one can be followed.
             last = params.content_changes[-1:]
             whole = [each for each in last if isinstance(each, types.TextDocumentContentChangeWholeDocument)]
@@ -42,7 +49,23 @@ def register(server: Server, publisher: Publisher) -> None:
                 start, end = 0, len(document.text)
             document, more = document.edit(start, end, change.text)
             patches = None if patches is None or more is None else patches + more
-        put(uri, replace(buffer, document=document, version=version), patches)
+        if buffer.listing:
+            put(uri, listing_buffer(buffer.location, str(document.text), version))
+        else:
+            put(uri, replace(buffer, document=document, version=version), patches)
+
+    @server.feature(f"{NAME}/listing")
+    async def listing(params: Any) -> dict[str, str]:
+        uri = params.get("uri") if isinstance(params, dict) else None
+        if not isinstance(uri, str) or not uri.startswith(LISTING_SCHEME):
+            raise JsonRpcInvalidParams(f"the params must be {{uri}}, with the scheme {LISTING_SCHEME}")
+        path, listings = real_path(server.location(uri)), server.files.listings
+        if listings.lacks(path):
+            await server.on_stage_thread(listings.load, [path])
+            # A new export may differ only in arrays, and then the editor reports no change.
+            publisher.refresh([path, *server.files.dependents(path)])
+        found = listings.get(path)
+        return {"text": str(found.text) if found else _UNREADABLE}
 
     @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
     def did_close(params: types.DidCloseTextDocumentParams) -> None:

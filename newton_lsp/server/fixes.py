@@ -54,13 +54,15 @@ def edit_of_fix(server: Server, uri: str, buffer: Buffer, fix: Fix | TextFix) ->
     return _edit_of_round(server, uri, buffer, step)
 
 
-async def with_proofs(server: Server, buffer: Buffer, diagnostics: Sequence[Diagnostic]) -> list[Diagnostic]:
-    """Return the diagnostics with their fixes proved. If that takes too long, those that need it are left out."""
+async def with_proofs(
+    server: Server, buffer: Buffer, diagnostics: Sequence[Diagnostic], is_awaited: bool
+) -> list[Diagnostic]:
+    """Return the diagnostics with their fixes proved. Unless a user awaits them, those of a slow proof are left out."""
     if not any(needs_proof(fix) for each in diagnostics for fix in each.fixes):
         return list(diagnostics)
     proving = server.on_stage_thread(proved, server.files, {buffer: diagnostics}, territory_of(server))
     try:
-        return (await asyncio.wait_for(proving, _WAIT_FOR_PROOF))[buffer]
+        return (await asyncio.wait_for(proving, None if is_awaited else _WAIT_FOR_PROOF))[buffer]
     except TimeoutError:
         return [replace(each, fixes=tuple(filterfalse(needs_proof, each.fixes))) for each in diagnostics]
 

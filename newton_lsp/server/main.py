@@ -11,13 +11,16 @@ from newton_lsp.server import (
     actions,
     check_workspace,
     completion,
+    computing,
     configuring,
     documents,
     formatting,
     hover,
     model,
     mounting,
+    moving,
     navigation,
+    overriding,
     porting,
     preview,
     prim_findings,
@@ -41,6 +44,9 @@ def create() -> Server:
     check_workspace.register(server, publisher, configurer)
     model.register(server, builder)
     mounting.register(server)
+    moving.register(server)
+    overriding.register(server, publisher)
+    computing.register(server)
     porting.register(server)
     preview.register(server, publisher)
     prim_findings.register(server, publisher)

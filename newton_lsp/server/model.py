@@ -11,7 +11,6 @@ from newton_lsp.ide.lenses import lenses, trial_lenses
 from newton_lsp.model.report import Result
 from newton_lsp.server.core import NAME, Server
 from newton_lsp.server.model_builds import ModelBuilder
-from newton_lsp.syntax.locate import locate
 
 RUN_TRIALS = f"{NAME}.runTrials"
 CHECK_MODEL = f"{NAME}.checkModel"
@@ -39,31 +38,31 @@ def path_in_params(server: Server, params: Any) -> str | None:
 def register(server: Server, builder: ModelBuilder) -> None:
     def add_locations(rows: Sequence[Any], entries: list[dict[str, Any]]) -> None:
         for row, entry in zip(rows, entries, strict=True):
-            document = server.files.document(row.site.layer) if row.site else None
-            span = locate(document, row.site.address) if document else None
-            entry["location"] = span and types.Location(server.uri(row.site.layer), server.range(document, span))
+            entry["location"] = server.place(row.site) if row.site else None
             add_locations(getattr(row, "members", ()), entry.get("members", []))
 
-    def to_json(result: Result | None, path: str) -> dict[str, Any] | None:
+    async def to_json(result: Result | None, path: str) -> dict[str, Any] | None:
         if result is None:
             return None
         state = server.files.model(path)
         data: dict[str, Any] = result.to_json() | {"stale": state is not None and state.is_stale}
         if result.report:
+            rows = (row for name in _LISTS for row in getattr(result.report, name))
+            await server.load_shown({row.site.layer for row in rows if row.site})
             for name in _LISTS:
                 add_locations(getattr(result.report, name), data[name])
         return data
 
     @server.feature(f"{NAME}/model")
-    def model(params: Any) -> dict[str, Any] | None:
+    async def model(params: Any) -> dict[str, Any] | None:
         path = path_in_params(server, params)
         state = server.files.model(path) if path else None
-        return to_json(state.result, path) if path and state else None
+        return await to_json(state.result, path) if path and state else None
 
     @server.command(CHECK_MODEL)
     async def check_model(*arguments: Any) -> dict[str, Any] | None:
         path = path_in_arguments(server, arguments)
-        return to_json(await builder.build(path), path)
+        return await to_json(await builder.build(path), path)
 
     @server.command(SIMULATE)
     async def simulate(*arguments: Any) -> dict[str, Any] | None:
@@ -78,7 +77,7 @@ def register(server: Server, builder: ModelBuilder) -> None:
             server.tell(f"Simulation {'passed' if passed else 'failed'}: {simulation.message}", kind)
         elif result:
             server.tell("Nothing was simulated: Newton could not build the model.", types.MessageType.Warning)
-        return to_json(result, path)
+        return await to_json(result, path)
 
     @server.feature(types.TEXT_DOCUMENT_CODE_LENS)
     async def code_lens(params: types.CodeLensParams) -> list[types.CodeLens]:

@@ -6,6 +6,8 @@ import threading
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from lsprotocol import types
+
 from newton_lsp.base.files import Stamp, stamp_of
 from newton_lsp.base.settings import Options
 from newton_lsp.model.report import WORKER_DIED, Result
@@ -66,7 +68,7 @@ class ModelBuilder:
         async with self._turn:
             return await self._build(path, simulate)
 
-    async def run_trials(self, path: str) -> TrialReport | None:
+    async def run_trials(self, path: str, config: str | None = None) -> TrialReport | None:
         """Run the trials on the user's command, with the model up to date. Where that is not possible, say why."""
         files = self._server.files
         if files.settings(files.buffers[path]).trials_run == "never":
@@ -76,10 +78,13 @@ class ModelBuilder:
             return None
         async with self._turn:
             await self._asset_settled(path)
+            if files.syntax_errors(path):
+                self._server.tell("No trial ran, because a layer has a syntax error.", types.MessageType.Warning)
+                return None
             model = files.model(path)
             if (model is None or model.is_stale) and await self._build(path, 0.0) is None:
                 return None
-            return await self._run_trials(path)
+            return await self._run_trials(path, config)
 
     def _may_build(self, path: str) -> bool:
         """Return whether a command may use Newton. If not, tell the user why."""
@@ -134,11 +139,13 @@ class ModelBuilder:
         analysis, model, trials = files.analyses.get(path), files.model(path), files.trials(path)
         if not analysis or files.settings(analysis.buffer).trials_run != "save" or path in self._waiting:
             return False
+        if files.syntax_errors(path):  # They would pass a robot that lacks the broken statements.
+            return False
         if model is None or any(finding.code == WORKER_DIED for finding in model.result.findings):
             return False
         return trials is None or trials.is_stale
 
-    async def _run_trials(self, path: str) -> TrialReport | None:
+    async def _run_trials(self, path: str, config: str | None = None) -> TrialReport | None:
         analysis = self._server.files.analyses.get(path)
         if analysis is None:
             return None
@@ -146,10 +153,12 @@ class ModelBuilder:
 
         def work(report: ShowStep, cancel: threading.Event) -> TrialReport | None:
             self._trying = root, cancel
-            return self._server.files.run_trials(path, report, cancel)
+            return self._server.files.run_trials(path, report, cancel, config)
 
         try:
-            trials = await with_progress(self._server, f"Running the trials of {os.path.basename(root)}", work)
+            trials = await with_progress(
+                self._server, f"Running the trials of {os.path.basename(config or root)}", work
+            )
         except Cancelled:
             return None
         finally:

@@ -10,10 +10,12 @@ from pygls.exceptions import JsonRpcInvalidParams
 from pygls.uris import to_fs_path
 
 from newton_lsp.server.core import NAME, Server
+from newton_lsp.server.fixes import territory_of
 from newton_lsp.server.model import path_in_arguments
-from newton_lsp.server.rewriting import apply_texts
+from newton_lsp.server.rewriting import apply_texts, reason_of
 from newton_lsp.workers.supervisor import WorkerError
 from newton_lsp.workspace.mounting import Mounting
+from newton_lsp.workspace.override_layer import open_override_layer
 from newton_lsp.workspace.rewriting import CannotRewrite
 from newton_lsp.workspace.workspace import Workspace
 
@@ -30,12 +32,17 @@ def register(server: Server) -> None:
         part, buffers = arguments[1], dict(files.buffers)
         file = to_fs_path(part) if part.startswith("file:") else None
         try:
-            if not buffers[path].layer_text or not buffers[path].is_well_formed:
+            layer, overrides = buffers[path], None
+            if layer.listing and (analysis := await server.on_stage_thread(files.analyze, path)):
+                layer = overrides = await server.on_stage_thread(
+                    open_override_layer, files, analysis, territory_of(server)
+                )
+            if not layer.layer_text or not layer.is_well_formed:
                 raise CannotRewrite(f"{os.path.basename(path)} is not valid USDA")
             with contextlib.closing(Workspace(files.configuration)) as workspace:
-                for buffer in buffers.values():
+                for buffer in (*buffers.values(), layer):
                     workspace.put(buffer)
-                mounting = Mounting(workspace, buffers[path], files.settings(buffers[path]).options)
+                mounting = Mounting(workspace, layer, files.settings(layer).options)
                 place = arguments[2] if arguments[2:] else await _chosen_place(server, mounting, None if file else part)
                 if place is None:
                     return None
@@ -43,10 +50,9 @@ def register(server: Server) -> None:
                     mounting.mount_file if file else mounting.mount_prim, file or part, place
                 )
         except (CannotRewrite, WorkerError) as error:
-            reason = f"{'OpenUSD ' * isinstance(error, WorkerError)}{error}"
-            server.tell(f"Nothing was mounted, because {reason}.", types.MessageType.Warning)
+            server.tell(f"Nothing was mounted, because {reason_of(error)}.", types.MessageType.Warning)
             return None
-        return {"place": place} if await apply_texts(server, "Mount", {path: text}, buffers) else None
+        return {"place": place} if await apply_texts(server, "Mount", {layer.path: text}, buffers, overrides) else None
 
 
 async def _chosen_place(server: Server, mounting: Mounting, part: str | None) -> str | None:

@@ -20,7 +20,6 @@ from newton_lsp.ide.navigation.symbols import Role, Symbol, outline, search
 from newton_lsp.ide.snapshot import Snapshot
 from newton_lsp.server.core import Server
 from newton_lsp.syntax.document import Document
-from newton_lsp.workers.supervisor import WorkerError
 
 T = TypeVar("T")
 
@@ -44,7 +43,11 @@ def register(server: Server) -> None:
             {path: each for path, each in list(server.files.buffers.items()) if not is_python(path)}, server.layers()
         )
 
-    library = Library(list_files, lambda locations, others: server.files.analyzer.includers_of(locations, others))
+    library = Library(
+        list_files,
+        lambda locations, others: server.files.analyzer.includers_of(locations, others),
+        server.files.listings,
+    )
     _register_names(server, library)
     _register_rename(server, library)
     _register_symbols(server, library)
@@ -193,33 +196,25 @@ async def _follow(
     query: Callable[[Namespaces], T],
     is_enough: Callable[[T], bool] = lambda _: False,
 ) -> T:
-    """Run a query off the main thread, and again if it met binary layers that the stage worker has yet to describe."""
-
-    def read_skeleton(path: str) -> str | None:
-        return server.files.analyzer.ask(lambda session: session.skeleton(path, snapshot.settings.options))
-
+    """Run a query off the main thread, and again if it met binary layers that the stage worker has yet to list."""
     asked: set[str] = set()
     while True:
         namespaces = Namespaces(snapshot, library)
         result = await asyncio.to_thread(query, namespaces)
         if is_enough(result) or namespaces.unread <= asked:
             return result
-        for path in namespaces.unread - asked:
-            asked.add(path)
-            try:
-                text = await server.on_stage_thread(read_skeleton, path)
-            except WorkerError:
-                text = None
-            await asyncio.to_thread(library.remember_skeleton, path, text)
+        asked |= namespaces.unread
+        await server.on_stage_thread(library.listings.load, namespaces.unread)
 
 
 def _document(server: Server, uri: str) -> Document | None:
     buffer = server.documents.get(uri)
-    return buffer.layer_text if buffer else None
+    return (buffer.layer_text or buffer.listing) if buffer else None
 
 
 def _locations(server: Server, uri: str, snapshot: Snapshot, places: Sequence[Destination]) -> list[types.Location]:
-    uris = {path: server.uri(path) for path in {place.layer for place in places}} | {snapshot.path: uri}
+    texts = {place.layer: place.document for place in places}
+    uris = {path: server.uri(path, document) for path, document in texts.items()} | {snapshot.path: uri}
     return [types.Location(uris[layer], server.range(document, span)) for layer, document, span in places]
 
 

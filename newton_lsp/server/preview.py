@@ -1,7 +1,7 @@
 """The requests of a 3D view: the drawing, the links between it and the text, and the start pose."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -10,19 +10,24 @@ import msgspec
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 
+from newton_lsp.base.files import is_python
+from newton_lsp.base.proposals import Proposal
 from newton_lsp.ide.configs import config_at
 from newton_lsp.ide.prims import owner_of
 from newton_lsp.physics.drawing.data import DrawingUpdate
 from newton_lsp.physics.drawing.requests import JointPosition, VariantSelection, ViewedAsset
 from newton_lsp.server.core import NAME, Server
+from newton_lsp.server.fixes import territory_of
 from newton_lsp.server.model import path_in_params
 from newton_lsp.server.publishing import Publisher
+from newton_lsp.server.rewriting import edit_of_texts, reason_of
 from newton_lsp.stage.protocol import CheckRequest
-from newton_lsp.syntax.errors.findings import WARNINGS
-from newton_lsp.syntax.locate import locate
 from newton_lsp.workers.supervisor import WorkerError
 from newton_lsp.workspace.analysis import Analysis
+from newton_lsp.workspace.buffers import Buffer
 from newton_lsp.workspace.fix_edits import edits_of
+from newton_lsp.workspace.override_layer import open_override_layer, with_fixes
+from newton_lsp.workspace.rewriting import CannotRewrite
 
 if TYPE_CHECKING:
     from newton_lsp.workers.checker.session import Session
@@ -61,7 +66,7 @@ def register(server: Server, publisher: Publisher) -> None:
             await publisher.idle()
             if (analysis := server.files.analyses.get(path)) is None:
                 return None
-            root, errors = analysis.result.root, _syntax_errors(server, analysis)
+            root, errors = analysis.result.root, server.files.syntax_errors(path)
             if known and errors > errors_when_drawn.get(root, errors):
                 return {"held": True}
             update = await ask(params, partial(_draw, known=known, seconds=seconds))
@@ -75,10 +80,12 @@ def register(server: Server, publisher: Publisher) -> None:
     @server.feature(f"{NAME}/source")
     async def source(params: Any) -> types.Location | None:
         prim, part = _field(params, "prim", str), _field(params, "part", str | None)
-        site = await ask(params, lambda session, asset: session.source(asset, prim, part))
-        document = server.files.document(site.layer) if site else None
-        span = locate(document, site.address) if site and document else None
-        return types.Location(server.uri(site.layer), server.range(document, span)) if site and span else None
+        only_text = not server.files.shows_listings
+        site = await ask(params, lambda session, asset: session.source(asset, prim, part, only_text))
+        if site is None:
+            return None
+        await server.load_shown([site.layer])
+        return server.place(site)
 
     @server.feature(f"{NAME}/primAt")
     async def prim_at(params: Any) -> str | None:
@@ -97,6 +104,8 @@ def register(server: Server, publisher: Publisher) -> None:
         proposals = await ask(params, lambda session, asset: session.start_pose(asset, positions))
         if isinstance(proposals, str):
             raise _failure(proposals)
+        if proposals and any(server.files.document(each.layer) is None for each in proposals):
+            return await _as_overrides(server, path_in_params(server, params) or "", proposals, before)
         edits = edits_of(proposals or (), server.files.document)
         if edits is None or any(server.files.buffers.get(layer) is not before.get(layer) for layer in edits):
             raise _failure("The start pose was not written, because the text has a syntax error or is being edited.")
@@ -105,14 +114,35 @@ def register(server: Server, publisher: Publisher) -> None:
         return server.workspace_edit(by_uri) if by_uri else None
 
 
+async def _as_overrides(
+    server: Server, path: str, proposals: list[Proposal], buffers: Mapping[str, Buffer]
+) -> types.WorkspaceEdit:
+    files = server.files
+    try:
+        layer = await server.on_stage_thread(open_override_layer, files, files.analyses[path], territory_of(server))
+        text = await server.on_stage_thread(with_fixes, files, layer, proposals, "start pose")
+        return edit_of_texts(server, {layer.path: text}, buffers, layer)
+    except (CannotRewrite, WorkerError) as error:
+        raise _failure(f"The start pose was not written, because {reason_of(error)}.") from None
+
+
+def config_under(server: Server, path: str, cursor: object) -> str | None:
+    """Return the root of the config at a position, if the file is one of Python."""
+    analysis = server.files.analyses.get(path)
+    if analysis is None or analysis.buffer.document is None or not analysis.result.configs:
+        return None
+    place = _field({"cursor": cursor}, "cursor", dict[str, int] | None) or {}
+    offset = server.offset(analysis.buffer.document, types.Position(place.get("line", 0), place.get("character", 0)))
+    config = config_at(analysis.result.configs, offset)
+    return config.root if config else None
+
+
 def _viewed_root(server: Server, analysis: Analysis, params: Any) -> str:
     """Return the root of the document's asset. In a Python file, that is the config at `cursor`."""
-    document, cursor = analysis.buffer.document, _field(params, "cursor", dict[str, int] | None) or {}
-    if document is None or analysis.buffer.layer_text:
+    if not is_python(analysis.buffer.path):
         return analysis.result.root
-    offset = server.offset(document, types.Position(cursor.get("line", 0), cursor.get("character", 0)))
-    if config := config_at(analysis.result.configs, offset):
-        return config.root
+    if root := config_under(server, analysis.buffer.path, params.get("cursor")):
+        return root
     reasons = (finding.message for finding in analysis.result.findings)
     raise _failure(f"There is nothing to draw: {next(reasons, 'the file has no config')}.")
 
@@ -131,10 +161,3 @@ def _field(params: Any, name: str, expected: Any) -> Any:
 
 def _failure(sentence: str) -> JsonRpcException:
     return JsonRpcException(sentence, types.LSPErrorCodes.RequestFailed.value)
-
-
-def _syntax_errors(server: Server, own: Analysis) -> int:
-    """Count the syntax errors in the open layers of a file's asset."""
-    analyses = filter(None, map(server.files.analyses.get, own.result.layers))
-    findings = (finding for each in analyses for finding in (*each.buffer.findings, *each.loaded.read_errors))
-    return sum(finding.code not in WARNINGS for finding in findings)

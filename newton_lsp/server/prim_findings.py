@@ -28,7 +28,7 @@ def register(server: Server, publisher: Publisher) -> None:
                 "severity": diagnostic.severity.value,
                 "message": diagnostic.message,
                 "prims": list(dict.fromkeys(_prims_of(diagnostic, analysis.composition))),
-                "location": types.Location(uri, server.range(published.buffer.document, diagnostic.span)),
+                "location": types.Location(uri, server.range(published.buffer.shown, diagnostic.span)),
                 "trial": diagnostic.trial or None,
             }
             for uri, published in publisher.published.items()

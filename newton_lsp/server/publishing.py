@@ -155,11 +155,14 @@ class Publisher:
         if analysis is None or analysis.buffer is not server.files.buffers.get(path):
             return []
         buffers = [(uri, buffer) for uri, buffer in list(server.documents.items()) if buffer.path == path]
-        return [(uri, Published(buffer, self._diagnostics(buffer), True)) for uri, buffer in buffers]
+        return [
+            (uri, Published(buffer, self._diagnostics(buffer, may_block=spare is None), True))
+            for uri, buffer in buffers
+        ]
 
-    def _diagnostics(self, buffer: Buffer) -> list[Diagnostic]:
+    def _diagnostics(self, buffer: Buffer, may_block: bool = False) -> list[Diagnostic]:
         files = self._server.files
-        return [] if files.configuration.excludes(buffer.location) else files.diagnostics(buffer)
+        return [] if files.configuration.excludes(buffer.location) else files.diagnostics(buffer, may_block=may_block)
 
     def _publish_syntax(self, uri: str, version: int) -> None:
         buffer, last = self._server.documents.get(uri), self.published.get(uri)
@@ -178,7 +181,7 @@ class Publisher:
     def _publish(self, uri: str, published: Published) -> None:
         self.published[uri] = published
         buffer = published.buffer
-        diagnostics = [_as_json(self._server, buffer.document, each) for each in published.diagnostics]
+        diagnostics = [_as_json(self._server, buffer.shown, each) for each in published.diagnostics]
         params = {"uri": uri, "diagnostics": diagnostics, "version": buffer.version}
         self._server.protocol.notify_in_json(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params)
 
@@ -202,7 +205,8 @@ def _as_json(server: Server, document: Document | None, diagnostic: Diagnostic) 
     if diagnostic.tag:
         data["tags"] = [_TAGS[diagnostic.tag]]
     if diagnostic.notes:
-        uris = {path: server.uri(path) for path in {note.path for note in diagnostic.notes}}
+        texts = {note.path: note.document for note in diagnostic.notes}
+        uris = {path: server.uri(path, text) for path, text in texts.items()}
         data["relatedInformation"] = [
             {
                 "location": {"uri": uris[note.path], "range": _range_as_json(server, note.document, note.span)},

@@ -12,11 +12,14 @@ from newton_lsp.base.files import is_python, real_path
 from newton_lsp.ide.configs import config_at
 from newton_lsp.physics.tuning.data import Wishes
 from newton_lsp.server.core import NAME, Server
+from newton_lsp.server.fixes import territory_of
 from newton_lsp.server.model import path_in_arguments
 from newton_lsp.server.progress import ShowStep, with_progress
-from newton_lsp.server.rewriting import apply_texts
+from newton_lsp.server.rewriting import apply_texts, reason_of
 from newton_lsp.workers.supervisor import Cancelled, WorkerError
+from newton_lsp.workspace.buffers import Buffer
 from newton_lsp.workspace.diagnostics import Diagnostic
+from newton_lsp.workspace.override_layer import open_override_layer
 from newton_lsp.workspace.rewriting import CannotRewrite
 from newton_lsp.workspace.tuning import Tuned, Tuning, summary_of
 from newton_lsp.workspace.workspace import Workspace
@@ -40,30 +43,36 @@ def register(server: Server) -> None:
                 analysis.result.configs, server.offset(analysis.buffer.document, types.Position(line + 1, 0))
             )
             root = config.root if config else root
+        if is_python(root) and analysis.buffer.listing:
+            server.tell(
+                "Nothing was tuned, because a config gives the gains. Tune it there.", types.MessageType.Warning
+            )
+            return None
         own = {layer: buffers[layer] for layer in {path, *analysis.result.layers} & buffers.keys()}
         if not all(buffer.is_well_formed for buffer in own.values()):
             server.tell("Nothing was tuned, because a layer has a syntax error.", types.MessageType.Warning)
             return None
-        writable = frozenset([path] if is_python(root) else [path, real_path(root)])
+        overrides: Buffer | None = None
 
         def work(show: ShowStep, cancel: threading.Event) -> Tuned:
             with contextlib.closing(Workspace(files.configuration)) as workspace:
                 for buffer in own.values():
                     workspace.put(buffer)
+                writable = frozenset(filter(workspace.document, [path] if is_python(root) else [path, real_path(root)]))
                 options = files.settings(analysis.buffer).options
                 return Tuning(workspace, files.model_client, root, writable, options).run(Wishes(), show, cancel)
 
         try:
+            if not is_python(root) and not (analysis.buffer.document and files.document(real_path(root))):
+                overrides = await server.on_stage_thread(open_override_layer, files, analysis, territory_of(server))
+                root, own[overrides.path] = overrides.location, overrides
             tuned = await with_progress(server, f"Tuning {os.path.basename(root)}", work)
         except Cancelled:
             return None
         except (CannotRewrite, WorkerError) as error:
-            server.tell(
-                f"Nothing was tuned, because {'OpenUSD ' * isinstance(error, WorkerError)}{error}.",
-                types.MessageType.Warning,
-            )
+            server.tell(f"Nothing was tuned, because {reason_of(error)}.", types.MessageType.Warning)
             return None
-        if tuned.texts and not await apply_texts(server, _TITLE, tuned.texts, buffers):
+        if tuned.texts and not await apply_texts(server, _TITLE, tuned.texts, buffers, overrides):
             return None
         server.tell(summary_of(tuned), types.MessageType.Warning if tuned.failures else types.MessageType.Info)
         changed = sum(row.is_changed for row in tuned.joints)

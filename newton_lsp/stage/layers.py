@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
@@ -12,6 +11,7 @@ from pxr import Ar, Sdf, Tf, Usd
 from newton_lsp.base.files import (
     Stamp,
     file_and_config,
+    file_of,
     is_python,
     mapped_path,
     needs_format_plugin,
@@ -31,7 +31,6 @@ from newton_lsp.syntax.changes import Patch
 
 # Stands in for a pipe or device, which would hang USD.
 _STAND_IN = f"#usda 1.0\n(subLayers = [@./{ABSENT_LAYER}@])\n"
-_PACKAGED = re.compile(r"(.*?\.usdz)\[.*\]$", re.IGNORECASE)
 _retirements = itertools.count()
 _Variables: TypeAlias = dict[str, Any]
 
@@ -130,7 +129,7 @@ class Layers:
     def watch(self, paths: Iterable[str]) -> None:
         """Have `refresh` notice when one of these files, which are no layers, changes."""
         for path in paths:
-            self._files.setdefault(path, _File(None, LayerLink(path), _stamp(path)))
+            self._files.setdefault(path, _File(None, LayerLink(path), stamp_of(file_of(path))))
 
     def patch(self, path: str, patch: Patch, source: Any) -> None:
         """Copy what `patch` names from `source`, its parsed text, into the buffer."""
@@ -150,7 +149,7 @@ class Layers:
 
     def refresh(self) -> set[str]:
         """Forget the files that changed on disk, so that new stages read them again, and return their real paths."""
-        changed = {file.link.layer for file in self._files.values() if _stamp(file.link.layer) != file.stamp}
+        changed = {file.link.layer for file in self._files.values() if stamp_of(file_of(file.link.layer)) != file.stamp}
         for path in changed:
             self._forget(path)
         return changed
@@ -246,11 +245,6 @@ def _evaluate(asset: str, variables: _Variables) -> str:
     return value if isinstance(value, str) else ""
 
 
-def _stamp(path: str) -> Stamp:
-    packaged = _PACKAGED.match(path)
-    return stamp_of(packaged[1] if packaged else path)
-
-
 def _editable(path: str) -> Any:
     return Sdf.Layer.Find(path) or new_layer(path)
 
@@ -271,7 +265,7 @@ def _alias(copies: list[Any], identifier: str) -> Any:
 
 
 def _read(identifier: str, resolved: str, path: str) -> _File:
-    stamp = _stamp(path)
+    stamp = stamp_of(file_of(path))
     if kind := special_kind(path):
         layer = _editable(resolved)
         layer.ImportFromString(_STAND_IN)
@@ -289,6 +283,6 @@ def _read(identifier: str, resolved: str, path: str) -> _File:
 
 def _open_afresh(identifier: str, path: str, exists: bool) -> Any:
     # A layer that is still in memory is older than the file, and only waits for its last stage to be collected.
-    if (stale := Sdf.Layer.Find(identifier)) and not _PACKAGED.match(path):
+    if (stale := Sdf.Layer.Find(identifier)) and file_of(path) == path:
         _retire(stale)
     return Sdf.Layer.FindOrOpen(identifier) if exists else None

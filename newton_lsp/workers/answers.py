@@ -36,6 +36,8 @@ class PrimFacts(NamedTuple):
     """Whether it is a joint that PhysX surely simulates outside any articulation."""
     dynamics: tuple[DofDynamics, ...] = ()
     """The degrees of freedom of a joint, or those that an actuator moves."""
+    transform_order: tuple[str, ...] = ()
+    """For a prim of several specs, its `xformOpOrder`."""
 
 
 class FactsInParts(dict[str, PrimFacts]):

@@ -25,12 +25,12 @@ if TYPE_CHECKING:
     from newton_lsp.model.service import Service
 
 NOT_INSTALLED = (
-    'Model checks need Newton and Warp. In a checkout, install them with: pip install ".[model]". '
+    'Model checks need Newton and Warp. In a checkout, install them with: uv tool install ".[model]". '
     "In VS Code, run Newton: Add Model Checks."
 )
 PHYSX_NOT_INSTALLED = (
     "PhysX needs ovphysx, which is under NVIDIA's own licence and not an open-source one. In a checkout, install it "
-    'with: pip install ".[physx]"'
+    'with: uv tool install ".[physx]"'
 )
 
 _SERVICE = "newton_lsp.model.service"
@@ -80,6 +80,7 @@ class ModelClient(Worker):
         """`idle_seconds` is how long the worker may stand still before it counts as hung."""
         super().__init__(memory_cap=memory_cap)
         self._idle_seconds = idle_seconds
+        self._device = "cpu"
 
     @property
     def obstacle(self) -> str | None:
@@ -104,7 +105,7 @@ class ModelClient(Worker):
         progress = _Progress(on_progress)
         with self._turn:
             try:
-                result = self._service(progress, cancel).build(request)
+                result = self._service(request, progress, cancel).build(request)
             except WorkerError as error:
                 doing = f"reading {os.path.basename(progress.reading)}" if progress.reading else "building this asset"
                 message = f"Newton {error} while {doing}, so there is no model; the next model check starts it afresh"
@@ -125,7 +126,7 @@ class ModelClient(Worker):
         with self._turn:
             try:
                 physx_folder = self._physx_folder.name if engine is Engine.PHYSX else None
-                trials = self._service(progress, cancel).run_trials(request, engine, physx_folder)
+                trials = self._service(request, progress, cancel).run_trials(request, engine, physx_folder)
             except WorkerError as error:
                 so_far = replace(progress.trials or TrialReport(engine.value), tainted=True)
                 evidence = f"{so_far.solver or engine.label} {error} in the {so_far.next_trial.title()} trial"
@@ -140,7 +141,7 @@ class ModelClient(Worker):
         progress = _Progress(on_progress)
         with self._turn:
             try:
-                comparison = self._service(progress, None).compare_engines(request, self._physx_folder.name)
+                comparison = self._service(request, progress, None).compare_engines(request, self._physx_folder.name)
             except WorkerError as error:
                 culprit = progress.engine.label if progress.engine else "the worker"
                 death = _on_file(SOLVER_DIED, request, f"{culprit} {error} while the engines were compared")
@@ -154,10 +155,13 @@ class ModelClient(Worker):
         """The folder for ovphysx's caches. It goes with the client, since a worker that is stopped removes nothing."""
         return tempfile.TemporaryDirectory(prefix="newton-lsp-", ignore_cleanup_errors=True)
 
-    def _service(self, progress: _Progress, cancel: threading.Event | None) -> "Service":
+    def _service(self, request: Request, progress: _Progress, cancel: threading.Event | None) -> "Service":
         """Return a proxy whose functions are those of `model.service`, and run in the worker."""
         if obstacle := self.obstacle:
             raise NotInstalled(obstacle)
+        if request.options.model_device != self._device:  # A process settles on its device as Warp starts.
+            self._device = request.options.model_device
+            self.stop()
 
         def send(function: str, *arguments: object) -> object:
             self.start()

@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from newton_lsp.base.files import real_path, special_kind
+from newton_lsp.base.files import real_path, relative_path, special_kind
 from newton_lsp.base.findings import Site
 from newton_lsp.rules.registry import MERGED
 from newton_lsp.syntax.address import Part
@@ -124,7 +124,7 @@ def _folder_of(path: str) -> str:
 
 def _item_of(entry: BaselineEntry, folder: str) -> dict[str, object]:
     def relative(layer: str) -> str:
-        return PurePath(os.path.relpath(layer, folder)).as_posix()
+        return relative_path(layer, folder)
 
     item = entry.identity._replace(layer=relative(entry.identity.layer))._asdict()
     if entry.shown_in != entry.identity.layer:

@@ -10,6 +10,7 @@ from newton_lsp.syntax.address import Span
 from newton_lsp.syntax.document import Document
 from newton_lsp.syntax.errors.collect import not_utf8_finding
 from newton_lsp.syntax.errors.findings import ENCODING, LIMIT, WARNINGS, TextFinding
+from newton_lsp.syntax.listing import Listing
 from newton_lsp.syntax.python import PythonDocument
 from newton_lsp.syntax.signatures import HEAD_SIZE, Signature, is_binary_layer, signature_of
 from newton_lsp.syntax.text import Text, decode
@@ -28,6 +29,13 @@ class Buffer:
     version: int = 0
     file_finding: TextFinding | None = None
     """What is wrong with the file as a whole, and does not show in its text."""
+    listing: Document | None = None
+    """The text that the editor shows for a binary layer."""
+
+    @property
+    def shown(self) -> Document | None:
+        """The text that findings and other places are shown in."""
+        return self.document or self.listing
 
     @property
     def findings(self) -> list[TextFinding]:
@@ -59,6 +67,10 @@ def buffer_of(path: str, text: str, version: int = 0) -> Buffer:
         return _too_large(path, len(text), version)
     document = Document.parse(text)
     return _text_buffer(path, document, version, hidden_encoding(path, document))
+
+
+def listing_buffer(path: str, text: str, version: int) -> Buffer:
+    return Buffer(real_path(path), location_of(path), None, version, listing=Listing.parse(text))
 
 
 def hidden_encoding(path: str, document: Document) -> TextFinding | None:
@@ -118,6 +130,15 @@ def read_buffer(path: str) -> Buffer:
             return _too_large(path, size)
         file.seek(0)
         return buffer_from(path, file.read())
+
+
+@lru_cache(maxsize=32)
+def saved_document(path: str, stamp: Stamp) -> Document | None:
+    """Return the text of a file, or None if it has none. The stamp makes the cache read each version once."""
+    try:
+        return read_buffer(path).document
+    except OSError:
+        return None
 
 
 def _too_large(path: str, size: int, version: int = 0) -> Buffer:

@@ -1,26 +1,25 @@
 """Where settings come from: the nearest settings file, under the overrides of flags or the editor."""
 
 import difflib
-import fnmatch
 import math
 import os
 import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import Any, get_args
 
 from newton_lsp.base.data import RESOLVER_TABLES
 from newton_lsp.base.files import file_and_config, location_of
 from newton_lsp.base.findings import Severity
-from newton_lsp.base.settings import CHOICES, SETTING_TYPES, FileIgnore, Options, Settings, WrittenAs
+from newton_lsp.base.settings import CHOICES, SETTING_TYPES, FileIgnore, FilePattern, Options, Settings, WrittenAs
 from newton_lsp.catalog.solvers import SOLVERS
 from newton_lsp.catalog.versions import NEWEST, OLDEST, is_before, is_supported
 from newton_lsp.physics.target.data import SceneSettings, choose_target
 from newton_lsp.rules.registry import all_rules, codes_for
 from newton_lsp.workspace.baseline import BadBaseline, Baseline, read_baseline
-from newton_lsp.workspace.file_ignores import compile_pattern, ignored_codes
+from newton_lsp.workspace.patterns import compile_pattern, ignored_codes, is_excluded
 
 FILE_NAMES = ("newton-lsp.toml", "pyproject.toml")
 _TABLES = {key.partition(".")[0] for key in SETTING_TYPES if "." in key}
@@ -48,7 +47,7 @@ class Configuration:
     def settings_for(self, location: str) -> Settings:
         if location not in self._by_file:
             settings = self._settings_in(os.path.dirname(location))
-            ignored = ignored_codes(settings.per_file_ignores, file_and_config(location)[0])
+            ignored = ignored_codes(settings.per_file_ignores, location)
             self._by_file[location] = replace(settings, ignore=settings.ignore | ignored) if ignored else settings
         return self._by_file[location]
 
@@ -67,8 +66,7 @@ class Configuration:
         return self.baselines[path] if path else None
 
     def excludes(self, location: str) -> bool:
-        settings = self.settings_for(location)
-        return any(_matches(pattern, file_and_config(location)[0], settings.folder) for pattern in settings.exclude)
+        return is_excluded(self._settings_in(os.path.dirname(location)).exclude, location)
 
     def protects(self, location: str) -> bool:
         """Return whether a file must not be written, because it is excluded or is a link to one that is."""
@@ -79,9 +77,9 @@ class Configuration:
             found = next(filter(None, (self._read(os.path.join(folder, name)) for name in FILE_NAMES)), None)
             parent = os.path.dirname(folder)
             if found:
-                self._by_folder[folder] = self._build(self._validate(*found, folder), folder)
+                self._by_folder[folder] = self._build(self._validate(*found, folder))
             else:
-                self._by_folder[folder] = self._settings_in(parent) if parent != folder else self._build({}, folder)
+                self._by_folder[folder] = self._settings_in(parent) if parent != folder else self._build({})
         return self._by_folder[folder]
 
     def _read(self, path: str) -> tuple[Mapping[str, Any], str] | None:
@@ -111,14 +109,14 @@ class Configuration:
                 self.errors.append(f"{origin}: {error}" if origin else str(error))
         return valid
 
-    def _build(self, from_file: Mapping[str, Any], folder: str) -> Settings:
+    def _build(self, from_file: Mapping[str, Any]) -> Settings:
         values = {**from_file, **self._overrides}
         values["severity"] = (*from_file.get("severity", ()), *self._overrides.get("severity", ()))
         options = Options(**{name: values.pop(name) for name in Options.__annotations__ if name in values})
         solver = SOLVERS.get(options.solver)
         if solver and is_before(version := choose_target(options, SceneSettings()).newton_version, solver.since):
             self.errors.append(f"`solver` is {solver.name}, which needs Newton {solver.since}; the target is {version}")
-        return Settings(options, **values, folder=self._folder if "exclude" in self._overrides else folder)
+        return Settings(options, **values)
 
 
 def suggest_rule(selector: str) -> str:
@@ -153,6 +151,8 @@ def _convert(key: str, value: object, folder: str) -> object:
             return _path_map(key, value, folder)
         case (_, WrittenAs.RULES):
             return _listed_codes(key, value)
+        case (_, WrittenAs.PATTERNS):
+            return tuple(_pattern(key, item, folder) for item in _typed(key, value))
         case (_, WrittenAs.RULES_BY_PATTERN):
             return _file_ignores(key, value, folder)
         case (_, WrittenAs.PATH):
@@ -221,13 +221,15 @@ def _severities(key: str, value: object) -> tuple[tuple[str, Severity], ...]:
 def _file_ignores(key: str, value: object, folder: str) -> tuple[FileIgnore, ...]:
     if not isinstance(value, Mapping):
         raise ValueError(f'`{key}` must be a table, such as {{ "vendor/" = ["PHYSX"] }}')
-    ignores = tuple(FileIgnore(folder, pattern, _listed_codes(key, rules)) for pattern, rules in _dotted(value))
-    for ignore in ignores:
-        try:
-            compile_pattern(ignore.pattern)
-        except (ValueError, re.error):
-            raise ValueError(f"`{key}` has `{ignore.pattern}`, which is no gitignore pattern") from None
-    return ignores
+    return tuple(FileIgnore(_pattern(key, each, folder), _listed_codes(key, rules)) for each, rules in _dotted(value))
+
+
+def _pattern(key: str, pattern: str, folder: str) -> FilePattern:
+    try:
+        compile_pattern(pattern)
+    except (ValueError, re.error):
+        raise ValueError(f"`{key}` has `{pattern}`, which is no gitignore pattern") from None
+    return FilePattern(folder, pattern)
 
 
 def _listed_codes(key: str, value: object) -> frozenset[str]:
@@ -255,16 +257,3 @@ def _codes(key: str, selector: str) -> frozenset[str]:
 def _suggestion(word: str, known: Iterable[str]) -> str:
     matches = difflib.get_close_matches(word, list(known), 1)
     return f"; did you mean `{matches[0]}`?" if matches else ""
-
-
-def _matches(pattern: str, location: str, folder: str) -> bool:
-    """A pattern with a slash starts at `folder`; one without matches any file or folder name below it."""
-    path = PurePath(location)
-    if not path.is_relative_to(folder):
-        return False
-    parts = path.relative_to(folder).parts
-    pattern = pattern.removesuffix("/**").rstrip("/")
-    if "/" not in pattern.removeprefix("**/"):
-        return any(fnmatch.fnmatchcase(part, pattern.removeprefix("**/")) for part in parts)
-    patterns = {pattern.removeprefix("./").lstrip("/"), pattern.replace("**/", "")}
-    return any(fnmatch.fnmatchcase("/".join(parts[: n + 1]), each) for n in range(len(parts)) for each in patterns)

@@ -25,7 +25,7 @@ _START = Span(0, 0)
 
 
 class Note(NamedTuple):
-    """Another place that a diagnostic involves. A binary layer has no document."""
+    """Another place that a diagnostic involves. A binary layer has its listing, or no document."""
 
     path: str
     document: Document | None
@@ -46,6 +46,8 @@ class Diagnostic:
     """Best first. `text_fixes` turns them into edits."""
     origin: FindingKey | None = None
     """Set if the finding lies in another layer, and stands here at the arc that brings it in."""
+    origin_fixes: tuple[Fix | TextFix, ...] = ()
+    """The fixes that it has in that layer."""
     sites: tuple[Site, ...] = ()
     """Each place in a layer that it stands for, its own first."""
     is_unchecked: bool = False
@@ -146,7 +148,7 @@ class _Placer:
     def __init__(self, buffer: Buffer, surroundings: Surroundings) -> None:
         self._buffer = buffer
         self._surroundings = surroundings
-        self._documents = {buffer.path: buffer.document}
+        self._documents = {buffer.path: buffer.shown}
         self._suppressions: dict[str, Suppressions] = {}
 
     def place_group(self, group: Sequence[TextFinding | Finding], known: KnownFindings) -> Iterator[Diagnostic]:
@@ -233,10 +235,11 @@ class _Placer:
         if is_hidden and not diagnostic.is_unchecked:
             return None
         line = f":{origin.document.text.position(origin.span.start)[0] + 1}" if origin.document else ""
-        is_named = address.path == "/" or (self._buffer.document is None and diagnostic.prim)
+        is_named = address.path == "/" or (self._buffer.shown is None and diagnostic.prim)
         where = line or ("" if is_named else f" <{address.path}>")
         message = f"{os.path.basename(layer)}{where}: {diagnostic.message}"
-        return replace(diagnostic, message=message, notes=(origin, *diagnostic.notes), fixes=(), origin=key)
+        notes = origin, *diagnostic.notes
+        return replace(diagnostic, message=message, notes=notes, fixes=(), origin=key, origin_fixes=diagnostic.fixes)
 
     def _note(self, site: Site, message: str) -> Note:
         document = self._document(site.layer)

@@ -3,10 +3,9 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import PurePath
 from typing import NamedTuple
 
-from newton_lsp.base.files import location_of, real_path
+from newton_lsp.base.files import asset_path_to, location_of, real_path
 from newton_lsp.base.findings import Finding
 from newton_lsp.base.proposals import Proposal
 from newton_lsp.syntax.address import Address
@@ -47,8 +46,7 @@ def open_fix_layer(workspace: Workspace, name: str, asset: str) -> Buffer:
     if not name.lower().endswith(".usda"):
         raise UnfitFixLayer("must end in .usda, since a fix layer is text")
     settings = workspace.configuration.settings_for(location_of(asset))
-    path = PurePath(os.path.relpath(location_of(asset), os.path.dirname(location_of(name)))).as_posix()
-    path = path if path.startswith("../") else f"./{path}"
+    path = asset_path_to(location_of(asset), os.path.dirname(location_of(name)))
     if not os.path.exists(name):
         header = workspace.analyzer.ask(lambda session: session.header_over(location_of(asset), path))
         if header is None:

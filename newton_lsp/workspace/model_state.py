@@ -1,7 +1,8 @@
 """The last model built and the last trials run for an asset, and whether the asset has changed since."""
 
+import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Generic, NamedTuple, TypeVar
 
@@ -42,6 +43,8 @@ class ModelState(Generic[Answer]):
     _written: tuple[object, ...]
     is_stale: bool = False
     """Whether the asset has changed since the build."""
+    number: int = field(default_factory=itertools.count(1).__next__)
+    """It tells this answer from every other."""
 
     @staticmethod
     def of(result: Answer, sources: ModelSources, requested_for: str, documents: Documents) -> "ModelState[Answer]":

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import PurePath
 
+from newton_lsp.base.files import asset_path_to
 from newton_lsp.base.settings import Options
 from newton_lsp.syntax.changes import AddChild, Change
 from newton_lsp.workers.answers import Rewrite
@@ -43,9 +44,9 @@ class Mounting:
         part = self.workspace.analyzer.ask(
             lambda session: session.path_for_part(self.layer.location, self.options, name, place), self._grace
         )
-        asset = PurePath(os.path.relpath(file, os.path.dirname(self.layer.location))).as_posix()
+        asset = asset_path_to(file, os.path.dirname(self.layer.location))
         parent, _, name = part.rpartition("/")
-        self._put(AddChild(parent or "/", "Xform", name, (), (), asset if asset.startswith("../") else f"./{asset}"))
+        self._put(AddChild(parent or "/", "Xform", name, (), (), asset))
         try:
             return self.mount_prim(part, place)
         except CannotRewrite as error:
@@ -55,7 +56,7 @@ class Mounting:
         self.workspace.put(self.layer.with_text(self._text(Rewrite({self.layer.path: [change]}, {}))))
 
     def _text(self, rewrite: Rewrite) -> str:
-        return rewritten(self.workspace, rewrite, self.layer.path, "mounted")[self.layer.path]
+        return rewritten(self.workspace.document, rewrite, self.layer.path, "mounted")[self.layer.path]
 
     def _grace(self) -> float:
         return grace_for([self.layer.location], self.workspace.buffers)

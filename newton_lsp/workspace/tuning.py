@@ -99,10 +99,10 @@ class Tuning:
         return Request(self.root, min(self.writable), unsaved | dict(texts), frozenset([self.engine]), options)
 
     def _texts(self, plan: TuningPlan) -> dict[str, str]:
-        texts = rewritten(self.workspace, plan.rewrite, os.path.realpath(self.root), _COMMENT)
+        texts = rewritten(self.workspace.document, plan.rewrite, os.path.realpath(self.root), _COMMENT)
         for path in dict.fromkeys(each.site.layer for each in plan.config_edits):
             text, own = (
-                str(text_of(self.workspace, path).text),
+                str(text_of(self.workspace.document, path).text),
                 (each for each in plan.config_edits if each.site.layer == path),
             )
             texts[path] = apply_edits(text, _python_edits(text, own))

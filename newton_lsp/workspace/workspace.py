@@ -2,11 +2,11 @@
 
 import contextlib
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import partial
 
-from newton_lsp.base.files import Stamp, has_utf8_name, real_path, stamp_of
+from newton_lsp.base.files import file_of, has_utf8_name, real_path, stamp_of
 from newton_lsp.base.settings import Settings
 from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.model.report import Request, Result
@@ -14,12 +14,15 @@ from newton_lsp.model.trials.results import TrialReport
 from newton_lsp.rules.registry import dormant_codes
 from newton_lsp.syntax.changes import Patch
 from newton_lsp.syntax.document import Document
+from newton_lsp.syntax.errors.findings import WARNINGS
 from newton_lsp.workers.model_client import ModelClient
 from newton_lsp.workers.stage_client import StageClient
 from newton_lsp.workspace.analysis import Analysis, Analyzer
-from newton_lsp.workspace.buffers import Buffer, read_buffer
+from newton_lsp.workspace.buffers import Buffer, saved_document
 from newton_lsp.workspace.configuration import Configuration
+from newton_lsp.workspace.deadlines import grace_for
 from newton_lsp.workspace.diagnostics import MAX_FINDINGS, Diagnostic, Surroundings, diagnose
+from newton_lsp.workspace.listings import Listings
 from newton_lsp.workspace.model_repeats import with_trials, without_repeats
 from newton_lsp.workspace.model_state import Answer, ModelSources, ModelState
 from newton_lsp.workspace.ownership import Ownership, shown_in_own_layers
@@ -47,7 +50,9 @@ class Workspace:
         self._spares: dict[Analyzer, StageClient] = {}
         self._lock = threading.Lock()
         """Keeps a result from being filed for a buffer that is closed at that moment."""
-        self._read_document = lru_cache(maxsize=32)(_read_document)
+        self.listings = Listings(self._write_listing)
+        self.shows_listings = False
+        """Whether the editor can show a binary layer, so that places may lie in one."""
 
     def close(self) -> None:
         self.worker.close()
@@ -86,7 +91,22 @@ class Workspace:
     def document(self, path: str) -> Document | None:
         """Return a layer's text from its buffer or else its file, or None if it is binary or cannot be read."""
         buffer = self.buffers.get(path)
-        return buffer.document if buffer else self._read_document(path, stamp_of(path))
+        return buffer.document if buffer else saved_document(path, stamp_of(path))
+
+    def shown(self, path: str) -> Document | None:
+        """Return the text in which the editor shows a layer. That of a binary one is there once it is loaded."""
+        buffer = self.buffers.get(path)
+        text = buffer.shown if buffer else self.document(path)
+        return text or (self.listings.get(path) if self.shows_listings else None)
+
+    def load_shown(self, paths: Iterable[str]) -> None:
+        """Load the listings that `shown` lacks for these layers. This blocks."""
+        if self.shows_listings:
+            self.listings.load(path for path in set(paths) if self.shown(path) is None)
+
+    def _write_listing(self, path: str) -> str | None:
+        options = self.configuration.settings_for(file_of(path)).options
+        return self.analyzer.ask(lambda session: session.listing(path, options), lambda: grace_for([file_of(path)], {}))
 
     def settings(self, buffer: Buffer) -> Settings:
         return self.configuration.settings_for(buffer.location)
@@ -99,6 +119,13 @@ class Workspace:
             for other, analysis in list(self.analyses.items())
             if other != path and (path in analysis.result.layers or (own and other in own.result.layers))
         ]
+
+    def syntax_errors(self, path: str) -> int:
+        """Count the syntax errors in the open layers of a file's asset."""
+        own = self.analyses.get(path)
+        analyses = filter(None, map(self.analyses.get, own.result.layers if own else ()))
+        findings = (finding for each in analyses for finding in (*each.buffer.findings, *each.loaded.read_errors))
+        return sum(finding.code not in WARNINGS for finding in findings)
 
     # The stage worker
 
@@ -157,10 +184,10 @@ class Workspace:
         analysis = self.analyses.get(path)
         return self._models.get(analysis.result.root) if analysis else None
 
-    def trials(self, path: str) -> ModelState[TrialReport] | None:
-        """Return the last trials run on the asset that an open file is judged in."""
+    def trials(self, path: str, root: str | None = None) -> ModelState[TrialReport] | None:
+        """Return the last trials run on the asset that an open file is judged in, or on its config `root`."""
         analysis = self.analyses.get(path)
-        return self._trials.get(analysis.result.root) if analysis else None
+        return self._trials.get(root or analysis.result.root) if analysis else None
 
     def build_model(
         self,
@@ -226,12 +253,12 @@ class Workspace:
 
     def _mark_stale(self, analysis: Analysis, states: dict[str, ModelState[Answer]]) -> None:
         """Mark the asset's state stale if a source differs. It stays so, which spares later keystrokes the hashing."""
-        root = analysis.result.root
-        state = states.get(root)
-        if state and not state.is_stale and state.sources != self._model_sources(analysis, self.buffers):
-            with self._lock:
-                if states.get(root) is state:
-                    states[root] = replace(state, is_stale=True)
+        for root in analysis.result.roots:
+            state = states.get(root)
+            if state and not state.is_stale and state.sources != self._model_sources(analysis, self.buffers):
+                with self._lock:
+                    if states.get(root) is state:
+                        states[root] = replace(state, is_stale=True)
 
     def _drop_unused_models(self) -> None:
         roots = {self.batch_root, *(root for analysis in self.analyses.values() for root in analysis.result.roots)}
@@ -242,9 +269,12 @@ class Workspace:
     # Results
 
     def diagnostics(
-        self, buffer: Buffer, analysis: Analysis | None = None, limit: int = MAX_FINDINGS
+        self, buffer: Buffer, analysis: Analysis | None = None, limit: int = MAX_FINDINGS, may_block: bool = False
     ) -> list[Diagnostic]:
-        """Place the parser's findings on this version, and the workers' newest, which may be of an earlier one."""
+        """Place the parser's findings on this version, and the workers' newest, which may be of an earlier one.
+
+        With `may_block`, the binary layers that the findings point into are listed first.
+        """
         analysis = analysis or self.analyses.get(buffer.path)
         current = analysis if analysis and analysis.buffer is buffer else None
         read_errors = current.loaded.read_errors if current else ()
@@ -260,8 +290,12 @@ class Workspace:
                 findings = with_trials(findings, trials.findings(top, self.document), reports)
         ownership = analysis.ownership if analysis else Ownership(buffer.path)
         open_layers = (each.ownership for each in map(self.analyses.get, ownership.arcs) if each)
+        if may_block and self.shows_listings:
+            self.load_shown(
+                site.layer for each in findings for site in (each.site, *(note.site for note in each.related))
+            )
         surroundings = Surroundings(
-            self.document,
+            self.shown,
             self.configuration.excludes,
             ownership,
             shown_in_own_layers(open_layers),
@@ -278,10 +312,3 @@ class Workspace:
         settings = self.settings(analysis.buffer)
         dormant = dormant_codes(analysis.result.engines, settings.options.profile)
         return settings.reports(code) and code not in dormant and not code.startswith(("MODEL.", "TRIAL."))
-
-
-def _read_document(path: str, _: Stamp) -> Document | None:
-    try:
-        return read_buffer(path).document
-    except OSError:
-        return None

@@ -416,3 +416,33 @@ def test_a_joints_common_attributes_come_first():
 def test_a_summary_is_a_whole_sentence():
     assert offered("def Xfor$0")["Xform"].detail.endswith("(e.g. translate, rotate, scale, etc.)")
     assert offered("def GeomSub$0")["GeomSubset"].detail == "Encodes a subset of a piece of geometry"
+
+
+ORDER = "uniform token[] xformOpOrder = "
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "label", "order"),
+    [
+        ("", "", "xformOp:translate", '["xformOp:translate"]'),
+        ("", f'{ORDER}["xformOp:scale"]', "xformOp:orient", '["xformOp:orient", "xformOp:scale"]'),
+        (f'{ORDER}["xformOp:translate"]', "", "xformOp:scale", '["xformOp:translate", "xformOp:scale"]'),
+        ("", f'{ORDER}["xformOp:scale"]', "xformOp:scale", '["xformOp:scale"]'),
+    ],
+)
+def test_a_transform_gets_its_place_in_the_order(before, after, label, order):
+    text = accepted(f'def Xform "a"\n{{\n    {before}\n    xformOp:$0\n    {after}\n}}\n', label)
+    assert (text.count(ORDER), ORDER + order in text, f"{label} = (" in text) == (1, True, True)
+
+
+def test_a_transform_keeps_the_order_of_a_weaker_spec():
+    source = f"""
+        class Xform "base" {{
+            float3 xformOp:scale = (2, 2, 2)
+            {ORDER}["xformOp:scale"]
+        }}
+        def Xform "a" (inherits = </base>) {{
+            xformOp:tr$0
+        }}
+    """
+    assert f'{ORDER}["xformOp:translate", "xformOp:scale"]' in accepted(source, "xformOp:translate")

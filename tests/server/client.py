@@ -154,18 +154,27 @@ class Editor:
         await file.actions(only=["refactor"])  # Answered once the rules have seen the text.
         return file
 
+    async def open_listing(self, path):
+        """Open a binary layer as the extension does."""
+        uri = path.as_uri().replace("file:", "usd-listing:")
+        listing = await self.client.protocol.send_request_async("newton-lsp/listing", {"uri": uri})
+        return await self.open(listing["text"] if isinstance(listing, dict) else listing.text, uri=uri)
+
     async def command(self, name, *arguments):
         return await self.client.workspace_execute_command_async(types.ExecuteCommandParams(name, list(arguments)))
 
 
 @contextlib.asynccontextmanager
-async def start_editor(folder, capabilities=None, command=SERVER, **settings):
+async def start_editor(folder, capabilities=None, command=SERVER, listings=False, **settings):
     (folder / ".git").mkdir(exist_ok=True)
     client = await ClientServerConfig(server_command=command).start()
     editor = Editor(client, folder)
+    if capabilities is None:
+        capabilities = client_capabilities("visual-studio-code")
+        capabilities.experimental = {"triggerSuggest": True, "listings": listings}
     editor.initialized = await client.initialize_session(
         types.InitializeParams(
-            capabilities or client_capabilities("visual-studio-code"),
+            capabilities,
             root_uri=folder.as_uri(),
             client_info=types.ClientInfo("Visual Studio Code"),
             initialization_options={"model": {"run": "manual"}, "trials": {"run": "manual"}, **settings},

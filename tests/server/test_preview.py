@@ -95,7 +95,7 @@ async def test_a_start_pose_is_written_within_the_limits(editor):
     view = View(file)
     edit = await view.ask("startPose", positions=[{"joint": "/World/Arm/Elbow", "axis": "angular", "position": 9}])
     file.take(converters.get_converter().structure(edit, types.WorkspaceEdit))
-    assert "float state:angular:physics:position = 135" in file.text
+    assert "float newton:angular:position = 135" in file.text
     assert "float drive:angular:physics:targetPosition = 135" in file.text
     (axis,) = (await view.update())["prims"]["/World/Arm/Elbow"][0]["axes"]
     assert (axis["posed"], axis["start"]) == pytest.approx((0, math.radians(135)))
@@ -133,8 +133,9 @@ def "binary" (references = @links.usdc@; instanceable = true) {}
     assert await view.ask("primAt", position={"line": file.cursor.line, "character": 14}) == "/text/Arm/Upper"
     findings = await view.ask("primFindings")
     assert ("PHYSICS.JT.008", "/text/Arm/Elbow") in [(each["code"], each["prims"][0]) for each in findings]
-    with pytest.raises(JsonRpcException, match="Only a binary layer"):
-        await view.ask("startPose", positions=[{"joint": "/binary/Arm/Elbow", "axis": "angular", "position": 1}])
+    edit = await view.ask("startPose", positions=[{"joint": "/binary/Arm/Elbow", "axis": "angular", "position": 1}])
+    file.take(converters.get_converter().structure(edit, types.WorkspaceEdit))
+    assert (await view.update())["prims"]["/binary/Arm/Elbow"][0]["axes"][0]["start"] == pytest.approx(1)
 
 
 async def test_a_view_chooses_a_variant_and_follows_its_edits(editor):
@@ -172,3 +173,10 @@ async def test_a_syntax_error_holds_only_a_picture_of_the_same_asset(editor):
     known = (await View(await editor.open(ARM)).update())["revision"]
     broken = await editor.open('def Sphere "ball" {\n    double radius =\n}', "other.usda")
     assert (await View(broken).ask("drawing", known=known))["prims"]["/ball"]
+
+
+async def test_colliders_that_cannot_be_drawn_are_named(editor):
+    group = 'def Xform "group" (apiSchemas = ["PhysicsCollisionAPI"]) {\n def Cube "box" {}\n}'
+    view = View(await editor.open(f'def Xform "link" (apiSchemas = ["PhysicsRigidBodyAPI"]) {{\n{group}\n}}'))
+    (message,) = (await view.update())["messages"]
+    assert message.startswith("1 collider is on a group")

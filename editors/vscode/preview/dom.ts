@@ -2,11 +2,16 @@
 
 import type { FromPage } from "../src/previewProtocol";
 
-declare function acquireVsCodeApi(): { postMessage(message: FromPage): void };
+declare function acquireVsCodeApi(): { postMessage(message: FromPage): void; setState(state: string): void };
 const extension = acquireVsCodeApi();
 
 export function send(message: FromPage): void {
   extension.postMessage(message);
+}
+
+/** Keeps the document's URI, which the extension gets back after a reload of the window. */
+export function remember(uri: string): void {
+  extension.setState(uri);
 }
 
 export function byId<Type extends Element>(id: string, type: new () => Type): Type {

@@ -6,6 +6,7 @@ import type { Moves } from "./kinematics";
 import { type Colour, paint } from "./paints";
 import { dispose, haloOf, type Piece, piecesOf, type Switch } from "./pieces";
 
+const SOLIDS = ["collider", "visual", "deformable"];
 const STILL = new Matrix4();
 const PICKING_RANK = { mark: 0, line: 0, smooth: 1, faceted: 1, wire: 1, wash: 2, ghost: 3, faint: 3 };
 
@@ -95,7 +96,7 @@ export class Drawing {
   measure(): Box3 {
     this.root.updateMatrixWorld(true);
     const pieces = [...this.pieces.values()].flat();
-    const solids = pieces.filter(({ part }) => ["collider", "visual", "deformable"].includes(part));
+    const solids = pieces.filter(({ part }) => SOLIDS.includes(part));
     const moving = solids.filter(({ body, part }) => body ?? part === "deformable");
     const boxes = (moving.length ? moving : solids).map(({ object }) => new Box3().setFromObject(object));
     const bounds = boxes.reduce((all, box) => all.union(box), new Box3());
@@ -106,6 +107,16 @@ export class Drawing {
     const whole = Math.max(bounds.getBoundingSphere(new Sphere()).radius, 0) || 1;
     this.symbolSize = Math.min(radii[Math.floor(radii.length / 2)] || whole, whole / 4);
     return bounds;
+  }
+
+  /** Returns the bounds of the shapes of these bodies, or of all that can move. */
+  boundsOf(bodies?: Set<string | undefined>): Box3 {
+    this.root.updateMatrixWorld(true);
+    const solids = [...this.pieces.values()].flat().filter(({ part }) => SOLIDS.includes(part));
+    const chosen = solids.filter(({ body, part }) =>
+      bodies ? bodies.has(body ?? "") : (body ?? part === "deformable"),
+    );
+    return chosen.reduce((all, { object }) => all.expandByObject(object), new Box3());
   }
 
   /** Returns what a ray meets. What is drawn on top comes first, and a ghost last. */

@@ -13,6 +13,27 @@ function keyOf(joint: string, { name, start }: Axis): string {
   return `${joint} ${name} ${Math.round(start * 1e4)}`;
 }
 
+/** Lists the joints limb by limb, each from its base to its tip. Those that close a loop come last. */
+export function fromBaseToTip(joints: Map<string, JointFigure>): [string, JointFigure][] {
+  const entries = [...joints];
+  const carried = ({ child, bodies }: JointFigure) => (child === null ? null : bodies[child]);
+  const children = new Set(entries.map(([, joint]) => carried(joint)));
+  const below = new Map<string | null, [string, JointFigure][]>();
+  for (const entry of entries.filter(([, { child }]) => child !== null)) {
+    const parent = entry[1].bodies[entry[1].child ? 0 : 1];
+    const key = children.has(parent) ? parent : null;
+    below.set(key, [...(below.get(key) ?? []), entry]);
+  }
+  const ordered = new Set<[string, JointFigure]>();
+  const pending = [...(below.get(null) ?? [])].reverse();
+  for (let entry = pending.pop(); entry; entry = pending.pop()) {
+    const body = carried(entry[1]);
+    if (body && !ordered.has(entry)) pending.push(...[...(below.get(body) ?? [])].reverse());
+    ordered.add(entry);
+  }
+  return [...new Set([...ordered, ...entries])];
+}
+
 export class JointPose {
   /** The positions that the user has set, by joint, axis and start. A start that is typed later thus takes over. */
   private readonly chosen = new Map<string, number>();

@@ -44,15 +44,14 @@ export function listMessages(messages: string[]): void {
 
 export function listFindings(findings: PrimFinding[]): void {
   byId("findings", HTMLElement).hidden = !findings.length;
+  byId("findings-title", HTMLElement).textContent = `Findings (${findings.length})`;
   renderOnChange(byId("finding-rows", HTMLElement), findings, () =>
-    findings.slice(0, MOST_ROWS).map(({ severity, code, message, prims, trial }, index) =>
-      element("button", {
-        className: `link ${severity}`,
-        textContent: `${trial ? "▶ " : ""}${primName(prims[0] ?? "")}: ${message}`,
-        title: `${severity} ${code}: ${message}`,
-        onclick: () => send({ type: "finding", index }),
-      }),
-    ),
+    findings.slice(0, MOST_ROWS).map(({ severity, code, message, prims, trial }, index) => {
+      const row = element("button", { className: `link ${severity}`, title: `${severity} ${code}` });
+      row.append(element("b", { textContent: `${trial ? "▶ " : ""}${primName(prims[0] ?? "")}` }), ` ${message}`);
+      row.onclick = () => send({ type: "finding", index });
+      return row;
+    }),
   );
 }
 

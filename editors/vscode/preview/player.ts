@@ -1,23 +1,21 @@
 /** The section that plays a trial, with its time slider and its plot. */
 
-import type { Motion, Trials } from "../src/previewProtocol";
-import { axisLabel, byId, element, positionText, renderOnChange, send } from "./dom";
+import type { Motion } from "../src/previewProtocol";
+import { axisLabel, byId, element, positionText } from "./dom";
+
+/** A shorter motion is slowed down to about this many seconds. */
+const SHORTEST = 2;
 
 export class Player {
   /** The motion that is open, if any. */
   motion: Motion | undefined;
   frame = 0;
-  private trial = "";
-  private trials: Trials | null = null;
   private animation: number | undefined;
-  private readonly choice = byId("trial", HTMLSelectElement);
   private readonly time = byId("time", HTMLInputElement);
   private readonly plotted = byId("plotted", HTMLSelectElement);
   private readonly button = byId("play", HTMLButtonElement);
 
   constructor(private readonly onChange: () => void) {
-    this.choice.onchange = () => (this.choice.value ? send({ type: "play", trial: this.choice.value }) : this.close());
-    byId("run-trials", HTMLElement).onclick = () => send({ type: "runTrials" });
     this.button.onclick = () => (this.animation === undefined ? this.play() : this.pause());
     this.plotted.onchange = () => this.seek(this.time.valueAsNumber);
     this.time.oninput = () => {
@@ -26,31 +24,10 @@ export class Player {
     };
   }
 
-  list(trials: Trials | null): void {
-    const isRunAgain = this.trials?.stale && trials && !trials.stale;
-    this.trials = trials;
-    const playable = trials?.trials.filter((trial) => trial.has_motion) ?? [];
-    renderOnChange(this.choice, [playable, trials === null], () => [
-      element("option", { value: "", textContent: trials ? "No trial is playing" : "No trials have been run" }),
-      ...playable.map(({ name, outcome }) => {
-        const textContent = `${name.charAt(0).toUpperCase()}${name.slice(1)}: ${outcome}`;
-        return element("option", { value: name, textContent });
-      }),
-    ]);
-    const current = playable.find(({ name }) => name === this.trial);
-    if (this.motion && !current) this.close();
-    if (current && isRunAgain) send({ type: "play", trial: current.name });
-    this.choice.value = this.trial;
-    this.choice.disabled = !playable.length;
-    const outdated = trials?.stale ? "Out of date: " : "";
-    byId("trial-detail", HTMLElement).textContent = current ? outdated + current.detail : "";
-  }
-
   /** Opens a motion at its moment of failure, and plots the joint among `prims`, or else the farthest off target. */
-  open(trial: string, motion: Motion, prims: string[]): void {
+  open(motion: Motion, prims: string[]): void {
     this.pause();
-    [this.trial, this.motion] = [trial, motion];
-    this.list(this.trials);
+    this.motion = motion;
     const options = motion.joints.map(({ prim, axis }) => element("option", { textContent: axisLabel(prim, axis) }));
     this.plotted.replaceChildren(...options);
     const frame = frameAt(motion, motion.failure_time ?? Infinity);
@@ -63,25 +40,27 @@ export class Player {
     this.time.max = String(motion.times.at(-1) ?? 0);
     byId("chart", HTMLElement).hidden = !motion.joints.length;
     byId("player", HTMLElement).hidden = false;
-    byId("trials", HTMLDetailsElement).open = true;
+    byId("trial", HTMLDetailsElement).open = true;
+    const slowing = slowingOf(motion);
+    byId("slowed", HTMLElement).textContent = slowing > 1 ? `${slowing}× slower` : "";
     this.seek(motion.failure_time ?? 0);
-    byId("player", HTMLElement).scrollIntoView({ block: "nearest" });
+    byId("trial", HTMLElement).scrollIntoView({ block: "nearest" });
   }
 
   close(): void {
     this.pause();
-    [this.trial, this.motion] = ["", undefined];
+    this.motion = undefined;
     byId("player", HTMLElement).hidden = true;
-    this.list(this.trials);
     this.onChange();
   }
 
   private play(): void {
     const end = Number(this.time.max);
     const from = this.time.valueAsNumber < end - 1e-6 ? this.time.valueAsNumber : 0;
+    const slowing = this.motion ? slowingOf(this.motion) : 1;
     const began = performance.now();
     const advance = () => {
-      const time = from + (performance.now() - began) / 1000;
+      const time = from + (performance.now() - began) / 1000 / slowing;
       this.seek(Math.min(time, end));
       if (time < end) this.animation = requestAnimationFrame(advance);
       else this.pause();
@@ -100,10 +79,15 @@ export class Player {
     if (!this.motion) return;
     this.frame = frameAt(this.motion, time);
     this.time.valueAsNumber = time;
-    this.time.ariaValueText = byId("clock", HTMLElement).textContent = `${time.toFixed(2)} s`;
+    const clock = Number(this.time.max) < 0.2 ? `${(time * 1000).toFixed(1)} ms` : `${time.toFixed(2)} s`;
+    this.time.ariaValueText = byId("clock", HTMLElement).textContent = clock;
     plot(this.motion, this.plotted.selectedIndex, time);
     this.onChange();
   }
+}
+
+function slowingOf({ times }: Motion): number {
+  return Math.max(1, Number(Math.floor(SHORTEST / (times.at(-1) || SHORTEST)).toPrecision(1)));
 }
 
 function frameAt({ times }: Motion, time: number): number {

@@ -1,14 +1,16 @@
 /** Ties the drawing, the canvas and the sections together, and answers the extension's messages. */
 
-import type { DrawingUpdate, Motion, ToPage, VariantSelection } from "../src/previewProtocol";
-import { byId, lengthText, primName, send } from "./dom";
+import type { DrawingUpdate, ToPage, VariantSelection } from "../src/previewProtocol";
+import { byId, lengthText, primName, remember, send } from "./dom";
 import { Drawing } from "./drawing";
+import { type Framing, framingOf } from "./framing";
 import { JointPose } from "./kinematics";
 import { listFindings, listMessages, listSwitches, listVariants } from "./lists";
 import { followTheme } from "./paints";
 import { Player } from "./player";
-import { Block, boundsOnTheWay, restoreDeformables, showFrame } from "./replay";
+import { Block, restoreDeformables, showFrame } from "./replay";
 import { Sliders } from "./sliders";
+import { Verdict } from "./verdict";
 import { Viewport } from "./viewport";
 
 /** A press that moves more than this many pixels turns the camera, and is no click. */
@@ -21,10 +23,12 @@ export class Preview {
   private readonly pose = new JointPose(this.drawing.joints);
   private readonly sliders = new Sliders(this.pose, () => this.refresh());
   private readonly player = new Player(() => this.refresh());
+  private readonly verdict = new Verdict(this.player);
   private readonly variants = new Map<string, VariantSelection>();
   private caption = "";
   private isFitted = false;
-  private showsTrial = false;
+  /** It is set while a trial is shown. */
+  private framing: Framing | undefined;
   private readonly block = new Block();
 
   constructor() {
@@ -60,7 +64,14 @@ export class Preview {
         this.isFitted = false;
         this.variants.clear();
         this.pose.reset();
-        this.player.close();
+        this.verdict.choose("");
+        break;
+      case "document":
+        remember(message.uri);
+        break;
+      case "poseWritten":
+        this.sliders.isWriting = false;
+        this.refresh();
         break;
       case "cursor":
         if (message.prim !== this.drawing.selected) this.select(message.prim);
@@ -68,13 +79,15 @@ export class Preview {
       case "findings":
         this.drawing.showFindings(message.findings);
         listFindings(message.findings);
-        this.player.list(message.trials);
+        this.verdict.list(message.trials, this.variants.size > 0);
         this.refresh();
         break;
       case "motion":
+        this.framing = undefined;
         restoreDeformables(this.drawing);
-        this.player.open(message.trial, message.motion, message.prims);
-        if (message.trial === "drive") this.fitTheWay(message.motion);
+        if (!this.verdict.open(message.trial, message.motion, message.prims)) break;
+        this.framing = framingOf(this.drawing, message.motion);
+        this.fit();
     }
   }
 
@@ -87,20 +100,14 @@ export class Preview {
     listSwitches(present, drawing.switchedOff, () => this.refresh());
     listMessages(update.messages);
     listVariants(update.variant_sets, this.variants);
-    byId("trials", HTMLElement).hidden = !present.has("Mass") && !present.has("Deformables");
+    byId("verdict", HTMLElement).hidden = !present.has("Mass") && !present.has("Deformables");
     this.refresh();
     if (!this.isFitted) this.fit();
     this.isFitted = drawing.figures.size > 0;
   }
 
   private fit(): void {
-    this.viewport.fit(this.drawing.measure());
-    this.refresh();
-  }
-
-  private fitTheWay(motion: Motion): void {
-    showFrame(this.drawing, motion, 0);
-    this.viewport.fit(boundsOnTheWay(this.drawing.measure(), this.drawing, motion));
+    this.viewport.fit(this.framing?.bounds ?? this.drawing.measure());
     this.refresh();
   }
 
@@ -125,13 +132,17 @@ export class Preview {
   private refresh(): void {
     const { drawing, viewport } = this;
     const { motion, frame } = this.player;
-    if (this.showsTrial && !motion) restoreDeformables(drawing);
-    this.showsTrial = motion !== undefined;
     if (motion) showFrame(drawing, motion, frame);
     else drawing.move(this.pose.moves());
+    if (this.framing && !motion) {
+      this.framing = undefined;
+      restoreDeformables(drawing);
+      viewport.fit(drawing.measure());
+    }
+    if (this.framing) viewport.goAlong(this.framing.shift(frame));
     this.block.show(motion, frame);
     drawing.refresh();
-    this.sliders.refresh(drawing.selected, this.showsTrial);
+    this.sliders.refresh(drawing.selected, motion !== undefined);
     viewport.setGrid(!drawing.switchedOff.has("Grid"), motion?.ground?.height ?? 0);
     viewport.redraw();
     byId("scale", HTMLElement).textContent = `${this.caption} · grid ${lengthText(viewport.gridStep)}`;

@@ -1,13 +1,13 @@
 /** Puts the drawing where a trial had it in one frame. */
 
-import { type Box3, BoxGeometry, InstancedMesh, Matrix4, Mesh, Vector3 } from "three";
+import { BoxGeometry, InstancedMesh, Matrix4, Mesh } from "three";
 import type { Motion } from "../src/previewProtocol";
 import type { Drawing } from "./drawing";
 import { matrixOf, type Moves } from "./kinematics";
 import { paint } from "./paints";
 
 /** Returns a body's pose in a frame, or in the last one before it in which the pose was finite. */
-function poseOf({ poses }: Motion, frame: number, body: number): Matrix4 {
+export function poseOf({ poses }: Motion, frame: number, body: number): Matrix4 {
   for (let index = frame; index >= 0; index--) {
     const numbers = poses[index]?.slice(7 * body, 7 * body + 7) ?? [null];
     if (numbers.includes(null)) continue;
@@ -39,14 +39,6 @@ export class Block {
     poseOf(motion, frame, motion.bodies.length - 1).decompose(position, quaternion, scale);
     scale.setScalar(motion.block);
   }
-}
-
-/** Returns the bounds that keep a robot in view while it goes over a ground. */
-export function boundsOnTheWay(bounds: Box3, drawing: Drawing, motion: Motion): Box3 {
-  const [first, last] = [0, motion.times.length - 1].map((frame) =>
-    new Vector3().setFromMatrixPosition(poseOf(motion, frame, 0)).applyMatrix4(drawing.root.matrixWorld),
-  ) as [Vector3, Vector3];
-  return bounds.clone().union(bounds.clone().translate(last.sub(first)));
 }
 
 /** Puts cables, cloth and soft bodies back as they are authored. */

@@ -2,7 +2,7 @@
 
 import type { Axis } from "../src/previewProtocol";
 import { axisLabel, byId, element, positionText, renderOnChange, send } from "./dom";
-import type { JointPose } from "./kinematics";
+import { fromBaseToTip, type JointPose } from "./kinematics";
 
 const MOST_SLIDERS = 100;
 const DEGREE = Math.PI / 180;
@@ -21,6 +21,8 @@ function unitOf(axis: Axis): number {
 }
 
 export class Sliders {
+  /** Whether a start pose is on its way into the text. */
+  isWriting = false;
   private rows: Row[] = [];
   private readonly use = byId("use-pose", HTMLButtonElement);
   private readonly reset = byId("reset-pose", HTMLButtonElement);
@@ -29,7 +31,10 @@ export class Sliders {
     private readonly pose: JointPose,
     private readonly onMove: () => void,
   ) {
-    this.use.onclick = () => send({ type: "startPose", positions: pose.changes() });
+    this.use.onclick = () => {
+      this.use.disabled = this.isWriting = true;
+      send({ type: "startPose", positions: pose.changes() });
+    };
     this.reset.onclick = () => {
       pose.reset();
       onMove();
@@ -38,7 +43,7 @@ export class Sliders {
 
   /** Lists the joints. Where there are too many, the list starts near the selected prim. */
   refresh(selected: string | null, isPlaying: boolean): void {
-    const joints = [...this.pose.joints].filter(([, { axes }]) => axes.length);
+    const joints = fromBaseToTip(this.pose.joints).filter(([, { axes }]) => axes.length);
     const all = joints.flatMap(([joint, { axes, child }]) =>
       child === null ? [] : axes.map((axis) => ({ joint, axis })),
     );
@@ -61,7 +66,7 @@ export class Sliders {
     if (joints.some(([, { child }]) => child === null)) notes.push("Sliders do not keep closed loops closed.");
     byId("joint-note", HTMLElement).textContent = notes.join(" ");
     byId("joints", HTMLElement).hidden = !all.length || isPlaying;
-    this.use.disabled = this.reset.disabled = !this.pose.changes().length;
+    this.use.disabled = this.reset.disabled = this.isWriting || !this.pose.changes().length;
   }
 
   private row(joint: string, axis: Axis): Row {

@@ -26,6 +26,7 @@ export class Viewport {
   private readonly controls: OrbitControls;
   private readonly grid = new three.LineSegments(new three.GridHelper(30, 30).geometry, paint("faint", "grid"));
   private readonly origin = new three.Mesh(FRAMES[0], AXES);
+  private readonly shift = new three.Vector3();
   private isFrameRequested = false;
 
   /** Throws if there is no WebGL. */
@@ -61,6 +62,7 @@ export class Viewport {
     const sphere = bounds.getBoundingSphere(new three.Sphere());
     const radius = sphere.radius > 0 ? sphere.radius : 1;
     const narrowing = Math.min(this.canvas.clientWidth / this.canvas.clientHeight || 1, 1);
+    this.shift.set(0, 0, 0);
     this.controls.target.copy(sphere.center);
     this.camera.position.copy(sphere.center).addScaledVector(FROM, (3.7 * radius) / narrowing);
     this.gridStep = 10 ** Math.round(Math.log10(radius / 4));
@@ -68,6 +70,14 @@ export class Viewport {
     this.origin.scale.setScalar(radius / 4);
     this.grid.position.copy(sphere.center).setY(0).divideScalar(this.gridStep).round().multiplyScalar(this.gridStep);
     this.controls.update();
+  }
+
+  /** Takes the camera along, to this far from where it was fitted. What the user has turned or zoomed stays. */
+  goAlong(shift: three.Vector3): void {
+    const step = shift.clone().sub(this.shift);
+    this.shift.copy(shift);
+    this.controls.target.add(step);
+    this.camera.position.add(step);
   }
 
   /** Moves the camera if the key is one for that, and returns whether it was. */

@@ -89,7 +89,7 @@ export function registerCommands(
   const handlers = {
     checkModel: () => onServer(CHECK_MODEL, modelUri()),
     simulate,
-    runTrials: () => onServer(RUN_TRIALS, modelUri()),
+    runTrials: () => onServer(RUN_TRIALS, modelUri(), { line: window.activeTextEditor?.selection.active.line ?? 0 }),
     tune: () => onServer(TUNE, modelUri(), window.activeTextEditor?.selection.active.line ?? 0),
     mount,
     checkWorkspace,

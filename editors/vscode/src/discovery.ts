@@ -1,4 +1,7 @@
-/** Finds the server: by setting, in the selected Python environment, on PATH, then in the private environment. */
+/**
+ * Finds the server: by setting, in the selected Python environment, on PATH, then in the private environment. That
+ * comes right after the setting once the user has added model checks to it.
+ */
 
 import type { LogOutputChannel } from "vscode";
 import type { PrivateEnvironment } from "./privateEnvironment";
@@ -24,7 +27,7 @@ export async function findServer(own: PrivateEnvironment, log: LogOutputChannel)
   const candidates: [Server["source"], Program][] = [];
   if (python) candidates.push(["Python environment", { command: python, args: MODULE, cwd }]);
   for (const command of whichAll("newton-lsp")) candidates.push(["PATH", { command, args: [], cwd }]);
-  if (own.installed) candidates.push(["private environment", own.python(...MODULE)]);
+  if (own.installed) candidates.splice(own.installed.model ? 0 : Infinity, 0, ["private environment", own.python(...MODULE)]);
   for (const [source, program] of candidates) {
     try {
       return await identify(source, program);

@@ -5,11 +5,13 @@ import type { Middleware } from "vscode-languageclient";
 import { registerCommands } from "./commands";
 import { registerConfigs } from "./configs";
 import { Installer } from "./installer";
+import { registerListings } from "./listings";
 import { ModelView } from "./modelView";
 import { registerPreview } from "./preview";
 import { PrivateEnvironment } from "./privateEnvironment";
 import { CHECK_MODEL } from "./protocol";
 import { pythonEnvironments } from "./python";
+import { Repeats } from "./repeats";
 import { linkCode, registerRulePages } from "./rules";
 import { isServed, Session } from "./session";
 import { programSetting, SECTION } from "./settings";
@@ -21,8 +23,11 @@ export function activate(context: ExtensionContext): void {
   const log = window.createOutputChannel("Newton LSP", { log: true });
   const environment = new PrivateEnvironment(context.globalStorageUri.fsPath, context.asAbsolutePath("dist"));
   const installer = new Installer(environment, log);
+  const repeats = new Repeats();
   const middleware: Middleware = {
-    handleDiagnostics: (uri, diagnostics, next) => next(uri, diagnostics.map(linkCode)),
+    handleDiagnostics: (uri, diagnostics, next) => {
+      if (!repeats.isRepeat(uri, diagnostics)) next(uri, diagnostics.map(linkCode));
+    },
     executeCommand: (command, args, next): unknown => {
       if (command === CHECK_MODEL) void view.show();
       return next(command, args);
@@ -51,6 +56,8 @@ export function activate(context: ExtensionContext): void {
     ...registerCommands(session, view, installer, log),
     ...registerPreview(session, view, context.extensionUri),
     ...registerConfigs(session),
+    ...registerListings(session),
+    session.onDidChange((uri) => (uri ? undefined : repeats.forget())),
     workspace.onDidOpenTextDocument(startFor),
     workspace.onDidCloseTextDocument(({ uri }) => session.forget(uri)),
     workspace.onDidGrantWorkspaceTrust(() => Promise.all([session.restartIfWanted(), followInterpreter()])),

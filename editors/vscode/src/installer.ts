@@ -1,6 +1,6 @@
 /** The questions, progress and messages around installing the server. */
 
-import { commands, env, type LogOutputChannel, ProgressLocation, window } from "vscode";
+import { commands, type LogOutputChannel, ProgressLocation, window } from "vscode";
 import type { Server } from "./discovery";
 import type { PrivateEnvironment } from "./privateEnvironment";
 import { reasonOf } from "./programs";
@@ -32,13 +32,16 @@ export class Installer {
     return this.install("Updating newton-lsp", false);
   }
 
-  /** An environment of the user's own is theirs to change, so they get the command instead. */
+  /**
+   * Installs into the private environment, and never into one of the user's. That may be Isaac Lab's, whose own OpenUSD
+   * and Newton would break.
+   */
   async addModel(server: Server | undefined): Promise<boolean> {
-    if (!server || server.source === "private environment") return this.install("Installing Newton and Warp", true);
-    const python = server.source === "Python environment" ? `"${server.command}"` : "python";
-    const command = `${python} -m pip install "${this.environment.wheel}[model]"`;
-    const message = `Run this in the environment of ${server.command}, then restart the server: ${command}`;
-    if (await window.showInformationMessage(message, "Copy Command")) await env.clipboard.writeText(command);
+    if (server?.source !== "setting") return this.install("Installing Newton and Warp", true);
+    const message = `The setting ${SECTION}.server.path names a server without model checks. Clear it, and add them again.`;
+    if (await window.showInformationMessage(message, "Open Settings")) {
+      await commands.executeCommand("workbench.action.openSettings", `${SECTION}.server`);
+    }
     return false;
   }
 

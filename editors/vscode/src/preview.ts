@@ -1,11 +1,24 @@
 /** The ways into the preview: its command, and the action that plays a failing trial. */
 
-import { CodeAction, type CodeActionProvider, CodeActionKind, Disposable, languages, Uri } from "vscode";
+import {
+  CodeAction,
+  type CodeActionProvider,
+  CodeActionKind,
+  type Disposable,
+  languages,
+  Uri,
+  ViewColumn,
+  type WebviewPanel,
+  window,
+  workspace,
+} from "vscode";
 import { registerCommand } from "./commands";
 import type { ModelView } from "./modelView";
 import { type LocatedFinding, PreviewPanel } from "./previewPanel";
 import { SELECTOR, type Session } from "./session";
 
+const PANEL = "newtonLsp.preview";
+const BESIDE = { viewColumn: ViewColumn.Beside, preserveFocus: true };
 const PLAY_TRIAL = "newtonLsp.playTrial";
 
 export function registerPreview(session: Session, view: ModelView, extension: Uri): Disposable[] {
@@ -14,8 +27,23 @@ export function registerPreview(session: Session, view: ModelView, extension: Ur
   function open(document = view.document): PreviewPanel {
     if (!document) throw new Error("Open a .usda file first.");
     if (panel) panel.show(document);
-    else panel = new PreviewPanel(session, extension, document, () => (panel = undefined));
+    return (
+      panel ?? adopt(window.createWebviewPanel(PANEL, "Preview", BESIDE, { retainContextWhenHidden: true }), document)
+    );
+  }
+
+  function adopt(frame: WebviewPanel, document: Uri): PreviewPanel {
+    panel = new PreviewPanel(frame, session, extension, document, () => (panel = undefined));
     return panel;
+  }
+
+  /** Brings the preview back after a reload of the window. The page has kept the URI of its document. */
+  async function deserializeWebviewPanel(frame: WebviewPanel, state: unknown): Promise<void> {
+    if (panel || typeof state !== "string") return void frame.dispose();
+    const document = Uri.parse(state);
+    adopt(frame, document);
+    // Its tab may be in the background, where VS Code has not read the file yet.
+    await workspace.openTextDocument(document).then(undefined, () => undefined);
   }
 
   const playActions: CodeActionProvider = {
@@ -42,6 +70,6 @@ export function registerPreview(session: Session, view: ModelView, extension: Ur
     languages.registerCodeActionsProvider(SELECTOR, playActions, {
       providedCodeActionKinds: [CodeActionKind.QuickFix],
     }),
-    new Disposable(() => panel?.dispose()),
+    window.registerWebviewPanelSerializer(PANEL, { deserializeWebviewPanel }),
   ];
 }

@@ -6,15 +6,25 @@ import {
   commands,
   Disposable,
   languages,
-  type Range,
+  Range,
   type TextEditor,
   Uri,
   ViewColumn,
+  type WebviewPanel,
   window,
   workspace,
 } from "vscode";
 import type { Location, WorkspaceEdit } from "vscode-languageclient";
-import type { DrawingUpdate, FromPage, Motion, PrimFinding, ToPage, Trials, VariantSelection } from "./previewProtocol";
+import type {
+  DrawingUpdate,
+  FromPage,
+  JointPosition,
+  Motion,
+  PrimFinding,
+  ToPage,
+  Trials,
+  VariantSelection,
+} from "./previewProtocol";
 import { reasonOf } from "./programs";
 import { RUN_TRIALS } from "./protocol";
 import { holdsConfig, isServed, type Session } from "./session";
@@ -23,11 +33,12 @@ export type LocatedFinding = PrimFinding & { location: Location };
 
 /** A burst of keys, and the diagnostics that follow it, are met by one update. */
 const QUIET_MS = 40;
+const SEVERITIES = ["error", "warning", "info"];
 const HELD = "The text has a syntax error, so this is the last good picture.";
 
 export class PreviewPanel {
-  private readonly panel;
   private readonly subscriptions: Disposable;
+  /** The editor group of the text, which is not the preview's own. */
   private column = window.activeTextEditor?.viewColumn ?? ViewColumn.One;
   /** Where the cursor last was in a Python file, which chooses among its configs. */
   private cursor = cursorIn(window.activeTextEditor);
@@ -45,19 +56,15 @@ export class PreviewPanel {
   private wantedTrial: { trial: string; prims: string[] } | undefined;
 
   constructor(
+    private readonly panel: WebviewPanel,
     private readonly session: Session,
     extension: Uri,
     private document: Uri,
     onClose: () => void,
   ) {
     const dist = Uri.joinPath(extension, "dist");
-    this.panel = window.createWebviewPanel(
-      "newtonLsp.preview",
-      "Preview",
-      { viewColumn: ViewColumn.Beside, preserveFocus: true },
-      { enableScripts: true, retainContextWhenHidden: true, localResourceRoots: [dist] },
-    );
-    const { webview } = this.panel;
+    const { webview } = panel;
+    webview.options = { enableScripts: true, localResourceRoots: [dist] };
     this.subscriptions = Disposable.from(
       webview.onDidReceiveMessage((message: FromPage) =>
         this.answer(message).catch((error: unknown) => window.showErrorMessage(reasonOf(error))),
@@ -80,10 +87,6 @@ export class PreviewPanel {
     webview.html = readFileSync(Uri.joinPath(dist, "page.html").fsPath, "utf8")
       .replaceAll("{source}", () => webview.cspSource)
       .replaceAll("{dist}", () => webview.asWebviewUri(dist).toString());
-  }
-
-  dispose(): void {
-    this.panel.dispose();
   }
 
   show(document: Uri): void {
@@ -135,9 +138,11 @@ export class PreviewPanel {
     });
     if (this.isClosed) return;
     if (!update || "held" in update) {
-      this.post({ type: "notice", text: update ? HELD : "The file is closed. Open a .usda file to see it here." });
+      this.post({ type: "notice", text: update ? HELD : "The file is closed. Open a USD file to see it here." });
+      await this.updateVerdict();
       return;
     }
+    this.post({ type: "document", uri: this.document.toString() });
     this.known = update.revision;
     if (update.root !== this.root) {
       this.root = update.root;
@@ -147,12 +152,32 @@ export class PreviewPanel {
       this.variants = [];
     }
     this.post({ type: "drawing", update });
-    this.findings = (await this.ask<LocatedFinding[]>("primFindings")) ?? [];
-    this.post({ type: "findings", findings: this.findings, trials: await this.ask<Trials>("trials") });
+    await this.updateVerdict();
     const wanted = this.wantedTrial;
     this.wantedTrial = undefined;
     const motion = wanted && (await this.ask<Motion>("trialMotion", { trial: wanted.trial }));
     if (wanted && motion) this.post({ type: "motion", ...wanted, motion });
+  }
+
+  private async updateVerdict(): Promise<void> {
+    const findings = (await this.ask<LocatedFinding[]>("primFindings")) ?? [];
+    this.findings = findings.sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
+    this.post({ type: "findings", findings: this.findings, trials: await this.ask<Trials>("trials") });
+  }
+
+  /** Writes the pose, shows the first edit beside the preview, and says so. */
+  private async writeStartPose(positions: JointPosition[]): Promise<void> {
+    const answer = await this.ask<WorkspaceEdit>("startPose", { positions });
+    if (!answer) return;
+    const client = await this.session.connection();
+    const edit = await client.protocol2CodeConverter.asWorkspaceEdit(answer);
+    const [first] = edit.entries();
+    if (!first || !(await workspace.applyEdit(edit))) throw new Error("The editor refused to write the start pose.");
+    const [uri, [change]] = first;
+    const selection = change && new Range(change.range.start, change.range.start);
+    await commands.executeCommand("vscode.open", uri, { selection, viewColumn: this.column, preview: false });
+    const names = edit.entries().map(([each]) => path.posix.basename(each.path));
+    void window.showInformationMessage(`The start pose is in ${names.join(" and ")}. Save to keep it.`);
   }
 
   private async showCursor({ document, selection }: TextEditor): Promise<void> {
@@ -189,14 +214,16 @@ export class PreviewPanel {
         this.variants = message.variants;
         this.updateSoon();
         break;
-      case "startPose": {
-        const edit = await this.ask<WorkspaceEdit>("startPose", { positions: message.positions });
-        const converter = (await this.session.connection()).protocol2CodeConverter;
-        if (edit) await workspace.applyEdit(await converter.asWorkspaceEdit(edit));
+      case "startPose":
+        // The page sends no other pose until the picture has this one.
+        await this.writeStartPose(message.positions).finally(() => {
+          this.updates = this.updates
+            .then(() => this.update().catch(() => undefined))
+            .then(() => this.post({ type: "poseWritten" }));
+        });
         break;
-      }
       case "runTrials":
-        await commands.executeCommand(RUN_TRIALS, this.document.toString());
+        await commands.executeCommand(RUN_TRIALS, this.document.toString(), this.cursor);
         this.updateSoon();
         break;
       case "play":

@@ -88,14 +88,17 @@ export interface PrimFinding {
 }
 
 export interface Trials {
-  trials: { name: string; outcome: string; detail: string; has_motion: boolean }[];
+  trials: { name: string; outcome: string; detail: string; has_motion: boolean; fits: boolean }[];
   stale: boolean;
+  /** It differs for each run of the trials. */
+  run: number;
 }
 
 /** A list of numbers for each frame. One that is not finite is null. */
 type Frames = (number | null)[][];
 
 export interface Motion {
+  run: number;
   times: number[];
   failure_time: number | null;
   ground: { normal: Point; height: number } | null;
@@ -120,6 +123,8 @@ export type ToPage =
   | { type: "drawing"; update: DrawingUpdate }
   | { type: "notice"; text: string }
   | { type: "otherAsset" }
+  | { type: "document"; uri: string }
+  | { type: "poseWritten" }
   | { type: "cursor"; prim: string | null }
   | { type: "findings"; findings: PrimFinding[]; trials: Trials | null }
   | { type: "motion"; trial: string; motion: Motion; prims: string[] };

@@ -5,6 +5,9 @@ import type { Location } from "vscode-languageclient";
 export const STATUS = "newton-lsp/status";
 export const MODEL = "newton-lsp/model";
 export const RULE = "newton-lsp/rule";
+export const LISTING = "newton-lsp/listing";
+export const TRIALS_CHANGED = "newton-lsp/trialsChanged";
+export const LISTING_SCHEME = "usd-listing";
 
 export const CHECK_MODEL = "newton-lsp.checkModel";
 export const RUN_TRIALS = "newton-lsp.runTrials";
@@ -54,8 +57,8 @@ export interface Limit {
 }
 
 export interface Joint extends Row {
-  /** The path of the joint that this one mimics. An older server does not send it. */
-  leader?: string | null;
+  /** The path of the joint that this one mimics. */
+  leader: string | null;
   type: string;
   /** An index into the bodies, or -1 for the world. */
   parent: number;
@@ -92,7 +95,7 @@ export interface Deformable extends Row, Partial<Record<(typeof RANGES)[number],
 export interface Model {
   built: boolean;
   /** Whether the asset has changed since the build. */
-  stale?: boolean;
+  stale: boolean;
   totals?: Totals;
   bodies: Body[];
   joints: Joint[];

@@ -4,6 +4,7 @@ import { commands, EventEmitter, type LogOutputChannel, type TextDocument, Uri, 
 import {
   CloseAction,
   ErrorAction,
+  type InitializeParams,
   LanguageClient,
   type Middleware,
   ShowMessageRequest,
@@ -11,12 +12,12 @@ import {
 import { findServer, type Server } from "./discovery";
 import type { Installer } from "./installer";
 import { reasonOf } from "./programs";
-import { type ModelState, STATUS, type Status } from "./protocol";
+import { LISTING_SCHEME, type ModelState, STATUS, type Status, TRIALS_CHANGED } from "./protocol";
 import { SECTION, serverSettings } from "./settings";
 
 // Other USD extensions claim .usda files under either id.
 export const SELECTOR = ["usd", "usda"].flatMap((language) =>
-  ["file", "untitled"].map((scheme) => ({ language, scheme })),
+  ["file", "untitled", LISTING_SCHEME].map((scheme) => ({ language, scheme })),
 );
 
 const START_MS = 120_000;
@@ -40,6 +41,11 @@ export function isServed(document: TextDocument): boolean {
 class Client extends LanguageClient {
   override error(message: string, data?: unknown): void {
     super.error(message, data, false);
+  }
+
+  protected override fillInitializeParams(params: InitializeParams): void {
+    super.fillInitializeParams(params);
+    params.capabilities.experimental = { listings: true, triggerSuggest: true };
   }
 }
 
@@ -182,6 +188,7 @@ export class Session {
       this.statuses.set(uri.toString(), status);
       this.changed.fire(uri);
     });
+    client.onNotification(TRIALS_CHANGED, ({ uri }: { uri: string }) => this.changed.fire(Uri.parse(uri)));
     return client;
   }
 

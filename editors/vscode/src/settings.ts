@@ -3,38 +3,18 @@
 import * as os from "node:os";
 import * as path from "node:path";
 import { workspace } from "vscode";
+import manifest from "../package.json";
 
 export const SECTION = "newton-lsp";
 
-const SERVER_KEYS = [
-  "target",
-  "solver",
-  "time-step",
-  "newton-resolvers",
-  "newton-version",
-  "integrator",
-  "framework",
-  "physx-version",
-  "profile",
-  "select",
-  "ignore",
-  "severity",
-  "exclude",
-  "search-paths",
-  "path-map",
-  "roots",
-  "known-attributes",
-  "ignore-variants",
-];
+/** `make docs` writes this section of the manifest from the server's settings. */
+const SERVER_KEYS = Object.keys(manifest.contributes.configuration[0]?.properties ?? {}).map((key) =>
+  key.slice(SECTION.length + 1),
+);
 
 /** Only what the user has set: anything sent overrides the project's own settings file. */
 export function serverSettings(): Record<string, unknown> {
-  const entries = SERVER_KEYS.map((key) => [key, explicit(key)] as const);
-  return {
-    ...Object.fromEntries(entries),
-    model: { run: explicit("model.run") },
-    trials: { run: explicit("trials.run") },
-  };
+  return Object.fromEntries(SERVER_KEYS.map((key) => [key, explicit(key)]));
 }
 
 function explicit(key: string): unknown {

@@ -44,6 +44,10 @@ class Context:
         """Return whether the statement has nothing after the token at the caret."""
         return self.statement.end <= self.span.end + len(_DUMMY)
 
+    def real_offset(self, offset: int) -> int:
+        """Convert an offset in `probe` to one in the real text."""
+        return offset - len(_DUMMY) if offset > self.offset else offset
+
     @property
     def in_list(self) -> bool:
         return self.statement.part(NodeKind.LIST) is not None

@@ -47,6 +47,8 @@ class Candidate:
     """Accepting the candidate also applies these APIs to the prim."""
     elsewhere: ApplyApi | None = None
     """Accepting the candidate also applies this API to another prim."""
+    edits: tuple[TextEdit, ...] = ()
+    """Accepting the candidate also makes these edits."""
     leads_on: bool = False
     """True if it leaves the caret where the next thing is to be chosen from a list."""
 
@@ -107,7 +109,7 @@ def completions_from(context: Context, offer: Offer, snippets: bool) -> Completi
             edits = edits_for(context.probe, [candidate.elsewhere]) or []
             # The probe has the real text's offsets only up to the caret.
             return tuple(edits) if all(edit.end < span.start for edit in edits) else ()
-        return applying(candidate.apis)
+        return candidate.edits or applying(candidate.apis)
 
     if _is_finished([each for each, _ in matches], written):
         # An open list would take the Tab that is meant to go on to a snippet's next slot.

@@ -8,7 +8,7 @@ from newton_lsp.ide.completion.context import Context
 from newton_lsp.ide.completion.items import MOST_ITEMS, Candidate, Category, Offer
 from newton_lsp.ide.completion.schemas import api_names
 from newton_lsp.ide.completion.targets import arc_targets
-from newton_lsp.ide.completion.templates import Slot, Template, value_template
+from newton_lsp.ide.completion.templates import END, Slot, Template, value_template
 from newton_lsp.ide.completion.values import booleans, strings
 from newton_lsp.ide.reference import Topic
 from newton_lsp.syntax.changes import Value
@@ -88,7 +88,7 @@ def _field(context: Context, field: MetadataField) -> Template:
     if not context.ends_statement:
         return (field.name,)
     if field.type in ("dictionary", "relocates"):
-        return f"{field.name} = {{\n\t", Slot(), "\n}"
+        return f"{field.name} = {{\n\t", END, "\n}"
     if field.list_op:
         # OpenUSD refuses an empty list after `prepend`, so there is no valid value to start from.
         opener, closer = _FIRST_ITEMS.get(field.type, ('["', '"]'))

@@ -15,6 +15,7 @@ from newton_lsp.ide.completion.items import Candidate, Category, Offer
 from newton_lsp.ide.completion.snippets import snippets
 from newton_lsp.ide.completion.suitability import Fit, Setting, suited_apis
 from newton_lsp.ide.completion.templates import Template, value_template
+from newton_lsp.ide.completion.transforms import transform_operations
 from newton_lsp.ide.prims import Scales, scales_of
 from newton_lsp.ide.reference import Topic, declaration, default_of, is_bounded
 from newton_lsp.physics.target.effective import COEFFICIENT
@@ -35,6 +36,8 @@ def properties(context: Context) -> Offer:
     written = {each.name for each in context.owner.cursor.statements if each.kind in PROPERTIES}
     lines = _lines(snapshot.catalog, context.owner.kind, Setting.of(context), scales_of(snapshot))
     candidates = [each for each in lines if each.label not in written]
+    if context.ends_statement:
+        candidates += transform_operations(context, written)
     if statement.operation:
         candidates = [each for each in candidates if each.category is Category.RELATIONSHIP]
     if not context.ends_statement:
@@ -45,7 +48,7 @@ def properties(context: Context) -> Offer:
         part for part in statement.children if part.kind is not NodeKind.KEYWORD or part.name not in LIST_OPERATIONS
     ]
     if statement.start == context.node.start and context.ends_statement:
-        candidates += [*snippets(context), *_keywords(*SPECIFIERS, "variantSet", "uniform", "custom")]
+        candidates += [*snippets(context), *_specifiers(), *_keywords("variantSet", "uniform", "custom")]
     if not statement.type_name and context.typed:
         lead = snapshot.document.text.slice(parts[0].start, context.span.start)
         candidates += _keywords("rel", *TYPE_NAMES, lead=lead)
@@ -53,7 +56,7 @@ def properties(context: Context) -> Offer:
 
 
 def root_statements(context: Context) -> Offer:
-    return Offer([*snippets(context), *_keywords(*SPECIFIERS)])
+    return Offer([*snippets(context), *_specifiers()])
 
 
 def value_types() -> Offer:
@@ -66,6 +69,12 @@ def suffixes() -> Offer:
 
 def _keywords(*words: str, lead: str = "") -> list[Candidate]:
     return [Candidate(word, Category.KEYWORD, (lead + word,), rank=_KEYWORD) for word in words]
+
+
+def _specifiers() -> list[Candidate]:
+    return [
+        Candidate(word, Category.KEYWORD, (f"{word} ",), rank=_KEYWORD, leads_on=word == "def") for word in SPECIFIERS
+    ]
 
 
 def _by_type(candidate: Candidate, type_name: str) -> Candidate:

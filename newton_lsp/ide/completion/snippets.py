@@ -25,6 +25,8 @@ _RIGID_BODY = """
         prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsMassAPI"]
     )
     {
+        double3 xformOp:translate = ‹(0, 0, 0)›
+        uniform token[] xformOpOrder = ["xformOp:translate"]
         float physics:mass = ‹1›
 
         def Cube "collider" (

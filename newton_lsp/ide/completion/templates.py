@@ -21,6 +21,9 @@ class Slot:
     """If there are any, the user chooses between `text` and these."""
 
 
+END = Slot()
+"""The caret ends here. The editor then leaves the snippet, and suggests as it does anywhere else."""
+
 Template: TypeAlias = Sequence[str | Slot]
 """Lines after the first are indented with tabs, relative to the first."""
 
@@ -28,7 +31,7 @@ Template: TypeAlias = Sequence[str | Slot]
 def value_template(value: Value | None, type_name: str, tokens: Sequence[str] = ()) -> Template:
     """Return a value that the user can type over, or an empty list if `value` is None."""
     if value is None or value == []:
-        return "[", Slot(), "]"
+        return (Slot("[]"),)
     text = format_value(value, type_name)
     if isinstance(value, bool):
         return (Slot(text, (format_value(not value, type_name),)),)
@@ -43,6 +46,9 @@ def as_snippet(template: Template) -> str:
     for part in template:
         if isinstance(part, str):
             parts.append(_escaped(_IN_TEXT, part))
+            continue
+        if part is END:
+            parts.append("$0")
             continue
         number += 1
         if part.others:

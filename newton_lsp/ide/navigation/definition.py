@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from newton_lsp.base.files import real_path
 from newton_lsp.ide.navigation.layer import Destination, Layer, is_over, variant_sets
-from newton_lsp.ide.navigation.links import asset_span, file_of, linked_file
+from newton_lsp.ide.navigation.links import asset_span, linked_file
 from newton_lsp.ide.navigation.mentions import Mention, mention_at, name_span, names_of
 from newton_lsp.ide.navigation.namespaces import Namespaces, StackPath, TooManyPaths, reach
 from newton_lsp.syntax.address import Span
@@ -37,11 +37,9 @@ def definition(namespaces: Namespaces, offset: int) -> Definition | None:
 
 
 def _found(origin: Span, specs: list[tuple[Layer, Cursor]]) -> Definition | None:
-    """Return the names of the specs as a definition. A binary layer is offered only when no text layer is."""
+    """Return the names of the specs as a definition. A whole file is offered only when no place in a text is."""
     places = [
-        layer.place(name_span(layer.document, name))._replace(layer=file_of(layer.path))
-        for layer, spec in specs
-        if (name := spec.part(NodeKind.NAME))
+        layer.place(name_span(layer.document, name)) for layer, spec in specs if (name := spec.part(NodeKind.NAME))
     ]
     places = [place for place in places if place.document] or places
     return Definition(origin, list(dict.fromkeys(places))) if places else None

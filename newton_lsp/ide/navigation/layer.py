@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from newton_lsp.base.files import file_of
 from newton_lsp.ide.navigation.mentions import Names, names_of, parse_path
 from newton_lsp.syntax.address import Span
 from newton_lsp.syntax.document import Document
+from newton_lsp.syntax.listing import Listing
 from newton_lsp.syntax.locate import find_fields
 from newton_lsp.syntax.text import offsets_of
 from newton_lsp.syntax.tree import PROPERTIES, Cursor, NodeKind
@@ -28,7 +30,7 @@ class WrittenArc(NamedTuple):
 class Destination(NamedTuple):
     layer: str
     document: Document | None = None
-    """It is None for a file as a whole, and for a binary layer."""
+    """It is None for a file as a whole, and for a binary layer that the editor cannot show."""
     span: Span = Span(0, 0)
 
 
@@ -37,13 +39,18 @@ class Layer:
     path: str
     location: str
     document: Document
-    """A binary layer has its skeleton here, and one that cannot be read has an empty text."""
-    is_text: bool = True
+    """A binary layer has its listing here, and one that cannot be read has an empty text."""
+    is_shown: bool = True
+    """Whether the editor can show the document."""
     is_readable: bool = True
     _holders: dict[Names, list[Cursor]] = field(default_factory=dict)
 
+    @property
+    def is_text(self) -> bool:
+        return not isinstance(self.document, Listing)
+
     def place(self, span: Span) -> Destination:
-        return Destination(self.path, self.document, span) if self.is_text else Destination(self.path)
+        return Destination(self.path, self.document, span) if self.is_shown else Destination(file_of(self.path))
 
     def sublayers(self) -> list[str]:
         return [item.name for item in self._setting("subLayers") if item.kind is NodeKind.REFERENCE and item.name]

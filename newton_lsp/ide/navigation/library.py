@@ -6,13 +6,13 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from newton_lsp.base.files import Stamp, real_path, stamp_of
-from newton_lsp.ide.navigation.links import file_of
 from newton_lsp.ide.navigation.symbols import SymbolEntry, entries_of
 from newton_lsp.syntax.document import Document
 from newton_lsp.syntax.signatures import is_binary_layer
 from newton_lsp.syntax.text import Encoding
 from newton_lsp.workspace.buffers import Buffer, read_text
 from newton_lsp.workspace.includers import IncluderSearch
+from newton_lsp.workspace.listings import Listings
 
 MAX_FILE_SIZE = 32 * 2**20
 MAX_INDEXED_SIZE = 128 * 2**20
@@ -29,35 +29,20 @@ class WorkspaceFiles(NamedTuple):
 
 
 class Library:
-    """Caches the symbols of text layers, and the skeletons of binary ones. Any thread may use it."""
+    """Caches the symbols of text layers, and leads to the listings of binary ones. Any thread may use it."""
 
     def __init__(
         self,
         list_files: Callable[[], WorkspaceFiles],
         find_includers: Callable[[Iterable[str], Sequence[str]], IncluderSearch],
+        listings: Listings,
     ) -> None:
+        self.listings = listings
         self._find_includers = find_includers
         self._list_files = list_files
         self._indexing = threading.Lock()
-        self._skeletons: dict[str, tuple[Stamp, Document | None]] = {}
         self._closed: dict[str, tuple[Stamp, list[SymbolEntry]]] = {}
         self._opened: WeakKeyDictionary[Document, list[SymbolEntry]] = WeakKeyDictionary()
-
-    # Binary layers
-
-    def skeleton(self, path: str) -> Document | None:
-        stamp, document = self._skeletons.get(path, (None, None))
-        return document if stamp == stamp_of(file_of(path)) else None
-
-    def lacks_skeleton(self, path: str) -> bool:
-        stamp = stamp_of(file_of(path))
-        return stamp is not None and self._skeletons.get(path, (None, None))[0] != stamp
-
-    def remember_skeleton(self, path: str, text: str | None) -> None:
-        """`text` is the layer without its values, or None if OpenUSD cannot read it."""
-        self._skeletons[path] = stamp_of(file_of(path)), None if text is None else Document.parse(text)
-
-    # Text layers
 
     def includers(self, locations: Iterable[str]) -> IncluderSearch:
         """Find the layers, text or binary, that include one of these."""

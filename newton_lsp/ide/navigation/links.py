@@ -1,31 +1,25 @@
 """Resolves asset paths to files."""
 
 import os
-import re
 from collections.abc import Iterator
 from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
-from newton_lsp.base.files import location_of, mapped_path
+from newton_lsp.base.files import file_of, location_of, mapped_path
 from newton_lsp.base.settings import Options
 from newton_lsp.ide.snapshot import Snapshot
 from newton_lsp.syntax.address import Span
+from newton_lsp.syntax.document import Document
 from newton_lsp.syntax.text import offsets_of
 from newton_lsp.syntax.tree import Cursor, NodeKind
 
 MAX_LINKS = 5000
-_PACKAGED = re.compile(r"(?i)(?<=\.usdz)\[.*\]$")
 
 
 class DocumentLink(NamedTuple):
     span: Span
     file: str
-
-
-def file_of(location: str) -> str:
-    """Return the file that holds a layer, which is the package if the layer is inside one."""
-    return _PACKAGED.sub("", location)
 
 
 def resolve(asset: str, location: str, options: Options) -> str:
@@ -47,7 +41,7 @@ def linked_file(snapshot: Snapshot, asset: str) -> str | None:
 def links(snapshot: Snapshot) -> list[DocumentLink]:
     """Return a link for each asset path that leads to a file, be it a layer, a texture or anything else."""
     find = cache(lambda asset: linked_file(snapshot, asset))
-    found = ((token, find(token.name)) for token in islice(_assets(snapshot), MAX_LINKS))
+    found = ((token, find(token.name)) for token in islice(asset_tokens(snapshot.document), MAX_LINKS))
     return [DocumentLink(asset_span(snapshot, token), file) for token, file in found if file]
 
 
@@ -56,9 +50,9 @@ def asset_span(snapshot: Snapshot, token: Cursor) -> Span:
     return Span(token.start + marks, token.end - marks)
 
 
-def _assets(snapshot: Snapshot) -> Iterator[Cursor]:
+def asset_tokens(document: Document) -> Iterator[Cursor]:
     done = 0
-    for offset in offsets_of(str(snapshot.document.text), "@"):
-        if offset >= done and (token := snapshot.document.root.at(offset)).kind is NodeKind.ASSET:
+    for offset in offsets_of(str(document.text), "@"):
+        if offset >= done and (token := document.root.at(offset)).kind is NodeKind.ASSET:
             done = token.end
             yield token

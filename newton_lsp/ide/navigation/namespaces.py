@@ -65,7 +65,7 @@ class Namespaces:
         self.layers: dict[str, Layer] = {}
         self.stacks: dict[str, list[Layer]] = {}
         self.unread: set[str] = set()
-        """These binary layers were needed, but the library has no skeleton of them yet."""
+        """These binary layers were needed, but their listings are not loaded yet."""
         self._stacks_with: dict[str, list[str]] = defaultdict(list)
         self._within: dict[StackPath, list[ResolvedArc]] = defaultdict(list)
         """This maps each prim to the arcs written on it and on its descendants."""
@@ -143,8 +143,8 @@ class Namespaces:
         path = real_path(location)
         if path not in self.layers:
             text = self.snapshot.document if path == self.snapshot.path else self.snapshot.document_of(path)
-            document = text or self.library.skeleton(path)
-            if document is None and self.library.lacks_skeleton(path):
+            document = text or self.library.listings.get(path)
+            if document is None and self.library.listings.lacks(path):
                 self.unread.add(path)
             self.layers[path] = Layer(path, location, document or Document.parse(""), bool(text), bool(document))
         return self.layers[path]

@@ -26,7 +26,7 @@ def references(namespaces: Namespaces, offset: int, with_specs: bool = True) -> 
         found = uses_of(namespaces, mention).mentions if mention else []
     except TooManyPaths:
         return []
-    return [layer.place(each.span) for layer, each in found if layer.is_text and (with_specs or not each.spec)]
+    return [layer.place(each.span) for layer, each in found if layer.is_shown and (with_specs or not each.spec)]
 
 
 def highlights(document: Document, offset: int) -> list[Mention]:

@@ -120,7 +120,7 @@ class NewtonLoader:
                 raise Unavailable(f"a block can be put between the fingers only in {_MUJOCO.class_name}")
             return NewtonSimulator(self._build(setup, solver), self.rig, solver, self.time_step)
         if not importlib.util.find_spec("mujoco_warp"):
-            raise Unavailable('SolverMuJoCo is not installed; install it with: pip install "newton[sim]"')
+            raise Unavailable("SolverMuJoCo is not installed; install newton-lsp with its model extra")
         from newton_lsp.model.solvers.mujoco_stepping import MuJoCoSimulator
 
         simulator = MuJoCoSimulator(self._build(setup, solver), self.rig, solver, self.time_step)

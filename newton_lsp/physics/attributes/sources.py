@@ -31,9 +31,9 @@ _ATTRIBUTES = {
 """The attributes that make each part what it is. The first that is authored counts."""
 
 
-def source_site(prim: Prim, part: str | None = None) -> Site:
-    """Return the value that gives a part, else the prim's definition. Binary layers are passed over."""
-    return next((site for site in _candidates(prim, part) if has_text(site.layer)), prim.site())
+def source_site(prim: Prim, part: str | None = None, only_text: bool = True) -> Site:
+    """Return the value that gives a part, else the prim's definition. `only_text` passes over binary layers."""
+    return next((site for site in _candidates(prim, part) if not only_text or has_text(site.layer)), prim.site())
 
 
 def has_text(layer: str) -> bool:

@@ -17,7 +17,7 @@ def authoring_actions(prim: Prim, site: Site) -> list[Fix]:
         deformables.make_soft(prim, site),
         deformables.pin_points(prim, site),
         joints.pin_body(prim, site),
-        *joints.join_to_neighbours(prim, site),
+        *joints.join_to_parents(prim, site),
         *drives.add_drives(prim, site),
     ]
     return [each for each in found if each]

@@ -34,7 +34,8 @@ def add_drives(joint: Prim, site: Site) -> Iterator[Fix | None]:
     drivable = joint.scene.catalog.instances_for(DRIVE, joint.kind)
     for dof, dynamics in zip(controls_of(joint, engine), rows, strict=False):
         controls = dynamics.controls
-        is_free = not (dof.has_drive or controls.motors or dynamics.leader) and controls.lower < controls.upper
+        is_moved = controls.actuators or dynamics.leader or (controls.drive and controls.drive.has_gain)
+        is_free = not is_moved and controls.max_force > 0 and controls.lower < controls.upper
         if is_free and dof.name in drivable and (dynamics.effective_inertia or 0.0) > 0:
             yield _drive(f"Add a drive on {dof.name}" if len(rows) > 1 else "Add a drive", dof, dynamics, site)
 
@@ -45,12 +46,16 @@ def _drive(purpose: str, dof: Dof, dynamics: DofDynamics, site: Site) -> Fix | N
     target_name = dof.drive_attribute("targetPosition")
     target = dynamics.controls.clamped(dynamics.controls.start) / si_factor(dof.joint, target_name)
     edit = Edit(dof.joint, site)
+    api = [] if dof.has_drive else [edit.apply(f"{DRIVE}:{dof.name}")]
+    aim = [] if dof.has_drive and dof.joint.authored(target_name) else [edit.set(target_name, tidy(target))]
+    is_per_inertia = dof.joint.token(dof.drive_attribute("type")) == "acceleration"
     return fix(
         f"{purpose}: stiffness = {show(stiffness)} and damping = {show(damping)}",
-        edit.apply(f"{DRIVE}:{dof.name}"),
+        *api,
+        *([edit.set(dof.drive_attribute("type"), "force")] if is_per_inertia else []),
         edit.set(dof.drive_attribute("stiffness"), stiffness),
         edit.set(dof.drive_attribute("damping"), damping),
-        edit.set(target_name, tidy(target)),
+        *aim,
     )
 
 

@@ -6,9 +6,11 @@ from newton_lsp.base.findings import Finding, Related
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.dynamics.controls import controls_of_robot, leaders
 from newton_lsp.physics.joints.actuators import MJC_ACTUATOR, MJC_BIAS, MJC_GAIN, actuators_of, transmissions
+from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
-from newton_lsp.rules.reporting import info, show, warning
+from newton_lsp.rules.reporting import info, show, tidy, warning
 from newton_lsp.stage.types import Prim
+from newton_lsp.syntax.changes import Change
 
 _BIAS_TYPE, _TARGET = "mjc:biasType", "mjc:target"
 
@@ -66,18 +68,29 @@ def broken_servo(prim: Prim) -> Iterator[Finding]:
         return
     bias = prim.array(MJC_BIAS)
     per_position = float(bias[1]) if bias is not None and len(bias) > 1 else 0.0
-    if per_position > 0:
+    site = prim.value_site(MJC_BIAS)
+    edit = Edit(prim, site)
+    if bias is not None and per_position > 0:
+        numbers = [tidy(-number if index == 1 else number) for index, number in enumerate(bias.tolist())]
+        changes = [edit.set(MJC_BIAS, list(numbers))]
+        changes += [_gain_of(edit, per_position)] if per_position > 1 and not prim.authored(MJC_GAIN) else []
         yield warning(
-            prim.value_site(MJC_BIAS),
+            site,
             f"{MJC_BIAS}[1] is {show(per_position)}, so {prim.name} pushes harder the farther its joint has gone; "
             f"write {show(-per_position)}",
+            fix(f"Change to {show(-per_position)}", *changes),
         )
     elif per_position < -1 and not prim.authored(MJC_GAIN):
         yield warning(
-            prim.value_site(MJC_BIAS),
+            site,
             f"the stiffness is {show(-per_position)}, but there is no {MJC_GAIN}, so {prim.name} aims at its control "
             f"divided by {show(-per_position)}; write the stiffness first in {MJC_GAIN}",
+            fix(f"Write {show(-per_position)} in {MJC_GAIN}", _gain_of(edit, -per_position)),
         )
+
+
+def _gain_of(edit: Edit, stiffness: float) -> Change | None:
+    return edit.set(MJC_GAIN, [tidy(stiffness), *[0.0] * 9])
 
 
 @rule("MUJOCO.014", "mujoco-servos-share-joint", on=MJC_ACTUATOR)

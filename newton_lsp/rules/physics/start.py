@@ -14,7 +14,7 @@ from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.fixes import Edit, fix
 from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import info, join, warning
-from newton_lsp.rules.start_pose import as_written, start_at, state_attribute
+from newton_lsp.rules.start_pose import as_written, start_at, start_attributes
 from newton_lsp.stage.types import Prim
 
 _SQUEEZE = 0.1
@@ -76,7 +76,7 @@ def start_outside_limits(prim: Prim) -> Iterator[Finding]:
             yield warning(
                 limit_site,
                 f"{prim.name} starts at 0, outside its limits of {span}, so it is thrown inside them in the first "
-                f"steps; give it a start position in {state_attribute(dof)}",
+                f"steps; give it a start position in {start_attributes(dof)[-1]}",
                 _start_inside(dof, controls, limit_site),
             )
         elif dof == next(iter(alike)):

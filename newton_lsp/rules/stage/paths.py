@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import PurePath, PureWindowsPath
 from urllib.parse import unquote
 
-from newton_lsp.base.files import mapped_path
+from newton_lsp.base.files import asset_path_to, mapped_path
 from newton_lsp.base.findings import Finding, Fix
 from newton_lsp.catalog.spelling import closest
 from newton_lsp.rules.fixes import fix
@@ -88,8 +88,7 @@ def file_meant(folder: str, asset: str) -> str | None:
     found = next(filter(os.path.isfile, (path, *near)), None)
     if found is None or PurePath(found).drive != PurePath(folder).drive:
         return None
-    relative = PurePath(os.path.relpath(found, folder)).as_posix()
-    return relative if relative.startswith("../") else f"./{relative}"
+    return asset_path_to(found, folder)
 
 
 def _spelling_on_disk(folder: str, path: str) -> str | None:

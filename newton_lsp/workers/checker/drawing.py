@@ -6,9 +6,11 @@ import os
 import time
 from collections.abc import Iterator, Sequence
 
+from newton_lsp.physics.bodies.shapes import collides
 from newton_lsp.physics.drawing.data import DrawingUpdate, DrawnMesh, DrawnShape, DrawnVariantSet, Figure, SentDrawing
 from newton_lsp.physics.drawing.figures import DRAWN, drawing_of
 from newton_lsp.physics.drawing.meshes import TRIANGLE_BUDGET, Meshes, box_of, over_budget
+from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER
 from newton_lsp.physics.space.gravity import up_index
 from newton_lsp.physics.target.scene import target_of
 from newton_lsp.stage.derived import per_prim
@@ -58,7 +60,10 @@ def update_for(
         prims=changed | dict.fromkeys(old.prims.keys() - prims.keys(), ()),
         meshes=changed_meshes,
         variant_sets=tuple(each for prim in scene.prims() for each in _variant_sets(prim)),
-        messages=tuple(_messages(scene.graph, bool(prims), sum(shape.mesh in boxed for shape in mesh_shapes))),
+        messages=(
+            *_messages(scene.graph, bool(prims), sum(shape.mesh in boxed for shape in mesh_shapes)),
+            *_on_colliders(scene),
+        ),
     )
     return update, new
 
@@ -88,3 +93,13 @@ def _messages(graph: LayerGraph, has_figures: bool, boxed_count: int) -> Iterato
         if boxed_count > 1:
             which = f"the {boxed_count:,} largest meshes are drawn as their boxes"
         yield f"The stage has more than {TRIANGLE_BUDGET:,} triangles, so {which}."
+
+
+def _on_colliders(scene: Scene) -> Iterator[str]:
+    """Say why colliders are missing from the picture."""
+    groups = [prim for prim in scene.prims(COLLIDER) if not prim.has("Gprim")]
+    if groups:
+        are = "collider is on a group, which has" if len(groups) == 1 else "colliders are on groups, which have"
+        yield f"{len(groups):,} {are} no shape to draw. Only Isaac Sim passes a collider down to the meshes below it."
+    elif any(scene.prims(BODY)) and not any(map(collides, scene.prims(COLLIDER))):
+        yield "No body has a collider, so nothing here can touch anything."

@@ -27,6 +27,7 @@ def facts_of(prim: Prim) -> PrimFacts:
         root.path if root else None,
         prim.has(JOINT) and why_standalone(prim) is not None,
         dynamics_at(prim),
+        tuple(prim.get("xformOpOrder") or ()) if len(prim.specs) > 1 else (),
     )
 
 

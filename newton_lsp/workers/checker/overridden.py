@@ -1,6 +1,9 @@
 """Recognises the findings that a layer has dealt with, by overriding what a layer that it includes says."""
 
-from newton_lsp.base.findings import Finding, Site
+import os
+from dataclasses import replace
+
+from newton_lsp.base.findings import Finding, Severity, Site, Tag
 from newton_lsp.physics.attributes.blocks import is_misread_if_blocked
 from newton_lsp.stage.types import Prim
 from newton_lsp.workers.checker.asset import Asset, spec_of
@@ -12,6 +15,15 @@ def is_overridden_in(layer: str, finding: Finding, asset: Asset) -> bool:
         return False
     verdicts = (_overrides(layer, finding.site, prim) for prim in asset.prims_of(spec_of(finding.site)))
     return next(verdicts, False) and all(verdicts)
+
+
+def as_overridden(finding: Finding, asset: Asset) -> Finding:
+    """Fade a finding in a binary layer if the root overrides its value, since that is all that an editor can do."""
+    root = asset.graph.root
+    if finding.site.layer == root or not is_overridden_in(root, finding, asset):
+        return finding
+    message = f"{finding.message} (overridden in {os.path.basename(root)})"
+    return replace(finding, severity=Severity.HINT, tag=Tag.UNNECESSARY, message=message, fixes=())
 
 
 def _overrides(layer: str, site: Site, prim: Prim) -> bool:

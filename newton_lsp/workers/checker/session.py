@@ -6,7 +6,7 @@ What only some requests need is imported by them, since the worker's start is mo
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
@@ -19,7 +19,7 @@ from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.catalog.load import load_catalog
 from newton_lsp.lab.opening import layers_with_configs
 from newton_lsp.lab.relocating import relocated
-from newton_lsp.physics.attributes.sources import source_site
+from newton_lsp.physics.attributes.sources import has_text, source_site
 from newton_lsp.physics.dynamics.joint import JointTable, joint_table
 from newton_lsp.physics.mechanisms.mounts import mechanism_in, places_to_mount
 from newton_lsp.physics.target.scene import has_physics, target_of
@@ -32,14 +32,13 @@ from newton_lsp.stage.placing import header_over
 from newton_lsp.stage.protocol import BufferEdit, CheckRequest, ReadError, SpecKey
 from newton_lsp.stage.read_errors import UnreadableLayer
 from newton_lsp.stage.reading import parse_layer
-from newton_lsp.stage.types import Scene
+from newton_lsp.stage.types import Prim, Scene
 from newton_lsp.syntax.address import Address
 from newton_lsp.syntax.changes import Blanked
 from newton_lsp.workers.answers import CheckResult, Recheck, Rewrite, TuningPlan
 from newton_lsp.workers.checker.alternatives import choices_of
 from newton_lsp.workers.checker.asset import Asset, spec_of
-from newton_lsp.workers.checker.overridden import is_overridden_in
-from newton_lsp.workers.checker.queries import skeleton
+from newton_lsp.workers.checker.overridden import as_overridden, is_overridden_in
 from newton_lsp.workers.checker.runner import LayerEdit
 
 if TYPE_CHECKING:
@@ -181,8 +180,7 @@ class Session:
 
     def can_mount(self, request: CheckRequest, prim_path: str) -> bool:
         """Return whether a prim of an asset that was checked holds a part, with somewhere to mount it."""
-        asset = self._assets.get(_AssetKey(request.roots[0], request.options, False, request.with_facts))
-        prim = asset.main.scene.find(prim_path) if asset and not asset.graph.unreadable else None
+        prim = self._checked_prim(request, prim_path)
         return bool(prim and mechanism_in(prim) and places_to_mount(prim.scene, prim))
 
     def _whole_scene(self, root: str, options: Options) -> Scene | str:
@@ -195,20 +193,38 @@ class Session:
         """Return the editor's actions for a prim of an asset that was checked, as edits of one of its specs."""
         from newton_lsp.rules.authoring import authoring_actions
 
-        asset = self._assets.get(_AssetKey(request.roots[0], request.options, False, request.with_facts))
-        prim = asset.main.scene.find(prim_path) if asset and not asset.graph.unreadable else None
-        if asset is None or prim is None or Doubt.SYNTAX in prim.doubt:
+        prim = self._checked_prim(request, prim_path)
+        if prim is None or Doubt.SYNTAX in prim.doubt:
             return []
         site = Site(request.path, Address(spec_path))
         found = authoring_actions(prim, site) if with_authoring else []
         # The spec may be part of other prims too, and an action must suit each. One of each kind of parent is asked.
-        users = asset.main.scene.by_spec.get(SpecKey(request.path, spec_path), ())
+        users = self._users_of(request, spec_path)
         others = {tuple(above.kind for above in each.ancestors()): each for each in users if each.live}
         for other in others.values():
             if found and other is not prim:
                 titles = {each.title for each in authoring_actions(other, site)}
                 found = [each for each in found if each.title in titles]
         return actions_on(prim, site) + found
+
+    def joins(self, request: CheckRequest, prim_path: str, spec_path: str, most: int) -> list[Fix]:
+        """Return the actions that join a body to so many others, if its own actions leave some of those out."""
+        from newton_lsp.rules.authoring.joints import PARENTS_IN_MENU, join_to_parents, parents_for
+
+        prim, site = self._checked_prim(request, prim_path), Site(request.path, Address(spec_path))
+        if prim is None or prim.doubt or len(self._users_of(request, spec_path)) > 1:
+            return []
+        has_more = len(parents_for(prim, site)) > PARENTS_IN_MENU
+        return list(filter(None, join_to_parents(prim, site, most))) if has_more else []
+
+    def _users_of(self, request: CheckRequest, spec_path: str) -> Collection[Prim]:
+        """Return the prims that a spec of the checked layer is part of."""
+        asset = self._assets[_AssetKey(request.roots[0], request.options, False, request.with_facts)]
+        return asset.main.scene.by_spec.get(SpecKey(request.path, spec_path), ())
+
+    def _checked_prim(self, request: CheckRequest, path: str) -> Prim | None:
+        asset = self._assets.get(_AssetKey(request.roots[0], request.options, False, request.with_facts))
+        return asset.main.scene.find(path) if asset and not asset.graph.unreadable else None
 
     def drawing(self, viewed: ViewedAsset, known: str | None, seconds: float) -> DrawingUpdate | str | None:
         """Return what has changed since the revision that a view knows, or why the asset cannot be drawn.
@@ -226,11 +242,13 @@ class Session:
         update, self._sent = drawn
         return update
 
-    def source(self, viewed: ViewedAsset, prim_path: str, part: str | None) -> Site | None:
-        """Return the place in a text layer that gives a part of a prim, or None if there is no such prim."""
+    def source(self, viewed: ViewedAsset, prim_path: str, part: str | None, only_text: bool) -> Site | None:
+        """Return the place that gives a part of a prim, or None if there is no such prim."""
         scene = self._viewed_scene(viewed)
         prim = None if isinstance(scene, str) else scene.prim(prim_path)
-        return relocated(source_site(prim, part), prim.scene.graph.root, prim.scene.graph.config) if prim else None
+        if prim is None:
+            return None
+        return relocated(source_site(prim, part, only_text), prim.scene.graph.root, prim.scene.graph.config)
 
     def start_pose(self, viewed: ViewedAsset, positions: Sequence[JointPosition]) -> list[Proposal] | str:
         """Return the fixes that make joints start at these positions, or why there are none."""
@@ -258,10 +276,12 @@ class Session:
         graph = self.layers.graph(path, deep=False)
         return None if graph.unreadable else [link.layer for link in graph.links[graph.root].values()]
 
-    def skeleton(self, path: str, options: Options) -> str | None:
-        """Return a binary layer's specs, arcs and paths, as text."""
+    def listing(self, path: str, options: Options) -> str | None:
+        """Return a binary layer as text without its long arrays, or None if it cannot be read."""
+        from newton_lsp.workers.checker.listing import listing
+
         self._close_assets_of(self.layers.refresh())
-        return skeleton(self.layers, path, options)
+        return listing(self.layers, path, options)
 
     def _viewed_scene(self, viewed: ViewedAsset) -> Scene | str:
         """Return the stage that a view shows, or a sentence that says why there is none."""
@@ -298,6 +318,8 @@ class Session:
         if len(asset.graph.layers) > 1:
             reported = (finding for finding in findings if finding.site.layer == path or finding.site.layer in arcs)
             findings = [finding for finding in reported if not is_overridden_in(path, finding, asset)]
+        if request.with_facts and asset.graph.root != path and not has_text(path):
+            findings = [as_overridden(finding, asset) for finding in findings]
         return CheckResult(
             root,
             (

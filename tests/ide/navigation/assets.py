@@ -8,7 +8,6 @@ from pathlib import Path
 
 from pxr import Sdf, Usd
 
-from newton_lsp.base.settings import Options
 from newton_lsp.ide.navigation.library import Library, WorkspaceFiles
 from newton_lsp.ide.navigation.namespaces import Namespaces
 from newton_lsp.workspace.discovery import layers_under
@@ -112,6 +111,7 @@ class Asset:
                 opened.workspace.buffers, list(layers_under(self.folder, opened.workspace.configuration))
             ),
             opened.workspace.analyzer.includers_of,
+            opened.workspace.listings,
         )
         self.offset = text.find(CURSOR)
         self.snapshot = opened.snapshot(text.replace(CURSOR, ""), name)
@@ -122,9 +122,7 @@ class Asset:
             result = query(namespaces, self.offset if offset is None else offset, *arguments)
             if not namespaces.unread:
                 return result
-            for path in namespaces.unread:
-                text = self.project.workspace.analyzer.ask(lambda session, path=path: session.skeleton(path, Options()))
-                self.library.remember_skeleton(path, text)
+            self.library.listings.load(namespaces.unread)
 
     def name(self, path):
         return Path(os.path.relpath(path, self.folder)).as_posix()

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
@@ -94,6 +95,8 @@ class Layers:
     def __init__(self, config_graph: Callable[["Layers", str, Options], LayerGraph] | None = None) -> None:
         """`config_graph` makes the graph of a root that names an Isaac Lab config."""
         register_schemas()
+        if sys.platform == "win32":  # A binary layer that stayed mapped could not be exported again.
+            Sdf.Layer.SetDetachedLayerRules(Sdf.Layer.DetachedLayerRules().IncludeAll())
         self._config_graph = config_graph
         self._python: dict[str, str] = {}
         """The text of each Python file that is open."""

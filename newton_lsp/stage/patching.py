@@ -50,7 +50,8 @@ def _form(spec: Any) -> object:
 
 def _copy_header(new: Any, old: Any) -> None:
     # The orderings are statements of the body, which a header patch does not carry.
-    kept = {"primOrder", "propertyOrder"}
+    # No patch changes sublayers, and Python cannot read their offsets as a field.
+    kept = {"primOrder", "propertyOrder", "subLayers", "subLayerOffsets"}
     keys = set(new.ListInfoKeys()) - kept
     for key in set(old.ListInfoKeys()) - keys - kept:
         old.ClearInfo(key)

@@ -218,11 +218,15 @@ class _Child:
 def _spawn(warm_up: tuple[str, ...]) -> "subprocess.Popen[bytes]":
     # -P keeps the current folder, which holds the user's files, off the import path.
     boot = _BOOT.format(home=os.path.normpath(os.path.join(__file__, "..", "..", "..")))
+    python, environment = sys.executable, {"OPENBLAS_NUM_THREADS": "1", **os.environ}
+    if sys.platform == "win32" and sys.prefix != sys.base_prefix:
+        # There, an environment's python.exe only launches the real one, which is the process to measure and to kill.
+        python, environment["__PYVENV_LAUNCHER__"] = vars(sys)["_base_executable"], sys.executable
     return subprocess.Popen(
-        [sys.executable, "-P", "-c", boot, str(os.getpid()), *warm_up],
+        [python, "-P", "-c", boot, str(os.getpid()), *warm_up],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=None if os.environ.get("NEWTON_LSP_DEBUG") else subprocess.DEVNULL,
-        env={"OPENBLAS_NUM_THREADS": "1", **os.environ},
+        env=environment,
         creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
     )

@@ -104,7 +104,7 @@ def test_it_cannot_run_without_the_file_or_the_extra(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "newton", None)
     status, text = run(stage(A))
     assert status == 2
-    assert 'pip install ".[model]"' in text
+    assert 'uv tool install ".[model]"' in text
 
 
 @pytest.mark.parametrize("flag", ["--replicate=0", "--replicate=two", "--simulate=-1", "--simulate=nan"])

@@ -118,6 +118,6 @@ def test_without_the_extra_one_message_says_how_to_install_it(request_, monkeypa
     monkeypatch.setitem(sys.modules, "newton", None)
     modeler = ModelClient()
     assert modeler.obstacle
-    with pytest.raises(NotInstalled, match=r'pip install "\.\[model\]"'):
+    with pytest.raises(NotInstalled, match=r'uv tool install "\.\[model\]"'):
         modeler.build(request_)
     assert modeler.pid is None

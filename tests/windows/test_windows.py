@@ -82,7 +82,8 @@ def test_a_path_in_the_wrong_letter_case_is_reported_although_windows_finds_it(f
     (folder / "Parts").mkdir()
     (folder / "Parts" / "Arm.usda").write_text(ARM, encoding="utf-8")
     (folder / "robot.usda").write_text(OVER.format("./parts/arm.usda"))
-    (finding,) = json.loads(run(folder, "check", ".", "--output-format=json")[1])
+    (finding,) = json.loads(run(folder, "check", ".", "--select=STAGE", "--output-format=json")[1])
+    assert finding["fixes"][0]["safe"], finding
     assert (finding["code"], finding["fixes"][0]["edits"][0]["text"]) == ("STAGE.017", "@./Parts/Arm.usda@")
 
 
@@ -121,7 +122,7 @@ async def test_a_binary_layer_can_be_exported_again_while_the_server_has_it(fold
     path = folder / "arm.usdc"
     export(path, FAULTY)
     export(folder / "sound.usdc", ARM)
-    async with start_editor(folder, listings=True) as editor:
+    async with start_editor(folder, listings=True, select=["PHYSICS"]) as editor:
         file = await editor.open_listing(path)
         await file.diagnostics(bool)
         path.write_bytes((folder / "sound.usdc").read_bytes())

@@ -27,7 +27,8 @@ export async function findServer(own: PrivateEnvironment, log: LogOutputChannel)
   const candidates: [Server["source"], Program][] = [];
   if (python) candidates.push(["Python environment", { command: python, args: MODULE, cwd }]);
   for (const command of whichAll("newton-lsp")) candidates.push(["PATH", { command, args: [], cwd }]);
-  if (own.installed) candidates.splice(own.installed.model ? 0 : Infinity, 0, ["private environment", own.python(...MODULE)]);
+  if (own.installed)
+    candidates.splice(own.installed.model ? 0 : Infinity, 0, ["private environment", own.python(...MODULE)]);
   for (const [source, program] of candidates) {
     try {
       return await identify(source, program);

@@ -9,12 +9,12 @@ const row = (name: string) => ({ label: `/${name}`, prim: `/${name}`, location: 
 const bodies = (...names: string[]) => names.map((name) => ({ ...row(name), mass: 1, kinematic: false }));
 
 function joint(name: string, parent: number, child: number, more: Partial<Joint> = {}): Joint {
-  return { ...row(name), type: "revolute", parent, child, dof: 1, limits: [], articulation: 0, ...more };
+  return { ...row(name), type: "revolute", parent, child, dof: 1, limits: [], articulation: 0, leader: null, ...more };
 }
 
 function tree(parts: Partial<Model>): Node[] {
   const lists = { bodies: [], joints: [], shapes: [], articulations: [], curves: [], surfaces: [], volumes: [] };
-  return modelTree({ built: true, ...lists, ...parts });
+  return modelTree({ built: true, stale: false, ...lists, ...parts });
 }
 
 function lines(nodes: Node[], indent = ""): string[] {

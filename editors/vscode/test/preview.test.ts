@@ -131,10 +131,13 @@ step("a slider bends the arm, and is written only as the start pose", async (vsc
   await vscode.screenshot("preview");
   await page.control("Inertia").uncheck();
 
-  await page.find("#use-pose").click();
+  await page.find("#use-pose").dblclick();
+  await vscode.notification("The start pose is in arm.usda").waitFor();
+  await vscode.command("Notifications: Clear All Notifications");
   await page.find("#use-pose:disabled").waitFor();
   await page.find("#joint-rows button", "Elbow").click();
-  await vscode.line("state:angular:physics:position = 70").waitFor();
+  await vscode.line("newton:angular:position = 70").waitFor();
+  assert.equal(await vscode.page.locator(".view-line", { hasText: "newton:angular:position = 70" }).count(), 1);
   await page.find("#selection", "Elbow").waitFor();
 });
 
@@ -187,6 +190,7 @@ step("a failing trial's finding opens it at the moment of failure, in a light th
   const page = await show(vscode, "slow.usda");
   await page.find("#run-trials").click();
   await page.find("#finding-rows button", "▶").waitFor(LONG);
+  await page.find("#headline", "Track failed.").waitFor();
   await vscode.command("Notifications: Clear All Notifications");
   await vscode.find(".tab", /^\s*slow\.usda/).click();
   await vscode.goTo("slow.usda", "40");
@@ -216,7 +220,7 @@ step("a grasp plays with its block, and a lens has its headline", async (vscode)
   const page = await show(vscode, "gripper.usda");
   await page.find("#run-trials").click();
   await vscode.find(".codelens-decoration", /holds [\d.]+ kg/).waitFor(LONG);
-  await page.find("#trial").selectOption("grasp");
+  await page.control("Grasp: passed").click();
   await page.find("#trial-detail", "squeezes").waitFor();
   await page.control("Time").press("End");
   await page.drawn("block");

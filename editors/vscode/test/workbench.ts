@@ -9,9 +9,9 @@ import { chromium, type Locator, type Page } from "playwright-core";
 import { EXTENSION, PROJECT, startCodeServer } from "./codeServer";
 
 const SHOTS = process.env.NEWTON_LSP_SHOTS ?? path.join(EXTENSION, "build/screenshots");
-const WAIT_MS = 90_000;
+const WAIT_MS = Number(process.env.NEWTON_LSP_WAIT_MS ?? 90_000);
 /** For Newton's first build on a machine, which compiles kernels, and for downloads. */
-export const LONG = { timeout: 600_000 };
+export const LONG = { timeout: Number(process.env.NEWTON_LSP_WAIT_MS ?? 600_000) };
 
 const OFFLINE = [
   "--disable-background-networking",

@@ -6,7 +6,7 @@ from newton_lsp.catalog.entries import Schema
 from newton_lsp.ide.completion.context import Context
 from newton_lsp.ide.completion.items import Candidate, Category, Offer
 from newton_lsp.ide.completion.suitability import Setting, is_current, suited_apis
-from newton_lsp.ide.completion.templates import Slot, Template
+from newton_lsp.ide.completion.templates import END, Slot, Template
 from newton_lsp.ide.completion.values import quoted
 from newton_lsp.ide.reference import Topic
 from newton_lsp.syntax.tree import NodeKind
@@ -45,7 +45,7 @@ def api_names(context: Context) -> Offer:
 def prim_types(context: Context) -> Offer:
     rest: Template = ()
     if context.ends_statement and context.statement.part(NodeKind.NAME) is None:
-        rest = (' "', Slot("name"), '"\n{\n\t', Slot(), "\n}")
+        rest = (' "', Slot("name"), '"\n{\n\t', END, "\n}")
     setting = Setting.of(context)
     return Offer(
         Candidate(

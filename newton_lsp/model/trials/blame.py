@@ -22,6 +22,7 @@ _ACTUATOR_SETTINGS = {
     "maxForce": ("mjc:forceRange:max", "newton:maxEffort", "newton:maxMotorEffort"),
 }
 _GROSS_ERROR = 3 * TOLERANCE
+_FAR_JOINTS = 3
 _DEEP_CONTACT = 1e-3
 _SATURATED = 0.95
 _NEARLY_UNSTABLE = 0.25
@@ -275,13 +276,23 @@ def _obstacle(servos: Servos, run: Run, tracking: Tracking) -> Suspect | None:
     return Suspect(limit.site or rig.places.site(joint), joint, words, Subject.LIMITS, may_be_meant=True)
 
 
-def scenery_in_the_way(servos: Servos, run: Run, servo: Servo) -> str | None:
-    """Return a collider outside the servo's robot that it has been sent against. One that it starts in is a fault."""
-    rig, base = servos.rig, servos.rig.base_of(servos.joint(servo.dof))
+def collider_in_the_way(servos: Servos, run: Run, servo: Servo) -> str | None:
+    """Return a collider that the servo has been sent against through no fault of its own. One that it starts in is one.
+
+    That is a collider outside its robot, or one so many joints away that other poses of those would avoid it.
+    """
+    rig, joint = servos.rig, servos.joint(servo.dof)
     nested = {contact.colliders for contact in run.first_contacts if contact.depth > _DEEP_CONTACT}
-    pairs = [contact.colliders for contact in contacts_across(servos, run, servo)]
-    met = (collider for pair in pairs if pair not in nested for collider in pair)
-    return next((collider for collider in met if rig.base_of(rig.body_of(collider)) != base), None)
+    pairs = [each.colliders for each in contacts_across(servos, run, servo) if each.colliders not in nested]
+
+    def is_far_apart(pair: tuple[str, str]) -> bool:
+        first, second = (set(rig.dofs_above(rig.body_of(collider))) for collider in pair)
+        return len({rig.leader(dof.joint) for dof in first ^ second}) >= _FAR_JOINTS
+
+    met = [collider for pair in pairs for collider in pair]
+    outside = (each for each in met if rig.base_of(rig.body_of(each)) != rig.base_of(joint))
+    own = (each for each in met if not rig.carries(joint, rig.body_of(each)) and all(map(is_far_apart, pairs)))
+    return next(outside, None) or next(own, None)
 
 
 def is_saturated(servo: Servo, effort: float) -> bool:

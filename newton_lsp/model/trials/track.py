@@ -35,7 +35,7 @@ class _Attempt(NamedTuple):
     """The first failure of each servo that had one."""
     failure_time: float | None
     stopped: dict[int, str]
-    """For each servo that was sent against something outside its robot, that collider."""
+    """For each servo that was sent against something outside its robot or far along it, that collider."""
 
 
 def track(rig: Rig, load: Load) -> TrialResult:
@@ -70,7 +70,7 @@ def _track_speeds(servos: Servos) -> TrialResult | None:
     findings, reached = [], (run.now.positions - before) / _MOVE_SECONDS
     for servo in motors.values():
         speed, wanted = float(reached[servo.dof]), servo.target or _SPEED
-        if speed / wanted < _LEAST_SPEED_SHARE and not blame.scenery_in_the_way(servos, run, servo):
+        if speed / wanted < _LEAST_SPEED_SHARE and not blame.collider_in_the_way(servos, run, servo):
             evidence = (
                 f"{prim_name(servo.prim)}, with its target at {amount(wanted, True)}/s, turns at "
                 f"{amount(speed, True)}/s {solver_and_step(simulator)}"
@@ -104,7 +104,7 @@ def _track_positions(servos: Servos, tracked: list[int]) -> TrialResult:
         shown = min(failures, key=lambda attempt: min(each.severity.rank for each in attempt.findings.values()))
         return failed(Trial.TRACK, findings, shown.run.recording.motion(shown.failure_time))
     stopped = {index: each for attempt in (together, *attempts) if attempt for index, each in attempt.stopped.items()}
-    detail = f"{count(len(tracked), 'drive')} reached both positions{' or met the scenery' if stopped else ''}"
+    detail = f"{count(len(tracked), 'drive')} reached both positions{' or met an obstacle' if stopped else ''}"
     if doubtful:
         detail += f", {len(doubtful)} of them only when moved alone"
     untested = [
@@ -145,7 +145,7 @@ def _attempt(servos: Servos, indices: Sequence[int]) -> _Attempt:
         for tracking in servos.wait(run, indices):
             if tracking.is_on_target:
                 finding = _stray_follower(servos, run, tracking.servo)
-            elif collider := blame.scenery_in_the_way(servos, run, servos[tracking.servo]):
+            elif collider := blame.collider_in_the_way(servos, run, servos[tracking.servo]):
                 finding, stopped[tracking.servo] = None, collider
             else:
                 finding = blame.miss(servos, run, tracking, results.NOT_REACHED)

@@ -113,7 +113,11 @@ def _differs_only_in_spelling(asset: str, on_disk: str) -> bool:
 
 
 def _rewriting(arc: Arc, path: str | None, is_same: bool) -> Fix | None:
-    return fix(f"Change to {path}", SetValue(arc.site.address, path, "asset"), safe=is_same) if path else None
+    return (
+        fix(f"Change to {path}", SetValue(arc.site.address, path, "asset"), safe=is_same, restores=arc.key)
+        if path
+        else None
+    )
 
 
 @rule("STAGE.018", "remote-layer", on=STAGE, partial=True)

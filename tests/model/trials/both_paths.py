@@ -10,7 +10,7 @@ from newton_lsp.model.trials.simulator import Setup
 
 def largest_differences(request):
     """Return whether the fast path is used, how far the joints move, and how far the two paths' readings part."""
-    scene = service.open_scene(service._start(), request)
+    scene = service.open_scene(service._start("cpu"), request)
     from newton_lsp.model.solvers.loader import NewtonLoader
     from newton_lsp.model.trials.run import Run
 

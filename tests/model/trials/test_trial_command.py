@@ -103,7 +103,7 @@ def test_without_ovphysx_one_line_names_the_extra_and_its_licence(write, capsys,
     monkeypatch.setitem(sys.modules, "ovphysx", None)
     assert main(["trial", write(SOUND), "--engine", engine]) == 2
     (line,) = capsys.readouterr().err.splitlines()
-    assert 'pip install ".[physx]"' in line
+    assert 'uv tool install ".[physx]"' in line
     assert "NVIDIA's own licence" in line
 
 

@@ -74,7 +74,7 @@ def on_planar_base(servos: Servos, body: str, names: list[DofName], up: Array) -
     for dof in dofs:
         stretch = turning if dof == dofs[2] else way
         if stretch.travels[dof] / stretch.commanded[dof] < LEAST_PROGRESS:
-            if collider := blame.scenery_in_the_way(servos, run, throttle.motor_of(dof)):
+            if collider := blame.collider_in_the_way(servos, run, throttle.motor_of(dof)):
                 raise Unavailable(f"{collider_name(collider)} is in the way of {prim_name(body)}")
             moved_by, wanted = (
                 amount(abs(each[dof]), servos.axis(dof).turns) for each in (stretch.travels, stretch.commanded)

@@ -26,7 +26,7 @@ lint: .venv/.dev
 
 docs: .venv/.base  ## Generate the rule pages, the support matrix and the extension's settings
 	$(BIN)/python -m newton_lsp.rules.pages docs/rules
-	$(BIN)/python -m newton_lsp.catalog.support_page docs/support.md
+	$(BIN)/python -m newton_lsp.catalog.support_page docs/reference/support.md
 	$(BIN)/python editors/vscode/scripts/settings.py
 
 vsix: .venv/.dev  ## Package the VS Code extension; needs Node 20 or later

@@ -4,6 +4,7 @@ import ast
 import contextlib
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from newton_lsp.base.files import real_path
@@ -11,7 +12,17 @@ from newton_lsp.lab.calls import Arguments, dictionary_of, items_of
 from newton_lsp.lab.expressions import Evaluator, Module, combine, external
 from newton_lsp.lab.modules import Project, PythonFile, UnreadableModule
 from newton_lsp.lab.scopes import Budget, OutOfSteps, Scope
-from newton_lsp.lab.values import UNKNOWN, CodePlace, Dictionary, Entry, External, Function, Instance, Value
+from newton_lsp.lab.values import (
+    UNKNOWN,
+    CodePlace,
+    Dictionary,
+    Entry,
+    External,
+    Function,
+    Instance,
+    NotEvaluable,
+    Value,
+)
 from newton_lsp.syntax.address import Span
 
 _MOST_MODULES = 100
@@ -179,6 +190,14 @@ class Reader:
         self._run(node.body, body)
         defined.fields |= body.names
         scope.targets |= {f"{node.name}.{name}": target for name, target in body.targets.items()}
+        if (method := body.names.get("__post_init__")) and isinstance(method.data, Function):
+            # Isaac Lab runs it on a copy of the fields, and tasks change their robot there.
+            own = self._budget.copy(Value(replace(defined, is_class=False), place))
+            with contextlib.suppress(NotEvaluable):
+                self._run_function(method.data, Arguments([own], {}, method.place, self._budget))
+            assert isinstance(own.data, Instance)
+            defined.fields = own.data.fields
+            scope.targets = _assigned_to_self(method.data.node, node.name, scope) | scope.targets
         return Value(UNKNOWN if self._uncertain else defined, place)
 
     def _run_function(self, function: Function, arguments: Arguments) -> Value:
@@ -251,3 +270,14 @@ class Reader:
 
 def _runs_to_its_end(loop: ast.For) -> bool:
     return not any(isinstance(each, ast.Break | ast.Continue) for each in ast.walk(loop))
+
+
+def _assigned_to_self(method: ast.FunctionDef, class_name: str, scope: Scope) -> dict[str, CodePlace]:
+    """Return the place of each `self.a.b = …` in a method, under the name "Class.a.b"."""
+    targets = (each for node in ast.walk(method) if isinstance(node, ast.Assign) for each in node.targets)
+    spelled = {ast.unparse(each): each for each in targets}
+    return {
+        class_name + name.removeprefix("self"): scope.source.place_of(target)
+        for name, target in spelled.items()
+        if name.startswith("self.") and name.replace(".", "").isidentifier()
+    }

@@ -9,7 +9,7 @@ declare(
     """A Python file cannot be read, or lacks the config that was asked for.
 
     It may have a syntax error, use syntax that is newer than the Python that runs newton-lsp, or compute more than the
-    [reader's limits](../isaac-lab.md#limits) allow. None of its configs is checked.
+    [reader's limits](../guides/isaac-lab.md#limits) allow. None of its configs is checked.
     """,
 )
 declare(
@@ -87,7 +87,7 @@ declare(
     "config-not-checked",
     """A config, or a part of it, was not checked.
 
-    A config is [read and never run](../isaac-lab.md), so a value that only running it would give is unknown. Rules say
+    A config is [read and never run](../guides/isaac-lab.md), so a value that only running it would give is unknown. Rules say
     nothing that depends on such a value, and the trials do not run. A remote asset needs an entry in `path-map`.
     """,
 )

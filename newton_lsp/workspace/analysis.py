@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, TypeVar
 
-from newton_lsp.base.files import Stamp, has_utf8_name
+from newton_lsp.base.files import Stamp, has_utf8_name, real_path
 from newton_lsp.base.findings import Finding, Severity, Site
 from newton_lsp.base.settings import Settings
 from newton_lsp.rules.tool import WORKER_DIED
@@ -20,7 +20,7 @@ from newton_lsp.workspace.buffers import Buffer
 from newton_lsp.workspace.composition import Composition
 from newton_lsp.workspace.crashes import CrashMemory, crash_message
 from newton_lsp.workspace.deadlines import grace_for
-from newton_lsp.workspace.includers import Includers, IncluderSearch
+from newton_lsp.workspace.includers import Includers, IncluderSearch, is_fix_layer
 from newton_lsp.workspace.ownership import Ownership, layers_of_other_assets, ownership_of
 from newton_lsp.workspace.stage_link import Loaded, StageLink
 
@@ -77,12 +77,12 @@ class Analyzer:
         with self._turn:
             settings = self._settings(buffer.location)
             composition = previous.composition if previous else Composition()
-            roots = self.includers.chain(buffer.location, settings)
+            roots = self._roots_of(buffer.location, shown)
             request = CheckRequest(
                 buffer.path, roots, settings.options, shown, with_facts=self._with_facts, known=composition.revision
             )
             loaded, result = self._judge(buffer, request, is_draft)
-            elsewhere = layers_of_other_assets(request, result, self._root_of)
+            elsewhere = layers_of_other_assets(request, result, lambda layer: self._root_of(layer, shown))
             if elsewhere and result.revision:
                 loaded, result = self._judge(buffer, request._replace(shown=shown - elsewhere), is_draft)
             self.link.tidy(keep=buffer.path)
@@ -117,9 +117,21 @@ class Analyzer:
             self.link.sync()
             self.link.tidy()
 
-    def _root_of(self, layer: str) -> str:
-        location = buffer.location if (buffer := self._buffers.get(layer)) else layer
-        return self.includers.chain(location, self._settings(location))[0]
+    def _root_of(self, layer: str, shown: frozenset[str]) -> str:
+        return self._roots_of(buffer.location if (buffer := self._buffers.get(layer)) else layer, shown)[0]
+
+    def _roots_of(self, location: str, shown: frozenset[str]) -> tuple[str, ...]:
+        """Return a layer's includers, outermost first, and then the layer.
+
+        A batch passes over a fix layer that it was not asked about, whose repairs would hide the faults of the asset.
+        """
+        settings = self._settings(location)
+        roots = self.includers.chain(location, settings)
+        while not self._with_facts and len(roots) > 1 and is_fix_layer(roots[0]):
+            if real_path(roots[0]) in shown or roots[0] in settings.roots:
+                break
+            roots = roots[1:]
+        return roots
 
     def _judge(self, buffer: Buffer, request: CheckRequest, is_draft: bool) -> tuple[Loaded, CheckResult]:
         """Check the buffer in its outermost includer, or alone if that kills the worker."""

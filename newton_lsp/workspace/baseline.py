@@ -1,4 +1,4 @@
-"""The baseline: a file of the findings that a team has accepted for now. docs/team.md gives its format."""
+"""The baseline: a file of the findings that a team has accepted for now. The reference of the commands has its format."""
 
 import json
 import os

@@ -14,10 +14,9 @@ from newton_lsp.workspace.baseline import Identity
 from newton_lsp.workspace.buffers import Buffer, buffer_of, read_buffer
 from newton_lsp.workspace.deadlines import grace_for
 from newton_lsp.workspace.fixing import FINDINGS_PER_ROUND, MAX_ROUNDS
+from newton_lsp.workspace.includers import FIX_LAYER_REMARK
 from newton_lsp.workspace.proving import Territory, roots_of, verdicts_in
 from newton_lsp.workspace.workspace import Workspace
-
-_REMARK = "# Overrides that repair the sublayer. `newton-lsp check --fix-layer` adds to them, and changes none.\n"
 
 
 class UnfitFixLayer(Exception):
@@ -51,7 +50,7 @@ def open_fix_layer(workspace: Workspace, name: str, asset: str) -> Buffer:
         header = workspace.analyzer.ask(lambda session: session.header_over(location_of(asset), path))
         if header is None:
             raise UnfitFixLayer(f"cannot lie over {asset}, which OpenUSD cannot read")
-        return buffer_of(name, f"{header}\n{_REMARK}")
+        return buffer_of(name, f"{header}\n{FIX_LAYER_REMARK}")
     try:
         buffer = read_buffer(name)
     except OSError as error:

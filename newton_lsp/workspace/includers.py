@@ -17,12 +17,16 @@ from newton_lsp.base.files import (
 )
 from newton_lsp.base.settings import Options, Settings
 from newton_lsp.syntax.signatures import HEAD_SIZE, Signature, is_binary_layer, signature_of
-from newton_lsp.workspace.buffers import MAX_TEXT_SIZE, Buffer
+from newton_lsp.workspace.buffers import MAX_TEXT_SIZE, Buffer, read_text
 
 MAX_LEVELS_UP = 3
 MAX_FILES_PER_FOLDER = 500
 MAX_SCANNED = 8 * 2**20
 """How many characters of a text layer a quick search reads. It passes over a larger binary layer."""
+
+FIX_LAYER_REMARK = (
+    "# Overrides that repair the sublayer. `newton-lsp check --fix-layer` adds to them, and changes none.\n"
+)
 
 _CANDIDATES = (".usda", ".usd", ".usdc")
 _COMMENTED = re.compile(r"""[\r\n][^\r\n"'@#/]*(?:#|//)[^\r\n]*\Z""")
@@ -186,6 +190,10 @@ class Includers:
         except OSError:
             return None
         return _mentions(data.decode("utf-8", "replace")) if b"@" in data else ()
+
+
+def is_fix_layer(location: str) -> bool:
+    return FIX_LAYER_REMARK.rstrip() in read_text(location, 2**14)
 
 
 def _mentions(text: str) -> list[str]:

@@ -57,7 +57,7 @@ def test_the_readme_describes_every_key():
 
 
 def test_the_support_matrix_is_current():
-    assert (ROOT / "docs" / "support.md").read_text(encoding="utf-8") == support_page(), "run `make docs`"
+    assert (ROOT / "docs" / "reference" / "support.md").read_text(encoding="utf-8") == support_page(), "run `make docs`"
 
 
 TOY_ENGINE = """

@@ -196,3 +196,8 @@ def test_a_change_in_an_instanced_part_is_listed_for_its_first_instances(crowd):
 )
 def test_a_change_of_one_instance_among_many_is_found(crowd, old, new, changed):
     assert {f"/{line.split('/')[1]}" for line in crowd(old, new) if line.startswith("/")} == changed
+
+
+def test_a_change_of_time_samples_is_a_change(changed):
+    lines = changed(("physics:mass = 2", "physics:mass = 2\nfloat physics:mass.timeSamples = {0: 2, 1: 3}"))
+    assert any("time samples of physics:mass" in line for line in lines)

@@ -157,3 +157,20 @@ def test_a_root_makes_the_layer_show_the_configs_gains():
         assert [each.code for each in opened.found(text, "leg.usda") if "DRV" in each.code]
     with project(FILES | {"leg.usda": limp, FILE: config()}, roots=[f"{FILE}:LEG_CFG"]) as opened:
         assert opened.found(text, "leg.usda") == []
+
+
+def test_what_a_task_changes_in_post_init_is_judged_and_leaves_the_original():
+    task = """
+        class SceneCfg:
+            robot = None
+
+        class BaseCfg:
+            scene = SceneCfg()
+
+        class TaskCfg(BaseCfg):
+            def __post_init__(self):
+                super().__post_init__()
+                self.scene.robot = LEG_CFG.replace(prim_path="/robot")
+                self.scene.robot.init_state.joint_pos = {"left_knee": 45}
+    """
+    assert brief(checked(config(after=task))) == ["error LAB.007 45"]

@@ -44,7 +44,7 @@ export function framingOf(drawing: Drawing, motion: Motion): Framing {
     swept.union(drawing.boundsOf(paths && new Set(paths)));
   }
   const bounds = swept.intersect(whole.clone().expandByScalar(2 * size));
-  if (bounds.isEmpty()) bounds.copy(whole);
+  if (bounds.isEmpty() || bounds.getSize(new Vector3()).length() > size / 2) bounds.union(whole);
   return { bounds: bounds.expandByScalar(bounds.getSize(new Vector3()).length() / 20), shift: () => new Vector3() };
 }
 

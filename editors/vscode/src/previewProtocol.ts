@@ -1,4 +1,4 @@
-/** The server's drawing, and the messages between the extension and the preview's page. See docs/preview.md. */
+/** The server's drawing, and the messages between the extension and the preview's page. See docs/reference/lsp.md. */
 
 export type Point = [number, number, number];
 

@@ -87,6 +87,8 @@ step("a layer that is renamed in the Explorer keeps its includer whole", async (
   await vscode.press("Enter");
   // VS Code asks once whether an extension may edit files as they move.
   await vscode.find(".monaco-dialog-box .monaco-button", "OK").click();
+  await vscode.find(".tab.dirty", "scene.usda").waitFor();
+  await vscode.command("File: Save All");
   await until("the new path", () => vscode.read("cell/scene.usda").includes("@./parts/limbs.usda@"));
 });
 

@@ -40,7 +40,11 @@ step("a repair that is made while the preview is hidden ends the old motion", as
   await vscode.command("View: Join All Editor Groups");
   await vscode.find(".tab", /^\s*arm\.usda/).click();
   vscode.write("arm.usda", ARM);
-  await vscode.find(".codelens-decoration", /passed/).waitFor(LONG);
+  await vscode.find(".tab.active", /^\s*arm\.usda\s*$/).waitFor();
+  await vscode.status("model ready").waitFor(LONG);
+  await vscode.command("Newton: Run Trials");
+  await vscode.notification("Trials: 5 passed").waitFor(LONG);
+  await clear(vscode);
   await vscode.find(".tab", "Preview").click();
   await page.control("Track: passed").waitFor(LONG);
   await page.find("#clock", /^0\.00 s/).waitFor();
@@ -83,7 +87,9 @@ step("the camera goes along with a robot that drives away", async (vscode) => {
 });
 
 step("the preview is back after a reload of the window", async (vscode) => {
-  await vscode.page.reload();
+  // The address that opened the first file would also close the other editors.
+  await vscode.page.evaluate(`history.replaceState(null, "", "?folder=${encodeURIComponent(vscode.folder)}")`);
+  await Promise.all([vscode.page.waitForEvent("load"), vscode.command("Developer: Reload Window")]);
   await vscode.find(".tab", "Preview rover.usda").waitFor();
   await until("the page", () => new PreviewPage(vscode).find("#scale", "Newton").isVisible());
   await new PreviewPage(vscode).drawn("collider");

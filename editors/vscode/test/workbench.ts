@@ -156,11 +156,13 @@ export class Workbench {
 
   private async pick(typed: string, entry: string): Promise<void> {
     const row = this.find(".quick-input-list .monaco-list-row", entry);
-    await this.retry(async () => {
+    // An editor that opens meanwhile takes the focus, which closes the list.
+    await until(entry, async () => {
       await this.press("Escape", "F1");
-      await this.find(".quick-input-box input").fill(typed);
-    }, row);
-    await row.click();
+      const options = { timeout: 8000 };
+      const typing = this.find(".quick-input-box input").fill(typed, options);
+      return typing.then(() => row.click(options)).then(() => true, () => false);
+    });
     // Off the editor, where it would raise hovers.
     await this.page.mouse.move(20, 550);
   }

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from newton_lsp.base.counting import count
 from newton_lsp.catalog.engines import Engine
+from newton_lsp.physics.attributes.declarations import declaration_on
 from newton_lsp.physics.attributes.parameters import Parameter, number_parameter
 from newton_lsp.physics.bodies.inertia import CENTER_OF_MASS
 from newton_lsp.physics.bodies.mass import DENSITY, MASS, MASS_API, NEWTON_INERTIA, authored_amount, principal_moments
@@ -15,6 +16,7 @@ from newton_lsp.physics.diff.derived import derived_values
 from newton_lsp.physics.dynamics.joint import moved_joints
 from newton_lsp.physics.mechanisms.joint_tree import branch_of
 from newton_lsp.physics.mechanisms.mechanism import BODY, ENDS, body_of
+from newton_lsp.physics.robot.attributes import digest
 from newton_lsp.physics.robot.build import build_robot, has_physics_type
 from newton_lsp.physics.robot.compare import Key, values_of
 from newton_lsp.physics.robot.data import BodyItem, BuiltRobot, ColliderItem, Geometry, JointItem
@@ -22,7 +24,9 @@ from newton_lsp.physics.space.geometry import basis_of, quaternion_of
 from newton_lsp.physics.space.poses import Pose, pose_and_scale
 from newton_lsp.physics.target.scene import target_of
 from newton_lsp.stage.doubt import Doubt
+from newton_lsp.stage.numerics import np
 from newton_lsp.stage.types import Prim, Scene
+from newton_lsp.syntax.address import Part
 
 _ELEMENTS = {2: ("segment", "segments"), 3: ("triangle", "triangles"), 4: ("tetrahedron", "tetrahedra")}
 
@@ -98,7 +102,26 @@ def _values(robot: BuiltRobot, prims: dict[str, Prim], is_whole: bool) -> Values
             values[Key(root, "articulation bodies")] = Parameter(len(bodies))
     for joint in robot.joints:
         values.update((Key(joint.path, f"joint {name}"), each) for name, each in _local_frames(joint, prims).items())
+    for path, prim in prims.items():
+        values.update(
+            (Key(path, f"attribute time samples of {name}"), each) for name, each in _time_samples(prim).items()
+        )
     return values
+
+
+def _time_samples(prim: Prim) -> dict[str, Parameter[object]]:
+    """Return the number and a digest of the samples of each animated physics attribute or transform."""
+    animated: dict[str, Parameter[object]] = {}
+    for name, opinions in prim.opinions.items():
+        winner = next((each for each in opinions if each.has_value), None)
+        if winner is None or "timeSamples" not in winner.fields:
+            continue
+        declared = declaration_on(prim.scene.catalog, prim.kind, name)
+        if name.startswith("xformOp:") or (declared and declared.readers):
+            samples = [(time, np.asarray(value).tolist()) for _, time, value in winner.values() if time is not None]
+            text = f"{count(len(samples), 'sample')} #{digest(repr(samples).encode())[:8]}"
+            animated[name] = Parameter(text, site=winner.site(Part.NAME))
+    return animated
 
 
 def _mesh(key: Parameter[object], geometry: Geometry | None) -> Parameter[object]:

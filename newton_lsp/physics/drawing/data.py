@@ -1,4 +1,4 @@
-"""What a drawing holds. It pickles, and its field names are those of the JSON in `docs/preview.md`.
+"""What a drawing holds. It pickles, and its field names are those of the JSON in `docs/reference/lsp.md`.
 
 Numbers are in metres and radians. Everything is in world space, where the layers put it, and quaternions have their
 real part first.

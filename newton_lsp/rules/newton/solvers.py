@@ -28,7 +28,7 @@ def ignored_by_solver(prim: Prim) -> Iterator[Finding]:
     """Newton imports this value, but the solver ignores it.
 
     Only `SolverSteel` enforces a speed limit, and `SolverXPBD` and `SolverVBD` have no armature, joint friction or
-    effort limit. The [support matrix](../support.md) has every solver.
+    effort limit. The [support matrix](../reference/support.md) has every solver.
 
     It is a warning when the `solver` setting or an API on the physics scene names the solver, and an info when the
     solver is only assumed. Each quantity is reported once for a layer. There is no fix, since to remove the value would

@@ -123,7 +123,7 @@ def drive_will_shake(prim: Prim) -> Iterator[Finding]:
     above 3 rad/s or 1 m/s. A single joint was run on both sides, at 1 and 5 ms. With that much force it always shook
     from kh²/I = 50 on, and in all but one run came to rest up to 15. At an Fh/I of 0.4 rad/s it never shook.
 
-    [`newton-lsp tune`](../tuning.md) chooses gains that work.
+    [`newton-lsp tune`](../guides/importing.md#tune) chooses gains that work.
 
     Bad:
 

@@ -2,8 +2,11 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 ENGINES := $(foreach name,newton-1.6 physx-0.6 physx-0.7,.venv/$(name)/.ready)
+PARALLEL := $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+TRIALS := tests/model/trials tests/tuning tests/test_manual.py \
+	$(addprefix tests/server/test_,model.py trials.py from_nothing.py)
 
-.PHONY: demo test lint docs vsix test-editors test-engines test-fixes test-windows benchmark mutants
+.PHONY: demo test lint docs vsix test-editors test-engines test-fixes test-trials test-windows benchmark mutants
 
 demo: .venv/.base  ## Set up, and check an example robot with planted mistakes
 	@$(BIN)/newton-lsp check examples/arm-with-mistakes.usda; test $$? -eq 1
@@ -11,12 +14,13 @@ demo: .venv/.base  ## Set up, and check an example robot with planted mistakes
 # Tests start hundreds of processes. Where Python may not write bytecode, each would compile the package again.
 test: .venv/.dev  ## Run the Python tests
 	$(BIN)/python -m compileall -q newton_lsp
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal --ignore tests/engines/newton/test_solvers.py \
-		--ignore tests/harm/test_every_change.py --ignore tests/judge/test_built_robot.py \
-		--ignore tests/model/trials/test_real_jobs.py --ignore tests/tuning/test_real_robots.py
+	$(PARALLEL) $(addprefix --ignore ,$(TRIALS) tests/engines/newton tests/judge tests/harm/test_every_change.py)
+
+test-trials: .venv/.dev  ## Run the tests that simulate: the trials, tune, and the commands of the guides
+	$(PARALLEL) -q $(TRIALS)
 
 test-fixes: .venv/.dev  ## Make every fix, port and action on every asset, and check that none does harm
-	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal tests/harm/test_every_change.py
+	$(PARALLEL) -q tests/harm/test_every_change.py
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -39,8 +43,7 @@ test-editors: .venv/.dev  ## Drive the extension in a real VS Code, and the Neov
 test-engines: .venv/.dev $(ENGINES)  ## Run the tables in ovphysx, and in the oldest and the newest Newton
 	NEWTON_LSP_ALL_SOLVERS=1 $(BIN)/pytest -q -n 2 tests/engines/newton
 	.venv/newton-1.6/bin/pytest -q -n 2 tests/engines/newton tests/model/trials/test_set_up.py tests/model/trials/test_jobs.py
-	NEWTON_LSP_MUTATIONS=1 $(BIN)/pytest -q -n 2 tests/judge tests/model/trials/test_real_jobs.py \
-		tests/tuning/test_real_robots.py
+	NEWTON_LSP_MUTATIONS=1 $(BIN)/pytest -q -n 2 tests/judge
 	.venv/physx-0.6/bin/pytest -rs tests/engines/physx
 	.venv/physx-0.7/bin/pytest -rs tests/engines/physx
 

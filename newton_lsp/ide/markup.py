@@ -44,8 +44,8 @@ class Bullets:
 
 
 @dataclass(frozen=True, slots=True)
-class Listing:
-    """A listing is a block of USDA text."""
+class UsdaBlock:
+    """This is a block of USDA text."""
 
     lines: Sequence[str]
 
@@ -55,7 +55,7 @@ class Divider:
     pass
 
 
-Block: TypeAlias = Paragraph | Bullets | Listing | Divider
+Block: TypeAlias = Paragraph | Bullets | UsdaBlock | Divider
 
 
 def render(blocks: Iterable[Block], markdown: bool) -> str:
@@ -89,7 +89,7 @@ def _plain(block: Block) -> str:
             return "".join(_one_line(part if isinstance(part, str) else part.text) for part in line)
         case Bullets(lines):
             return "\n".join("- " + _plain(Paragraph(line)) for line in lines)
-        case Listing(lines):
+        case UsdaBlock(lines):
             return "\n".join(map(_one_line, lines))
     return ""
 
@@ -100,7 +100,7 @@ def _markdown(block: Block) -> str:
             return "".join(map(_inline, line))
         case Bullets(lines):
             return "\n".join("- " + _markdown(Paragraph(line)) for line in lines)
-        case Listing():
+        case UsdaBlock():
             text = _plain(block)
             fence = _fence(text, 3)
             return f"{fence}usd\n{text}\n{fence}"

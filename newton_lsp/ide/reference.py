@@ -9,7 +9,7 @@ from newton_lsp.catalog.catalog import Catalog
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.entries import INSTANCE, Deprecation, MetadataField, Property, Range, Schema
 from newton_lsp.catalog.wording import describe_range
-from newton_lsp.ide.markup import Block, Bullets, Code, Line, Listing, Paragraph, Strong, code_list, prose
+from newton_lsp.ide.markup import Block, Bullets, Code, Line, Paragraph, Strong, UsdaBlock, code_list, prose
 from newton_lsp.rules.reporting import join
 from newton_lsp.syntax.changes import Value
 from newton_lsp.syntax.literals import format_value
@@ -79,7 +79,7 @@ def describe_schema(catalog: Catalog, entry: str) -> list[Block]:
     own = [prop for prop in schema.properties.values() if not prop.deprecation and _is_own(catalog, schema, prop)]
     lines = [_default_line(prop).replace(INSTANCE, instance or "<instance>") for prop in own]
     facts = Bullets(list(_schema_facts(schema, instance or "<instance>")))
-    return [*_deprecation(schema.deprecation), *_summary(schema.doc), facts, *([Listing(lines)] if lines else [])]
+    return [*_deprecation(schema.deprecation), *_summary(schema.doc), facts, *([UsdaBlock(lines)] if lines else [])]
 
 
 def describe_field(field: MetadataField) -> list[Block]:

@@ -87,7 +87,8 @@ declare(
     "config-not-checked",
     """A config, or a part of it, was not checked.
 
-    A config is [read and never run](../guides/isaac-lab.md), so a value that only running it would give is unknown. Rules say
-    nothing that depends on such a value, and the trials do not run. A remote asset needs an entry in `path-map`.
+    A config is [read and never run](../guides/isaac-lab.md), so a value that only running it would give is unknown.
+    Rules say nothing that depends on such a value, and the trials do not run. A remote asset needs an entry in
+    `path-map`.
     """,
 )

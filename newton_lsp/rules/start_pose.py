@@ -79,4 +79,4 @@ def state_attribute(dof: Dof) -> str:
 
 def as_written(dof: Dof, position: float) -> float:
     """Convert a position to degrees, or to the stage's unit of length."""
-    return tidy(round(math.degrees(position) if dof.turns else position / dof.joint.scene.meters_per_unit, 5))
+    return tidy(round(math.degrees(position), 4) if dof.turns else round(position / dof.joint.scene.meters_per_unit, 5))

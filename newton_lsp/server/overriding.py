@@ -1,5 +1,6 @@
 """The quick fixes of findings in a binary layer. They write overrides to a text layer."""
 
+import contextlib
 import os
 from collections.abc import Sequence
 from typing import Any
@@ -21,6 +22,7 @@ from newton_lsp.workspace.diagnostics import Diagnostic
 from newton_lsp.workspace.fix_layer import fill_fix_layer
 from newton_lsp.workspace.override_layer import open_override_layer, override_location, with_fixes
 from newton_lsp.workspace.rewriting import CannotRewrite
+from newton_lsp.workspace.workspace import Workspace
 
 OVERRIDE = f"{NAME}.override"
 
@@ -43,7 +45,11 @@ def register(server: Server, publisher: Publisher) -> None:
                 return layer, with_fixes(files, layer, [chosen[1]], chosen[0].code)
             if key:
                 raise CannotRewrite("the finding has changed meanwhile")
-            filled = fill_fix_layer(files, layer, unsafe=True)
+            # In the editor's own workspace, the findings of each open layer would stay with that.
+            with contextlib.closing(Workspace(files.configuration)) as workspace:
+                for buffer in buffers.values():
+                    workspace.put(buffer)
+                filled = fill_fix_layer(workspace, layer, unsafe=True)
             if not filled.fixed or filled.buffer.document is None:
                 raise CannotRewrite("no override mends the findings that are left")
             return layer, str(filled.buffer.document.text)

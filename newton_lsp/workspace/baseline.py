@@ -1,4 +1,4 @@
-"""The baseline: a file of the findings that a team has accepted for now. The reference of the commands has its format."""
+"""The baseline: a file of the findings that a team has accepted for now. The manual gives its format."""
 
 import json
 import os

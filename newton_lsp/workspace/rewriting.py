@@ -4,6 +4,7 @@ import os
 
 from newton_lsp.base.findings import Site
 from newton_lsp.base.proposals import address_of
+from newton_lsp.syntax.changes import SetValue
 from newton_lsp.syntax.document import Document
 from newton_lsp.syntax.edit.overrides import is_written, with_overrides, with_specs
 from newton_lsp.syntax.edit.text_edits import edits_for
@@ -35,5 +36,9 @@ def rewritten(texts: Documents, rewrite: Rewrite, root: str, comment: str) -> di
     if rewrite.overrides:
         document = documents.get(root) or text_of(texts, root)
         new = {address: text for address, text in rewrite.overrides.items() if not is_written(document, address)}
+        # An instance would ignore the overrides inside it.
+        instances = [each for each in rewrite.overrides.keys() - new if each.key == "instanceable"]
+        if edits := edits_for(document, [SetValue(each, False, "bool") for each in instances]):
+            document = Document.parse(apply_edits(str(document.text), edits))
         documents[root] = with_overrides(document, new, dict.fromkeys(new, comment))
     return {path: str(document.text) for path, document in documents.items()}

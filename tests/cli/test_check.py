@@ -3,6 +3,7 @@ import os
 import pty
 import subprocess
 import textwrap
+from unittest.mock import ANY
 
 import pytest
 from pxr import Sdf, UsdUtils
@@ -55,6 +56,10 @@ def test_flags_may_stand_between_paths(folder):
 
 def test_json_has_the_documented_fields_with_columns_in_characters(folder):
     (folder / "arm.usda").write_text(JOINT.replace("uniform", 'string s = "😀"; uniform'), encoding="utf-8")
+
+    def edit(column, end_column, text):
+        return {"path": "arm.usda", "line": 6, "column": column, "end_line": 6, "end_column": end_column, "text": text}
+
     assert check_json(folder, "arm.usda")[1] == {
         "path": "arm.usda",
         "line": 6,
@@ -67,8 +72,8 @@ def test_json_has_the_documented_fields_with_columns_in_characters(folder):
         "message": 'physics:axis is "z"; it must be "X", "Y" or "Z"',
         "prim": "/elbow",
         "fixes": [
-            {"title": 'Change to "Z"', "safe": True},
-            {"title": "Remove physics:axis to get the default", "safe": False},
+            {"title": 'Change to "Z"', "safe": True, "edits": [edit(50, 53, '"Z"')]},
+            {"title": "Remove physics:axis to get the default", "safe": False, "edits": [ANY]},
         ],
         "related": [],
     }

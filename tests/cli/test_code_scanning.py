@@ -16,9 +16,7 @@ def scan(folder):
 
 def alerts(run):
     return {
-        result["partialFingerprints"]["primaryLocationLineHash"]: location["physicalLocation"]["artifactLocation"][
-            "uri"
-        ]
+        result["partialFingerprints"]["newtonLspFinding/v1"]: location["physicalLocation"]["artifactLocation"]["uri"]
         for result in run["results"]
         for location in result["locations"]
     }

@@ -15,7 +15,7 @@ TEXTS = {
 
 
 def findings_in(found, name):
-    return [{**each, "path": None} for each in found if each["path"] == name]
+    return [repr(each).replace(repr(name), "") for each in found if each["path"] == name]
 
 
 def test_findings_and_fixes_are_the_same(tmp_path):

@@ -200,4 +200,4 @@ def test_a_change_of_one_instance_among_many_is_found(crowd, old, new, changed):
 
 def test_a_change_of_time_samples_is_a_change(changed):
     lines = changed(("physics:mass = 2", "physics:mass = 2\nfloat physics:mass.timeSamples = {0: 2, 1: 3}"))
-    assert any("time samples of physics:mass" in line for line in lines)
+    assert any("physics:mass.timeSamples" in line for line in lines)

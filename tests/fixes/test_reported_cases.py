@@ -47,7 +47,7 @@ def test_a_value_and_its_override_are_both_migrated(folder, name, value):
 def test_a_removal_that_changes_the_mass_of_another_variant_is_neither_promised_nor_made(folder):
     name = "fix-breaks-variant/crate.usda"
     (found,) = (each for each in json.loads((folder / "before.json").read_text()) if each["path"] == name)
-    assert found["fixes"][0] == {"title": "Remove physics:density", "safe": False}
+    assert (found["fixes"][0]["title"], found["fixes"][0]["safe"]) == ("Remove physics:density", False)
     assert (folder / name).read_text() == (CASES / name).read_text()
 
 

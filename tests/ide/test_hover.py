@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from newton_lsp.ide.hover import hover
-from newton_lsp.ide.markup import Code, Listing, Paragraph, prose, render
+from newton_lsp.ide.markup import Code, Paragraph, UsdaBlock, prose, render
 from newton_lsp.model.report import Body, Deformable, IndexRange, Report, Totals
 from tests.harness import findings, snapshot_at
 from tests.ide.accepting import unchecked
@@ -210,7 +210,7 @@ def test_every_place_gets_an_answer():
         (Paragraph(["[a](b) <img> *c* _d_ e_f.usda"]), r"\[a\](b) \<img> \*c\* \_d\_ e_f.usda"),
         (Paragraph(["# a\nhttps://b $(zap)"]), r"\# a https\://b \$(zap)"),
         (Paragraph([Code("a`b\n# c")]), "`` a`b # c ``"),
-        (Listing(["```\n[a](b)"]), "````usd\n``` [a](b)\n````"),
+        (UsdaBlock(["```\n[a](b)"]), "````usd\n``` [a](b)\n````"),
         (prose("`a` is mass * size <2")[0], r"`a` is mass * size \<2"),
     ],
 )

@@ -1,4 +1,4 @@
-"""Imported robots pass their trials after the fixes and `tune`. `make test-engines` runs these: they take minutes."""
+"""Imported robots pass their trials after the fixes and `tune`."""
 
 import json
 

@@ -46,7 +46,10 @@ export class Verdict {
 
   private render(): void {
     const isStale = this.trials?.stale ?? false;
-    const trials = this.trials?.trials.filter(({ fits }) => fits) ?? [];
+    const fitting = this.trials?.trials.filter(({ fits }) => fits) ?? [];
+    // After a failure, most of the skipped ones were only stopped by that.
+    const hasFailed = fitting.some(({ outcome }) => outcome === "failed");
+    const trials = fitting.filter(({ outcome }) => !hasFailed || outcome !== "skipped");
     const headline = byId("headline", HTMLElement);
     [headline.className, headline.textContent] = headlineOf(this.trials);
     if (this.hasOtherVariants && this.trials) headline.append(" This is for the variants that the text selects.");
@@ -79,7 +82,8 @@ function headlineOf(trials: Trials | null): [string, string] {
   const named = (wanted: string) =>
     trials.trials.filter(({ outcome, fits }) => fits && outcome === wanted).map(({ name }) => titled(name));
   const [failed, passed, skipped] = [named("failed"), named("passed"), named("skipped")];
-  if (failed.length) return ["failed", `${new Intl.ListFormat("en-GB").format(failed)} failed.`];
+  const rest = skipped.length ? ` ${skipped.length} did not run.` : "";
+  if (failed.length) return ["failed", `${new Intl.ListFormat("en-GB").format(failed)} failed.${rest}`];
   if (skipped.length || !passed.length) return ["", `${passed.length} passed, and ${skipped.length} did not run.`];
   return ["passed", "Every trial that fits has passed."];
 }

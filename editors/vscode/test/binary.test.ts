@@ -36,8 +36,8 @@ step(
   "a double click opens a binary layer as text, with its findings, and a new export shows at once",
   async (vscode) => {
     await vscode.line("#usda 1.0").waitFor();
-  exportBinary(vscode, ARM);
-  await vscode.command("Refresh Explorer");
+    exportBinary(vscode, ARM);
+    await vscode.command("Refresh Explorer");
     await vscode.row("arm.usd").dblclick();
     await vscode.line("read-only text of a binary layer").waitFor();
     await until("one tab", async () => (await vscode.page.locator(".tab", { hasText: "arm.usd" }).count()) === 1);

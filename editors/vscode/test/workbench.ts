@@ -161,7 +161,12 @@ export class Workbench {
       await this.press("Escape", "F1");
       const options = { timeout: 8000 };
       const typing = this.find(".quick-input-box input").fill(typed, options);
-      return typing.then(() => row.click(options)).then(() => true, () => false);
+      return typing
+        .then(() => row.click(options))
+        .then(
+          () => true,
+          () => false,
+        );
     });
     // Off the editor, where it would raise hovers.
     await this.page.mouse.move(20, 550);

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from newton_lsp.ide.dynamics import describe_dynamics
 from newton_lsp.ide.hover.prims import describe_prim, describe_target
 from newton_lsp.ide.hover.properties import describe_statement, length_of
-from newton_lsp.ide.markup import Block, Listing, Paragraph, Strong
+from newton_lsp.ide.markup import Block, Paragraph, Strong, UsdaBlock
 from newton_lsp.ide.prims import owner_of
 from newton_lsp.ide.reference import describe_field, describe_schema
 from newton_lsp.ide.snapshot import Snapshot
@@ -48,7 +48,7 @@ def _describe(snapshot: Snapshot, node: Cursor, statement: Cursor) -> list[Block
     field = snapshot.catalog.metadata.get(statement.name)
     if field is None or node.kind not in (NodeKind.NAME, NodeKind.KEYWORD):
         return []
-    return [Listing([f"{field.type} {field.name}"]), *describe_field(field)]
+    return [UsdaBlock([f"{field.type} {field.name}"]), *describe_field(field)]
 
 
 def _schema(snapshot: Snapshot, name: str) -> list[Block]:

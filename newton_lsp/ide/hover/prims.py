@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from newton_lsp.base.counting import count
 from newton_lsp.catalog import entries
-from newton_lsp.ide.markup import Block, Bullets, Code, Line, Listing, code_list
+from newton_lsp.ide.markup import Block, Bullets, Code, Line, UsdaBlock, code_list
 from newton_lsp.ide.prims import composed_path, owner_of
 from newton_lsp.ide.snapshot import Snapshot
 from newton_lsp.model.report import Report
@@ -21,7 +21,7 @@ def describe_prim(snapshot: Snapshot, path: str, kind: entries.Kind) -> list[Blo
     if snapshot.model:
         label = "Newton model (out of date)" if snapshot.model_is_stale else "Newton model"
         lines += [[f"{label}: {fact}"] for fact in _modelled(snapshot.model, path)]
-    return [Listing([f"{kind.type} <{path}>".lstrip()]), Bullets(lines)]
+    return [UsdaBlock([f"{kind.type} <{path}>".lstrip()]), Bullets(lines)]
 
 
 def describe_target(snapshot: Snapshot, target: Cursor) -> list[Block]:

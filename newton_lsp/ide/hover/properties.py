@@ -9,7 +9,7 @@ from newton_lsp.catalog.units import unit_label
 from newton_lsp.ide.dynamics import describe_dynamics
 from newton_lsp.ide.engines import Outcome, outcomes
 from newton_lsp.ide.hover.reading import is_lost_to_solver, reading_lines
-from newton_lsp.ide.markup import Block, Code, Divider, Line, Listing, Paragraph, Strong, code_list
+from newton_lsp.ide.markup import Block, Code, Divider, Line, Paragraph, Strong, UsdaBlock, code_list
 from newton_lsp.ide.prims import Owner, Scales, place_of, scales_of, target_engines
 from newton_lsp.ide.quantities import Numbers, converted, measure, numbers_at
 from newton_lsp.ide.reference import declaration, describe_property, meaning_of, spelled
@@ -28,12 +28,18 @@ def describe_statement(snapshot: Snapshot, owner: Owner, statement: Cursor) -> l
     repeated = not override and not statement.suffix and any(each.effective.source == statement.name for each in found)
     lines = [] if repeated else [*_value(snapshot, owner, statement, prop), *override]
     if prop is None:
-        return [Listing([f"{statement.type_name} {statement.name}"]), *map(Paragraph, lines)] if lines else []
+        return [UsdaBlock([f"{statement.type_name} {statement.name}"]), *map(Paragraph, lines)] if lines else []
     lines += [_outcome(snapshot, owner, prop, each) for each in found]
     lines += list(reading_lines(snapshot, owner, prop, found)) or ([] if found else _unread(snapshot, owner, prop))
     unit = unit_label(prop, owner.kind, *scales_of(snapshot))
     dynamics = describe_dynamics(snapshot, owner, statement.name)
-    return [Listing([declaration(prop)]), *map(Paragraph, lines), *dynamics, Divider(), *describe_property(prop, unit)]
+    return [
+        UsdaBlock([declaration(prop)]),
+        *map(Paragraph, lines),
+        *dynamics,
+        Divider(),
+        *describe_property(prop, unit),
+    ]
 
 
 def length_of(value: Cursor | None) -> str | None:

@@ -69,13 +69,14 @@ class MotionRecorder:
     def add(self, seconds: float, reading: Reading, targets: Array) -> None:
         """Add a frame, with the target of each degree of freedom."""
         frames = self._frames
-        if (frames and frames[-1].time == seconds) or (
-            len(frames) > 1 and frames[-1].time - frames[-2].time < self._interval
-        ):
+        # The first steps are all kept, or a divergence within them would play as one jump.
+        is_early = len(frames) <= min(_SINGLE_STEPS + 1, self._most_frames // 4)
+        is_close = len(frames) > 1 and frames[-1].time - frames[-2].time < self._interval
+        if (frames and frames[-1].time == seconds) or (is_close and not is_early):
             frames.pop()
         if len(frames) == self._most_frames:
             del frames[1::2]
-            self._interval = 0.99 * (frames[1].time - frames[0].time)
+            self._interval = 0.99 * (frames[-1].time - frames[-2].time)
         frames.append(_Frame(seconds, reading, targets))
 
     def motion(self, failure_time: float | None = None) -> Motion:

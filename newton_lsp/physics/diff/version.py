@@ -103,9 +103,7 @@ def _values(robot: BuiltRobot, prims: dict[str, Prim], is_whole: bool) -> Values
     for joint in robot.joints:
         values.update((Key(joint.path, f"joint {name}"), each) for name, each in _local_frames(joint, prims).items())
     for path, prim in prims.items():
-        values.update(
-            (Key(path, f"attribute time samples of {name}"), each) for name, each in _time_samples(prim).items()
-        )
+        values.update((Key(path, f"{name}.timeSamples"), each) for name, each in _time_samples(prim).items())
     return values
 
 

@@ -26,8 +26,8 @@ CODE = declare(
     """The target engine does not read this value.
 
     Newton never breaks a joint, gives a ball joint no cone limit, and runs an acceleration drive as a force drive. The
-    [support matrix](../reference/support.md) lists all that is reported. An attribute that another target reads is left alone,
-    and so is a default, a zero, or a limit too large to be reached.
+    [support matrix](../reference/support.md) lists all that is reported. An attribute that another target reads is left
+    alone, and so is a default, a zero, or a limit too large to be reached.
 
     Where another attribute has the wanted effect, a fix writes it. The fix for an acceleration drive scales its gains.
 

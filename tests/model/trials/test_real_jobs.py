@@ -1,4 +1,4 @@
-"""Real robots do their jobs. `make test-engines` runs these, since they take a minute."""
+"""Real robots do their jobs."""
 
 import math
 import re

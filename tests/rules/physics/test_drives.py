@@ -185,7 +185,7 @@ def test_a_written_start_is_reported_where_it_is_written():
 def test_the_fix_starts_the_joint_where_its_bodies_are_posed():
     posed = link("other", (0.5, 0, 0), placed(orient=(0.9659258, 0, 0.258819, 0)))
     source = rig(posed, hinge(limits(20, 90), body="other"))
-    assert "state:angular:physics:position = 30" in fixed(source, "Start at 30°", target="newton")
+    assert "newton:angular:position = 30\n" in fixed(source, "Start at 30°", target="newton")
 
 
 def test_a_default_start_that_a_program_is_likely_to_replace_is_one_info():

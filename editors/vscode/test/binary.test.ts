@@ -102,9 +102,8 @@ step("the quick fix tunes a soft arm, and Mount asks where a gripper goes", asyn
   await tune.click({ force: true });
   await vscode.notification("Tuned 2 of 2 joints").waitFor(LONG);
   await vscode.command("Newton: Mount Another Asset");
-  await vscode.find(".quick-input-box input").fill(path.join(vscode.folder, "soft/gripper.usda"));
-  await vscode.find(".quick-input-list .monaco-list-row.focused", "gripper.usda").waitFor();
-  await vscode.press("Enter");
+  await vscode.find(".quick-input-title", "The asset to mount").waitFor();
+  await choose(vscode, "gripper.usda");
   await choose(vscode, "/World/Arm/Fore");
   await vscode.find(".quick-input-widget").waitFor({ state: "hidden" });
   await until("the mount", async () => {

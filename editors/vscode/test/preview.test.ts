@@ -222,6 +222,7 @@ step("a grasp plays with its block, and a lens has its headline", async (vscode)
   await vscode.find(".codelens-decoration", /holds [\d.]+ kg/).waitFor(LONG);
   await page.control("Grasp: passed").click();
   await page.find("#trial-detail", "squeezes").waitFor();
+  await page.find("#player").waitFor();
   await page.control("Time").press("End");
   await page.drawn("block");
   await vscode.screenshot("preview-grasp");

@@ -1,4 +1,4 @@
-# Python 3.11 to 3.14. Name another interpreter with `make PYTHON=python3.12`.
+# Python 3.11 to 3.13. Name another interpreter with `make PYTHON=python3.12`.
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 ENGINES := $(foreach name,newton-1.6 physx-0.6 physx-0.7,.venv/$(name)/.ready)
@@ -57,8 +57,8 @@ mutants: .venv/.dev  ## Plant slips in sound robots, ours and any in ROBOTS, and
 	$(BIN)/python -m benchmarks.mutation $(if $(SEED),--seed $(SEED)) $(ROBOTS)
 
 .venv/.base: pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(0 if (3, 11) <= sys.version_info[:2] <= (3, 14) else \
-		"newton-lsp needs Python 3.11 to 3.14; name one with: make PYTHON=python3.12")'
+	@$(PYTHON) -c 'import sys; sys.exit(0 if (3, 11) <= sys.version_info[:2] <= (3, 13) else \
+		"newton-lsp needs Python 3.11 to 3.13; name one with: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
 	@touch $@

@@ -446,3 +446,7 @@ def test_a_transform_keeps_the_order_of_a_weaker_spec():
         }}
     """
     assert f'{ORDER}["xformOp:translate", "xformOp:scale"]' in accepted(source, "xformOp:translate")
+
+
+def test_an_array_is_typed_over_with_its_brackets():
+    assert offered('def Mesh "a" {\n points$0\n}', snippets=True)["points"].text.endswith(" = ${1:[]}")

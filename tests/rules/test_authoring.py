@@ -152,6 +152,12 @@ def test_a_new_drive_is_critically_damped_and_holds_its_links(type):
     assert abs(InMuJoCo(result).run(0.001, 1000).qpos).max() < 0.02
 
 
+def test_a_drive_without_gains_gets_them():
+    driven = after(chain("Revolute"), "/r/ab", "Add a drive")
+    bare = "".join(line for line in driven.splitlines(keepends=True) if "drive:angular" not in line)
+    assert after(bare, "/r/ab", "Add a drive") == driven
+
+
 def test_a_new_drive_is_stable_in_an_explicit_solver():
     text = chain("Revolute")
     for path in ("/r/ab", "/r/bc"):

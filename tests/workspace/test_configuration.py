@@ -91,8 +91,8 @@ def test_a_bad_value_costs_no_other_setting(tmp_path):
 @pytest.mark.parametrize(
     ("pattern", "excluded"),
     [
-        *((pattern, True) for pattern in ("b", "*.usda", "a/b", "./a/", "**/b/**", "a/**/main.usda")),
-        *((pattern, False) for pattern in ("b/main.usda", "main", "a/c")),
+        *((pattern, True) for pattern in ("b", "*.usda", "a/b", "./a/", "**/b/**", "a/**/main.usda", "b/")),
+        *((pattern, False) for pattern in ("b/main.usda", "main", "a/c", "a/*.usda", "main.usda/")),
     ],
 )
 def test_exclude(tmp_path, pattern, excluded):

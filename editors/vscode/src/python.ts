@@ -5,7 +5,7 @@ import { type Event, extensions, type Uri, workspace } from "vscode";
 import { probe, whichAll, WINDOWS } from "./programs";
 import { programSetting, trustedFolder } from "./settings";
 
-const VERSIONS = ["3.13", "3.12", "3.11", "3.14"];
+const VERSIONS = ["3.13", "3.12", "3.11"];
 
 const DESCRIBE = `
 import importlib.util, json, sys
@@ -50,7 +50,7 @@ export function workingFolder(): string {
 export class NoSuitablePython extends Error {
   constructor(unsuitable: string[]) {
     const found = unsuitable.length ? `Found only ${unsuitable.join(", ")}.` : "No Python was found.";
-    super(`newton-lsp needs Python 3.11 to 3.14. ${found} Install one, or name it in newton-lsp.server.python.`);
+    super(`newton-lsp needs Python 3.11 to 3.13. ${found} Install one, or name it in newton-lsp.server.python.`);
   }
 }
 

@@ -52,7 +52,7 @@ step("with no Python, the offer to install says what is needed", async (vscode) 
   await vscode.command("Notifications: Clear All Notifications");
   await vscode.status("not installed").click();
   await vscode.notification("Install newton-lsp into").getByRole("button", { name: "Install", exact: true }).click();
-  await vscode.notification("needs Python 3.11 to 3.14. No Python was found").waitFor();
+  await vscode.notification("needs Python 3.11 to 3.13. No Python was found").waitFor();
   await vscode.screenshot("no-python");
   await vscode.command("Notifications: Clear All Notifications");
 });

@@ -1,5 +1,6 @@
 """The gitignore patterns of `exclude` and `per-file-ignores`. As in git, a later one with `!` takes an earlier back."""
 
+import os
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import PurePath
@@ -39,7 +40,11 @@ def ignored_codes(ignores: Sequence[FileIgnore], location: str) -> frozenset[str
 
 
 def _matches(files: FilePattern, location: str) -> bool:
+    """Return whether the pattern matches the file or folder, or a folder above it."""
     path = PurePath(file_of(file_and_config(location)[0]))
-    return path.is_relative_to(files.folder) and compile_pattern(files.pattern).match_file(
-        path.relative_to(files.folder)
-    )
+    if not path.is_relative_to(files.folder):
+        return False
+    relative = path.relative_to(files.folder)
+    own = relative.as_posix() + ("/" if os.path.isdir(path) else "")
+    folders = (f"{folder.as_posix()}/" for folder in relative.parents[:-1])
+    return any(map(compile_pattern(files.pattern).match_file, (own, *folders)))

@@ -1,6 +1,7 @@
 import pytest
 
 from newton_lsp.workspace.configuration import Configuration
+from newton_lsp.workspace.discovery import layers_under
 
 
 def settings_under(tmp_path, files, overrides=None, name="a/b/main.usda"):
@@ -91,10 +92,20 @@ def test_a_bad_value_costs_no_other_setting(tmp_path):
 @pytest.mark.parametrize(
     ("pattern", "excluded"),
     [
-        *((pattern, True) for pattern in ("b", "*.usda", "a/b", "./a/", "**/b/**", "a/**/main.usda", "b/")),
+        *((pattern, True) for pattern in ("b", "*.usda", "a/b", "./a/", "**/b/**", "a/**/main.usda", "b/", "a/*")),
         *((pattern, False) for pattern in ("b/main.usda", "main", "a/c", "a/*.usda", "main.usda/")),
     ],
 )
 def test_exclude(tmp_path, pattern, excluded):
     configuration, _ = settings_under(tmp_path, {"newton-lsp.toml": f'exclude = ["{pattern}"]'})
     assert configuration.excludes(str(tmp_path / "a/b/main.usda")) == excluded
+
+
+def test_a_later_pattern_takes_a_folder_back(tmp_path):
+    files = {
+        "newton-lsp.toml": 'exclude = ["vendor/*", "!vendor/ours/"]',
+        "vendor/ours/a.usda": "",
+        "vendor/other/a.usda": "",
+    }
+    configuration, _ = settings_under(tmp_path, files)
+    assert list(layers_under(str(tmp_path), configuration)) == [str(tmp_path / "vendor/ours/a.usda")]

@@ -50,7 +50,7 @@ def _why_left_out(field: str, layer: Any, path: Any) -> str | None:
     if field == "timeSamples":
         samples = layer.GetNumTimeSamplesForPath(path)
         is_long = samples > _LONGEST or attribute.typeName.isArray
-        return f"{samples:,} time samples are left out" if is_long else None
+        return f"its time samples, {samples:,} in all, are left out" if is_long else None
     value = attribute.default if attribute.typeName.isArray else ()
     length = len(value) if hasattr(value, "__len__") else 0  # A blocked value has no length.
     return f"{length:,} values are left out" if length > _LONGEST else None

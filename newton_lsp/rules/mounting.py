@@ -5,15 +5,16 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from newton_lsp.base.findings import Fix, Site
+from newton_lsp.physics.bodies import reporters
 from newton_lsp.physics.joints.frames import joint_frame
 from newton_lsp.physics.mechanisms.guests import Guest
-from newton_lsp.physics.mechanisms.mechanism import JOINT_ENABLED, ROOT
+from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER, JOINT_ENABLED, ROOT
 from newton_lsp.physics.mechanisms.mounts import pairs_to_filter
 from newton_lsp.physics.space.geometry import IDENTITY, quaternion_of
 from newton_lsp.physics.space.poses import Pose, pose_and_scale
-from newton_lsp.rules.fixes import Edit, fix, removal
+from newton_lsp.rules.fixes import Edit, fix, only_declared_by, removal
 from newton_lsp.rules.physics.frames import written
-from newton_lsp.rules.reporting import join
+from newton_lsp.rules.reporting import join, tidy
 from newton_lsp.stage.types import Prim
 from newton_lsp.syntax.address import Address
 from newton_lsp.syntax.changes import Change, Value
@@ -25,7 +26,24 @@ _ROUND_OFF = 1e-5
 
 
 def root_removal(root: Prim, site: Site) -> Fix | None:
-    return removal(root, site, [api for api in root.kind.applied if api in ROOT_APIS])
+    """Take the root APIs off a prim. If its links reported their contacts through it, each now does so itself."""
+    taken = removal(root, site, [api for api in root.kind.applied if api in ROOT_APIS])
+    if taken is None or not root.has(reporters.API) or root.has(BODY, COLLIDER):
+        return taken
+    return fix(taken.title, *taken.changes, *_reports_moved_to_links(root, site))
+
+
+def _reports_moved_to_links(root: Prim, site: Site) -> Iterator[Change | None]:
+    here, names = Edit(root, site), only_declared_by(root, [reporters.API])
+    yield here.unapply(reporters.API)
+    yield from map(here.remove, names)
+    for link in root.scene.prims(BODY):
+        if reporters.reporter_of(link) is root:
+            there = Edit(link, site)
+            yield there.apply(reporters.API)
+            for name in names:
+                value = root.get(name)
+                yield there.set(name, tidy(value)) if isinstance(value, float) else None
 
 
 def placing(part: Prim, motion: Pose, site: Site) -> Iterator[Change | None]:

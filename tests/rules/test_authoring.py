@@ -123,6 +123,15 @@ def test_bodies_are_pinned_and_joined_where_they_are(type):
     assert (model.articulation_count, model.joint_count) == (1, 2)
 
 
+def test_links_keep_their_contact_reports_when_a_joint_takes_their_root_away():
+    links = body("b", placed((3, 0, 0))), body("c", placed((6, 0, 0))), joint("j", "/W/arm/b", "/W/arm/c")
+    threshold = "float physxContactReport:threshold = 0.5"
+    arm = prim("Xform", "arm", threshold, *links, apis="ArticulationRoot PhysxContactReportAPI")
+    scene = scene_of(actions(world(body("a"), arm), "/W/arm/b")["Join it to a with a fixed joint"])
+    reporting = {each.path: each.get("physxContactReport:threshold") for each in scene.prims("PhysxContactReportAPI")}
+    assert reporting == {"/W/arm/b": 0.5, "/W/arm/c": 0.5}
+
+
 def test_a_referenced_layer_names_bodies_in_its_own_paths():
     scene = scene_of(layer(prim("Xform", "arm", body("a"), body("b")) + 'def "copy" (references = </arm>) {}'))
     target = scene.prim("/copy/b")

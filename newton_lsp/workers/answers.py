@@ -1,6 +1,7 @@
 """What the stage worker answers to a check. It is plain data, and can be read without OpenUSD."""
 
 import pickle
+import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
@@ -41,17 +42,17 @@ class PrimFacts(NamedTuple):
 
 
 class FactsInParts(dict[str, PrimFacts]):
-    """The facts of a whole scene. To pickle them in one piece would take more memory than they do."""
+    """The facts of a whole scene. They are sent in compressed parts, as one pickle would outgrow the facts."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         items, parts = iter(self.items()), []
         while part := list(islice(items, _PRIMS_IN_A_PART)):
-            parts.append(pickle.dumps(part, pickle.HIGHEST_PROTOCOL))
+            parts.append(zlib.compress(pickle.dumps(part, pickle.HIGHEST_PROTOCOL), level=1))
         return _joined_facts, (parts,)
 
 
 def _joined_facts(parts: list[bytes]) -> dict[str, PrimFacts]:
-    return {path: facts for part in parts for path, facts in pickle.loads(part)}
+    return {path: facts for part in parts for path, facts in pickle.loads(zlib.decompress(part))}
 
 
 class ConfigFacts(NamedTuple):

@@ -26,7 +26,7 @@ from newton_lsp.stage.protocol import Revision, SpecKey
 from newton_lsp.stage.scene import Prim
 from newton_lsp.workers.answers import FactsInParts, PrimFacts
 from newton_lsp.workers.checker.facts import facts_of
-from newton_lsp.workers.checker.sharing import Original, Sharing, moved
+from newton_lsp.workers.checker.sharing import Original, Sharing, Template, mover
 
 # These define schemas, for a tool with search paths and conventions of its own. Only their syntax is checked.
 _SCHEMA_SOURCES = ("schema.usda", "generatedSchema.usda")
@@ -63,6 +63,7 @@ class Runner:
         self.revision = Revision(f"{os.getpid()}.{next(_epochs)}", 0)
         self._due = Outdated({scene.root, *scene.prims()})
         self._sharing = Sharing(() if wanted_in else copies_in(scene))
+        self._templates: dict[tuple[Original, ...], Template] = {}
         self._is_fresh = True
         """Whether the scene has been neither checked nor edited."""
         self._resynced: set[str] = set()
@@ -110,6 +111,7 @@ class Runner:
                     if len(prims) > _MANY_PRIMS:
                         _free_memory_of(assembly)
         self._is_fresh = False
+        self._templates.clear()
         changed, self._changed_codes = self._changed_codes, set()
         return changed
 
@@ -170,21 +172,23 @@ class Runner:
                     # Facts use what rules use, and those report its failure.
                     self._set_facts(prim.path, None if isinstance(facts, Exception) else facts)
 
-    def _take_over(self, prim: Prim, top: str, originals: list[Original]) -> None:
+    def _take_over(self, prim: Prim, top: str, originals: tuple[Original, ...]) -> None:
         """Give a prim of a copy what its originals have. A rule runs on it only if it says different things of them."""
-        (first, in_first), (last, in_last) = ((each, self._findings.get(each.path, {})) for each in originals)
-        taken, differing = {}, []
-        for trigger in in_last | in_first:
-            if moved(in_last.get(trigger), last.top, first.top) == in_first.get(trigger):
-                taken[trigger] = moved(in_last[trigger], last.top, top)
-            else:
-                differing.append(trigger)
-        if taken:
-            self._set_findings(prim.path, taken)
-        if differing:
-            self._run_rules(prim, differing)
-        if facts := self._facts.get(last.path):
-            self._set_facts(prim.path, moved(facts, last.top, top))
+        if originals not in self._templates:
+            self._templates[originals] = self._template_of(*originals)
+        template = self._templates[originals]
+        if template.findings:
+            self._set_findings(prim.path, {trigger: move(top) for trigger, move in template.findings.items()})
+        if template.differing:
+            self._run_rules(prim, template.differing)
+        self._set_facts(prim.path, template.facts(top))
+
+    def _template_of(self, first: Original, last: Original) -> Template:
+        in_first, in_last = (self._findings.get(each.path, {}) for each in (first, last))
+        movers = {trigger: mover(findings, last.top) for trigger, findings in in_last.items()}
+        alike = {trigger: move for trigger, move in movers.items() if move(first.top) == in_first.get(trigger)}
+        differing = [trigger for trigger in in_last | in_first if trigger not in alike]
+        return Template(alike, mover(self._facts.get(last.path), last.top), differing)
 
     def _forget(self, path: str) -> None:
         self._set_findings(path, {})

@@ -1,14 +1,17 @@
 """Gives a copy the findings and facts of its originals, until an edit may have set it apart."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import is_dataclass
-from operator import is_
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
+from newton_lsp.base.findings import Finding
+from newton_lsp.rules.registry import Trigger
 from newton_lsp.stage.cache import Outdated
 from newton_lsp.stage.copies import Copy
 from newton_lsp.stage.types import Prim
+from newton_lsp.workers.answers import PrimFacts
 
 T = TypeVar("T")
 
@@ -18,6 +21,15 @@ class Original(NamedTuple):
 
     path: str
     top: str
+
+
+class Template(NamedTuple):
+    """What a prim of a copy takes from its originals. Each function gets the path of the copy's top prim."""
+
+    findings: dict[Trigger, Callable[[str], list[Finding]]]
+    facts: Callable[[str], PrimFacts | None]
+    differing: list[Trigger]
+    """These say different things of the originals, so they must run on each copy."""
 
 
 class Sharing:
@@ -31,13 +43,14 @@ class Sharing:
                 by_original[prims[0]].append(copy)
         self._copies_of = {prim: same for top, same in by_original.items() for prim in top.subtree()}
 
-    def originals_of(self, prim: Prim) -> tuple[str, list[Original]] | None:
+    def originals_of(self, prim: Prim) -> tuple[str, tuple[Original, ...]] | None:
         """Return the top of the copy that a prim is below, and the prim's originals."""
         copy = self._copy_of.get(prim)
         if copy is None or copy.prims[0] is prim:
             return None
         top = copy.prims[0].path
-        return top, [Original(each[0].path + prim.path.removeprefix(top), each[0].path) for each in copy.originals]
+        rest = prim.path.removeprefix(top)
+        return top, tuple(Original(each[0].path + rest, each[0].path) for each in copy.originals)
 
     def set_apart(self, outdated: Outdated) -> Iterator[Prim]:
         """Yield the prims of each copy that was edited, or whose originals read something that has changed."""
@@ -51,24 +64,36 @@ class Sharing:
                     yield prim
 
 
-def moved(data: T, old: str, new: str) -> T:
-    """Return plain data with each path at or below the prim `old` put at the same place under `new`.
+def mover(data: T, old: str) -> Callable[[str], T]:
+    """Return a function that gives plain data with each path at or below the prim `old` put under another prim.
 
-    A part without such a path stays the same object, which saves memory.
+    The data is searched once, however many copies there are. A part without such a path stays the same object.
     """
-    prefixes = f"{old}/", f"{old}.", f"{old}{{"
+    return _mover(data, old) or (lambda _: data)
 
-    def move(value: Any) -> Any:
-        kind = type(value)
-        if kind is str:
-            return new + value[len(old) :] if value == old or value.startswith(prefixes) else value
-        if kind is float or not value or not (isinstance(value, tuple | list) or is_dataclass(value)):
-            return value
-        before = value if isinstance(value, tuple | list) else vars(value).values()
-        after = list(map(move, before))
-        if all(map(is_, before, after)):
-            return value
+
+def _mover(value: Any, old: str) -> Callable[[str], Any] | None:
+    """Return None for a value that holds no such path."""
+    kind = type(value)
+    if kind is str:
+        rest = value.removeprefix(old)
+        is_inside = value.startswith(old) and rest[:1] in ("", "/", ".", "{")
+        return (lambda new: _joined(new, rest)) if is_inside else None
+    if not (isinstance(value, tuple | list) or is_dataclass(value)):
+        return None
+    parts = list(value if isinstance(value, tuple | list) else vars(value).values())
+    movers = [(index, move) for index, part in enumerate(parts) if (move := _mover(part, old))]
+
+    def moved(new: str) -> Any:
+        after = parts.copy()
+        for index, move in movers:
+            after[index] = move(new)
         return kind(after) if kind is tuple or kind is list else kind(*after)
 
-    result: T = move(data)
-    return result
+    return moved if movers else None
+
+
+@lru_cache(1024)
+def _joined(top: str, rest: str) -> str:
+    """Return one string for all mentions of a path in a copy, which saves memory."""
+    return top + rest

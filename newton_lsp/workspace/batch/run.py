@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from newton_lsp.base.files import location_of
+from newton_lsp.rules.registry import all_rules
 from newton_lsp.workspace.batch.fixes import fix_files, prove_fixes, related_files
 from newton_lsp.workspace.batch.one_file import FileReport, Job, Shown, check_again, check_file
 from newton_lsp.workspace.buffers import read_buffer
@@ -22,6 +23,7 @@ def check_files(
     job: Job[Shown], first: Workspace, on_checked: Callable[[], None], max_workers: int = 8
 ) -> list[FileReport[Shown]]:
     """Report on each file of the job, in order, and close `first`. `on_checked` may raise to end the run."""
+    all_rules()  # The reports need the rules, and loading them costs nothing while the first worker still starts.
     first_look = replace(job, model=False) if job.fix else job
     # Newton is too large to copy.
     count = 1 if first_look.model else min(_cores(), max_workers, -(-len(job.names) // _FILES_PER_WORKER))

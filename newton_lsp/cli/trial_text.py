@@ -36,11 +36,11 @@ def print_trials(report: TrialReport, rows: list[ReportRow]) -> None:
         )
         print(f"A step needed at most {contacts} and {constraints}.")
     print(f"{report.tally.capitalize()}.")
-    for line in _not_tested(report):
+    for line in not_tested(report):
         print(printable(line))
 
 
-def _not_tested(report: TrialReport) -> list[str]:
+def not_tested(report: TrialReport, with_unfit: bool = True) -> list[str]:
     """Return a line for each reason to leave something out. The trials that do not fit share one."""
     by_reason, unfit = defaultdict[str, list[str]](list), list[str]()
     for result in report.results:
@@ -50,4 +50,6 @@ def _not_tested(report: TrialReport) -> list[str]:
         for part in result.untested:
             by_reason[part].append(f"part of {result.trial.title()}")
     lines = [f"Not tested: {', '.join(trials)}: {reason}." for reason, trials in by_reason.items()]
-    return [*lines, f"Not tested, as no part of the asset calls for it: {', '.join(unfit)}."] if unfit else lines
+    if unfit and with_unfit:
+        lines.append(f"Not tested, as no part of the asset calls for it: {', '.join(unfit)}.")
+    return lines

@@ -81,6 +81,8 @@ def run(arguments: argparse.Namespace) -> int:
     if is_written:
         write_file(root.path, encode(tuned.texts.get(root.path, str(root.document.text))), stamp)
     _report(arguments, configuration, tuned, arguments.output if is_written else None)
+    if tuned.trials and tuned.trials.why_not_run:
+        return 2
     return 1 if tuned.failures else 0
 
 
@@ -109,7 +111,7 @@ def _report(arguments: argparse.Namespace, configuration: Configuration, tuned: 
         "joints": list(map(_joint_json, tuned.joints)),
         "output": output,
         "config": list(config_lines(tuned)),
-        "proven": tuned.trials is not None and not tuned.failures,
+        "proven": tuned.trials is not None and not tuned.trials.why_not_run and not tuned.failures,
         "trials": tuned.trials.to_json()["trials"] if tuned.trials else None,
         "findings": list(map(row_json, rows)),
     }

@@ -12,7 +12,7 @@ from newton_lsp.base.counting import count
 from newton_lsp.cli.rows import ReportRow, shown_name
 from newton_lsp.cli.streams import printable
 from newton_lsp.cli.terminal import print_concise
-from newton_lsp.model.trials.results import TrialOutcome
+from newton_lsp.cli.trial_text import not_tested
 from newton_lsp.physics.dynamics.figures import effort_unit, figure
 from newton_lsp.physics.tuning.data import JointTuning, Response
 from newton_lsp.workspace.buffers import read_buffer
@@ -40,9 +40,9 @@ def print_tuning(tuned: Tuned, rows: list[ReportRow], output: str | None, stream
         print(file=stream)
         print_concise(rows, stream)
     print(f"\n{summary_of(tuned)}", file=stream)
-    for each in tuned.trials.results if tuned.trials else ():
-        if each.fits and each.outcome is TrialOutcome.SKIPPED:
-            print(printable(f"Not tested: {each.trial.title()}: {each.detail}."), file=stream)
+    if tuned.trials and not tuned.trials.why_not_run:
+        for line in not_tested(tuned.trials, with_unfit=False):
+            print(printable(line), file=stream)
     if output:
         print(f"Wrote {printable(output)}.", file=stream)
     elif tuned.texts and not tuned.config_edits:

@@ -14,6 +14,7 @@ START_OUTSIDE = "LAB.007"
 OLD_ROTATION = "LAB.008"
 LEFT_AT_ZERO = "LAB.009"
 NOT_CHECKED = "LAB.010"
+MISSPELT_FIELD = "LAB.011"
 
 
 def site_at(place: CodePlace, subject: str) -> Site:

@@ -17,6 +17,7 @@ from newton_lsp.lab.matching import nearest
 from newton_lsp.lab.modules import Project, UnreadableModule
 from newton_lsp.lab.overlay import Overlay, PrimSpec
 from newton_lsp.lab.spawning import lay_config
+from newton_lsp.lab.spelling import report_misspelt_fields
 from newton_lsp.lab.values import Dictionary, Instance, Value
 from newton_lsp.physics.attributes.declarations import declaration_on
 from newton_lsp.stage.doubt import BlankedSpecs
@@ -47,6 +48,7 @@ def config_graph(layers: Layers, root: str, options: Options) -> LayerGraph:
         )
 
     overlay, sources = Overlay(configs[name]), set(project.paths)
+    report_misspelt_fields(overlay)
     try:
         layer = _config_layer(layers, overlay, root, options, sources)
         layers.set_config_text(real_path(root), layer.ExportToString())

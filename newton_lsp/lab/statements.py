@@ -184,11 +184,14 @@ class Reader:
                     defined.class_name = name
                 case Instance() as inherited:
                     defined.class_name, defined.fields = inherited.class_name, defined.fields | inherited.fields
+                    defined.declared |= inherited.declared
                 case _:
                     defined.unknown_at = place
         body = scope.inner()
         self._run(node.body, body)
         defined.fields |= body.names
+        annotated = (each.target for each in node.body if isinstance(each, ast.AnnAssign))
+        defined.declared |= {*defined.fields, *(each.id for each in annotated if isinstance(each, ast.Name))}
         scope.targets |= {f"{node.name}.{name}": target for name, target in body.targets.items()}
         if (method := body.names.get("__post_init__")) and isinstance(method.data, Function):
             # Isaac Lab runs it on a copy of the fields, and tasks change their robot there.

@@ -67,6 +67,8 @@ class Instance:
     is_class: bool = False
     unknown_at: CodePlace | None = None
     """Code that may have set any field, so that one which is not in `fields` is unknown."""
+    declared: frozenset[str] = frozenset()
+    """The fields that classes of the project declare."""
 
     @property
     def kind(self) -> str:

@@ -92,3 +92,12 @@ declare(
     `path-map`.
     """,
 )
+declare(
+    codes.MISSPELT_FIELD,
+    "config-field-misspelt",
+    """A field of a config is a near miss of one that changes the physics, such as `stifness`.
+
+    As a keyword, it makes Isaac Lab's class raise a `TypeError`. Assigned afterwards, it is ignored, and the robot runs
+    with the old value.
+    """,
+)

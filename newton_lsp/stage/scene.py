@@ -550,6 +550,13 @@ class Scene:
             stack.extend(link.layer for link in links if link and not link.unreadable and link.layer not in stack)
         return stack
 
+    def referenced_layers(self, layer: str) -> set[str]:
+        """Return the layers that a layer brings in through references and payloads, at any depth."""
+        reached = [layer]
+        for name in reached:
+            reached.extend({link.layer for link in self.graph.links.get(name, {}).values()}.difference(reached))
+        return set(reached).difference(self.layer_stack(layer))
+
     def nearest(self, path: str) -> Prim:
         """Return the prim at the path, or else the nearest one above it."""
         while path not in self._prims:

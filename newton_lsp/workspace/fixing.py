@@ -164,11 +164,18 @@ def _candidates(
 def _next_round(
     fixer: _Fixer, found: Mapping[Buffer, Sequence[Diagnostic]], unsafe: bool, territory: Territory
 ) -> Round:
-    """Combine the first fix of each diagnostic. Syntax goes first, so that the proof sees every statement."""
+    """Combine the first fix of each diagnostic. Syntax goes first, so that the proof sees every statement.
+
+    An unsafe fix of valid text goes last, since a rule's fix may make it needless: `int mass = 0.5` gets its type.
+    """
     step = Round(fixer.document)
+    last: list[tuple[str, TextFix]] = []
     for buffer, diagnostics in found.items():
-        for diagnostic in diagnostics:
-            if isinstance(fix := diagnostic.fixes[0], TextFix):
+        first_fixes = (each.fixes[0] for each in diagnostics)
+        for fix in (each for each in first_fixes if isinstance(each, TextFix)):
+            if buffer.is_well_formed and not fix.safe:
+                last.append((buffer.path, fix))
+            else:
                 step.add_text_fix(buffer.path, fix)
     if any(not buffer.is_well_formed and buffer.path in step.edits for buffer in found):
         return step
@@ -180,4 +187,7 @@ def _next_round(
             if first := next((each for each in possible if edits_of([each], fixer.document)), None):
                 proposals.append(first)
     step.add_fixes(proposals)
+    if not step.edits:
+        for path, fix in last:
+            step.add_text_fix(path, fix)
     return step

@@ -114,6 +114,8 @@ def summary_of(tuned: Tuned) -> str:
     done = f"Tuned {changed} of {count(len(tuned.joints), 'joint')}." if changed else "The gains are left as they are."
     if trials is None:
         return f"{done} This is unproven: the engine is not installed, so no trial ran."
+    if trials.why_not_run:
+        return f"{done} This is unproven: no trial ran, since {trials.why_not_run}."
     failed = [each.trial.title() for each in trials.results if each.outcome is TrialOutcome.FAILED]
     if failed:
         return f"{done} Trials: {trials.tally}. No gains were found that pass {' and '.join(failed)}."

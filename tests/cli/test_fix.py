@@ -47,6 +47,13 @@ def test_diff_writes_nothing_and_can_be_applied(tmp_path, file):
     assert check_json(tmp_path) == []
 
 
+def test_an_unsafe_fix_of_a_number_waits_for_the_fix_of_its_type(tmp_path, file):
+    apis = '"PhysicsRigidBodyAPI", "PhysicsCollisionAPI", "PhysicsMassAPI"'
+    file.write_text(f'#usda 1.0\ndef Cube "a" (prepend apiSchemas = [{apis}])\n{{\n    int physics:mass = 1.5\n}}\n')
+    run(tmp_path, "check", "--fix", "--unsafe-fixes")
+    assert "float physics:mass = 1.5" in file.read_text()
+
+
 def test_a_byte_order_mark_is_removed(tmp_path, file):
     file.write_bytes(JOINT.encode("utf-8-sig"))
     run(tmp_path, "check", SELECT, "--fix")

@@ -37,6 +37,7 @@ def test_a_sound_config_has_no_findings():
         ({"motors": [motor('"left_hip", "knee"')]}, 'error LAB.005 "knee"', "the nearest are left_knee"),
         ({"motors": [motor('"left_hip", "*_knee"')]}, 'error LAB.005 "*_knee"', "no regular expression"),
         ({"motors": [motor('".*", ".*knee"')]}, 'error LAB.006 ".*knee"', 'also matched by ".*"'),
+        ({"motors": [motor(armatur=0.125)]}, "error LAB.011 0.125", "did you mean armature?"),
         ({"motors": [MOTOR, motor('"left_knee"')]}, 'error LAB.006 "left_knee"', "an earlier actuator"),
         ({"state": 'joint_pos={".*": 0.0, "left_knee": 0.5}'}, 'error LAB.006 "left_knee"', "narrow one"),
         ({"state": 'joint_pos={"left_knee": 45}'}, "error LAB.007 45", "math.radians(45)"),
@@ -174,3 +175,9 @@ def test_what_a_task_changes_in_post_init_is_judged_and_leaves_the_original():
                 self.scene.robot.init_state.joint_pos = {"left_knee": 45}
     """
     assert brief(checked(config(after=task))) == ["error LAB.007 45"]
+
+
+def test_a_misspelt_field_is_reported_where_it_is_assigned_unless_a_class_declares_it():
+    assert brief(checked(config(after='LEG_CFG.actuators["motor0"].dampng = 3'))) == ["error LAB.011 3"]
+    own = "class OwnCfg(ImplicitActuatorCfg):\n    fraction: float"
+    assert checked(config(before=own, motors=[motor(kind="OwnCfg", fraction=0.5)])) == []

@@ -104,3 +104,10 @@ async def test_a_config_gets_its_values_printed_and_edited(tmp_path):
     status, out, _ = run(tmp_path, "tune", "robots.py:LEG_CFG")
     values = [line.partition(": write ")[2] for line in out.splitlines() if ": write " in line]
     assert (status, len(values)) == (0, 2) and all(value in file.text for value in values)
+
+
+def test_gains_are_not_proven_where_no_trial_can_run(tmp_path):
+    (tmp_path / "arm.usda").write_text(arm().replace("metersPerUnit = 1", "metersPerUnit = 0.01"))
+    status, out, _ = run(tmp_path, "tune", "arm.usda", "--output-format=json")
+    assert (status, json.loads(out)["proven"]) == (2, False)
+    assert "No trial ran: metersPerUnit is 0.01" in run(tmp_path, "check", "--trials", "arm.usda")[1]

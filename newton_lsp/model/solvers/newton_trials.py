@@ -1,5 +1,6 @@
 """Runs the trials in Newton."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from newton_lsp.base.findings import Severity
@@ -9,8 +10,10 @@ from newton_lsp.model.places import Places
 from newton_lsp.model.report import Request
 from newton_lsp.model.solvers import set_up
 from newton_lsp.model.solvers.loader import NewtonLoader
-from newton_lsp.model.trials.results import TrialOutcome, TrialReport
-from newton_lsp.model.trials.runner import run_trials
+from newton_lsp.model.trials.results import TrialOutcome, TrialReport, TrialResult, skipped
+from newton_lsp.model.trials.runner import JOBS, run_trials
+from newton_lsp.model.trials.simulator import Setup, Simulator, Unavailable
+from newton_lsp.physics.target.units import unconverted_units
 
 
 def newton_trials(places: Places, request: Request) -> TrialReport:
@@ -19,13 +22,30 @@ def newton_trials(places: Places, request: Request) -> TrialReport:
             Engine.NEWTON.value, loader.solver.class_name, loader.time_step, conditions=set_up.conditions_of(loader)
         )
         progress(report)
-        for result in run_trials(loader.rig, loader.load):
+        for result in _results(loader):
             findings = tuple(map(request.weighed, result.findings))
             report = replace(report, results=(*report.results, replace(result, findings=findings)))
             progress(report)
         if report.results[0].outcome is TrialOutcome.PASSED:
             report = _with_remarks(report, loader, request)
     return replace(report, tainted=loader.tainted)
+
+
+def _results(loader: NewtonLoader) -> Iterator[TrialResult]:
+    """Yield each trial's result. Newton reads every length as metres, so other units give it another robot."""
+    scene = loader.rig.places.scene
+
+    def load(setup: Setup) -> Simulator:
+        for key, size in unconverted_units(scene).items():
+            raise Unavailable(f"{key} is {size:g}, which Newton ignores; convert the numbers, and set it to 1")
+        return loader.load(setup)
+
+    for result in run_trials(loader.rig, load):
+        has_run = result.outcome is not TrialOutcome.SKIPPED
+        if has_run and result.trial in JOBS and scene.metadata("metersPerUnit") is None:
+            yield skipped(result.trial, "metersPerUnit is not set, so the robot's size is in doubt")
+        else:
+            yield result
 
 
 def _with_remarks(report: TrialReport, loader: NewtonLoader, request: Request) -> TrialReport:

@@ -200,6 +200,12 @@ class TrialReport:
         return f"{text} Assumed, as no setting gives them: {', '.join(assumed)}." if assumed else text
 
     @property
+    def why_not_run(self) -> str:
+        """The reason for which not even Load ran on an asset that has something to try, or else an empty text."""
+        first = self.results[0]
+        return first.detail if first.fits and first.outcome is TrialOutcome.SKIPPED else ""
+
+    @property
     def ran_fully(self) -> bool:
         """Whether no failure kept a later trial from running, so that no finding is missing."""
         has_loaded = self.results[0].outcome is TrialOutcome.PASSED

@@ -55,7 +55,7 @@ _HIDING = {
     results.JITTER: "the drives shake",
     results.NOT_FOLLOWED: "a joint does not follow its leader",
 }
-_JOBS: dict[Trial, Callable[[Rig, Load], TrialResult]] = {
+JOBS: dict[Trial, Callable[[Rig, Load], TrialResult]] = {
     Trial.GRASP: grasp,
     Trial.STAND: stand,
     Trial.DRIVE: drive,
@@ -69,7 +69,7 @@ _TRIALS: dict[Trial, Callable[[Rig, Load], TrialResult]] = {
     Trial.TRAVEL: travel,
     Trial.DROP: drop,
     Trial.SETTLE: settle,
-    **_JOBS,
+    **JOBS,
 }
 
 
@@ -85,7 +85,7 @@ def run_trials(rig: Rig, load: Load) -> Iterator[TrialResult]:
             result = results.skipped(trial, reason)
         else:
             result = _without_repeats(_run(trial, rig, load), earlier)
-        earlier.append(_unless_hidden(result, earlier) if trial in _JOBS else result)
+        earlier.append(_unless_hidden(result, earlier) if trial in JOBS else result)
         yield earlier[-1]
 
 
@@ -94,7 +94,7 @@ def _reason_to_skip(trial: Trial, earlier: list[TrialResult]) -> str | None:
     if earlier and earlier[0].outcome is not TrialOutcome.PASSED and trial is not Trial.SETTLE:
         return "the asset does not load" if earlier[0].outcome is TrialOutcome.FAILED else earlier[0].detail
     diverged = [result for result in earlier if any(finding.code == results.DIVERGED for finding in result.findings)]
-    if diverged and diverged[0].trial not in _JOBS and trial not in (Trial.TRAVEL, Trial.SETTLE):
+    if diverged and diverged[0].trial not in JOBS and trial not in (Trial.TRAVEL, Trial.SETTLE):
         return f"the asset diverges in {diverged[0].trial.title()}"
     return None
 

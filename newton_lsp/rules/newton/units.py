@@ -7,7 +7,8 @@ from newton_lsp.base.findings import Finding
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.bodies.bounds import whole_box
 from newton_lsp.physics.bodies.fit import written_mass
-from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER, JOINT
+from newton_lsp.physics.mechanisms.mechanism import BODY
+from newton_lsp.physics.target.units import unconverted_units
 from newton_lsp.rules.fixes import fix
 from newton_lsp.rules.registry import STAGE, rule
 from newton_lsp.rules.reporting import show, warning
@@ -17,7 +18,6 @@ from newton_lsp.syntax.changes import SetValue
 _USUAL_METERS, _USUAL_KILOGRAMS = 0.3, 2.0
 """The size and the mass of a link of a tabletop arm."""
 _UNITS = {"metersPerUnit": ("lengths", "metres"), "kilogramsPerUnit": ("masses", "kilograms")}
-_UNCONVERTED = (BODY, COLLIDER, JOINT, *(f"Physics{each}DeformableSimAPI" for each in ("Curves", "Surface", "Volume")))
 
 
 @rule("NEWTON.STG.101", "newton-stage-units", on=STAGE, engine=Engine.NEWTON)
@@ -56,23 +56,16 @@ def stage_units(stage: Prim) -> Iterator[Finding]:
     ```
     """
     scene = stage.scene
-    for key, (quantities, unit) in _UNITS.items():
-        scale = scene.metadata(key)
-        if (
-            isinstance(scale, float)
-            and 0 < scale < math.inf
-            and not math.isclose(scale, 1)
-            and scene.prims(*_UNCONVERTED)
-        ):
-            site = scene.metadata_site(key)
-            yield warning(
-                site,
-                f"{key} is {show(scale)}, but Newton takes {quantities} for {unit} and does not convert them;"
-                f" multiply them by {show(scale)} and set it to 1",
-                fix(f"Set {key} to 1: the numbers are {unit} already", SetValue(site.address, 1.0, "double"))
-                if _may_be_in_si(scene, key, scale)
-                else None,
-            )
+    for key, scale in unconverted_units(scene).items():
+        (quantities, unit), site = _UNITS[key], scene.metadata_site(key)
+        yield warning(
+            site,
+            f"{key} is {show(scale)}, but Newton takes {quantities} for {unit} and does not convert them;"
+            f" multiply them by {show(scale)} and set it to 1",
+            fix(f"Set {key} to 1: the numbers are {unit} already", SetValue(site.address, 1.0, "double"))
+            if _may_be_in_si(scene, key, scale)
+            else None,
+        )
 
 
 def _may_be_in_si(scene: Scene, key: str, scale: float) -> bool:

@@ -53,6 +53,9 @@ def frames_apart(prim: Prim) -> Iterator[Finding]:
     the engines keep its base where it stands. It is a warning from 5°, and from a twentieth of the smaller link's size
     but at least 2 mm and at most 2 cm. Below that it is an info.
 
+    Where a scene references a robot and moves one end of the joint, there is no fix, since the robot's own layer may be
+    right by itself and in other scenes. For a joint to the world, the finding is then on the scene's transform.
+
     Bad:
 
     ```usda
@@ -154,19 +157,47 @@ def _report(joint: Prim, frames: tuple[JointFrame, JointFrame], gap: Vector | No
     amounts = [f"{math.hypot(*gap):.3g} {unit}"] if gap else []
     if twist:
         amounts.append(f"{twist:.3g}°")
-    return (warning if _is_far(joint, gap, twist) else info)(
-        site,
-        f"the two frames of {joint.name} are {join(amounts, 'and')} apart, which the joint does "
-        f"not allow, so its bodies jump when the simulation starts; correct {join(names)}, or move the body",
-        *(
+    report = warning if _is_far(joint, gap, twist) else info
+    apart = f"the two frames of {joint.name} are {join(amounts, 'and')} apart"
+    message = (
+        f"{apart}, which the joint does not allow, so its bodies jump when the simulation starts; "
+        f"correct {join(names)}, or move the body"
+    )
+    related = [Related(other, "the other frame") for other in authored[1:]]
+    placed = _placed_from_outside(joint, site.layer)
+    if placed is None:
+        fixes = (
             fix(
                 f"Move the frame of body{end} onto that of body{1 - end}",
                 *frame_changes(joint, site, frames, end, gap, bool(twist)),
             )
             for end in (1, 0)
-        ),
-        related=[Related(other, "the other frame") for other in authored[1:]],
+        )
+        return report(site, message, *fixes, related=related)
+    prim, transform = placed
+    world_end = next((end for end in (0, 1) if not prim_at_end(joint, ENDS[end])), None)
+    if world_end is None:
+        return report(site, message, related=[*related, Related(transform, f"{prim.name} is moved here")])
+    message = (
+        f"{prim.name} is moved here, but its joint to the world is not, so {apart} and it jumps back when the "
+        f"simulation starts; override {names[world_end]} of {joint.name} in this layer"
     )
+    return report(transform, message, related=[Related(site, "the joint's frame")])
+
+
+def _placed_from_outside(joint: Prim, layer: str) -> tuple[Prim, Site] | None:
+    """Return a prim and its transform, if a layer that references the joint's moves just one of the joint's ends."""
+    scene = joint.scene
+    ends = [prim_at_end(joint, end) for end in ENDS]
+    first, second = ([end, *end.ancestors()] if end else [] for end in ends)
+    for prim in (each for each in (*second, *first) if (each in first) != (each in second)):
+        if prim.parent and np.allclose(prim.world, prim.parent.world):
+            continue
+        for name in prim.get("xformOpOrder") or ():
+            opinion = prim.opinion(name)
+            if opinion and layer in scene.referenced_layers(opinion.owner.layer):
+                return prim, opinion.site()
+    return None
 
 
 def _is_far(prim: Prim, gap: Vector | None, twist: float | None) -> bool:

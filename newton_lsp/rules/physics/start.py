@@ -17,8 +17,8 @@ from newton_lsp.rules.reporting import info, join, warning
 from newton_lsp.rules.start_pose import as_written, start_at, start_attributes
 from newton_lsp.stage.types import Prim
 
-_SQUEEZE = 0.1
-"""A target may lie this share of the joint's range beyond a limit, as that is how a gripper is made to squeeze."""
+_SQUEEZE, _WIDEST_FINGER = 0.1, math.radians(120)
+"""A target may lie this share of a finger's range beyond a limit, as that is how a gripper is made to squeeze."""
 _MOST_NAMES = 4
 
 
@@ -89,8 +89,8 @@ def target_outside_limits(prim: Prim) -> Iterator[Finding]:
 
     The joint never arrives, and a stiff drive presses through a limit as soft as MuJoCo's. A target that is not written
     is 0, which can be outside too. A gripper is often sent a little past its limit to make it squeeze, so up to a tenth
-    of the range is not reported. Neither is a target whose drive has no stiffness, or that is outside together with the
-    start position: those have their own rules.
+    of the range, and at most 12°, is not reported. Neither is a target whose drive has no stiffness, or that is outside
+    together with the start position: those have their own rules.
 
     Bad:
 
@@ -120,7 +120,8 @@ def target_outside_limits(prim: Prim) -> Iterator[Finding]:
         if not controls.leaves_start or leaders.at(prim):
             continue
         stroke = controls.upper - controls.lower
-        allowed = max(controls.slack, _SQUEEZE * stroke if stroke < math.inf else 0.0)
+        squeeze = _SQUEEZE * (min(stroke, _WIDEST_FINGER) if dof.turns else stroke)
+        allowed = max(controls.slack, squeeze if stroke < math.inf else 0.0)
         name = dof.drive_attribute("targetPosition")
         if controls.excess(controls.target) <= allowed or not _is_active(prim):
             continue

@@ -1,9 +1,11 @@
 """Variant sets that bring in nothing, or what is meant for another engine."""
 
+import itertools
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from newton_lsp.base.findings import Finding
+from newton_lsp.base.findings import Finding, Related
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.catalog.spelling import closest
 from newton_lsp.physics.joints.actuators import MJC_ACTUATOR
@@ -21,6 +23,7 @@ from newton_lsp.syntax.changes import SetValue
 # Authors select these to switch a set off, whether or not it has such a variant.
 _SWITCHED_OFF = ("", "none")
 _MAX_LISTED = 6
+_SELECTIONS = re.compile(r"(?:\{[^}]*\})+")
 _LOOK_SCHEMAS = frozenset({"Material", "Shader", "NodeGraph", "Scope", "MaterialBindingAPI"})
 _LOOK_NAMES = ("material:binding", "primvars:", "inputs:", "outputs:", "info:", "visibility")
 
@@ -212,3 +215,68 @@ def _physics_schemas(scene: Scene, contents: Contents) -> dict[str, Engine | Non
     """Map each physics schema of a variant to the engine that it belongs to, if any."""
     schemas = (scene.catalog.schemas.get(name.partition(":")[0]) for name in contents.schemas)
     return {schema.name: schema.engine for schema in schemas if schema and schema.physics}
+
+
+@rule("STAGE.019", "variant-value-overridden")
+def variant_value_overridden(prim: Prim) -> Iterator[Finding]:
+    """A variant's physics value has no effect, because the prim has a value outside the variants too.
+
+    A value that is written outside a variant is the stronger one, even in a sublayer. To let the variants choose, write
+    it only in them. A layer above the asset may override a variant on purpose, and is not reported.
+
+    Bad:
+
+    ```usda
+    def Cube "crate" (
+        prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI", "PhysicsMassAPI"]
+        variants = {string Load = "full"}
+        prepend variantSets = "Load"
+    )
+    {
+        float physics:mass = 100
+        variantSet "Load" = {
+            "full" {
+                float physics:mass = 500
+            }
+        }
+    }
+    ```
+
+    Good:
+
+    ```usda
+    def Cube "crate" (
+        prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI", "PhysicsMassAPI"]
+        variants = {string Load = "full"}
+        prepend variantSets = "Load"
+    )
+    {
+        variantSet "Load" = {
+            "full" {
+                float physics:mass = 500
+            }
+        }
+    }
+    ```
+    """
+    if len(prim.specs) < 2 or not any("{" in key.path for key in prim.specs):
+        return
+    for name, opinions in prim.opinions.items():
+        values = [each for each in opinions if each.is_simple and not each.is_relationship]
+        if len(values) < 2 or not prim.scene.catalog.declarations(name):
+            continue
+        for stronger, weaker in itertools.combinations(values, 2):
+            is_outside = stronger.owner.path == _without_variants(weaker.owner.path) != weaker.owner.path
+            is_same_asset = is_outside and stronger.owner.layer in prim.scene.layer_stack(weaker.owner.layer)
+            if is_same_asset and stronger.value != weaker.value:
+                yield warning(
+                    weaker.site(),
+                    f"{name} is {show(weaker.value)} in this variant, but the {show(stronger.value)} outside the "
+                    "variants is stronger; write that value in the other variants instead",
+                    related=[Related(stronger.site(), "the stronger value")],
+                )
+                break
+
+
+def _without_variants(path: str) -> str:
+    return _SELECTIONS.sub("/", path).rstrip("/")

@@ -141,7 +141,8 @@ def _describe(workspace: Workspace, buffer: Buffer, job: Job[Shown], report: Fil
     report.ownership, report.layers = analysis.ownership, analysis.result.layers
     report.is_broken = not analysis.opens
     if trials := workspace.trials(buffer.path):
-        report.set_up = trials.result.set_up
+        reason = trials.result.why_not_run
+        report.set_up = f"No trial ran: {reason}." if reason else trials.result.set_up
     fixes = [fix for each in diagnostics for fix in each.fixes] if buffer.document else []
     if job.shows_fixes and any(map(needs_proof, fixes)):
         report.buffer, report.unproved = buffer, diagnostics

@@ -17,6 +17,8 @@ def write_file(path: str, data: bytes, stamp: Stamp) -> None:
     if stamp is not None:
         replace_file(path, data, stamp)
         return
+    if not os.path.isdir(os.path.dirname(path) or os.curdir):
+        raise OSError(errno.ENOENT, "its folder does not exist", path)
     with tempfile.TemporaryDirectory(prefix=".newton-lsp-", dir=os.path.dirname(path)) as folder:
         draft = os.path.join(folder, "draft")  # Unlike a temporary file, this gets the user's usual mode.
         with open(draft, "wb") as file:

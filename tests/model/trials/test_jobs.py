@@ -43,6 +43,13 @@ def test_a_failure_is_on_the_line_at_fault_and_can_be_played(run, name, expected
     assert report.result_of(report.findings[0].trial).motion.failure_time is not None
 
 
+def test_no_job_counts_on_a_stage_without_a_unit(run):
+    text = "\n".join(line for line in case("gripper").splitlines() if "metersPerUnit" not in line)
+    grasp = run(text).result_of("grasp")
+    assert (grasp.outcome, grasp.findings) == ("skipped", ())
+    assert "metersPerUnit is not set" in grasp.detail
+
+
 def test_an_arm_has_no_job_and_is_not_failed_for_its_table(run, trials):
     assert not any(trials(*arm()).result_of(job).fits for job in JOBS)
     track = run(case("arm-over-table")).result_of("track")

@@ -198,12 +198,18 @@ def test_corners_that_rub_at_a_hinge_are_no_obstacle(trials):
 # Drop
 
 
-@pytest.mark.parametrize(("metadata", "half"), [("metersPerUnit = 1", 0.05), ("metersPerUnit = 0.5", 0.025)])
-def test_a_free_body_lands_on_the_ground(trials, metadata, half):
+@pytest.mark.parametrize("metadata", ["metersPerUnit = 0.01", "metersPerUnit = 1; kilogramsPerUnit = 0.001"])
+def test_nothing_passes_in_units_that_newton_ignores(trials, metadata):
     report = trials(BALL, root=False, metadata=metadata)
+    assert {each.outcome.value for each in report.results} == {"skipped"}
+    assert "which Newton ignores" in report.results[0].detail
+
+
+def test_a_free_body_lands_on_the_ground(trials):
+    report = trials(BALL, root=False)
     motion = report.result_of("drop").motion
     assert outcomes(report) == "load drop"
-    assert motion.poses[-5] == pytest.approx(motion.ground.height + half, abs=2e-3)
+    assert motion.poses[-5] == pytest.approx(motion.ground.height + 0.05, abs=2e-3)
 
 
 def test_the_ground_lies_against_gravity(trials):

@@ -201,6 +201,11 @@ def test_a_target_may_squeeze_a_little_past_its_limit():
     expect(rig(hinge(limits(0, 50), stiffness=100, targetPosition=target)))
 
 
+def test_a_wide_joint_may_squeeze_no_more_than_a_finger():
+    target = "200  # expect: warning PHYSICS.START.002 outside the limits"
+    expect(rig(hinge(limits(-170, 170), stiffness=100, targetPosition=target)))
+
+
 def test_the_default_target_can_be_outside_the_limits():
     bounds = limits("20  # expect: warning PHYSICS.START.002 0 by default", 90)
     source = rig(hinge(bounds, "float state:angular:physics:position = 30", stiffness=100))

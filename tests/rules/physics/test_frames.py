@@ -120,3 +120,12 @@ def test_fixes_make_the_frames_meet_for_openusd(seed):
     assert len(found.fixes) == 2
     for text in found.fixes.values():
         assert Gf.IsClose(*parsed_frames(text), 1e-4)
+
+
+def test_a_scene_that_moves_an_anchored_robot_is_blamed_and_the_robot_is_left_alone():
+    anchor = joint("anchor", "", "/r/a", "point3f physics:localPos0 = (0, 0, 1)", type="Fixed")
+    files = {"robot.usda": layer(robot(body("a", placed((0, 0, 1))), anchor))}
+    scene = 'def "arm" (references = @robot.usda@</r>) {{\n{}\n}}'
+    assert findings(scene.format(placed((0, 0, 0))), files=files) == []
+    (found,) = findings(scene.format(placed((2, 0, 0))), files=files)
+    assert (found.code, found.text, found.fixes) == ("PHYSICS.JT.008", "(2, 0, 0)", {})

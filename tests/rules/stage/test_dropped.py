@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness import expect, findings, fixed
+from tests.harness import expect, findings, fixed, layer
 from tests.rules.newton.engine import build
 from tests.usda import body, prim
 
@@ -237,3 +237,23 @@ def test_a_recording_is_left_alone():
             "vector3f physics:velocity.timeSamples = {0: (0, 0, 0), 1: (0, 0, -1)}",
         )
     )
+
+
+def test_a_sublayer_beats_a_variant_but_a_layer_above_may_do_so_on_purpose():
+    mass = 'over "r" {{\nover "a" {{\nfloat physics:mass = {}\n}}\n}}'
+    variants = """
+        def Xform "r" (variants = {string Load = "full"}; prepend variantSets = "Load") {
+            variantSet "Load" = {
+                "full" {
+                    over "a" {
+                        float physics:mass = 500
+                    }
+                }
+            }
+        }
+    """
+    variants = variants.replace("            variantSet", body("a", apis="Mass") + "variantSet")
+    header = '#usda 1.0\n(\nmetersPerUnit = 1\nupAxis = "Z"\ndefaultPrim = "r"\nsubLayers = [@below.usda@]\n)\n'
+    (found,) = findings(header + variants, files={"below.usda": layer(mass.format(100))})
+    assert (found.code, found.text) == ("STAGE.019", "500")
+    assert findings(header + mass.format(100), files={"below.usda": layer(variants)}) == []

@@ -27,14 +27,15 @@ def print_tuning(tuned: Tuned, rows: list[ReportRow], output: str | None, stream
     for heading in _HEADINGS:
         table.add_column(heading, justify="right")
     table.add_column("")
+    names = _names([row.prim for row in tuned.joints])
     for row in tuned.joints:
-        name = Text(printable(_name(row.prim)))
+        name = Text(printable(names[row.prim]))
         table.add_row(name, "before" if row.is_changed else "kept", *_cells(row.before, row.turns))
         if row.is_changed:
             table.add_row("", "after", *_cells(row.after, row.turns), style="bold")
     Console(file=stream, width=None if stream.isatty() else 140).print(table)
     print(f"\n{_UNITS}", file=stream)
-    for line in (*(each for row in tuned.joints for each in _remarks(row)), *config_lines(tuned)):
+    for line in (*(each for row in tuned.joints for each in _remarks(row, names[row.prim])), *config_lines(tuned)):
         print(printable(line), file=stream)
     if rows:
         print(file=stream)
@@ -57,8 +58,10 @@ def config_lines(tuned: Tuned) -> Iterator[str]:
         yield f"{shown_name(site.layer)}:{line}: {'add' if is_new else 'write'} {field}={literal}"
 
 
-def _name(path: str) -> str:
-    return path.rpartition("/")[2]
+def _names(paths: list[str]) -> dict[str, str]:
+    """Map each joint's path to its name, or to the whole path if two joints have one name."""
+    names = {path: path.rpartition("/")[2] for path in paths}
+    return names if len(set(names.values())) == len(names) else {path: path for path in paths}
 
 
 def _cells(response: Response, turns: bool) -> list[str]:
@@ -76,8 +79,8 @@ def _sag(sag: float, turns: bool) -> str:
     return f"{math.degrees(sag):.1f}°" if turns else f"{sag * 1000:.1f} mm"
 
 
-def _remarks(row: JointTuning) -> Iterator[str]:
-    name, unit = _name(row.prim), effort_unit(row.turns)
+def _remarks(row: JointTuning, name: str) -> Iterator[str]:
+    unit = effort_unit(row.turns)
     if row.follower_armatures:
         armature = figure(max(row.follower_armatures.values()))
         yield f"The {count(len(row.follower_armatures), 'follower')} of {name} get an armature of up to {armature} too."

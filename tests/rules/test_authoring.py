@@ -113,6 +113,21 @@ def test_a_cable_is_pinned_by_its_first_point():
     assert "physics:coords1 = [(0, 0, 1)]" in result
 
 
+@pytest.mark.parametrize("title", ["cloth", "cable"])
+def test_a_pin_goes_along_when_a_scene_moves_the_asset(title):
+    arrays = "int[] curveVertexCounts = [3]", "point3f[] points = [(0, 0, 1), (1, 0, 1), (2, 0, 1)]"
+    text = world(
+        prim("BasisCurves", "a", 'uniform token type = "linear"', *arrays, apis="CurvesDeformableSim Collision")
+    )
+    if title == "cloth":
+        text = after(world(prim("Mesh", "a", *SHEET)), "/W/a", "Make it cloth", ["newton"])
+    moved = text.replace('def Xform "W" {', f'def Xform "W" {{\n{placed((0, 7, 0))}')
+    assert moved != text
+    assert "(0, 0, " in after(moved, "/W/a", "Pin it", ["newton"]).partition("coords1")[2]
+    scene = f'def "copy" (references = @asset.usda@</W>) {{\n{placed((5, 0, 0))}\n}}'
+    assert findings(scene, files={"asset.usda": after(text, "/W/a", "Pin it", ["newton"])}) == []
+
+
 @pytest.mark.parametrize("type", ["revolute", "prismatic", "fixed"])
 def test_bodies_are_pinned_and_joined_where_they_are(type):
     before = world(body("a", *TURNED), body("b", "double size = 0.2", placed((2, 1, 3))))

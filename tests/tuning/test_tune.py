@@ -10,7 +10,8 @@ from tests.cli.command import run
 from tests.harness import findings
 from tests.lab.configs import config
 from tests.server.test_configs import open_config
-from tests.tuning.robots import applying_editor, arm
+from tests.tuning.robots import HEADER, applying_editor, arm
+from tests.usda import placed
 
 newton = pytest.importorskip("newton")
 STEP = 0.005
@@ -111,3 +112,15 @@ def test_gains_are_not_proven_where_no_trial_can_run(tmp_path):
     status, out, _ = run(tmp_path, "tune", "arm.usda", "--output-format=json")
     assert (status, json.loads(out)["proven"]) == (2, False)
     assert "No trial ran: metersPerUnit is 0.01" in run(tmp_path, "check", "--trials", "arm.usda")[1]
+
+
+def test_two_uses_of_one_robot_each_get_the_gains_that_are_printed_for_them(tmp_path):
+    (tmp_path / "part.usda").write_text(arm())
+    heavy = 'over "fore" (prepend apiSchemas = ["PhysicsMassAPI"]) {\nfloat physics:mass = 8\n}'
+    uses = {"heavy": heavy, "light": placed((0, 3, 0))}
+    scene = "\n".join(f'def "{name}" (references = @part.usda@) {{\n{text}\n}}' for name, text in uses.items())
+    report = tune(tmp_path, f'{HEADER.format("W")}def Xform "W" {{\n{scene}\n}}\n', "--output=tuned.usda")
+    printed = {each["prim"]: each["after"]["stiffness"] for each in report["joints"]}
+    rows = json.loads(run(tmp_path, "joints", "tuned.usda", "--output-format=json")[1])["joints"]
+    assert {each["prim"]: each["stiffness"] for each in rows} == pytest.approx(printed, rel=1e-3)
+    assert printed["/W/heavy/shoulder"] > 2 * printed["/W/light/shoulder"]

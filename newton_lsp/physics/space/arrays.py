@@ -35,6 +35,12 @@ def to_world(prim: Prim, points: Array) -> Array:
     return np.asarray(turned(prim, points) + prim.world[3][:3], np.float32).astype(np.float64)
 
 
+def to_local(prim: Prim, points: Array) -> Array:
+    """Return points of world space in the space of a prim, whose transform must not be flat."""
+    world = np.array(prim.world)
+    return np.asarray(np.linalg.solve(world[:3, :3].T, (points - world[3, :3]).T).T)
+
+
 def turned(prim: Prim, vectors: Array) -> Array:
     """Return directions or rest points in world space, which leaves out the translation."""
     return np.asarray(vectors @ np.array(prim.world)[:3, :3])

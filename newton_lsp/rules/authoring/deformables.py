@@ -9,7 +9,8 @@ from newton_lsp.physics.deformable.attachments import ATTACHMENT, COORDS, INDICE
 from newton_lsp.physics.deformable.families import CLOTH, VOLUME, Family
 from newton_lsp.physics.deformable.shapes import TETS, Cable, read_deformable, signed_volumes, without_area
 from newton_lsp.physics.mechanisms.mechanism import BODY, COLLIDER, KINEMATIC
-from newton_lsp.physics.space.arrays import POINTS, integers, numbers, stray_indices, to_world
+from newton_lsp.physics.space.arrays import POINTS, integers, numbers, stray_indices, to_local, to_world
+from newton_lsp.physics.space.geometry import rotation_of
 from newton_lsp.physics.space.gravity import up_index
 from newton_lsp.physics.target.scene import target_of
 from newton_lsp.rules.authoring.children import new_child, own_path, parent_site, unused_name
@@ -26,9 +27,9 @@ _ANCHOR: dict[str, Value] = {
     "physics:mass": 1.0,
     "physics:centerOfMass": (0.0, 0.0, 0.0),
     DIAGONAL_INERTIA: (0.01, 0.01, 0.01),
-    "xformOpOrder": ["!resetXformStack!"],
 }
-"""Newton attaches particles only to a rigid body. This one stands still at the world's origin."""
+"""Newton attaches particles only to a rigid body. This one stands still."""
+_AT_ORIGIN: dict[str, Value] = {"xformOpOrder": ["!resetXformStack!"]}
 _SAME_SHARE = 1e-3
 """Points are level if their heights differ by less than this share of the mesh's size."""
 
@@ -70,16 +71,21 @@ def pin_points(prim: Prim, site: Site) -> Fix | None:
     if any(source.prim is prim for each in prim.scene.prims(ATTACHMENT) for source in sources(each)):
         return None
     values: dict[str, Value] = {"physics:src0": own_path(site)}
+    # The pin is placed in the parent where it can be, so that it goes along when a scene moves the asset.
+    is_in_parent = parent.has("Xformable") and not parent.nearest(BODY) and rotation_of(parent.world) is not None
     changes = []
     if isinstance(geometry, Cable):
         indices = [0]
+        values |= {"physics:src1": own_path(beside)} if is_in_parent else {}
     else:
         indices = _top(geometry.world_points, up_index(prim.scene))
         anchor = unused_name(parent, f"{prim.name}_anchor")
-        changes.append(new_child(parent, beside, "Xform", anchor, _ANCHOR, [BODY, MASS_API]))
+        settings = _ANCHOR if is_in_parent else _ANCHOR | _AT_ORIGIN
+        changes.append(new_child(parent, beside, "Xform", anchor, settings, [BODY, MASS_API]))
         values["physics:src1"] = f"{own_path(beside)}/{anchor}"
     values |= {TYPES[0]: "point", TYPES[1]: "xform", INDICES[0]: list(indices)}
-    values[COORDS[1]] = [written(point) for point in geometry.world_points[indices].tolist()]
+    points = geometry.world_points[indices]
+    values[COORDS[1]] = [written(point) for point in (to_local(parent, points) if is_in_parent else points).tolist()]
     changes.append(new_child(parent, beside, ATTACHMENT, unused_name(parent, f"{prim.name}_pin"), values))
     return fix(f"Pin it to the world by {count(len(indices), 'point')}", *changes)
 

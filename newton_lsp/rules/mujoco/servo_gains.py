@@ -21,7 +21,8 @@ def broken_servo(prim: Prim) -> Iterator[Finding]:
 
     A position servo has the bias type "affine", its stiffness first in `mjc:gainPrm`, and the negative of that second
     in `mjc:biasPrm`. Without the bias it is a plain motor. Without the gain, which is then 1, it hardly follows its
-    control. With a positive number in the bias it pushes its joint away from the target.
+    control. With a positive number in the bias it pushes its joint away from the target. With the stiffness first in
+    the bias, it exerts that much all the time.
 
     Bad:
 
@@ -70,7 +71,17 @@ def broken_servo(prim: Prim) -> Iterator[Finding]:
     per_position = float(bias[1]) if bias is not None and len(bias) > 1 else 0.0
     site = prim.value_site(MJC_BIAS)
     edit = Edit(prim, site)
-    if bias is not None and per_position > 0:
+    gain = prim.array(MJC_GAIN)
+    stiffness = float(gain[0]) if gain is not None and len(gain) else 0.0
+    if bias is not None and len(bias) and stiffness > 1 and bias[0] == -stiffness != per_position:
+        numbers = [0.0, *map(tidy, bias[:2].tolist())]
+        yield warning(
+            site,
+            f"{MJC_BIAS} starts with {show(-stiffness)}, which is a constant effort there; the stiffness and the "
+            "damping belong after a 0",
+            fix("Put a 0 before them", edit.set(MJC_BIAS, [*numbers, *[0.0] * (10 - len(numbers))])),
+        )
+    elif bias is not None and per_position > 0:
         numbers = [tidy(-number if index == 1 else number) for index, number in enumerate(bias.tolist())]
         changes = [edit.set(MJC_BIAS, list(numbers))]
         changes += [_gain_of(edit, per_position)] if per_position > 1 and not prim.authored(MJC_GAIN) else []

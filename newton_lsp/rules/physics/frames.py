@@ -32,7 +32,8 @@ from newton_lsp.rules.registry import rule
 from newton_lsp.rules.reporting import info, join, tidy, warning
 from newton_lsp.stage.numerics import np
 from newton_lsp.stage.types import Prim
-from newton_lsp.syntax.changes import Change
+from newton_lsp.syntax.changes import Change, SetValue
+from newton_lsp.syntax.literals import format_value
 
 _GAP_METERS = 1e-3
 _GAP_DEGREES = 1.0
@@ -178,9 +179,15 @@ def _report(joint: Prim, frames: tuple[JointFrame, JointFrame], gap: Vector | No
     world_end = next((end for end in (0, 1) if not prim_at_end(joint, ENDS[end])), None)
     if world_end is None:
         return report(site, message, related=[*related, Related(transform, f"{prim.name} is moved here")])
+    changes = frame_changes(joint, site, frames, world_end, gap, bool(twist))
+    values = [
+        f"{Site('', each.address).property_name} = {format_value(each.value, each.type)}"
+        for each in changes
+        if isinstance(each, SetValue)
+    ]
     message = (
         f"{prim.name} is moved here, but its joint to the world is not, so {apart} and it jumps back when the "
-        f"simulation starts; override {names[world_end]} of {joint.name} in this layer"
+        f"simulation starts; override {joint.name} in this layer with {join(values or [names[world_end]], 'and')}"
     )
     return report(transform, message, related=[Related(site, "the joint's frame")])
 

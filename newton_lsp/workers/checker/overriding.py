@@ -29,15 +29,21 @@ class Inexpressible(Exception):
     """No override does what a change does. The argument says why, as a clause."""
 
 
-def overrides_for(graph: LayerGraph, options: Options, proposals: Sequence[Proposal]) -> list[dict[Address, str] | str]:
-    """Return for each fix what `syntax.edit.overrides` must add to the asset's root layer, or why nothing will do."""
+def overrides_for(
+    graph: LayerGraph, options: Options, proposals: Sequence[Proposal], only_for: Sequence[str | None] = ()
+) -> list[dict[Address, str] | str]:
+    """Return for each fix what `syntax.edit.overrides` must add to the asset's root layer, or why nothing will do.
+
+    A fix holds for every prim that has its spec, unless `only_for` gives the path of one prim for it.
+    """
     by_spec = [_by_spec(proposal) for proposal in proposals]
     found: list[dict[Address, str | None]] = [{} for _ in proposals]
     reasons: dict[int, str] = {}
     for _, scene in Combinations(Combination(graph, options), {spec for each in by_spec for spec in each}):
         for index, changes in enumerate(by_spec):
+            only = only_for[index] if only_for else None
             try:
-                for address, text in _in_scene(scene, changes, proposals[index].fix.migrates).items():
+                for address, text in _in_scene(scene, changes, proposals[index].fix.migrates, only).items():
                     if found[index].setdefault(address, text) != text:
                         raise Inexpressible("an override would hide the value that some variant gives")
             except Inexpressible as error:
@@ -55,13 +61,17 @@ def _by_spec(proposal: Proposal) -> dict[SpecKey, list[Change]]:
     return by_spec
 
 
-def _in_scene(scene: LiveScene, changes: dict[SpecKey, list[Change]], migrates: str) -> dict[Address, str | None]:
+def _in_scene(
+    scene: LiveScene, changes: dict[SpecKey, list[Change]], migrates: str, only: str | None
+) -> dict[Address, str | None]:
     overrides: dict[Address, str | None] = {}
     for spec, own in changes.items():
         if spec.path == "/":
             overrides.update(_of_layer(scene, spec.layer, change) for change in own)
             continue
         for prim, place in prims_and_places(scene, spec):
+            if only and prim.path != only:
+                continue
             for address, text in _Translation(prim, spec, place, own, migrates).overrides().items():
                 if text or address not in overrides:
                     overrides[address] = text

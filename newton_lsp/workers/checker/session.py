@@ -28,6 +28,7 @@ from newton_lsp.rules.registry import all_rules
 from newton_lsp.rules.tool import NOT_ALL_CHECKED
 from newton_lsp.rules.usda import UNREADABLE
 from newton_lsp.stage.doubt import BlankedSpecs, Doubt
+from newton_lsp.stage.live_scene import LiveScene
 from newton_lsp.stage.placing import header_over
 from newton_lsp.stage.protocol import BufferEdit, CheckRequest, ReadError, SpecKey
 from newton_lsp.stage.read_errors import UnreadableLayer
@@ -183,7 +184,7 @@ class Session:
         prim = self._checked_prim(request, prim_path)
         return bool(prim and mechanism_in(prim) and places_to_mount(prim.scene, prim))
 
-    def _whole_scene(self, root: str, options: Options) -> Scene | str:
+    def _whole_scene(self, root: str, options: Options) -> LiveScene | str:
         """Return the stage of a root with the variants that it selects, or why it cannot be read."""
         self._users.setdefault(root, set())
         asset = self._asset(CheckRequest(root, (root,), options), root, partial=False)

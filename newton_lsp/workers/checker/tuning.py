@@ -3,10 +3,10 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from newton_lsp.base.findings import Fix, Site
-from newton_lsp.base.proposals import Proposal
+from newton_lsp.base.proposals import Proposal, address_of
 from newton_lsp.base.settings import Options
 from newton_lsp.catalog.engines import Engine
 from newton_lsp.physics.attributes.parameters import si_factor
@@ -20,7 +20,8 @@ from newton_lsp.physics.tuning.ranges import Driven, ranges_of
 from newton_lsp.rules.fixes import Edit
 from newton_lsp.rules.gains import gain_changes, is_meant_as_acceleration
 from newton_lsp.rules.reporting import tidy
-from newton_lsp.stage.protocol import ConfigLayer
+from newton_lsp.stage.live_scene import LiveScene
+from newton_lsp.stage.protocol import ConfigLayer, SpecKey
 from newton_lsp.stage.types import Prim, Scene
 from newton_lsp.syntax.address import Address
 from newton_lsp.syntax.changes import Change
@@ -29,9 +30,11 @@ from newton_lsp.workers.checker.overriding import overrides_for
 
 _ARMATURE = "newton:armature"
 _FIELDS = ("stiffness", "damping", "armature")
+_Change = tuple[Prim, Site, Change | None]
+"""A prim, the place of one of its values, and the change there if one can be made."""
 
 
-def plan_tuning(scene: Scene, options: Options, wishes: Wishes, writable: Collection[str]) -> TuningPlan | str:
+def plan_tuning(scene: LiveScene, options: Options, wishes: Wishes, writable: Collection[str]) -> TuningPlan | str:
     """Return the tuning, or why there is none. What the `writable` layers do not hold is overridden in the root."""
     engine, config = target_of(scene).engine, scene.graph.config
     if config and (config.unknown or not scene.graph.layers):
@@ -48,21 +51,39 @@ def plan_tuning(scene: Scene, options: Options, wishes: Wishes, writable: Collec
     rows = [row for _, row in pairs]
     if config:
         return TuningPlan(rows, Rewrite({}, {}), list(_config_edits(scene, config, rows, engine)))
-    in_place: dict[str, list[Change]] = defaultdict(list)
-    elsewhere = []
-    for site, change in (each for driven, row in pairs if row.is_changed for each in _changes(driven, row, engine)):
+    rewrite = _rewrite(scene, options, (each for pair in pairs for each in _changes(*pair, engine)), writable)
+    return rewrite if isinstance(rewrite, str) else TuningPlan(rows, rewrite, ())
+
+
+def _rewrite(
+    scene: LiveScene, options: Options, changes: Iterable[_Change], writable: Collection[str]
+) -> Rewrite | str:
+    """Return what makes the changes, or why nothing does. Prims that share a spec and differ each get an override."""
+    by_value: defaultdict[Site, dict[Prim, Change]] = defaultdict(dict)
+    for prim, site, change in changes:
         if change is None:
             return f"a value of {site.owner} cannot be changed where it is written"
-        if site.layer in writable:
-            in_place[site.layer].append(change)
+        by_value[Site(site.layer, address_of(change))][prim] = change
+    in_place: dict[str, list[Change]] = defaultdict(list)
+    proposals: list[Proposal] = []
+    only_for: list[str | None] = []
+    for site, by_prim in by_value.items():
+        first = next(iter(by_prim.values()))
+        users = scene.by_spec.get(SpecKey(site.layer, site.owner), ())
+        if any(by_prim.get(user) != first for user in users):
+            proposals += (Proposal(site.layer, Fix("Tune", (change,))) for change in by_prim.values())
+            only_for += (prim.path for prim in by_prim)
+        elif site.layer in writable:
+            in_place[site.layer].append(first)
         else:
-            elsewhere.append(Proposal(site.layer, Fix("Tune", (change,))))
+            proposals.append(Proposal(site.layer, Fix("Tune", (first,))))
+            only_for.append(None)
     overrides: dict[Address, str] = {}
-    for found in overrides_for(scene.graph, options, elsewhere) if elsewhere else ():
+    for found in overrides_for(scene.graph, options, proposals, only_for) if proposals else ():
         if isinstance(found, str):
             return f"its gains cannot be overridden, because {found}"
         overrides |= found
-    return TuningPlan(rows, Rewrite(dict(in_place), overrides), ())
+    return Rewrite(dict(in_place), overrides)
 
 
 def _site(prim: Prim, name: str) -> Site:
@@ -70,8 +91,10 @@ def _site(prim: Prim, name: str) -> Site:
     return prim.value_site(name) if prim.authored(name) else Site(prim.specs[0].layer, Address(prim.specs[0].path))
 
 
-def _changes(driven: Driven, row: JointTuning, engine: Engine) -> Iterator[tuple[Site, Change | None]]:
+def _changes(driven: Driven, row: JointTuning, engine: Engine) -> Iterator[_Change]:
     """Yield the changes for one joint. Several motors keep their shares of the stiffness."""
+    if not row.is_changed:
+        return
     inertia = driven.dynamics.effective_inertia or 0.0
     for dof, motor in driven.motors if row.before[:2] != row.after[:2] else ():
         share = motor.gains(inertia)[0] / row.before.stiffness if row.before.stiffness else 1.0
@@ -82,10 +105,10 @@ def _changes(driven: Driven, row: JointTuning, engine: Engine) -> Iterator[tuple
         }
         for part in [numbers] if places[0].item is not None else [{place: numbers[place]} for place in places]:
             site = _site(places[0].prim, next(iter(part)).name)
-            yield from ((site, change) for change in gain_changes(site, places[0], part))
+            yield from ((places[0].prim, site, change) for change in gain_changes(site, places[0], part))
         if is_meant_as_acceleration(dof, motor):
             site = _site(dof.joint, dof.drive_attribute("type"))
-            yield site, Edit(dof.joint, site).set(dof.drive_attribute("type"), "force")
+            yield dof.joint, site, Edit(dof.joint, site).set(dof.drive_attribute("type"), "force")
     armatures = dict(row.follower_armatures) | (
         {row.prim: row.after.armature} if row.after.armature != row.before.armature else {}
     )
@@ -93,7 +116,11 @@ def _changes(driven: Driven, row: JointTuning, engine: Engine) -> Iterator[tuple
         written = axes_of(dof.joint, engine)[dof].armature.site
         name = written.property_name if written and written.property_name else _ARMATURE
         site = _site(dof.joint, name)
-        yield site, Edit(dof.joint, site).set(name, tidy(armatures[dof.joint.path] / si_factor(dof.joint, name)))
+        yield (
+            dof.joint,
+            site,
+            Edit(dof.joint, site).set(name, tidy(armatures[dof.joint.path] / si_factor(dof.joint, name))),
+        )
 
 
 def _config_edits(

@@ -129,3 +129,4 @@ def test_a_scene_that_moves_an_anchored_robot_is_blamed_and_the_robot_is_left_al
     assert findings(scene.format(placed((0, 0, 0))), files=files) == []
     (found,) = findings(scene.format(placed((2, 0, 0))), files=files)
     assert (found.code, found.text, found.fixes) == ("PHYSICS.JT.008", "(2, 0, 0)", {})
+    assert found.message.endswith("with physics:localPos0 = (2, 0, 1)")

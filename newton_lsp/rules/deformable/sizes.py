@@ -14,8 +14,8 @@ from newton_lsp.physics.deformable.attachments import (
     sources,
 )
 from newton_lsp.physics.deformable.families import CABLE, CLOTH
-from newton_lsp.physics.deformable.materials import THICKNESSES
-from newton_lsp.physics.deformable.shapes import Cable, SimulationGeometry, read_deformable
+from newton_lsp.physics.deformable.materials import THICKNESS_TYPE, THICKNESSES
+from newton_lsp.physics.deformable.shapes import Cable, SimulationGeometry, element_counts, read_deformable
 from newton_lsp.physics.dynamics.figures import length
 from newton_lsp.physics.mechanisms.mechanism import is_fully_composed
 from newton_lsp.physics.space.arrays import integers, lengths, numbers, stray_indices, to_world
@@ -130,7 +130,9 @@ def thicker_than_long(prim: Prim) -> Iterator[Finding]:
     """
     values = numbers(prim, THICKNESSES)
     geometry = read_deformable(prim) if values is not None and len(values) else None
-    if values is None or geometry is None:
+    kind = prim.token(THICKNESS_TYPE) or ""
+    # Newton ignores an array that does not fit its element type.
+    if values is None or geometry is None or (element_counts(prim) or {}).get(kind) != len(values):
         return
     thickest, size = float(values.max()), _size_of(geometry)
     if 0 < size / 2 <= thickest < math.inf:

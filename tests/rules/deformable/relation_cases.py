@@ -164,7 +164,7 @@ WELDS = {
     + weld(INDICES0 + "[2]", INDICES1 + "[3]", name="b", expect="warning DEFORM.ATT.005 closes a loop"),
     "a ring": cable(RING) + branch() + weld(expect="warning DEFORM.ATT.005 closed ring"),
     "a segment welded away": cable(*thickness("[1]"))
-    + branch(*thickness("[1]"), POINTS + "[(1, 0, 0), (1, 0.01, 0), (1, 1, 0)]")
+    + branch(*thickness("[1]"), POINTS + "[(1, 0, 0), (1, 0.01, 0), (1, 3, 0)]")
     + weld(INDICES0 + "[0, 1]", INDICES1 + "[1, 1]", expect="warning DEFORM.ATT.005 both ends of a segment"),
     "two densities": cable(bound())
     + branch(bound("light"))

@@ -127,6 +127,14 @@ def test_a_variant_that_is_wrong_by_itself_is_still_reported_unless_it_is_ignore
         expect(source, ignore_variants=[pattern])
 
 
+def test_the_variants_of_a_prim_that_the_includer_does_not_use_are_still_checked():
+    wrong = body("a", "float physics:mass = -1", apis="Mass")
+    spare = with_variants("Load", "none", none="", wrong=wrong).replace('"bot"', '"spare"')
+    source = tool_changer() + spare
+    files = {"scene.usda": 'def "bot" (references = @./arm.usda@) {}', "arm.usda": source}
+    assert [each.text for each in findings(source, name="arm.usda", files=files)] == ["-1"]
+
+
 def test_a_dead_binding_that_only_serves_rendering():
     expect(prim("Cube", "shape", "rel material:binding = </Exported/paint>  # expect: info STAGE.003"))
 

@@ -52,23 +52,22 @@ class Floor(NamedTuple):
 @per_scene
 def scenery_of(scene: Scene) -> Scenery:
     """List the static shapes in the order of the stage. It reads no body's values, so a robot's edit keeps it."""
-    scenery, pending = Scenery([], []), list(scene.root.children)[::-1]
-    while pending:
-        prim = pending.pop()
-        if not prim.complete or prim.misspelt_schemas or is_deformable(prim):
+    scenery = Scenery([], [])
+    for shape in scene.prims("Gprim"):
+        if shape.nearest(BODY) or any(map(_is_no_scenery, (shape, *shape.ancestors()))):
             continue
-        if prim.has(BODY, "PointInstancer", *SITES):
+        outermost = next((each for each in (*reversed([*shape.ancestors()]), shape) if each.has(COLLIDER)), shape)
+        if not outermost.has("Gprim"):
             continue
-        if prim.has(COLLIDER):
-            shapes = (prim, *prim.descendants()) if prim.has("Gprim") else ()
-            scenery.colliders.extend(each for each in shapes if each.nearest(BODY) is None and collides(each))
-            if shapes and not collides(prim) and is_drawn(prim):
-                scenery.visuals.append(prim)
-            continue
-        if prim.has("Gprim") and is_drawn(prim):
-            scenery.visuals.append(prim)
-        pending += prim.children[::-1]
+        if collides(shape):
+            scenery.colliders.append(shape)
+        elif outermost is shape and is_drawn(shape):
+            scenery.visuals.append(shape)
     return scenery
+
+
+def _is_no_scenery(prim: Prim) -> bool:
+    return not prim.complete or bool(prim.misspelt_schemas) or is_deformable(prim) or prim.has("PointInstancer", *SITES)
 
 
 @per_scene

@@ -29,8 +29,17 @@ _MOST_CHECKED_PRIMS, _MOST_EDITED_PRIMS = 1000, 50_000
 
 class Asset:
     def __init__(
-        self, layers: Layers, root: str, options: Options, blanked: BlankedSpecs, partial: bool, with_facts: bool
+        self,
+        layers: Layers,
+        root: str,
+        options: Options,
+        blanked: BlankedSpecs,
+        partial: bool,
+        with_facts: bool,
+        varied: frozenset[str] | None = None,
     ) -> None:
+        """With `varied`, only the variants at and below the root prims of those names are tried."""
+        self._varied = varied
         self._layers = layers
         self._root = root
         self._options = options
@@ -49,7 +58,7 @@ class Asset:
         self._settled = False
         self.variants_left_out = 0
         self._arcs: dict[str, dict[str, Site]] = {}
-        self._covered: dict[str, bool] = {}
+        self._unshown: dict[str, frozenset[str]] = {}
 
     @property
     def main(self) -> Runner:
@@ -81,7 +90,7 @@ class Asset:
             if any(self.graph.assets.values()):  # An edit that adds an arc closes the asset, so a lone layer stays one.
                 self.graph = self._layers.graph(self._root, self._options)
             self._arcs.clear()
-            self._covered.clear()
+            self._unshown.clear()
         for runners in (self._runners, self._viewed):
             for made, runner in list(runners.items()):
                 runner.scene.graph = self.graph
@@ -123,12 +132,12 @@ class Asset:
         self._settle()
         return (prim for runner in self._runners.values() for prim in runner.scene.by_spec.get(key, ()))
 
-    def covers(self, layer: str) -> bool:
-        """Return whether its stages show every spec of a layer."""
-        if layer not in self._covered:
-            specs = prim_specs(self.graph.layers[layer])
-            self._covered[layer] = all(self.shows(SpecKey(layer, str(spec.path))) for spec in specs)
-        return self._covered[layer]
+    def unshown_roots(self, layer: str) -> frozenset[str]:
+        """Return the names of a layer's root prims that have a spec which none of its stages shows."""
+        if layer not in self._unshown:
+            paths = (str(spec.path) for spec in prim_specs(self.graph.layers[layer]))
+            self._unshown[layer] = frozenset(_root_name(path) for path in paths if not self.shows(SpecKey(layer, path)))
+        return self._unshown[layer]
 
     def arcs_from(self, layer: str, shown: frozenset[str]) -> dict[str, Site]:
         """Map each layer that `layer` brings in to the first arc that leads there without passing `shown`."""
@@ -213,7 +222,9 @@ class Asset:
             runner = self._runners[made] = old.pop(made) if made in old else self._start(made)
             prims += len(runner.scene.prims()) if made else 0
             if not self.graph.config:  # A config says which variants run.
-                pending.extend((*made, choice) for choice in choices(runner.scene, _scope(made), tried))
+                for choice in choices(runner.scene, _scope(made), tried):
+                    if self._varied is None or _root_name(choice.path) in self._varied:
+                        pending.append((*made, choice))
         for runner in old.values():
             runner.close()
         if old or len(self._runners) > 1:  # Which stage shows a spec may have changed.
@@ -249,6 +260,10 @@ class Asset:
 
 def spec_of(site: Site) -> SpecKey:
     return SpecKey(site.layer, site.owner)
+
+
+def _root_name(path: str) -> str:
+    return path.split("/")[1].partition("{")[0]
 
 
 def _scope(made: tuple[Choice, ...]) -> str:

@@ -53,6 +53,7 @@ class _AssetKey(NamedTuple):
     options: Options
     partial: bool
     with_facts: bool
+    varied: frozenset[str] | None = None
 
 
 class Session:
@@ -339,17 +340,19 @@ class Session:
 
     def _findings_on_unused_specs(self, asset: Asset, request: CheckRequest) -> Iterator[Finding]:
         """Yield the findings on the values of the layer's specs that its includer does not use."""
-        if asset.graph.root != request.path and not asset.covers(request.path):
-            for finding in self._asset(request, request.roots[-1], partial=True).findings():
+        if asset.graph.root != request.path and (unshown := asset.unshown_roots(request.path)):
+            for finding in self._asset(request, request.roots[-1], partial=True, varied=unshown).findings():
                 key = spec_of(finding.site)
                 if key.path != "/" and not asset.shows(key):
                     yield finding
 
-    def _asset(self, request: CheckRequest, root: str, partial: bool) -> Asset:
-        key = _AssetKey(root, request.options, partial, request.with_facts)
+    def _asset(self, request: CheckRequest, root: str, partial: bool, varied: frozenset[str] | None = None) -> Asset:
+        key = _AssetKey(root, request.options, partial, request.with_facts, varied)
         self._users[request.path].add(key)
         if key not in self._assets:
-            self._assets[key] = Asset(self.layers, root, request.options, self._blanked, partial, request.with_facts)
+            self._assets[key] = Asset(
+                self.layers, root, request.options, self._blanked, partial, request.with_facts, varied
+            )
         return self._assets[key]
 
     def _close_assets_of(self, paths: set[str]) -> None:

@@ -144,8 +144,10 @@ class Asset:
         links = self.graph.links
         if layer not in self._arcs:
             self._arcs[layer] = {}
-            for arc in layer_arcs(layer, self.graph.layers[layer]) if links[layer] else ():
-                if arc.asset in links[layer]:
+            arcs, unseen = layer_arcs(layer, self.graph.layers[layer]), set(links[layer])
+            while unseen and (arc := next(arcs, None)):
+                if arc.asset in unseen:
+                    unseen.remove(arc.asset)
                     self._arcs[layer].setdefault(links[layer][arc.asset].layer, arc.site)
         reached: dict[str, Site] = {}
         pending = list(self._arcs[layer].items())

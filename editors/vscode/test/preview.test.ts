@@ -84,6 +84,8 @@ async function show(vscode: Workbench, name: string): Promise<PreviewPage> {
 /** Types over the text that a click in the preview has selected in the editor. */
 async function type(vscode: Workbench, text: string): Promise<void> {
   await vscode.find(".tab", /^\s*arm\.usda/).click();
+  // The editor takes the focus from the preview only some time after the click.
+  await vscode.page.locator(".editor-instance .monaco-editor :focus").waitFor({ state: "attached" });
   await vscode.page.keyboard.type(text);
 }
 

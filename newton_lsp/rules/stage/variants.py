@@ -1,7 +1,6 @@
 """Variant sets that bring in nothing, or what is meant for another engine."""
 
 import itertools
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -19,11 +18,11 @@ from newton_lsp.stage.dropped import Contents, VariantSet, contents_of, is_as_au
 from newton_lsp.stage.types import Prim, Scene
 from newton_lsp.syntax.address import Address, Part
 from newton_lsp.syntax.changes import SetValue
+from newton_lsp.syntax.paths import absolute
 
 # Authors select these to switch a set off, whether or not it has such a variant.
 _SWITCHED_OFF = ("", "none")
 _MAX_LISTED = 6
-_SELECTIONS = re.compile(r"(?:\{[^}]*\})+")
 _LOOK_SCHEMAS = frozenset({"Material", "Shader", "NodeGraph", "Scope", "MaterialBindingAPI"})
 _LOOK_NAMES = ("material:binding", "primvars:", "inputs:", "outputs:", "info:", "visibility")
 
@@ -266,7 +265,7 @@ def variant_value_overridden(prim: Prim) -> Iterator[Finding]:
         if len(values) < 2 or not prim.scene.catalog.declarations(name):
             continue
         for stronger, weaker in itertools.combinations(values, 2):
-            is_outside = stronger.owner.path == _without_variants(weaker.owner.path) != weaker.owner.path
+            is_outside = stronger.owner.path == absolute(".", weaker.owner.path) != weaker.owner.path
             is_same_asset = is_outside and stronger.owner.layer in prim.scene.layer_stack(weaker.owner.layer)
             if is_same_asset and stronger.value != weaker.value:
                 yield warning(
@@ -276,7 +275,3 @@ def variant_value_overridden(prim: Prim) -> Iterator[Finding]:
                     related=[Related(stronger.site(), "the stronger value")],
                 )
                 break
-
-
-def _without_variants(path: str) -> str:
-    return _SELECTIONS.sub("/", path).rstrip("/")

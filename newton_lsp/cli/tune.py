@@ -111,7 +111,7 @@ def _report(arguments: argparse.Namespace, configuration: Configuration, tuned: 
         "joints": list(map(_joint_json, tuned.joints)),
         "output": output,
         "config": list(config_lines(tuned)),
-        "proven": tuned.trials is not None and not tuned.trials.why_not_run and not tuned.failures,
+        "proven": tuned.is_proven,
         "trials": tuned.trials.to_json()["trials"] if tuned.trials else None,
         "findings": list(map(row_json, rows)),
     }

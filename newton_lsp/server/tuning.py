@@ -76,7 +76,7 @@ def register(server: Server) -> None:
             return None
         server.tell(summary_of(tuned), types.MessageType.Warning if tuned.failures else types.MessageType.Info)
         changed = sum(row.is_changed for row in tuned.joints)
-        return {"joints": changed, "proven": tuned.trials is not None and not tuned.failures}
+        return {"joints": changed, "proven": tuned.is_proven}
 
 
 def tuning_action(uri: str, line: int, kind: str) -> types.CodeAction:

@@ -40,6 +40,11 @@ class Tuned:
     def failures(self) -> int:
         return sum(each.outcome is TrialOutcome.FAILED for each in self.trials.results) if self.trials else 0
 
+    @property
+    def is_proven(self) -> bool:
+        """Whether the trials ran with these gains, and none failed."""
+        return self.trials is not None and not self.trials.why_not_run and not self.failures
+
 
 @dataclass(frozen=True)
 class Tuning:
